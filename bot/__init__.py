@@ -1,0 +1,1 @@
+"""Digestbot: monthly digests of merged work."""

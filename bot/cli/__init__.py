@@ -1,0 +1,1 @@
+"""The digestbot command: one module for each subcommand."""

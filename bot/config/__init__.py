@@ -1,0 +1,1 @@
+"""What users configure: digest.yml and the deployment's settings."""

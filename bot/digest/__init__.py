@@ -1,0 +1,1 @@
+"""From changes to digests and profiles. Pure: no network, database or clock."""

@@ -1,0 +1,2 @@
+class InputError(Exception):
+    """Something the user supplied is wrong. The message is one line that names the cause."""

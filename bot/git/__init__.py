@@ -1,0 +1,1 @@
+"""Reading history from a clone."""

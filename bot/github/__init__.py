@@ -1,0 +1,1 @@
+"""GitHub's API: authentication, reading history and posting."""

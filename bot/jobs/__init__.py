@@ -1,0 +1,1 @@
+"""The app's work, and the sweep and runners that start it."""

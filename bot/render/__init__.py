@@ -1,0 +1,1 @@
+"""From a digest and its narrative to Markdown, HTML and JSON."""
