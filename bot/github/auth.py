@@ -1,0 +1,119 @@
+"""Who we are to GitHub: the App, one of its installations, or a plain token."""
+
+import asyncio
+from collections import defaultdict
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Protocol
+
+import aiohttp
+from cachetools import TLRUCache, TTLCache
+from gidgethub.apps import get_jwt
+
+from bot.config.settings import Settings
+from bot.github.client import Client, Json, Pace
+
+_REFRESH_AHEAD = 300
+# GitHub allows ten minutes; nine leave room for a clock that runs ahead.
+_JWT_SECONDS = 540
+
+
+class Identity(Protocol):
+    def client(self, installation: int, pace: Pace | None = None) -> Client: ...
+
+    async def login(self) -> str:
+        """The author of our posts, as REST spells it."""
+
+
+@dataclass(frozen=True)
+class _Token:
+    header: str
+    seconds: float
+
+
+class App:
+    def __init__(self, session: aiohttp.ClientSession, settings: Settings) -> None:
+        self._session = session
+        self._settings = settings
+        self._tokens: TLRUCache[int, _Token] = TLRUCache(100_000, lambda _, token, now: now + token.seconds)
+        self._minting: defaultdict[int, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._described: TTLCache[str, Json] = TTLCache(1, 3600)
+        self.api = Client(session, settings, _AppCredential(settings))
+
+    def client(self, installation: int, pace: Pace | None = None) -> Client:
+        return Client(self._session, self._settings, _InstallationCredential(self, installation), pace)
+
+    async def describe(self) -> Json:
+        if (described := self._described.get("app")) is None:
+            described = self._described["app"] = await self.api.getitem("/app")
+        return described
+
+    async def login(self) -> str:
+        return f"{(await self.describe())['slug']}[bot]"
+
+    async def token_header(self, installation: int) -> str:
+        async with self._minting[installation]:
+            if (token := self._tokens.get(installation)) is None:
+                token = self._tokens[installation] = await self._mint(installation)
+            return token.header
+
+    def forget(self, installation: int, header: str) -> None:
+        # Another job may already have replaced the rejected token.
+        if (token := self._tokens.get(installation)) and token.header == header:
+            self._tokens.pop(installation, None)
+
+    async def _mint(self, installation: int) -> _Token:
+        minted = await self.api.post("/app/installations/{id}/access_tokens", {"id": installation}, data=b"")
+        lifetime = (datetime.fromisoformat(minted["expires_at"]) - datetime.now(UTC)).total_seconds()
+        return _Token(f"token {minted['token']}", lifetime - min(_REFRESH_AHEAD, lifetime / 2))
+
+
+class _AppCredential:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        # Loading the key to sign takes tens of milliseconds.
+        self._signed: TTLCache[str, str] = TTLCache(1, 240)
+
+    async def header(self) -> str:
+        app_id, key = self._settings.app_id, self._settings.private_key
+        assert app_id and key
+        if (header := self._signed.get("jwt")) is None:
+            jwt = get_jwt(app_id=app_id, private_key=key.get_secret_value(), expiration=_JWT_SECONDS)
+            header = self._signed["jwt"] = f"Bearer {jwt}"
+        return header
+
+    def reject(self, header: str) -> None:
+        self._signed.clear()
+
+
+@dataclass(frozen=True)
+class _InstallationCredential:
+    app: App
+    installation: int
+
+    async def header(self) -> str:
+        return await self.app.token_header(self.installation)
+
+    def reject(self, header: str) -> None:
+        self.app.forget(self.installation, header)
+
+
+class PlainToken:
+    """A workflow's GITHUB_TOKEN, or a personal one."""
+
+    def __init__(self, session: aiohttp.ClientSession, settings: Settings, token: str) -> None:
+        self._session = session
+        self._settings = settings
+        self._token = token
+
+    def client(self, installation: int, pace: Pace | None = None) -> Client:
+        return Client(self._session, self._settings, self, pace)
+
+    async def login(self) -> str:
+        return str((await self.client(0).query("Viewer"))["viewer"]["login"])
+
+    async def header(self) -> str:
+        return f"token {self._token}"
+
+    def reject(self, header: str) -> None:
+        """There is no other token to try."""

@@ -1,0 +1,31 @@
+"""Recognising GitHub's rate limits, which arrive in many forms."""
+
+import json
+import re
+import time
+from collections.abc import Mapping
+
+_LIMITED = re.compile(r"rate.?limit|too quickly|abuse detection", re.I)
+_WITHOUT_ADVICE = 60.0
+
+
+def limit_wait(status: int, headers: Mapping[str, str], body: bytes, *, earlier_waits: int) -> float | None:
+    """How many seconds GitHub wants us to wait, or None if this answer is no rate limit."""
+    exhausted = headers.get("x-ratelimit-remaining") == "0"
+    advised = "retry-after" in headers
+    if not (status == 429 or (status == 403 and (exhausted or advised)) or _LIMITED.search(_complaint(status, body))):
+        return None
+    if advised:
+        return float(headers["retry-after"])
+    if exhausted and "x-ratelimit-reset" in headers:
+        return max(float(headers["x-ratelimit-reset"]) - time.time(), 0) + 1
+    return _WITHOUT_ADVICE * 2.0 ** min(earlier_waits, 5)
+
+
+def _complaint(status: int, body: bytes) -> str:
+    if status in (403, 422):
+        return body.decode(errors="replace")
+    # Only GraphQL's `errors` count: the data may be a pull request about rate limits.
+    if status == 200 and body.startswith(b"{") and b'"errors"' in body:
+        return json.dumps(json.loads(body).get("errors"))
+    return ""
