@@ -1,0 +1,104 @@
+"""Digests and profiles as single HTML files that need nothing else. The site uses the same templates."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from datetime import UTC, tzinfo
+from functools import cache
+from typing import TYPE_CHECKING, Any
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from bot.digest.change import Person
+from bot.digest.model import Digest, Entry
+from bot.digest.period import Period, alphabetical
+from bot.digest.profile import Profile
+from bot.render import wording
+from bot.render.site import charts
+from bot.render.site.names import fingerprint
+from bot.render.site.prose import Prose, title
+from bot.resources import TEMPLATES
+from bot.writing.narrative import Narrative, Sentence
+from bot.writing.overview import counted
+
+if TYPE_CHECKING:
+    from bot.writing.model.review import Review
+
+# XML forbids the control characters, and the direction overrides would reverse the text that follows a title.
+_UNSHOWABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff\u202a-\u202e\u2066-\u2069]")
+
+
+def digest_html(digest: Digest, narrative: Narrative, *, zone: tzinfo = UTC) -> str:
+    """`zone` is the one that the month was cut in; it places changes on days."""
+    return render("digest.html", **digest_context(digest, narrative), zone=zone)
+
+
+def profile_html(
+    profile: Profile,
+    overview: Sequence[Sentence],
+    narratives: Sequence[Narrative],
+    *,
+    review: "Review | None" = None,
+    zone: tzinfo = UTC,
+) -> str:
+    return render("profile.html", **profile_context(profile, overview, narratives), review=review, zone=zone)
+
+
+def digest_context(digest: Digest, narrative: Narrative, opted_out: Collection[Person] = ()) -> dict[str, Any]:
+    work = Period((digest,))
+    return {
+        "digest": digest,
+        "narrative": narrative,
+        "period": work,
+        "prose": Prose([digest], digest.repositories),
+        "contributors": _contributors(digest, opted_out),
+    }
+
+
+def profile_context(profile: Profile, overview: Sequence[Sentence], narratives: Sequence[Narrative]) -> dict[str, Any]:
+    return {
+        "profile": profile,
+        "overview": overview,
+        "history": list(zip(profile.months, narratives, strict=True)),
+        "prose": Prose(profile.months, profile.repositories),
+    }
+
+
+def render(template: str, **context: Any) -> str:
+    return _UNSHOWABLE.sub("", _environment().get_template(template).render(context))
+
+
+def _contributors(digest: Digest, opted_out: Collection[Person]) -> list[tuple[Person, list[Entry]]]:
+    """Each author, alphabetically, with their changes, the most important first."""
+    work: dict[Person, list[Entry]] = defaultdict(list)
+    for entry in (entry for item in digest.items for entry in item.entries):
+        if entry.author and entry.author not in opted_out:
+            work[entry.author].append(entry)
+    return [(person, work[person]) for person in sorted(work, key=alphabetical)]
+
+
+def _initials(name: str) -> str:
+    words = re.findall(r"[^\W_]+", name) or ["?"]
+    return "".join(word[0] for word in (words[:1] + words[1:][-1:])).upper()
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=FileSystemLoader(TEMPLATES / "html"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    environment.filters.update(
+        counted=counted,
+        number="{:,.0f}".format,
+        percent=lambda value: f"{round(value, 2):g}%",
+        as_typed=title,
+        initials=_initials,
+        hue=lambda person: int(fingerprint(person.key), 16) % 360,
+    )
+    environment.globals.update(charts=charts, wording=wording, site=None, at=None, review=None)
+    return environment

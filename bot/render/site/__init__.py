@@ -1,0 +1,1 @@
+"""The static site, and the parts that standalone HTML pages share with it."""

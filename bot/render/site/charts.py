@@ -1,0 +1,129 @@
+"""The geometry of the charts. Across is in percent and down in pixels, so text keeps its size on a phone."""
+
+import calendar
+import math
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import tzinfo
+
+from bot.config.model import Kind
+from bot.digest.model import Digest, Entry, Evidence
+from bot.digest.month import Month
+from bot.digest.network import Connection, closest
+from bot.writing.overview import counted
+
+KINDS: Mapping[Kind, str] = {
+    "feature": "Features",
+    "fix": "Fixes",
+    "perf": "Performance",
+    "refactor": "Refactoring",
+    "docs": "Documentation",
+    "test": "Tests",
+    "ci": "CI",
+    "build": "Build",
+    "chore": "Chores",
+    "revert": "Reverts",
+}
+COLOURED_LANGUAGES = 6
+_NODES = 16
+_ROW = 38
+
+
+@dataclass(frozen=True, slots=True)
+class Share:
+    name: str
+    colour: str
+    amount: float
+    start: float
+    size: float
+    """With `start`, in percent of the whole."""
+
+
+@dataclass(frozen=True, slots=True)
+class Column:
+    label: str
+    tick: str
+    shares: list[Share]
+    href: str | None = None
+
+    @property
+    def total(self) -> int:
+        return int(sum(share.amount for share in self.shares))
+
+    @property
+    def summary(self) -> str:
+        kinds = "".join(f"\n{share.name}: {share.amount:,}" for share in self.shares)
+        return f"{self.label}: {counted(self.total, 'change')}{kinds}"
+
+
+@dataclass(frozen=True, slots=True)
+class Node:
+    connection: Connection
+    x: float
+    y: float
+
+
+def _shares(amounts: Sequence[tuple[str, str, float]]) -> list[Share]:
+    whole, start, shares = sum(amount for _, _, amount in amounts), 0.0, []
+    for name, colour, amount in amounts:
+        if amount:
+            shares.append(Share(name, colour, amount, start, 100 * amount / whole))
+            start += shares[-1].size
+    return shares
+
+
+def kinds(entries: Iterable[Entry]) -> list[Share]:
+    counts = Counter(entry.kind for entry in entries if not entry.automated)
+    return _shares([(name, kind, counts[kind]) for kind, name in KINDS.items()])
+
+
+def languages(evidence: Sequence[Evidence]) -> list[Share]:
+    named = [(one.name, f"series-{at}", one.weight) for at, one in enumerate(evidence[:COLOURED_LANGUAGES])]
+    return _shares([*named, ("Other", "chore", sum(one.weight for one in evidence[COLOURED_LANGUAGES:]))])
+
+
+def by_month(digests: Sequence[Digest], first: Month, last: Month, href: Callable[[Month], str]) -> list[Column]:
+    """Quiet months keep their place."""
+    shares = {digest.month: kinds(digest.entries) for digest in digests}
+    months = list(first.through(last))
+    step = next((step for step in (1, 2, 3, 6, 12, 24, 60) if len(months) <= 7 * step), 120)
+    ticked = [month for month in months if (month.year * 12 + month.number - 1) % step == 0]
+    ticks = {
+        month: str(month.year) if month.number == 1 else month.name[:3] + (f" ’{month.year % 100:02}" * (not at))
+        for at, month in enumerate(ticked)
+    }
+    return [
+        Column(month.label, ticks.get(month, ""), shares.get(month, []), href(month) if month in shares else None)
+        for month in months
+    ]
+
+
+def by_day(digest: Digest, zone: tzinfo) -> list[Column]:
+    month = digest.month
+    days: dict[int, list[Entry]] = {day + 1: [] for day in range(calendar.monthrange(month.year, month.number)[1])}
+    for entry in digest.entries:
+        days.get(entry.change.landed_at.astimezone(zone).day, []).append(entry)
+    return [
+        Column(f"{day} {month.name}", f"{day} {month.name[:3]}" if day % 7 == 1 else "", kinds(entries))
+        for day, entries in days.items()
+    ]
+
+
+def scale(columns: Sequence[Column]) -> list[int]:
+    """Round values for the grid lines, from zero to at least the highest column."""
+    peak = max(1, *(column.total for column in columns))
+    step: int = next(base * 10**power for power in range(10) for base in (1, 2, 5) if 4 * base * 10**power >= peak)
+    return list(range(0, peak + step, step))
+
+
+def network(connections: Sequence[Connection]) -> tuple[list[Node], int]:
+    """The closest people on two arcs around the centre, alphabetically, and the height that they need."""
+    chosen = closest(connections, _NODES)
+    rows = math.ceil(len(chosen) / 2)
+    height, nodes = max(rows, 2) * _ROW, []
+    for side, members in ((-1, chosen[:rows]), (1, chosen[rows:])):
+        for at, connection in enumerate(members):
+            down = (at - (len(members) - 1) / 2) * _ROW
+            nodes.append(Node(connection, 50 + side * (21 - 28 * (down / height) ** 2), height / 2 + down))
+    return nodes, height

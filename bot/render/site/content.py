@@ -1,0 +1,79 @@
+"""Everything that a site tells, worked out before any page is drawn."""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import tzinfo
+from functools import cached_property
+
+from bot.digest.change import Person
+from bot.digest.model import Digest, Subject
+from bot.digest.month import Month
+from bot.digest.period import Period, alphabetical
+from bot.digest.profile import Contribution, Profile, profile_in
+from bot.digest.timeline import Timeline
+from bot.writing.narrative import Narrative, Sentence
+
+
+@dataclass(frozen=True)
+class Site:
+    name: str
+    zone: tzinfo
+    overall: Period
+    repositories: Mapping[str, Contribution]
+    """Those with work, alphabetically."""
+    profiles: Sequence[Profile]
+    """Alphabetically."""
+    opted_out: Collection[Person]
+    narratives: Mapping[Digest, Narrative]
+    overviews: Mapping[Profile, Sequence[Sentence]]
+
+    @cached_property
+    def months(self) -> frozenset[Month]:
+        return frozenset(digest.month for digest in self.overall.months)
+
+    def people_of(self, repository: str) -> list[Person]:
+        return [one.person for one in self.profiles if self.repositories[repository].repository in one.repositories]
+
+
+def gather(
+    timeline: Timeline,
+    subject: Subject,
+    narrate: Callable[[Sequence[Digest]], Sequence[Narrative]],
+    narrate_overviews: Callable[[Sequence[Profile]], Sequence[Sequence[Sentence]]],
+    opted_out: Collection[Person] = (),
+) -> Site:
+    """`subject` is the organisation, or the only repository."""
+    repositories = _repositories(timeline, opted_out)
+    if subject.scope == "repository":
+        overall = Period(next((work.months for work in repositories.values()), ()))
+    else:
+        overall = Period(_unnamed(timeline.digests(subject), opted_out))
+    people = sorted(timeline.people().difference(opted_out), key=alphabetical)
+    profiles = [profile for person in people if (profile := profile_in(timeline, person, opted_out)).months]
+    digests = list({digest: None for work in (overall, *repositories.values(), *profiles) for digest in work.months})
+    return Site(
+        subject.name,
+        timeline.config.zone,
+        overall,
+        repositories,
+        profiles,
+        opted_out,
+        dict(zip(digests, narrate(digests), strict=True)),
+        dict(zip(profiles, narrate_overviews(profiles), strict=True)),
+    )
+
+
+def _repositories(timeline: Timeline, opted_out: Collection[Person]) -> dict[str, Contribution]:
+    found = {}
+    for repository in sorted(timeline.repositories, key=lambda repository: repository.name.casefold()):
+        if digests := timeline.digests(Subject("repository", repository.name), repository.name):
+            found[repository.name] = Contribution(_unnamed(digests, opted_out), repository)
+    return found
+
+
+def _unnamed(digests: Sequence[Digest], opted_out: Collection[Person]) -> tuple[Digest, ...]:
+    """Those who opted out still count, and are not welcomed by name."""
+    return tuple(
+        replace(digest, newcomers=tuple(person for person in digest.newcomers if person not in opted_out))
+        for digest in digests
+    )

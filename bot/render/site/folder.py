@@ -1,0 +1,70 @@
+"""Writes a site into a folder that may hold an earlier build, and other people's files."""
+
+import json
+from collections.abc import Callable, Collection, Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from pydantic import TypeAdapter, ValidationError
+
+from bot.errors import InputError
+
+MANIFEST = ".digestbot-site.json"
+
+
+def write_site(folder: Path, files: Mapping[str, Callable[[], str]]) -> int:
+    """Returns how many files of the earlier build were no longer due, and so removed."""
+    try:
+        earlier = _read_manifest(folder)
+        _refuse_to_overwrite(folder, files, earlier)
+        folder.mkdir(parents=True, exist_ok=True)
+        # Listed before they are written, so that the build after an interrupted one knows them as ours.
+        _write_manifest(folder, {*earlier, *files})
+        removed = sum(_remove(folder, name) for name in earlier.difference(files))
+        for name, draw in files.items():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).write_text(draw(), encoding="utf-8", newline="\n")
+        _write_manifest(folder, files)
+    except OSError as error:
+        raise InputError(f"cannot write the site to {error.filename or folder}: {error.strerror}") from error
+    return removed
+
+
+def _read_manifest(folder: Path) -> set[str]:
+    try:
+        return TypeAdapter(set[str]).validate_json((folder / MANIFEST).read_text(encoding="utf-8-sig"))
+    except FileNotFoundError:
+        return set()
+    except (ValidationError, UnicodeError) as error:
+        raise InputError(f"{folder / MANIFEST} is damaged; restore it, or build into an empty folder") from error
+
+
+def _write_manifest(folder: Path, names: Collection[str]) -> None:
+    draft = folder / f"{MANIFEST}.new"
+    draft.unlink(missing_ok=True)
+    draft.write_text(json.dumps(sorted(names), indent=0) + "\n", encoding="utf-8")
+    draft.replace(folder / MANIFEST)
+
+
+def _refuse_to_overwrite(folder: Path, names: Collection[str], earlier: Collection[str]) -> None:
+    for name in names:
+        if not _is_plainly_inside(folder, name):
+            raise InputError(f"{folder / name} leads through a symbolic link; remove it, or choose another --out")
+        if name not in earlier and (folder / name).exists():
+            raise InputError(f"{folder / name} was not written by Digestbot; move it, or choose another --out")
+
+
+def _is_plainly_inside(folder: Path, name: str) -> bool:
+    """Neither `..`, an absolute name nor a link takes it elsewhere."""
+    path = folder.resolve() / name
+    return path.resolve() == path and folder.resolve() in path.parents
+
+
+def _remove(folder: Path, name: str) -> bool:
+    if not (_is_plainly_inside(folder, name) and (folder / name).is_file()):
+        return False
+    (folder / name).unlink()
+    if (folder / name).parent != folder:
+        with suppress(OSError):  # It still holds other files.
+            (folder / name).parent.rmdir()
+    return True

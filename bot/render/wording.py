@@ -1,0 +1,43 @@
+"""Words that a profile uses in Markdown and in HTML alike."""
+
+from bot.digest.model import Digest
+from bot.digest.month import Month
+from bot.digest.network import Connection
+from bot.digest.period import Period
+from bot.writing.overview import counted
+
+
+def short(month: Month) -> str:
+    return f"{month.name[:3]} {month.year}"
+
+
+def span(period: Period) -> str:
+    return short(period.first) if period.first == period.last else f"{short(period.first)} – {short(period.last)}"
+
+
+def lines(additions: int, deletions: int) -> str:
+    return f"+{additions:,} −{deletions:,}"
+
+
+def month_counts(digest: Digest) -> list[str]:
+    totals = digest.totals
+    counts = (
+        (totals.changes, counted(totals.changes, "change")),
+        (totals.features, counted(totals.features, "feature")),
+        (totals.fixes, counted(totals.fixes, "fix", "fixes")),
+        (totals.additions + totals.deletions, f"{lines(totals.additions, totals.deletions)} lines"),
+        (len(digest.coauthored), f"{len(digest.coauthored):,} co-authored"),
+        (len(digest.reviewed), f"{len(digest.reviewed):,} reviewed"),
+    )
+    return [text for number, text in counts if number]
+
+
+def reasons(connection: Connection, subject: str) -> list[tuple[str, tuple[str, ...]]]:
+    """Why someone is in the network of `subject`, shared files aside, each with the changes that show it."""
+    together, received, given = connection.coauthored, connection.reviews_received, connection.reviews_given
+    possible = (
+        (f"wrote {counted(len(together), 'change')} together", together),
+        (f"reviewed {counted(len(received), 'change')}", received),
+        (f"had {counted(len(given), 'change')} reviewed by {subject}", given),
+    )
+    return [(words, ids) for words, ids in possible if ids]

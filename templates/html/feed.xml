@@ -1,0 +1,19 @@
+<?xml version="1.0" encoding="utf-8"?>
+<feed xmlns="http://www.w3.org/2005/Atom">
+<id>{{ identifier(site.name) }}</id>
+<title>{{ site.name }}: monthly digests</title>
+<author><name>Digestbot</name></author>
+<updated>{{ updated }}</updated>
+<link rel="self" href="{{ base_url }}feed.xml"/>
+<link rel="alternate" type="text/html" href="{{ base_url }}index.html"/>
+{% for entry in entries %}
+<entry>
+<id>{{ identifier(entry.digest.title) }}</id>
+<title>{{ entry.digest.title }}</title>
+<updated>{{ entry.updated }}</updated>
+<link rel="alternate" type="text/html" href="{{ base_url }}{{ at.month(entry.digest.month) }}"/>
+<summary>{{ entry.narrative.lead|join(" ", attribute="text") }}</summary>
+<content type="html">{% filter forceescape %}{% import "parts.html" as part %}<p>{{ prose.paragraph(entry.narrative.lead) }}</p>{{ part.sections(entry.narrative, prose, 2) }}{% endfilter %}</content>
+</entry>
+{% endfor %}
+</feed>
