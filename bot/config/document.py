@@ -56,7 +56,7 @@ def _check_limits(text: str) -> None:
     sizes: dict[str | None, int] = {}
     enclosing: list[tuple[str | None, int]] = []
     for event in yaml.parse(text, yaml.SafeLoader):
-        line = event.start_mark.line + 1
+        line = event.start_mark.line + 1 if event.start_mark else None
         if (tag := getattr(event, "tag", None)) and not _STANDARD_TAG.fullmatch(tag):
             raise ConfigError(f"{quoted(tag)} is read as a YAML tag; {_NEEDS_QUOTES}", line=line)
         if isinstance(event, yaml.CollectionStartEvent):

@@ -16,7 +16,8 @@ _QUOTED_LENGTH = 60
 class Vocabulary(Generic[_Word]):
     def __init__(self, words: Mapping[_Word, Iterable[str]]) -> None:
         self.words = tuple(words)
-        self._spellings = {_fold(spelling): word for word, others in words.items() for spelling in (word, *others)}
+        self._spellings = {_fold(other): word for word, others in words.items() for other in others}
+        self._spellings |= {_fold(word): word for word in words}
 
     def find(self, text: str) -> _Word | None:
         return self._spellings.get(_fold(text))

@@ -1,0 +1,1 @@
+"""Commands in comments: reading them and carrying them out."""
