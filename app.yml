@@ -1,6 +1,7 @@
+# The App's manifest. GitHub reads it once, when the set-up page registers the App.
 name: Digestbot
 description: Monthly digests of merged work, for each repository, contributor and organisation.
-url: https://github.com/apps/digestbot
+url: https://github.com # the set-up page puts the owner's page here
 public: false
 
 default_permissions:

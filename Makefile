@@ -1,0 +1,54 @@
+# Needs Python 3.11 or later, git and make. Each target creates .venv and installs what it uses.
+
+PYTHON ?= $(shell for name in python3 python3.14 python3.13 python3.12 python3.11 python; do \
+	$$name -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null && echo $$name && break; done)
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
+COMPILE := $(BIN)/uv pip compile pyproject.toml --quiet --universal --python-version 3.11 \
+	--custom-compile-command 'make lock'
+# Without npm, the tests that use these packages skip and say so.
+NODE_PACKAGES := $(if $(shell command -v npm),tests/node_modules/.package-lock.json)
+
+.PHONY: help run test lint demo benchmarks lock
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "make %-12s %s\n", $$1, $$2 }' Makefile
+
+run: .venv/.run ## Start the app
+	@exec $(BIN)/digestbot serve $(ARGS)
+
+test: .venv/.dev $(NODE_PACKAGES) ## Run the tests; ARGS goes to pytest
+	$(BIN)/python -m pytest -n 2 $(ARGS)
+
+lint: .venv/.dev ## Check style, types and the direction of imports
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy --strict bot
+	$(BIN)/lint-imports --no-cache
+
+demo: .venv/.dev ## Play the whole story against a fake GitHub; REPO='PATH ...' supplies real history
+	@$(BIN)/python -m tests.demo $(REPO)
+
+benchmarks: .venv/.dev ## Measure speed and memory
+	$(BIN)/python -m benchmarks $(ARGS)
+
+lock: | .venv/.created ## Bring the lock files in line with pyproject.toml; ARGS=--upgrade takes new releases
+	$(INSTALL) uv
+	$(COMPILE) --extra postgres --output-file requirements.txt $(ARGS)
+	$(COMPILE) --all-extras --constraints requirements.txt --no-annotate --output-file requirements-dev.txt $(ARGS)
+
+.venv/.created:
+	@test -n "$(PYTHON)" || { echo "Python 3.11 or later was not found. Name it: make PYTHON=/path/to/python" >&2; exit 2; }
+	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	@touch $@
+
+.venv/.run: requirements.txt pyproject.toml | .venv/.created
+	$(INSTALL) --requirement requirements.txt --editable .
+	@touch $@
+
+.venv/.dev: requirements-dev.txt .venv/.run
+	$(INSTALL) --requirement requirements-dev.txt
+	@touch $@
+
+tests/node_modules/.package-lock.json: tests/package.json tests/package-lock.json
+	npm ci --prefix tests --no-audit --no-fund
