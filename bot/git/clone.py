@@ -1,0 +1,108 @@
+"""Runs git on one repository, so that nobody's configuration changes the answer."""
+
+import os
+import subprocess
+import tempfile
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from bot.errors import InputError
+
+# Set by hooks and wrappers; they would point git at another repository.
+_FOREIGN = {
+    *("GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE", "GIT_NAMESPACE", "GIT_SHALLOW_FILE"),
+    *("GIT_OBJECT_DIRECTORY", "GIT_ALTERNATE_OBJECT_DIRECTORIES", "GIT_ATTR_SOURCE", "GIT_DIFF_OPTS"),
+    *("GIT_GLOB_PATHSPECS", "GIT_NOGLOB_PATHSPECS", "GIT_ICASE_PATHSPECS", "GIT_LITERAL_PATHSPECS"),
+}
+# Reading never goes to the network, not even for what a partial clone lacks.
+_OFFLINE = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none", "GIT_ATTR_NOSYSTEM": "1", "GIT_FLUSH": "0"}
+# Plumbing commands ignore most settings. These they would obey; as bare, a work tree reads like its mirror.
+_SETTINGS = (
+    "core.bare=true",
+    f"core.attributesFile={os.devnull}",
+    "core.bigFileThreshold=512m",
+    "core.fsmonitor=false",
+    "core.quotePath=false",
+    "diff.suppressBlankEmpty=false",
+    "i18n.logOutputEncoding=UTF-8",
+)
+
+
+class GitError(InputError):
+    def __init__(self, finished: "subprocess.CompletedProcess[bytes]") -> None:
+        lines = finished.stderr.decode(errors="replace").strip().splitlines()
+        reason = next((line for line in lines if line.startswith("fatal: ")), lines[0] if lines else "git failed")
+        super().__init__(reason.removeprefix("fatal: "))
+
+
+def run_git(
+    *arguments: str, lines: Iterable[str] = (), env: Mapping[str, str] = _OFFLINE, detached: bool = False
+) -> "subprocess.CompletedProcess[bytes]":
+    """Output goes through a file: git then runs at its own pace while Python is busy in another thread."""
+    inherited = {name: value for name, value in os.environ.items() if name not in _FOREIGN}
+    with tempfile.TemporaryFile() as given, tempfile.TemporaryFile() as output:
+        given.write("".join(f"{line}\n" for line in lines).encode())
+        given.seek(0)
+        try:
+            finished = subprocess.run(
+                ["git", *arguments],
+                stdin=given,
+                stdout=output,
+                stderr=subprocess.PIPE,
+                env={**inherited, "LC_ALL": "C", **env},
+                start_new_session=detached,
+            )
+        except FileNotFoundError:
+            raise InputError("git is not installed, and reading a clone needs it") from None
+        output.seek(0)
+        finished.stdout = output.read()
+    return finished
+
+
+@dataclass(frozen=True)
+class Clone:
+    git_dir: Path
+    work_tree: Path | None = None
+
+    @classmethod
+    def at(cls, folder: Path) -> "Clone":
+        if not folder.is_dir():
+            raise InputError(f"{str(folder)!r} {'is not a folder' if folder.exists() else 'does not exist'}")
+        folder = folder.resolve()
+        inside = run_git("-c", "safe.bareRepository=all", "-C", str(folder), "rev-parse", "--absolute-git-dir")
+        if inside.returncode:
+            reason = "" if b"not a git repository" in inside.stderr else f" that git will read: {GitError(inside)}"
+            raise InputError(f"{str(folder)!r} is not a git repository{reason}")
+        git_dir = Path(os.fsdecode(inside.stdout.rstrip(b"\n")))
+        if git_dir == folder:
+            return cls(git_dir, folder.parent if folder.name == ".git" else None)
+        if not (folder / ".git").exists():
+            top = git_dir.parent if git_dir.name == ".git" else git_dir
+            raise InputError(f"{str(folder)!r} is not a git repository, but a folder inside {str(top)!r}")
+        return cls(git_dir, folder)
+
+    def attempt(self, *arguments: str, lines: Iterable[str] = ()) -> "subprocess.CompletedProcess[bytes]":
+        settings = [part for setting in _SETTINGS for part in ("-c", setting)]
+        place = ("-C", str(self.git_dir), "--git-dir=.", "--no-replace-objects", "--no-pager")
+        return run_git(*place, *settings, *arguments, lines=lines)
+
+    def read(self, *arguments: str, lines: Iterable[str] = ()) -> str:
+        finished = self.attempt(*arguments, lines=lines)
+        if finished.returncode:
+            raise InputError(f"git cannot read {str(self.work_tree or self.git_dir)!r}: {GitError(finished)}")
+        return finished.stdout.decode(errors="replace")
+
+    def ask(self, *arguments: str) -> str | None:
+        """A one-line answer, or None where git has none."""
+        finished = self.attempt(*arguments)
+        return None if finished.returncode else finished.stdout.decode(errors="replace").strip()
+
+    def file(self, commit: str, path: str) -> str | None:
+        finished = self.attempt("cat-file", "blob", f"{commit}:{path}")
+        return None if finished.returncode else finished.stdout.decode("utf-8-sig", errors="replace")
+
+    def shallow_commits(self) -> frozenset[str]:
+        """The commits whose parents a shallow clone lacks."""
+        listing = self.git_dir / self.read("rev-parse", "--git-path", "shallow").strip()
+        return frozenset(listing.read_text().split() if listing.exists() else ())

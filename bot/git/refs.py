@@ -1,0 +1,80 @@
+"""Which branches count, and which tags are releases."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from fnmatch import fnmatchcase
+
+from bot.digest.change import Release
+from bot.git.clone import Clone
+
+_USUAL_DEFAULTS = ("main", "master", "trunk", "develop")
+_VERSION = re.compile(
+    r"(?:(?P<prefix>.*[-_/@])|[a-z]*)(?:v?[0-9]+(?:\.[0-9]+)+|(?<=v)[0-9]+(?:_[0-9]+)+)"
+    r"(?P<pre>[-._]?(?:alpha|beta|rc|pre|preview|a|b|m)[-._]?[0-9]*)?(?:[-._]?(?:post|p|final|release)[-.]?[0-9]*)?"
+    r"(?:\+[\w.]+)?",
+    re.IGNORECASE,
+)
+_NOT_A_RELEASE = re.compile(r"(?<![a-z])(?:nightly|test|tmp|temp|backup|archive|snapshot|before|base|dev)(?![a-z])")
+_LAST_SECOND = 32_503_680_000
+
+
+@dataclass(frozen=True, slots=True)
+class Branch:
+    name: str
+    tip: str
+
+
+def moment(seconds: int) -> datetime:
+    return datetime.fromtimestamp(min(seconds, _LAST_SECOND), UTC)
+
+
+def counted_branches(clone: Clone, globs: Sequence[str] = ()) -> list[Branch]:
+    """The default branch first. Empty when the repository has no commits."""
+    local, remote = _tips(clone, "refs/heads/"), _tips(clone, "refs/remotes/origin/")
+    remote.pop("HEAD", None)
+
+    def branch(name: str) -> Branch:
+        ours, theirs = local.get(name, remote.get(name, "")), remote.get(name, local.get(name, ""))
+        is_current = ours == theirs or clone.ask("merge-base", "--is-ancestor", theirs, ours) is not None
+        return Branch(name, ours if is_current else theirs)
+
+    names = sorted({*local, *remote})
+    default = _default_name(clone, names)
+    if default is None and (detached := clone.ask("rev-parse", "--verify", "--quiet", "HEAD^{commit}")):
+        first = Branch("HEAD", detached)
+    elif names:
+        first = branch(default or names[0])
+    else:
+        return []
+    others = [name for name in names if name != first.name and any(fnmatchcase(name, glob) for glob in globs)]
+    return [first, *map(branch, others)]
+
+
+def checked_out(clone: Clone) -> str:
+    return (clone.ask("symbolic-ref", "--quiet", "HEAD") or "").removeprefix("refs/heads/")
+
+
+def releases(clone: Clone, repository: str) -> list[Release]:
+    """Tags that look like versions, on any branch, oldest first."""
+    listing = clone.ask("for-each-ref", "--format=%(refname:strip=2) %(creatordate:unix)", "refs/tags/") or ""
+    found = []
+    for tag, _, seconds in (line.partition(" ") for line in listing.splitlines()):
+        version = _VERSION.fullmatch(tag)
+        if version and seconds.isdigit() and not _NOT_A_RELEASE.search(tag.lower()):
+            found.append(Release(repository, tag, moment(int(seconds)), prerelease=bool(version["pre"])))
+    return sorted(found, key=lambda release: release.published_at)
+
+
+def _tips(clone: Clone, prefix: str) -> dict[str, str]:
+    listing = clone.read("for-each-ref", "--format=%(refname) %(objectname)", prefix)
+    return dict(line.removeprefix(prefix).split(" ") for line in listing.split("\n") if line)
+
+
+def _default_name(clone: Clone, names: Sequence[str]) -> str | None:
+    """A bare repository's HEAD is its default branch. A work tree's is whatever someone is working on."""
+    told = (clone.ask("symbolic-ref", "--quiet", "refs/remotes/origin/HEAD") or "").removeprefix("refs/remotes/origin/")
+    head = checked_out(clone)
+    trusted = head if clone.work_tree is None or head in _USUAL_DEFAULTS else ""
+    return next((name for name in (told, trusted, *_USUAL_DEFAULTS, head) if name in names), None)
