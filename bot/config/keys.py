@@ -1,6 +1,7 @@
 """The App's private key, however it survived being put in a variable. No error quotes it."""
 
 import base64
+import os
 import re
 import textwrap
 from pathlib import Path
@@ -25,7 +26,7 @@ def key_from_file(path: str) -> str:
     if not _may_be_path(path):
         raise ValueError("must be the path of the .pem file; the key itself goes in PRIVATE_KEY")
     try:
-        text = Path(path).expanduser().read_text("utf-8-sig", errors="replace")
+        text = Path(os.path.expanduser(path)).read_text("utf-8-sig", errors="replace")
     except OSError as error:
         named = path if path.lower().endswith((".pem", ".key")) else "a file of that name"
         raise ValueError(f"gives no key: cannot read {named} ({error.strerror})") from None

@@ -1,110 +1,23 @@
-"""A deployment's settings: the environment, then .env, then what the set-up page saved."""
+"""Loads a deployment's settings: the environment, then .env, then what the set-up page saved."""
 
 import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self, TypeVar
+from typing import Any, TypeVar
 
-from platformdirs import user_data_path
-from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, ValidationError, model_validator
-from pydantic_settings import BaseSettings, SettingsConfigDict
+from dotenv.parser import parse_stream
+from pydantic import SecretStr, ValidationError
 
 from bot.config import addresses, keys
 from bot.config.credentials import Credentials, read_credentials, write_credentials
+from bot.config.variables import ModelSettings, Settings
 from bot.errors import InputError
 
-_Address = Annotated[str, AfterValidator(addresses.web_address)]
-_Seconds = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+__all__ = ["ModelSettings", "Settings", "load_model_settings", "load_settings", "save_credentials"]
+
 _APP = ("app_id", "private_key", "webhook_secret")
 _GITHUB = ("github_api_url", "github_graphql_url", "github_server_url")
-
-
-def _app_id(text: str) -> str:
-    if not text.replace(".", "").isalnum() or not (text.isdigit() or text.startswith("Iv")):
-        raise ValueError("must be the App ID (a number) or the Client ID from the App's settings page")
-    return text
-
-
-def _log_level(text: str) -> str:
-    return {"WARN": "WARNING", "TRACE": "DEBUG", "FATAL": "CRITICAL"}.get(text.upper(), text.upper())  # Probot's
-
-
-class ModelSettings(BaseSettings):
-    """What a preview needs. It runs in other projects' folders, whose .env may mean something else by PORT."""
-
-    model_config = SettingsConfigDict(
-        env_file=".env",
-        env_file_encoding="utf-8-sig",
-        env_ignore_empty=True,
-        extra="ignore",
-        frozen=True,
-        coerce_numbers_to_str=True,
-        hide_input_in_errors=True,
-    )
-
-    llm_base_url: _Address | None = None
-    llm_model: str | None = None
-    llm_api_key: SecretStr | None = None
-    llm_allow_private: bool = False
-    llm_monthly_tokens: int = Field(default=2_000_000, ge=0)
-    llm_context_tokens: int = Field(default=8192, gt=0)
-    llm_timeout: float = Field(default=120.0, gt=0, allow_inf_nan=False)
-
-    @model_validator(mode="before")
-    @classmethod
-    def _without_blanks(cls, given: dict[str, Any]) -> dict[str, Any]:
-        stripped = {name: value.strip() if isinstance(value, str) else value for name, value in given.items()}
-        return {name: value for name, value in stripped.items() if value not in ("", None)}
-
-    @model_validator(mode="after")
-    def _whole_model(self) -> Self:
-        self._require(("llm_base_url", "llm_model"), given_any=("llm_base_url", "llm_model", "llm_api_key"))
-        return self
-
-    def _require(self, needed: tuple[str, ...], *, given_any: tuple[str, ...]) -> None:
-        given = [name.upper() for name in given_any if getattr(self, name) is not None]
-        missing = [name.upper() for name in needed if getattr(self, name) is None]
-        if given and missing:
-            wanted = " and ".join(missing).replace("PRIVATE_KEY", "PRIVATE_KEY (or PRIVATE_KEY_PATH)")
-            raise InputError(f"{wanted} must be set too, since {given[0]} is")
-
-
-class Settings(ModelSettings):
-    app_id: Annotated[str, AfterValidator(_app_id)] | None = None
-    private_key: Annotated[SecretStr, AfterValidator(lambda key: _normal_key(key))] | None = None
-    private_key_path: str | None = Field(default=None, repr=False)
-    webhook_secret: SecretStr | None = None
-
-    host: str = "127.0.0.1"
-    port: int = Field(default=3000, ge=0, le=65535)
-    public_url: Annotated[str, AfterValidator(addresses.public_address)] | None = None
-    data_dir: Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())] = Field(
-        default_factory=lambda: user_data_path("digestbot", appauthor=False)
-    )
-    database_url: Annotated[str, AfterValidator(addresses.database_address)] = Field(
-        default_factory=lambda known: f"sqlite:///{known['data_dir'] / 'digestbot.db'}",
-        validate_default=False,
-        repr=False,
-    )
-
-    github_api_url: Annotated[str, AfterValidator(addresses.api_address)] = addresses.GITHUB_API
-    github_graphql_url: _Address = Field(default_factory=lambda known: addresses.graphql_of(known["github_api_url"]))
-    github_server_url: _Address = Field(default_factory=lambda known: addresses.server_of(known["github_api_url"]))
-    github_token: SecretStr | None = None
-
-    history_months: int = Field(default=12, ge=1, le=600)
-    write_interval: _Seconds = 1.0
-    retry_delay: _Seconds = 15.0
-    worker_timeout: float = Field(default=30.0, gt=0, allow_inf_nan=False)
-    log_level: Annotated[Literal["DEBUG", "INFO", "WARNING", "ERROR", "CRITICAL"], BeforeValidator(_log_level)] = "INFO"
-    log_format: Annotated[Literal["text", "json"], BeforeValidator(str.lower)] = "text"
-
-    @property
-    def configured(self) -> bool:
-        return self.app_id is not None and self.private_key is not None
-
-
-def _normal_key(key: SecretStr) -> SecretStr:
-    return SecretStr(keys.private_key(key.get_secret_value()))
 
 
 def load_model_settings(**overrides: Any) -> ModelSettings:
@@ -114,10 +27,11 @@ def load_model_settings(**overrides: Any) -> ModelSettings:
 def load_settings(**overrides: Any) -> Settings:
     """An override of None is no override, so a command can pass its options as they came."""
     overrides = {name: value for name, value in overrides.items() if value is not None or name == "_env_file"}
+    _check_env_file(overrides.get("_env_file", Settings.model_config["env_file"]))
     settings = _validated(Settings, overrides)
     if implied := _saved(settings) | _implied(settings):
         settings = _validated(Settings, overrides | implied)
-    settings._require(_APP, given_any=("app_id", "private_key"))
+    settings.require(_APP, given_any=("app_id", "private_key"))
     return settings
 
 
@@ -163,11 +77,30 @@ _S = TypeVar("_S", bound=ModelSettings)
 
 def _validated(kind: type[_S], values: dict[str, Any]) -> _S:
     try:
-        return kind(**values)
+        with _reading_env_file():
+            return kind(**values)
     except ValidationError as error:
         first = error.errors()[0]
         problem = first["msg"].removeprefix("Value error, ").replace("Input should", "must").partition(", unable")[0]
         raise InputError(f"{str(first['loc'][0]).upper()} {problem}") from None
+
+
+def _check_env_file(path: Any) -> None:
+    """dotenv would skip a line that it cannot read, and the app would start without that setting."""
+    if not path or not Path(path).is_file():
+        return
+    with _reading_env_file(), open(path, encoding="utf-8-sig") as file:
+        for binding in parse_stream(file):
+            if binding.error:
+                text = binding.original.string
+                line = binding.original.line + text[: -len(text.lstrip())].count("\n")
+                raise InputError(f"line {line} of .env is not NAME=value (a key of several lines needs double quotes)")
+
+
+@contextmanager
+def _reading_env_file() -> Iterator[None]:
+    try:
+        yield
     except UnicodeDecodeError:
         raise InputError(".env is not UTF-8 text; save it as UTF-8") from None
     except OSError as error:

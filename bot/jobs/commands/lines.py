@@ -8,7 +8,8 @@ from collections.abc import Collection
 from markdown_it import MarkdownIt
 
 _MARKDOWN = MarkdownIt("commonmark")
-_NOT_SAID = ("blockquote", "pre", "code", "kbd", "del")
+_BLOCKS = ("blockquote", "pre")
+_NOT_SAID = (*_BLOCKS, "code", "kbd")
 # Some mail programs append the message being answered without marking it as a quote.
 _MAIL_HISTORY = re.compile(
     r"^(-{2,} ?(Original|Forwarded) Message ?-{2,}|_{20,}\n+\S+: |From: .+\n(Sent|Date): )", re.I | re.M
@@ -38,6 +39,8 @@ def said(lines: list[str], candidates: Collection[int]) -> list[int]:
     for closing, tag, line in re.findall(rf"(?s)<!--.*?(?:-->|\Z)|<(/?)(\w+)\b[^<>]*>|{mark}x(\d+)", page):
         if tag.lower() in _NOT_SAID:
             inside[tag.lower()] = max(0, inside[tag.lower()] + (-1 if closing else 1))
+        elif closing and tag == "p":  # an inline tag that was left open ends with its paragraph
+            inside = Counter({name: inside[name] for name in _BLOCKS})
         elif line and not inside.total():
             found.append(int(line))
     return found

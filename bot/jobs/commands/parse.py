@@ -82,12 +82,14 @@ def _read_line(line: str, opening: re.Pattern[str]) -> Sequence[Command]:
 
 
 def _nearest(word: str, arguments: str) -> str | None:
-    if name := _NAMES.nearest(word):
-        return f"{name} {arguments}" if _fits(name, arguments) else str(_VERBS[name]["example"])
     whole = f"{word} {arguments}"
     if _fits("month", whole):
         return f"month {whole}"
-    return f"regenerate {whole}" if STYLES.find(word) else None
+    if STYLES.find(word):
+        return f"regenerate {whole}"
+    if name := _NAMES.nearest(word):
+        return f"{name} {arguments}" if _fits(name, arguments) else str(_VERBS[name]["example"])
+    return None
 
 
 def _fits(name: str, arguments: str) -> bool:

@@ -1,0 +1,27 @@
+"""The JSON Schema of digest.yml, for editors. Publish it: `python -m bot.config.schema > docs/digest.schema.json`."""
+
+import json
+from typing import Any
+
+from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
+from pydantic_core import core_schema
+
+from bot.config.model import Config
+
+
+class _Generator(GenerateJsonSchema):
+    def tuple_schema(self, schema: core_schema.TupleSchema) -> JsonSchemaValue:
+        listed = super().tuple_schema(schema)
+        return {"anyOf": [listed, listed["items"]]}  # a single value may stand for a list
+
+    def field_title_should_be_set(self, schema: Any) -> bool:
+        return False
+
+
+def schema_text() -> str:
+    schema = Config.model_json_schema(schema_generator=_Generator)
+    return json.dumps({"$schema": _Generator.schema_dialect, **schema, "title": "digest.yml"}, indent=2)
+
+
+if __name__ == "__main__":
+    print(schema_text())

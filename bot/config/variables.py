@@ -1,0 +1,110 @@
+"""Every setting, with its default and its checks."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from platformdirs import user_data_path
+from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, model_validator
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from bot.config import addresses, keys
+from bot.errors import InputError
+
+_Address = Annotated[str, AfterValidator(addresses.web_address)]
+_Seconds = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+
+
+def _app_id(text: str) -> str:
+    if not text.replace(".", "").isalnum() or not (text.isdigit() or text.startswith("Iv")):
+        raise ValueError("must be the App ID (a number) or the Client ID from the App's settings page")
+    return text
+
+
+def _normal_key(key: SecretStr) -> SecretStr:
+    return SecretStr(keys.private_key(key.get_secret_value()))
+
+
+def _folder(path: Path) -> Path:
+    try:
+        return path.expanduser().absolute()
+    except RuntimeError:
+        raise ValueError("starts with a home folder that does not exist") from None
+
+
+def _log_level(text: str) -> str:
+    return {"WARN": "WARNING", "TRACE": "DEBUG", "FATAL": "CRITICAL"}.get(text.upper(), text.upper())  # Probot's
+
+
+class ModelSettings(BaseSettings):
+    """What a preview needs. It runs in other projects' folders, whose .env may mean something else by PORT."""
+
+    model_config = SettingsConfigDict(
+        env_file=".env",
+        env_file_encoding="utf-8-sig",
+        env_ignore_empty=True,
+        extra="ignore",
+        frozen=True,
+        coerce_numbers_to_str=True,
+        hide_input_in_errors=True,
+    )
+
+    llm_base_url: _Address | None = None
+    llm_model: str | None = None
+    llm_api_key: SecretStr | None = None
+    llm_allow_private: bool = False
+    llm_monthly_tokens: int = Field(default=2_000_000, ge=0)
+    llm_context_tokens: int = Field(default=8192, gt=0)
+    llm_timeout: float = Field(default=120.0, gt=0, allow_inf_nan=False)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_blanks(cls, given: dict[str, Any]) -> dict[str, Any]:
+        stripped = {name: value.strip() if isinstance(value, str) else value for name, value in given.items()}
+        return {name: value for name, value in stripped.items() if value not in ("", None)}
+
+    @model_validator(mode="after")
+    def _whole_model(self) -> Self:
+        self.require(("llm_base_url", "llm_model"), given_any=("llm_base_url", "llm_model", "llm_api_key"))
+        return self
+
+    def require(self, needed: tuple[str, ...], *, given_any: tuple[str, ...]) -> None:
+        given = [name.upper() for name in given_any if getattr(self, name) is not None]
+        missing = [name.upper() for name in needed if getattr(self, name) is None]
+        if given and missing:
+            wanted = " and ".join(missing).replace("PRIVATE_KEY", "PRIVATE_KEY (or PRIVATE_KEY_PATH)")
+            raise InputError(f"{wanted} must be set too, since {given[0]} is")
+
+
+class Settings(ModelSettings):
+    app_id: Annotated[str, AfterValidator(_app_id)] | None = None
+    private_key: Annotated[SecretStr, AfterValidator(_normal_key)] | None = None
+    private_key_path: str | None = Field(default=None, repr=False)
+    webhook_secret: SecretStr | None = None
+
+    host: str = "127.0.0.1"
+    port: int = Field(default=3000, ge=0, le=65535)
+    public_url: Annotated[str, AfterValidator(addresses.public_address)] | None = None
+    data_dir: Annotated[Path, AfterValidator(_folder)] = Field(
+        default_factory=lambda: user_data_path("digestbot", appauthor=False)
+    )
+    database_url: Annotated[str, AfterValidator(addresses.database_address)] = Field(
+        default_factory=lambda known: f"sqlite:///{known['data_dir'] / 'digestbot.db'}",
+        validate_default=False,
+        repr=False,
+    )
+
+    github_api_url: Annotated[str, AfterValidator(addresses.api_address)] = addresses.GITHUB_API
+    github_graphql_url: _Address = Field(default_factory=lambda known: addresses.graphql_of(known["github_api_url"]))
+    github_server_url: _Address = Field(default_factory=lambda known: addresses.server_of(known["github_api_url"]))
+    github_token: SecretStr | None = None
+
+    history_months: int = Field(default=12, ge=1, le=600)
+    write_interval: _Seconds = 1.0
+    retry_delay: _Seconds = 15.0
+    worker_timeout: float = Field(default=30.0, gt=0, allow_inf_nan=False)
+    log_level: Annotated[Literal["DEBUG", "INFO", "WARNING", "ERROR", "CRITICAL"], BeforeValidator(_log_level)] = "INFO"
+    log_format: Annotated[Literal["text", "json"], BeforeValidator(str.lower)] = "text"
+
+    @property
+    def configured(self) -> bool:
+        return self.app_id is not None and self.private_key is not None
