@@ -1,0 +1,1 @@
+"""What GitHub holds, and what people do to it."""

@@ -1,0 +1,99 @@
+"""Pull requests and releases."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any, NamedTuple
+
+
+class Review(NamedTuple):
+    author: Any
+    state: str
+    submitted_at: datetime
+
+
+@dataclass(eq=False, slots=True, repr=False)
+class PullRequest:
+    repo: Any
+    number: int
+    title: str
+    body: str | None
+    author: Any
+    created_at: datetime
+    updated_at: datetime
+    merged_at: datetime | None
+    merged_by: Any
+    base: str
+    head: str
+    commits: tuple
+    merge_commit: Any = None
+    changed: tuple | None = None
+    labels: tuple = ()
+    reviews: tuple = ()
+    assignees: tuple = ()
+    closes: tuple = ()
+    id: int = field(init=False)
+    node_id: str = field(init=False)
+
+    typename = "PullRequest"
+
+    def __post_init__(self):
+        self.id, self.node_id = self.repo.github.register(self, "PR", base=2_800_000_000)
+        self.repo.pulls[self.number] = self
+        self.repo.last_number = max(self.repo.last_number, self.number)
+        self.repo.listings.clear()
+
+    def __repr__(self):
+        return f"<PullRequest {self.repo.full_name}#{self.number}>"
+
+    @property
+    def url(self):
+        return f"{self.repo.url}/pull/{self.number}"
+
+    @property
+    def sha(self):
+        return self.merge_commit and self.merge_commit.sha
+
+    @property
+    def files(self):
+        return self.merge_commit.files if self.changed is None else self.changed
+
+    @property
+    def state(self):
+        return "MERGED" if self.merged_at else "CLOSED"
+
+    def edit(self, *, title=None, body=None, labels=None):
+        """With no argument, only `updatedAt` moves, as when somebody comments."""
+        events, old_labels = self.repo.github.events, self.labels
+        changes = {key: {"from": getattr(self, key) or ""} for key, new in (("title", title), ("body", body)) if new}
+        self.title, self.body = title or self.title, self.body if body is None else body
+        self.labels = old_labels if labels is None else tuple(map(self.repo.label, labels))
+        self.updated_at = max(self.updated_at, self.repo.github.now())
+        self.repo.listings.clear()
+        if changes:
+            events.pull_request(self, "edited", changes=changes)
+        for label in (*old_labels, *self.labels):
+            if (label in old_labels) != (label in self.labels):
+                events.pull_request(self, "unlabeled" if label in old_labels else "labeled", label=label)
+
+
+@dataclass(eq=False)
+class Release:
+    repo: Any = field(repr=False)
+    tag: str
+    created_at: datetime
+    commit: Any
+    name: str | None = None
+    body: str = ""
+    prerelease: bool = False
+    draft: bool = False
+
+    typename = "Release"
+
+    def __post_init__(self):
+        self.id, self.node_id = self.repo.github.register(self, "RE")
+        self.published_at = None if self.draft else self.created_at
+        self.repo.releases.append(self)
+
+    @property
+    def url(self):
+        return f"{self.repo.url}/releases/tag/{self.tag}"
