@@ -17,16 +17,21 @@ def create_accounts(github, entries, coauthors):
         name = max(group, key=lambda pair: (" " in pair[1].name, pairs[pair]))[1].name
         logins = [match[1] for pair in group for who in pair if (match := NOREPLY.fullmatch(who.email))]
         known = [*map(github.emails.get, emails), *(github.accounts.get(login.lower()) for login in logins)]
-        account = next(filter(None, known), None) or (named.get(name.casefold()) if " " in name else None)
+        account = next(filter(None, known), None) or (named.get(name.casefold()) if _is_distinctive(name) else None)
         account = account or github.user(logins[0] if logins else _free_login(github, name), name, emails=emails)
         github.emails.update(dict.fromkeys(emails, account))
+
+
+def _is_distinctive(name):
+    """A full name or a long handle; "Alex" and "root" may be many people."""
+    return " " in name or len(name) >= 10
 
 
 def _keys(pair):
     for name, email in pair:
         if email:
             yield f"@{match[1].lower()}" if (match := NOREPLY.fullmatch(email)) else email.lower()
-        if " " in name:
+        if _is_distinctive(name):
             yield name.casefold()
 
 
