@@ -123,9 +123,11 @@ def label(tag):
         "color": tag.color,
         "description": tag.description,
         "default": False,
-        "archived_at": None,
-        "archived_by": None,
     }
+
+
+def full_label(tag):
+    return label(tag) | {"archived_at": None, "archived_by": None}
 
 
 def writing(node, reactions=()):

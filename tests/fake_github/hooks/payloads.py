@@ -16,8 +16,8 @@ def organization(account):
 
 def pull_request(pull):
     repo, issue = pull.repo, shapes.pull_as_issue(pull)
-    shared = {key: issue[key] for key in issue.keys() - {"pull_request", "reactions", "labels_url", "events_url"}}
-    return shared | {
+    absent = {"pull_request", "reactions", "labels_url", "events_url", "repository_url"}
+    return {key: issue[key] for key in issue.keys() - absent} | {
         **shapes.links(f"{shapes.api_url(repo)}/pulls/{pull.number}", PULL_LINKS),
         **dict.fromkeys(("auto_merge", "mergeable", "rebaseable")),
         "_links": {relation: {"href": pull.url} for relation in PULL_RELATIONS},

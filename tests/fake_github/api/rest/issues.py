@@ -151,19 +151,19 @@ def add_labels(call):
     issue = issue_of(call)
     names = call.body if isinstance(call.body, list) else fields(call).get("labels", ())
     issue.labels = list(dict.fromkeys([*issue.labels, *labels_named(issue.repo, names)]))
-    return [shapes.label(label) for label in issue.labels]
+    return [shapes.full_label(label) for label in issue.labels]
 
 
 @routes("GET", f"{REPO}/labels")
 def list_labels(call):
-    return [shapes.label(label) for label in page_of(call, list(repository_of(call, "issues").labels.values()))]
+    return [shapes.full_label(label) for label in page_of(call, list(repository_of(call, "issues").labels.values()))]
 
 
 @routes("GET", f"{REPO}/labels/{{name}}")
 def get_label(call):
     if not (label := repository_of(call, "issues").labels.get(call.params["name"].lower())):
         raise not_found()
-    return shapes.label(label)
+    return shapes.full_label(label)
 
 
 @routes("POST", f"{REPO}/labels")
@@ -176,4 +176,4 @@ def create_label(call):
     if given["name"].lower() in repo.labels:
         raise invalid("Label", "name", "already_exists")
     call.github.limits.create(call)
-    return 201, shapes.label(Label(repo, given["name"], color, given.get("description")))
+    return 201, shapes.full_label(Label(repo, given["name"], color, given.get("description")))
