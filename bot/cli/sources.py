@@ -4,6 +4,7 @@ import sys
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 
 from bot.config.model import Config
 from bot.digest.change import History
@@ -12,9 +13,11 @@ from bot.digest.month import Month
 from bot.digest.people import find_person
 from bot.errors import InputError
 from bot.git.history import read_histories
-from bot.git.source import Source
+from bot.git.refs import counted_branches
+from bot.git.source import Source, open_sources
 from bot.render.text import one_line
 
+OWN_CONFIG = ".github/digest.yml"
 _SECONDS_BETWEEN_LOG_LINES = 3
 
 
@@ -52,6 +55,15 @@ def console() -> Iterator[Console]:
         shown.clear()
 
 
+def open_configured(sources: Sequence[str], config: Path | None) -> tuple[list[Source], Config]:
+    """The sources with their settings: the given file, else a single source's own, else the defaults."""
+    given = _given_config(config) if config else None
+    with console() as shown:
+        opened = open_sources(sources, shown.progress, shown.warn)
+        own = _own_config(opened[0], shown) if given is None and len(opened) == 1 else None
+    return opened, given or own or Config()
+
+
 def load(sources: Sequence[str | Source], *, since: Month | None, until: Month | None, config: Config) -> list[History]:
     if since and until and since > until:
         raise InputError(f"the first month, {since}, is after the last, {until}")
@@ -72,3 +84,32 @@ def subject_of(histories: Sequence[History], contributor: str | None) -> Subject
     for owner in (name.partition("/")[0] for name in names):
         owners.setdefault(owner.lower(), owner)
     return Subject("organization", ", ".join(owners.values()) if len(owners) <= 3 else f"{len(names)} repositories")
+
+
+def _given_config(path: Path) -> Config:
+    from bot.config.load import load_file  # YAML is slow to import, and most runs have no file
+
+    return load_file(path)
+
+
+def _own_config(source: Source, shown: Console) -> Config | None:
+    text = _own_config_text(source)
+    if text is None:
+        return None
+    from bot.config.load import parse, resolve
+
+    try:
+        config = resolve(None, parse(text))
+    except InputError as error:
+        raise InputError(f"{OWN_CONFIG} of {source.name}: {error}") from None
+    shown.warn(f"using {OWN_CONFIG} of {source.name}")
+    return config
+
+
+def _own_config_text(source: Source) -> str | None:
+    """The file on disk comes first, so that an edit can be tried before it is committed."""
+    tree = source.clone.work_tree
+    if tree and (tree / OWN_CONFIG).is_file() and not (tree / OWN_CONFIG).is_symlink():
+        return (tree / OWN_CONFIG).read_text("utf-8-sig", errors="replace")
+    branches = counted_branches(source.clone)
+    return source.clone.file(branches[0].tip, OWN_CONFIG) if branches else None

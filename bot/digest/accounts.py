@@ -39,6 +39,8 @@ def nature(login: str | None, name: str | None, emails: tuple[str, ...], bot: bo
         return "export"
     if bot or _matches("bot.names", *judged) or _matches("bot.emails", *emails):
         return "bot"
+    if names and all(_matches("bot.handles", each) for each in names):
+        return "bot"
     if login == "ghost" or (not login and all(map(is_placeholder_name, names))):
         return "placeholder"
     return "person"

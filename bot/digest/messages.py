@@ -17,7 +17,8 @@ _MERGE_SUBJECTS = [
         rf"Merged in (?P<branch>\S+) \(pull request #{_NUMBER}\)",  # Bitbucket
         rf"Merge (?:pull request |PR )?#{_NUMBER}(?: #[0-9]+)*(?: into \S+|:? (?P<title>.+))?",  # bors and others
         rf"Merged PR {_NUMBER}: (?P<title>.+)",  # Azure
-        r"Merge (?:remote-tracking )?(?:branch(?:es)?|tag|commit) '(?P<branch>[^']+)'.*",
+        r"Merge (?:remote-tracking |remote )?(?:branch(?:es)?|tag|commit) '(?P<branch>[^']+)'.*",
+        r"Merge (?:commit from fork|pull request from GHSA-\S+)",  # a security advisory's private fork
         r'Merge "(?P<title>.+)"(?: into \S+)?',  # Gerrit
     )
 ]
@@ -81,9 +82,7 @@ def read_message(message: str, repository: str | None = None) -> Message:
     number = subject_number(subject) or _number_in_trailer(body, repository)
     merge_request = _MERGE_REQUEST_LINE.search(body)
     return Message(
-        title=(title or subject).removesuffix(".").removesuffix(f"(#{number})").strip()
-        if number and f"(#{number})" in (title or subject)[-14:]
-        else title or subject,
+        title=_without_number(title or subject, number),
         body=rest,
         number=number,
         merged_branch=merge.get("branch") if merge else None,
@@ -110,7 +109,7 @@ def title_of_merge(message: str, branch_commit_titles: Sequence[str]) -> str:
         return read.title
     titles = [title for title in branch_commit_titles if title.strip() and _merge_fields(title) is None]
     telling = [title for title in titles if not _AFTERTHOUGHT.match(title)]
-    return next(iter(telling or titles), None) or read.merged_branch or read.title
+    return next(iter(telling or titles), None) or (read.number and read.merged_branch) or read.title
 
 
 def closed_issues(text: str, repository: str) -> tuple[ClosedIssue, ...]:
@@ -142,10 +141,17 @@ def _merge_title(merge: dict[str, str], body: str) -> tuple[str | None, str]:
     if merge.get("title"):
         return merge["title"], body
     first, _, rest = body.partition("\n")
+    if not merge:  # an advisory's merge lists its commits
+        first = first.removeprefix("* ")
     if not first or _TRAILER.match(first) or (first.startswith("* ") and not merge.get("number")):
         return None, body
     bors = re.fullmatch(r"[0-9]+: (.+) r=\S* a=\S+", first)
     return bors[1] if bors else first.strip(), rest.strip()
+
+
+def _without_number(title: str, number: int | None) -> str:
+    squashed = _SQUASHED.search(title)
+    return (title[: squashed.start()].strip() if squashed and int(squashed["number"]) == number else "") or title
 
 
 def _number_in_trailer(body: str, repository: str | None) -> int | None:

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from bot.config.model import Config
 from bot.digest.accounts import is_routine, nature_of, without_bot_suffix
 from bot.digest.change import Change, History, Person
-from bot.digest.identities import folded, name_key
 from bot.digest.messages import declares_ai
+from bot.digest.names import folded, name_key
 from bot.errors import InputError
 
 _COPIED = re.compile(r"back-?port|cherry[ -]?pick", re.IGNORECASE)

@@ -6,12 +6,15 @@ from collections.abc import Iterable, Mapping
 
 from bot.digest.accounts import nature_of
 from bot.digest.change import Person
-from bot.digest.identities import Identity, Usage, folded, merge_identities
+from bot.digest.identities import Identity, Usage, merge_identities
 from bot.digest.messages import Message
+from bot.digest.names import folded
 from bot.git.clone import Clone
 from bot.git.graph import Commit, Landing
 
-_FROM_UPSTREAM = re.compile(r"(?:refs/remotes/)?upstream/.+|[\w-]+:(?:main|master)")
+_UPSTREAM = re.compile(
+    r"Merge (?:remote-tracking )?(?:branch|tag) '(?:(?:\S+/)?upstream/\S+|(?:[\w-]+:|origin/)?(?:main|master))'"
+)
 
 
 class Census:
@@ -21,8 +24,9 @@ class Census:
         times: defaultdict[Identity, list[int]] = defaultdict(list)
         for commit in commits:
             times[commit.author].append(commit.time)
-        self.used = {identity: Usage() for identity in named}
-        self.used |= {identity: Usage(len(own), min(own), max(own)) for identity, own in times.items()}
+        self.used = {identity: Usage(len(own), min(own), max(own)) for identity, own in times.items()}
+        for identity in named:
+            self.used.setdefault(identity, Usage()).count += 1
         self.mapped = _mailmap(clone, tip, list(self.used))
 
 
@@ -37,13 +41,18 @@ def people_of(censuses: list[Census]) -> list[dict[Identity, Person]]:
     return [{identity: people[mapped] for identity, mapped in census.mapped.items()} for census in censuses]
 
 
+def is_fork_update(landing: Landing) -> bool:
+    """Such a merge is the work of whoever made it. Its commits are another project's."""
+    return bool(landing.merged and _UPSTREAM.match(landing.commit.subject))
+
+
 def writers(landing: Landing, message: Message, people: Mapping[Identity, Person]) -> list[Person]:
     """Who wrote a change, its author first. A merge commit's own author only pressed the button."""
     if not landing.merged:
         is_cut_off_merge = message.merged_branch and not landing.commit.parents
         return [] if is_cut_off_merge else [people[landing.commit.author]]
-    if message.number is None and _FROM_UPSTREAM.fullmatch(message.merged_branch or ""):
-        return [people[landing.commit.author]]  # updating a fork is the work of whoever did it
+    if is_fork_update(landing):
+        return [people[landing.commit.author]]
     commits = [commit for commit in landing.merged if len(commit.parents) < 2] or landing.merged
     counts = Counter(people[commit.author] for commit in commits)
     opener, owner = people[commits[0].author], folded(message.merged_owner or "")

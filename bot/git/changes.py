@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from bot.digest.change import BranchCommit, Change, FileChange, Person
 from bot.digest.identities import Identity
 from bot.digest.messages import Message, closed_issues, read_message, subject_number, title_of_merge
-from bot.git.authors import writers
+from bot.git.authors import is_fork_update, writers
 from bot.git.clone import Clone
 from bot.git.graph import Landing
 from bot.git.refs import moment
@@ -39,8 +39,8 @@ class Draft:
 
 def read_drafts(source: Source, landings: Sequence[Landing]) -> list[Draft]:
     def own_commits(landing: Landing) -> list[str]:
-        is_short = len(landing.merged) <= _LONGEST_BRANCH
-        return [commit.sha for commit in landing.merged if is_short and len(commit.parents) < 2]
+        is_own = len(landing.merged) <= _LONGEST_BRANCH and not is_fork_update(landing)
+        return [commit.sha for commit in landing.merged if is_own and len(commit.parents) < 2]
 
     texts = _messages(source.clone, [sha for each in landings for sha in (each.commit.sha, *own_commits(each))])
     return [
@@ -57,7 +57,7 @@ def read_drafts(source: Source, landings: Sequence[Landing]) -> list[Draft]:
 def to_change(draft: Draft, source: Source, people: Mapping[Identity, Person], files: tuple[FileChange, ...]) -> Change:
     landing, message = draft.landing, draft.message
     author, *others = writers(landing, message, people) or [None]
-    own = [commit for commit in landing.merged if len(commit.parents) < 2]
+    own = [] if is_fork_update(landing) else [commit for commit in landing.merged if len(commit.parents) < 2]
     helpers = [*(others if draft.branch_messages else ()), *(people[each] for each in draft.coauthors)]
     title = title_of_merge(draft.text, [each.title for each in draft.branch_messages])
     everything = "\n\n".join([draft.text, *(f"{each.title}\n{each.body}" for each in draft.branch_messages)])
@@ -68,7 +68,7 @@ def to_change(draft: Draft, source: Source, people: Mapping[Identity, Person], f
         sha=landing.commit.sha,
         title=title,
         author=author,
-        landed_at=moment(landing.commit.time),
+        landed_at=moment(landing.time),
         body=_body(draft, title),
         files=files,
         coauthors=tuple(person for person in dict.fromkeys(helpers) if person and person != author),
@@ -90,7 +90,7 @@ def misnumbered(landings: Iterable[Landing]) -> set[str]:
         number = subject_number(landing.commit.subject)
         if number is None or (owner := owners.setdefault(number, landing)) is landing:
             continue
-        gap = landing.commit.time - owner.commit.time
+        gap = landing.time - owner.time
         if landing.branch is None and (owner.branch or _is_reused(owner, landing, gap)):
             owners[number], landing = landing, owner
         elif gap <= _SAME_PUSH and landing.branch == owner.branch:

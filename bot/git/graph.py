@@ -3,11 +3,19 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import NamedTuple
 
 from bot.digest.identities import Identity
+from bot.digest.messages import subject_number
 from bot.git.clone import Clone
 from bot.git.refs import Branch
+
+_BRANCH_MERGE = re.compile(
+    r"Merge (?:remote-tracking |remote )?branch '(?:(?:refs/)?(?:remotes/)?origin/)?(?P<name>[^']+)'(?: of (?P<url>\S+))?"
+)
+_LONG_LIVED = re.compile(r"stable|dev(?:elop(?:ment)?)?|next|staging|release\b.*|v?[0-9]+\.[0-9x]+\b.*")
+_OF_ANOTHER_PROJECT = re.compile(r"main|master|.*upstream.*|.*:.*")
 
 
 class Commit(NamedTuple):
@@ -24,6 +32,7 @@ class Landing:
 
     commit: Commit
     branch: str | None
+    time: int
     merged: Sequence[Commit] = ()
     """The commits that it brought in, oldest first."""
 
@@ -40,42 +49,57 @@ def read_graph(clone: Clone, branches: Sequence[Branch]) -> dict[str, Commit]:
 
 
 def find_landings(graph: dict[str, Commit], branches: Sequence[Branch]) -> list[Landing]:
-    """Oldest first. Every commit belongs to one landing, or to a merge that only joined counted work."""
+    """Oldest first. Every commit belongs to one landing, or is a merge that only joined counted work."""
     seen: set[str] = set()
+    lines = [(branch, _line(graph, branch, seen)) for branch in branches]
+    pending = [
+        Landing(commit, None if branch is branches[0] else branch.name, commit.time)
+        for branch, commits in lines
+        for commit in commits
+    ]
+    pending.sort(key=lambda landing: landing.time, reverse=True)
     landings = []
-    for branch in branches:
-        name = None if branch is branches[0] else branch.name
-        landings += [Landing(commit, name) for commit in _line(graph, branch.tip, _sync_pattern(branch.name), seen)]
-    landings.sort(key=lambda landing: landing.commit.time)
-    for landing in landings:
-        if len(landing.commit.parents) > 1:
-            landing.merged = _brought_in(graph, landing.commit, seen)
-    return [landing for landing in landings if len(landing.commit.parents) < 2 or landing.merged]
+    while pending:
+        landing = pending.pop()
+        if len(landing.commit.parents) < 2:
+            landings.append(landing)
+        elif _delivers_several(graph, landing.commit, seen):
+            delivered = _first_parents(graph, landing.commit.parents[1], seen)
+            pending += [Landing(commit, landing.branch, landing.time) for commit in delivered]
+        elif merged := _brought_in(graph, landing.commit, seen):
+            landings.append(Landing(landing.commit, landing.branch, landing.time, merged))
+    return landings
 
 
-def _sync_pattern(branch: str) -> re.Pattern[str]:
-    """Merges whose second parent is the branch's own history: a `git pull`, or a topic that caught up and was pushed."""
-    name = re.escape(branch)
-    return re.compile(
-        rf"Merge (?:remote-tracking )?branch '(?:(?:refs/)?(?:remotes/)?origin/)?{name}'(?! of \S*upstream)"
-    )
+def mainline(graph: dict[str, Commit], tip: str | None) -> list[Commit]:
+    """First parents alone, oldest first."""
+    return list(_first_parents(graph, tip, set()))[::-1]
 
 
-def _line(graph: dict[str, Commit], tip: str, sync: re.Pattern[str], seen: set[str]) -> list[Commit]:
-    """First parents, and the history that a merge hid behind its second."""
+def _line(graph: dict[str, Commit], branch: Branch, seen: set[str]) -> list[Commit]:
+    """First parents, newest first. A `git pull`, or a topic that caught up and was pushed, hides some in a second."""
     found: list[Commit] = []
-    starts = [tip]
+    starts = [branch.tip]
     while starts:
         for commit in _first_parents(graph, starts.pop(), seen):
-            if len(commit.parents) > 1 and (sync.match(commit.subject) or _is_rollup(graph, commit)):
+            merge = len(commit.parents) > 1 and _BRANCH_MERGE.match(commit.subject)
+            if merge and merge["name"] == branch.name and "upstream" not in (merge["url"] or ""):
                 starts.append(commit.parents[1])
             found.append(commit)
-    return found[::-1]
+    return found
 
 
-def _is_rollup(graph: dict[str, Commit], merge: Commit) -> bool:
-    """Several pull requests that were tested and landed together."""
-    return graph[merge.parents[1]].subject.startswith("Rollup merge of #")
+def _delivers_several(graph: dict[str, Commit], merge: Commit, seen: set[str]) -> bool:
+    """Whether it is no change of its own: a rollup of pull requests, or a merge of a branch such as `stable`."""
+    if graph[merge.parents[1]].subject.startswith("Rollup merge of #"):
+        return True
+    named = _BRANCH_MERGE.match(merge.subject)
+    if not named or named["url"] or _OF_ANOTHER_PROJECT.fullmatch(named["name"]) or subject_number(merge.subject):
+        return False
+    if _LONG_LIVED.fullmatch(named["name"]):
+        return True
+    own = takewhile(lambda commit: commit.sha not in seen, _first_parents(graph, merge.parents[1], set()))
+    return any(commit.subject.startswith("Merge pull request #") for commit in own)
 
 
 def _first_parents(graph: dict[str, Commit], sha: str | None, seen: set[str]) -> Iterator[Commit]:
@@ -92,4 +116,4 @@ def _brought_in(graph: dict[str, Commit], merge: Commit, seen: set[str]) -> list
         commits = list(_first_parents(graph, starts.pop(), seen))
         starts += [parent for commit in commits for parent in commit.parents[1:]]
         found += commits
-    return sorted(reversed(found), key=lambda commit: commit.time)
+    return sorted(found[::-1], key=lambda commit: commit.time)

@@ -15,7 +15,7 @@ from bot.digest.reverts import may_revert
 from bot.git.authors import Census, people_of
 from bot.git.changelog import read_changelog
 from bot.git.changes import Draft, misnumbered, one_per_pull_request, read_drafts, to_change
-from bot.git.graph import Commit, Landing, find_landings, read_graph
+from bot.git.graph import Commit, Landing, find_landings, mainline, read_graph
 from bot.git.numstat import Stats, read_stats
 from bot.git.refs import checked_out, counted_branches, moment, releases
 from bot.git.source import Report, Source, open_sources, silent
@@ -55,7 +55,8 @@ class _Reading:
         graph = read_graph(source.clone, self.branches) if self.branches else {}
         self.cut_off = [graph[sha] for sha in source.clone.shallow_commits() if sha in graph]
         self.landings = find_landings(graph, self.branches)
-        self.asked = [each for each in self.landings if self.asked_start <= each.commit.time < self.end]
+        self.mainline = mainline(graph, self.tip)
+        self.asked = [each for each in self.landings if self.asked_start <= each.time < self.end]
         with ThreadPoolExecutor(1) as background:
             drafts = background.submit(self._drafts)
             self.stats = self._stats()
@@ -68,7 +69,7 @@ class _Reading:
     def history(self, people: Mapping[Identity, Person]) -> History:
         clone, name = self.source.clone, self.source.name
         attributes = clone.file(self.tip, ".gitattributes") if self.tip else None
-        earlier = [each for each in self.landings if each.commit.time < self.start]
+        earlier = [each for each in self.landings if each.time < self.start]
         authors = {commit.author for each in earlier for commit in (each.commit, *each.merged)}
         return History(
             repository=Repository(name, self.source.url, gitattributes=attributes or ""),
@@ -86,12 +87,12 @@ class _Reading:
         return read_stats(self.source.clone, commits, lambda done: self.progress(report.format(done)))
 
     def _drafts(self) -> list[Draft]:
-        wanted = [each for each in self.landings if self.start <= each.commit.time < self.end]
+        wanted = [each for each in self.landings if self.start <= each.time < self.end]
         return read_drafts(self.source, [*wanted, *self._later_reverts()])
 
     def _later_reverts(self) -> list[Landing]:
         """Their subjects are at hand. Git searches their bodies, which would take long to bring over."""
-        later = [each for each in self.landings if each.commit.time >= self.end]
+        later = [each for each in self.landings if each.time >= self.end]
         if not later:
             return []
         shas = [commit.sha for each in later for commit in (each.commit, *each.merged)]
@@ -109,7 +110,7 @@ class _Reading:
         for draft in self.drafts:
             commit = draft.landing.commit
             change = to_change(draft, self.source, people, self.stats.files.get(commit.sha, ()))
-            if commit.time < self.end or may_revert(change.title, change.body):
+            if draft.landing.time < self.end or may_revert(change.title, change.body):
                 changes.append(replace(change, number=None) if commit.sha in wrong else change)
         return one_per_pull_request(changes)
 
@@ -121,10 +122,12 @@ class _Reading:
     def _changelog(self) -> dict[Month, tuple[str, ...]]:
         commits: defaultdict[Month, list[Commit]] = defaultdict(list)
         touched: defaultdict[Month, set[str]] = defaultdict(set)
-        for commit in (each.commit for each in self.asked if each.branch is None):
-            month = Month.of(moment(commit.time), self.zone)
-            commits[month].append(commit)
-            touched[month].update(file.path for file in self.stats.files.get(commit.sha, ()))
+        for commit in self.mainline:
+            if self.asked_start <= commit.time < self.end:
+                commits[Month.of(moment(commit.time), self.zone)].append(commit)
+        for each in self.asked:
+            paths = (file.path for file in self.stats.files.get(each.commit.sha, ()))
+            touched[Month.of(moment(each.time), self.zone)].update(paths)
         return read_changelog(self.source.clone, commits, touched)
 
     def _warnings(self) -> list[str]:
