@@ -35,6 +35,7 @@ def is_null(node: yaml.Node) -> bool:
 def read_document(text: str) -> yaml.Node | None:
     if len(text) > MAX_BYTES or len(text.encode(errors="replace")) > MAX_BYTES:
         raise ConfigError(f"the file is larger than {MAX_BYTES // 1024} KB")
+    text = text.replace("\u00a0", " ")  # as copied from a web page
     try:
         _check_limits(text)
         documents = [node for node in yaml.compose_all(text, yaml.SafeLoader) if not is_null(node)]
@@ -61,11 +62,15 @@ def _check_limits(text: str) -> None:
             raise ConfigError(f"{quoted(tag)} is read as a YAML tag; {_NEEDS_QUOTES}", line=line)
         if isinstance(event, yaml.CollectionStartEvent):
             enclosing.append((event.anchor, count))
+            count += 1
         elif isinstance(event, yaml.CollectionEndEvent):
             anchor, start = enclosing.pop()
             sizes[anchor] = count - start
-        if isinstance(event, yaml.NodeEvent):
-            count += sizes.get(event.anchor, 1) if isinstance(event, yaml.AliasEvent) else 1
+        elif isinstance(event, yaml.ScalarEvent):
+            sizes[event.anchor] = 1 + event.value.count(",")  # it may be a list without brackets
+            count += sizes[event.anchor]
+        elif isinstance(event, yaml.AliasEvent):
+            count += sizes.get(event.anchor, 1)
         if count > MAX_VALUES:
             raise ConfigError(f"the file holds more than {MAX_VALUES} values, counting what aliases repeat", line=line)
         if len(enclosing) > MAX_DEPTH:
@@ -85,6 +90,8 @@ def _syntax_error(error: yaml.MarkedYAMLError, text: str) -> ConfigError:
 def _syntax_advice(error: yaml.MarkedYAMLError, source: str) -> str:
     if "'\\t'" in (error.problem or ""):
         return "use spaces, not tabs"
+    if source.startswith("```"):
+        return "remove the Markdown fence"
     if "escape" in (error.problem or ""):
         return "use single quotes around a value with a backslash"
     if "quoted" in (error.context or "") or source.count("[") > source.count("]") or "<stream end>" in str(error):

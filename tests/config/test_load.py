@@ -77,6 +77,7 @@ def test_an_empty_file_gives_the_defaults(text):
         ("enabled: 'False'", "enabled", False),
         ("digests: Contributors", "digests", ("contributor",)),
         ("hub: h\ndigests: repo, Organisation, repository", "digests", ("repository", "organization")),
+        ("ignore:\n\u00a0\u00a0labels:\u00a0wip", "ignore", Ignore(labels=("wip",))),
         ("digests: []", "digests", ()),
         ("time_zone: america/new york", "timezone", "America/New_York"),
         ("timezone: utc", "timezone", "UTC"),
@@ -138,6 +139,7 @@ def test_ordinary_variations(text, key, value):
         ("ignore:\n  paths:\n  - !docs", 'line 3: "!docs" is read as a YAML tag'),
         ("digests: [repository\nday: 1", 'line 1: "digests: [repository" is not valid YAML; close its'),
         ("day: 1\nhour 2\nstyle: brief", 'line 2: "hour 2" is not valid YAML'),
+        ("```yml\nday: 1\n```", "remove the Markdown fence"),
         ("day: 1\n---\nday: 2", "line 3: a second document starts here"),
         ("day: 1\nhub: a\x00", "line 2: the file holds a control character"),
         ("hub: !!python/object/apply:os.getcwd []", "is read as a YAML tag"),
@@ -155,6 +157,7 @@ def test_a_mistake_is_named(text, message):
 def test_files_past_a_limit_are_refused():
     bomb = "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9}]\n" for n in range(40))
     assert "more than 5000 values" in error_of(bomb)
+    assert "more than 5000 values" in error_of(f"themes:\n  a: &a {'x,' * 3000}x\n  b: *a")
     assert "nested more than 8 deep" in error_of("day: " + "[" * 60_000)
     assert "larger than 64 KB" in error_of("#" + "é" * (MAX_BYTES // 2))
     assert len(error_of("x" * 60_000)) < 200
