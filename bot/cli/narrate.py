@@ -1,12 +1,14 @@
 """Words for the command line: by the model if one is configured, else by the built-in writer."""
 
 import logging
-import sys
-from collections.abc import Coroutine, Mapping, Sequence
+from collections.abc import Callable, Coroutine, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from platformdirs import user_cache_path
+
+from bot.cli.sources import Console, console
 from bot.config.model import Style
-from bot.config.settings import load_settings
+from bot.config.settings import load_model_settings
 from bot.digest.model import Digest
 from bot.errors import InputError
 from bot.writing import builtin
@@ -17,6 +19,7 @@ if TYPE_CHECKING:
     from bot.digest.profile import Profile
     from bot.writing.model.writer import ModelWriter
 
+S = TypeVar("S")
 T = TypeVar("T")
 
 PATIENCE = 2
@@ -26,60 +29,71 @@ PATIENCE = 2
 class _Warnings(logging.Handler):
     """Each cause once, however many digests it stops."""
 
-    def __init__(self) -> None:
+    def __init__(self, shown: Console) -> None:
         super().__init__(logging.WARNING)
+        self._shown = shown
         self._seen: set[str] = set()
 
     def emit(self, record: logging.LogRecord) -> None:
         if (message := record.getMessage()) not in self._seen:
             self._seen.add(message)
-            print(f"digestbot: {message}", file=sys.stderr)
+            self._shown.warn(message)
 
 
 def narrate(digests: Sequence[Digest], style: Style) -> list[Narrative]:
     if (writer := _writer()) is None:
         return [builtin.write(digest, style) for digest in digests]
-    return _run(_write_all(writer, digests, style))
+    # Newest first: if the monthly tokens run out, it is on the months that fewest will read.
+    newest = sorted(digests, key=lambda digest: digest.month, reverse=True)
+    written = dict(
+        zip(newest, _each(lambda digest: writer.write(digest, style), newest, "writing digest"), strict=True)
+    )
+    return [written[digest] for digest in digests]
 
 
 def narrate_overview(profile: "Profile") -> tuple[Sentence, ...]:
+    return narrate_overviews([profile])[0]
+
+
+def narrate_overviews(profiles: Sequence["Profile"]) -> list[tuple[Sentence, ...]]:
     from bot.writing.overview import write_overview
 
-    writer = _writer()
-    return write_overview(profile) if writer is None else _run(writer.write_overview(profile))
+    if (writer := _writer()) is None:
+        return [write_overview(profile) for profile in profiles]
+    return _each(writer.write_overview, profiles, "writing overview")
 
 
 def review(profile: "Profile", diffs: Mapping[str, str]) -> Review:
     """The model's opinion of `diffs`, which are keyed by change id. Raises InputError if it gives none."""
     if (writer := _writer()) is None:
         raise InputError("--review needs a model: set LLM_BASE_URL and LLM_MODEL")
-    return _run(writer.review(profile, diffs))
+    return _each(lambda one: writer.review(one, diffs), [profile], "writing review")[0]
 
 
 def _writer() -> "ModelWriter | None":
-    settings = load_settings()
+    settings = load_model_settings()
     if not (settings.llm_base_url and settings.llm_model):
         return None
     from bot.writing.model.file_memory import FileMemory
     from bot.writing.model.writer import ModelWriter
 
     try:
-        memory = FileMemory(settings.data_dir / "model")
+        memory = FileMemory(user_cache_path("digestbot") / "model")
     except OSError as error:
-        raise InputError(f"cannot keep the model's answers in DATA_DIR: {error}") from error
+        raise InputError(f"cannot keep the model's answers in {error.filename}: {error.strerror}") from None
     return ModelWriter(settings, memory, patience=PATIENCE)
 
 
-async def _write_all(writer: "ModelWriter", digests: Sequence[Digest], style: Style) -> list[Narrative]:
-    return [await writer.write(digest, style) for digest in digests]
-
-
-def _run(work: Coroutine[Any, Any, T]) -> T:
+def _each(write: Callable[[S], Coroutine[Any, Any, T]], subjects: Sequence[S], doing: str) -> list[T]:
     import asyncio
 
-    log, warnings = logging.getLogger("bot.writing.model"), _Warnings()
-    log.addHandler(warnings)
-    try:
-        return asyncio.run(work)
-    finally:
-        log.removeHandler(warnings)
+    log, results = logging.getLogger("bot.writing.model"), []
+    with console() as shown, asyncio.Runner() as runner:
+        log.addHandler(warnings := _Warnings(shown))
+        try:
+            for number, subject in enumerate(subjects, 1):
+                shown.progress(f"The model is {doing} {number:,} of {len(subjects):,}")
+                results.append(runner.run(write(subject)))
+        finally:
+            log.removeHandler(warnings)
+    return results

@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from bot.config.settings import Settings
+from bot.config.settings import ModelSettings
 from bot.writing.model.chat import Chat, Reply
 from bot.writing.model.errors import BadAnswer, Unavailable
 from bot.writing.model.memory import Memory
@@ -18,7 +18,7 @@ Shape = TypeVar("Shape", bound=BaseModel)
 
 
 class Asker:
-    def __init__(self, settings: Settings, memory: Memory, patience: int | None = None) -> None:
+    def __init__(self, settings: ModelSettings, memory: Memory, patience: int | None = None) -> None:
         self.budget = prompt_budget(settings.llm_context_tokens)
         self._settings = settings
         self._memory = memory

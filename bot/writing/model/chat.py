@@ -9,7 +9,7 @@ from typing import Any
 import aiohttp
 from pydantic import BaseModel, ValidationError
 
-from bot.config.settings import Settings
+from bot.config.settings import ModelSettings
 from bot.writing.model.errors import Unavailable
 from bot.writing.model.prompts import Question, estimate_tokens
 
@@ -58,7 +58,7 @@ class _Completion(BaseModel):
 class Chat:
     """Starts with what most servers take, and drops what this one refuses."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: ModelSettings) -> None:
         self._settings = settings
         self._refused: set[str] = set()
 
@@ -81,7 +81,7 @@ class Chat:
         # Ollama knows only max_tokens; OpenAI's reasoning models take only its successor.
         limit = "max_completion_tokens" if "max_tokens" in self._refused else "max_tokens"
         room = self._settings.llm_context_tokens - question.tokens
-        request = {
+        request: dict[str, Any] = {
             "model": self._settings.llm_model,
             "messages": question.messages,
             limit: max(1, min(room, MAX_ANSWER_TOKENS)),

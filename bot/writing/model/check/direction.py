@@ -1,0 +1,41 @@
+"""From this to that: a move, a rename or a version change told backwards."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from itertools import takewhile
+
+from bot.writing.model.check.source import Record
+from bot.writing.model.check.words import Stems, cues, stem, stems, word_set
+
+
+def reversed_moves(sentence: str, record: Record) -> Iterator[str]:
+    recorded = _roles(record.statements)
+    if any(thing in recorded and roles - recorded[thing] for thing, roles in _roles([sentence]).items()):
+        yield "the cited work goes in the other direction"
+
+
+def _roles(statements: Iterable[str]) -> dict[str, set[str]]:
+    roles: dict[str, set[str]] = defaultdict(set)
+    for statement in statements:
+        for thing, role in _moves(stems(statement)):
+            roles[thing.removeprefix("v")].add(role)
+    return roles
+
+
+def _moves(said: Stems) -> Iterator[tuple[str, str]]:
+    leaves = [end for _, end in cues("source").spans(said)]
+    arrives = [end for _, end in cues("destination").spans(said)]
+    if stem("replace") in said:
+        arrives += [index + 1 for index, word in enumerate(said) if word == "with"]
+        leaves = [end for end in leaves if said[end - 1] != "from"]
+    old, new = ({thing for start in starts for thing in _object(said[start:])} for starts in (leaves, arrives))
+    if not (old and new):  # alone, "from" and "to" seldom tell of a move
+        old, new = set(), {thing for thing in new if thing.removeprefix("v")[:1].isdigit()}
+    shared = {thing for thing in old & new if thing.isalpha()}
+    yield from ((thing, "old") for thing in old - shared)
+    yield from ((thing, "new") for thing in new - shared)
+
+
+def _object(rest: Stems) -> list[str]:
+    start = 1 if rest[:1] in (("the",), ("a",), ("an",)) else 0
+    return list(takewhile(lambda word: word not in word_set("grammar"), rest[start : start + 2]))

@@ -1,0 +1,95 @@
+"""A sentence may use the record's own words and still say the opposite."""
+
+from collections.abc import Iterator, Sequence
+from itertools import takewhile
+
+from bot.writing.model.check.source import Record
+from bot.writing.model.check.words import Stems, clauses, cues, is_content, pairs, stems, terms, word_set, words
+
+_NEGATIVE = ("negation", "removal")
+
+
+def flipped(sentence: str, record: Record) -> Iterator[str]:
+    for clause in clauses(sentence):
+        closest = _closest_statements(clause, sentence, record)
+        yield from _opposites(clause, closest)
+        if _is_unfounded_negative(clause, closest):
+            yield f'the cited work does not deny or remove anything as in "{clause.strip()}"'
+        if _blames(clause, record):
+            yield "the cited work did not cause that fault"
+    yield from _lost_negatives(sentence, record)
+
+
+def _has(text: str, *roles: str) -> bool:
+    return cues(*roles).occur_in(stems(text))
+
+
+def _topics(text: str) -> frozenset[str]:
+    """What it is about. An identifier counts once, however many words it holds."""
+    signs = cues(*_NEGATIVE, "remedy", "addition")
+    return frozenset(term for term in stems(text) if is_content(term) and not signs.occur_in([term]))
+
+
+def _closest(topics: frozenset[str], texts: Sequence[str]) -> list[str]:
+    shared = [len(topics & terms(text)) for text in texts]
+    return [text for text, count in zip(texts, shared, strict=True) if count and count * 4 >= max(shared) * 3]
+
+
+def _closest_statements(clause: str, sentence: str, record: Record) -> list[str]:
+    """The titles that the clause retells, or failing those the statements that share most with it."""
+    said, lines = terms(clause), record.statements
+    retold = [title for title in record.titles if len(_topics(title) & said) * 3 >= max(4, len(_topics(title)) * 2)]
+    return retold or _closest(_topics(clause), lines) or _closest(_topics(sentence), lines) or lines
+
+
+def _opposites(clause: str, closest: list[str]) -> Iterator[str]:
+    said, recorded = stems(clause), stems(" ".join(closest))
+    for sides in pairs("opposites"):
+        for side, other in (sides, sides[::-1]):
+            spans = side.spans(said)
+            if spans and other.occur_in(recorded) and not (other.occur_in(said) or side.occur_in(recorded)):
+                yield f'the cited work says the opposite of "{" ".join(words(clause)[slice(*spans[0])])}"'
+
+
+def _is_unfounded_negative(clause: str, closest: list[str]) -> bool:
+    """What a sentence denies or removes, the record's closest statements must deny, remove or fix."""
+    if not _has(clause, *_NEGATIVE):
+        return False
+    grounds = [*_NEGATIVE, "avoidance"]
+    if _has(clause, "defect", "trouble") or not _has(clause, "removal"):
+        grounds += ["remedy", "defect", "trouble"]
+    return not any(_has(statement, *grounds) for statement in closest)
+
+
+def _lost_negatives(sentence: str, record: Record) -> Iterator[str]:
+    """What a title denies or removes, a sentence may not announce."""
+    for title in (clause for line in record.titles for clause in clauses(line)):
+        if not (spans := cues(*_NEGATIVE).spans(stems(title))):
+            continue
+        topics = _topics(" ".join(words(title)[spans[0][1] :])) or _topics(title)
+        closest = _closest(topics, clauses(sentence))
+        if not closest or any(_has(clause, *_NEGATIVE, "avoidance") for clause in closest):
+            continue
+        announces = any(_has(clause, "addition", "remedy") for clause in closest)
+        is_about = len(topics & terms(sentence)) * 2 >= len(topics)
+        if is_about and (announces or not _has(sentence, *_NEGATIVE, "avoidance")):
+            yield f'the cited work says "{title.strip()}"'
+
+
+def _blames(clause: str, record: Record) -> bool:
+    """Whether it has the change bring about the fault that it fixed."""
+    said, titles = stems(clause), " ".join(record.titles)
+    if _has(clause, *_NEGATIVE, "avoidance", "remedy", "care"):
+        return False
+    if clause.startswith("Broke "):
+        return "break" not in stems(titles)
+    if "now" in said and (_has(titles, "remedy") or any(source.kind == "fix" for source in record.sources)):
+        return cues("defect").occur_in(said[said.index("now") :])
+    brings = clause[0].isupper() and cues("harm").occur_in(said[:1]) and cues("defect").occur_in(_subject(said[1:]))
+    return brings and not (_has(titles, "harm") and _has(titles, "defect"))
+
+
+def _subject(said: Stems) -> list[str]:
+    """The last word of the opening noun phrase: "a rare crash", but not "a crash reporter"."""
+    phrase = takewhile(lambda word: word in ("a", "an") or word not in word_set("grammar"), said)
+    return list(phrase)[-1:]

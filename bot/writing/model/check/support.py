@@ -1,0 +1,56 @@
+"""A sentence may reword the record, but may not add to it."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+from bot.writing.model.check.exact import CODE
+from bot.writing.model.check.source import Record, Source
+from bot.writing.model.check.words import clauses, is_content, pairs, stem, terms, with_synonyms, words
+
+SHARED_PREFIX = 6
+MOST_NOVEL = 1 / 3
+
+
+def unclaimed_effects(sentence: str, record: Record) -> Iterator[str]:
+    said = words(CODE.sub("it", sentence))
+    stemmed = [stem(word) for word in said]
+    for claim, grounds in pairs("effects"):
+        if (spans := claim.spans(stemmed)) and not (claim.any_among(record.terms) or grounds.any_among(record.terms)):
+            start, end = spans[0]
+            yield f'the cited work does not claim "{" ".join(said[start:end])}"'
+
+
+def unsupported(sentence: str, record: Record) -> Iterator[str]:
+    """One unfamiliar word among familiar ones is a paraphrase. Two together, or one on its own, is a new claim."""
+    judged = [_judge(clause, record) for clause in clauses(sentence)]
+    for clause in judged:
+        novel = [word for word, known in clause if not known]
+        together = any(not (first[1] or second[1]) for first, second in pairwise(clause))
+        if together or (novel and len(novel) == len(clause)):
+            yield _complaint(novel)
+            return
+    novel = [word for clause in judged for word, known in clause if not known]
+    if len(novel) > max(1, MOST_NOVEL * sum(map(len, judged))):
+        yield _complaint(novel)
+
+
+def speaks_of(sentence: str, source: Source) -> bool:
+    """Whether citing `source` tells the reader anything about it."""
+    said = {term for term in terms(sentence) if is_content(term)}
+    return bool(said & source.terms or said & with_synonyms(terms(" ".join(source.titles))))
+
+
+def _judge(clause: str, record: Record) -> list[tuple[str, bool]]:
+    return [(word, _is_supported(stem(word), record)) for word in words(clause) if is_content(stem(word))]
+
+
+def _is_supported(stemmed: str, record: Record) -> bool:
+    if stemmed in record.meanings or not stemmed.isalpha():  # the exact check has judged those
+        return True
+    if any(claim.occur_in([stemmed]) for claim, _ in pairs("effects")):  # and the effects check these
+        return True
+    return len(stemmed) >= SHARED_PREFIX and any(term.startswith(stemmed[:SHARED_PREFIX]) for term in record.terms)
+
+
+def _complaint(novel: list[str]) -> str:
+    return f"nothing in the cited work supports: {', '.join(novel)}"

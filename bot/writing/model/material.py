@@ -1,0 +1,69 @@
+"""Work items as the model sees them."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from bot.digest.descriptions import clean_description, sentences
+from bot.digest.model import Digest, Entry, WorkItem
+from bot.writing.model.check.source import Source
+
+DESCRIPTION_CHARACTERS = 900
+MOST_CHANGES = 6
+MOST_PATHS = 6
+# A model has no use for these, and their digits would vouch for invented numbers.
+_REFERENCE = re.compile(r"\(?(?:https?://[^\s)]+|(?<![\w./-])[\w./-]*#\d+)\)?")
+
+
+def is_delivered(entry: Entry) -> bool:
+    return not (entry.hidden or entry.automated or entry.reverted_by or entry.kind == "revert")
+
+
+@dataclass(frozen=True, eq=False)
+class Work:
+    """What stands of a work item."""
+
+    item: WorkItem
+    entries: tuple[Entry, ...]
+
+    @property
+    def ids(self) -> tuple[str, ...]:
+        return tuple(entry.id for entry in self.entries)
+
+    @cached_property
+    def source(self) -> Source:
+        # The item's own title may come from a change that is hidden or reverted.
+        first = sorted(self.entries, key=lambda entry: entry.title != self.item.title)
+        return source_of(first, self.item.kind)
+
+
+def works_of(digest: Digest) -> list[Work]:
+    """Most important first."""
+    works = (Work(item, tuple(filter(is_delivered, item.entries))) for item in digest.items if item.kind != "revert")
+    return [work for work in works if work.entries]
+
+
+def source_of(entries: Sequence[Entry], kind: str) -> Source:
+    shown = entries[:MOST_CHANGES]
+    titles = dict.fromkeys(_plain(entry.title[:200]) for entry in shown)
+    descriptions = (_description(entry, DESCRIPTION_CHARACTERS // len(shown)) for entry in shown)
+    files = sorted((file for entry in shown for file in entry.change.files), key=lambda f: -f.added - f.deleted)
+    paths = list(dict.fromkeys(file.path[-120:] for file in files))[:MOST_PATHS]
+    return Source(tuple(titles), "\n".join(filter(None, descriptions)), tuple(paths), kind)
+
+
+def _description(entry: Entry, room: int) -> str:
+    """Whole sentences from the start, where authors say why."""
+    kept: list[str] = []
+    for sentence in map(_plain, sentences(clean_description(entry.change.body))):
+        if len(sentence) > room:
+            return "\n".join(kept) or sentence[:room].rpartition(" ")[0]
+        if " " in sentence and sentence not in (*kept, _plain(entry.title)):
+            kept.append(sentence)
+            room -= len(sentence)
+    return "\n".join(kept)
+
+
+def _plain(text: str) -> str:
+    return " ".join(_REFERENCE.sub("", text).split())
