@@ -37,6 +37,11 @@ async def test_commits_belong_to_their_pull_request_until_a_force_push(api, meth
     assert not before.keys() & after.keys()
 
 
+async def test_history_starts_at_the_tip_whatever_its_date(api):
+    commits = [api.repo.push("Change", at=day) for day in ("2025-09-10", "2025-09-20", "2025-09-01")]
+    assert list(await pulls_by_commit(api)) == [commit.sha for commit in reversed(commits)]
+
+
 async def test_a_pull_request_touched_during_a_walk_jumps_ahead_of_the_cursor(api):
     pulls = [api.repo.merge("Change") for _ in range(4)]
     first = (await api.about_repo(INDEX % "null"))["pullRequests"]

@@ -69,14 +69,14 @@ class Commit:
         return list(found.values())
 
     def ancestry(self, known=frozenset()):
-        """This commit and all that it reaches short of `known`, newest first by commit date."""
-        seen, waiting = set(), [self]
-        while waiting:
-            commit = waiting.pop()
-            if commit not in seen and commit not in known:
-                seen.add(commit)
-                waiting.extend(commit.parents)
-        return sorted(seen, key=lambda commit: (commit.committed_at, commit.order), reverse=True)
+        """This commit and all that it reaches short of `known`, as `git log` lists them: the newest in reach next."""
+        listed, seen, reached = [], {self}, [self]
+        while reached:
+            listed.append(commit := max(reached, key=lambda commit: (commit.committed_at, commit.order)))
+            reached.remove(commit)
+            reached += [parent for parent in commit.parents if parent not in seen and parent not in known]
+            seen.update(commit.parents)
+        return listed
 
     def at(self, path):
         """The Blob or Tree at a path, or None."""

@@ -106,8 +106,8 @@ class Work:
         return self.push(message or f"Update {path}", author or self.github.admin, at=at, write={path: text})
 
     def configure(self, text, *, at=None):
-        """Push .github/digest.yml. Unless `at` is given the commit is dated long ago, so that no digest counts it."""
-        return self.write(".github/digest.yml", text, at=at or self.created_at)
+        """Push .github/digest.yml. As a repository's first commit it is dated long ago, so that no digest counts it."""
+        return self.write(".github/digest.yml", text, at=at or (None if self.head else self.created_at))
 
     @atomic
     def force_push(self, *, drop=(), at=None):
