@@ -28,7 +28,9 @@ class Connection:
         return len(self.reviews_received) + len(self.reviews_given)
 
 
-def network(person: Person, work: Period, timeline: Timeline, without: Collection[Person] = ()) -> tuple[Connection, ...]:
+def network(
+    person: Person, work: Period, timeline: Timeline, without: Collection[Person] = ()
+) -> tuple[Connection, ...]:
     """In alphabetical order."""
     together = _by_person((other, entry) for entry in work.entries + work.coauthored for other in _writers(entry))
     received = _by_person((other, entry) for entry in work.entries for other in entry.reviewers)

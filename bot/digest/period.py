@@ -71,7 +71,9 @@ class Period:
         for one in evidence:
             weights[one.name] += one.weight
             changes[one.name].update(id_ for id_ in one.changes if id_ in order)
-        merged = [Evidence(name, weights[name], tuple(sorted(ids, key=order.__getitem__))) for name, ids in changes.items()]
+        merged = [
+            Evidence(name, weights[name], tuple(sorted(ids, key=order.__getitem__))) for name, ids in changes.items()
+        ]
         return tuple(sorted((one for one in merged if one.changes), key=lambda one: (-one.weight, one.name)))
 
 

@@ -72,7 +72,9 @@ class Timeline:
         self.since, self.until = since, until
         self.repositories = tuple(history.repository for history in histories)
         self._indexes = {
-            history.repository.name: _Index(history, config, overrides.get(history.repository.name, config), corrections)
+            history.repository.name: _Index(
+                history, config, overrides.get(history.repository.name, config), corrections
+            )
             for history in histories
         }
 

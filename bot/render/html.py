@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from datetime import UTC, tzinfo
 from functools import cache
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
@@ -18,11 +18,9 @@ from bot.render.site import charts
 from bot.render.site.names import fingerprint
 from bot.render.site.prose import Prose, title
 from bot.resources import TEMPLATES
+from bot.writing.model.review import BEST_SCORE, Review
 from bot.writing.narrative import Narrative, Sentence
 from bot.writing.overview import counted
-
-if TYPE_CHECKING:
-    from bot.writing.model.review import Review
 
 # XML forbids the control characters, and the direction overrides would reverse the text that follows a title.
 _UNSHOWABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff\u202a-\u202e\u2066-\u2069]")
@@ -38,7 +36,7 @@ def profile_html(
     overview: Sequence[Sentence],
     narratives: Sequence[Narrative],
     *,
-    review: "Review | None" = None,
+    review: Review | None = None,
     zone: tzinfo = UTC,
 ) -> str:
     return render("profile.html", **profile_context(profile, overview, narratives), review=review, zone=zone)
@@ -100,5 +98,5 @@ def _environment() -> Environment:
         initials=_initials,
         hue=lambda person: int(fingerprint(person.key), 16) % 360,
     )
-    environment.globals.update(charts=charts, wording=wording, site=None, at=None, review=None)
+    environment.globals.update(charts=charts, wording=wording, site=None, at=None, best_score=BEST_SCORE, review=None)
     return environment

@@ -15,6 +15,7 @@ from bot.render.links import Links
 from bot.render.markdown import sentence_markdown
 from bot.render.text import code, escape
 from bot.resources import TEMPLATES
+from bot.writing.model.review import BEST_SCORE, Review
 from bot.writing.narrative import Cite, Narrative, Sentence
 from bot.writing.overview import counted
 
@@ -32,6 +33,7 @@ def profile_markdown(
     home: str | None = None,
     signals: bool = True,
     limit: int | None = 65_536,
+    review: Review | None = None,
 ) -> str:
     """`narratives` are those of `profile.months`. To fit `limit`, the oldest months lose detail, then go."""
     if not profile.months:
@@ -44,8 +46,9 @@ def profile_markdown(
             overview=overview,
             history=list(zip(profile.months, narratives, strict=True)),
             chart=_chart(profile),
-            people=closest(profile.network, min(rows, _PEOPLE)),
+            people=closest(profile.network, min(rows, _PEOPLE) if limit else rows),
             signals=signals,
+            review=review,
             rows=rows,
             detailed=detailed,
             cited=cited,
@@ -94,4 +97,4 @@ def _template() -> Template:
         loader=FileSystemLoader(TEMPLATES / "markdown"), undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
     environment.filters.update(text=escape, code=code, counted=counted, number="{:,}".format)
-    return environment.get_template("profile.md.j2", globals={"wording": wording})
+    return environment.get_template("profile.md.j2", globals={"wording": wording, "best_score": BEST_SCORE})

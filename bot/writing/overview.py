@@ -40,7 +40,11 @@ def _extent(profile: Profile) -> Parts:
     places = [one.repository.name for one in profile.contributions if one.totals.changes]
     where = _names(places) if len(places) <= 3 else [Span(f"{len(places)} repositories")]
     when = f"in {months[0].label}" if len(months) == 1 else f"between {months[-1].label} and {months[0].label}"
-    return [Span(f"{profile.person.display} landed {counted(profile.totals.changes, 'change')} in "), *where, Span(f" {when}")]
+    return [
+        Span(f"{profile.person.display} landed {counted(profile.totals.changes, 'change')} in "),
+        *where,
+        Span(f" {when}"),
+    ]
 
 
 def _focus(profile: Profile) -> Parts:

@@ -1,0 +1,54 @@
+"""Builds the site of some clones and reports time, memory and broken links: python -m benchmarks.site CLONE..."""
+
+import os
+import resource
+import subprocess
+import sys
+import tempfile
+import time
+from html.parser import HTMLParser
+from pathlib import Path
+from urllib.parse import unquote, urlsplit
+
+
+class _Page(HTMLParser):
+    def __init__(self, path: Path) -> None:
+        super().__init__()
+        self.ids: set[str | None] = {""}
+        self.links: set[str] = set()
+        self.feed(path.read_text(encoding="utf-8"))
+
+    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
+        self.ids.update(value for name, value in attrs if name == "id")
+        self.links.update(value or "" for name, value in attrs if name in ("href", "src"))
+
+
+def broken_links(folder: Path) -> list[str]:
+    """Links within the site that lead to no file, or to no such place in it. Other sites are not visited."""
+    pages = {path.resolve(): _Page(path) for path in [*folder.rglob("*.html"), *folder.glob("*.xml")]}
+    broken = []
+    for path, page in pages.items():
+        for link in (parts for parts in map(urlsplit, page.links) if not parts.scheme):
+            target = (path.parent / unquote(link.path)).resolve() if link.path else path
+            found = link.fragment in pages[target].ids if target in pages else target.is_file()
+            if not (found and target.is_relative_to(folder.resolve())):
+                broken.append(f"{path.name}: {link.geturl()}")
+    return broken
+
+
+def main(sources: list[str]) -> int:
+    with tempfile.TemporaryDirectory() as out:
+        load, start = os.getloadavg()[0], time.perf_counter()
+        subprocess.run([sys.executable, "-m", "bot", "site", *sources, "--out", out], check=True)
+        seconds, usage = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN)
+        files = [path for path in Path(out).rglob("*") if path.is_file()]
+        size, broken = sum(path.stat().st_size for path in files), broken_links(Path(out))
+    peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    print(f"time    {seconds:.1f} s; {usage.ru_utime + usage.ru_stime:.1f} s of CPU with git; load {load:.1f} before")
+    print(f"memory  {peak / 1e6:.0f} MB in the largest process")
+    print(f"site    {len(files)} files, {size / 1e6:.1f} MB, {len(broken)} broken links", *broken, sep="\n")
+    return bool(broken)
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]) if sys.argv[1:] else __doc__)

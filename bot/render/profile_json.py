@@ -1,0 +1,80 @@
+"""A profile as JSON, for other programs."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import Any
+
+from bot.digest.network import Connection
+from bot.digest.profile import Contribution, Profile
+from bot.digest.signals import Signal
+from bot.render.json import SCHEMA, digest_json, person_json, sentences_json
+from bot.writing.model.review import BEST_SCORE, Review
+from bot.writing.narrative import Narrative, Sentence
+
+
+def profile_json(
+    profile: Profile, overview: Sequence[Sentence], narratives: Sequence[Narrative], *, review: Review | None = None
+) -> dict[str, Any]:
+    totals = asdict(profile.totals) | {"active_months": profile.active_months}
+    return {
+        "schema": SCHEMA,
+        "contributor": person_json(profile.person),
+        "summary": sentences_json(overview),
+        "totals": {name: value for name, value in totals.items() if name not in ("automated", "contributors")},
+        "feature_share": profile.feature_share,
+        "months": [digest_json(*month) for month in zip(profile.months, narratives, strict=True)],
+        "languages": [language.name for language in profile.languages],
+        "skills": [skill.name for skill in profile.skills],
+        "evidence": {
+            "languages": {language.name: list(language.changes) for language in profile.languages},
+            "skills": {skill.name: list(skill.changes) for skill in profile.skills},
+        },
+        "repositories": [_repository(contribution) for contribution in profile.contributions],
+        "network": [_connection(connection) for connection in profile.network],
+        "signals": {signal.definition.name: _signal(signal) for signal in profile.signals if not signal.withheld},
+        **({"review": _review(review)} if review else {}),
+    }
+
+
+def _repository(contribution: Contribution) -> dict[str, Any]:
+    return {
+        "name": contribution.repository.name,
+        "first": str(contribution.first),
+        "last": str(contribution.last),
+        "active_months": contribution.active_months,
+        "changes": contribution.totals.changes,
+        "languages": [language.name for language in contribution.languages],
+        "skills": [skill.name for skill in contribution.skills],
+    }
+
+
+def _connection(connection: Connection) -> dict[str, Any]:
+    return {
+        "person": person_json(connection.person),
+        "coauthored": len(connection.coauthored),
+        "reviews": connection.reviews,
+        "shared_files": len(connection.shared_files),
+    }
+
+
+def _signal(signal: Signal) -> dict[str, Any]:
+    return {
+        "count": signal.count,
+        "of": signal.of,
+        "changes": list(signal.changes),
+        "others": list(signal.others),
+        "heading": signal.definition.heading,
+        "method": signal.definition.method,
+    }
+
+
+def _review(review: Review) -> dict[str, Any]:
+    return {
+        "opinion_of": review.model,
+        "best_score": BEST_SCORE,
+        "changes": list(review.changes),
+        "scores": {
+            score.heading: {"mean": score.mean, "opinions": [asdict(opinion) for opinion in score.opinions]}
+            for score in review.scores
+        },
+    }
