@@ -1,12 +1,20 @@
+"""Builds a digest from histories."""
+
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
 from bot.config.model import Config
 from bot.digest.change import History
 from bot.digest.corrections import NO_CORRECTIONS, Corrections
-from bot.digest.kinds import classify
+from bot.digest.importance import work_item
+from bot.digest.items import group
+from bot.digest.languages import languages
 from bot.digest.model import Digest, Entry, Subject, Totals, WorkItem
 from bot.digest.month import Month
-from bot.digest.people import credit
+from bot.digest.notices import Line, changelog_lines, notices
+from bot.digest.records import Records
+from bot.digest.skills import skills
+from bot.digest.themes import find_themes
 
 
 def build_digest(
@@ -18,53 +26,71 @@ def build_digest(
     *,
     overrides: Mapping[str, Config] = {},
 ) -> Digest:
-    start, end = month.start(config.zone), month.end(config.zone)
-    found = []
-    for history in histories:
-        own = overrides.get(history.repository.name, config)
-        for c in history.changes:
-            if start <= c.landed_at < end and (who := credit(c, own)):
-                verdict = classify(c.title, c.body, c.labels, c.files, extra_labels=own.labels)
-                found.append(
-                    Entry(
-                        c,
-                        corrections.titles.get(c.id, c.title),
-                        corrections.kinds.get(c.id, verdict.kind),
-                        verdict.reason,
-                        corrections.credits.get(c.id, who.author),
-                        who.coauthors,
-                        who.reviewers,
-                        who.automated,
-                        who.ai_assisted,
-                        c.id in corrections.hidden,
-                        c.id in corrections.highlighted,
-                        None,
-                        sum(f.added for f in c.files),
-                        sum(f.deleted for f in c.files),
-                    )
-                )
-    found.sort(key=lambda e: (e.change.landed_at, e.id))
-    entries = [e for e in found if subject.person is None or e.author == subject.person]
-    work = [e for e in entries if not e.automated]
-    totals = Totals(
-        len(work),
-        sum(e.change.commits for e in work),
-        len(entries) - len(work),
-        len({e.author for e in work if e.author}),
-        sum(e.additions for e in work),
-        sum(e.deletions for e in work),
-        0,
-        sum(e.kind == "feature" for e in work),
-        sum(e.kind == "fix" for e in work),
+    """`overrides` hold each repository's own labels, ignore rules and themes in a roll-up."""
+    person = subject.person
+    records = Records(histories, config, overrides, corrections, person)
+    involved = records.entries(month)
+    entries = [entry for entry in involved if person is None or entry.author == person]
+    work = [entry for entry in entries if not entry.automated]
+    lines = [line for line in _changelog(records.histories, month, work) if line.entry or person is None]
+    items = _items(work, lines, corrections)
+    shown = [(entry.change, entry.files) for entry in work if not entry.hidden]
+    earlier = records.work_before(month)
+    active = sorted({entry.change.repository for entry in work})
+    themes = find_themes(
+        items,
+        {name: overrides.get(name, config).themes for name in active},
+        active[0].split("/") if len(active) == 1 else [name.partition("/")[0] for name in active],
+        [change.title for change in earlier or () if person is None],
     )
     return Digest(
         subject,
         month,
-        tuple(h.repository for h in histories),
+        tuple(history.repository for history in records.histories),
         tuple(entries),
-        tuple(WorkItem(e.title, e.kind, (e,)) for e in work),
-        totals,
-        coauthored=tuple(e for e in found if subject.person in e.coauthors),
-        reviewed=tuple(e for e in found if subject.person in e.reviewers),
+        items,
+        _totals(entries, work, items),
+        themes,
+        languages(shown),
+        skills(shown),
+        releases=() if person else records.releases(month),
+        newcomers=records.newcomers(month, work),
+        coauthored=tuple(entry for entry in involved if person in entry.coauthors),
+        reviewed=tuple(entry for entry in involved if person in entry.reviewers),
+        previous_changes=None if earlier is None else len(earlier),
         note=corrections.note,
+        notices=notices(lines, [entry for item in items for entry in item.entries]),
+    )
+
+
+def _changelog(histories: Sequence[History], month: Month, work: Sequence[Entry]) -> list[Line]:
+    by_repository = defaultdict(list)
+    for entry in work:
+        by_repository[entry.change.repository].append(entry)
+    lines: dict[str, Line] = {}
+    for history in histories:
+        name = history.repository.name
+        if name in by_repository:
+            for line in changelog_lines(name, history.changelog.get(month, ()), by_repository[name]):
+                lines.setdefault(line.text, line)
+    return list(lines.values())
+
+
+def _items(work: Sequence[Entry], lines: Sequence[Line], corrections: Corrections) -> tuple[WorkItem, ...]:
+    in_changelog = {line.entry for line in lines if line.entry}
+    items = [work_item(together, in_changelog) for together in group(work, corrections)]
+    return tuple(sorted(items, key=lambda item: -item.importance))
+
+
+def _totals(entries: Sequence[Entry], work: Sequence[Entry], items: Sequence[WorkItem]) -> Totals:
+    return Totals(
+        changes=len(work),
+        commits=sum(entry.change.commits for entry in work),
+        automated=len(entries) - len(work),
+        contributors=len({entry.author for entry in work if entry.author}),
+        additions=sum(entry.additions for entry in work),
+        deletions=sum(entry.deletions for entry in work),
+        generated_lines=sum(entry.generated_lines for entry in work),
+        features=sum(item.kind == "feature" for item in items),
+        fixes=sum(item.kind == "fix" for item in items),
     )

@@ -4,6 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
+from bot.digest.descriptions import sentences
+
 MAX_ENTRIES = 400
 _NAMES = ("changelog", "changes", "history", "news", "release-notes", "release_notes", "releasenotes", "releases")
 _SUFFIXES = ("md", "rst", "markdown", "txt", "adoc", "")
@@ -11,6 +13,12 @@ _BULLET = re.compile(r"(\s*)[-*+•]\s+(\S.*)")
 _HEADING = re.compile(r"(#{1,6}|={2,6})\s+(.*?)[\s#]*$|\*\*([^*]+)\*\*:?\s*$")
 _UNDERLINE = re.compile(r"([-=~^*+#\"])\1{2,}\s*")
 _VERSION = re.compile(r"\d+\.\d+|unreleased", re.I)
+_LINK = re.compile(r"\[([^\[\]]*)\](?:\([^)\s]*\)|\[[^\]]*\])")
+_ONE_REFERENCE = r"\[?(?:[\w/-]*#\d+|`?[0-9a-f]{7,40}`?|@[\w-]+)\]?"
+_REFERENCE = re.compile(
+    rf" ?\((?:{_ONE_REFERENCE}[,; ]*)+\)| ?[{{:](?:[\w-]*issue|pr|user|ghsa)[}}:]`[^`]*`| by @[\w-]+(?: in \S+)?"
+    rf"|^(?:{_ONE_REFERENCE}:? )+(?:Thanks \S+ - )?|(?: {_ONE_REFERENCE},?)+$"
+)
 
 
 def find_changelog(paths: Iterable[str]) -> str | None:
@@ -41,6 +49,14 @@ def split_entry(entry: str) -> tuple[str, str]:
     """The heading and the text of one of `added_entries`."""
     match = re.fullmatch(r"\[([^\]]*)\] (.*)", entry, re.S)
     return (match[1], match[2]) if match else ("", entry)
+
+
+def plain_entry(text: str) -> str:
+    """An entry's first sentence, without links, references, credits or Sphinx roles. Code keeps its backticks."""
+    text = _REFERENCE.sub("", _LINK.sub(r"\1", text[:1000]))
+    text = re.sub(r"(?:\{[\w:-]+\}|(?::[\w-]+)+:)`~?", "`", text.replace("``", "`").replace("**", ""))
+    first = next(sentences(" ".join(text.split())), "")
+    return re.sub(r"(?:,? including|,? as follows)?[\s.:,]*$", "", first).lstrip(":- ")
 
 
 def _words(text: str) -> str:

@@ -4,6 +4,7 @@ import re
 
 from bot.digest.change import Change
 from bot.digest.descriptions import clean_description, sentences
+from bot.digest.memo import remembered
 
 MAX_QUOTE = 220
 _NUMBER = r"(?<![\w.])~?\d[\d,]{0,12}(?:\.\d{1,6})?"
@@ -30,6 +31,7 @@ _NO_RESULT = re.compile(
 _WORTH_READING = re.compile(r"\d ?(?:[x×%]|[nuµμm]?s\b|sec|min|hour|[kKMG]i?B|[TG]FLOP|TB|tok)")
 
 
+@remembered
 def measurement(change: Change) -> str | None:
     """A whole sentence of the title or description that reports a gain. One with a baseline is preferred."""
     texts = [change.title] if _WORTH_READING.search(change.title) else []

@@ -1,10 +1,13 @@
 """A digest: the work of one scope in one month, understood but not yet put into words."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 from bot.config.model import Kind, Scope
-from bot.digest.change import Change, Person, Release, Repository
+from bot.digest.change import Change, FileChange, Person, Release, Repository
+from bot.digest.headlines import Headline, headline
 from bot.digest.month import Month
+from bot.digest.titles import Title
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,18 +38,47 @@ class Entry:
     additions: int = 0
     deletions: int = 0
     generated_lines: int = 0
+    files: tuple[FileChange, ...] = ()
+    """Those that a person wrote: neither generated nor ignored."""
+    retitled: bool = False
+    undoes: tuple[Change, ...] = ()
+    """For a revert, what it took out."""
+    restores: Change | None = None
+    """For a reland, what it brought back."""
+    copy_of: Change | None = None
+    """For a backport, its original."""
 
-    @property
+    @cached_property
     def id(self) -> str:
         return self.change.id
+
+    @cached_property
+    def headline(self) -> Headline:
+        if self.retitled:
+            return Headline(Title(self.title), typed=True)
+        return headline(self.change, self.title, self.files or self.change.files)
+
+    @property
+    def is_delivered(self) -> bool:
+        return self.kind != "revert" and self.reverted_by is None
 
 
 @dataclass(frozen=True, eq=False)
 class WorkItem:
     title: str
     kind: Kind
+    """`revert` when none of its work stands."""
     entries: tuple[Entry, ...]
+    """The one that best stands for the work comes first."""
     importance: float = 0.0
+
+    @cached_property
+    def visible(self) -> tuple[Entry, ...]:
+        return tuple(entry for entry in self.entries if not entry.hidden)
+
+    @property
+    def highlighted(self) -> bool:
+        return any(entry.highlighted for entry in self.visible)
 
     @property
     def ids(self) -> tuple[str, ...]:
@@ -57,6 +89,17 @@ class WorkItem:
 class Theme:
     name: str
     items: tuple[WorkItem, ...]
+    """Most important first. An item is in at most one theme."""
+    configured: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Notice:
+    """Something to know before upgrading: a line of the changelog, or else what a change says of itself."""
+
+    entries: tuple[Entry, ...]
+    changelog_line: str | None = None
+    repository: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -101,6 +144,12 @@ class Digest:
     previous_changes: int | None = None
     """The month before's `totals.changes`, where all of that month is known."""
     note: str | None = None
+    notices: tuple[Notice, ...] = ()
+
+    @cached_property
+    def by_id(self) -> dict[str, Entry]:
+        """Every change that its text may cite."""
+        return {entry.id: entry for entry in (*self.reviewed, *self.coauthored, *self.entries)}
 
     @property
     def title(self) -> str:

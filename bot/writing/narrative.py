@@ -20,6 +20,8 @@ class Cite:
 @dataclass(frozen=True, slots=True)
 class Sentence:
     parts: tuple[Span | Cite, ...]
+    basis: tuple[str, ...] = ()
+    """The changes behind a summary that rests on too many to link."""
 
     @property
     def text(self) -> str:
@@ -27,7 +29,8 @@ class Sentence:
 
     @property
     def changes(self) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(id_ for part in self.parts if isinstance(part, Cite) for id_ in part.changes))
+        cited = (id_ for part in self.parts if isinstance(part, Cite) for id_ in part.changes)
+        return tuple(dict.fromkeys((*cited, *self.basis)))
 
 
 @dataclass(frozen=True, slots=True)

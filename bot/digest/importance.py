@@ -1,0 +1,76 @@
+"""How likely a maintainer is to lead with a change. Size counts for little: the largest changes often only move code."""
+
+import math
+import re
+from collections.abc import Collection, Sequence
+from functools import lru_cache
+
+from bot.config.model import Kind
+from bot.digest import lexicon
+from bot.digest.files import role
+from bot.digest.impact import measurement
+from bot.digest.model import Entry, WorkItem
+from bot.digest.notices import affects_upgrade
+from bot.digest.routine import is_routine
+
+HIGHLIGHTED = 100.0
+_KIND: dict[Kind, float] = {
+    "feature": 4.0,
+    "perf": 3.0,
+    "fix": 2.8,
+    "build": 1.6,
+    "refactor": 1.4,
+    "docs": 1.2,
+    "ci": 1.2,
+    "chore": 0.8,
+    "test": 0.6,
+    "revert": 0.0,
+}
+_MOVES_CODE = re.compile(
+    r"^(?:mov|migrat|renam|vendor|import|relocat|reorgani[sz]|cop[yi])(?:e|es|ed|ing)?\b|\bin-tree\b", re.I
+)
+
+
+def work_item(entries: Sequence[Entry], in_changelog: Collection[Entry]) -> WorkItem:
+    """Its kind is that of its main change, hidden or not, so that hiding leaves the totals alone."""
+    scores = {entry: _score(entry) + (3.0 if entry in in_changelog else 0.0) for entry in entries}
+    corrected = [entry for entry in entries if entry.reason == "correction" and entry.reverted_by is None]
+    ranked = sorted(entries, key=lambda entry: (not entry.is_delivered, entry.copy_of is not None, -_score(entry)))
+    kind = (corrected or ranked)[0].kind if ranked[0].is_delivered else "revert"
+    ranked.sort(key=lambda entry: (entry.hidden, not entry.highlighted, not entry.retitled))
+    main = ranked[0]
+    series = 0.0 if is_routine(main) else 0.6 * math.log2(sum(entry.is_delivered for entry in entries) or 1)
+    importance = HIGHLIGHTED * main.highlighted + (0.0 if kind == "revert" else scores[main] + series)
+    return WorkItem(main.title, kind, tuple(ranked), importance)
+
+
+def _score(entry: Entry) -> float:
+    if entry.headline.vague or is_routine(entry):
+        return 0.1
+    score = _KIND[entry.kind] + _wording(entry.headline.text) + _substance(entry)
+    signals = (
+        (2.0, affects_upgrade(entry)),
+        (1.2, measurement(entry.change)),
+        (0.6, entry.change.closes),
+        (0.2, entry.coauthors),
+        (-1.5, {"nfc", "wip", "easy", "minor", "nit"} & {*entry.headline.title.declared}),
+    )
+    return max(0.2, score + sum(weight for weight, present in signals if present))
+
+
+@lru_cache(1 << 14)
+def _wording(text: str) -> float:
+    words = re.findall(r"[\w-]+", text.lower())
+    score = 0.7 * (not lexicon.words("major").isdisjoint(words)) - 1.3 * (not lexicon.words("minor").isdisjoint(words))
+    if len(text.split()) < 3 and text.isascii():
+        score -= 1.0
+    return score - 0.6 * (len(text) > 120) - 0.8 * text.endswith("…") + 0.5 * bool(words and lexicon.verb(words[0]))
+
+
+def _substance(entry: Entry) -> float:
+    """Code that comes with tests and documentation is usually meant for users."""
+    if _MOVES_CODE.search(entry.headline.text):
+        return -0.5
+    roles = {role(file.path) for file in entry.files}
+    size = 0.5 * math.log10(1 + min(entry.additions, 1000))
+    return size + (0.3 * ("test" in roles) + 0.6 * ("docs" in roles) if "code" in roles else 0.0)

@@ -1,0 +1,65 @@
+"""The little English that reading and rewording a title needs."""
+
+import re
+from functools import cache
+from typing import Literal
+
+from bot.digest.vocabulary import read_table
+
+Form = Literal["base", "past", "present", "gerund"]
+Certainty = Literal["plain", "usual", "rare"]
+
+_SHORT_CLOSED_SYLLABLE = re.compile(r"(?:[^aeiou]|qu)*[aeiou][^aeiouwxy]")
+
+
+@cache
+def words(name: str, table: str = "words") -> frozenset[str]:
+    return frozenset(read_table(table)[name].split())
+
+
+def is_common(word: str) -> bool:
+    """Whether it is an everyday word in lower case, rather than a name."""
+    return word in words("words", "common") or word in _forms()
+
+
+def verb(word: str) -> tuple[str, Form, Certainty] | None:
+    """The base, form and certainty of a word that may be a verb: `Re-enables` is `re-enable`, present, plain."""
+    lower = word.lower()
+    if word[1:] != lower[1:] and not (word.isupper() and lower in ("add", "fix", "remove", "update")):
+        return None
+    prefix = re.match(r"(?:re|un|de|auto|pre)-|", lower)
+    known = _forms().get(lower[prefix.end() :]) if prefix else None
+    return (prefix[0] + known[0], known[1], known[2]) if known and prefix else None
+
+
+def conjugate(base: str, form: Form) -> str:
+    prefix, dash, stem = base.rpartition("-")
+    if form == "base":
+        return base
+    if form == "present":
+        return re.sub(r"(?<=[^aeiou])y$", "ie", base) + ("es" if base.endswith(("s", "x", "ch", "sh", "o")) else "s")
+    if form == "past" and stem in read_table("verbs")["irregular"]:
+        return f"{prefix}{dash}{read_table('verbs')['irregular'][stem]}"
+    if stem in words("doubled", "verbs") or _SHORT_CLOSED_SYLLABLE.fullmatch(stem):
+        base += base[-1]
+    if form == "gerund":
+        return re.sub(r"(?<=[^eyo])e$", "", re.sub(r"ic$", "ick", base)) + "ing"
+    return re.sub(r"(?<=[^aeiou])y$", "i", base).removesuffix("e") + "ed"
+
+
+def singular(word: str) -> str:
+    if len(word) <= 3 or not word.endswith("s") or word.endswith(("ss", "us", "is", "os")):
+        return word
+    return f"{word[:-3]}y" if word.endswith("ies") else re.sub(r"(?:(?<=x)|(?<=[cs]h)|(?<=ss))es$|s$", "", word)
+
+
+@cache
+def _forms() -> dict[str, tuple[str, Form, Certainty]]:
+    forms: tuple[Form, ...] = ("gerund", "present", "past", "base")
+    classes: tuple[Certainty, ...] = ("rare", "usual", "plain")
+    return {
+        conjugate(base, form): (base, form, certainty)
+        for form in forms
+        for certainty in classes
+        for base in sorted(words(certainty, "verbs"))
+    }

@@ -1,0 +1,132 @@
+"""A title without its tags, tickets and trailing matter: the words that say what was done, and where."""
+
+import re
+from dataclasses import dataclass
+from functools import cache, lru_cache
+
+from bot.digest import lexicon
+from bot.digest.descriptions import sentences
+from bot.digest.vocabulary import read_table
+
+MAX_READ = 400
+_TICKET = r"(?!(?:UTF|SHA|ISO|CVE|RFC|PEP|GPT|GLM|AES|FP|INT|X|ARM|CUDA)-)[A-Z][A-Z0-9]{1,9}-\d{2,7}(?![\w.-])"
+_NUMBER = r"(?:[\w.-]+/[\w.-]+)?(?:#|(?i:gh|bpo)-)\d+"
+_CLOSING = r"(?i:(?:fix(?:e[sd])?|close[sd]?|resolve[sd]?|refs?|see|issue|part of|follow[- ]?up (?:to|of|on|for)):? )"
+_REFERENCE = re.compile(
+    rf"(?P<ticket>{_TICKET})\s*[-–:,]*\s*|(?:PR |{_CLOSING})?{_NUMBER}(?:, {_NUMBER})*\s*(?:[:.,]|[-–]+)\s+"
+    rf"|{_NUMBER}\s+|\(?\d{{1,2}}/[\dnN]{{1,2}}\)?:?\s+|(?:(?i:bug|issue) )?\d{{4,8}}(?::| -)\s+"
+    r"|:[a-z_0-9+-]+:\s*|[\u2190-\u2bff\U0001f000-\U0001faff\ufe0f\u200d]+\s*|[-–—:*\s]+(?<=\s)|WIP\s+"
+)
+_BRACKET = re.compile(
+    r"[\[【]+([^\[\]【】]{1,40})(?:[\]】]+(?!\(http)|(?=\[))[:：]?\s*|\(([\w./ -]{1,25})\)(?::\s*|\s+)"
+)
+_PREFIX = re.compile(
+    r"(?P<name>`?[\w@./+&*{},-]{1,50}`?(?:,? [\w./+&-]{1,25}){0,2}?) ?(?:[(\[](?P<scope>[^()\[\]]{0,60})[)\]])?"
+    r"(?P<bang>!)? ?(?::(?!:|//)|：)\s*"
+)
+_LOOSE_PREFIX = re.compile(r"(?P<name>[A-Za-z]{2,12})(?:\((?P<scope>[^()]{1,60})\)(?P<bang>!)?\s+|\]\s*| [-–|] )")
+_TRAILER = re.compile(
+    rf"(?:[(\[](?:{_CLOSING}?(?:{_NUMBER}|{_TICKET})[, ]*)+[)\]]|[(\[](?i:skip[ -]ci|ci[ -]skip|no ci|nfci?|wip)[)\]]"
+    rf"|[,;.-] {_CLOSING}(?:{_NUMBER}|https?://\S+)|[.,] NFCI?|(?<![.\s])\.|[:,;。]|(?<=\w)!)$"
+)
+_MARKDOWN_LINK = re.compile(r"\[([^\[\]]+)\]\(https?://[^)\s]+\)")
+_BRANCH_NAME = re.compile(r"[\w-]+/[\w/. -]+|[a-zA-Z0-9]+(?:[-_][a-zA-Z0-9]+){2,}|patch[- ]\d+")
+_VERSION = re.compile(r"(?:release[-/ ]?|stable[-/ ]?|v)?\d[\d./xXnN-]*")
+
+
+@dataclass(frozen=True, slots=True)
+class Title:
+    text: str
+    tags: tuple[str, ...] = ()
+    """The parts of the project that it names in front, outermost first."""
+    declared: tuple[str, ...] = ()
+    """Its other tags, in lower case: `fix`, `wip`."""
+    tickets: tuple[str, ...] = ()
+    breaking: bool = False
+
+    @property
+    def says_nothing(self) -> bool:
+        found = re.findall(r"[^\W\d_]+", self.text.lower())
+        return lexicon.words("empty").issuperset(found) and not re.search(r"\d\.\d", self.text)
+
+    @property
+    def is_branch_name(self) -> bool:
+        return bool(_BRANCH_NAME.fullmatch(self.text)) and not re.search(r"\.[a-z]|^\S+/[A-Z\d]|^./", self.text)
+
+
+@lru_cache(1 << 15)
+def read_title(title: str) -> Title:
+    text = " ".join(_MARKDOWN_LINK.sub(r"\1", title[:MAX_READ]).split())
+    tickets = tuple(re.findall(rf"(?:^|[\[(]|: )({_TICKET})", text))
+    labels, breaking, text = _split_front(text)
+    labels = [label for label in labels if label and not _is_reference(label)]
+    declared = tuple(spelling(label) for label in labels if is_kind_tag(label))
+    tags = tuple(dict.fromkeys(label for label in labels if not is_kind_tag(label)))
+    return Title(
+        first_sentence(text), tags, declared, tickets, breaking or bool({"breaking", "breakingchange"} & {*declared})
+    )
+
+
+def spelling(text: str) -> str:
+    """What `Tile GPU`, `TileGpu` and `tile:gpu` have in common."""
+    return re.sub(r"[^\w+#]|_", "", text.casefold())
+
+
+def is_kind_tag(tag: str) -> bool:
+    return spelling(tag) in _kind_tags()
+
+
+def first_sentence(text: str) -> str:
+    first = next(sentences(text), "")
+    text = first if " " in first and first.count("`") % 2 == 0 else text
+    while trailer := _TRAILER.search(text, max(0, len(text) - 120)):
+        text = text[: trailer.start()].rstrip()
+    return re.split(r" \* (?=[A-Z]\w+ \* )", text)[0]
+
+
+def _split_front(text: str) -> tuple[list[str], bool, str]:
+    labels: list[str] = []
+    breaking = False
+    while True:
+        if match := _REFERENCE.match(text):
+            pass
+        elif match := _BRACKET.match(text):
+            labels += _parts(match[1] or match[2])
+        elif (match := _PREFIX.match(text) or _LOOSE_PREFIX.match(text)) and _is_prefix(match):
+            labels += _parts(match["name"]) + _parts(match["scope"] or "")
+            breaking |= bool(match["bang"])
+        else:
+            return labels, breaking, text
+        text = text[match.end() :]
+
+
+def _is_prefix(match: re.Match[str]) -> bool:
+    """`net: ...` is one, and `Fix error: ...` is the start of a sentence."""
+    name, rest = match["name"], match.string[match.end() :]
+    if is_kind_tag(name):
+        return True
+    if match.re is _LOOSE_PREFIX or not rest or (match[0].endswith(":") and not rest[0].isalpha()):
+        return False
+    first, *others = name.split()
+    found = lexicon.verb(first)
+    return not others or not ((found and found[2] != "rare") or lexicon.words("fillers") & {*map(str.lower, others)})
+
+
+def _parts(label: str) -> list[str]:
+    label = label.strip(" :`!")
+    parts = [part.strip(" `") for part in re.split(r"[,()]| & ", label)]
+    slashed = re.split(r"[/+& ]", label)
+    return slashed if all(map(is_kind_tag, slashed)) and not is_kind_tag(label) else parts
+
+
+def _is_reference(label: str) -> bool:
+    return bool(
+        _VERSION.fullmatch(label) or re.fullmatch(rf"{_TICKET}|{_CLOSING}?{_NUMBER}|(?i:part|pr|step) ?\d.*|\W*", label)
+    ) or label.lower().startswith(("backport", "cherry"))
+
+
+@cache
+def _kind_tags() -> frozenset[str]:
+    table = read_table("kinds")
+    named = (tag for name in ("tags", "area_tags") for tags in table[name].values() for tag in tags)
+    return lexicon.words("not_tags") | {spelling(tag) for tag in named}

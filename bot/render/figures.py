@@ -1,0 +1,134 @@
+"""The lines of a digest that come from the record rather than from a writer."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from bot.config.model import Kind
+from bot.digest.model import Digest, Theme
+from bot.render.inline import link, person_link, reference, some
+from bot.render.links import Links
+from bot.render.text import escape
+from bot.writing.phrases import shortened
+from bot.writing.spans import counted
+
+KIND_HEADINGS: dict[Kind, str] = {
+    "feature": "Features",
+    "fix": "Fixes",
+    "perf": "Performance",
+    "refactor": "Refactoring",
+    "docs": "Documentation",
+    "test": "Tests",
+    "ci": "CI",
+    "build": "Build",
+    "chore": "Maintenance",
+    "revert": "Reverts",
+}
+SMALLEST_CHART = 25
+_BAR = 24
+
+
+def totals(digest: Digest) -> str:
+    return " · ".join(_totals(digest))
+
+
+def toolkit(digest: Digest) -> str:
+    lines = sum(language.weight for language in digest.languages)
+    languages = [each for each in digest.languages[:5] if each.weight >= lines / 50]
+    named = (("Skills", digest.skills[:5]), ("Languages", languages))
+    return " · ".join(
+        f"**{label}:** {', '.join(escape(each.name) for each in found)}" for label, found in named if found
+    )
+
+
+def releases(digest: Digest, links: Links) -> str:
+    """The newest few. Prereleases are named only in a month with nothing else."""
+    found = [release for release in digest.releases if not release.prerelease] or list(digest.releases)
+    several = len(digest.repositories) > 1
+    shown = [
+        link(
+            f"{release.repository.rpartition('/')[2]} {release.tag}" if several else release.tag, links.release(release)
+        )
+        for release in found[-6:]
+    ]
+    label = ("Prerelease" if found[0].prerelease else "Release") + "s" * (len(found) > 1) if found else ""
+    return f"**{label}:** {some(shown, len(found))}" if found else ""
+
+
+def closed_issues(digest: Digest, links: Links) -> str:
+    entries = (entry for item in digest.items for entry in item.visible if entry.is_delivered)
+    issues = list(
+        {(issue.repository.lower(), issue.number): issue for e in entries for issue in e.change.closes}.values()
+    )
+    shown = [
+        reference(links.issue_label(issue), links.issue(issue))
+        + (f" ({escape(shortened(issue.title, 80))})" if issue.title and len(issues) <= 3 else "")
+        for issue in issues[:6]
+    ]
+    if len(issues) <= 1:
+        return f"Closed issue {shown[0]}" if shown else ""
+    return f"Closed {counted(len(issues), 'issue')}: {some(shown, len(issues))}"
+
+
+def welcome(digest: Digest, links: Links) -> str:
+    if not digest.newcomers:
+        return ""
+    if digest.subject.person:
+        return "A first contribution here. Welcome!"
+    names = [person_link(person, links.person(person)) for person in digest.newcomers[:30]]
+    return f"Welcome to first-time contributor{'s' * (len(names) > 1)} {some(names, len(digest.newcomers))}."
+
+
+def chart(digest: Digest) -> list[str]:
+    """Text bars, which unlike a drawn chart survive e-mail."""
+    counts = Counter(entry.kind for entry in digest.entries if not entry.automated)
+    if digest.totals.changes < SMALLEST_CHART or len(counts) < 3:
+        return []
+    most = max(counts.values())
+    return [
+        f"{heading:<14}{counts[kind]:>{len(f'{most:,}')},} {'█' * round(_BAR * counts[kind] / most) or '▏'}"
+        for kind, heading in KIND_HEADINGS.items()
+        if counts[kind]
+    ]
+
+
+def extent(theme: Theme) -> str:
+    entries = [entry for item in theme.items for entry in item.visible]
+    authors = len({entry.author for entry in entries if entry.author})
+    return counted(len(entries), "change") + (f" by {authors:,} people" if authors > 1 else "")
+
+
+def _totals(digest: Digest) -> Iterator[str]:
+    counts = digest.totals
+    work = [entry for entry in digest.entries if not entry.automated]
+    if work:
+        numbered = {entry.change.number is not None for entry in work}
+        noun = "change" if len(numbered) > 1 else "pull request" if True in numbered else "commit"
+        places = sorted({entry.change.repository for entry in work})
+        where = (
+            some([escape(name) for name in places], len(places))
+            if len(places) <= 2
+            else f"{len(places):,} repositories"
+        )
+        yield f"**{counted(counts.changes, noun)}**{'' if digest.subject.scope == 'repository' else f' in {where}'}{_trend(digest)}"
+    if counts.contributors and not digest.subject.person:
+        yield counted(counts.contributors, "contributor")
+    if counts.additions or counts.deletions:
+        apart = f", not counting {counts.generated_lines:,} generated" if counts.generated_lines else ""
+        yield f"+{counts.additions:,} −{counts.deletions:,} lines{apart}"
+    others = (
+        (len(digest.coauthored), "co-authored"),
+        (len(digest.reviewed), "reviewed"),
+        (sum(entry.ai_assisted for entry in work), "with declared AI assistance"),
+    )
+    yield from (f"{count:,} {words}" for count, words in others if count)
+    if counts.automated:
+        yield f"plus {counted(counts.automated, 'automated change')}"
+
+
+def _trend(digest: Digest) -> str:
+    before, now, month = digest.previous_changes, digest.totals.changes, (digest.month - 1).name
+    if not before:
+        return ""
+    if digest.subject.person:
+        return f" ({before:,} in {month})"
+    return f", as in {month}" if before == now else f", {'up' if now > before else 'down'} from {before:,} in {month}"

@@ -1,0 +1,114 @@
+"""The folded lists at the end of a digest: repositories, contributors, and every change."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+
+from bot.digest.change import Person
+from bot.digest.model import Digest, Entry, WorkItem
+from bot.render.budget import Fold
+from bot.render.figures import KIND_HEADINGS
+from bot.render.inline import change_link, link, person_link, some, spans_markdown
+from bot.render.links import Links
+from bot.writing.lines import phrase_of, quoted, typed, words_of
+from bot.writing.narrative import Span
+from bot.writing.phrases import shortened
+from bot.writing.spans import counted, sentence
+
+MOST_DESCRIBED = 100
+"""In a longer list of people or repositories, each gets only a name and a link."""
+_LONGEST_TITLE = 256
+
+
+def repositories(digest: Digest, links: Links, posts: Mapping[str, str]) -> Fold:
+    counts = Counter(entry.change.repository for entry in digest.entries if not entry.automated)
+    main = {entry.change.repository: entry for entry in reversed(list(_delivered(digest.items)))}
+
+    def line(name: str) -> str:
+        about = f", including {_quotation(main[name])}" if name in main and len(counts) <= MOST_DESCRIBED else ""
+        return f"- {link(name, links.post(posts[name]) if name in posts else None)}: {counted(counts[name], 'change')}{about}"
+
+    names = sorted(counts, key=lambda name: (-counts[name], name))
+    return Fold(counted(len(names), "repository", "repositories"), map(line, names), len(names))
+
+
+def contributors(digest: Digest, links: Links, posts: Mapping[str, str]) -> Fold:
+    """In alphabetical order and without counts: a digest ranks nobody."""
+    main = {entry.author: entry for entry in reversed(list(_delivered(digest.items)))}
+    roles: defaultdict[Person, Counter[str]] = defaultdict(Counter)
+    for entry in digest.entries:
+        if not (entry.automated or entry.hidden):
+            for role, people in (
+                ("author", [entry.author]),
+                ("co-author", entry.coauthors),
+                ("reviewer", entry.reviewers),
+            ):
+                for person in filter(None, people):
+                    roles[person][role] += 1
+
+    def line(person: Person) -> str:
+        name = person_link(person, links.post(posts[person.key]) if person.key in posts else links.person(person))
+        if len(roles) > 3 * MOST_DESCRIBED:
+            return f"- {name}"
+        helped = [role for role in ("co-author", "reviewer") if roles[person][role]]
+        about = [_summary(main[person]) + ", and more" * (roles[person]["author"] > 1)] if person in main else []
+        if helped:
+            about.append("also " * bool(about) + " and ".join(helped))
+        return f"- {name}: {'; '.join(about)}" if about else f"- {name}"
+
+    people = sorted(roles, key=lambda person: (person.display.casefold(), person.key))
+    helpers = any(not counts["author"] for counts in roles.values())
+    return Fold("Contributors, co-authors and reviewers" if helpers else "Contributors", map(line, people), len(people))
+
+
+def changes(digest: Digest, links: Links) -> Fold:
+    by_kind = defaultdict(list)
+    for item in digest.items:
+        for entry in item.visible:
+            by_kind[entry.kind].append(entry)
+    groups = [(heading, by_kind[kind]) for kind, heading in KIND_HEADINGS.items()]
+    count = sum(len(entries) for _, entries in groups)
+    hidden = digest.totals.changes - count
+    summary = (
+        f"{count:,} of {digest.totals.changes:,} changes ({hidden:,} hidden)"
+        if hidden
+        else f"All {counted(count, 'change')}"
+    )
+    return Fold(summary, _grouped(groups, links), count)
+
+
+def help_given(digest: Digest, links: Links) -> Fold:
+    roles = (("Co-authored", digest.coauthored), ("Reviewed", digest.reviewed))
+    groups = [(heading, [entry for entry in entries if not entry.hidden]) for heading, entries in roles]
+    summary = some([heading.lower() for heading, entries in groups if entries] or [""], 0).capitalize()
+    return Fold(f"{summary} changes", _grouped(groups, links), sum(len(entries) for _, entries in groups))
+
+
+def _grouped(groups: Sequence[tuple[str, Sequence[Entry]]], links: Links) -> Iterator[str]:
+    """A heading travels with its first entry, so that none is left without any."""
+    for heading, entries in groups:
+        for at, entry in enumerate(entries):
+            yield ("" if at else f"\n**{heading}**\n\n") + _entry_line(entry, links)
+
+
+def _entry_line(entry: Entry, links: Links) -> str:
+    title = shortened(entry.title.removesuffix(f" (#{entry.change.number})").strip(), _LONGEST_TITLE)
+    if entry.retitled:
+        title = entry.title
+    elif entry.headline.vague or entry.headline.described:
+        title = shortened(entry.headline.text)
+    words = spans_markdown(part for part in typed(title) if isinstance(part, Span))
+    return f"- {words.strip()} ({change_link(entry.change, links)}){', since reverted' * bool(entry.reverted_by)}"
+
+
+def _delivered(items: Sequence[WorkItem]) -> Iterator[Entry]:
+    return (entry for item in items for entry in item.visible if entry.is_delivered)
+
+
+def _quotation(entry: Entry) -> str:
+    return spans_markdown(part for part in sentence(*quoted(entry, 90)).parts if isinstance(part, Span))
+
+
+def _summary(entry: Entry) -> str:
+    if phrase_of(entry).form != "past" or len(entry.headline.text) > 110:
+        return _quotation(entry)
+    return spans_markdown(part for part in words_of(entry) if isinstance(part, Span))

@@ -1,0 +1,82 @@
+"""One work item in words: as a line of a list, as a clause, or as a quotation."""
+
+from collections.abc import Iterable
+
+from bot.digest import lexicon
+from bot.digest.model import Entry, WorkItem
+from bot.digest.terms import key_of, known_topics, title_terms
+from bot.digest.titles import Title, read_title
+from bot.writing.narrative import Cite, Sentence, Span
+from bot.writing.phrases import Phrase, phrase, shortened
+from bot.writing.spans import Parts, capitalised, marked, sentence
+
+_SAYS_FIX = ("fix", "bug", "correct", "resolv", "repair")
+
+
+def phrase_of(entry: Entry) -> Phrase:
+    return phrase(entry.headline, entry.kind)
+
+
+def words_of(entry: Entry) -> Parts:
+    return typed(entry.title) if entry.retitled else list(marked(phrase_of(entry).text))
+
+
+def typed(text: str) -> Parts:
+    return [Span(text)] if "`" not in text else list(marked(text))
+
+
+def cite(items: Iterable[WorkItem]) -> Cite:
+    return Cite(tuple(entry.id for item in items for entry in item.visible))
+
+
+def area(entry: Entry, heading: str = "") -> str | None:
+    """The innermost of its tags that neither its own words nor the heading above them already name."""
+    title = entry.headline.title
+    said = {term.key for term in title_terms(Title(title.text))} | {key_of(heading)}
+    tags = [tag for tag in title.tags if key_of(tag) not in said and not (heading and key_of(heading) in key_of(tag))]
+    return known_topics().get(key_of(tags[-1]), tags[-1]) if tags else None
+
+
+def quoted(entry: Entry, longest: int = 110) -> Parts:
+    """The safe frame: any title can stand between quotation marks."""
+    if entry.retitled:
+        return [Span("“"), *typed(entry.title), Span("”")]
+    if entry.headline.vague and entry.headline.text.startswith(("Small change in", "Change in")):
+        return list(marked(f"a {entry.headline.text[0].lower()}{entry.headline.text[1:]}"))
+    where = area(entry)
+    return [Span(f"“{where}: " if where else "“"), *marked(shortened(entry.headline.text, longest)), Span("”")]
+
+
+def quoted_title(title: str) -> Parts:
+    return [Span("“"), *marked(shortened(read_title(title).text or title, 110)), Span("”")]
+
+
+def bullet(item: WorkItem, *, heading: str = "", kinds_mixed: bool = False) -> Sentence:
+    main, *others = item.visible
+    parts = words_of(main)
+    if second := next((entry for entry in others if _adds_to(main, entry)), None):
+        parts += [Span("; "), *words_of(second)]
+    label = area(main, heading)
+    if kinds_mixed and item.kind == "fix" and _hides_that_it_is_a_fix(main):
+        label = f"{label} fix" if label else "Fix"
+    return labelled(label, [*parts, cite([item])], as_typed=main.retitled)
+
+
+def labelled(label: str | None, parts: Parts, *, as_typed: bool = False, basis: Iterable[str] = ()) -> Sentence:
+    if label:
+        return sentence(*capitalised([Span(f"{label}:", "strong")]), " ", *parts, basis=basis)
+    return sentence(*(parts if as_typed else capitalised(parts)), basis=basis)
+
+
+def _hides_that_it_is_a_fix(entry: Entry) -> bool:
+    """`fix: page is blank` names the fault, and would read as news without its tag."""
+    text = entry.headline.text.lower()
+    declared = any(tag.startswith(_SAYS_FIX) for tag in entry.headline.title.declared)
+    return declared and phrase_of(entry).form == "written" and not any(word in text for word in _SAYS_FIX)
+
+
+def _adds_to(main: Entry, other: Entry) -> bool:
+    if main.retitled or not other.is_delivered or {phrase_of(main).form, phrase_of(other).form} != {"past"}:
+        return False
+    first, second = (set(entry.headline.text.lower().split()) - lexicon.words("fillers") for entry in (main, other))
+    return len(first & second) < len(second) / 2 and len(main.headline.text) + len(other.headline.text) < 170

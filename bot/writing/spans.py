@@ -1,0 +1,82 @@
+"""The pieces that sentences are put together from."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
+from itertools import groupby
+
+from bot.digest import lexicon
+from bot.writing.narrative import Cite, Sentence, Span
+
+Part = Span | Cite
+Parts = list[Part]
+
+_TICKED = re.compile(r"``(.+?)``|`([^`]+)`")
+_FILE = r"py[ix]?|md|rst|txt|ya?ml|toml|json|cfg|ini|lock|mod|c|cc|cpp|cu|h|hpp|rs|go|java|kt|rb|sh|tsx?|jsx|mjs|css|html|dll|so|csv|cmake|bzl"
+_IDENTIFIER = re.compile(
+    rf"""
+      --[a-z][\w-]*(?:=\S+)?                                # a flag
+    | (?=.*[A-Za-z])[\w.:/*@=<>\[\]-]*(?:_|::)[\w.:/*=<>\[\]-]*(?:\(\))?
+    | [\w.:]+\(\)                                           # a call
+    | [\w./*-]*\.(?:{_FILE})                                # a file
+    | (?!e\.g|i\.e)[A-Za-z]\w+(?:\.[A-Za-z]\w+)+(?<!\.js)(?<!\.NET)   # a dotted name
+    | [a-z]{{2,}}(?:[A-Z][a-z]+)+                           # lowerCamelCase
+    | \.[a-z][\w./-]+ | <[\w/-]+>
+    """,
+    re.VERBOSE | re.ASCII,
+)
+_TOKEN = re.compile(r"""([("']*)([!-~]*?(?:\(\))?)((?:'s)?[)"',;:.?!]*)""")
+
+
+@lru_cache(1 << 14)
+def marked(text: str) -> tuple[Span, ...]:
+    """The text with identifiers, and whatever stood between backticks, set as code."""
+    spans, position = list[Span](), 0
+    for match in _TICKED.finditer(text):
+        spans += [*_unticked(text[position : match.start()]), Span(match[1] or match[2], "code")]
+        position = match.end()
+    return tuple(_merged([*spans, *_unticked(text[position:])]))  # type: ignore[arg-type]
+
+
+def capitalised(parts: Sequence[Part]) -> Parts:
+    """Only an everyday word gains a capital: `npm` and `zx90` are names."""
+    first = parts[0]
+    if not isinstance(first, Span) or first.style == "code":
+        return list(parts)
+    word = re.match(r"[a-z]+(?=[ :,-]|$)", first.text)
+    if word and (lexicon.is_common(word[0]) or lexicon.verb(first.text.split()[0])):
+        return [Span(first.text[0].upper() + first.text[1:], first.style), *parts[1:]]
+    return list(parts)
+
+
+def series(members: Sequence[Sequence[Part]]) -> Parts:
+    """`a, b and c`. Where a member has an "and" or a comma of its own, a comma comes before the last too."""
+    tangled = any(isinstance(part, Span) and re.search(", | and ", part.text) for member in members for part in member)
+    parts: Parts = []
+    for position, member in enumerate(members):
+        last = ", and " if tangled else " and "
+        parts += [Span(last if position == len(members) - 1 else ", "), *member] if position else member
+    return parts
+
+
+def sentence(*parts: Part | str, basis: Iterable[str] = ()) -> Sentence:
+    return Sentence(tuple(_merged(Span(part) if isinstance(part, str) else part for part in parts)), tuple(basis))
+
+
+def counted(number: int, noun: str, plural: str | None = None) -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def _unticked(text: str) -> Iterator[Span]:
+    for piece in re.split(r"([!-~]+)", text):
+        token = _TOKEN.fullmatch(piece) if len(piece) <= 100 and not (piece.isalpha() and piece.islower()) else None
+        if token and _IDENTIFIER.fullmatch(token[2]):
+            yield from (Span(token[1]), Span(token[2], "code"), Span(token[3]))
+        else:
+            yield Span(piece)
+
+
+def _merged(parts: Iterable[Part]) -> Iterator[Part]:
+    kept = (part for part in parts if (part.text if isinstance(part, Span) else part.changes))
+    for plain, run in groupby(kept, key=lambda part: isinstance(part, Span) and part.style == "text"):
+        yield from [Span("".join(part.text for part in run if isinstance(part, Span)))] if plain else run
