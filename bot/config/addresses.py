@@ -46,6 +46,14 @@ def graphql_of(api_url: str) -> str:
     return f"{api_url.removesuffix('/v3')}/graphql"
 
 
+def enterprise_addresses(typed: str) -> dict[str, str]:
+    """The three settings, from a host name or the address of any page on it."""
+    typed = typed.strip().partition("?")[0]
+    parts = urlsplit(web_address(typed if "://" in typed else f"https://{typed}"))
+    api = api_of(f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}")
+    return {"github_api_url": api, "github_graphql_url": graphql_of(api), "github_server_url": server_of(api)}
+
+
 def database_address(text: str) -> str:
     """The SQLAlchemy form, with the driver that the postgres extra installs."""
     from sqlalchemy import exc, make_url  # slow to import, and most commands are given no DATABASE_URL

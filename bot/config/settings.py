@@ -14,10 +14,10 @@ from bot.config.credentials import Credentials, read_credentials, write_credenti
 from bot.config.variables import ModelSettings, Settings
 from bot.errors import InputError
 
-__all__ = ["ModelSettings", "Settings", "load_model_settings", "load_settings", "save_credentials"]
+__all__ = ["GITHUB_ADDRESSES", "ModelSettings", "Settings", "load_model_settings", "load_settings", "save_credentials"]
 
 _APP = ("app_id", "private_key", "webhook_secret")
-_GITHUB = ("github_api_url", "github_graphql_url", "github_server_url")
+GITHUB_ADDRESSES = ("github_api_url", "github_graphql_url", "github_server_url")
 
 
 def load_model_settings(**overrides: Any) -> ModelSettings:
@@ -42,7 +42,7 @@ def save_credentials(settings: Settings, app_id: str | int, private_key: str, we
         app_id=str(app_id),
         private_key=keys.private_key(private_key),
         webhook_secret=secret.get_secret_value(),
-        **settings.model_dump(include=set(_GITHUB)),
+        **settings.model_dump(include=set(GITHUB_ADDRESSES)),
     )
     write_credentials(settings.data_dir, saved)
     app = {"app_id": saved.app_id, "private_key": SecretStr(saved.private_key), "webhook_secret": secret}
@@ -67,8 +67,8 @@ def _saved(settings: Settings) -> dict[str, str]:
     if saved is None or settings.app_id not in (None, saved.app_id):
         return {}
     names = set(_APP) - settings.model_fields_set
-    if settings.model_fields_set.isdisjoint(_GITHUB):
-        names.update(_GITHUB)
+    if settings.model_fields_set.isdisjoint(GITHUB_ADDRESSES):
+        names.update(GITHUB_ADDRESSES)
     return saved.model_dump(include=names)
 
 

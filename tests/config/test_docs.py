@@ -1,0 +1,27 @@
+import re
+from pathlib import Path
+
+import pytest
+
+from bot.config.load import parse
+from bot.config.model import Config, Ignore
+from bot.config.settings import Settings
+
+ROOT = Path(__file__).parents[2]
+MANUAL = (ROOT / "docs" / "configuration.md").read_text("utf-8")
+SETTINGS = {name.upper() for name in Settings.model_fields}
+
+
+def test_the_tables_list_every_key_and_setting_and_no_other():
+    keys = {*Config.model_fields, *(f"ignore.{key}" for key in Ignore.model_fields)} - {"ignore"}
+    assert set(re.findall(r"^\| `([\w.]+)`", MANUAL, re.MULTILINE)) == keys | SETTINGS
+
+
+@pytest.mark.parametrize("example", re.findall(r"```yaml\n(.*?)```", MANUAL, re.DOTALL))
+def test_the_examples_are_valid(example):
+    assert parse(example).values
+
+
+def test_the_example_env_file_names_real_settings():
+    named = set(re.findall(r"^#(\w+)=", (ROOT / ".env.example").read_text("utf-8"), re.MULTILINE))
+    assert named - SETTINGS == {"POSTGRES_PASSWORD"}
