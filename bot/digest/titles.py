@@ -2,11 +2,10 @@
 
 import re
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import lru_cache
 
 from bot.digest import lexicon
 from bot.digest.descriptions import sentences
-from bot.digest.vocabulary import read_table
 
 MAX_READ = 400
 _TICKET = r"(?!(?:UTF|SHA|ISO|CVE|RFC|PEP|GPT|GLM|AES|FP|INT|X|ARM|CUDA)-)[A-Z][A-Z0-9]{1,9}-\d{2,7}(?![\w.-])"
@@ -73,7 +72,7 @@ def spelling(text: str) -> str:
 
 
 def is_kind_tag(tag: str) -> bool:
-    return spelling(tag) in _kind_tags()
+    return spelling(tag) in lexicon.words("not_tags")
 
 
 def first_sentence(text: str) -> str:
@@ -123,10 +122,3 @@ def _is_reference(label: str) -> bool:
     return bool(
         _VERSION.fullmatch(label) or re.fullmatch(rf"{_TICKET}|{_CLOSING}?{_NUMBER}|(?i:part|pr|step) ?\d.*|\W*", label)
     ) or label.lower().startswith(("backport", "cherry"))
-
-
-@cache
-def _kind_tags() -> frozenset[str]:
-    table = read_table("kinds")
-    named = (tag for name in ("tags", "area_tags") for tags in table[name].values() for tag in tags)
-    return lexicon.words("not_tags") | {spelling(tag) for tag in named}
