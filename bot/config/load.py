@@ -46,8 +46,9 @@ def parse(text: str, *, organization: bool = True) -> ConfigFile:
         warnings = (f"line {lines[key]}: {key}: counts only in the organisation's file" for key in stray)
         return ConfigFile(values, lines, tuple(warnings))
     _check_hub(config, lines)
-    if config.include_private and not config.hub:
-        return ConfigFile(values, lines, (f"line {lines['include_private']}: include_private: there is no hub",))
+    if config.include_private and not (config.hub or config.drafts):
+        warning = f"line {lines['include_private']}: include_private: does nothing without hub or drafts"
+        return ConfigFile(values, lines, (warning,))
     return ConfigFile(values, lines)
 
 

@@ -33,7 +33,9 @@ class Config(BaseModel):
     drafts: RepositoryName | None = Field(
         default=None, description="A private repository where digests wait for /digest publish."
     )
-    include_private: bool = Field(default=False, description="Whether a private hub shows private repositories' work.")
+    include_private: bool = Field(
+        default=False, description="Whether a private hub or drafts repository may show private repositories' work."
+    )
     timezone: str = Field(default="UTC", description="The IANA time zone of months and of the posting time.")
     day: int = Field(default=1, ge=1, le=31, description="The day on which last month's digest is due.")
     hour: int = Field(default=9, ge=0, le=23, description="The hour at which it is due.")

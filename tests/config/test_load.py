@@ -199,6 +199,11 @@ def test_a_repository_relies_on_its_organisations_hub():
         resolve(None, own)
 
 
+@pytest.mark.parametrize(("place", "warnings"), [("", 1), ("hub: digests", 0), ("drafts: drafts", 0)])
+def test_include_private_warns_when_it_has_nowhere_to_apply(place, warnings):
+    assert len(parse(f"include_private: true\n{place}").warnings) == warnings
+
+
 def test_the_published_schema_is_current():
     assert SCHEMA.read_text("utf-8").strip() == schema_text(), (
         "run: python -m bot.config.schema > docs/digest.schema.json"
