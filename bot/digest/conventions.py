@@ -15,16 +15,19 @@ _EMOJI_CODE = re.compile(r"(?<!\w):[a-z_0-9+-]+:(?!\w)")
 _TAG = re.compile(
     r"""\s*(?:
         (?P<emoji>:[a-z_0-9+-]+:|[\u2190-\u2bff\U0001f000-\U0001faff])[\ufe0f\u200d]*
-      | [\[【(]+(?P<bracket>[^\[\]【】()]{1,40})(?:\([^()]*\))?!?(?:[\]】)]+[:：]?|(?=\[))
-      | (?P<prefix>[\w./+#,&-]{1,40}(?:\ [\w./+#&-]{1,20})??)\ ?(?:[(\[](?P<scope>[^()\[\]]{0,60})[)\]])?!?\ ?[:：](?!:)
-      | (?P<bare>[A-Za-z]{2,12})(?:\((?P<bare_scope>[^()]{1,60})\)!?\s|\]|\s[-–|]\s)
+      | [\[【(]+(?P<bracket>[^\[\]【】()]{1,40})(?:\([^()]*\))?!?(?:[\]】)]+!?[:：]?|(?=\[))
+      | (?P<ticket>(?:PR\ )?\#\d+|[A-Z][A-Z0-9]+-\d+):?\s
+      | (?P<prefix>(?i:bug\ fix|hot\ fix|new\ feature|clean\ up)|[\w./+\#&-]{1,40}(?:,\ ?[\w./+-]{1,30}){0,3})
+        !?\ ?(?:[(\[][^()]{0,80}?[)\]])?!?\ ?[:：](?![:/])
+      | (?P<broken>[A-Za-z]{2,12})(?:\([^()]{1,60}\)!?;?\s|\]|\s[-–|]\s)
     )""",
     re.VERBOSE,
 )
 _REVERT = re.compile(
-    r"(?:partial(?:ly)? )?(?:revert(?:s|ed|ing)?|roll(?:ed|ing)?[ -]?back(?= of\b| [\"#]))(?![\w-])", re.I
+    r"(?:partial(?:ly)? |temporarily )?(?:revert(?:s|ed|ing)?(?![\w-])|roll(?:ed|ing)? ?back (?=of\b|[\"#]))", re.I
 )
-_NO_FUNCTIONAL_CHANGE = re.compile(r"[(\[]NFCI?[)\]]|[.,;-] ?NFCI?\.?(?: \(#\d+\))?$|^NFCI?\b")
+_QUOTED_REVERT = re.compile(r'reverts? ["“]', re.I)
+_NO_FUNCTIONAL_CHANGE = re.compile(r"[(\[]NFCI?[)\]]|[.,;-] NFCI?\.?(?: \(#\d+\))?$")
 _BRANCH_PREFIX = re.compile(r"(feat|feature|fix|bugfix|hotfix|chore|refactor)/(?=\w)", re.I)
 
 
@@ -39,54 +42,47 @@ class Title:
     """A title split into its leading tags and the words after them."""
 
     tags: tuple[str, ...]
-    scopes: tuple[str, ...]
     text: str
 
 
 @lru_cache(1 << 14)
 def split_title(title: str) -> Title:
-    title, tags, scopes, position = title[:TITLE_LIMIT], [], [], 0
+    title, tags, position = title[:TITLE_LIMIT], [], 0
     while found := _TAG.match(title, position):
-        tags.append((found["emoji"] or found["bracket"] or found["prefix"] or found["bare"]).strip())
-        if scope := found["scope"] or found["bare_scope"]:
-            scopes.append(scope)
+        tags.append(next(filter(None, found.groups())).strip())
         position = found.end()
-    return Title(tuple(tags), tuple(scopes), title[position:].strip())
+    return Title(tuple(tags), title[position:].strip())
 
 
-def from_labels(labels: Sequence[str], extra_labels: Mapping[Kind, Sequence[str]]) -> Verdict | None:
+def from_labels(labels: Sequence[str], extra_labels: Mapping[Kind, Sequence[str]]) -> Iterator[Verdict]:
     """Configured labels come first, then the usual ones, each in the order of kinds in data/kinds.toml."""
     for kind in _order() if extra_labels else ():
         configured = {name.strip().casefold() for name in extra_labels.get(kind, ())}
-        if matching := [label for label in labels if label.strip().casefold() in configured]:
-            return Verdict(kind, f'label "{matching[0]}"')
+        yield from (Verdict(kind, f'label "{label}"') for label in labels if label.strip().casefold() in configured)
     for table in ("labels", "broad_labels"):
         named = {kind: label for label in labels if (kind := _kinds(table).get(_label_name(label)))}
-        if named:
-            kind = min(named, key=_order().index)
-            return Verdict(kind, f'label "{named[kind]}"')
-    return None
+        yield from (Verdict(kind, f'label "{named[kind]}"') for kind in _order() if kind in named)
 
 
-def from_title(title: Title) -> Verdict | None:
-    if _REVERT.match(title.text) and not _tagged(title, "tags"):
-        return Verdict("revert", "title says it is a revert")
-    if verdict := _tagged(title, "area_tags", "tags", "emoji"):
-        return verdict
-    if _NO_FUNCTIONAL_CHANGE.search(title.text):
-        return Verdict("refactor", 'title tag "NFC"')
-    if branch := _BRANCH_PREFIX.match(title.text):
-        return Verdict(_kinds("tags")[branch[1].lower()], f'title tag "{branch[1]}"')
-    return None
+def from_revert(title: Title) -> Verdict | None:
+    """`fix: revert to polling` is the fix that it says it is; `fix: Revert "Use inotify"` is git's own revert."""
+    kinds = set(map(kind_of_tag, title.tags))
+    worded = _REVERT.match(title.text) and (_QUOTED_REVERT.match(title.text) or not kinds & {"fix", "feature"})
+    return Verdict("revert", "title says it is a revert") if worded or "revert" in kinds else None
 
 
-def _tagged(title: Title, *tables: str) -> Verdict | None:
-    for tag in title.tags:
-        for name in _tag_names(tag):
-            for table in tables:
-                if kind := _kinds(table).get(name):
-                    return Verdict(kind, f'title tag "{tag}"')
-    return None
+def from_tags(title: Title) -> Verdict | None:
+    branch = _BRANCH_PREFIX.match(title.text)
+    for tag in (*title.tags, *(branch.groups() if branch else ())):
+        if kind := kind_of_tag(tag):
+            return Verdict(kind, f'title tag "{tag}"')
+    return Verdict("refactor", 'title tag "NFC"') if _NO_FUNCTIONAL_CHANGE.search(title.text) else None
+
+
+@lru_cache(4096)
+def kind_of_tag(tag: str) -> Kind | None:
+    tables = [_kinds(table) for table in ("tags", "emoji")]
+    return next((table[name] for name in _tag_names(tag) for table in tables if name in table), None)
 
 
 def _tag_names(tag: str) -> Iterator[str]:

@@ -3,17 +3,16 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, lru_cache
-from typing import Literal
 
+from bot.digest.roles import PATH_CACHE, Role, role
 from bot.digest.vocabulary import read_table
 
-Role = Literal["code", "test", "docs", "ci", "build", "data"]
+__all__ = ["FileRules", "Role", "role"]
+
 Matcher = Callable[[str], bool]
 
-PATH_CACHE = 1 << 16
 _ATTRIBUTE_LINE = re.compile(r'\s*(?:"(?P<quoted>[^"]+)"|(?P<bare>[^\s#!]\S*))\s+(?P<attributes>.*linguist-.*)')
 _ATTRIBUTE = re.compile(r"(?<!\S)(?P<sign>[-!]?)linguist-(?P<name>generated|vendored)(?:=(?P<value>\S*))?(?!\S)")
-_TEST_CLASS = re.compile(r"[a-z0-9](Tests?|IT|Spec|Suite)\.(java|kt|scala|groovy|cs|swift|php|cpp|m)$")
 
 
 class FileRules:
@@ -32,22 +31,9 @@ class FileRules:
 
 
 @lru_cache(PATH_CACHE)
-def role(path: str) -> Role:
-    if _TEST_CLASS.search(path):
-        return "test"
-    rooted = f"/{path.lower()}"
-    return next((name for name, pattern in _roles() if pattern.search(rooted)), "code")
-
-
-@lru_cache(PATH_CACHE)
 def looks_generated(path: str) -> bool:
     rooted = f"/{path.lower()}"
     return bool(_patterns("generated").search(rooted)) and not _patterns("authored").search(rooted)
-
-
-@cache
-def _roles() -> list[tuple[Role, re.Pattern[str]]]:
-    return [(entry["role"], re.compile("|".join(entry["paths"]))) for entry in read_table("files")["roles"]]
 
 
 @cache

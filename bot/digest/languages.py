@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
 from bot.digest.change import Change, FileChange
-from bot.digest.files import PATH_CACHE
+from bot.digest.roles import PATH_CACHE
 from bot.digest.model import Evidence
 from bot.digest.vocabulary import read_table
 

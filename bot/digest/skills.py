@@ -1,17 +1,123 @@
-"""The skills that some work shows, each with the changes behind it."""
+"""The skills that some work shows, each with the changes behind it. The vocabulary is data/skills.toml."""
 
-from collections import defaultdict
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from functools import cache, lru_cache
+from itertools import pairwise
 
-from bot.digest.files import role
+from bot.digest.change import FileChange
+from bot.digest.conventions import TITLE_LIMIT, from_revert, split_title
+from bot.digest.kind_wording import updates_dependency
 from bot.digest.languages import Work
 from bot.digest.model import Evidence
+from bot.digest.roles import PATH_CACHE, role
+from bot.digest.vocabulary import read_table
 
-_BY_ROLE = {"ci": "CI/CD", "build": "Build systems", "docs": "Documentation", "test": "Testing"}
+DEPENDENCIES = "Dependency management"
+FAIR_SHARE = 0.25
+# Most features come with tests and docs; those are the skill shown only when they are nearly all of the change.
+ROLE_SHARE = {"ci": 0.4, "test": 0.85, "docs": 0.7}
+# In a large body of work, one change in this many is needed, so that a stray word makes no skill.
+CHANGES_PER_WITNESS = 40
+MOST_WITNESSES = 4
+
+Cue = tuple[str, str]
+"""A list of the vocabulary ("terms", "files", "folders", "hints") and a word in it."""
+
+_WORD = re.compile(r"[a-z0-9]+")
+_NAME_PART = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 
 
 def skills(work: Work) -> tuple[Evidence, ...]:
-    found = defaultdict(list)
+    """The best-backed first. A skill's weight is its number of changes."""
+    witnesses: defaultdict[str, list[str]] = defaultdict(list)
     for change, files in work:
-        if files and (name := _BY_ROLE.get(role(max(files, key=lambda file: file.added).path))):
-            found[name].append(change.id)
-    return tuple(Evidence(name, len(ids), tuple(ids)) for name, ids in sorted(found.items(), key=lambda x: -len(x[1])))
+        for name in _shown_by(change.title[:TITLE_LIMIT], tuple(files)):
+            witnesses[name].append(change.id)
+    needed = min(1 + len(work) // CHANGES_PER_WITNESS, MOST_WITNESSES)
+    found = [Evidence(name, len(ids), tuple(ids)) for name, ids in witnesses.items() if len(ids) >= needed]
+    return tuple(sorted(found, key=lambda skill: (-skill.weight, skill.name)))
+
+
+@lru_cache(1 << 15)
+def _shown_by(title: str, files: tuple[FileChange, ...]) -> tuple[str, ...]:
+    parts = split_title(title)
+    if from_revert(parts):
+        return ()
+    if updates_dependency(parts.text):
+        return (DEPENDENCIES,)
+    roles, path_cues = _shares(files)
+    cues = {*_title_cues(title), *(cue for cue, share in path_cues.items() if share >= FAIR_SHARE)}
+    vocabulary = read_table("skills")
+    return (
+        *(name for name, skill in _by_role() if roles[skill] >= ROLE_SHARE[skill]),
+        *(name for name in _named(cues) if _is_within(vocabulary[name].get("within", ["code"]), roles)),
+    )
+
+
+def _shares(files: tuple[FileChange, ...]) -> tuple[defaultdict[str, float], defaultdict[Cue, float]]:
+    """Each role's and each cue's part of the change. A file weighs the root of its lines, so one long file is not all."""
+    roles: defaultdict[str, float] = defaultdict(float)
+    cues: defaultdict[Cue, float] = defaultdict(float)
+    weights = [(1 + file.added + file.deleted) ** 0.5 for file in files]
+    total = sum(weights)
+    for file, weight in zip(files, weights, strict=True):
+        roles[role(file.path)] += weight / total
+        for cue in _path_cues(file.path):
+            cues[cue] += weight / total
+    return roles, cues
+
+
+def _is_within(allowed: Iterable[str], roles: defaultdict[str, float]) -> bool:
+    return sum(roles[name] for name in allowed) >= FAIR_SHARE
+
+
+def _named(cues: Iterable[Cue]) -> list[str]:
+    points: Counter[str] = Counter()
+    for cue in cues:
+        for name in _index()[cue]:
+            points[name] += 1 if cue[0] == "hints" else 2
+    return [name for name, total in points.items() if total >= 2]
+
+
+def _title_cues(title: str) -> Iterator[Cue]:
+    words = [_singular(word) for word in _WORD.findall(title.lower())]
+    phrases = [*words, *map(" ".join, pairwise(words))]
+    stems = [word.rstrip("0123456789") for word in words]
+    return filter(_index().__contains__, [*(("terms", text) for text in phrases), *(("hints", s) for s in stems)])
+
+
+@lru_cache(PATH_CACHE)
+def _path_cues(path: str) -> frozenset[Cue]:
+    name = path.rpartition("/")[2].lower()
+    cues = {("files", name), ("files", f".{name.rpartition('.')[2]}" if "." in name else name)}
+    if role(path) not in ("test", "docs"):
+        return frozenset(_index().keys() & cues).union(*map(_segment_cues, path.split("/")))
+    return frozenset()
+
+
+@lru_cache(PATH_CACHE)
+def _segment_cues(segment: str) -> frozenset[Cue]:
+    stem = segment.rpartition(".")[0] or segment
+    words = {_singular(word.lower()) for word in (*_WORD.findall(stem.lower()), *_NAME_PART.findall(stem))}
+    return frozenset(_index().keys() & {(source, word) for word in words for source in ("folders", "hints")})
+
+
+def _singular(word: str) -> str:
+    return word.removesuffix("s") if len(word) > 3 else word
+
+
+@cache
+def _by_role() -> list[tuple[str, str]]:
+    return [(name, skill["role"]) for name, skill in read_table("skills").items() if "role" in skill]
+
+
+@cache
+def _index() -> dict[Cue, list[str]]:
+    index: defaultdict[Cue, list[str]] = defaultdict(list)
+    for name, skill in read_table("skills").items():
+        for source in ("terms", "files", "folders", "hints"):
+            for text in skill.get(source, ()):
+                index[source, text if source == "files" else " ".join(map(_singular, text.split()))].append(name)
+    return dict(index)

@@ -1,0 +1,40 @@
+"""What the plain words of a title say about its kind. The patterns are in data/kind_wording.toml."""
+
+import re
+from dataclasses import dataclass
+from functools import cache
+
+from bot.config.model import Kind
+from bot.digest.conventions import Verdict
+from bot.digest.vocabulary import read_table
+
+
+@dataclass(frozen=True, slots=True)
+class _Rule:
+    pattern: re.Pattern[str]
+    verdict: Verdict | None
+    never: tuple[Kind, ...]
+
+
+def from_wording(text: str) -> Verdict | None:
+    return next((rule.verdict for rule in _rules().values() if rule.verdict and rule.pattern.match(text)), None)
+
+
+def ruled_out(text: str) -> set[Kind]:
+    return {kind for rule in _rules().values() if rule.never and rule.pattern.match(text) for kind in rule.never}
+
+
+def updates_dependency(text: str) -> bool:
+    return bool(_rules()["dependency"].pattern.match(text))
+
+
+@cache
+def _rules() -> dict[str, _Rule]:
+    return {
+        name: _Rule(
+            re.compile(rule["pattern"], re.IGNORECASE | re.VERBOSE),
+            Verdict(rule["kind"], rule["reason"]) if "kind" in rule else None,
+            tuple(rule.get("never", ())),
+        )
+        for name, rule in read_table("kind_wording").items()
+    }
