@@ -1,22 +1,25 @@
 import json
 import sys
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
+from importlib import import_module
 from pathlib import Path
 from typing import Annotated, Any, get_args
 
 import typer
 
-from bot.cli.narrate import narrate
 from bot.cli.sources import OWN_CONFIG, Console, load, open_configured, subject_of
 from bot.config.model import Config, Style
-from bot.digest.build import build_digest
+from bot.digest.change import History
 from bot.digest.model import Digest
 from bot.digest.month import Month
 from bot.errors import InputError
+from bot.git.source import Source
 from bot.writing.narrative import Narrative
 
 _FORMATS = ("markdown", "json", "html")
+_NEEDED_AFTER_READING = ("bot.digest.build", "bot.cli.narrate", "bot.render.markdown")
 
 
 def preview(
@@ -38,13 +41,24 @@ def preview(
     opened, settings = open_configured(sources, config)
     settings = settings.model_copy(update={"style": style or settings.style})
     asked = asked or Month.of(datetime.now(UTC), settings.zone) - 1
-    histories = load(opened, since=asked, until=asked, config=settings)
+    histories = _load_while_importing(opened, asked, settings)
+
+    from bot.cli.narrate import narrate
+    from bot.digest.build import build_digest
+
     digest = build_digest(subject_of(histories, contributor), asked, histories, settings)
-    if digest.is_quiet:
+    if digest.is_quiet and (digest.entries or contributor):  # reading has already said so of a month without any
         Console().warn(_nothing_landed(digest))
     [narrative] = narrate([digest], settings.style)
     sys.stdout.buffer.write(_rendered(digest, narrative, format, settings).rstrip("\n").encode() + b"\n")
     sys.stdout.flush()
+
+
+def _load_while_importing(sources: Sequence[Source], month: Month, config: Config) -> list[History]:
+    """Git and Python's imports each take a good part of a preview's time, and they can run side by side."""
+    with ThreadPoolExecutor(1) as background:
+        background.map(import_module, _NEEDED_AFTER_READING)
+        return load(sources, since=month, until=month, config=config)
 
 
 def _check_choice(option: str, value: str | None, choices: Sequence[str]) -> None:

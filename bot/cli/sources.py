@@ -1,5 +1,6 @@
 """What the commands that read clones share."""
 
+import gc
 import sys
 import time
 from collections.abc import Iterator, Sequence
@@ -12,7 +13,7 @@ from bot.digest.model import Subject
 from bot.digest.month import Month
 from bot.digest.people import find_person
 from bot.errors import InputError
-from bot.git.history import read_histories
+from bot.git.history import CloneHistory, read_histories
 from bot.git.refs import counted_branches
 from bot.git.source import Source, open_sources
 from bot.render.text import one_line
@@ -67,7 +68,7 @@ def open_configured(sources: Sequence[str], config: Path | None) -> tuple[list[S
 def load(sources: Sequence[str | Source], *, since: Month | None, until: Month | None, config: Config) -> list[History]:
     if since and until and since > until:
         raise InputError(f"the first month, {since}, is after the last, {until}")
-    with console() as shown:
+    with console() as shown, _without_collecting():
         return read_histories(
             sources, since=since, until=until, config=config, progress=shown.progress, warn=shown.warn
         )
@@ -75,7 +76,8 @@ def load(sources: Sequence[str | Source], *, since: Month | None, until: Month |
 
 def subject_of(histories: Sequence[History], contributor: str | None) -> Subject:
     if contributor is not None:
-        person = find_person(contributor, histories)
+        aliases = [alias for each in histories if isinstance(each, CloneHistory) for alias in each.aliases]
+        person = find_person(contributor, histories, aliases)
         return Subject("contributor", person.login or person.display, person)
     names = [history.repository.name for history in histories]
     if len(names) == 1:
@@ -84,6 +86,16 @@ def subject_of(histories: Sequence[History], contributor: str | None) -> Subject
     for owner in (name.partition("/")[0] for name in names):
         owners.setdefault(owner.lower(), owner)
     return Subject("organization", ", ".join(owners.values()) if len(owners) <= 3 else f"{len(names)} repositories")
+
+
+@contextmanager
+def _without_collecting() -> Iterator[None]:
+    """A history is very many objects and no cycles; searching it for some again and again doubles Python's time."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
 
 
 def _given_config(path: Path) -> Config:

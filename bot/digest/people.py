@@ -51,11 +51,12 @@ def is_ignored(person: Person | None, config: Config) -> bool:
     return not _spellings(person).isdisjoint(map(_spelling, config.ignore.authors))
 
 
-def find_person(who: str, histories: Sequence[History]) -> Person:
-    """The one person with this login, name or e-mail address."""
-    everyone = list(dict.fromkeys(_everyone(histories)))
+def find_person(who: str, histories: Sequence[History], aliases: Sequence[tuple[str, Person]] = ()) -> Person:
+    """The one person with this login, name or e-mail address. `aliases` adds other names, and other people."""
+    everyone = list(dict.fromkeys([*_everyone(histories), *(person for _, person in aliases)]))
     wanted = _spelling(who)
     named = [each for each in everyone if wanted in _spellings(each) or _same_name(who, each.name)]
+    named = named or list(dict.fromkeys(person for name, person in aliases if wanted and _spelling(name) == wanted))
     people = [each for each in named if is_person(each)]
     people = [each for each in people if each.login and folded(each.login) == wanted] or people
     if len(people) == 1:
@@ -64,7 +65,7 @@ def find_person(who: str, histories: Sequence[History]) -> Person:
         choices = ", ".join(each.login or next(iter(each.emails), each.display) for each in people)
         raise InputError(f"{who!r} could be several people; choose one of {choices}")
     if named:
-        raise InputError(f"{who!r} is a bot or a shared account, and only people have digests of their own")
+        raise InputError(f"{who!r} is a bot or a shared or unnamed account, and only people have digests of their own")
     close = _close_names(wanted, filter(is_person, everyone))
     raise InputError(f"no contributor {who!r}" + (f"; did you mean {' or '.join(close)}?" if close else " was found"))
 

@@ -68,7 +68,8 @@ class Clone:
     @classmethod
     def at(cls, folder: Path) -> "Clone":
         if not folder.is_dir():
-            raise InputError(f"{str(folder)!r} {'is not a folder' if folder.exists() else 'does not exist'}")
+            problem = "is a file" if folder.exists() else "does not exist"
+            raise InputError(f"{str(folder)!r} {problem}; a source is a git repository's folder or URL")
         folder = folder.resolve()
         inside = run_git("-c", "safe.bareRepository=all", "-C", str(folder), "rev-parse", "--absolute-git-dir")
         if inside.returncode:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 from itertools import takewhile
 from typing import NamedTuple
 
@@ -12,8 +13,10 @@ from bot.git.clone import Clone
 from bot.git.refs import Branch
 
 _BRANCH_MERGE = re.compile(
-    r"Merge (?:remote-tracking |remote )?branch '(?:(?:refs/)?(?:remotes/)?origin/)?(?P<name>[^']+)'(?: of (?P<url>\S+))?"
+    r"Merge (?:remote-tracking |remote )?branch '(?:(?:refs/)?(?:remotes/)?origin/)?(?P<name>[^']+)'"
+    r"(?: of (?P<url>\S+))?"
 )
+_RENAMED = {"main": "master"}
 _LONG_LIVED = re.compile(r"stable|dev(?:elop(?:ment)?)?|next|staging|release\b.*|v?[0-9]+\.[0-9x]+\b.*")
 _OF_ANOTHER_PROJECT = re.compile(r"main|master|.*upstream.*|.*:.*")
 
@@ -41,10 +44,10 @@ def read_graph(clone: Clone, branches: Sequence[Branch]) -> dict[str, Commit]:
     """All of it: dates do not always rise along a branch, so no date is a safe place to stop."""
     layout = "--format=%x00%P%x00%ct%x00%an%x00%ae%x00%s%x00"
     fields = clone.read("rev-list", layout, "--stdin", lines=(branch.tip for branch in branches)).split("\0")
-    graph = {}
+    graph, identity = {}, cache(Identity)
     for header, parents, time, name, email, subject in zip(*[iter(fields)] * 6, strict=False):
         sha = header.split()[1]
-        graph[sha] = Commit(sha, parents.split(), int(time) if time.isdigit() else 0, Identity(name, email), subject)
+        graph[sha] = Commit(sha, parents.split(), int(time) if time.isdigit() else 0, identity(name, email), subject)
     return graph
 
 
@@ -79,11 +82,11 @@ def mainline(graph: dict[str, Commit], tip: str | None) -> list[Commit]:
 def _line(graph: dict[str, Commit], branch: Branch, seen: set[str]) -> list[Commit]:
     """First parents, newest first. A `git pull`, or a topic that caught up and was pushed, hides some in a second."""
     found: list[Commit] = []
-    starts = [branch.tip]
+    starts, names = [branch.tip], (branch.name, _RENAMED.get(branch.name))
     while starts:
         for commit in _first_parents(graph, starts.pop(), seen):
             merge = len(commit.parents) > 1 and _BRANCH_MERGE.match(commit.subject)
-            if merge and merge["name"] == branch.name and "upstream" not in (merge["url"] or ""):
+            if merge and merge["name"] in names and "upstream" not in (merge["url"] or ""):
                 starts.append(commit.parents[1])
             found.append(commit)
     return found
@@ -116,4 +119,5 @@ def _brought_in(graph: dict[str, Commit], merge: Commit, seen: set[str]) -> list
         commits = list(_first_parents(graph, starts.pop(), seen))
         starts += [parent for commit in commits for parent in commit.parents[1:]]
         found += commits
-    return sorted(found[::-1], key=lambda commit: commit.time)
+    found.reverse()  # so that commits of one second keep their order
+    return sorted(found, key=lambda commit: commit.time)

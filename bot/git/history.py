@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from datetime import datetime
 from math import inf
 
@@ -14,11 +14,17 @@ from bot.digest.month import Month
 from bot.digest.reverts import may_revert
 from bot.git.authors import Census, people_of
 from bot.git.changelog import read_changelog
-from bot.git.changes import Draft, misnumbered, one_per_pull_request, read_drafts, to_change
+from bot.git.changes import misnumbered, one_per_pull_request, read_drafts, to_change
 from bot.git.graph import Commit, Landing, find_landings, mainline, read_graph
 from bot.git.numstat import Stats, read_stats
 from bot.git.refs import checked_out, counted_branches, moment, releases
 from bot.git.source import Report, Source, open_sources, silent
+
+
+@dataclass(frozen=True)
+class CloneHistory(History):
+    aliases: Sequence[tuple[str, Person]] = ()
+    """Every name in the clone, also of people who came after the months asked for."""
 
 
 def read_histories(
@@ -49,6 +55,7 @@ class _Reading:
         self.start = (since - 1).start(self.zone).timestamp() if since else -inf
         self.asked_start = since.start(self.zone).timestamp() if since else -inf
         self.end = until.end(self.zone).timestamp() if until else inf
+        self.period = f"in {since.label}" if since and since == until else "in those months"
         progress(f"Reading {source.name}")
         self.branches = counted_branches(source.clone, config.branches)
         self.tip = self.branches[0].tip if self.branches else None
@@ -58,11 +65,10 @@ class _Reading:
         self.mainline = mainline(graph, self.tip)
         self.asked = [each for each in self.landings if self.asked_start <= each.time < self.end]
         with ThreadPoolExecutor(1) as background:
-            drafts = background.submit(self._drafts)
+            # Counting lines is git's work, so Python's is done meanwhile.
+            rest = background.submit(self._read_messages_and_people, graph)
             self.stats = self._stats()
-            self.drafts = drafts.result()
-        named = [identity for draft in self.drafts for identity in (*draft.coauthors, *draft.reviewers)]
-        self.census = Census(source.clone, self.tip, graph.values(), named)
+            rest.result()
         for warning in self._warnings():
             warn(f"{source.name} {warning}")
 
@@ -71,13 +77,14 @@ class _Reading:
         attributes = clone.file(self.tip, ".gitattributes") if self.tip else None
         earlier = [each for each in self.landings if each.time < self.start]
         authors = {commit.author for each in earlier for commit in (each.commit, *each.merged)}
-        return History(
+        return CloneHistory(
             repository=Repository(name, self.source.url, gitattributes=attributes or ""),
             changes=self._changes(people),
             complete_since=self._complete_since(has_earlier=bool(earlier)),
             earlier_authors=None if self.cut_off else frozenset(people[author] for author in authors),
             releases=[each for each in releases(clone, name) if self.start <= each.published_at.timestamp() < self.end],
             changelog=self._changelog(),
+            aliases=[(identity.name, person) for identity, person in people.items()],
         )
 
     def _stats(self) -> Stats:
@@ -86,9 +93,12 @@ class _Reading:
         report = f"Reading {self.source.name}: {{:,}} of {len(commits):,} changes"
         return read_stats(self.source.clone, commits, lambda done: self.progress(report.format(done)))
 
-    def _drafts(self) -> list[Draft]:
+    def _read_messages_and_people(self, graph: Mapping[str, Commit]) -> None:
         wanted = [each for each in self.landings if self.start <= each.time < self.end]
-        return read_drafts(self.source, [*wanted, *self._later_reverts()])
+        self.drafts = read_drafts(self.source, [*wanted, *self._later_reverts()])
+        named = [identity for draft in self.drafts for identity in (*draft.coauthors, *draft.reviewers)]
+        self.census = Census(self.source.clone, self.tip, graph.values(), named)
+        self.misnumbered = misnumbered(self.landings)
 
     def _later_reverts(self) -> list[Landing]:
         """Their subjects are at hand. Git searches their bodies, which would take long to bring over."""
@@ -105,13 +115,12 @@ class _Reading:
         ]
 
     def _changes(self, people: Mapping[Identity, Person]) -> list[Change]:
-        wrong = misnumbered(self.landings)
         changes = []
         for draft in self.drafts:
             commit = draft.landing.commit
             change = to_change(draft, self.source, people, self.stats.files.get(commit.sha, ()))
             if draft.landing.time < self.end or may_revert(change.title, change.body):
-                changes.append(replace(change, number=None) if commit.sha in wrong else change)
+                changes.append(replace(change, number=None) if commit.sha in self.misnumbered else change)
         return one_per_pull_request(changes)
 
     def _complete_since(self, has_earlier: bool) -> datetime | None:
@@ -140,6 +149,10 @@ class _Reading:
         if self.cut_off:
             day = moment(max(commit.time for commit in self.cut_off)).astimezone(self.zone).date()
             warnings.append(f"is a shallow clone: work up to {day} may be missing; `git fetch --unshallow` brings it")
+        if not self.asked and self.landings:
+            nearest = min(self.landings, key=lambda each: max(self.asked_start - each.time, each.time - self.end))
+            month = Month.of(moment(nearest.time), self.zone)
+            warnings.append(f"has no changes {self.period}; the nearest month with some is {month}")
         if count := len(self.stats.incomplete):
             changes = "1 change" if count == 1 else f"{count:,} changes"
             warnings.append(f"is missing file contents (blobs) for {changes}, so the line counts leave those files out")

@@ -102,7 +102,7 @@ def _fetch(url: str, folder: Path) -> None:
 def _without_credentials(message: str, url: str, remote: Remote) -> str:
     if "terminal prompts disabled" in message or "Authentication failed" in message:
         return "it does not exist, or needs credentials that git does not have"
-    if re.search(r"://.*@|[?#]", url):
+    if re.search("[@?#]", url):
         # Git quotes the address in several forms, some of them with a piece of the password.
         message = re.sub(r"'[^']*'|\S*://\S*", "it", message)
         for secret in re.findall(r"[^:/@?#&=]{4,}", url):
