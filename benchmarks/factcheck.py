@@ -50,7 +50,7 @@ def read_source(repository: str, clone: str, commit: str) -> Source:
     files = tuple(FileChange(path, int(a.replace("-", "0")), int(d.replace("-", "0"))) for a, d, path in rows)
     change = Change(repository, None, commit, title, None, datetime.now(UTC), body, files)
     kind = classify(title, body, (), files).kind
-    return source_of([Entry(change, title, kind, "", None)], kind)
+    return source_of([Entry(change, title, kind, "", None, files=files)], kind)
 
 
 def read_cases(path: Path, clones: dict[str, str]) -> Iterator[Case]:

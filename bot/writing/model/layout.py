@@ -3,73 +3,92 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import takewhile
 
-from bot.writing.model.check.exact import CODE, is_identifier
+from bot.digest import lexicon
+from bot.writing import lead
 from bot.writing.model.drafting import Claim
 from bot.writing.model.material import Work
-from bot.writing.model.outline import Outline
-from bot.writing.narrative import Cite, Narrative, Section, Sentence, Span
+from bot.writing.model.outline import Outline, label_of
+from bot.writing.narrative import Cite, Narrative, Sentence, Span
+from bot.writing.spans import Parts, capitalised, marked, sentence
 
-_CANDIDATE = re.compile(r"`[^`]+`|(?:(?<![\w-])--(?=\w)|(?<!\S)\.(?=\w))?\w+(?:(?:[./*-]|::)\w+)*(?:\(\))?")
 
-
-def sentence_of(claim: Claim, end: str = ".") -> Sentence:
-    cite = Cite(tuple(id_ for work in claim.works for id_ in work.ids))
-    return Sentence((*_spans(claim.text.rstrip(".!; ")), cite, *([Span(end)] if end else [])))
+def sentence_of(claim: Claim) -> Sentence:
+    return sentence(*capitalised(_parts(claim)), ".")
 
 
 def with_entries(outline: Outline, claims: Sequence[Claim]) -> Narrative:
-    sections = tuple(_section(section, outline, claims) for section in outline.plain.sections)
-    return replace(outline.plain, sections=sections)
+    """A claim takes the place of its first work item, and the others' places close up."""
+    places: dict[Work, Claim | None] = {}
+    for claim in claims:
+        free = [work for work in outline.headings if work in claim.works and work not in places]
+        places |= dict.fromkeys(free) | dict.fromkeys(free[:1], claim)
+    sections = []
+    for section in outline.plain.sections:
+        lines = (_line(line, outline, places) if outline.told_in(section, line) else line for line in section.sentences)
+        sections.append(replace(section, sentences=tuple(filter(None, lines))))
+    return replace(outline.plain, sections=tuple(section for section in sections if section.sentences))
 
 
 def with_lead(narrative: Narrative, outline: Outline, claims: Sequence[Claim]) -> Narrative:
     if not claims:
         return narrative
+    before = list(takewhile(lambda line: not outline.told_by(line), narrative.lead))
+    after = [line for line in narrative.lead[len(before) :] if not outline.told_by(line)]
+    skipped = [work.item for work in _skipped(narrative, outline, claims)]
+    restated = lead.told(outline.digest, skipped, opening=not before)
+    return replace(narrative, lead=(*before, *restated, *map(sentence_of, claims), *after))
+
+
+def _skipped(narrative: Narrative, outline: Outline, claims: Sequence[Claim]) -> list[Work]:
+    """What the built-in lead told and must go on telling: the main work, highlights, and what no list holds."""
+    listed = {id_ for section in narrative.sections for line in section.sentences for id_ in line.changes}
     told = {work for claim in claims for work in claim.works}
-    listed = {id_ for section in narrative.sections for sentence in section.sentences for id_ in sentence.changes}
-    lead: list[Sentence] = []
-    written = [sentence_of(claim) for claim in claims]
-    for sentence in narrative.lead:
-        works = outline.told_by(sentence)
-        # The month's main work stays in the lead, unless a reader asked for another focus.
-        main = outline.works[:1] if written and not outline.guidance else []
-        lost = [work for work in works if work not in told and (work in main or listed.isdisjoint(work.ids))]
-        if works:
-            lead, written = lead + written, []
-        lead += [sentence] if len(lost) == len(works) else [_restated(work, outline, ".") for work in lost]
-    return replace(narrative, lead=tuple(lead))
+    main = [] if outline.guidance else [work for work in outline.works if work in outline.leading][:1]
+    needed = (w for w in outline.leading if w in main or w.item.highlighted or listed.isdisjoint(w.ids))
+    return [work for work in needed if work not in told]
 
 
-def _section(section: Section, outline: Outline, claims: Sequence[Claim]) -> Section:
-    here = set(outline.told_in(section))
-    waiting = [c for c in claims if here.issuperset(c.works) and outline.headings[c.works[0]] == section.heading]
-    told = {work for claim in waiting for work in claim.works}
-    lines: list[Sentence] = []
-    for sentence in section.sentences:
-        works = outline.told_by(sentence)
-        if told.isdisjoint(works):
-            lines.append(sentence)
-            continue
-        lines += [sentence_of(claim, "") for claim in waiting if set(claim.works) & set(works)]
-        lines += [_restated(work, outline, "") for work in works if work not in told]
-        waiting = [claim for claim in waiting if not set(claim.works) & set(works)]
-    return replace(section, sentences=tuple(lines))
+def _line(line: Sentence, outline: Outline, places: dict[Work, Claim | None]) -> Sentence | None:
+    label = list(line.parts[:1]) if label_of(line) else []
+    parts: Parts = []
+    for clause in _clauses(line.parts[len(label) :]):
+        work = outline.work_of(clause[-1])
+        if work not in places:
+            parts += clause
+        elif claim := places[work]:
+            if len({outline.labels[other] for other in claim.works}) > 1:
+                label = []
+            words = _uncapitalised(_parts(claim), work) if label else capitalised(_parts(claim))
+            parts += [Span("; " if parts else " " if label else ""), *words]
+    return sentence(*label, *parts, basis=line.basis) if parts else None
 
 
-def _restated(work: Work, outline: Outline, end: str) -> Sentence:
-    return Sentence((Span(work.source.titles[0]), Cite(work.ids), Span(end)))
+def _clauses(parts: Sequence[Span | Cite]) -> Iterator[Parts]:
+    """Each ends with its citation."""
+    clause: Parts = []
+    for part in parts:
+        clause.append(part)
+        if isinstance(part, Cite):
+            yield clause
+            clause = []
+    if clause:
+        yield clause
 
 
-def _spans(text: str) -> Iterator[Span]:
-    """What the model set in backticks is code, and so is any identifier that it did not."""
-    marked = _CANDIDATE.sub(_mark, text)
-    for index, piece in enumerate(CODE.split(marked)):
-        if piece:
-            yield Span(piece, "code" if index % 2 else "text")
+def _parts(claim: Claim) -> Parts:
+    return [*marked(claim.text.rstrip(".!; ")), Cite(tuple(id_ for work in claim.works for id_ in work.ids))]
 
 
-def _mark(match: re.Match[str]) -> str:
-    token = match[0]
-    is_code = is_identifier(token) or token.startswith("--") or token.endswith("()")
-    return f"`{token}`" if is_code and token[0] != "`" else token
+def _uncapitalised(parts: Parts, work: Work) -> Parts:
+    """After a label, only a name keeps its capital."""
+    first = parts[0]
+    if not (isinstance(first, Span) and first.style == "text" and (word := re.match(r"[A-Z][a-z]*\b", first.text))):
+        return parts
+    is_name = re.search(rf"[a-z,] {word[0]}\b", work.source.text) or not lexicon.is_common(word[0].lower())
+    return (
+        parts
+        if is_name and word[0] not in ("A", "An", "The")
+        else [Span(first.text[0].lower() + first.text[1:]), *parts[1:]]
+    )

@@ -16,10 +16,6 @@ MOST_PATHS = 6
 _REFERENCE = re.compile(r"\(?(?:https?://[^\s)]+|(?<![\w./-])[\w./-]*#\d+)\)?")
 
 
-def is_delivered(entry: Entry) -> bool:
-    return not (entry.hidden or entry.automated or entry.reverted_by or entry.kind == "revert")
-
-
 @dataclass(frozen=True, eq=False)
 class Work:
     """What stands of a work item."""
@@ -33,22 +29,21 @@ class Work:
 
     @cached_property
     def source(self) -> Source:
-        # The item's own title may come from a change that is hidden or reverted.
-        first = sorted(self.entries, key=lambda entry: entry.title != self.item.title)
-        return source_of(first, self.item.kind)
+        # Not the item's own title: it may come from a change that is hidden or reverted.
+        return source_of(self.entries, self.item.kind)
 
 
 def works_of(digest: Digest) -> list[Work]:
     """Most important first."""
-    works = (Work(item, tuple(filter(is_delivered, item.entries))) for item in digest.items if item.kind != "revert")
-    return [work for work in works if work.entries]
+    works = (Work(item, tuple(entry for entry in item.visible if entry.is_delivered)) for item in digest.items)
+    return [work for work in works if work.entries and work.item.kind != "revert"]
 
 
 def source_of(entries: Sequence[Entry], kind: str) -> Source:
     shown = entries[:MOST_CHANGES]
     titles = dict.fromkeys(_plain(entry.title[:200]) for entry in shown)
     descriptions = (_description(entry, DESCRIPTION_CHARACTERS // len(shown)) for entry in shown)
-    files = sorted((file for entry in shown for file in entry.change.files), key=lambda f: -f.added - f.deleted)
+    files = sorted((file for entry in shown for file in entry.files), key=lambda f: -f.added - f.deleted)
     paths = list(dict.fromkeys(file.path[-120:] for file in files))[:MOST_PATHS]
     return Source(tuple(titles), "\n".join(filter(None, descriptions)), tuple(paths), kind)
 

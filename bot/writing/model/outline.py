@@ -10,13 +10,12 @@ from bot.config.model import Style
 from bot.digest.change import Change
 from bot.digest.model import Digest, Entry, WorkItem
 from bot.digest.profile import Profile
+from bot.digest.routine import is_routine
 from bot.writing.model.check.words import is_content, terms
 from bot.writing.model.drafting import Claim, Task
 from bot.writing.model.material import Work, works_of
-from bot.writing.narrative import Narrative, Section, Sentence
+from bot.writing.narrative import Cite, Narrative, Section, Sentence, Span
 
-MOST_IN_A_LINE = 6
-"""A built-in line that sums up more work items than this is routine, and stays."""
 MOST_IN_A_PART = 16
 MOST_IN_A_PARAGRAPH = 12
 LEAD_SENTENCES: dict[Style, int] = {"brief": 2, "standard": 3, "detailed": 4}
@@ -31,31 +30,48 @@ class Outline:
 
     @cached_property
     def works(self) -> list[Work]:
-        return works_of(self.digest)
+        """Less what a person has retitled: their words win."""
+        return [work for work in works_of(self.digest) if not any(entry.retitled for entry in work.entries)]
 
     @cached_property
     def _by_change(self) -> dict[str, Work]:
         return {id_: work for work in self.works for id_ in work.ids}
 
-    def told_by(self, sentence: Sentence) -> tuple[Work, ...]:
-        """The work that a built-in sentence tells of, if the model may reword it."""
-        if not all(id_ in self._by_change for id_ in sentence.changes):
-            return ()
-        works = tuple(dict.fromkeys(self._by_change[id_] for id_ in sentence.changes))
-        return works if len(works) <= MOST_IN_A_LINE else ()
+    def work_of(self, part: Span | Cite) -> Work | None:
+        """The one work item that a citation stands for."""
+        works = {self._by_change.get(id_) for id_ in part.changes} if isinstance(part, Cite) else set()
+        return works.pop() if len(works) == 1 else None
 
-    def told_in(self, section: Section) -> tuple[Work, ...]:
-        """Upgrade notes and impact are quoted from the record, so they are never reworded."""
-        sentences = section.sentences if section.role in ("work", "other") else ()
-        return tuple(dict.fromkeys(work for sentence in sentences for work in self.told_by(sentence)))
+    def told_by(self, sentence: Sentence) -> list[Work]:
+        """The work that a built-in sentence tells of, if the model may reword all of it."""
+        cited = [self.work_of(part) for part in sentence.parts if isinstance(part, Cite)]
+        return list(filter(None, cited)) if all(cited) else []
+
+    def told_in(self, section: Section, line: Sentence) -> list[Work]:
+        """Upgrade notes and impact quote the record, and routine work is only counted, so they are never reworded."""
+        works = self.told_by(line) if section.role in ("work", "other") else []
+        return [] if section.role == "other" and any(is_routine(work.entries[0]) for work in works) else works
+
+    @cached_property
+    def leading(self) -> list[Work]:
+        return [work for sentence in self.plain.lead for work in self.told_by(sentence)]
+
+    @cached_property
+    def _listed(self) -> list[tuple[Work, Section, Sentence]]:
+        lines = ((section, line) for section in self.plain.sections for line in section.sentences)
+        return [(work, section, line) for section, line in lines for work in self.told_in(section, line)]
+
+    @cached_property
+    def labels(self) -> dict[Work, str]:
+        return {work: label_of(line) for work, _, line in self._listed}
 
     @cached_property
     def headings(self) -> dict[Work, str]:
-        headings: dict[Work, str] = {}
-        for section in self.plain.sections:
-            for work in self.told_in(section):
-                headings.setdefault(work, section.heading)
-        return headings
+        """Each line of the other work is a heading of its own."""
+        return {
+            work: (section.role == "other" and label_of(line)) or section.heading
+            for work, section, line in self._listed
+        }
 
     def parts(self, budget: int) -> Iterator[Task]:
         rest = tuple(self.headings)
@@ -67,8 +83,9 @@ class Outline:
             rest = rest[len(works) :]
 
     def lead_task(self, entries: Sequence[Claim]) -> Task:
-        chosen = [work for sentence in self.plain.lead for work in self.told_by(sentence)]
-        candidates = [*self._asked_for(), *chosen, *self.works] if chosen else []
+        kept = {work for line in self.plain.lead if not self.told_by(line) for work in map(self.work_of, line.parts)}
+        ranked = [*self._asked_for(), *self.leading, *self.works] if self.leading else []
+        candidates = [work for work in ranked if work not in kept]
         works = tuple(dict.fromkeys(candidates))[:MOST_IN_A_PARAGRAPH]
         summaries = dict.fromkeys(claim.text for work in works for claim in entries if work in claim.works)
         most = min(LEAD_SENTENCES[self.style], len(works))
@@ -83,6 +100,11 @@ class Outline:
     def _task(self, works: tuple[Work, ...]) -> Task:
         names = f"{_names([self.digest])} {self.digest.month.name}"
         return Task("entries", works, len(works), names, self.style, self.guidance, self.headings)
+
+
+def label_of(line: Sentence) -> str:
+    first = line.parts[0]
+    return first.text.removesuffix(":") if isinstance(first, Span) and first.style == "strong" else ""
 
 
 def overview_task(profile: Profile) -> Task:

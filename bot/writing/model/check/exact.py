@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
+from bot.digest import lexicon
 from bot.writing.model.check.source import Record
 from bot.writing.model.check.words import TOKEN, clauses, is_content, stem, terms, with_synonyms, word_set, words
 
@@ -33,8 +34,7 @@ _COUNTS = dict(enumerate("two three four five six seven eight nine ten eleven tw
 }
 
 
-def is_identifier(token: str) -> bool:
-    """Whether a reader would expect it set as code."""
+def _is_identifier(token: str) -> bool:
     dotted = re.search(r"[^\W\d]\w\.[^\W\d]", token)
     return bool("_" in token or "::" in token or dotted or (token.count("/") > 1 and token.islower()))
 
@@ -106,7 +106,7 @@ def _unknown_tokens(sentence: str, record: Record) -> Iterator[str]:
 def _is_known(token: str, record: Record, opens: bool) -> bool:
     if _QUANTITY.fullmatch(token) or _stands_in(token, record.text, edge=r"\w"):
         return True
-    if is_identifier(token):
+    if _is_identifier(token):
         return False
     if len(parts := re.split(r"[/-]", token)) > 1:
         return all(_is_known(part, record, opens and not index) for index, part in enumerate(parts))
@@ -123,7 +123,7 @@ def _is_name(word: str, opens: bool) -> bool:
     # Any word is capitalised at the start, so there a name is one that does not look like ordinary English.
     stemmed = stem(word)
     listed = not is_content(stemmed) or len(with_synonyms([stemmed])) > 1 or stemmed in word_set("effects")
-    return not (listed or word.endswith(("ed", "ing", "ly", "ion", "ions")))
+    return not (listed or lexicon.is_common(word.lower()) or word.endswith(("ed", "ing", "ly", "ion", "ions")))
 
 
 def _stands_in(token: str, text: str, *, edge: str, after: str = "") -> bool:

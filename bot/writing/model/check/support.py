@@ -1,5 +1,6 @@
 """A sentence may reword the record, but may not add to it."""
 
+import re
 from collections.abc import Iterator
 from itertools import pairwise
 
@@ -9,6 +10,7 @@ from bot.writing.model.check.words import clauses, is_content, pairs, stem, term
 
 SHARED_PREFIX = 6
 MOST_NOVEL = 1 / 3
+_CONSEQUENCE = re.compile(r"(?:and )?(?:\w+ing|so|which|thereby)\b")
 
 
 def unclaimed_effects(sentence: str, record: Record) -> Iterator[str]:
@@ -21,17 +23,25 @@ def unclaimed_effects(sentence: str, record: Record) -> Iterator[str]:
 
 
 def unsupported(sentence: str, record: Record) -> Iterator[str]:
-    """One unfamiliar word among familiar ones is a paraphrase. Two together, or one on its own, is a new claim."""
-    judged = [_judge(clause, record) for clause in clauses(sentence)]
-    for clause in judged:
-        novel = [word for word, known in clause if not known]
-        together = any(not (first[1] or second[1]) for first, second in pairwise(clause))
-        if together or (novel and len(novel) == len(clause)):
-            yield _complaint(novel)
+    parts = clauses(sentence)
+    judged = [_judge(clause, record) for clause in parts]
+    for index, verdicts in enumerate(judged):
+        if _is_new_claim(verdicts, is_consequence=bool(index and _CONSEQUENCE.match(parts[index]))):
+            yield _complaint([word for word, known in verdicts if not known])
             return
-    novel = [word for clause in judged for word, known in clause if not known]
+    novel = [word for verdicts in judged for word, known in verdicts if not known]
     if len(novel) > max(1, MOST_NOVEL * sum(map(len, judged))):
         yield _complaint(novel)
+
+
+def _is_new_claim(verdicts: list[tuple[str, bool]], *, is_consequence: bool) -> bool:
+    """One unfamiliar word among familiar ones is a paraphrase. Two together, or one on its own, is a new claim."""
+    known = [verdict for _, verdict in verdicts]
+    if all(known):
+        return False
+    if is_consequence and known.count(False) * 2 >= len(known) - 1:  # where models like to guess at a benefit
+        return True
+    return not any(known) or (False, False) in pairwise(known)
 
 
 def speaks_of(sentence: str, source: Source) -> bool:
