@@ -38,6 +38,7 @@ async def browser():
 async def page(browser):
     """A tab that fails its test if a script throws."""
     tab = await browser.new_page()
+    tab.set_default_timeout(15_000)
     errors = []
     tab.on("pageerror", lambda error: errors.append(error))
     yield tab

@@ -17,7 +17,7 @@ from bot.errors import InputError
 from bot.render.site.content import Site, gather
 from bot.render.site.folder import write_site
 from bot.render.site.pages import site_files
-from bot.writing.overview import counted
+from bot.writing.spans import counted
 
 
 def site(

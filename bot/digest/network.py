@@ -73,8 +73,7 @@ def _by_person(pairs: Iterable[tuple[Person, Entry]]) -> dict[Person, tuple[str,
 
 def _shared_files(work: Period, timeline: Timeline) -> dict[Person, list[tuple[int, str]]]:
     """For each other author, the files in common, each with how many people changed it."""
-    changes = [entry.change for entry in work.entries]
-    own = {(change.repository, file.path) for change in changes for file in timeline.authored_files(change)}
+    own = {(entry.change.repository, file.path) for entry in work.entries for file in entry.files}
     shared: dict[Person, list[tuple[int, str]]] = defaultdict(list)
     for place in own:
         authors = timeline.file_authors.get(place, ())

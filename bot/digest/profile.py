@@ -1,5 +1,6 @@
 """A profile: one contributor across months."""
 
+from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -64,20 +65,15 @@ def profile_in(timeline: Timeline, person: Person, opted_out: Collection[Person]
         person,
         _contributions(timeline, subject, work),
         network(person, work, timeline, opted_out),
-        signals([(entry, timeline.authored_files(entry.change)) for entry in work.entries]),
+        signals(work.entries),
     )
 
 
 def _contributions(timeline: Timeline, subject: Subject, work: Period) -> tuple[Contribution, ...]:
-    repositories = sorted(timeline.repositories, key=lambda repository: repository.name.casefold())
-    active = {repository: set(timeline.months(subject.person, repository.name)) for repository in repositories}
-
-    def part(digest: Digest, repository: Repository) -> Digest:
-        alone = sum(digest.month in months for months in active.values()) == 1
-        return digest if alone else timeline.digest(subject, digest.month, repository.name)
-
-    contributions = []
-    for repository, months in active.items():
-        parts = (part(digest, repository) for digest in work.months if digest.month in months)
-        contributions.append(Contribution(tuple(digest for digest in parts if not digest.is_quiet), repository))
-    return tuple(contribution for contribution in contributions if contribution.months)
+    parts: dict[str, list[Digest]] = defaultdict(list)
+    for digest in work.months:
+        names = timeline.active(subject.person)[digest.month]
+        for name in names:
+            part = digest if len(names) == 1 else timeline.digest(subject, digest.month, name)
+            parts[name] += [] if part.is_quiet else [part]
+    return tuple(Contribution(tuple(parts[one.name]), one) for one in timeline.repositories if parts.get(one.name))

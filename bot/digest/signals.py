@@ -115,9 +115,9 @@ DEFINITIONS = (
 )
 
 
-def signals(changes: Sequence[tuple[Entry, Sequence[FileChange]]]) -> tuple[Signal, ...]:
-    """One for each definition, withheld ones too, from changes and their authored files."""
-    work = [_Work(entry, _by_role(files)) for entry, files in changes]
+def signals(entries: Sequence[Entry]) -> tuple[Signal, ...]:
+    """One for each definition, withheld ones too."""
+    work = [_Work(entry, _by_role(entry.files)) for entry in entries]
     return tuple(_count(definition, work) for definition in DEFINITIONS)
 
 

@@ -1,60 +1,17 @@
-"""Long histories, indexed once so that each of many digests is built from only what it needs."""
+"""Long histories, indexed once by who worked where in which month."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
-from functools import cached_property
+from collections.abc import Mapping, Sequence
 
 from bot.config.model import Config
 from bot.digest.build import build_digest
-from bot.digest.change import Change, FileChange, History, Person
+from bot.digest.change import Change, History, Person
 from bot.digest.corrections import NO_CORRECTIONS, Corrections
-from bot.digest.files import FileRules
+from bot.digest.ledger import ledger_of
 from bot.digest.model import Digest, Subject
 from bot.digest.month import Month
-from bot.digest.people import credit
-from bot.digest.reverts import may_revert
-
-
-class _Index:
-    """One repository's changes by month, for everyone (None) and for each person who took part."""
-
-    def __init__(self, history: History, config: Config, own: Config, corrections: Corrections) -> None:
-        self.history = history
-        self.rules = FileRules(history.repository.gitattributes, own.ignore.paths)
-        self.months: dict[Person | None, dict[Month, list[int]]] = defaultdict(lambda: defaultdict(list))
-        self.authored: list[tuple[Month, Person, Change]] = []
-        self.reverts: list[tuple[Month, int]] = []
-        self.first_month: dict[Person, Month] = {}
-        for position, change in enumerate(history.changes):
-            self._add(position, change, Month.of(change.landed_at, config.zone), own, corrections)
-
-    def _add(self, position: int, change: Change, month: Month, config: Config, corrections: Corrections) -> None:
-        if may_revert(change.title, change.body):
-            self.reverts.append((month, position))
-        self.months[None][month].append(position)
-        if not (credited := credit(change, config)):
-            return
-        author = corrections.credits.get(change.id, credited.author)
-        for person in filter(None, {author, *credited.coauthors, *credited.reviewers}):
-            self.months[person][month].append(position)
-        if author and not credited.automated:
-            self.authored.append((month, author, change))
-        for person in filter(None, {author, change.author, *credited.coauthors}):
-            self.first_month[person] = min(month, self.first_month.get(person, month))
-
-    def around(self, month: Month, person: Person | None) -> History:
-        """The month, the one before it for the trend, and the reverts that could undo its work."""
-        months, start = self.months.get(person, {}), month - 1
-        positions = {*months.get(start, ()), *months.get(month, ())}
-        if month in months:
-            positions.update(position for landed, position in self.reverts if landed >= month)
-        earlier = self.history.earlier_authors
-        if earlier is not None:
-            earlier |= {author for author, first in self.first_month.items() if first < start}
-        return replace(
-            self.history, changes=[self.history.changes[at] for at in sorted(positions)], earlier_authors=earlier
-        )
+from bot.digest.people import Credit
+from bot.digest.rules import rules_for
 
 
 class Timeline:
@@ -68,56 +25,47 @@ class Timeline:
         until: Month | None = None,
         overrides: Mapping[str, Config] = {},
     ) -> None:
-        self.config, self.corrections, self.overrides = config, corrections, overrides
-        self.since, self.until = since, until
-        self.repositories = tuple(history.repository for history in histories)
-        self._indexes = {
-            history.repository.name: _Index(
-                history, config, overrides.get(history.repository.name, config), corrections
-            )
-            for history in histories
-        }
-
-    def covers(self, month: Month) -> bool:
-        return (self.since or month) <= month <= (self.until or month)
-
-    def months(self, person: Person | None = None, repository: str | None = None) -> list[Month]:
-        """The months in which anything landed, newest first."""
-        found = {month for index in self._chosen(repository) for month in index.months.get(person, ())}
-        return sorted(filter(self.covers, found), reverse=True)
+        self.config = config
+        self.repositories = sorted((history.repository for history in histories), key=lambda one: one.name.casefold())
+        self.file_authors: dict[tuple[str, str], set[Person]] = defaultdict(set)
+        """Who changed each (repository, path), hidden changes aside."""
+        self._histories = {history.repository.name: history for history in histories}
+        self._corrections, self._overrides = corrections, overrides
+        self._active: dict[Person | None, dict[Month, set[str]]] = defaultdict(lambda: defaultdict(set))
+        for history in histories:
+            months = {Month.of(change.landed_at, config.zone) for change in history.changes}
+            self._index(history, [month for month in months if (since or month) <= month <= (until or month)])
 
     def people(self) -> set[Person]:
         """Everyone credited in any role."""
-        found = {person for index in self._indexes.values() for person in index.months if person}
-        return {person for person in found if self.months(person)}
+        return set(filter(None, self._active))
+
+    def active(self, person: Person | None) -> Mapping[Month, set[str]]:
+        """The repositories in which this person, or with None anyone, had a part in each month."""
+        return self._active.get(person, {})
 
     def digest(self, subject: Subject, month: Month, repository: str | None = None) -> Digest:
-        histories = [index.around(month, subject.person) for index in self._chosen(repository)]
-        return build_digest(subject, month, histories, self.config, self.corrections, overrides=self.overrides)
+        # Whole histories, since each is indexed only once, and a slice could cut a revert from its target.
+        histories = [self._histories[repository]] if repository else list(self._histories.values())
+        return build_digest(subject, month, histories, self.config, self._corrections, overrides=self._overrides)
 
     def digests(self, subject: Subject, repository: str | None = None) -> tuple[Digest, ...]:
         """Newest first, quiet months left out."""
-        built = (self.digest(subject, month, repository) for month in self.months(subject.person, repository))
+        months = [month for month, names in self.active(subject.person).items() if repository in (None, *names)]
+        built = (self.digest(subject, month, repository) for month in sorted(months, reverse=True))
         return tuple(digest for digest in built if not digest.is_quiet)
 
-    def authored_files(self, change: Change) -> list[FileChange]:
-        rules = self._indexes[change.repository].rules
-        return [file for file in change.files if not (rules.is_ignored(file.path) or rules.is_generated(file.path))]
+    def _index(self, history: History, months: Sequence[Month]) -> None:
+        rules = rules_for(history.repository, self._overrides.get(history.repository.name, self.config))
+        ledger = ledger_of(history, rules, self.config.zone)
+        for month in months:
+            for change in ledger.landed(month):
+                self._add(change, month, ledger.credit(change) or Credit(None))
 
-    @cached_property
-    def file_authors(self) -> Mapping[tuple[str, str], set[Person]]:
-        """Who changed each (repository, path), hidden changes aside."""
-        authors: dict[tuple[str, str], set[Person]] = defaultdict(set)
-        for author, change in self._visible_work():
+    def _add(self, change: Change, month: Month, credit: Credit) -> None:
+        author = self._corrections.credits.get(change.id, None if credit.automated else credit.author)
+        for person in {None, author, *credit.coauthors, *credit.reviewers}:
+            self._active[person][month].add(change.repository)
+        if author and change.id not in self._corrections.hidden:
             for file in change.files:
-                authors[change.repository, file.path].add(author)
-        return dict(authors)
-
-    def _visible_work(self) -> Iterator[tuple[Person, Change]]:
-        for index in self._indexes.values():
-            for month, author, change in index.authored:
-                if self.covers(month) and change.id not in self.corrections.hidden:
-                    yield author, change
-
-    def _chosen(self, repository: str | None) -> list[_Index]:
-        return [self._indexes[repository]] if repository else list(self._indexes.values())
+                self.file_authors[change.repository, file.path].add(author)

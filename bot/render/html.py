@@ -9,18 +9,20 @@ from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from bot.digest.change import Person
+from bot.digest.change import ClosedIssue, Person
 from bot.digest.model import Digest, Entry
 from bot.digest.period import Period, alphabetical
 from bot.digest.profile import Profile
 from bot.render import wording
+from bot.render.figures import extent
 from bot.render.site import charts
 from bot.render.site.names import fingerprint
 from bot.render.site.prose import Prose, title
 from bot.resources import TEMPLATES
 from bot.writing.model.review import BEST_SCORE, Review
-from bot.writing.narrative import Narrative, Sentence
-from bot.writing.overview import counted
+from bot.writing.lines import words_of
+from bot.writing.narrative import Cite, Narrative, Sentence
+from bot.writing.spans import capitalised, counted, sentence
 
 # XML forbids the control characters, and the direction overrides would reverse the text that follows a title.
 _UNSHOWABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff\u202a-\u202e\u2066-\u2069]")
@@ -50,6 +52,8 @@ def digest_context(digest: Digest, narrative: Narrative, opted_out: Collection[P
         "period": work,
         "prose": Prose([digest], digest.repositories),
         "contributors": _contributors(digest, opted_out),
+        "extents": {theme.name: extent(theme) for theme in digest.themes},
+        "issues": _closed_issues(work),
     }
 
 
@@ -66,13 +70,27 @@ def render(template: str, **context: Any) -> str:
     return _UNSHOWABLE.sub("", _environment().get_template(template).render(context))
 
 
-def _contributors(digest: Digest, opted_out: Collection[Person]) -> list[tuple[Person, list[Entry]]]:
-    """Each author, alphabetically, with their changes, the most important first."""
+def _contributors(digest: Digest, opted_out: Collection[Person]) -> list[tuple[Person, Sentence]]:
+    """Each author, alphabetically, with a line on their work."""
     work: dict[Person, list[Entry]] = defaultdict(list)
     for entry in (entry for item in digest.items for entry in item.entries):
         if entry.author and entry.author not in opted_out:
             work[entry.author].append(entry)
-    return [(person, work[person]) for person in sorted(work, key=alphabetical)]
+    return [(person, _line(work[person])) for person in sorted(work, key=alphabetical)]
+
+
+def _line(entries: Sequence[Entry]) -> Sentence:
+    main = next((entry for entry in entries if entry.is_delivered and not entry.hidden), None)
+    if main is None:
+        return sentence(counted(len(entries), "change"), Cite(tuple(entry.id for entry in entries)))
+    more = f" and {len(entries) - 1:,} more" if entries[1:] else ""
+    return sentence(*capitalised(words_of(main)), Cite((main.id,)), more)
+
+
+def _closed_issues(work: Period) -> list[ClosedIssue]:
+    issues = (issue for entry in work.entries if entry.is_delivered for issue in entry.change.closes)
+    unique = {(issue.repository.lower(), issue.number): issue for issue in issues}
+    return [unique[key] for key in sorted(unique)]
 
 
 def _initials(name: str) -> str:

@@ -17,7 +17,7 @@ from bot.render.text import code, escape
 from bot.resources import TEMPLATES
 from bot.writing.model.review import BEST_SCORE, Review
 from bot.writing.narrative import Cite, Narrative, Sentence
-from bot.writing.overview import counted
+from bot.writing.spans import counted
 
 _CHART_MONTHS = 24
 _CHART_WIDTH = 24

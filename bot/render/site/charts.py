@@ -11,20 +11,10 @@ from bot.config.model import Kind
 from bot.digest.model import Digest, Entry, Evidence
 from bot.digest.month import Month
 from bot.digest.network import Connection, closest
-from bot.writing.overview import counted
+from bot.digest.period import Period
+from bot.render.figures import KIND_HEADINGS
+from bot.writing.spans import counted
 
-KINDS: Mapping[Kind, str] = {
-    "feature": "Features",
-    "fix": "Fixes",
-    "perf": "Performance",
-    "refactor": "Refactoring",
-    "docs": "Documentation",
-    "test": "Tests",
-    "ci": "CI",
-    "build": "Build",
-    "chore": "Chores",
-    "revert": "Reverts",
-}
 COLOURED_LANGUAGES = 6
 _NODES = 16
 _ROW = 38
@@ -75,12 +65,18 @@ def _shares(amounts: Sequence[tuple[str, str, float]]) -> list[Share]:
 
 def kinds(entries: Iterable[Entry]) -> list[Share]:
     counts = Counter(entry.kind for entry in entries if not entry.automated)
-    return _shares([(name, kind, counts[kind]) for kind, name in KINDS.items()])
+    return _shares([(name, kind, counts[kind]) for kind, name in KIND_HEADINGS.items()])
 
 
 def languages(evidence: Sequence[Evidence]) -> list[Share]:
     named = [(one.name, f"series-{at}", one.weight) for at, one in enumerate(evidence[:COLOURED_LANGUAGES])]
     return _shares([*named, ("Other", "chore", sum(one.weight for one in evidence[COLOURED_LANGUAGES:]))])
+
+
+def axis(work: Period, whole: Period) -> tuple[Month, Month]:
+    """The work's months, widened to a year where the whole has that many."""
+    first = min(work.first, max(work.last - 11, whole.first))
+    return first, max(work.last, min(first + 11, whole.last))
 
 
 def by_month(digests: Sequence[Digest], first: Month, last: Month, href: Callable[[Month], str]) -> list[Column]:

@@ -31,6 +31,9 @@ class Site:
     def months(self) -> frozenset[Month]:
         return frozenset(digest.month for digest in self.overall.months)
 
+    def people_in(self, month: Month) -> list[Person]:
+        return [one.person for one in self.profiles if any(digest.month == month for digest in one.months)]
+
     def people_of(self, repository: str) -> list[Person]:
         return [one.person for one in self.profiles if self.repositories[repository].repository in one.repositories]
 
@@ -65,7 +68,7 @@ def gather(
 
 def _repositories(timeline: Timeline, opted_out: Collection[Person]) -> dict[str, Contribution]:
     found = {}
-    for repository in sorted(timeline.repositories, key=lambda repository: repository.name.casefold()):
+    for repository in timeline.repositories:
         if digests := timeline.digests(Subject("repository", repository.name), repository.name):
             found[repository.name] = Contribution(_unnamed(digests, opted_out), repository)
     return found

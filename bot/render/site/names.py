@@ -5,15 +5,18 @@ import re
 import unicodedata
 from collections.abc import Collection
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 from bot.digest.change import Person
 from bot.digest.month import Month
 
 
+@lru_cache(1 << 14)
 def fingerprint(identity: str) -> str:
     return hashlib.sha256(identity.encode(errors="replace")).hexdigest()[:10]
 
 
+@lru_cache(1 << 14)
 def file_name(readable: str, identity: str) -> str:
     """Lower-case ASCII, and distinct for names that look alike once they are reduced to it."""
     plain = unicodedata.normalize("NFKD", readable).encode("ascii", "ignore").decode().lower()

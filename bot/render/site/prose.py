@@ -9,7 +9,6 @@ from bot.digest.model import Digest, Entry
 from bot.render.links import Links
 from bot.writing.narrative import Cite, Sentence, Span
 
-_TAGS = {"text": Markup("{}"), "code": Markup("<code>{}</code>"), "strong": Markup("<strong>{}</strong>")}
 _CITED = 6
 
 
@@ -31,9 +30,11 @@ class Prose:
 
     def reference(self, entry: Entry) -> Markup:
         if entry.id not in self._references:
-            url, label = self.links.change(entry.change), self.links.label(entry.change)
-            tag = '<a class="ref" href="{0}" title="{1}">{2}</a>' if url else '<span class="ref" title="{1}">{2}</span>'
-            self._references[entry.id] = Markup(tag).format(url, entry.title, label)
+            url = self.links.change(entry.change)
+            rest = f'class="ref" title="{escape(entry.title)}">{escape(self.links.label(entry.change))}'
+            self._references[entry.id] = Markup(
+                f'<a href="{escape(url)}" {rest}</a>' if url else f"<span {rest}</span>"
+            )
         return self._references[entry.id]
 
     def references(self, ids: Iterable[str], limit: int | None = None) -> Markup:
@@ -50,9 +51,13 @@ class Prose:
 
     def _part(self, part: Span | Cite) -> str:
         if isinstance(part, Span):
-            return _TAGS[part.style].format(part.text)
+            return _span(part)
         references = self.references(part.changes, _CITED)
         return f' <span class="cite">({references})</span>' if references else ""
+
+
+def _span(span: Span) -> str:
+    return escape(span.text) if span.style == "text" else f"<{span.style}>{escape(span.text)}</{span.style}>"
 
 
 def title(text: str) -> Markup:
@@ -60,4 +65,4 @@ def title(text: str) -> Markup:
     pieces = text.split("`")
     if len(pieces) % 2 == 0 or not all(pieces[1::2]):
         return escape(text)
-    return Markup("".join(_TAGS["code" if at % 2 else "text"].format(piece) for at, piece in enumerate(pieces)))
+    return Markup("".join(_span(Span(piece, "code" if at % 2 else "text")) for at, piece in enumerate(pieces)))

@@ -1,0 +1,153 @@
+import json
+import re
+from dataclasses import replace
+from xml.etree import ElementTree
+
+import pytest
+
+from benchmarks.site import broken_links
+from bot.digest.change import History, Person, Repository
+from bot.digest.corrections import Corrections
+from bot.errors import InputError
+from bot.render.html import digest_html
+from bot.render.site.folder import MANIFEST, write_site
+from bot.render.site.names import file_name
+from tests.team import AGENT, API, HISTORIES, PARTNER, VISITOR, build_site, history, landed
+
+ATOM = "{http://www.w3.org/2005/Atom}"
+
+
+def contents(folder):
+    return {str(path.relative_to(folder)): path.read_text("utf-8") for path in folder.rglob("*") if path.is_file()}
+
+
+@pytest.mark.parametrize(
+    "histories",
+    [
+        HISTORIES,
+        HISTORIES[:1],
+        [HISTORIES[0], history([], "acme/idle")],
+        [History(Repository("folder"), [replace(change, repository="folder") for change in API])],
+        [history(API[6:7])],
+        [history([landed(1, "Bump x from 1 to 2", AGENT, "09-01", "uv.lock", reviewers=(PARTNER,))])],
+        [history([])],
+    ],
+    ids=["several", "one", "one idle", "no origin", "one change", "only a bot", "empty"],
+)
+def test_no_link_is_broken_and_nothing_is_loaded_from_elsewhere(tmp_path, histories):
+    build_site(tmp_path, histories)
+    assert broken_links(tmp_path) == []
+    assert not re.search(r'src="\w+:|<link[^>]*href="\w+:|url\(|@import', "".join(contents(tmp_path).values()))
+
+
+def test_the_link_check_sees_missing_files_and_places(tmp_path):
+    (tmp_path / "a.html").write_text('<p id="here"><a href="#here"><a href="a.html#gone"><a href="b.html">')
+    assert sorted(broken_links(tmp_path)) == ["a.html: a.html#gone", "a.html: b.html"]
+
+
+def test_there_is_a_page_for_each_month_repository_and_person(tmp_path):
+    build_site(tmp_path)
+    pages = {re.sub(r"-[0-9a-f]{10}", "", name).removesuffix(".html") for name in contents(tmp_path) if ".html" in name}
+    assert pages == {
+        *("index", "months/index", "repositories/index", "people/index"),
+        *(f"months/2025-{month}" for month in ("06", "07", "09", "10")),
+        *(f"repositories/acme-api{page}" for page in ("", "/2025-06", "/2025-09", "/2025-10")),
+        *(f"repositories/acme-web{page}" for page in ("", "/2025-06", "/2025-07")),
+        *(f"people/{login}" for login in ("author", "partner", "reviewer", "visitor")),
+    }
+
+
+def test_peoples_counts_add_up_to_the_organisations(tmp_path):
+    site = build_site(tmp_path)
+    assert sum(profile.totals.changes for profile in site.profiles) == site.overall.totals.changes == 9
+    assert "<dt>Changes</dt><dd>9</dd>" in (tmp_path / "index.html").read_text("utf-8")
+
+
+def test_awkward_names_get_safe_and_distinct_files():
+    names = ["../../etc/passwd", "C:\\x", "李", "王", "José", "Jose", "JOSE", "index", "con", ".", "", "x" * 999]
+    files = [file_name(name, name) for name in names]
+    assert len(set(files)) == len(names)
+    assert all(re.fullmatch(r"[a-z0-9][a-z0-9-]{9,51}", name) for name in files)
+    assert file_name("José", "1") == "jose-6b86b273ff"
+
+
+def test_namesakes_each_get_a_page(tmp_path):
+    twins = [Person(key, name="Same Name") for key in "ab"]
+    build_site(tmp_path, [history([landed(n, f"fix: bug {n}", who, "09-01", "a.py") for n, who in enumerate(twins)])])
+    assert len(list(tmp_path.glob("people/same-name-*.html"))) == 2
+
+
+def test_an_opt_out_is_removed_on_rebuilding_and_other_files_stay(tmp_path):
+    build_site(tmp_path)
+    (page,) = tmp_path.glob("people/visitor-*.html")
+    own = {"CNAME": "digest.example", "people/team.html": (tmp_path / "people/index.html").read_text("utf-8")}
+    for name, text in own.items():
+        (tmp_path / name).write_text(text, "utf-8")
+    site = build_site(tmp_path, opted_out={VISITOR})
+    after = contents(tmp_path)
+    assert not page.exists()
+    assert {name: after.pop(name) for name in own} == own
+    assert [name for name, text in after.items() if "visitor" in text.lower()] == []
+    assert site.overall.totals.changes == 9
+
+
+def test_a_hidden_change_is_nowhere(tmp_path):
+    build_site(tmp_path, corrections=Corrections(hidden=frozenset({"acme/api#6"})))
+    assert [name for name, text in contents(tmp_path).items() if re.search("secret|/pull/6", text)] == []
+    assert "1 hidden change" in contents(tmp_path)["months/2025-09.html"]
+
+
+def test_a_rebuild_is_identical(tmp_path):
+    build_site(tmp_path)
+    first = contents(tmp_path)
+    build_site(tmp_path)
+    assert contents(tmp_path) == first
+
+
+def test_someone_elses_file_is_not_overwritten(tmp_path):
+    (tmp_path / "index.html").write_text("mine")
+    with pytest.raises(InputError, match=r"index\.html was not written by Digestbot"):
+        build_site(tmp_path)
+    assert contents(tmp_path) == {"index.html": "mine"}
+
+
+def test_an_edited_manifest_removes_nothing_outside_the_folder(tmp_path):
+    out, precious = tmp_path / "out", tmp_path / "precious"
+    out.mkdir()
+    precious.write_text("mine")
+    (out / "link").symlink_to(tmp_path)
+    (out / MANIFEST).write_text(json.dumps(["../precious", str(precious), "link/precious", "."]))
+    assert write_site(out, {"index.html": str}) == 0
+    assert precious.exists()
+    (out / MANIFEST).write_text("<<<<<<<")
+    with pytest.raises(InputError, match="damaged"):
+        write_site(out, {})
+
+
+def test_the_files_of_an_interrupted_build_are_still_ours(tmp_path):
+    with pytest.raises(ZeroDivisionError):
+        write_site(tmp_path, {"people/a.html": str, "b.html": lambda: 1 / 0})
+    assert write_site(tmp_path, {"b.html": str}) == 1
+    assert sorted(path.name for path in tmp_path.iterdir()) == [MANIFEST, "b.html"]
+
+
+def test_the_feed_is_atom_whatever_titles_hold(tmp_path):
+    changes = [*API, landed(9, "feat: add ]]><b>bold</b> & \x1b\ud800 output", PARTNER, "11-02", "a.py")]
+    build_site(tmp_path, [history(changes)], base_url="https://acme.example/digest/")
+    entries = ElementTree.parse(tmp_path / "feed.xml").findall(f"{ATOM}entry")
+    assert len({entry.findtext(f"{ATOM}id") for entry in entries}) == 4
+    assert entries[0].findtext(f"{ATOM}title") == "November 2025 digest: acme/api"
+    assert entries[0].findtext(f"{ATOM}updated") == "2025-11-02T02:00:00+00:00"
+    assert entries[0].find(f"{ATOM}link").get("href") == "https://acme.example/digest/months/2025-11.html"
+    assert "<b>bold</b>" in entries[0].findtext(f"{ATOM}summary")
+    assert "&lt;b&gt;bold" in entries[0].findtext(f"{ATOM}content")
+    assert entries[0].findtext(f"{ATOM}content").startswith("<p>")
+
+
+def test_a_standalone_digest_needs_no_other_file_and_links_every_change(tmp_path):
+    site = build_site(tmp_path / "site")
+    digest = site.overall.months[1]
+    html = digest_html(digest, site.narratives[digest])
+    assert set(re.findall(r'(?:href|src)="([^"]*)"', html)) == {
+        f"https://github.com/acme/api/pull/{number}" for number in (4, 5, 6, 7)
+    }
