@@ -16,7 +16,7 @@ from scipy.sparse import csr_matrix, hstack
 from bot.config.model import Kind
 from bot.digest.conventions import split_title
 from bot.digest.kind_features import Features, features
-from bot.digest.kind_model import MODEL_FILE, Model
+from bot.digest.kind_model import MODEL_FILE, ZERO, Model
 from bot.digest.kinds import classify
 from training.network import Array, Network, fit
 from training.rows import Row, files_of, read_rows
@@ -69,7 +69,7 @@ def _serialise(network: Network, vocabulary: Vocabulary) -> bytes:
         "output": dict(zip(KINDS, outputs, strict=True)),
         "features": vocabulary,
     }
-    weights = (np.rint(block / steps[group]).astype(np.int8).tobytes() for group, block in blocks.items())
+    weights = (np.rint(ZERO + block / steps[group]).astype(np.uint8).tobytes() for group, block in blocks.items())
     return json.dumps(header, separators=(",", ":")).encode() + b"\n" + b"".join(weights)
 
 

@@ -33,11 +33,12 @@ _WORTH_READING = re.compile(r"\d ?(?:[x×%]|[nuµμm]?s\b|sec|min|hour|[kKMG]i?B
 
 @remembered
 def measurement(change: Change) -> str | None:
-    """A whole sentence of the title or description that reports a gain. One with a baseline is preferred."""
+    """A sentence or clause of the title or description that reports a gain. One with a baseline is preferred."""
     texts = [change.title] if _WORTH_READING.search(change.title) else []
     if _WORTH_READING.search(change.body):
         texts += sentences(clean_description(change.body))
-    found = [text.replace("**", "") for text in texts if len(text) <= MAX_QUOTE and _reports_gain(text)]
+    clauses = (clause for text in texts if not _NO_RESULT.search(text) for clause in text.split("; "))
+    found = [clause.replace("**", "") for clause in clauses if len(clause) <= MAX_QUOTE and _reports_gain(clause)]
     return max(found, key=has_baseline, default=None)
 
 
@@ -46,6 +47,6 @@ def has_baseline(quote: str) -> bool:
 
 
 def _reports_gain(text: str) -> bool:
-    if not _WORTH_READING.search(text) or _NO_RESULT.search(text) or len(text.split()) < 4:
+    if not _WORTH_READING.search(text) or len(text.split()) < 4:
         return False
     return bool(_GAIN.search(text) or (_BEFORE_AFTER.search(text) and _IMPROVED.search(text)))

@@ -20,7 +20,7 @@ _KIND: dict[Kind, float] = {
     "fix": 2.8,
     "build": 1.6,
     "refactor": 1.4,
-    "docs": 1.2,
+    "docs": 1.0,
     "ci": 1.2,
     "chore": 0.8,
     "test": 0.6,
@@ -49,7 +49,7 @@ def _score(entry: Entry) -> float:
         return 0.1
     score = _KIND[entry.kind] + _wording(entry.headline.text) + _substance(entry)
     signals = (
-        (2.0, affects_upgrade(entry)),
+        (1.0, affects_upgrade(entry)),
         (1.2, measurement(entry.change)),
         (0.6, entry.change.closes),
         (0.2, entry.coauthors),
@@ -62,8 +62,6 @@ def _score(entry: Entry) -> float:
 def _wording(text: str) -> float:
     words = re.findall(r"[\w-]+", text.lower())
     score = 0.7 * (not lexicon.words("major").isdisjoint(words)) - 1.3 * (not lexicon.words("minor").isdisjoint(words))
-    if len(text.split()) < 3 and text.isascii():
-        score -= 1.0
     return score - 0.6 * (len(text) > 120) - 0.8 * text.endswith("…") + 0.5 * bool(words and lexicon.verb(words[0]))
 
 
@@ -72,5 +70,6 @@ def _substance(entry: Entry) -> float:
     if _MOVES_CODE.search(entry.headline.text):
         return -0.5
     roles = {role(file.path) for file in entry.files}
-    size = 0.5 * math.log10(1 + min(entry.additions, 1000))
+    terse = len(entry.headline.text.split()) < 3 and entry.additions < 1000
+    size = 0.6 * math.log10(1 + min(entry.additions, 3000)) - terse
     return size + (0.3 * ("test" in roles) + 0.6 * ("docs" in roles) if "code" in roles else 0.0)

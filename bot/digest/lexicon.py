@@ -1,7 +1,7 @@
 """The little English that reading and rewording a title needs."""
 
 import re
-from functools import cache
+from functools import cache, lru_cache
 from typing import Literal
 
 from bot.digest.vocabulary import read_table
@@ -19,17 +19,24 @@ def words(name: str, table: str = "words") -> frozenset[str]:
 
 def is_common(word: str) -> bool:
     """Whether it is an everyday word in lower case, rather than a name."""
-    return word in words("words", "common") or word in _forms()
+    return (
+        singular(word) in words("words", "common") or word in words("words", "common") or word in _forms()
+    ) and word not in words("names")
 
 
+@lru_cache(1 << 15)
 def verb(word: str) -> tuple[str, Form, Certainty] | None:
     """The base, form and certainty of a word that may be a verb: `Re-enables` is `re-enable`, present, plain."""
     lower = word.lower()
     if word[1:] != lower[1:] and not (word.isupper() and lower in ("add", "fix", "remove", "update")):
         return None
-    prefix = re.match(r"(?:re|un|de|auto|pre)-|", lower)
+    if lower in _forms():
+        return _forms()[lower]
+    prefix = re.match(r"(?:re|un|de|auto|pre)-|un(?=\w{4})", lower)
     known = _forms().get(lower[prefix.end() :]) if prefix else None
-    return (prefix[0] + known[0], known[1], known[2]) if known and prefix else None
+    if not (prefix and known) or (prefix[0] == "un" and known[1] != "base"):
+        return None
+    return prefix[0] + known[0], known[1], known[2]
 
 
 def conjugate(base: str, form: Form) -> str:

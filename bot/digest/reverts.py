@@ -103,7 +103,7 @@ class _Finder:
         rest = _after(_UNDO, change.title) or _after(_REDO, change.title) or ""
         if not rest and (says_revert(change.title) or says_restore(change.title)):
             rest = read_title(change.title).text
-        stated = _STATEMENT.findall(change.body) if rest or _opens_with_statement(change) else []
+        stated = _STATEMENT.findall(change.body) if rest else _plain_statements(change.body)
         for found in (self._named(change, stated), self._titled(change, rest), self._named(change, [rest])):
             if earlier := [target for target in dict.fromkeys(found) if self._precedes(target, change)]:
                 return earlier
@@ -138,10 +138,11 @@ def _is_suspect(change: Change) -> bool:
     return may_revert(change.title, change.body)
 
 
-def _opens_with_statement(change: Change) -> bool:
-    """A squashed branch may list a revert of its own commit, or carry one among other work; that is no revert."""
-    statement = _STATEMENT.search(change.body)
-    return bool(statement and not re.search(r"^\* ", change.body[: statement.start()], re.M))
+def _plain_statements(body: str) -> list[str]:
+    """Under another title only a bare `Reverts <id>` counts. A squashed branch may list one among other work."""
+    before_commit_list = re.split(r"^\* ", body, maxsplit=1, flags=re.M)[0]
+    stated = _STATEMENT.findall(before_commit_list)
+    return [text for text in stated if re.fullmatch(rf"(?:{_SHA.pattern}|{_NUMBER.pattern})[.\s]*", text)]
 
 
 @lru_cache(1 << 12)

@@ -3,6 +3,7 @@
 import re
 from functools import lru_cache
 
+from bot.digest import lexicon
 from bot.digest.model import Entry
 from bot.digest.titles import Title
 
@@ -33,7 +34,7 @@ _NO_DEPENDENCY = re.compile(
 
 
 def is_release_step(entry: Entry) -> bool:
-    return not entry.retitled and entry.kind not in ("feature", "fix") and _is_release(entry.headline.text)
+    return not entry.retitled and _is_release(entry.headline.text)
 
 
 def bumped(entry: Entry) -> str | None:
@@ -59,7 +60,13 @@ def _bumped(title: Title) -> str | None:
         return None
     if match and not _NO_DEPENDENCY.search(match["name"]):
         versioned = re.search(r"\d\.\d|v\d|\w{7}|latest", match["version"] or "")
-        if versioned or title.text.lower().startswith(("bump", "upgrade")) or _DEPENDENCY.search(title.text):
-            return "" if _DEPENDENCY.search(match["name"]) else match["name"]
+        named = title.text.lower().startswith(("bump", "upgrade")) and _is_package(match["name"], versioned=False)
+        if versioned or named or _DEPENDENCY.search(title.text):
+            return match["name"] if _is_package(match["name"], versioned=bool(versioned)) else ""
     raises = re.match(rf"{_RAISE} ", title.text, re.I)
     return "" if raises and ({"deps", "depsdev"} & {*title.declared} or "submodule" in title.text) else None
+
+
+def _is_package(name: str, *, versioned: bool) -> bool:
+    everyday = [lexicon.is_common(word) for word in name.split() if word != "and"]
+    return not _DEPENDENCY.search(name) and (not any(everyday) or (versioned and len(everyday) == 1))

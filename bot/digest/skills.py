@@ -2,12 +2,12 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import cache, lru_cache
 from itertools import pairwise
 
 from bot.digest.change import FileChange
-from bot.digest.conventions import TITLE_LIMIT, from_revert, split_title
+from bot.digest.conventions import TITLE_LIMIT, from_revert, kind_of_tag, split_title
 from bot.digest.kind_wording import updates_dependency
 from bot.digest.languages import Work
 from bot.digest.model import Evidence
@@ -15,6 +15,7 @@ from bot.digest.roles import PATH_CACHE, role
 from bot.digest.vocabulary import read_table
 
 DEPENDENCIES = "Dependency management"
+DOCUMENTATION = "Documentation"
 FAIR_SHARE = 0.25
 # Most features come with tests and docs; those are the skill shown only when they are nearly all of the change.
 ROLE_SHARE = {"ci": 0.4, "test": 0.85, "docs": 0.7}
@@ -23,9 +24,11 @@ CHANGES_PER_WITNESS = 40
 MOST_WITNESSES = 4
 
 Cue = tuple[str, str]
-"""A list of the vocabulary ("terms", "files", "folders", "hints") and a word in it."""
+"""A list of the vocabulary (such as "terms") and a word in it."""
 
 _WORD = re.compile(r"[a-z0-9]+")
+_ABOUT_DOCS = re.compile(r"document |(add|fix|improve|update) (the )?(doc|docs|docstrings?|documentation)\b", re.I)
+_SHAPING = frozenset(["feat", "add", "new", "introduce", "expose", "redesign", "stabilize", "deprecate"])
 _NAME_PART = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 
 
@@ -47,6 +50,8 @@ def _shown_by(title: str, files: tuple[FileChange, ...]) -> tuple[str, ...]:
         return ()
     if updates_dependency(parts.text):
         return (DEPENDENCIES,)
+    if _ABOUT_DOCS.match(parts.text) or "docs" in map(kind_of_tag, parts.tags):
+        return (DOCUMENTATION,)
     roles, path_cues = _shares(files)
     cues = {*_title_cues(title), *(cue for cue, share in path_cues.items() if share >= FAIR_SHARE)}
     vocabulary = read_table("skills")
@@ -57,7 +62,7 @@ def _shown_by(title: str, files: tuple[FileChange, ...]) -> tuple[str, ...]:
 
 
 def _shares(files: tuple[FileChange, ...]) -> tuple[defaultdict[str, float], defaultdict[Cue, float]]:
-    """Each role's and each cue's part of the change. A file weighs the root of its lines, so one long file is not all."""
+    """Each role's and each cue's part of the change. A file weighs the root of its lines, to temper long ones."""
     roles: defaultdict[str, float] = defaultdict(float)
     cues: defaultdict[Cue, float] = defaultdict(float)
     weights = [(1 + file.added + file.deleted) ** 0.5 for file in files]
@@ -81,20 +86,22 @@ def _named(cues: Iterable[Cue]) -> list[str]:
     return [name for name, total in points.items() if total >= 2]
 
 
-def _title_cues(title: str) -> Iterator[Cue]:
+def _title_cues(title: str) -> set[Cue]:
     words = [_singular(word) for word in _WORD.findall(title.lower())]
-    phrases = [*words, *map(" ".join, pairwise(words))]
-    stems = [word.rstrip("0123456789") for word in words]
-    return filter(_index().__contains__, [*(("terms", text) for text in phrases), *(("hints", s) for s in stems)])
+    cues = {("terms", text) for text in (*words, *map(" ".join, pairwise(words)))}
+    cues |= {("hints", word.rstrip("0123456789") if len(word) > 3 else word) for word in words}
+    if not _SHAPING.isdisjoint(words):
+        cues |= {("shaped", word) for word in words}
+    return _index().keys() & cues
 
 
 @lru_cache(PATH_CACHE)
 def _path_cues(path: str) -> frozenset[Cue]:
+    if role(path) in ("test", "docs"):
+        return frozenset()
     name = path.rpartition("/")[2].lower()
     cues = {("files", name), ("files", f".{name.rpartition('.')[2]}" if "." in name else name)}
-    if role(path) not in ("test", "docs"):
-        return frozenset(_index().keys() & cues).union(*map(_segment_cues, path.split("/")))
-    return frozenset()
+    return frozenset(_index().keys() & cues).union(*map(_segment_cues, path.split("/")))
 
 
 @lru_cache(PATH_CACHE)
@@ -117,7 +124,7 @@ def _by_role() -> list[tuple[str, str]]:
 def _index() -> dict[Cue, list[str]]:
     index: defaultdict[Cue, list[str]] = defaultdict(list)
     for name, skill in read_table("skills").items():
-        for source in ("terms", "files", "folders", "hints"):
+        for source in ("terms", "shaped", "files", "folders", "hints"):
             for text in skill.get(source, ()):
                 index[source, text if source == "files" else " ".join(map(_singular, text.split()))].append(name)
     return dict(index)

@@ -13,7 +13,7 @@ from bot.digest.model import Entry
 from bot.digest.titles import Title, is_kind_tag
 from bot.digest.vocabulary import read_table
 
-Source = Literal["tag", "name", "word", "phrase", "fragment", "package", "folder"]
+Source = Literal["tag", "name", "word", "phrase", "fragment", "package", "folder", "repository"]
 
 _WORD = re.compile(r"[^\W_]+(?:\.\d[^\W_]*)*(?:\+\+|#)?")
 _AREA_LABEL = re.compile(
@@ -32,20 +32,24 @@ class Term(NamedTuple):
     source: Source
 
 
-def terms(entry: Entry) -> Iterator[Term]:
+def terms(entry: Entry, *, with_repository: bool) -> Iterator[Term]:
+    if with_repository:
+        name = entry.change.repository.rpartition("/")[2]
+        yield Term(key_of(name), name, "repository")
     if not entry.headline.vague:
         yield from title_terms(entry.headline.title)
     for label in entry.change.labels:
         if (area := _AREA_LABEL.fullmatch(label)) and not is_kind_tag(area[1]):
             yield Term(key_of(area[1]), area[1], "tag")
-    yield from _folder_terms(entry.files)
+    if not entry.headline.title.tags:
+        yield from _folder_terms(entry.files)
 
 
 @lru_cache(1 << 15)
 def title_terms(title: Title) -> tuple[Term, ...]:
     found = []
     for tag in title.tags:
-        found += [Term(key_of(part), part.strip(), "tag") for part in dict.fromkeys([tag, *re.split(r"[/:]", tag)])]
+        found += [Term(key_of(part), part.strip(), "tag") for part in dict.fromkeys([tag, *tag.split("/")])]
         found += [term._replace(source="fragment") for term in _runs(tag, skip_verb=False)]
     return (*found, *_runs(title.text, skip_verb=True))
 

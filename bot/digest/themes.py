@@ -6,15 +6,18 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
+from itertools import islice
 
 from bot.digest import lexicon
 from bot.digest.model import Entry, Theme, WorkItem
 from bot.digest.routine import is_routine
 from bot.digest.terms import Source, abbreviation, key_of, known_topics, terms, title_terms
-from bot.digest.titles import is_kind_tag, read_title
+from bot.digest.titles import is_kind_tag, read_title, spelling
 
 MAX_THEMES = 8
-_TOO_BROAD = 0.6
+_TOO_BROAD = 0.45
+_NO_TOPIC = re.compile(r"v?[\d.]+|.*\.[a-z]{1,4}|(?:[fiu]|b?f|fp|u?int|float)(?:4|8|16|32|64)", re.I)
+"""Versions, file names and number types."""
 _SAID: tuple[Source, ...] = ("tag", "name", "word", "phrase")
 
 Rules = Mapping[str, Mapping[str, Sequence[str]]]
@@ -44,10 +47,18 @@ def find_themes(
     before = Counter(key for title in earlier for key in {term.key for term in title_terms(read_title(title))})
     weights = {}
     for key, each in candidates.items():
-        if len(work) < 25 or each.count("tag") > 1 or len(each.items) <= _TOO_BROAD * len(work):
-            expected = before[key] * len(work) / len(earlier) if len(earlier) >= 25 else None
-            weights[key] = _strength(key, each, smallest) * _novelty(each.count(*_SAID), expected)
-    return (*configured, *_strongest(candidates, weights, taken, smallest))
+        expected = before[key] * len(work) / len(earlier) if len(earlier) >= 25 else None
+        weights[key] = _strength(key, each, smallest) * _novelty(each.count(*_SAID, "fragment"), expected)
+    # A term that covers much of a big month would swallow its topics, so it only takes what they leave.
+    broad = {key for key, each in candidates.items() if len(each.items) > max(25, _TOO_BROAD * len(work))}
+    found = [
+        *islice(
+            _strongest(candidates, {key: weights[key] for key in weights if key not in broad}, taken, smallest),
+            MAX_THEMES - 3 * bool(broad),
+        ),
+        *islice(_strongest(candidates, {key: weights[key] for key in broad}, taken, smallest), 2),
+    ]
+    return (*configured, *(theme for _, theme in sorted(found, key=lambda each: each[0])))
 
 
 def _configured(work: Sequence[WorkItem], rules: Rules) -> list[Theme]:
@@ -79,9 +90,10 @@ def _matches(entry: Entry, pattern: str) -> bool:
 
 def _candidates(work: Sequence[WorkItem], smallest: int) -> dict[str, _Candidate]:
     uses = defaultdict(list)
+    several = len({item.visible[0].change.repository for item in work}) > 1
     for item in work:
         for entry in item.visible:
-            for term in terms(entry):
+            for term in terms(entry, with_repository=several):
                 uses[term.key].append((item, term))
     for key in list(uses):
         short = next(
@@ -103,21 +115,23 @@ def _strength(key: str, candidate: _Candidate, smallest: int) -> float:
     """How sure it is that a maintainer would name this term; 0 for a stray word."""
     text = candidate.spellings.most_common(1)[0][0]
     words = re.findall(r"[^\W_]+", text.lower())
-    vague = all(word in lexicon.words("vague") or word[0].isdigit() for word in words)
-    said = candidate.count(*_SAID)
-    if is_kind_tag(text) or re.fullmatch(r"v?[\d.]+|.*\.[a-z]{1,4}", text, re.I):
+    said, tagged = candidate.count(*_SAID), candidate.count("tag")
+    if candidate.count("repository"):
+        return 0.9
+    if is_kind_tag(text) or _NO_TOPIC.fullmatch(text):
         return 0.0
-    if candidate.count("tag") >= 2 or (candidate.count("tag") and said >= smallest and not vague):
-        return 0.5 if vague else 1.15 if len(words) > 1 else 1.0
-    if vague:
-        return 0.0
-    if said >= smallest and (key in known_topics() or candidate.count("name") > said / 2):
-        return 0.0 if key not in known_topics() and lexicon.is_common(text.lower()) and text.istitle() else 1.0
-    if candidate.count("phrase") >= smallest and _is_noun_phrase(words):
-        return 1.1
+    if all(lexicon.singular(word) in lexicon.words("vague") or word[0].isdigit() for word in words):
+        return 0.6 if tagged >= max(smallest, len(candidate.items) / 2) else 0.0
+    specific = 1.25 if len(words) > 1 or re.search(r"[^\W\d]{2}\d", text) else 1.0
+    if tagged >= max(2, said / 4) or (said >= smallest and key in known_topics()):
+        return specific
+    if said >= smallest and candidate.count("name", "tag") > said / 2 and not lexicon.is_common(text):
+        return specific * (0.0 if text.istitle() and lexicon.is_common(text.lower()) else 0.9)
+    if candidate.count("phrase", "tag") >= smallest and _is_noun_phrase(words):
+        return specific
     in_place = candidate.sources["word"] & (candidate.sources["folder"] | candidate.sources["package"])
-    if len(in_place) >= max(2, said / 3) and said >= smallest and not lexicon.verb(text):
-        return 0.7
+    if (len(in_place) >= 2 or tagged) and said >= smallest and (lexicon.verb(text) or ("", "gerund"))[1] == "gerund":
+        return 0.8
     return 0.5 if candidate.count("package") >= max(3, smallest) else 0.0
 
 
@@ -133,18 +147,17 @@ def _novelty(now: int, expected: float | None) -> float:
 
 def _score(items: Collection[WorkItem]) -> float:
     authors = {entry.author for item in items for entry in item.visible}
-    return float(sum(min(item.importance, 8) for item in items) ** 0.5 * len(authors) ** 0.3)
+    return float(sum(min(item.importance, 8) for item in items) ** 0.4 * len(authors) ** 0.2)
 
 
 def _strongest(
     candidates: Mapping[str, _Candidate], weights: Mapping[str, float], taken: set[WorkItem], smallest: int
-) -> Iterator[Theme]:
+) -> Iterator[tuple[float, Theme]]:
     """Takes the best term, then scores the rest again on the work that is left."""
     heap = sorted(
         (-weight * _score(candidates[key].items), -len(key), key) for key, weight in weights.items() if weight
     )
-    found = 0
-    while heap and found < MAX_THEMES:
+    while heap:
         score, length, key = heapq.heappop(heap)
         left = [item for item in candidates[key].items if item not in taken]
         if len(left) < max(smallest, len(candidates[key].items) / 4):
@@ -152,22 +165,16 @@ def _strongest(
         if (current := -weights[key] * _score(left)) > score:
             heapq.heappush(heap, (current, length, key))
             continue
-        found += 1
         taken.update(left)
-        yield Theme(_name(key, candidates[key]), tuple(sorted(left, key=lambda item: -item.importance)))
+        yield score, Theme(_name(key, candidates[key]), tuple(sorted(left, key=lambda item: -item.importance)))
 
 
 def _name(key: str, candidate: _Candidate) -> str:
-    """A careful spelling, `FlyWheel` or `Tile GPU`, beats a more frequent careless one."""
-
-    def care(text: str) -> tuple[bool, bool, int, str]:
-        ordinary = all(lexicon.is_common(word) for word in re.split("[ -]", text.lower()))
-        mixed = text not in (text.lower(), text.upper())
-        preferred = (
-            text.islower()
-            if ordinary
-            else mixed and not (text.istitle() and text.upper() in candidate.spellings and len(text) < 5)
-        )
-        return preferred, text.isupper() and text.isalpha() and len(text) < 6, candidate.spellings[text], text
-
-    return known_topics().get(key) or max(filter(None, candidate.spellings), key=care)
+    """The usual spelling among the careful ones: `FlyWheel` beats a more frequent `flywheel`."""
+    spellings = [text for text, _ in candidate.spellings.most_common() if text]
+    usual = [text for text in spellings if spelling(text) == spelling(spellings[0])]
+    spaced = [text for text in usual if " " in text] or usual
+    everyday = all(map(lexicon.is_common, re.split("[ -]", spaced[0].lower())))
+    careful = [text for text in spaced if text.islower() == everyday and not (text.isupper() and len(text) > 5)]
+    name = known_topics().get(key) or (careful if not re.search(r"^[a-z]+\d", spaced[0]) and careful else spaced)[0]
+    return name.capitalize() if lexicon.is_common(name) else name

@@ -60,7 +60,9 @@ def read_title(title: str) -> Title:
     labels, breaking, text = _split_front(text)
     labels = [label for label in labels if label and not _is_reference(label)]
     declared = tuple(spelling(label) for label in labels if is_kind_tag(label))
-    tags = tuple(dict.fromkeys(label for label in labels if not is_kind_tag(label)))
+    tags = tuple(
+        dict.fromkeys(label.replace("::", "/").replace(":", "/") for label in labels if not is_kind_tag(label))
+    )
     return Title(
         first_sentence(text), tags, declared, tickets, breaking or bool({"breaking", "breakingchange"} & {*declared})
     )

@@ -48,10 +48,11 @@ def releases(digest: Digest, links: Links) -> str:
         link(
             f"{release.repository.rpartition('/')[2]} {release.tag}" if several else release.tag, links.release(release)
         )
-        for release in found[-6:]
+        for release in found[-10:]
     ]
     label = ("Prerelease" if found[0].prerelease else "Release") + "s" * (len(found) > 1) if found else ""
-    return f"**{label}:** {some(shown, len(found))}" if found else ""
+    earlier = [f"{len(found) - len(shown):,} earlier"] * (len(found) > len(shown))
+    return f"**{label}:** {some([*reversed(shown), *earlier] if earlier else shown, 0)}" if found else ""
 
 
 def closed_issues(digest: Digest, links: Links) -> str:
@@ -74,8 +75,9 @@ def welcome(digest: Digest, links: Links) -> str:
         return ""
     if digest.subject.person:
         return "A first contribution here. Welcome!"
-    names = [person_link(person, links.person(person)) for person in digest.newcomers[:30]]
-    return f"Welcome to first-time contributor{'s' * (len(names) > 1)} {some(names, len(digest.newcomers))}."
+    people = list({person.display: person for person in digest.newcomers}.values())
+    names = [person_link(person, links.person(person)) for person in people[:30]]
+    return f"Welcome to first-time contributor{'s' * (len(names) > 1)} {some(names, len(people))}."
 
 
 def chart(digest: Digest) -> list[str]:

@@ -79,9 +79,7 @@ def _sections(digest: Digest, narrative: Narrative, links: Links) -> list[tuple[
     for section in narrative.sections:
         lines = [sentence_markdown(sentence, digest, links) for sentence in section.sentences]
         theme = themes.get(section.heading) if section.role == "work" else None
-        heading = escape(
-            section.heading[:1].upper() + section.heading[1:] if _is_plain(section.heading) else section.heading
-        )
+        heading = escape(_capitalised(section.heading))
         if section.role == "impact":
             impact += lines
         else:
@@ -90,8 +88,8 @@ def _sections(digest: Digest, narrative: Narrative, links: Links) -> list[tuple[
     return [(heading, lines) for heading, lines in sections if lines]
 
 
-def _is_plain(heading: str) -> bool:
-    return is_common(heading.partition(" ")[0])
+def _capitalised(heading: str) -> str:
+    return heading[0].upper() + heading[1:] if is_common(heading.partition(" ")[0]) else heading
 
 
 def _folds(digest: Digest, narrative: Narrative, links: Links, style: Style, extras: Extras) -> list[Fold]:

@@ -4,7 +4,15 @@ from bot.digest.model import Digest
 from bot.digest.month import Month
 from bot.digest.network import Connection
 from bot.digest.period import Period
-from bot.writing.overview import counted
+from bot.digest.signals import MINIMUM
+from bot.writing.spans import counted
+
+SHARED_CHANGES = "A change that is in several repositories counts in each of them, and once in the totals."
+ABOUT_SIGNALS = "Counts from the record, not scores. They depend on the kind of work, and do not compare people."
+NO_SIGNALS = (
+    "Too few changes to say anything of correctness, maintainability, architecture, performance or AI usage: "
+    f"a signal needs {MINIMUM}."
+)
 
 
 def short(month: Month) -> str:
@@ -30,6 +38,11 @@ def month_counts(digest: Digest) -> list[str]:
         (len(digest.reviewed), f"{len(digest.reviewed):,} reviewed"),
     )
     return [text for number, text in counts if number]
+
+
+def period_counts(period: Period) -> list[str]:
+    changes = [counted(period.totals.changes, "change")] if period.totals.changes else []
+    return [span(period), counted(period.active_months, "active month"), *changes]
 
 
 def reasons(connection: Connection, subject: str) -> list[tuple[str, tuple[str, ...]]]:

@@ -27,14 +27,15 @@ def write(digest: Digest, style: Style = "standard") -> Narrative:
             )
         )
     else:
-        parts += sections.work(digest, items, room)
+        noticed = {entry for notice in digest.notices[: room.notices] for entry in notice.entries}
+        parts += sections.work(digest, [item for item in items if not noticed.issuperset(item.visible)], room)
     parts.append(sections.impact(items, room))
     return Narrative(tuple(_lead(digest, items, few)), tuple(part for part in parts if part.sentences))
 
 
 def _lead(digest: Digest, items: Sequence[WorkItem], few: bool) -> Iterator[Sentence]:
     focus = None if few else lead.focus(digest, items)
-    chosen = items if few else lead.headliners(digest, items, 2 if len(items) < 10 else 3 if len(items) < 30 else 4)
+    chosen = items if few else lead.headliners(digest, items, 2 if len(items) < 12 else 3)
     if focus:
         yield focus
     elif not chosen and (digest.totals.changes or digest.is_quiet):

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from bot.digest.model import Digest, Entry, WorkItem
 from bot.digest.routine import is_routine
+from bot.digest.terms import key_of, known_topics
 from bot.writing.lines import area, cite, phrase_of, quoted, words_of
 from bot.writing.narrative import Cite, Sentence, Span
 from bot.writing.spans import Parts, counted, sentence, series
@@ -33,46 +34,69 @@ def headliners(digest: Digest, items: Sequence[WorkItem], count: int) -> list[Wo
     """Every highlighted item, then the most important that read well, one from each theme."""
     theme_of = {item: rank for rank, theme in enumerate(digest.themes) for item in theme.items}
 
+    noticed = {entry for notice in digest.notices for entry in notice.entries}
+
     def merit(item: WorkItem) -> float:
         words = phrase_of(item.visible[0])
         awkward = 1.5 * (words.form != "past") + 1.0 * (len(words.text) > _LONGEST_CLAUSE)
         repeats = 1.0 * sum(item in theme_of and theme_of.get(other) == theme_of[item] for other in chosen)
-        return item.importance + 0.8 * (theme_of.get(item, 9) < 4) - awkward - repeats
+        return (
+            item.importance + 0.8 * (theme_of.get(item, 9) < 4) - awkward - repeats - 3.0 * (item.visible[0] in noticed)
+        )
 
     chosen = [item for item in items if item.highlighted]
     pool = [item for item in items[:_CANDIDATES] if not item.highlighted and not item.visible[0].headline.vague]
     pool = [item for item in pool if not is_routine(item.visible[0])] or pool
     while pool and len(chosen) < count:
-        chosen.append(max(pool, key=merit))
-        pool.remove(chosen[-1])
+        best = max(pool, key=merit)
+        if len(chosen) > 1 and best.importance < 0.6 * chosen[-1].importance:
+            break
+        chosen.append(best)
+        pool.remove(best)
     return chosen
 
 
 def told(digest: Digest, items: Sequence[WorkItem], *, opening: bool) -> Iterator[Sentence]:
     """Items with a verb of their own, by area, then the rest in quotation marks."""
     by_area: dict[str | None, list[WorkItem]] = {None: []}
-    unworded = []
+    unworded: list[WorkItem] = []
     for item in items:
-        main = item.visible[0]
-        (by_area.setdefault(area(main), []) if phrase_of(main).form == "past" else unworded).append(item)
+        worded = phrase_of(item.visible[0]).form == "past"
+        (by_area.setdefault(_place(digest, item), []) if worded else unworded).append(item)
+    runs = [
+        (where, within[at : at + 3], at > 0) for where, within in by_area.items() for at in range(0, len(within), 3)
+    ]
     name = digest.subject.person.display if digest.subject.person and opening else None
-    for where, within in by_area.items():
-        for start in range(0, len(within), 3):
-            clauses = series([[*words_of(item.visible[0]), cite([item])] for item in within[start : start + 3]])
-            subject = name or (f"{digest.month.name}'s work" if opening else "it")
-            if where:
-                yield sentence(f"For {where}, {subject} ", *clauses, ".")
-            else:
-                front = f"In {digest.month.name}, {name}" if name and opening else subject[0].upper() + subject[1:]
-                yield sentence(f"{name or front if not opening else front} ", *clauses, ".")
-            opening = False
+    for position, (where, run, again) in enumerate(runs):
+        subject = name or (f"{digest.month.name}'s work" if opening and not position else "it")
+        front: Parts = [Span(subject if subject != "it" else "It")]
+        if where:
+            front = [Span(f"{_preposition(where)} "), Span(where, "strong"), Span(f", {subject}")]
+        elif name and not position:
+            front = [Span(f"In {digest.month.name}, {name}")]
+        clauses = series([[*words_of(item.visible[0]), cite([item])] for item in run])
+        yield sentence(*front, " also " if again else " ", *clauses, ".")
     if unworded:
-        also = "also " if len(unworded) < len(items) else ""
-        if name:
-            front = f"{name} also landed " if also else f"In {digest.month.name}, {name} landed "
-        else:
-            front = f"{digest.month.name} brought " if opening else f"It {also}included "
-        yield sentence(front, *series([[*quoted(item.visible[0]), cite([item])] for item in unworded]), ".")
+        titles = series([[*quoted(item.visible[0]), cite([item])] for item in unworded])
+        yield sentence(_frame(digest, name, opening=opening, also=bool(runs)), *titles, ".")
+
+
+def _frame(digest: Digest, name: str | None, *, opening: bool, also: bool) -> str:
+    if name:
+        return f"{name} also landed " if also else f"In {digest.month.name}, {name} landed "
+    return "It also included " if also else f"{digest.month.name} brought " if opening else "It included "
+
+
+def _place(digest: Digest, item: WorkItem) -> str | None:
+    """Its tag, in the spelling of the theme that the tag names."""
+    main = item.visible[0]
+    tag = area(main)
+    theme = next((theme.name for theme in digest.themes if tag and area(main, theme.name) != tag), None)
+    return theme or tag
+
+
+def _preposition(place: str) -> str:
+    return "For" if key_of(place) in known_topics() or any(map(str.isdigit, place)) else "In"
 
 
 def help_given(digest: Digest, *, also: bool) -> Sentence | None:

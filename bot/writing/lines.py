@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from bot.digest import lexicon
 from bot.digest.model import Entry, WorkItem
-from bot.digest.terms import key_of, known_topics, title_terms
+from bot.digest.terms import abbreviation, key_of, known_topics, title_terms
 from bot.digest.titles import Title, read_title
 from bot.writing.narrative import Cite, Sentence, Span
 from bot.writing.phrases import Phrase, phrase, shortened
@@ -30,11 +30,18 @@ def cite(items: Iterable[WorkItem]) -> Cite:
 
 
 def area(entry: Entry, heading: str = "") -> str | None:
-    """The innermost of its tags that neither its own words nor the heading above them already name."""
+    """The innermost of its tags that neither its own words, its repository nor the heading above already name."""
     title = entry.headline.title
-    said = {term.key for term in title_terms(Title(title.text))} | {key_of(heading)}
-    tags = [tag for tag in title.tags if key_of(tag) not in said and not (heading and key_of(heading) in key_of(tag))]
+    if not title.tags:
+        return None
+    said = {term.key for term in title_terms(Title(title.text))} | {key_of(entry.change.repository.rpartition("/")[2])}
+    tags = [tag for tag in title.tags if key_of(tag) not in said and not _names(tag, heading)]
     return known_topics().get(key_of(tags[-1]), tags[-1]) if tags else None
+
+
+def _names(tag: str, heading: str) -> bool:
+    keys = {key_of(heading), abbreviation(heading)}
+    return bool(heading) and any(key_of(part) in keys for part in (tag, *tag.split("/")))
 
 
 def quoted(entry: Entry, longest: int = 110) -> Parts:

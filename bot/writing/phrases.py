@@ -9,13 +9,13 @@ from bot.config.model import Kind
 from bot.digest import lexicon
 from bot.digest.headlines import Headline
 from bot.digest.lexicon import Form, conjugate, words
+from bot.writing.grammar import later_verbs, starts_with_verb
 
 LONGEST = 150
-_JOINS = ("and", "&", "+", "then", "but")
 _CLAUSE_END = re.compile(
     r",? (?:so that|so|which|because|since|in order to|to avoid|instead of|rather than|e\.g\.) |; | \(| [-–—] "
 )
-_CONDITION = re.compile(r" (?:when|whenever|if|unless) ")
+_CONDITION = re.compile(r" (?:when|whenever|if|unless) (?!possible|feasible|needed|necessary)")
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,6 +33,7 @@ def phrase(headline: Headline, kind: Kind) -> Phrase:
     tokens = text.split()
     if headline.vague or len(tokens) < 2 or _is_sentence(tokens) or _is_foreign(text):
         return Phrase(text, "written")
+    tokens = _in_sentence_case(tokens)
     return _negative(tokens) or _action(tokens) or _named_thing(tokens, kind, headline) or Phrase(text, "written")
 
 
@@ -53,21 +54,18 @@ def _is_foreign(text: str) -> bool:
 
 
 def _is_sentence(tokens: list[str]) -> bool:
-    """Whether a finite verb comes before any word that could start a clause of its own."""
-    found = lexicon.verb(tokens[0])
-    reach = 2 if found and found[1] in ("base", "past") and found[2] == "plain" else 3 if found else 0
-    second = tokens[1].lower()
-    if reach == 3 and len(tokens) > 2 and tokens[2].lower() in ("is", "are", "was", "now", "should", "must", "does"):
-        return second not in words("subordinators") | words("determiners")
+    """Whether what looks like a verb is the subject of one: `Update fails on exit`, `Build cache is stale`."""
+    found, (second, *others) = lexicon.verb(tokens[0]), [token.lower() for token in tokens[1:]]
+    if not found:
+        return False
+    if second in words("auxiliaries"):
+        return True
+    opens_clause = second in words("subordinators") | words("determiners")
     return (
-        bool(reach)
-        and second in words("finite")
-        and not (
-            second.endswith("s")
-            and second not in ("is", "was", "has", "does", "fails")
-            and found
-            and found[2] != "rare"
-        )
+        found[2] != "plain"
+        and found[0] != "fix"
+        and not opens_clause
+        and not words("auxiliaries").isdisjoint(others[:1])
     )
 
 
@@ -78,7 +76,7 @@ def _negative(tokens: list[str]) -> Phrase | None:
         not (match and found)
         or found[1] != "base"
         or re.match(r" (?:or|and) ", match[2])
-        or _later_verbs(match[2].split(), "base")
+        or later_verbs(match[2].split(), "base")
     ):
         return None
     return Phrase(f"no longer {conjugate(found[0], 'present')}{match[2]}", "present")
@@ -89,139 +87,51 @@ def _action(tokens: list[str]) -> Phrase | None:
     adverb = [lead] if lead in words("adverbs", "verbs") or lead in ("only", "always") else []
     first, *rest = tokens[len(adverb) :]
     found = lexicon.verb(first)
-    if not (found and rest and _reads_as_verb(found, rest, after_adverb=bool(adverb) and lead != "better")):
+    if not (found and rest and starts_with_verb(found, rest, after_adverb=bool(adverb) and lead != "better")):
         return None
     base, written, _ = found
-    behaves = base in words("behaviour", "verbs") and written != "past" and rest[0].lower() != "out"
-    conditional = (
-        base in words("conditional", "verbs") and written != "past" and _CONDITION.search(" ".join(["", *rest]))
-    )
-    raises = base == "raise" and re.search(r"error|exception|warning", " ".join(rest[:4]), re.I)
-    form: Form = "present" if behaves or conditional or raises or lead in ("only", "always") else "past"
-    later = _later_verbs(rest, written)
+    later = later_verbs(rest, written)
     if later is None:
         return None
+    lasting = lead in ("only", "always") or (written != "past" and _describes_behaviour(base, rest))
+    form: Form = "present" if lasting else "past"
     rest = [conjugate(later[at], form) if at in later else token for at, token in enumerate(rest)]
-    if form == "present":
+    if lasting:
         return Phrase(" ".join(["now", *adverb, conjugate(base, form), *rest]), "present")
-    verb = (
-        "added support for"
-        if base == "support" and not adverb and rest[0].lower() not in _JOINS
-        else conjugate(base, form)
-    )
-    return Phrase(" ".join([*adverb, verb, *rest]), "past")
+    if base == "support" and not adverb and rest[0] != "and":
+        return Phrase(" ".join(["added support for", *rest]), "past")
+    return Phrase(" ".join([*adverb, conjugate(base, form), *rest]), "past")
 
 
-def _reads_as_verb(found: tuple[str, Form, lexicon.Certainty], rest: list[str], *, after_adverb: bool) -> bool:
-    base, written, certainty = found
-    following = rest[0].lower()
-    if following == "of" or (written != "base" and following in words("prepositions") - {"and"} and written != "past"):
-        return False
-    if after_adverb or following in words("determiners") - {"up", "out", "down", "off", "back"}:
+def _describes_behaviour(base: str, rest: list[str]) -> bool:
+    """The author did not raise an error, or skip uploads if cancelled: the software now does."""
+    if base in words("behaviour", "verbs") or base.startswith("auto-"):
         return True
-    if certainty == "plain":
-        return not (written == "gerund" and rest[-1].lower() in words("activities") - {"support"})
-    if following in words("determiners"):
-        return True
-    if following in words("prepositions"):
-        return (
-            following == "and"
-            and bool(lexicon.verb(rest[-1:][0] if len(rest) < 2 else rest[1]))
-            and len(rest) > 2
-            or (
-                following in ("to", "from")
-                and base in ("switch", "upgrade", "downgrade", "port", "change", "update")
-                and written != "present"
-            )
-            or (base in words("behaviour", "verbs") and certainty == "usual")
-        )
-    if certainty == "rare":
-        return written == "base" and rest[0].startswith("`") and rest[-1].lower() not in words("activities")
-    if base in (
-        "fix",
-        "update",
-        "support",
-        "refactor",
-        "upgrade",
-        "increase",
-        "rework",
-        "rewrite",
-        "tweak",
-        "correct",
-        "document",
-    ):
-        return written != "gerund" or base != "refactor" or rest[-1].lower() not in words("activities")
-    return (
-        written in ("base", "present")
-        and rest[-1].lower() not in words("activities")
-        or (written == "past" and base in ("change", "switch", "clean", "tune", "pin", "mark", "merge"))
-    )
+    if base == "raise":
+        return bool(re.search(r"error|exception|warning", " ".join(rest[:4]), re.I))
+    return base in words("conditional", "verbs") and bool(_CONDITION.search(" ".join(["", *rest])))
 
 
-def _later_verbs(rest: list[str], written: Form) -> dict[int, str] | None:
-    """The verbs that share the first one's subject, by position. None where one may or may not be a verb."""
-    verbs, embedded = {}, False
-    for at, token in enumerate(rest):
-        before = rest[at - 1].lower() if at else ""
-        if before in words("adverbs", "verbs") and at > 1:
-            before = rest[at - 2].lower()
-        found = lexicon.verb(token)
-        in_code = " ".join(rest[:at]).count("`") % 2
-        embedded = embedded and not before.endswith(";")
-        if found and not (in_code or embedded) and (before in _JOINS or before.endswith((",", ";"))):
-            verdict = _continues(found, written, rest[at + 1 :], at)
-            if verdict is None:
-                return None
-            if verdict:
-                verbs[at] = found[0]
-        elif token.lower() in ("don't", "do") and (before in _JOINS or before.endswith(",")) and not embedded:
-            return None
-        embedded |= token.lower() in words("subordinators") - {"after", "before", "as"} or bool(
-            before == "to" and found and found[1] == "base" and found[2] != "rare"
-        )
-    return verbs
-
-
-def _continues(found: tuple[str, Form, lexicon.Certainty], written: Form, following: list[str], at: int) -> bool | None:
-    base, form, certainty = found
-    if form not in (written, "base"):
-        return False
-    if not following:
-        return None if certainty == "plain" or base in ("refactor", "clean") else False
-    after = following[0].lower()
-    if at == 1 or after in words("determiners") or (certainty == "plain" and after != "of"):
-        return True
-    if after in words("prepositions") or certainty == "rare":
-        return False
-    return (
-        True
-        if base
-        in (
-            "fix",
-            "update",
-            "refactor",
-            "upgrade",
-            "increase",
-            "rework",
-            "rewrite",
-            "document",
-            "tune",
-            "set",
-            "change",
-            "pin",
-            "tweak",
-            "correct",
-            "reuse",
-        )
-        else None
-    )
+def _in_sentence_case(tokens: list[str]) -> list[str]:
+    """Lowers the everyday words of A Title Written Like This, except next to a name that they may be part of."""
+    capitals = [token for token in tokens[1:] if token.istitle() and lexicon.is_common(token.lower())]
+    lower = [token for token in tokens[1:] if len(token) > 4 and token.isalpha() and token.islower()]
+    if len(capitals) < 2 or lower or "`" in "".join(tokens):
+        return tokens
+    names = [
+        at > 0 and token.isalpha() and token.istitle() and token not in capitals for at, token in enumerate(tokens)
+    ]
+    return [
+        token.lower() if at and token in capitals and not any(names[at - 1 : at + 2]) else token
+        for at, token in enumerate(tokens)
+    ]
 
 
 def _named_thing(tokens: list[str], kind: Kind, headline: Headline) -> Phrase | None:
     """A noun phrase gets the verb that its author's own tag implies: `fix: crash on exit`, `feat: support for x`."""
     lower = [token.lower() for token in tokens]
     text = " ".join([lower[0] if lexicon.is_common(lower[0]) and tokens[0].istitle() else tokens[0], *tokens[1:]])
-    if not words("finite").isdisjoint(lower) or _later_verbs(tokens, "base") != {}:
+    if not words("finite").isdisjoint(lower) or later_verbs(tokens, "base") != {}:
         return None
     if lower[:2] == ["support", "for"] and kind == "feature":
         return Phrase(f"added {text}", "past")

@@ -1,5 +1,6 @@
 """The lists under the lead: what to know before upgrading, the main work, the rest, and impact."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -12,7 +13,9 @@ from bot.digest.reverts import quoted_title as title_in_revert
 from bot.digest.routine import bumped, is_release_step, is_routine
 from bot.writing.lines import area, bullet, cite, labelled, phrase_of, quoted, quoted_title, words_of
 from bot.writing.narrative import Cite, Section, Sentence, Span
-from bot.writing.phrases import shortened
+from bot.writing.phrases import phrase
+from bot.digest.headlines import Headline
+from bot.digest.titles import Title
 from bot.writing.spans import Parts, counted, marked, sentence, series
 
 
@@ -60,11 +63,10 @@ def work(digest: Digest, items: Sequence[WorkItem], room: Room) -> Iterator[Sect
     big = len(items) > BIG_MONTH and len(digest.themes) > 1
     found = [theme for theme in digest.themes if not theme.configured][: room.themes * big]
     themes = [*(theme for theme in digest.themes if theme.configured), *found]
+    untold = set(items)
     for theme in themes:
-        lines = [
-            bullet(item, heading=theme.name, kinds_mixed=True)
-            for item in theme.items[: room.per_theme if big else room.per_kind]
-        ]
+        shown = [item for item in theme.items if item in untold][: room.per_theme if big else room.per_kind]
+        lines = [bullet(item, heading=theme.name, kinds_mixed=True) for item in shown]
         yield Section("work", theme.name, tuple(lines))
     themed = {item for theme in themes for item in theme.items}
     by_kind = defaultdict(list)
@@ -106,7 +108,8 @@ def _notice(digest: Digest, notice: Notice) -> Sentence:
             if len(digest.repositories) > 1
             else " (changelog)"
         )
-        return labelled(None, [*marked(shortened(notice.changelog_line, 220)), Span(source), cited])
+        words = phrase(Headline(Title(notice.changelog_line)), "chore")
+        return labelled(None, [*marked(words.text), Span(source), cited])
     entry = notice.entries[0]
     label = ", ".join(filter(None, (area(entry), "breaking" if is_breaking(entry) else None)))
     return labelled(label, [*words_of(entry), cited], as_typed=entry.retitled)
@@ -121,15 +124,25 @@ def _listed(items: Sequence[WorkItem], most: int, nouns: tuple[str, str]) -> tup
 
 
 def _kind_line(label: str, items: Sequence[WorkItem], most: int) -> Sentence:
-    ranked = sorted(
-        items[: 4 * most], key=lambda item: 0.8 * (phrase_of(item.visible[0]).form != "past") - item.importance
-    )
-    shown = ranked[: most + (len(items) == most + 1)]
+    def merit(item: WorkItem) -> float:
+        return item.importance - 0.8 * (phrase_of(item.visible[0]).form != "past")
+
+    shown = sorted(items[: 4 * most], key=merit, reverse=True)[: most + (len(items) == most + 1)]
+    shown.sort(key=lambda item: area(item.visible[0], label) or "")
     parts: Parts = []
+    last_area = None
     for item in shown:
         main = item.visible[0]
-        where = [Span(f"in {name}, ")] if (name := area(main, label)) and phrase_of(main).form != "written" else []
-        words = quoted(main) if phrase_of(main).form == "written" else [*where, *words_of(main)]
+        where = area(main, label)
+        words = (
+            words_of(main)
+            if where in (None, last_area)
+            else [Span("in "), *marked(where or ""), Span(", "), *words_of(main)]
+        )
+        if phrase_of(main).form == "written":
+            words = quoted(main)
+        else:
+            last_area = where
         parts += [Span("; " if parts else ""), *words, cite([item])]
     rest = [item for item in items if item not in shown]
     return labelled(label, [*parts, Span(f"; and {len(rest):,} more" if rest else "")], basis=cite(rest).changes)
@@ -137,15 +150,14 @@ def _kind_line(label: str, items: Sequence[WorkItem], most: int) -> Sentence:
 
 def _routine(items: Sequence[WorkItem]) -> Iterator[Sentence]:
     if bumps := [item for item in items if bumped(item.visible[0]) is not None]:
-        names = list(dict.fromkeys(filter(None, (bumped(item.visible[0]) for item in bumps))))
+        said = [bumped(item.visible[0]) or "" for item in bumps]
+        names = list(dict.fromkeys(name for each in said for name in re.split(", | and ", each) if name))
         amount = counted(len(cite(bumps).changes), "update")
         listed = series([marked(name) for name in names[:4]])
-        link = ", to " if len(names) == len(bumps) <= 4 else ", including "
+        link = ", to " if all(said) and len(names) <= 4 else ", including "
         yield labelled("Dependencies", [Span(amount), *([Span(link), *listed] if names else []), cite(bumps)])
     if steps := [item for item in items if is_release_step(item.visible[0])]:
-        yield labelled(
-            "Versions and branches", [Span(counted(len(cite(steps).changes), "routine change")), cite(steps)]
-        )
+        yield _kind_line("Housekeeping", steps[::-1], 1)
 
 
 def _and_more(members: list[Parts], rest: Sequence[WorkItem]) -> Parts:

@@ -39,13 +39,15 @@ def marked(text: str) -> tuple[Span, ...]:
 
 
 def capitalised(parts: Sequence[Part]) -> Parts:
-    """Only an everyday word gains a capital: `npm` and `zx90` are names."""
+    """Short or unusual words keep their case: `npm` and `zx90` are names, and so is any label that is no word."""
     first = parts[0]
     if not isinstance(first, Span) or first.style == "code":
         return list(parts)
-    word = re.match(r"[a-z]+(?=[ :,-]|$)", first.text)
-    if word and (lexicon.is_common(word[0]) or lexicon.verb(first.text.split()[0])):
-        return [Span(first.text[0].upper() + first.text[1:], first.style), *parts[1:]]
+    word = re.match(r"([^\W\d_]+)(-\w+)*(?=[ :,']|$)", first.text)
+    if word and word[0].islower():
+        prose = first.style == "text" and len(word[1]) > 4 and not word[2]
+        if prose or lexicon.verb(word[0]) or (lexicon.is_common(word[1]) and not word[2]):
+            return [Span(first.text[0].upper() + first.text[1:], first.style), *parts[1:]]
     return list(parts)
 
 
