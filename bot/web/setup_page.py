@@ -1,0 +1,34 @@
+"""The set-up page's HTML, and the headers that keep it to itself."""
+
+import secrets
+from typing import Any
+
+from aiohttp import web
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from bot.resources import TEMPLATES
+
+_TEMPLATES = Environment(
+    loader=FileSystemLoader(TEMPLATES), autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+)
+
+
+def render(name: str, *, status: int = 200, **values: Any) -> web.Response:
+    nonce = secrets.token_urlsafe(12)
+    # No form-action: browsers apply it to redirects too, and GitHub may redirect to any single sign-on host.
+    policy = (
+        f"default-src 'none'; style-src 'nonce-{nonce}'; script-src 'nonce-{nonce}'; connect-src 'self'; "
+        "img-src data:; base-uri 'none'; frame-ancestors 'none'"
+    )
+    return web.Response(
+        text=_TEMPLATES.get_template(f"setup/{name}.html").render(nonce=nonce, **values),
+        status=status,
+        content_type="text/html",
+        headers={
+            "Content-Security-Policy": policy,
+            "Cache-Control": "no-store",
+            # Never the path or the token. With no-referrer, the form would reach GitHub with "Origin: null".
+            "Referrer-Policy": "strict-origin",
+            "X-Content-Type-Options": "nosniff",
+        },
+    )
