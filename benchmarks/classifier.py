@@ -43,7 +43,11 @@ def invented(body_words: int, file_count: int, repository_files: int) -> list[Ca
     ]
     files = [FileChange(path, draw.randrange(90), draw.randrange(30)) for path in paths]
     return [
-        (" ".join(draw.choices(WORDS, k=8)), " ".join(draw.choices(WORDS, k=body_words)), draw.sample(files, file_count))
+        (
+            " ".join(draw.choices(WORDS, k=8)),
+            " ".join(draw.choices(WORDS, k=body_words)),
+            draw.sample(files, file_count),
+        )
         for _ in range(CHANGES)
     ]
 

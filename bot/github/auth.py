@@ -12,6 +12,7 @@ from gidgethub.apps import get_jwt
 
 from bot.config.settings import Settings
 from bot.github.client import Client, Json, Pace
+from bot.github.errors import NoAccess, Refused
 
 _REFRESH_AHEAD = 300
 # GitHub allows ten minutes; nine leave room for a clock that runs ahead.
@@ -63,7 +64,10 @@ class App:
             self._tokens.pop(installation, None)
 
     async def _mint(self, installation: int) -> _Token:
-        minted = await self.api.post("/app/installations/{id}/access_tokens", {"id": installation}, data=b"")
+        try:
+            minted = await self.api.post("/app/installations/{id}/access_tokens", {"id": installation}, data=b"")
+        except Refused as error:
+            raise NoAccess(f"no token for the installation: {error}") from error
         lifetime = (datetime.fromisoformat(minted["expires_at"]) - datetime.now(UTC)).total_seconds()
         return _Token(f"token {minted['token']}", lifetime - min(_REFRESH_AHEAD, lifetime / 2))
 

@@ -14,7 +14,7 @@ from bot import metrics
 from bot.config.settings import Settings
 from bot.github.documents import document
 from bot.github.errors import Refused, Unavailable, Wait
-from bot.github.limits import limit_wait
+from bot.github.limits import limit_wait, reserve_wait
 
 Json = dict[str, Any]
 Pace = Callable[[], Awaitable[None]]
@@ -33,7 +33,9 @@ class Credential(Protocol):
 
 
 def open_session() -> aiohttp.ClientSession:
-    return aiohttp.ClientSession(headers={"X-GitHub-Api-Version": "2022-11-28"}, timeout=aiohttp.ClientTimeout(total=60))
+    return aiohttp.ClientSession(
+        headers={"X-GitHub-Api-Version": "2022-11-28"}, timeout=aiohttp.ClientTimeout(total=60)
+    )
 
 
 class Client(GitHubAPI):
@@ -46,6 +48,12 @@ class Client(GitHubAPI):
         self._settings = settings
         self._credential = credential
         self._pace = pace
+        self._latest_headers: Mapping[str, str] = {}
+
+    def leave_reserve(self, reserve: float) -> None:
+        """Stop long work before it spends the part of the hourly budget that posts and commands need."""
+        if wait := reserve_wait(self._latest_headers, reserve):
+            raise Wait(wait, share=True)
 
     async def query(self, name: str, *, partial: bool = False, **variables: Any) -> Json:
         """Run one of our operations. What is gone or hidden from us reads as null; with `partial`, so does any error."""
@@ -102,7 +110,7 @@ class Client(GitHubAPI):
                     raise
                 await self.sleep(self._settings.retry_delay / 30 * 2**attempt)
                 continue
-            if (wait := limit_wait(*answer, earlier_waits=attempt)) is not None:
+            if (wait := limit_wait(*answer)) is not None:
                 if wait > _LONGEST_SLEEP or last:
                     raise Wait(wait)
                 await self.sleep(wait)
@@ -117,10 +125,13 @@ class Client(GitHubAPI):
     async def _send(self, method: str, url: str, headers: Mapping[str, str], body: bytes) -> _Answer:
         try:
             # A followed redirect turns a POST into a GET, and a lost write into a success.
-            async with self._session.request(method, url, headers=headers, data=body, allow_redirects=False) as response:
+            async with self._session.request(
+                method, url, headers=headers, data=body, allow_redirects=False
+            ) as response:
                 content = await response.read()
         except (aiohttp.ClientError, TimeoutError) as error:
             raise Unavailable(f"no answer from {URL(url).host}: {error or type(error).__name__}") from error
+        self._latest_headers = response.headers
         metrics.count_request(response.status, response.headers)
         if response.status >= 500:
             raise Unavailable(f"GitHub answered {response.status}")

@@ -18,6 +18,8 @@ def document(name: str) -> str:
     used = [name]
     for definition in used:
         used.extend(
-            spread for spread in dict.fromkeys(re.findall(r"\.\.\.(\w+)", _DEFINITIONS[definition])) if spread not in used
+            spread
+            for spread in dict.fromkeys(re.findall(r"\.\.\.(\w+)", _DEFINITIONS[definition]))
+            if spread not in used
         )
     return "\n\n".join(_DEFINITIONS[definition] for definition in used)

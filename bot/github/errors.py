@@ -14,10 +14,14 @@ class Unavailable(GitHubError):
     """No usable answer. A write may or may not have taken effect."""
 
 
-class Wait(Exception):
-    """A limit is reached and nothing was written. Try again after `seconds`."""
+class NoAccess(GitHubError):
+    """GitHub gives no token for the installation: it is suspended or removed."""
 
-    def __init__(self, seconds: float, *, writes_only: bool = False) -> None:
+
+class Wait(Exception):
+    """A limit is reached and nothing was written. A `share` is our own limit on one sort of work, not GitHub's."""
+
+    def __init__(self, seconds: float, *, share: bool = False) -> None:
         super().__init__(f"waiting {seconds:.0f} s for GitHub's limits")
         self.seconds = seconds
-        self.writes_only = writes_only
+        self.share = share

@@ -9,7 +9,7 @@ _LIMITED = re.compile(r"rate.?limit|too quickly|abuse detection", re.I)
 _WITHOUT_ADVICE = 60.0
 
 
-def limit_wait(status: int, headers: Mapping[str, str], body: bytes, *, earlier_waits: int) -> float | None:
+def limit_wait(status: int, headers: Mapping[str, str], body: bytes) -> float | None:
     """How many seconds GitHub wants us to wait, or None if this answer is no rate limit."""
     exhausted = headers.get("x-ratelimit-remaining") == "0"
     advised = "retry-after" in headers
@@ -18,8 +18,20 @@ def limit_wait(status: int, headers: Mapping[str, str], body: bytes, *, earlier_
     if advised:
         return float(headers["retry-after"])
     if exhausted and "x-ratelimit-reset" in headers:
-        return max(float(headers["x-ratelimit-reset"]) - time.time(), 0) + 1
-    return _WITHOUT_ADVICE * 2.0 ** min(earlier_waits, 5)
+        return _until_reset(headers)
+    return _WITHOUT_ADVICE
+
+
+def reserve_wait(headers: Mapping[str, str], reserve: float) -> float | None:
+    """Seconds until the hourly budget is renewed, if less than the `reserve` part of it is left."""
+    if "x-ratelimit-reset" not in headers:
+        return None
+    low = int(headers["x-ratelimit-remaining"]) < reserve * int(headers["x-ratelimit-limit"])
+    return _until_reset(headers) if low else None
+
+
+def _until_reset(headers: Mapping[str, str]) -> float:
+    return max(float(headers["x-ratelimit-reset"]) - time.time(), 0) + 1
 
 
 def _complaint(status: int, body: bytes) -> str:

@@ -1,0 +1,72 @@
+"""An installation as its digest.yml files arrange it."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+from sqlalchemy import Connection
+
+from bot.config.load import MAX_BYTES, ConfigError, ConfigFile, parse, resolve
+from bot.config.model import Config, Scope
+from bot.records import ConfigText, Facts
+from bot.store import installations, repositories
+from bot.store.installations import Installation
+from bot.store.repositories import Repo
+
+
+@dataclass(frozen=True)
+class Estate:
+    installation: Installation
+    hub: Repo | None
+    drafts: Repo | None
+
+    @property
+    def id(self) -> int:
+        return self.installation.id
+
+    def config(self, repo: Repo | None = None) -> Config | None:
+        """The repository's, or the organisation's. None while a file that governs it is invalid."""
+        resolved = _resolved(self.installation.config, repo.config if repo else None)
+        return resolved if isinstance(resolved, Config) else None
+
+    def config_error(self, repo: Repo | None = None) -> str | None:
+        resolved = _resolved(self.installation.config, repo.config if repo else None)
+        return resolved if isinstance(resolved, str) else None
+
+    def takes_part(self, repo: Repo, scope: Scope) -> bool:
+        config = self.config(repo)
+        return config is not None and config.enabled and scope in config.digests
+
+
+def load_estate(connection: Connection, installation_id: int) -> Estate | None:
+    installation = installations.get(connection, installation_id)
+    if not installation:
+        return None
+    defaults = Estate(installation, None, None).config() or Config()
+    return Estate(
+        installation, _named(connection, installation, defaults.hub), _named(connection, installation, defaults.drafts)
+    )
+
+
+def holds_defaults(repo: Facts) -> bool:
+    return repo.name.lower().endswith("/.github")
+
+
+def _named(connection: Connection, installation: Installation, name: str | None) -> Repo | None:
+    if not name:
+        return None
+    id_ = repositories.id_named(connection, installation.id, name if "/" in name else f"{installation.login}/{name}")
+    return repositories.get(connection, id_) if id_ else None
+
+
+@lru_cache(maxsize=4096)
+def _resolved(defaults: ConfigText | None, own: ConfigText | None) -> Config | str:
+    try:
+        return resolve(_parsed(defaults, organization=True), _parsed(own, organization=False))
+    except ConfigError as error:
+        return str(error)
+
+
+def _parsed(file: ConfigText | None, *, organization: bool) -> ConfigFile | None:
+    if file and file.text is None:
+        raise ConfigError(f"the file is not UTF-8 text, or is larger than {MAX_BYTES // 1024} KB")
+    return parse((file.text or "").removeprefix("\ufeff"), organization=organization) if file else None

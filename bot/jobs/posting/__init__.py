@@ -1,0 +1,1 @@
+"""Deciding what is due, and getting it onto GitHub exactly once."""

@@ -1,0 +1,1 @@
+"""Starting jobs: the sweep, and a runner for each database."""

@@ -1,0 +1,106 @@
+"""Which posts to look at again when something changes. Looking is cheap: an unchanged post costs no request."""
+
+from collections.abc import Collection, Iterable
+from datetime import UTC, datetime, timedelta
+
+from sqlalchemy import Connection
+
+from bot.digest.month import Month
+from bot.jobs.material import has_whole_history
+from bot.store import history, jobs, posts, repositories, requests
+from bot.store.changes import Touched
+from bot.store.repositories import Repo
+
+WIDEST_OFFSET = timedelta(hours=14)
+_REVERTS_REACH = 3
+
+
+def months_of(time: datetime) -> set[Month]:
+    """The months that it falls in, in any time zone."""
+    return {Month.of(time + offset, UTC) for offset in (-WIDEST_OFFSET, WIDEST_OFFSET)}
+
+
+def around(month: Month) -> tuple[datetime, datetime]:
+    return month.start(UTC) - WIDEST_OFFSET, month.end(UTC) + WIDEST_OFFSET
+
+
+def replan(connection: Connection, installation: int, now: datetime) -> None:
+    jobs.enqueue(connection, "plan", [installation], installation, now)
+
+
+def after_changes(connection: Connection, repo: Repo, touched: Touched, now: datetime) -> None:
+    if not touched.times:
+        return
+    months = {month for time in touched.times for month in months_of(time)}
+    # The month after shows a trend against this one.
+    in_months(connection, repo, months | {month + 1 for month in months}, touched.people, now)
+    if touched.reverts:
+        in_months(connection, repo, {month - back for month in months for back in range(_REVERTS_REACH + 1)}, None, now)
+
+
+def after_older_month(connection: Connection, repo: Repo, month: Month, now: datetime) -> None:
+    """It completes its own digests and the next month's trend, and may show who is new in the newest."""
+    span = around(month)[0], around(month + 1)[1]
+    in_months(
+        connection,
+        repo,
+        [month, month + 1],
+        history.accounts_in(connection, repo.installation_id, [repo.id], *span),
+        now,
+    )
+    if has_whole_history(connection, repo, repositories.reading(connection, repo.id)):
+        in_months(connection, repo, _newest(now), (), now)
+
+
+def in_months(
+    connection: Connection, repo: Repo, months: Collection[Month], persons: Collection[str] | None, now: datetime
+) -> None:
+    keys = posts.keys_drawing_on(connection, repo.installation_id, repo.id, months, persons)
+    jobs.enqueue(connection, "publish", keys, repo.installation_id, now)
+
+
+def after_settings(connection: Connection, installation: int, repo: Repo | None, now: datetime) -> None:
+    """Settings apply from the newest digests on; older posts stay as they were."""
+    recent = _newest(now)
+    if repo:
+        in_months(connection, repo, recent, None, now)
+    else:
+        _look_at(connection, installation, posts.of_installation(connection, installation, recent), now)
+    _look_at(connection, installation, posts.notices(connection, installation), now)
+    replan(connection, installation, now)
+
+
+def after_visibility(connection: Connection, repo: Repo, now: datetime) -> None:
+    """Whatever shows the repository or lives in it goes first, ahead of any queue; then what might newly show it."""
+    installation, everything = repo.installation_id, posts.of_installation(connection, repo.installation_id)
+    exposed = {post.key for post in everything if repo.id in (*post.sources, post.place_id)}
+    exposed |= requests.posts_with_replies_from(connection, installation, repo.id)
+    jobs.enqueue(connection, "publish", exposed, installation, now - timedelta(days=1))
+    _look_at(connection, installation, [post for post in everything if post.repository_id is None], now)
+    replan(connection, installation, now)
+
+
+def after_defaults(connection: Connection, installation: int, now: datetime) -> None:
+    """The hub or `include_private` may have changed, so every post that draws on another repository is checked."""
+    everything = posts.of_installation(connection, installation)
+    jobs.enqueue(
+        connection, "retract", [post.key for post in everything if post.node_id], installation, now - timedelta(days=1)
+    )
+    after_settings(connection, installation, None, now)
+
+
+def _look_at(connection: Connection, installation: int, found: Iterable[posts.Post], now: datetime) -> None:
+    jobs.enqueue(connection, "publish", [post.key for post in found if post.state != "gone"], installation, now)
+
+
+def retry_skipped(connection: Connection, installation: int, now: datetime) -> int:
+    """Only the newest: an older month that was skipped stays so."""
+    skipped = [
+        post for post in posts.of_installation(connection, installation, _newest(now)) if post.state == "skipped"
+    ]
+    _look_at(connection, installation, skipped, now)
+    return len(skipped)
+
+
+def _newest(now: datetime) -> set[Month]:
+    return {month - 1 for month in months_of(now)}

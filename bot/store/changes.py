@@ -1,0 +1,198 @@
+"""Recording changes. A change's key is its number, or the first id that its commit had."""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import astuple, dataclass, field
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import Connection, Row, delete, select, update
+
+from bot.digest.change import BranchCommit, Change, ClosedIssue, FileChange, Person
+from bot.digest.reverts import may_revert
+from bot.records import ListedPull
+from bot.store import people
+from bot.store.database import insert_new, upsert
+from bot.store.repositories import Repo
+from bot.store.tables import changes, participants, pending_pulls
+
+
+@dataclass
+class Touched:
+    """What a write altered, from which the posts to look at again follow."""
+
+    times: set[datetime] = field(default_factory=set)
+    people: set[str] = field(default_factory=set)
+    reverts: bool = False
+
+    def add(self, row: Mapping[Any, Any]) -> "Touched":
+        self.times.add(row["landed_at"])
+        self.people.update(people_in(row["details"]))
+        self.reverts |= row["may_revert"]
+        return self
+
+
+def pull_key(number: int) -> str:
+    return f"#{number}"
+
+
+def people_in(details: Mapping[str, Any]) -> list[str]:
+    return [
+        key for key in (details["author"], details["requester"], *details["coauthors"], *details["reviewers"]) if key
+    ]
+
+
+def rows_of(connection: Connection, repo_id: int, keys: Collection[str]) -> dict[str, dict[str, Any]]:
+    query = select(changes).where(changes.c.repository_id == repo_id, changes.c.key.in_(keys))
+    return {row.key: row._asdict() for row in connection.execute(query)}
+
+
+def save(
+    connection: Connection, repo: Repo, recorded: Mapping[str, tuple[Change, datetime | None]], touched: Touched
+) -> None:
+    """Each change comes with the time that GitHub last updated it; a direct commit has none, nor yet its files."""
+    everyone = [person for change, _ in recorded.values() for person in _people(change)]
+    people.save(connection, repo.installation_id, everyone)
+    keys = {person: people.namesake(connection, repo.installation_id, person) for person in set(everyone)}
+    before = rows_of(connection, repo.id, recorded)
+    rows = []
+    for key, (change, updated_at) in recorded.items():
+        row, old = _row(repo.id, key, change, updated_at, keys), before.get(key)
+        if old and updated_at and old["updated_at"] > updated_at:
+            continue
+        rows.append(row)
+        if not old or row != old | {"updated_at": updated_at}:
+            touched.add(row).add(old or row)
+    upsert(connection, changes, rows)
+    for_people = [(row, person) for row in rows for person in set(people_in(row["details"]))]
+    add_participants(connection, for_people)
+
+
+def add_participants(connection: Connection, pairs: Iterable[tuple[Mapping[str, Any], str]]) -> None:
+    """An index from people to changes. It may hold too many, since the digest decides who is credited."""
+    rows = [
+        {
+            "repository_id": row["repository_id"],
+            "change_key": row["key"],
+            "person": person,
+            "landed_at": row["landed_at"],
+        }
+        for row, person in pairs
+    ]
+    insert_new(connection, participants, rows)
+
+
+def alter(connection: Connection, repo_id: int, key: str, touched: Touched, **values: Any) -> None:
+    row = rows_of(connection, repo_id, [key]).get(key)
+    if row and row != row | values:
+        touched.add(row)
+        connection.execute(
+            update(changes).where(changes.c.repository_id == repo_id, changes.c.key == key).values(values)
+        )
+
+
+def set_files(connection: Connection, repo_id: int, key: str, files: Sequence[FileChange], touched: Touched) -> None:
+    if row := rows_of(connection, repo_id, [key]).get(key):
+        alter(connection, repo_id, key, touched, has_files=True, details=row["details"] | {"files": _lists(files)})
+
+
+def remove(connection: Connection, repo_id: int, keys: Collection[str], touched: Touched) -> None:
+    for row in rows_of(connection, repo_id, keys).values():
+        touched.add(row)
+    connection.execute(delete(changes).where(changes.c.repository_id == repo_id, changes.c.key.in_(keys)))
+
+
+def without_files(connection: Connection, repo_id: int, since: datetime) -> list[tuple[str, str]]:
+    """Keys and commit ids, newest first."""
+    query = select(changes.c.key, changes.c.sha).where(
+        changes.c.repository_id == repo_id, changes.c.landed_at >= since, ~changes.c.has_files
+    )
+    return [(row.key, row.sha) for row in connection.execute(query.order_by(changes.c.landed_at.desc()))]
+
+
+def note_pulls(connection: Connection, repo: Repo, pulls: Sequence[ListedPull]) -> None:
+    """Queue those that are new or were updated."""
+    wanted = {pull_key(pull.number): pull for pull in pulls if pull.merged_at >= repo.wanted_since}
+    query = select(changes.c.key, changes.c.updated_at).where(
+        changes.c.repository_id == repo.id, changes.c.key.in_(wanted)
+    )
+    known = {row.key: row.updated_at for row in connection.execute(query)}
+    rows = [
+        {"repository_id": repo.id, "node_id": pull.node_id, "merged_at": pull.merged_at}
+        for key, pull in sorted(wanted.items())
+        if key not in known or known[key] < pull.updated_at
+    ]
+    insert_new(connection, pending_pulls, rows)
+
+
+def pending(connection: Connection, repo_id: int, since: datetime, limit: int) -> list[str]:
+    query = select(pending_pulls.c.node_id).where(
+        pending_pulls.c.repository_id == repo_id, pending_pulls.c.merged_at >= since
+    )
+    return list(connection.scalars(query.order_by(pending_pulls.c.merged_at.desc()).limit(limit)))
+
+
+def clear_pending(connection: Connection, repo_id: int, node_ids: Collection[str]) -> None:
+    connection.execute(
+        delete(pending_pulls).where(pending_pulls.c.repository_id == repo_id, pending_pulls.c.node_id.in_(node_ids))
+    )
+
+
+def to_change(row: Row[Any], repository: str, persons: Mapping[str, Person]) -> Change:
+    details = row.details
+    return Change(
+        repository=repository,
+        number=row.number,
+        sha=row.sha,
+        title=details["title"],
+        body=details["body"],
+        author=persons.get(details["author"]),
+        landed_at=row.landed_at,
+        files=tuple(FileChange(*each) for each in details["files"]),
+        labels=tuple(details["labels"]),
+        coauthors=tuple(persons[key] for key in details["coauthors"] if key in persons),
+        reviewers=tuple(persons[key] for key in details["reviewers"] if key in persons),
+        requester=persons.get(details["requester"]),
+        closes=tuple(ClosedIssue(*each) for each in details["closes"]),
+        commits=details["commits"],
+        branch_commits=tuple(BranchCommit(*each) for each in details["branch_commits"]),
+        branch=row.branch,
+    )
+
+
+def _people(change: Change) -> list[Person]:
+    return [person for person in (change.author, change.requester, *change.coauthors, *change.reviewers) if person]
+
+
+def _lists(values: Iterable[Any]) -> list[list[Any]]:
+    return [list(astuple(value)) for value in values]
+
+
+def _row(
+    repo_id: int, key: str, change: Change, updated_at: datetime | None, keys: Mapping[Person, str]
+) -> dict[str, Any]:
+    author, requester = (person and keys[person] for person in (change.author, change.requester))
+    return {
+        "repository_id": repo_id,
+        "key": key,
+        "number": change.number,
+        "sha": change.sha,
+        "branch": change.branch,
+        "author": requester or author,
+        "landed_at": change.landed_at,
+        "updated_at": updated_at,
+        "may_revert": may_revert(change.title, change.body),
+        "has_files": change.number is not None,
+        "details": {
+            "title": change.title,
+            "body": change.body,
+            "author": author,
+            "requester": requester,
+            "coauthors": list(dict.fromkeys(keys[person] for person in change.coauthors if keys[person] != author)),
+            "reviewers": [keys[person] for person in change.reviewers],
+            "files": _lists(change.files),
+            "labels": list(change.labels),
+            "closes": _lists(change.closes),
+            "commits": change.commits,
+            "branch_commits": _lists(change.branch_commits),
+        },
+    }

@@ -1,0 +1,94 @@
+"""Transactions on SQLite or PostgreSQL, run off the event loop."""
+
+import asyncio
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any, Concatenate, ParamSpec, TypeVar
+
+from sqlalchemy import Connection, Engine, Table, create_engine, event, make_url
+from sqlalchemy.dialects import postgresql, sqlite
+
+from bot.errors import InputError
+
+_P = ParamSpec("_P")
+_T = TypeVar("_T")
+
+
+class Database:
+    def __init__(self, url: str) -> None:
+        parsed = make_url(url)
+        self.file = Path(parsed.database or "") if parsed.get_backend_name() == "sqlite" else None
+        self.engine = _sqlite(url, self.file) if self.file else _postgres(url)
+        self._readers = ThreadPoolExecutor(4, "read")
+        # SQLite takes one writer at a time, and a queue is fairer and faster than its lock.
+        self._writers = ThreadPoolExecutor(1 if self.file else 6, "write")
+
+    @contextmanager
+    def transaction(self, *, write: bool = True) -> Iterator[Connection]:
+        with self.engine.connect() as connection, connection.begin():
+            if self.file:
+                # A deferred transaction that later writes fails at once if another process wrote meanwhile.
+                connection.exec_driver_sql("BEGIN IMMEDIATE" if write else "BEGIN")
+            yield connection
+
+    async def read(self, query: Callable[Concatenate[Connection, _P], _T], *args: _P.args, **kwargs: _P.kwargs) -> _T:
+        return await self._run(lambda connection: query(connection, *args, **kwargs), write=False)
+
+    async def write(self, query: Callable[Concatenate[Connection, _P], _T], *args: _P.args, **kwargs: _P.kwargs) -> _T:
+        return await self._run(lambda connection: query(connection, *args, **kwargs), write=True)
+
+    def close(self) -> None:
+        self._readers.shutdown(cancel_futures=True)
+        self._writers.shutdown(cancel_futures=True)
+        self.engine.dispose()
+
+    async def _run(self, query: Callable[[Connection], _T], *, write: bool) -> _T:
+        def transact() -> _T:
+            with self.transaction(write=write) as connection:
+                return query(connection)
+
+        return await asyncio.get_running_loop().run_in_executor(self._writers if write else self._readers, transact)
+
+
+def _sqlite(url: str, file: Path) -> Engine:
+    file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    file.touch(mode=0o600)
+    engine = create_engine(url, connect_args={"timeout": 8, "isolation_level": None}, hide_parameters=True)
+
+    @event.listens_for(engine, "connect")
+    def configure(connection: Any, _: Any) -> None:
+        for pragma in ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON", "secure_delete=ON"):
+            connection.execute(f"PRAGMA {pragma}")
+
+    return engine
+
+
+def _postgres(url: str) -> Engine:
+    if not find_spec("procrastinate"):
+        raise InputError("DATABASE_URL names PostgreSQL, which needs the postgres extra: pip install '.[postgres]'")
+    return create_engine(
+        url, pool_pre_ping=True, pool_size=10, connect_args={"connect_timeout": 5}, hide_parameters=True
+    )
+
+
+def insert(connection: Connection, table: Table) -> sqlite.Insert | postgresql.Insert:
+    return sqlite.insert(table) if connection.dialect.name == "sqlite" else postgresql.insert(table)
+
+
+def upsert(connection: Connection, table: Table, rows: Sequence[dict[str, Any]], *, newer: str | None = None) -> None:
+    """With `newer`, a row replaces only one whose time in that column is not later."""
+    if not rows:
+        return
+    statement = insert(connection, table)
+    keys = [column.name for column in table.primary_key]
+    updates = {name: statement.excluded[name] for name in rows[0] if name not in keys}
+    where = table.c[newer] <= statement.excluded[newer] if newer else None
+    connection.execute(statement.on_conflict_do_update(index_elements=keys, set_=updates, where=where), list(rows))
+
+
+def insert_new(connection: Connection, table: Table, rows: Sequence[dict[str, Any]]) -> None:
+    if rows:
+        connection.execute(insert(connection, table).on_conflict_do_nothing(), list(rows))

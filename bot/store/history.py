@@ -1,0 +1,96 @@
+"""Questions about the recorded changes."""
+
+from collections.abc import Collection
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import Connection, Row, func, select
+
+from bot.store.database import upsert
+from bot.store.tables import changelogs, changes, first_timers, participants, people, repositories
+
+
+def rows(
+    connection: Connection, repo_ids: Collection[int], start: datetime, end: datetime, person: str | None
+) -> list[Row[Any]]:
+    """The changes of that time, or those that one person took part in, and every revert since."""
+    base = select(changes).where(changes.c.has_files)
+    if person:
+        theirs = (participants.c.repository_id == changes.c.repository_id) & (
+            participants.c.change_key == changes.c.key
+        )
+        within = base.join(participants, theirs).where(
+            participants.c.person == person, participants.c.landed_at >= start, participants.c.landed_at < end
+        )
+    else:
+        within = base.where(
+            changes.c.repository_id.in_(repo_ids), changes.c.landed_at >= start, changes.c.landed_at < end
+        )
+    reverts = base.where(
+        changes.c.repository_id.in_(repo_ids),
+        changes.c.may_revert == True,
+        changes.c.landed_at >= (start if person else end),  # noqa: E712
+    )
+    found = {(row.repository_id, row.key): row for query in (within, reverts) for row in connection.execute(query)}
+    wanted = (row for row in found.values() if row.repository_id in repo_ids)
+    return sorted(wanted, key=lambda row: (row.landed_at, row.number or 0, row.key))
+
+
+def counts(connection: Connection, installation: int, start: datetime, end: datetime) -> dict[int, int]:
+    """For each repository with changes in that time, how many of them are not a bot's."""
+    author = (people.c.installation_id == installation) & (people.c.key == changes.c.author)
+    query = (
+        select(changes.c.repository_id, func.count().filter(people.c.bot.is_not(True)))
+        .outerjoin(people, author)
+        .where(
+            changes.c.repository_id.in_(_ids_of(installation)), changes.c.landed_at >= start, changes.c.landed_at < end
+        )
+    )
+    return {row[0]: row[1] for row in connection.execute(query.group_by(changes.c.repository_id))}
+
+
+def accounts_in(
+    connection: Connection, installation: int, repo_ids: Collection[int], start: datetime, end: datetime
+) -> set[str]:
+    """The people with a GitHub account who took part in a change of that time."""
+    took_part = select(participants.c.person).where(
+        participants.c.repository_id.in_(repo_ids), participants.c.landed_at >= start, participants.c.landed_at < end
+    )
+    query = select(people.c.key).where(
+        people.c.installation_id == installation, people.c.login.is_not(None), ~people.c.bot
+    )
+    return set(connection.scalars(query.where(people.c.key.in_(took_part))))
+
+
+def repositories_of(connection: Connection, person: str, start: datetime, end: datetime) -> set[int]:
+    query = select(participants.c.repository_id).where(
+        participants.c.person == person, participants.c.landed_at >= start, participants.c.landed_at < end
+    )
+    return set(connection.scalars(query))
+
+
+def first_landings(connection: Connection, repo_id: int) -> dict[str, datetime]:
+    query = select(changes.c.author, func.min(changes.c.landed_at)).where(changes.c.repository_id == repo_id)
+    return {row[0]: row[1] for row in connection.execute(query.group_by(changes.c.author)) if row[0]}
+
+
+def first_timer_proofs(connection: Connection, repo_id: int) -> dict[str, bool]:
+    query = select(first_timers.c.person, first_timers.c.proven).where(first_timers.c.repository_id == repo_id)
+    return {row.person: row.proven for row in connection.execute(query)}
+
+
+def save_proof(connection: Connection, repo_id: int, person: str, proven: bool) -> None:
+    upsert(connection, first_timers, [{"repository_id": repo_id, "person": person, "proven": proven}])
+
+
+def changelog_rows(connection: Connection, repo_ids: Collection[int], first: str, last: str) -> list[Row[Any]]:
+    query = select(changelogs).where(changelogs.c.repository_id.in_(repo_ids), changelogs.c.month.between(first, last))
+    return list(connection.execute(query))
+
+
+def save_changelog(connection: Connection, repo_id: int, month: str, span: str, entries: Collection[str]) -> None:
+    upsert(connection, changelogs, [{"repository_id": repo_id, "month": month, "span": span, "entries": list(entries)}])
+
+
+def _ids_of(installation: int) -> Any:
+    return select(repositories.c.id).where(repositories.c.installation_id == installation)

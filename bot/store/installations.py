@@ -1,0 +1,66 @@
+from dataclasses import asdict, dataclass
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import Connection, Row, delete, select, update
+
+from bot.records import ConfigText
+from bot.store.database import insert_new
+from bot.store.tables import holds, installations, jobs
+
+
+@dataclass(frozen=True, slots=True)
+class Account:
+    """What GitHub says of an installation."""
+
+    id: int
+    account_id: int
+    login: str
+    all_repositories: bool
+    suspended: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Installation(Account):
+    added_at: datetime
+    surveyed_at: datetime | None
+    config: ConfigText | None
+    config_read_at: datetime | None
+    config_visible: bool | None
+    planned_through: str | None
+
+    @property
+    def account(self) -> Account:
+        return Account(self.id, self.account_id, self.login, self.all_repositories, self.suspended)
+
+
+def get(connection: Connection, id_: int) -> Installation | None:
+    row = connection.execute(select(installations).where(installations.c.id == id_)).first()
+    return _installation(row) if row else None
+
+
+def every(connection: Connection) -> list[Installation]:
+    return [_installation(row) for row in connection.execute(select(installations).order_by(installations.c.login))]
+
+
+def save(connection: Connection, account: Account, now: datetime) -> None:
+    # An account has one installation, so another id means that we missed an uninstall.
+    replaced = (installations.c.account_id == account.account_id) & (installations.c.id != account.id)
+    for id_ in connection.scalars(select(installations.c.id).where(replaced)).all():
+        remove(connection, id_)
+    insert_new(connection, installations, [asdict(account) | {"added_at": now}])
+    change(connection, account.id, **asdict(account))
+
+
+def change(connection: Connection, id_: int, /, **values: Any) -> None:
+    connection.execute(update(installations).where(installations.c.id == id_).values(values))
+
+
+def remove(connection: Connection, id_: int) -> None:
+    connection.execute(delete(installations).where(installations.c.id == id_))
+    for table in (jobs, holds):
+        connection.execute(delete(table).where(table.c.installation_id == id_))
+
+
+def _installation(row: Row[Any]) -> Installation:
+    return Installation(**row._asdict() | {"config": row.config and ConfigText(**row.config)})

@@ -1,0 +1,148 @@
+"""What is due. A job is a row, so asking for one commits together with its cause."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import datetime
+
+from sqlalchemy import ColumnElement, Connection, case, delete, func, select, update
+
+from bot.store.database import insert, upsert
+from bot.store.tables import holds, jobs
+
+APP = 0
+"""The installation id of jobs that belong to none."""
+SET_ASIDE_AFTER = 8
+LANES = {
+    "acknowledge": "command",
+    "answer": "command",
+    "account": "watch",
+    "survey": "watch",
+    "discover": "watch",
+    "recover": "read",
+    "tidy": "read",
+    "sync": "read",
+    "plan": "read",
+    "publish": "write",
+    "retract": "write",
+    "backfill": "history",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Job:
+    kind: str
+    target: str
+    installation_id: int
+    lane: str
+    not_before: datetime
+    version: int
+    failures: int
+    error: str | None
+    delivery: str | None
+
+    @property
+    def set_aside(self) -> bool:
+        return self.failures >= SET_ASIDE_AFTER
+
+
+def enqueue(
+    connection: Connection,
+    kind: str,
+    targets: Iterable[object],
+    installation: int,
+    at: datetime,
+    delivery: str | None = None,
+) -> None:
+    """Duplicates collapse. A job that is running now will run once more."""
+    common = {
+        "kind": kind,
+        "installation_id": installation,
+        "lane": LANES[kind],
+        "not_before": at,
+        "delivery": delivery,
+    }
+    rows = [common | {"target": target, "version": 0, "failures": 0} for target in sorted(set(map(str, targets)))]
+    if not rows:
+        return
+    statement = insert(connection, jobs)
+    new = statement.excluded
+    # A failing job keeps its back-off, unless a person is waiting for it.
+    sooner = (new.not_before < jobs.c.not_before) & ((jobs.c.failures == 0) | (jobs.c.lane == "command"))
+    updates = {
+        "version": jobs.c.version + 1,
+        "not_before": case((sooner, new.not_before), else_=jobs.c.not_before),
+        "installation_id": new.installation_id,
+        "delivery": new.delivery,
+    }
+    connection.execute(statement.on_conflict_do_update(index_elements=["kind", "target"], set_=updates), rows)
+
+
+def get(connection: Connection, kind: str, target: str) -> Job | None:
+    row = connection.execute(select(jobs).where(jobs.c.kind == kind, jobs.c.target == target)).first()
+    return Job(*row) if row else None
+
+
+def busy_lanes(connection: Connection, now: datetime) -> set[tuple[int, str]]:
+    """The installations and lanes that have a job due, less those that wait for a limit."""
+    due = connection.execute(select(jobs.c.installation_id, jobs.c.lane).where(jobs.c.not_before <= now).distinct())
+    lanes = {(row[0], row[1]) for row in due}
+    if not lanes:
+        return lanes
+    held = connection.execute(select(holds.c.installation_id, holds.c.lane).where(holds.c.until > now))
+    return lanes - {(row[0], row[1]) for row in held}
+
+
+def due_in(connection: Connection, installation: int, lane: str, now: datetime, limit: int) -> list[Job]:
+    query = select(jobs).where(jobs.c.installation_id == installation, jobs.c.lane == lane, jobs.c.not_before <= now)
+    return [Job(*row) for row in connection.execute(query.order_by(jobs.c.not_before, jobs.c.target).limit(limit))]
+
+
+def of_installation(connection: Connection, installation: int, *kinds: str) -> list[Job]:
+    query = select(jobs).where(jobs.c.installation_id == installation).order_by(jobs.c.not_before, jobs.c.target)
+    return [Job(*row) for row in connection.execute(query.where(jobs.c.kind.in_(kinds or LANES)))]
+
+
+def finish(connection: Connection, job: Job, again_at: datetime | None, now: datetime) -> None:
+    unchanged = _is(job) & (jobs.c.version == job.version)
+    if again_at is None and connection.execute(delete(jobs).where(unchanged)).rowcount:
+        return
+    next_run = {"not_before": again_at or now, "failures": 0, "error": None}
+    if not connection.execute(update(jobs).where(unchanged).values(next_run | {"delivery": None})).rowcount:
+        connection.execute(update(jobs).where(_is(job)).values(next_run | {"not_before": now}))
+
+
+def fail(connection: Connection, job: Job, error: str, again_at: datetime) -> None:
+    connection.execute(update(jobs).where(_is(job)).values(failures=job.failures + 1, error=error, not_before=again_at))
+
+
+def postpone(connection: Connection, job: Job, until: datetime, lanes: Iterable[str]) -> None:
+    connection.execute(update(jobs).where(_is(job)).values(not_before=until))
+    rows = [{"installation_id": job.installation_id, "lane": lane, "until": until} for lane in sorted(lanes)]
+    upsert(connection, holds, rows, newer="until")
+
+
+def retry_failed(connection: Connection, now: datetime) -> int:
+    return connection.execute(
+        update(jobs).where(jobs.c.failures > 0).values(failures=0, error=None, not_before=now)
+    ).rowcount
+
+
+def resume(connection: Connection, installation: int, now: datetime) -> None:
+    ours = jobs.c.installation_id == installation
+    connection.execute(update(jobs).where(ours).values(failures=0, error=None, not_before=now))
+
+
+def set_aside_targets(connection: Connection, installation: int, *kinds: str) -> set[str]:
+    query = select(jobs.c.target).where(jobs.c.installation_id == installation, jobs.c.failures >= SET_ASIDE_AFTER)
+    return set(
+        connection.scalars(query.where(jobs.c.lane.in_([LANES[kind] for kind in kinds]), jobs.c.kind.in_(kinds)))
+    )
+
+
+def count_waiting(connection: Connection, now: datetime) -> dict[str, int]:
+    states = {"due": jobs.c.not_before <= now, "set_aside": jobs.c.failures >= SET_ASIDE_AFTER}
+    return {state: connection.scalar(select(func.count()).where(test)) or 0 for state, test in states.items()}
+
+
+def _is(job: Job) -> ColumnElement[bool]:
+    return (jobs.c.kind == job.kind) & (jobs.c.target == job.target)

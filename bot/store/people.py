@@ -1,0 +1,44 @@
+"""People, by key. Changes hold only keys, so that a rename shows everywhere at once."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import asdict
+from typing import Any
+
+from sqlalchemy import Connection, Row, func, select
+
+from bot.digest.change import Person
+from bot.store.database import insert
+from bot.store.tables import people
+
+_CHUNK = 10_000
+
+
+def save(connection: Connection, installation: int, persons: Iterable[Person]) -> None:
+    distinct = {person.key: person for person in persons}
+    rows = [asdict(distinct[key]) | {"installation_id": installation, "erased": False} for key in sorted(distinct)]
+    if not rows:
+        return
+    statement = insert(connection, people)
+    new = statement.excluded
+    updates = {"login": new.login, "name": func.coalesce(new.name, people.c.name), "bot": people.c.bot | new.bot}
+    keys = ["installation_id", "key"]
+    connection.execute(statement.on_conflict_do_update(index_elements=keys, set_=updates, where=~people.c.erased), rows)
+
+
+def namesake(connection: Connection, installation: int, person: Person) -> str:
+    """The key under which a git identity counts: that of whoever has the same full name, if anyone does."""
+    if person.login or " " not in (person.name or ""):
+        return person.key
+    same = select(people.c.key).where(people.c.installation_id == installation, people.c.name == person.name)
+    return connection.scalar(same.order_by(people.c.login.is_(None), people.c.key).limit(1)) or person.key
+
+
+def by_keys(connection: Connection, installation: int, keys: Collection[str]) -> dict[str, Person]:
+    """Erased people are left out."""
+    query = select(people).where(people.c.installation_id == installation, ~people.c.erased)
+    rows = connection.execute(query.where(people.c.key.in_(keys)) if len(keys) < _CHUNK else query)
+    return {row.key: _person(row) for row in rows if row.key in keys}
+
+
+def _person(row: Row[Any]) -> Person:
+    return Person(row.key, row.login, row.name, tuple(row.emails), row.bot)

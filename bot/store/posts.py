@@ -1,0 +1,168 @@
+"""One row for each digest, draft or notice, whether or not it is on GitHub yet."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, fields, replace
+from datetime import datetime
+from typing import Any, Literal
+
+from sqlalchemy import ColumnElement, Connection, select, update
+
+from bot.config.model import Medium, Scope
+from bot.digest.month import Month
+from bot.records import Thread
+from bot.store.database import insert_new
+from bot.store.tables import posts
+
+State = Literal["due", "posted", "skipped", "gone"]
+_DRAFT = "/draft"
+
+
+@dataclass(frozen=True, slots=True)
+class DigestId:
+    scope: Scope
+    month: Month
+    account_id: int
+    repository_id: int | None = None
+    """None for a roll-up, which spans the organisation."""
+    person: str | None = None
+
+    def __str__(self) -> str:
+        """Stored in the markers of posts, so this form stays."""
+        where = f"r{self.repository_id}" if self.repository_id else f"o{self.account_id}"
+        return f"{self.scope}:{where}{f':{self.person}' if self.person else ''}/{self.month}"
+
+    def key(self, *, draft: bool) -> str:
+        return f"{self}{_DRAFT if draft else ''}"
+
+    def of_month(self, month: Month) -> "DigestId":
+        return replace(self, month=month)
+
+
+def series_of(key: str) -> str:
+    """What the posts of one subject share, whatever their month."""
+    return key.partition("/")[0]
+
+
+@dataclass(frozen=True, slots=True)
+class Post:
+    key: str
+    installation_id: int
+    scope: Scope | Literal["notice"]
+    repository_id: int | None
+    person: str | None
+    month: str | None
+    state: State
+    reason: str | None
+    """Why it is skipped or not updated. For a notice, its text; None once the problem is solved."""
+    asked_for: bool
+    planned_at: datetime
+    place_id: int | None
+    medium: Medium | None
+    attempts: int
+    """How often creating it was begun. After the first, it may exist without our knowing."""
+    node_id: str | None
+    number: int | None
+    url: str | None
+    finished: bool
+    """Whether it has its label, and has closed the one before."""
+    fingerprint: str | None
+    sources: list[int]
+    """The repositories that its text on GitHub may draw on."""
+
+    @property
+    def is_draft(self) -> bool:
+        return self.key.endswith(_DRAFT)
+
+    @property
+    def thread(self) -> Thread | None:
+        return Thread(self.node_id, self.number, self.url) if self.node_id and self.number and self.url else None
+
+    def digest(self, account_id: int) -> DigestId:
+        assert self.scope != "notice" and self.month
+        return DigestId(self.scope, Month.parse(self.month), account_id, self.repository_id, self.person)
+
+
+_COLUMNS = select(*(posts.c[field.name] for field in fields(Post)))
+
+
+def get(connection: Connection, key: str) -> Post | None:
+    return next(iter(_where(connection, posts.c.key == key)), None)
+
+
+def at_thread(connection: Connection, node_id: str) -> Post | None:
+    return next(iter(_where(connection, posts.c.node_id == node_id)), None)
+
+
+def of_installation(connection: Connection, installation: int, months: Collection[Month] | None = None) -> list[Post]:
+    within = [] if months is None else [posts.c.month.in_([str(month) for month in months])]
+    return _where(connection, posts.c.installation_id == installation, *within)
+
+
+def notices(connection: Connection, installation: int) -> list[Post]:
+    return _where(connection, posts.c.installation_id == installation, posts.c.month.is_(None))
+
+
+def with_keys(connection: Connection, keys: Collection[str]) -> list[Post]:
+    return _where(connection, posts.c.key.in_(keys))
+
+
+def keys_drawing_on(
+    connection: Connection, installation: int, repo_id: int, months: Collection[Month], persons: Collection[str] | None
+) -> list[str]:
+    """The digests of those months that can hold the repository's work by these people, or by anyone."""
+    query = select(posts.c.key, posts.c.person).where(
+        posts.c.installation_id == installation,
+        posts.c.month.in_([str(month) for month in months]),
+        (posts.c.repository_id == repo_id) | posts.c.repository_id.is_(None),
+        posts.c.state != "gone",
+    )
+    return [row.key for row in connection.execute(query) if persons is None or not row.person or row.person in persons]
+
+
+def add_digests(
+    connection: Connection, installation: int, digests: Iterable[tuple[DigestId, bool]], now: datetime, **values: Any
+) -> list[str]:
+    """Each comes with whether it is a draft. Returns their keys."""
+    rows = [
+        _new(digest.key(draft=draft), installation, now)
+        | {
+            "scope": digest.scope,
+            "repository_id": digest.repository_id,
+            "person": digest.person,
+            "month": str(digest.month),
+        }
+        | values
+        for digest, draft in digests
+    ]
+    insert_new(connection, posts, rows)
+    return [row["key"] for row in rows]
+
+
+def add_notice(connection: Connection, installation: int, key: str, repo_id: int, now: datetime) -> None:
+    insert_new(connection, posts, [_new(key, installation, now) | {"scope": "notice", "repository_id": repo_id}])
+
+
+def change(connection: Connection, key: str, /, **values: Any) -> None:
+    connection.execute(update(posts).where(posts.c.key == key).values(values))
+
+
+def claim(connection: Connection, post: Post, **values: Any) -> bool:
+    """Note that creating the post begins. Fails if another worker began since `post` was read."""
+    unchanged = (posts.c.key == post.key) & (posts.c.attempts == post.attempts) & posts.c.node_id.is_(None)
+    return bool(
+        connection.execute(update(posts).where(unchanged).values(attempts=post.attempts + 1, **values)).rowcount
+    )
+
+
+def contents(connection: Connection, key: str) -> dict[str, str]:
+    """A checksum for each change in the post as last written, and under "" one for its text."""
+    return connection.scalar(select(posts.c.contents).where(posts.c.key == key)) or {}
+
+
+def _new(key: str, installation: int, now: datetime) -> dict[str, Any]:
+    blank = {"state": "due", "asked_for": False, "attempts": 0, "finished": False, "sources": []}
+    return blank | {"key": key, "installation_id": installation, "planned_at": now}
+
+
+def _where(connection: Connection, *conditions: ColumnElement[bool]) -> list[Post]:
+    return [Post(*row) for row in connection.execute(_COLUMNS.where(*conditions).order_by(posts.c.key))]

@@ -1,0 +1,110 @@
+from collections.abc import Collection
+from dataclasses import asdict, dataclass
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import Connection, Row, delete, func, select, update
+
+from bot.records import ConfigText, Facts
+from bot.store.database import insert_new
+from bot.store.tables import posts, readings, repositories
+
+
+@dataclass(frozen=True, slots=True)
+class Repo(Facts):
+    installation_id: int
+    former_names: list[str]
+    added_at: datetime
+    config: ConfigText | None
+    planned_through: str | None
+    wanted_since: datetime
+    read_since: datetime | None
+    """Everything that landed after this is recorded, up to the latest sync."""
+    read_pushed_at: datetime | None
+    recheck_since: datetime | None
+    """Asks the next sync to read everything after this again."""
+    checked_at: datetime | None
+
+    @property
+    def has_moved(self) -> bool:
+        return self.read_since is None or self.pushed_at != self.read_pushed_at
+
+    def is_read_since(self, moment: datetime) -> bool:
+        return self.read_since is not None and self.read_since <= moment
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    """Where the reading of a repository's history stands."""
+
+    repository_id: int
+    default_branch: str | None
+    gitattributes: str | None
+    releases: list[tuple[str, str, bool]] | None
+    changelog_path: str | None
+    newest_update: datetime | None
+    index_wanted_since: datetime | None
+    indexed_since: datetime | None
+    index_cursor: str | None
+    head: str | None
+    frontier: dict[str, str] | None
+    """The next unread commits, each with its child's time. Empty once the first commit is reached."""
+
+
+def get(connection: Connection, id_: int) -> Repo | None:
+    row = connection.execute(select(repositories).where(repositories.c.id == id_)).first()
+    return _repo(row) if row else None
+
+
+def require(connection: Connection, id_: int) -> Repo:
+    return _repo(connection.execute(select(repositories).where(repositories.c.id == id_)).one())
+
+
+def of_installation(connection: Connection, installation: int, only: Collection[int] | None = None) -> dict[int, Repo]:
+    query = select(repositories).where(repositories.c.installation_id == installation).order_by(repositories.c.name)
+    rows = connection.execute(query if only is None else query.where(repositories.c.id.in_(only)))
+    return {row.id: _repo(row) for row in rows}
+
+
+def id_named(connection: Connection, installation: int, name: str) -> int | None:
+    """Like GitHub, follows a rename until another repository takes the old name."""
+    ours = repositories.c.installation_id == installation
+    current = connection.scalar(select(repositories.c.id).where(ours, func.lower(repositories.c.name) == name.lower()))
+    if current:
+        return int(current)
+    renamed = connection.execute(select(repositories.c.id, repositories.c.former_names).where(ours))
+    return next((row.id for row in renamed if name.lower() in row.former_names), None)
+
+
+def add(connection: Connection, installation: int, facts: Facts, *, wanted_since: datetime, now: datetime) -> None:
+    row = {"installation_id": installation, "former_names": [], "added_at": now, "wanted_since": wanted_since}
+    insert_new(connection, repositories, [asdict(facts) | row])
+    insert_new(connection, readings, [{"repository_id": facts.id}])
+
+
+def change(connection: Connection, id_: int, /, **values: Any) -> None:
+    connection.execute(update(repositories).where(repositories.c.id == id_).values(values))
+
+
+def remove(connection: Connection, id_: int) -> None:
+    connection.execute(delete(posts).where((posts.c.repository_id == id_) | (posts.c.place_id == id_)))
+    connection.execute(delete(repositories).where(repositories.c.id == id_))
+
+
+def reading(connection: Connection, id_: int, *, lock: bool = False) -> Reading:
+    query = select(readings).where(readings.c.repository_id == id_)
+    return Reading(*connection.execute(query.with_for_update() if lock else query).one())
+
+
+def readings_of(connection: Connection, ids: Collection[int]) -> dict[int, Reading]:
+    return {
+        row[0]: Reading(*row) for row in connection.execute(select(readings).where(readings.c.repository_id.in_(ids)))
+    }
+
+
+def change_reading(connection: Connection, id_: int, /, **values: Any) -> None:
+    connection.execute(update(readings).where(readings.c.repository_id == id_).values(values))
+
+
+def _repo(row: Row[Any]) -> Repo:
+    return Repo(**row._asdict() | {"config": row.config and ConfigText(**row.config)})

@@ -1,0 +1,50 @@
+"""Bringing a database to this version's schema."""
+
+from pathlib import Path
+
+from alembic import command
+from alembic.config import Config
+from alembic.runtime.migration import MigrationContext
+from alembic.script import ScriptDirectory
+from sqlalchemy import Connection, func, inspect, select
+from sqlalchemy.exc import DBAPIError
+
+from bot.errors import InputError
+from bot.store.database import Database
+
+_MIGRATION_LOCK = 0x646967657374
+
+
+def open_database(url: str) -> Database:
+    try:
+        database = Database(url)
+        with database.transaction() as connection:
+            _migrate(connection)
+    except DBAPIError as error:
+        raise InputError(f"cannot open the database (DATABASE_URL): {str(error.orig).splitlines()[0]}") from None
+    except OSError as error:
+        raise InputError(f"cannot open the database (DATA_DIR): {error.strerror}: {error.filename}") from None
+    return database
+
+
+def alembic_config(connection: Connection) -> Config:
+    config = Config(attributes={"connection": connection})
+    config.set_main_option("script_location", str(Path(__file__).parent / "migrations").replace("%", "%%"))
+    return config
+
+
+def _migrate(connection: Connection) -> None:
+    on_postgres = connection.dialect.name == "postgresql"
+    if on_postgres:
+        connection.execute(select(func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
+    config = alembic_config(connection)
+    current = MigrationContext.configure(connection).get_current_revision()
+    if current and current not in {script.revision for script in ScriptDirectory.from_config(config).walk_revisions()}:
+        raise InputError(
+            f"the database has schema {current}, written by a newer Digestbot; upgrade this one, or restore a backup"
+        )
+    command.upgrade(config, "head")
+    if on_postgres and not inspect(connection).has_table("procrastinate_jobs"):
+        from procrastinate.schema import SchemaManager
+
+        connection.exec_driver_sql(SchemaManager.get_schema().replace("%", "%%"))
