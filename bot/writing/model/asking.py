@@ -10,7 +10,7 @@ from pydantic import BaseModel, ValidationError
 
 from bot.config.settings import ModelSettings
 from bot.writing.model.chat import Chat, Reply
-from bot.writing.model.errors import BadAnswer, Unavailable
+from bot.writing.model.errors import BadAnswer, TimedOut, Unavailable
 from bot.writing.model.memory import Memory
 from bot.writing.model.prompts import Question, prompt_budget
 
@@ -51,6 +51,8 @@ class Asker:
             reply = await self._chat.send(question)
         except Unavailable as error:
             self._failures.append(error)
+            if isinstance(error, TimedOut):
+                await self._memory.spend(question.tokens)
             raise
         self._failures.clear()
         await self._memory.spend(reply.tokens)

@@ -1,7 +1,6 @@
-"""The OpenAI-compatible chat API, in whichever dialect the server speaks."""
+"""A client of the OpenAI-compatible chat API."""
 
 import asyncio
-import re
 from dataclasses import dataclass
 from http import HTTPStatus
 from typing import Any
@@ -10,11 +9,11 @@ import aiohttp
 from pydantic import BaseModel, ValidationError
 
 from bot.config.settings import ModelSettings
-from bot.writing.model.errors import Unavailable
+from bot.writing.model.dialect import Dialect
+from bot.writing.model.errors import TimedOut, Unavailable
 from bot.writing.model.prompts import Question, estimate_tokens
 
 MAX_REPLY_BYTES = 1_000_000
-MAX_ANSWER_TOKENS = 8192
 LONGEST_WAIT = 10
 _ADVICE = {
     400: "check that the model's context holds LLM_CONTEXT_TOKENS",
@@ -56,44 +55,24 @@ class _Completion(BaseModel):
 
 
 class Chat:
-    """Starts with what most servers take, and drops what this one refuses."""
-
     def __init__(self, settings: ModelSettings) -> None:
         self._settings = settings
-        self._refused: set[str] = set()
+        self._dialect = Dialect(settings)
 
     async def send(self, question: Question) -> Reply:
         waited = False
         while True:
-            request = self._request(question)
+            request = self._dialect.request(question)
             status, wait, body = await self._post(request)
             if status == HTTPStatus.OK:
                 return _reply(body, question)
-            if feature := _refused_feature(status, body, request):
-                self._refused.add(feature)
-            elif status in (429, 503) and wait is not None and wait <= LONGEST_WAIT and not waited:
-                waited = True
-                await asyncio.sleep(wait)
-            else:
+            self._dialect.learn(status, body)
+            if self._dialect.request(question) != request:
+                continue
+            if waited or status not in (429, 503) or wait is None or wait > LONGEST_WAIT:
                 raise Unavailable(_describe(status))
-
-    def _request(self, question: Question) -> dict[str, Any]:
-        # Ollama knows only max_tokens; OpenAI's reasoning models take only its successor.
-        limit = "max_completion_tokens" if "max_tokens" in self._refused else "max_tokens"
-        room = self._settings.llm_context_tokens - question.tokens
-        request: dict[str, Any] = {
-            "model": self._settings.llm_model,
-            "messages": question.messages,
-            limit: max(1, min(room, MAX_ANSWER_TOKENS)),
-        }
-        if "temperature" not in self._refused:
-            request["temperature"] = 0.3
-        if "json_schema" not in self._refused:
-            schema = {"name": "answer", "strict": True, "schema": question.schema}
-            request["response_format"] = {"type": "json_schema", "json_schema": schema}
-        elif "json_object" not in self._refused:
-            request["response_format"] = {"type": "json_object"}
-        return request
+            waited = True
+            await asyncio.sleep(wait)
 
     async def _post(self, request: dict[str, Any]) -> tuple[int, int | None, bytes]:
         settings = self._settings
@@ -110,7 +89,7 @@ class Chat:
         except aiohttp.ConnectionTimeoutError:
             raise Unavailable("the server at LLM_BASE_URL does not accept connections") from None
         except TimeoutError:
-            raise Unavailable(f"the model gave no answer within LLM_TIMEOUT ({settings.llm_timeout:g} s)") from None
+            raise TimedOut(f"the model gave no answer within LLM_TIMEOUT ({settings.llm_timeout:g} s)") from None
         except (aiohttp.ClientError, ValueError) as error:
             raise Unavailable(f"cannot reach the server at LLM_BASE_URL ({type(error).__name__})") from None
 
@@ -122,18 +101,6 @@ async def _read(response: aiohttp.ClientResponse) -> bytes:
         if len(body) > MAX_REPLY_BYTES:
             raise Unavailable(f"the model server sent more than {MAX_REPLY_BYTES:,} bytes")
     return bytes(body)
-
-
-def _refused_feature(status: int, body: bytes, request: dict[str, Any]) -> str | None:
-    if status not in (400, 422, 500, 501):
-        return None
-    if "max_tokens" in request and re.search(rb"(?i)(unsupported|not supported).*max_completion_tokens", body):
-        return "max_tokens"
-    if "temperature" in request and b"temperature" in body:
-        return "temperature"
-    if "response_format" in request and re.search(rb"(?i)response.?format|schema|json.(object|mode)|grammar", body):
-        return str(request["response_format"]["type"])
-    return None
 
 
 def _describe(status: int) -> str:

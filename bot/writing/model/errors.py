@@ -9,5 +9,9 @@ class Unavailable(ModelError):
     """There was no answer. Asking again later may help."""
 
 
+class TimedOut(Unavailable):
+    """The server took the question, and may charge for it."""
+
+
 class BadAnswer(ModelError):
     """The model answered with a refusal, a fragment or the wrong shape."""

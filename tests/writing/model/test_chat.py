@@ -55,6 +55,39 @@ async def test_refused_parameters_are_dropped_once(writer, model):
 
 
 @pytest.mark.parametrize(
+    "error",
+    [
+        "max_tokens is too large: 7000. This model supports at most 4096 completion tokens",
+        "'max_tokens' or 'max_completion_tokens' is too large: 7000. This model's maximum context length is 8192",
+    ],
+)
+async def test_a_refused_answer_length_is_halved(writer, model, error):
+    model.answer = lambda request: Http(400, error) if request["max_tokens"] > 4096 else faithful(request)
+    await writer(llm_context_tokens=128_000).check()
+    assert [request["max_tokens"] for request in model.requests] == [8192, 4096]
+
+
+async def test_a_model_without_a_system_role_gets_its_rules_from_the_user(writer, model):
+    model.script = [Http(400, '{"message": "System role not supported"}')]
+    await writer().check()
+    (rules, material), (merged,) = (request["messages"] for request in model.requests)
+    assert merged == {"role": "user", "content": f"{rules['content']}\n\n{material['content']}"}
+
+
+async def test_a_server_that_refuses_everything_is_given_up(writer, model):
+    model.answer = Http(400, "temperature, response_format, system role, maximum context length")
+    with pytest.raises(ModelError, match="400"):
+        await writer().check()
+    assert len(model.requests) == 6
+
+
+async def test_a_time_out_counts_towards_the_cap(writer, model, memory):
+    model.answer = Completion(ANSWER, delay=5)
+    await writer(llm_timeout=0.2).write(month_of(), "standard")
+    assert memory.tokens > 0
+
+
+@pytest.mark.parametrize(
     ("answer", "cause"),
     [
         (Http(429), "429"),
