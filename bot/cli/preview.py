@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 from importlib import import_module
 from pathlib import Path
-from typing import Annotated, Any, get_args
+from typing import Annotated, get_args
 
 import typer
 
@@ -85,11 +85,3 @@ def _rendered(digest: Digest, narrative: Narrative, format: str, config: Config)
 
     home = digest.repositories[0].name if len(digest.repositories) == 1 else None
     return digest_markdown(digest, narrative, style=config.style, extras=Extras(home=home, commands=False))
-
-
-def _given_config(path: Path | None) -> Config | None:
-    return open_configured([], path)[1] if path else None
-
-
-def _own_config(sources: Sequence[Any], shown: Console) -> Config:
-    return open_configured(list(sources), None)[1]

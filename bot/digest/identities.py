@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -12,6 +12,7 @@ from bot.digest.names import are_strangers, folded, is_full_name, name_key
 
 # A person may go by a name and a nickname. An address with more unrelated names than this is a team's.
 _MOST_NAMES_PER_ADDRESS = 2
+_SHORTEST_DISTINCT_HANDLE = 7
 _YEAR = 365 * 86_400
 
 _Mark = tuple[str, ...]
@@ -44,9 +45,10 @@ def merge_identities(used: Mapping[Identity, Usage]) -> dict[Identity, Person]:
     """
     commonest = sorted(used, key=lambda each: (-used[each].count, each))
     borrowed = _borrowed_addresses(commonest)
+    logins = _logins(alias for each in used for alias in (each, *used[each].aliases))
     groups = _Groups()
     for identity in commonest:
-        names, addresses = _name_marks(identity), _address_marks(identity, used[identity])
+        names, addresses = _name_marks(identity, logins), _address_marks(identity, used[identity])
         is_own_address = used[identity].aliases or noreply_account(identity.email)[1]
         if not is_own_address and _are_two_people(groups.holding(names), groups.holding(addresses)):
             borrowed.add(identity)
@@ -80,10 +82,16 @@ def _nature(identity: Identity) -> Nature:
     return "person" if found == "placeholder" else found
 
 
-def _name_marks(identity: Identity) -> set[_Mark]:
+def _logins(identities: Iterable[Identity]) -> set[str]:
+    return {login.lower() for each in identities if (login := noreply_account(each.email)[1])}
+
+
+def _name_marks(identity: Identity, logins: set[str]) -> set[_Mark]:
+    """A short name such as `alex` joins identities only where an address shows it to be a login."""
     name, email = identity
     is_handle = name.islower() or name.lower() == email.lower().partition("@")[0]
-    login = name.lower() if is_handle and not is_placeholder_name(name) else ""
+    is_distinct = name.lower() in logins or (name.islower() and len(name) >= _SHORTEST_DISTINCT_HANDLE)
+    login = name.lower() if is_handle and is_distinct and not is_placeholder_name(name) else ""
     marks = {("both", f"{folded(name)} {email.lower()}"), ("name", name_key(name) or ""), ("login", login)}
     return {(_nature(identity), *mark) for mark in marks if mark[1]}
 
@@ -99,7 +107,7 @@ def _address_marks(identity: Identity, usage: Usage) -> set[_Mark]:
 def _are_two_people(one: set[Identity], other: set[Identity]) -> bool:
     if not one or not other or not one.isdisjoint(other):
         return False
-    logins = [{(noreply_account(each.email)[1] or "").lower() for each in group} - {""} for group in (one, other)]
+    logins = [_logins(one), _logins(other)]
     names = [{each.name for each in group if is_full_name(each.name)} for group in (one, other)]
     if all(names):
         return all(are_strangers(first, second) for first in names[0] for second in names[1])

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from bot.digest.accounts import nature
 from bot.digest.change import ClosedIssue
 
 _NUMBER = r"(?P<number>[1-9][0-9]{0,8})"
@@ -43,6 +44,7 @@ _CLOSING = re.compile(
 _NOT_PROSE = re.compile(r"<!--.*?(?:-->|\Z)|```.*?(?:```|\Z)|`[^`\n]*`|^>[^\n]*", re.DOTALL | re.MULTILINE)
 _IMPORTED = re.compile(r"^(?:PR #[0-9]+: |Imported from GitHub PR )", re.MULTILINE)
 _AI_TOOLS = r"claude|copilot|cursor|codex|chatgpt|gpt|gemini|devin|aider|opencode|windsurf|\bamp\b|\bai\b|\bllm\b"
+_HELPER = re.compile(r"^[ \t]*[\w-]+-by:(?P<name>[^<>\n]*)<(?P<email>[^<>\n]*)>", re.IGNORECASE | re.MULTILINE)
 _AI_DECLARATION = re.compile(
     rf"^\W{{0,8}}(?:(?:assisted|generated|made|co-developed)[ -](?:by|with):? [^\n]{{0,40}}?(?:{_AI_TOOLS})"
     r"|ai-(?:assisted|generated|assistant|tool)(?:-by)?: *(?!no\b|none\b|false\b|n/a)\w)",
@@ -125,7 +127,14 @@ def closed_issues(text: str, repository: str) -> tuple[ClosedIssue, ...]:
 
 def declares_ai(text: str) -> bool:
     """Whether a trailer or a tool's own signature says that AI helped."""
-    return bool(_AI_DECLARATION.search(text)) and bool(_AI_DECLARATION.search(_NOT_PROSE.sub("\n", text)))
+    if not _AI_DECLARATION.search(text):
+        return False
+    return bool(_AI_DECLARATION.search(_HELPER.sub(_unless_person, _NOT_PROSE.sub("\n", text))))
+
+
+def _unless_person(trailer: re.Match[str]) -> str:
+    """Claude and Devin are people's names too."""
+    return "" if nature(None, trailer["name"].strip(), (trailer["email"],)) == "person" else trailer[0]
 
 
 def _merge_fields(subject: str) -> dict[str, str] | None:

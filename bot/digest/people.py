@@ -13,6 +13,7 @@ from bot.digest.names import folded, name_key
 from bot.errors import InputError
 
 _COPIED = re.compile(r"back-?port|cherry[ -]?pick", re.IGNORECASE)
+_DEPENDENCY = re.compile(r"\b(bump|deps|dependenc(y|ies)|lock ?file)\b|\bupdate\b.*\b(to|requirement) \S*\d", re.I)
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,7 +88,8 @@ def _author(change: Change) -> tuple[Person | None, bool]:
 
 def _is_copy(change: Change) -> bool:
     """A bot's backport. Its dependency bumps quote release notes, which may speak of anything."""
-    if re.search(r"\b(bump|update|deps)\b", change.title, re.IGNORECASE) and not _COPIED.search(change.title):
+    is_update = change.branch is None and "update" in change.title.lower()
+    if (is_update or _DEPENDENCY.search(change.title)) and not _COPIED.search(change.title):
         return "(cherry picked from commit" in change.body
     return change.branch is not None or bool(_COPIED.search(f"{change.title} {change.body[:300]}"))
 

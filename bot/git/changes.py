@@ -56,7 +56,8 @@ def read_drafts(source: Source, landings: Sequence[Landing]) -> list[Draft]:
 
 def to_change(draft: Draft, source: Source, people: Mapping[Identity, Person], files: tuple[FileChange, ...]) -> Change:
     landing, message = draft.landing, draft.message
-    author, *others = writers(landing, message, people) or [None]
+    wrote = writers(landing, message, people)
+    author, others = next(iter(wrote), None), wrote[1:]
     own = [] if is_fork_update(landing) else [commit for commit in landing.merged if len(commit.parents) < 2]
     helpers = [*(others if draft.branch_messages else ()), *(people[each] for each in draft.coauthors)]
     title = title_of_merge(draft.text, [each.title for each in draft.branch_messages])
@@ -71,7 +72,7 @@ def to_change(draft: Draft, source: Source, people: Mapping[Identity, Person], f
         landed_at=moment(landing.time),
         body=_body(draft, title),
         files=files,
-        coauthors=tuple(person for person in dict.fromkeys(helpers) if person and person != author),
+        coauthors=tuple(person for person in dict.fromkeys(helpers) if person != author),
         reviewers=tuple(
             person for person in dict.fromkeys(map(people.__getitem__, draft.reviewers)) if person != author
         ),

@@ -17,6 +17,8 @@ _FOREIGN = {
 }
 # Reading never goes to the network, not even for what a partial clone lacks.
 _OFFLINE = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none", "GIT_ATTR_NOSYSTEM": "1", "GIT_FLUSH": "0"}
+# With an index, git would take attributes such as `-diff` from it, and a work tree would count other lines.
+_READING = {**_OFFLINE, "GIT_INDEX_FILE": "no-index"}
 # Plumbing commands ignore most settings. These they would obey; as bare, a work tree reads like its mirror.
 _SETTINGS = (
     "core.bare=true",
@@ -37,7 +39,7 @@ class GitError(InputError):
 
 
 def run_git(
-    *arguments: str, lines: Iterable[str] = (), env: Mapping[str, str] = _OFFLINE, detached: bool = False
+    *arguments: str, lines: Iterable[str] = (), env: Mapping[str, str] = _READING, detached: bool = False
 ) -> "subprocess.CompletedProcess[bytes]":
     """Output goes through a file: git then runs at its own pace while Python is busy in another thread."""
     inherited = {name: value for name, value in os.environ.items() if name not in _FOREIGN}

@@ -19,6 +19,7 @@ def merged(*written):
         (["Moreno, Ada <a@one.test>", "ada.moreno <b@two.test>", "Ada Moréno <c@three.test>"], "Ada Moréno"),
         (["NightOwlCodes <a@one.test>", "NightOwlCodes <b@two.test>", "Ada Moreno <a@one.test>"], "Ada Moreno"),
         ([f"old <7+old@{NOREPLY}>", f"Ada Moreno <7+new@{NOREPLY}>", "new <a@one.test>"], "Ada Moreno"),
+        (["inkwell <a@one.test>", "inkwell <b@two.test>"], "inkwell"),
         (["root <ada@acme.test>", "Ada Moreno <ada@acme.test>"], "Ada Moreno"),
         (["林小雨 <a@one.test>", "林小雨 <b@two.test>"], "林小雨"),
     ],

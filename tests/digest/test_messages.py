@@ -69,6 +69,7 @@ def test_closing_keywords(text, closed):
         ("Made-with: Cursor", True),
         ("Generated with protoc 25", False),
         ("Assisted-by: Claude Martin <cm@acme.test>", False),
+        ("Assisted-by: Claude <noreply@anthropic.com>", True),
         ("AI-assisted: no", False),
         ("<!--\nAssisted-by: Copilot\n-->", False),
     ],
