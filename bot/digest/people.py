@@ -58,6 +58,8 @@ def find_person(who: str, histories: Sequence[History], aliases: Sequence[tuple[
     wanted = _spelling(who)
     named = [each for each in everyone if wanted in _spellings(each) or _same_name(who, each.name)]
     named = named or list(dict.fromkeys(person for name, person in aliases if wanted and _spelling(name) == wanted))
+    # Git knows few logins, and many people's is the first part of their address.
+    named = named or [each for each in everyone if any(folded(e).startswith(f"{wanted}@") for e in each.emails)]
     people = [each for each in named if is_person(each)]
     people = [each for each in people if each.login and folded(each.login) == wanted] or people
     if len(people) == 1:

@@ -1,7 +1,7 @@
 """Reads the history of clones."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -77,6 +77,7 @@ class _Reading:
         attributes = clone.file(self.tip, ".gitattributes") if self.tip else None
         earlier = [each for each in self.landings if each.time < self.start]
         authors = {commit.author for each in earlier for commit in (each.commit, *each.merged)}
+        aliases = [(identity.name, person) for identity, person in people.items()]
         return CloneHistory(
             repository=Repository(name, self.source.url, gitattributes=attributes or ""),
             changes=self._changes(people),
@@ -84,8 +85,15 @@ class _Reading:
             earlier_authors=None if self.cut_off else frozenset(people[author] for author in authors),
             releases=[each for each in releases(clone, name) if self.start <= each.published_at.timestamp() < self.end],
             changelog=self._changelog(),
-            aliases=[(identity.name, person) for identity, person in people.items()],
+            aliases=[*aliases, *self._fork_owners(people)],
         )
+
+    def _fork_owners(self, people: Mapping[Identity, Person]) -> Iterator[tuple[str, Person]]:
+        """`Merge pull request #9 from amo/topic` tells the login of whoever wrote the branch alone."""
+        for draft in self.drafts:
+            owner, wrote = draft.message.merged_owner, {people[commit.author] for commit in draft.landing.merged}
+            if owner and len(wrote) == 1 and not self.source.name.lower().startswith(f"{owner.lower()}/"):
+                yield owner, wrote.pop()
 
     def _stats(self) -> Stats:
         # With its parent missing, a commit would seem to add every file.

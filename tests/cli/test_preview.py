@@ -70,6 +70,12 @@ def test_a_contributor(preview, repo):
     assert (digest["scope"], digest["subject"], digest["totals"]["changes"]) == ("contributor", "bolind", 1)
 
 
+@pytest.mark.parametrize("who", ["nightowl", "@NightOwl", "dnovak"])
+def test_a_login_is_found_from_a_fork_or_an_address(preview, repo, who):
+    repo.merge("Merge pull request #4 from nightowl/x\n\nAdd export", [("Work", "Dee Novak <dnovak@acme.test>")])
+    assert json.loads(preview("api", "--contributor", who, "--format", "json").out)["subject"] == "Dee Novak"
+
+
 def test_the_clones_own_settings_apply_unless_a_file_is_given(preview, repo, tmp_path):
     repo.commit("Configure", {".github/digest.yml": "ignore: {authors: [bolind]}\n"}, date="2025-10-01")
     (tmp_path / "other.yml").write_text("style: brief\n")
