@@ -7,11 +7,10 @@ from typing import Annotated
 import typer
 
 from bot.cli import narrate
-from bot.cli.sources import load, open_configured
+from bot.cli.sources import load, open_configured, subject_of
 from bot.config.model import Config
 from bot.digest.files import role
 from bot.digest.month import Month
-from bot.digest.people import find_person
 from bot.digest.profile import Profile, build_profile
 from bot.errors import InputError
 from bot.git.diffs import read_diff
@@ -43,7 +42,9 @@ def profile(
         raise InputError(f"--format cannot be {format!r}; choose one of {', '.join(_FORMATS)}")
     opened, settings = open_configured(sources, config)
     histories = load(opened, since=since, until=until, config=settings)
-    found = build_profile(find_person(contributor, histories), histories, settings, since=since, until=until)
+    person = subject_of(histories, contributor).person
+    assert person
+    found = build_profile(person, histories, settings, since=since, until=until)
     text = _rendered(found, settings, format, narrate.review(found, _sample(found, opened)) if review else None)
     sys.stdout.buffer.write(text.rstrip("\n").encode(errors="replace") + b"\n")
     sys.stdout.flush()

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from bot.digest.change import Person
-from bot.digest.model import Digest, Entry, Evidence, Totals
+from bot.digest.model import Digest, Entry, Evidence, Totals, WorkItem
 from bot.digest.month import Month
 
 _SUMMED = ("changes", "commits", "automated", "additions", "deletions", "generated_lines", "features", "fixes")
@@ -46,6 +46,11 @@ class Period:
     def entries(self) -> tuple[Entry, ...]:
         """The authored changes that may be shown, newest first."""
         return _shown(digest.entries for digest in self.months)
+
+    @cached_property
+    def items(self) -> tuple[WorkItem, ...]:
+        """Newest month first."""
+        return tuple(item for digest in self.months for item in digest.items)
 
     @cached_property
     def coauthored(self) -> tuple[Entry, ...]:

@@ -57,8 +57,9 @@ def _changes_code(work: _Work) -> bool:
     return "code" in work.paths and work.entry.kind != "revert"
 
 
-def _components(work: _Work) -> set[tuple[str, ...]]:
-    return {tuple(path.split("/")[:-1][:2]) for path in work.paths["code"]}
+def _components(work: _Work) -> set[str]:
+    # Not the top folders: in most projects all source shares them, and every change would count.
+    return {path.rpartition("/")[0] for path in work.paths["code"]}
 
 
 DEFINITIONS = (
@@ -88,7 +89,7 @@ DEFINITIONS = (
         "code changes",
         "stayed within two components",
         "wider",
-        "A component is the first two folders of a source file’s path. Tests, docs and build files are left out.",
+        "A component is a folder that holds source files. Tests, docs and build files are left out.",
         _changes_code,
         lambda work: len(_components(work)) <= 2,
     ),

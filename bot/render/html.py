@@ -19,8 +19,8 @@ from bot.render.site import charts
 from bot.render.site.names import fingerprint
 from bot.render.site.prose import Prose, title
 from bot.resources import TEMPLATES
-from bot.writing.model.review import BEST_SCORE, Review
 from bot.writing.lines import words_of
+from bot.writing.model.review import BEST_SCORE, Review
 from bot.writing.narrative import Cite, Narrative, Sentence
 from bot.writing.spans import capitalised, counted, sentence
 

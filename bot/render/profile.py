@@ -87,8 +87,9 @@ def _chart(profile: Profile) -> list[str]:
     if len(months) < 2 or not peak:
         return []
     scale = min(1.0, _CHART_WIDTH / peak)
-    bars = ((month, changes.get(month, 0)) for month in months)
-    return [f"{wording.short(month)} {n:>4} {'█' * max(round(n * scale), n > 0)}".rstrip() for month, n in bars]
+    counts = ((month, changes.get(month, 0)) for month in months)
+    bars = (f"{wording.short(month)} {n:>4} {'█' * max(round(n * scale), n > 0)}".rstrip() for month, n in counts)
+    return ["Changes a month" + (f", in the last {_CHART_MONTHS}" if months[0] > profile.first else ""), *bars]
 
 
 @cache

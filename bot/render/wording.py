@@ -41,8 +41,28 @@ def month_counts(digest: Digest) -> list[str]:
 
 
 def period_counts(period: Period) -> list[str]:
-    changes = [counted(period.totals.changes, "change")] if period.totals.changes else []
-    return [span(period), counted(period.active_months, "active month"), *changes]
+    counts = (
+        (period.totals.changes, counted(period.totals.changes, "change")),
+        (len(period.coauthored), f"{len(period.coauthored):,} co-authored"),
+        (len(period.reviewed), f"{len(period.reviewed):,} reviewed"),
+    )
+    return [span(period), counted(period.active_months, "active month"), *(text for number, text in counts if number)]
+
+
+def share(part: float, whole: float) -> str:
+    """Never rounded to none or all of it."""
+    percent = 100 * part / (whole or 1)
+    return "<1%" if 0 < percent < 1 else ">99%" if 99 < percent < 100 else f"{percent:.0f}%"
+
+
+def ties(connection: Connection) -> list[str]:
+    """The reasons, short enough for a chart."""
+    counts = (
+        (connection.coauthored, f"{len(connection.coauthored):,} co-authored"),
+        (connection.reviews, counted(connection.reviews, "review")),
+        (connection.shared_files, counted(len(connection.shared_files), "shared file")),
+    )
+    return [text for present, text in counts if present]
 
 
 def reasons(connection: Connection, subject: str) -> list[tuple[str, tuple[str, ...]]]:

@@ -25,6 +25,7 @@ def clones(tmp_path_factory):
 def run(monkeypatch, capsys, tmp_path):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("DATA_DIR", str(tmp_path / "data"))
+    monkeypatch.setattr("bot.cli.narrate.user_cache_path", lambda name: tmp_path / "cache")
     monkeypatch.delenv("LLM_BASE_URL", raising=False)
 
     def digestbot(*arguments):
@@ -47,6 +48,14 @@ def test_a_profile_its_months_previews_and_the_site_agree(run, clones, tmp_path)
     (page,) = tmp_path.glob("new/site/people/ada-*.html")
     assert "<dt>Changes</dt><dd>2</dd>" in page.read_text("utf-8")
     assert broken_links(tmp_path / "new/site") == []
+
+
+def test_any_name_that_someone_committed_under_finds_them(run, tmp_path):
+    repo = Repo(tmp_path / "repo")
+    repo.commit("fix: close files", {"a.py": "1\n"}, author="laptop-login <ada@acme.test>", date="2025-06-03")
+    repo.commit("fix: close sockets", {"a.py": "2\n"}, author=ADA, date="2025-06-04")
+    profile = json.loads(run("profile", str(repo.source), "--contributor", "laptop-login", "--format", "json")[1])
+    assert (profile["contributor"]["name"], profile["totals"]["changes"]) == ("Ada Moreno", 2)
 
 
 def test_the_range_and_the_configured_zone_choose_the_months(run, clones, tmp_path):

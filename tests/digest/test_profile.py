@@ -106,6 +106,13 @@ def test_signals_count_what_they_name():
     }
 
 
+def test_components_are_told_apart_below_the_folders_that_all_source_shares():
+    paths = [f"src/main/java/shop/{name}/Service.java" for name in ("cart", "mail", "tax")]
+    changes = [landed(n, f"feat: add rule {n}", AUTHOR, "09-01", *paths[:n]) for n in (2, 3)]
+    found = signal(profile_of(histories=[history(changes)]), "in_few_components")
+    assert (found.changes, found.others) == (("acme/api#2",), ("acme/api#3",))
+
+
 @pytest.mark.parametrize(("count", "withheld"), [(4, True), (5, False)])
 def test_a_signal_needs_five_changes(count, withheld):
     changes = [landed(n, f"perf: cache table {n}", AUTHOR, "09-01", f"t{n}.py") for n in range(1, count + 1)]

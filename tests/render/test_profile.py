@@ -10,6 +10,7 @@ from bot.digest.profile import build_profile
 from bot.render.html import profile_html
 from bot.render.profile import profile_markdown
 from bot.render.profile_json import profile_json
+from bot.render.wording import share
 from bot.writing.builtin import write
 from bot.writing.model.review import Opinion, Review, Score
 from bot.writing.overview import write_overview
@@ -33,7 +34,18 @@ def test_markdown_has_every_part():
     assert "5 of 6 changes were not reverted" in text
     assert "too few performance changes" in text
     assert rendered.render(text).live == []
-    assert rendered.render(text).rows[1] == ["6", "6", "3", "2", "60%", "+100 −20", "3"]
+    assert rendered.render(text).rows[1] == ["6", "6", "3", "2", "60%", "120 (+100 −20)", "3"]
+
+
+def test_someone_who_authored_nothing_gets_no_table_of_zeros():
+    text = profile_markdown(*told(REVIEWER))
+    assert rendered.render(text).rows == []
+    assert "1 active month, 1 reviewed" in text
+
+
+@pytest.mark.parametrize(("part", "shown"), [(0, "0%"), (1, "<1%"), (666, "67%"), (999, ">99%"), (1000, "100%")])
+def test_a_share_is_never_rounded_to_none_or_all(part, shown):
+    assert share(part, 1000) == shown
 
 
 def test_signals_are_left_out_unless_wanted():

@@ -3,11 +3,10 @@
 import calendar
 import math
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import tzinfo
 
-from bot.config.model import Kind
 from bot.digest.model import Digest, Entry, Evidence
 from bot.digest.month import Month
 from bot.digest.network import Connection, closest
@@ -17,7 +16,7 @@ from bot.writing.spans import counted
 
 COLOURED_LANGUAGES = 6
 _NODES = 16
-_ROW = 38
+_ROW = 44
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,8 +67,13 @@ def kinds(entries: Iterable[Entry]) -> list[Share]:
     return _shares([(name, kind, counts[kind]) for kind, name in KIND_HEADINGS.items()])
 
 
-def languages(evidence: Sequence[Evidence]) -> list[Share]:
-    named = [(one.name, f"series-{at}", one.weight) for at, one in enumerate(evidence[:COLOURED_LANGUAGES])]
+def languages(evidence: Sequence[Evidence], beside: Sequence[Evidence] = ()) -> list[Share]:
+    """A language that is also in the chart of `beside` has the same colour as there."""
+    main = evidence[:COLOURED_LANGUAGES]
+    taken = {one.name: at for at, one in enumerate(beside[:COLOURED_LANGUAGES])}
+    kept = {one.name: taken[one.name] for one in main if one.name in taken}
+    free = sorted(set(range(COLOURED_LANGUAGES)) - set(kept.values()), key=lambda at: (at < len(taken), at))
+    named = [(one.name, f"series-{kept[one.name] if one.name in kept else free.pop(0)}", one.weight) for one in main]
     return _shares([*named, ("Other", "chore", sum(one.weight for one in evidence[COLOURED_LANGUAGES:]))])
 
 
@@ -100,10 +104,8 @@ def by_day(digest: Digest, zone: tzinfo) -> list[Column]:
     days: dict[int, list[Entry]] = {day + 1: [] for day in range(calendar.monthrange(month.year, month.number)[1])}
     for entry in digest.entries:
         days.get(entry.change.landed_at.astimezone(zone).day, []).append(entry)
-    return [
-        Column(f"{day} {month.name}", f"{day} {month.name[:3]}" if day % 7 == 1 else "", kinds(entries))
-        for day, entries in days.items()
-    ]
+    ticks = {1: f"1 {month.name[:3]}"} | {day: str(day) for day in (8, 15, 22, 29)}
+    return [Column(f"{day} {month.name}", ticks.get(day, ""), kinds(entries)) for day, entries in days.items()]
 
 
 def scale(columns: Sequence[Column]) -> list[int]:

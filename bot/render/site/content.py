@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import tzinfo
 from functools import cached_property
+from string import ascii_uppercase
 
 from bot.digest.change import Person
 from bot.digest.model import Digest, Subject
@@ -30,6 +31,14 @@ class Site:
     @cached_property
     def months(self) -> frozenset[Month]:
         return frozenset(digest.month for digest in self.overall.months)
+
+    @property
+    def by_letter(self) -> dict[str, list[Profile]]:
+        """A to Z, then those whose names begin otherwise."""
+        groups: dict[str, list[Profile]] = {letter: [] for letter in (*ascii_uppercase, "Other")}
+        for profile in self.profiles:
+            groups.get(alphabetical(profile.person)[0][:1].upper(), groups["Other"]).append(profile)
+        return {letter: profiles for letter, profiles in groups.items() if profiles}
 
     def people_in(self, month: Month) -> list[Person]:
         return [one.person for one in self.profiles if any(digest.month == month for digest in one.months)]

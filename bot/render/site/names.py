@@ -3,9 +3,9 @@
 import hashlib
 import re
 import unicodedata
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import lru_cache, partial
 
 from bot.digest.change import Person
 from bot.digest.month import Month
@@ -45,3 +45,6 @@ class Addresses:
         if repository and self.several_repositories:
             return f"{self.root}repositories/{file_name(repository, repository)}/{month}.html"
         return f"{self.root}months/{month}.html"
+
+    def months_of(self, repository: str | None) -> Callable[[Month], str]:
+        return partial(self.month, repository=repository)

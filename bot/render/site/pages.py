@@ -13,6 +13,7 @@ from bot.render.site.content import Site
 from bot.render.site.feed import feed
 from bot.render.site.names import Addresses
 from bot.render.site.prose import Prose
+from bot.writing.overview import write_summary
 
 Draw = Callable[[], str]
 
@@ -78,9 +79,9 @@ class _Pages:
             path,
             "period.html",
             period=work or self.site.overall,
+            summary=write_summary(work or self.site.overall),
             repository=work and work.repository,
             prose=Prose(work.months, [work.repository]) if work else self.prose,
-            month_href=partial(self.at.seen_from(path).month, repository=name),
         )
 
     def _profile(self, path: str, profile: Profile) -> str:

@@ -67,6 +67,22 @@ async def test_a_language_opens_onto_its_changes(site, page):
     await expect(page.locator("#languages").get_by_role("link")).to_have_text(["api#6"])
 
 
+async def test_the_count_of_fixes_opens_onto_the_fixes(site, page):
+    await page.goto(next(site.glob("people/author-*")).as_uri())
+    await expect(page.locator(".figures div", has=page.get_by_text("Fixes", exact=True))).to_contain_text("2")
+    await page.locator("#kinds summary", has_text="Fixes").press("Enter")
+    await expect(page.locator("#kinds").get_by_role("link")).to_have_text(["api#6", "api#2"])
+
+
+async def test_pages_read_without_scripts(site, browser):
+    tab = await browser.new_page(java_script_enabled=False)
+    await tab.goto((site / "index.html").as_uri())
+    await expect(tab.get_by_role("searchbox")).to_have_count(0)
+    for link in ("Contributors", "Main Author"):
+        await tab.get_by_role("link", name=link, exact=True).click()
+    await expect(tab.locator("h1")).to_have_text("Main Author")
+
+
 async def test_the_theme_can_be_switched_and_print_is_light(site, page):
     scheme = "getComputedStyle(document.documentElement).colorScheme"
     await page.goto((site / "index.html").as_uri())

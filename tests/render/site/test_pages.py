@@ -8,8 +8,10 @@ import pytest
 from benchmarks.site import broken_links
 from bot.digest.change import History, Person, Repository
 from bot.digest.corrections import Corrections
+from bot.digest.model import Evidence
 from bot.errors import InputError
 from bot.render.html import digest_html
+from bot.render.site.charts import languages
 from bot.render.site.folder import MANIFEST, write_site
 from bot.render.site.names import file_name
 from tests.team import AGENT, API, HISTORIES, PARTNER, VISITOR, build_site, history, landed
@@ -75,6 +77,23 @@ def test_namesakes_each_get_a_page(tmp_path):
     twins = [Person(key, name="Same Name") for key in "ab"]
     build_site(tmp_path, [history([landed(n, f"fix: bug {n}", who, "09-01", "a.py") for n, who in enumerate(twins)])])
     assert len(list(tmp_path.glob("people/same-name-*.html"))) == 2
+
+
+def test_a_long_directory_is_grouped_by_letter_and_loses_nobody(tmp_path):
+    names = ["Émile", "李", "_x", "ßeta", *(f"zed {n}" for n in range(30))]
+    changes = [landed(n, f"fix: bug {n}", Person(name, name=name), "09-01", "a.py") for n, name in enumerate(names)]
+    build_site(tmp_path, [history(changes)])
+    directory = contents(tmp_path)["people/index.html"]
+    assert re.findall(r'id="letter-(\w+)"', directory) == ["E", "S", "Z", "Other"]
+    assert directory.count("<bdi>") == len(names)
+    assert broken_links(tmp_path) == []
+
+
+def test_a_language_keeps_its_colour_from_chart_to_chart():
+    whole, part = ([Evidence(name, 1, ()) for name in names] for names in ("ABCDEFGH", "HCGA"))
+    colours = {share.name: share.colour for share in languages(part, whole)}
+    assert {share.name: share.colour for share in languages(whole)}.items() >= {n: colours[n] for n in "AC"}.items()
+    assert len(set(colours.values())) == 4
 
 
 def test_an_opt_out_is_removed_on_rebuilding_and_other_files_stay(tmp_path):

@@ -1,0 +1,61 @@
+from bot.config.model import Config
+from bot.digest.corrections import Corrections
+from bot.digest.profile import build_profile
+from bot.writing.overview import write_overview
+from tests.team import API, AUTHOR, HISTORIES, REVIEWER, WEB, history, landed
+
+THEMED = Config(themes={"Billing": ("billing/**",), "Search": ("search/**",)})
+
+
+def overview(histories, person=AUTHOR, config=THEMED, **options):
+    return write_overview(build_profile(person, histories, config, **options))
+
+
+def text(sentences):
+    return " ".join(sentence.text for sentence in sentences)
+
+
+def year(*folders):
+    """Three unrelated features a month, in that month's folder."""
+    titles = ("add paging", "support webhooks", "introduce quotas")
+    return [
+        landed(10 * month + at, f"feat: {title}", AUTHOR, f"{month:02}-{1 + 9 * at:02}", f"{folder}/f{month}{at}.py")
+        for month, folder in enumerate(folders, 1)
+        for at, title in enumerate(titles)
+    ]
+
+
+def test_one_change_is_told_in_the_singular():
+    assert text(overview([history(WEB[1:], "acme/web")])).startswith(
+        "Main Author landed 1 change in acme/web in July 2025. The work added a dark theme. "
+        "The change was written in TypeScript"
+    )
+
+
+def test_a_commit_that_two_repositories_share_is_placed_in_one():
+    said = text(overview([history(API[:1]), history(WEB[:1], "acme/web")]))
+    assert "landed 1 change in acme/api in June 2025." in said
+
+
+def test_a_reviewer_is_told_with_where_and_when():
+    assert text(overview(HISTORIES, REVIEWER)) == "Élite Reviewer reviewed 1 change in acme/api in June 2025."
+
+
+def test_a_turn_in_the_work_is_told_only_where_there_is_one():
+    turning, steady = year(*["billing"] * 3, *["search"] * 3), year(*["billing", "search"] * 3)
+    assert "centred on Billing up to March 2025, and after that on Search." in text(overview([history(turning)]))
+    assert "centred on Search and Billing." in text(overview([history(steady)]))
+
+
+def test_highlights_come_from_across_the_period_oldest_first():
+    (told,) = (one for one in overview([history(year(*["billing"] * 9))]) if "Among other things" in one.text)
+    months = [int(id_.partition("#")[2]) // 10 for id_ in told.changes[:3]]
+    assert [(month - 1) // 3 for month in months] == [0, 1, 2]
+
+
+def test_reverted_and_hidden_work_is_no_highlight():
+    assert "streaming parser" in text(overview(HISTORIES))
+    said = text(overview([history(API)], corrections=Corrections(hidden=frozenset({"acme/api#1"}))))
+    assert "landed 5 changes" in said
+    assert "streaming" not in said
+    assert "lazy" not in said
