@@ -88,7 +88,7 @@ def corruptions(case: Case, others: list[Case], chance: random.Random) -> Iterat
     record = " ".join(source.text for source in sources)
 
     def foreign(pattern: re.Pattern[str]) -> str:
-        return chance.choice([token for other in others for token in pattern.findall(other.sentence)])
+        return chance.choice([token[0] for other in others for token in pattern.finditer(other.sentence)])
 
     for match in NUMBER.finditer(sentence):
         yield "number", swap(sentence, match, near_number(match[0], chance)), sources
@@ -132,6 +132,8 @@ def main() -> None:
     cases = list(read_cases(DATA / ("held-out.txt" if arguments.held_out else "tuning.txt"), clones))
     right = measure(cases, arguments.verbose)
     rows = {"true sentences kept": right.pop("true")} | {f"{kind} caught": right[kind] for kind in sorted(right)}
+    exact = (right[kind] for kind in ("number", "number from the same change", "identifier"))
+    rows["all numbers and identifiers caught"] = [verdict for verdicts in exact for verdict in verdicts]
     rows["all corruptions caught"] = [verdict for verdicts in right.values() for verdict in verdicts]
     for label, verdicts in rows.items():
         print(f"{label:36}{sum(verdicts):4} of {len(verdicts):<4}{sum(verdicts) / len(verdicts):7.1%}")

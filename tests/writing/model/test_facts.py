@@ -18,6 +18,12 @@ ADD = Source(("feat(api): add cursor paging for qx7 exports",), "Large exports t
 FIX = Source(("Fix crash when the avatar is missing",), "", ("web/avatar.ts",), "fix")
 OFF = Source(("Stopgap: turn off the fast path",), "", (), "chore")
 MOVE = Source(("Move the parser from `core` to `syntax`",), "", (), "refactor")
+KEEP = Source(("Do not disable keepalive behind a proxy",))
+AVOID = Source(("Avoid writing tokens to the lock file",))
+BUMP = Source(("Update libzip to 2.0",), "The libzip 1.9 series is old.")
+SWAP = Source(("Use Flit instead of Poetry in tests",))
+CYCLE = Source(("Fix include cycle",))
+TRUST = Source(("Trust headers from local sockets",), "Remote sockets are not affected by this header change.")
 
 
 @pytest.mark.parametrize(
@@ -31,6 +37,10 @@ MOVE = Source(("Move the parser from `core` to `syntax`",), "", (), "refactor")
         ("A missing avatar no longer causes a crash.", [FIX]),
         ("The fast path is disabled for now.", [OFF]),
         ("The parser was relocated to `syntax`.", [MOVE]),
+        ("Keepalive stays on behind a proxy.", [KEEP]),
+        ("Tokens are no longer written to the lock file.", [AVOID]),
+        ("Updated libzip from 1.9 to 2.0.", [BUMP]),
+        ("Tests moved from Poetry to Flit.", [SWAP]),
         ("Two changes landed in acme/shop: cursor paging for exports, and a repair for missing avatars.", [ADD, FIX]),
     ],
 )
@@ -68,6 +78,13 @@ def test_paraphrase_and_synthesis_pass(sentence, sources):
         ("A missing avatar now crashes.", [FIX], "did not cause"),
         ("Queue depth went from 64 to 16.", [TUNE], "other direction"),
         ("Moved the parser from `syntax` to `core`.", [MOVE], "other direction"),
+        ("Tests moved from Flit to Poetry.", [SWAP], "other direction"),
+        ("Keepalive is now off behind a proxy.", [KEEP], "the cited work says"),
+        ("The lock file now holds tokens.", [AVOID], "the cited work says"),
+        ("An include cycle was introduced.", [CYCLE], "the cited work says"),
+        ("Headers from local sockets are no longer trusted.", [TRUST], "the cited work says"),
+        ("Headers from local sockets are distrusted.", [TRUST], 'opposite of "distrusted"'),
+        ("Updated libzip to 1.9.", [BUMP], "gives 2.0 there"),
         ("Added cursor paging for exports.", [FIX], "says nothing about"),
         ("Various updates were made.", [ADD], "says nothing about"),
     ],

@@ -23,14 +23,16 @@ def _roles(statements: Iterable[str]) -> dict[str, set[str]]:
 
 
 def _moves(said: Stems) -> Iterator[tuple[str, str]]:
-    leaves = [end for _, end in cues("source").spans(said)]
+    superseded = [end for _, end in cues("superseded").spans(said)]
+    leaves = [*superseded, *(end for _, end in cues("source").spans(said))]
     arrives = [end for _, end in cues("destination").spans(said)]
     if stem("replace") in said:
         arrives += [index + 1 for index, word in enumerate(said) if word == "with"]
-        leaves = [end for end in leaves if said[end - 1] != "from"]
+        leaves = superseded
     old, new = ({thing for start in starts for thing in _object(said[start:])} for starts in (leaves, arrives))
     if not (old and new):  # alone, "from" and "to" seldom tell of a move
-        old, new = set(), {thing for thing in new if thing.removeprefix("v")[:1].isdigit()}
+        old = {thing for start in superseded for thing in _object(said[start:])}
+        new = {thing for thing in new if thing.removeprefix("v")[:1].isdigit()}
     shared = {thing for thing in old & new if thing.isalpha()}
     yield from ((thing, "old") for thing in old - shared)
     yield from ((thing, "new") for thing in new - shared)

@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Iterator
-from itertools import islice
+from itertools import islice, pairwise
 
 from bot.digest import lexicon
 from bot.writing.model.check.source import Record
-from bot.writing.model.check.words import TOKEN, clauses, is_content, stem, terms, with_synonyms, word_set, words
+from bot.writing.model.check.words import TOKEN, clauses, is_content, stem, stems, terms, with_synonyms, word_set, words
 
 CODE = re.compile(r"`([^`]+)`")
 _FLAG = re.compile(r"(?<![\w-])--?[A-Za-z][\w-]*")
@@ -43,6 +43,7 @@ def inexact(sentence: str, record: Record) -> Iterator[str]:
     yield from (f"the number {number} is not in the cited work" for number in _unknown_numbers(sentence, record))
     for token in _unknown_tokens(sentence, record):
         yield f"{token} is not in the cited work"
+    yield from _outdated_numbers(sentence, record)
     for clause in clauses(sentence):
         yield from _misplaced_numbers(clause, record)
         if _is_conflated(clause, record):
@@ -67,6 +68,21 @@ def _misplaced_numbers(clause: str, record: Record) -> Iterator[str]:
         near = {term for side in beside for term in islice(filter(is_content, map(stem, side)), 2)}
         if lines and near and not any(near & with_synonyms(terms(line)) for line in lines):
             yield f"the cited work says {word} of something else"
+
+
+def _outdated_numbers(sentence: str, record: Record) -> Iterator[str]:
+    """Where a title gives a thing its number, another from the description cannot stand in for it."""
+    titled = {pair for title in record.titles for pair in _numbered(title)}
+    said = set(_numbered(sentence))
+    for thing, number in sorted(said - titled):
+        if (own := {n for other, n in titled if other == thing}) and own.isdisjoint(n for _, n in said):
+            yield f"the cited work gives {min(own)} there, not {number}"
+
+
+def _numbered(text: str) -> Iterator[tuple[str, str]]:
+    """Each number, with the word that it follows."""
+    said = [word for word in stems(text) if is_content(word)]
+    return ((thing, number[1]) for thing, word in pairwise(said) if (number := _QUANTITY.fullmatch(word)))
 
 
 def _quantities(text: str) -> set[tuple[str, str]]:
@@ -116,7 +132,7 @@ def _is_known(token: str, record: Record, opens: bool) -> bool:
 
 
 def _is_name(word: str, opens: bool) -> bool:
-    if word.islower():
+    if word.islower() or word in ("API", "APIs"):
         return False
     if not opens or not word.istitle():
         return True

@@ -17,6 +17,9 @@ def flipped(sentence: str, record: Record) -> Iterator[str]:
             yield f'the cited work does not deny or remove anything as in "{clause.strip()}"'
         if _blames(clause, record):
             yield "the cited work did not cause that fault"
+    for title in record.titles:
+        if _denies_verb(sentence, title) or _announces_fault(sentence, title):
+            yield f'the cited work says "{title}"'
     yield from _lost_negatives(sentence, record)
 
 
@@ -64,16 +67,48 @@ def _is_unfounded_negative(clause: str, closest: list[str]) -> bool:
 def _lost_negatives(sentence: str, record: Record) -> Iterator[str]:
     """What a title denies or removes, a sentence may not announce."""
     for title in (clause for line in record.titles for clause in clauses(line)):
-        if not (spans := cues(*_NEGATIVE).spans(stems(title))):
+        if not (spans := cues(*_NEGATIVE, "prevention").spans(stems(title))):
             continue
         topics = _topics(" ".join(words(title)[spans[0][1] :])) or _topics(title)
         closest = _closest(topics, clauses(sentence))
+        if _is_double_negative(title):
+            if any(_has(clause, "removal") and not _is_double_negative(clause) for clause in closest):
+                yield f'the cited work says "{title.strip()}"'
+            continue
+        if _has(title, "prevention") and _has(sentence, "remedy", "keeping"):
+            continue
         if not closest or any(_has(clause, *_NEGATIVE, "avoidance") for clause in closest):
             continue
         announces = any(_has(clause, "addition", "remedy") for clause in closest)
         is_about = len(topics & terms(sentence)) * 2 >= len(topics)
         if is_about and (announces or not _has(sentence, *_NEGATIVE, "avoidance")):
             yield f'the cited work says "{title.strip()}"'
+
+
+def _is_double_negative(clause: str) -> bool:
+    """As in "do not disable", which keeps a thing."""
+    said = stems(clause)
+    return any(cues("removal").occur_in(said[end : end + 2]) for _, end in cues("negation", "prevention").spans(said))
+
+
+def _denies_verb(sentence: str, title: str) -> bool:
+    """As "limits no longer apply" does for "Apply limits"."""
+    verbs = set(stems(title)[:1])
+    if _has(title, "negation") or not _topics(title) & terms(sentence):
+        return False
+    said = [word for word in stems(sentence) if word not in ("be", "longer")]
+    return any(verbs.intersection(said[end : end + 1]) for _, end in cues("negation").spans(said))
+
+
+def _announces_fault(sentence: str, title: str) -> bool:
+    """Whether it tells, as news, of the very fault that the title mends."""
+    faults = [word for word in stems(title) if cues("defect", "trouble").occur_in([word])]
+    if not _has(title, "remedy", "removal") or _has(sentence, *_NEGATIVE, "avoidance", "care"):
+        return False
+    return any(
+        set(faults) & set(stems(clause)) and _has(clause, "harm", "addition") and not _has(clause, "remedy")
+        for clause in clauses(sentence)
+    )
 
 
 def _blames(clause: str, record: Record) -> bool:

@@ -10,6 +10,7 @@ from bot.writing.model.check.words import clauses, is_content, pairs, stem, term
 
 SHARED_PREFIX = 6
 MOST_NOVEL = 1 / 3
+_NEGATING_PREFIX = re.compile(r"^(?:un|dis|in|non|mis|de)(?=[a-z]{4})")
 _CONSEQUENCE = re.compile(r"(?:and )?(?:\w+ing|so|which|thereby)\b")
 
 
@@ -20,6 +21,14 @@ def unclaimed_effects(sentence: str, record: Record) -> Iterator[str]:
         if (spans := claim.spans(stemmed)) and not (claim.any_among(record.terms) or grounds.any_among(record.terms)):
             start, end = spans[0]
             yield f'the cited work does not claim "{" ".join(said[start:end])}"'
+
+
+def negated_words(sentence: str, record: Record) -> Iterator[str]:
+    """One unfamiliar word may pass for a paraphrase, but not the record's own with a prefix that reverses it."""
+    for word in words(sentence):
+        bare = _NEGATING_PREFIX.sub("", word.lower())
+        if stem(bare) in record.terms and is_content(stem(word)) and not _is_supported(stem(word), record):
+            yield f'the cited work says the opposite of "{word}"'
 
 
 def unsupported(sentence: str, record: Record) -> Iterator[str]:
