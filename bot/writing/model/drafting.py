@@ -13,6 +13,7 @@ from bot.writing.model.asking import Asker
 from bot.writing.model.check.facts import problems
 from bot.writing.model.check.support import speaks_of
 from bot.writing.model.errors import ModelError
+from bot.writing.model.form import MOST_WORDS, repeats_title, unfit
 from bot.writing.model.material import Work
 from bot.writing.model.prompts import Question, record
 
@@ -64,6 +65,7 @@ class Task:
             "sentences",
             record(sentences={"type": "array", "items": sentence, "minItems": 1, "maxItems": self.most}),
             task=self,
+            most_words=MOST_WORDS[self.style],
             guidance=(self.guidance or "")[:LONGEST_GUIDANCE],
             items=[self._item(work, id_) for work, id_ in ids.items()],
             failed=[
@@ -119,7 +121,8 @@ async def _repair(asker: Asker, task: Task, failed: tuple[Claim, ...], fresh: bo
 
 async def _attempt(asker: Asker, task: Task, fresh: bool) -> list[Claim]:
     answer = await asker.ask(task.question(), Answer, fresh=fresh)
-    return [_checked(sentence, task) for sentence in answer.sentences[: len(task.works) + task.most]]
+    claims = (_checked(sentence, task) for sentence in answer.sentences[: len(task.works) + task.most])
+    return [claim for claim in claims if not repeats_title(claim.text, [work.source for work in claim.works])]
 
 
 def _checked(sentence: _Sentence, task: Task) -> Claim:
@@ -134,7 +137,8 @@ def _checked(sentence: _Sentence, task: Task) -> Claim:
     headings = {task.headings.get(work, "") for work in cited}
     if len(headings) > 1:
         return Claim(text, cited, ("it mixes items from different headings",))
-    return Claim(text, cited, tuple(problems(text, [work.source for work in cited], f"{task.names}\n{headings.pop()}")))
+    untrue = problems(text, [work.source for work in cited], f"{task.names}\n{headings.pop()}")
+    return Claim(text, cited, (*unfit(text, task.style), *untrue))
 
 
 def _distinct(claims: Sequence[Claim]) -> Iterator[Claim]:

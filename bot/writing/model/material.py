@@ -1,7 +1,7 @@
 """Work items as the model sees them."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -51,13 +51,22 @@ def source_of(entries: Sequence[Entry], kind: str) -> Source:
 def _description(entry: Entry, room: int) -> str:
     """Whole sentences from the start, where authors say why."""
     kept: list[str] = []
-    for sentence in map(_plain, sentences(clean_description(entry.change.body))):
+    for sentence in _statements(entry):
         if len(sentence) > room:
             return "\n".join(kept) or sentence[:room].rpartition(" ")[0]
-        if " " in sentence and sentence not in (*kept, _plain(entry.title)):
+        if sentence not in kept:
             kept.append(sentence)
             room -= len(sentence)
     return "\n".join(kept)
+
+
+def _statements(entry: Entry) -> Iterator[str]:
+    """Each with a full stop. "Follow-up to #12" says nothing once its reference is gone."""
+    for written in sentences(clean_description(entry.change.body)):
+        sentence = _plain(written)
+        fewest_words = 5 if _REFERENCE.search(written) else 2
+        if len(sentence.split()) >= fewest_words and sentence != _plain(entry.title):
+            yield f"{sentence}." if sentence[-1].isalnum() or sentence[-1] in "`)" else sentence
 
 
 def _plain(text: str) -> str:

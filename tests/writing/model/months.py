@@ -24,7 +24,7 @@ CHANGES = (
     change(
         1,
         "feat: add cursor paging to exports",
-        "<!-- Describe it -->\nLarge exports timed out.\n\n- [x] I ran the linter",
+        "<!-- Describe it -->\nLarge exports timed out\n\nFollow-up to #700\n\n- [x] I ran the linter",
     ),
     change(2, "feat: add a wishlist page"),
     change(3, "feat: support gift cards at checkout"),
