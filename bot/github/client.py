@@ -56,12 +56,12 @@ class Client(GitHubAPI):
             raise Wait(wait, share=True)
 
     async def query(self, name: str, *, partial: bool = False, **variables: Any) -> Json:
-        """Run one of our operations. What is gone or hidden from us reads as null; with `partial`, so does any error."""
+        """Run one of our operations. What is gone or hidden reads as null; with `partial`, so does any error."""
         text = document(name)
         try:
             data: Json = await self.graphql(text, endpoint=self._settings.github_graphql_url, **variables)
         except QueryError as error:
-            data = error.response.get("data")
+            data = error.response.get("data") or {}
             statuses = [_FINAL_ERRORS.get(each.get("type")) for each in error.response["errors"]]
             if data and text.startswith("query") and (partial or all(statuses)):
                 return data

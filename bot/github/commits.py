@@ -150,7 +150,7 @@ def _ancestors(sha: str, page: dict[str, Json]) -> set[str]:
 
 
 def _fingerprint(node: Json) -> str:
-    author = next(iter(node["authors"]["nodes"]), {})
+    author: Json = next(iter(node["authors"]["nodes"]), {})
     title = node["message"].partition("\n")[0]
     return hashlib.sha256(
         f"{author.get('email')} {moment(node['authoredDate']).timestamp()} {title}".encode()

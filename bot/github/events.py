@@ -9,6 +9,7 @@ from pydantic import AwareDatetime, BaseModel, Field
 from bot.records import Comment, Hint
 
 _Id = Annotated[int, Field(gt=0, lt=2**63)]
+_NodeId = Annotated[str, Field(pattern=r"^[!-~]{1,200}$")]
 _JOBS = {
     "installation": "account",
     "installation_target": "account",
@@ -47,12 +48,12 @@ class _Pull(BaseModel):
 
 
 class _Thread(BaseModel):
-    node_id: str
+    node_id: _NodeId
     pull_request: object = None
 
 
 class _Comment(_Identified):
-    node_id: str
+    node_id: _NodeId
     parent_id: _Id | None = None
     user: _User | None
     body: str | None

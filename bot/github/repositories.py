@@ -90,7 +90,7 @@ async def can_write(client: Client, repository: str, login: str) -> bool:
     return answer["permission"] in ("admin", "write")
 
 
-def url_parts(name: str, **more: Any) -> dict[str, Any]:
+def url_parts(name: str, /, **more: Any) -> dict[str, Any]:
     owner, _, repo = name.partition("/")
     return {"owner": owner, "repo": repo, **more}
 

@@ -12,6 +12,11 @@ from bot.store import installations, repositories
 from bot.store.installations import Installation
 from bot.store.repositories import Repo
 
+UNSEEN_DEFAULTS = (
+    "The app cannot read `{}/.github`. If that repository exists, add it to the installation: until then, "
+    "its `digest.yml` does not apply."
+)
+
 
 @dataclass(frozen=True)
 class Estate:
@@ -32,6 +37,10 @@ class Estate:
         resolved = _resolved(self.installation.config, repo.config if repo else None)
         return resolved if isinstance(resolved, str) else None
 
+    @property
+    def defaults(self) -> Config:
+        return self.config() or Config()
+
     def takes_part(self, repo: Repo, scope: Scope) -> bool:
         config = self.config(repo)
         return config is not None and config.enabled and scope in config.digests
@@ -41,7 +50,7 @@ def load_estate(connection: Connection, installation_id: int) -> Estate | None:
     installation = installations.get(connection, installation_id)
     if not installation:
         return None
-    defaults = Estate(installation, None, None).config() or Config()
+    defaults = Estate(installation, None, None).defaults
     return Estate(
         installation, _named(connection, installation, defaults.hub), _named(connection, installation, defaults.drafts)
     )

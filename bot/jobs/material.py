@@ -1,8 +1,8 @@
 """From the store to what a digest or a profile is built from."""
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 
@@ -27,28 +27,28 @@ class Material:
     config: Config
     overrides: dict[str, Config]
     corrections: Corrections
-    unread: list[Repo]
+    unread: Sequence[Repo] = ()
     """Visible repositories that belong here, but whose history of that time is not read yet."""
+    paused: Sequence[Repo] = ()
+    """Those that may belong here, but whose digest.yml is invalid."""
 
     @property
     def sources(self) -> dict[int, Repo]:
-        return self.work.repos | self.work.linked | {repo.id: repo for repo in self.unread}
+        """The repositories that a text made from this can tell anything of."""
+        telling = {each.repository.name for each in self.histories if each.changes or each.releases}
+        drawn_on = [repo for repo in self.work.repos.values() if repo.name in telling]
+        return {repo.id: repo for repo in (*drawn_on, *self.work.linked.values(), *self.unread, *self.paused)}
 
     def digest(self, subject: Subject, month: Month) -> Digest:
         return build_digest(subject, month, self.histories, self.config, self.corrections, overrides=self.overrides)
 
 
 def for_digest(connection: Connection, audience: Audience, id_: DigestId, config: Config, server: str) -> Material:
-    """The month, the one before it for the trend, and later reverts."""
+    """The month, the one before it for the trend, and later reverts. With a person, only what they took part in."""
     estate, start = audience.estate, id_.month.start(config.zone)
     span = (id_.month - 1).start(config.zone), id_.month.end(config.zone)
-    only = (
-        [id_.repository_id]
-        if id_.repository_id
-        else id_.person and history.repositories_of(connection, id_.person, *span)
-    )
-    repos = repositories.of_installation(connection, estate.id, None if only is None else list(map(int, only))).values()
-    members = [repo for repo in repos if id_.repository_id or estate.takes_part(repo, id_.scope)]
+    candidates = [repo for repo in _candidates(connection, audience, id_, span) if audience.may_see(repo)]
+    members = [repo for repo in candidates if id_.repository_id or estate.takes_part(repo, id_.scope)]
     work = visible_work(connection, audience, [repo for repo in members if repo.is_read_since(start)], span, id_.person)
     readings = repositories.readings_of(connection, work.repos)
     # A person's roll-up holds only the repositories that they worked in, which cannot show that they are new.
@@ -56,14 +56,26 @@ def for_digest(connection: Connection, audience: Audience, id_: DigestId, config
         repo.id: _earlier_authors(connection, repo, readings[repo.id], span[0], alone=bool(id_.repository_id))
         for repo in (work.repos.values() if id_.repository_id or not id_.person else ())
     }
+    corrected = id_ if id_.scope == "contributor" else replace(id_, person=None)
     return Material(
         work,
         _histories(connection, work, readings, earlier, (id_.month, id_.month), server),
         config,
         _overrides(audience, work),
-        _corrections(connection, estate.id, work, str(id_)),
-        [repo for repo in members if not repo.is_read_since(start) and audience.may_see(repo)],
+        _corrections(connection, estate.id, work, str(corrected)),
+        [repo for repo in members if repo.wanted_since <= start and not repo.is_read_since(start)],
+        [repo for repo in candidates if not estate.config(repo)],
     )
+
+
+def _candidates(
+    connection: Connection, audience: Audience, id_: DigestId, span: tuple[datetime, datetime]
+) -> list[Repo]:
+    installation, only = audience.estate.id, {id_.repository_id} if id_.repository_id else None
+    if id_.person and not id_.repository_id:
+        only = history.repositories_of(connection, id_.person, *span)
+        only |= {repo.id for repo in repositories.unread(connection, installation, span[0])}
+    return list(repositories.of_installation(connection, installation, only).values())
 
 
 def for_all_time(
@@ -82,7 +94,7 @@ def for_all_time(
     }
     histories = _histories(connection, work, readings, earlier, (first, Month(9999, 12)), server)
     corrections = _corrections(connection, audience.estate.id, work, wishes.EVERY_DIGEST)
-    return Material(work, histories, config, _overrides(audience, work), corrections, [])
+    return Material(work, histories, config, _overrides(audience, work), corrections)
 
 
 def has_whole_history(connection: Connection, repo: Repo, reading: Reading) -> bool:
@@ -129,7 +141,7 @@ def _histories(
 def _earlier_authors(
     connection: Connection, repo: Repo, reading: Reading, before: datetime, *, alone: bool
 ) -> frozenset[Person] | None:
-    """Where only part of the history is recorded, everyone counts as earlier who is not proven new to this repository."""
+    """Where only part of the history is recorded, everyone counts as earlier who is not proven new here."""
     whole = has_whole_history(connection, repo, reading)
     if not whole and not alone:
         return None

@@ -32,11 +32,9 @@ class Audience:
         return all(id_ in sources and self.may_see(sources[id_]) for id_ in source_ids)
 
     def _admits(self, place: Repo, source: Repo) -> bool:
-        defaults = self.estate.config()
         appointed = place.id in [repo.id for repo in (self.estate.hub, self.estate.drafts) if repo]
-        return place.id == source.id or bool(
-            appointed and place.visibility == "private" and defaults and defaults.include_private
-        )
+        trusted = appointed and place.visibility == "private" and self.estate.defaults.include_private
+        return place.id == source.id or trusted
 
 
 @dataclass(frozen=True)

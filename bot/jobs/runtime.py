@@ -1,7 +1,7 @@
 """What every job works with."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 
@@ -27,6 +27,10 @@ _HOURLY = {True: 490, False: 400}
 _LONGEST_SLEEP = 30
 
 
+class Outdated(Exception):
+    """What a job read at its start no longer holds, so it begins again."""
+
+
 def real_time() -> datetime:
     return datetime.now(UTC)
 
@@ -39,9 +43,7 @@ class Runtime:
     now: Clock = real_time
     wake: Callable[[], None] = lambda: None
     """Tells the sweep that a job is due."""
-    listings: TTLCache[tuple[int, Medium, datetime | None], dict[str, Thread]] = field(
-        default_factory=lambda: TTLCache(64, 3600)
-    )
+    listings: TTLCache[Hashable, dict[str, Thread]] = field(default_factory=lambda: TTLCache(64, 3600))
     labels: TTLCache[int, str] = field(default_factory=lambda: TTLCache(1024, 600))
 
     @property

@@ -7,7 +7,7 @@ from sqlalchemy import Connection
 
 from bot.digest.month import Month
 from bot.jobs.material import has_whole_history
-from bot.store import history, jobs, posts, repositories, requests
+from bot.store import history, installations, jobs, posts, repositories, requests
 from bot.store.changes import Touched
 from bot.store.repositories import Repo
 
@@ -49,7 +49,11 @@ def after_older_month(connection: Connection, repo: Repo, month: Month, now: dat
         now,
     )
     if has_whole_history(connection, repo, repositories.reading(connection, repo.id)):
-        in_months(connection, repo, _newest(now), (), now)
+        in_months(connection, repo, newest(now), (), now)
+    if not repositories.unread(connection, repo.installation_id, around(month)[0]):
+        in_months(connection, repo, [month, month + 1], None, now)
+    if month.end(UTC) > repo.added_at - timedelta(days=32):
+        replan(connection, repo.installation_id, now)
 
 
 def in_months(
@@ -59,9 +63,20 @@ def in_months(
     jobs.enqueue(connection, "publish", keys, repo.installation_id, now)
 
 
+def after_new_post(connection: Connection, post: posts.Post, now: datetime) -> None:
+    """The organisation's digest links to it, and so does its draft."""
+    installation = installations.get(connection, post.installation_id)
+    if not installation or not post.month or post.is_draft:
+        return
+    own = post.digest(installation.account_id)
+    overview = posts.DigestId("organization", own.month, own.account_id)
+    keys = {own.key(draft=True), overview.key(draft=True), str(overview)} - {post.key}
+    _look_at(connection, installation.id, filter(None, (posts.get(connection, key) for key in keys)), now)
+
+
 def after_settings(connection: Connection, installation: int, repo: Repo | None, now: datetime) -> None:
     """Settings apply from the newest digests on; older posts stay as they were."""
-    recent = _newest(now)
+    recent = newest(now)
     if repo:
         in_months(connection, repo, recent, None, now)
     else:
@@ -75,7 +90,7 @@ def after_visibility(connection: Connection, repo: Repo, now: datetime) -> None:
     installation, everything = repo.installation_id, posts.of_installation(connection, repo.installation_id)
     exposed = {post.key for post in everything if repo.id in (*post.sources, post.place_id)}
     exposed |= requests.posts_with_replies_from(connection, installation, repo.id)
-    jobs.enqueue(connection, "publish", exposed, installation, now - timedelta(days=1))
+    jobs.enqueue(connection, "retract", exposed, installation, now)
     _look_at(connection, installation, [post for post in everything if post.repository_id is None], now)
     replan(connection, installation, now)
 
@@ -83,10 +98,14 @@ def after_visibility(connection: Connection, repo: Repo, now: datetime) -> None:
 def after_defaults(connection: Connection, installation: int, now: datetime) -> None:
     """The hub or `include_private` may have changed, so every post that draws on another repository is checked."""
     everything = posts.of_installation(connection, installation)
-    jobs.enqueue(
-        connection, "retract", [post.key for post in everything if post.node_id], installation, now - timedelta(days=1)
-    )
+    jobs.enqueue(connection, "retract", [post.key for post in everything if post.place_id], installation, now)
     after_settings(connection, installation, None, now)
+
+
+def after_opting_in(connection: Connection, installation: int, person: str, now: datetime) -> None:
+    recent = posts.of_installation(connection, installation, newest(now))
+    _look_at(connection, installation, [post for post in recent if post.person == person], now)
+    replan(connection, installation, now)
 
 
 def _look_at(connection: Connection, installation: int, found: Iterable[posts.Post], now: datetime) -> None:
@@ -95,12 +114,10 @@ def _look_at(connection: Connection, installation: int, found: Iterable[posts.Po
 
 def retry_skipped(connection: Connection, installation: int, now: datetime) -> int:
     """Only the newest: an older month that was skipped stays so."""
-    skipped = [
-        post for post in posts.of_installation(connection, installation, _newest(now)) if post.state == "skipped"
-    ]
+    skipped = [post for post in posts.of_installation(connection, installation, newest(now)) if post.state == "skipped"]
     _look_at(connection, installation, skipped, now)
     return len(skipped)
 
 
-def _newest(now: datetime) -> set[Month]:
+def newest(now: datetime) -> set[Month]:
     return {month - 1 for month in months_of(now)}

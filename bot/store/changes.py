@@ -109,8 +109,10 @@ def without_files(connection: Connection, repo_id: int, since: datetime) -> list
     return [(row.key, row.sha) for row in connection.execute(query.order_by(changes.c.landed_at.desc()))]
 
 
-def note_pulls(connection: Connection, repo: Repo, pulls: Sequence[ListedPull]) -> None:
-    """Queue those that are new or were updated."""
+def note_pulls(
+    connection: Connection, repo: Repo, pulls: Sequence[ListedPull], last_seen: datetime | None = None
+) -> None:
+    """Queue those that are new or were updated. Times are in seconds, so one of `last_seen` may have been too."""
     wanted = {pull_key(pull.number): pull for pull in pulls if pull.merged_at >= repo.wanted_since}
     query = select(changes.c.key, changes.c.updated_at).where(
         changes.c.repository_id == repo.id, changes.c.key.in_(wanted)
@@ -119,7 +121,7 @@ def note_pulls(connection: Connection, repo: Repo, pulls: Sequence[ListedPull]) 
     rows = [
         {"repository_id": repo.id, "node_id": pull.node_id, "merged_at": pull.merged_at}
         for key, pull in sorted(wanted.items())
-        if key not in known or known[key] < pull.updated_at
+        if key not in known or known[key] < pull.updated_at or pull.updated_at == last_seen
     ]
     insert_new(connection, pending_pulls, rows)
 

@@ -27,7 +27,7 @@ def known(connection: Connection, repo_id: int, shas: Collection[str]) -> set[st
 
 def last_before(connection: Connection, repo_id: int, moment: datetime) -> str | None:
     query = select(commits.c.sha).where(commits.c.repository_id == repo_id, commits.c.landed_at < moment)
-    return connection.scalar(query.order_by(commits.c.landed_at.desc(), commits.c.sha).limit(1))
+    return connection.scalars(query.order_by(commits.c.landed_at.desc(), commits.c.sha).limit(1)).first()
 
 
 def save_pulls(
@@ -93,7 +93,7 @@ def _save(
     upsert(connection, commits, rows)
     changes.save(connection, repo, direct, touched)
     changes.note_pulls(connection, repo, [each.pull for each in line if each.pull])
-    for key, row in changes.rows_of(connection, repo.id, [row["change_key"] for row in rows]).items():
+    for key, row in changes.rows_of(connection, repo.id, [str(row["change_key"]) for row in rows]).items():
         if row["branch"]:
             changes.alter(connection, repo.id, key, touched, branch=None)
     claimed = [pull_key(each.claimed_number) for each in line if each.claimed_number]

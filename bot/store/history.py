@@ -4,7 +4,7 @@ from collections.abc import Collection
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import Connection, Row, func, select
+from sqlalchemy import Connection, Row, func, select, true
 
 from bot.store.database import upsert
 from bot.store.tables import changelogs, changes, first_timers, participants, people, repositories
@@ -28,8 +28,8 @@ def rows(
         )
     reverts = base.where(
         changes.c.repository_id.in_(repo_ids),
-        changes.c.may_revert == True,
-        changes.c.landed_at >= (start if person else end),  # noqa: E712
+        changes.c.may_revert == true(),
+        changes.c.landed_at >= (start if person else end),
     )
     found = {(row.repository_id, row.key): row for query in (within, reverts) for row in connection.execute(query)}
     wanted = (row for row in found.values() if row.repository_id in repo_ids)
@@ -67,6 +67,11 @@ def repositories_of(connection: Connection, person: str, start: datetime, end: d
         participants.c.person == person, participants.c.landed_at >= start, participants.c.landed_at < end
     )
     return set(connection.scalars(query))
+
+
+def participants_of(connection: Connection, repo_id: int, change_key: str) -> set[str]:
+    theirs = (participants.c.repository_id == repo_id) & (participants.c.change_key == change_key)
+    return set(connection.scalars(select(participants.c.person).where(theirs)))
 
 
 def first_landings(connection: Connection, repo_id: int) -> dict[str, datetime]:

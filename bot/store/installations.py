@@ -63,4 +63,5 @@ def remove(connection: Connection, id_: int) -> None:
 
 
 def _installation(row: Row[Any]) -> Installation:
-    return Installation(**row._asdict() | {"config": row.config and ConfigText(**row.config)})
+    values: dict[str, Any] = row._asdict() | {"config": row.config and ConfigText(**row.config)}
+    return Installation(**values)

@@ -23,7 +23,7 @@ LANES = {
     "sync": "read",
     "plan": "read",
     "publish": "write",
-    "retract": "write",
+    "retract": "privacy",
     "backfill": "history",
 }
 

@@ -5,7 +5,7 @@ from bot.store.tables import meta
 
 
 def get(connection: Connection, key: str) -> str | None:
-    return connection.scalar(select(meta.c.value).where(meta.c.key == key))
+    return connection.scalars(select(meta.c.value).where(meta.c.key == key)).first()
 
 
 def put(connection: Connection, key: str, value: str) -> None:

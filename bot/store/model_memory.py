@@ -14,7 +14,7 @@ def get(connection: Connection, installation: int, key: str) -> str | None:
     query = select(model_answers.c.value).where(
         model_answers.c.installation_id == installation, model_answers.c.key == key
     )
-    return connection.scalar(query)
+    return connection.scalars(query).first()
 
 
 def put(connection: Connection, installation: int, key: str, value: str, now: datetime) -> None:

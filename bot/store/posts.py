@@ -59,7 +59,7 @@ class Post:
     place_id: int | None
     medium: Medium | None
     attempts: int
-    """How often creating it was begun. After the first, it may exist without our knowing."""
+    """How often creating it was begun."""
     node_id: str | None
     number: int | None
     url: str | None
@@ -72,6 +72,11 @@ class Post:
     @property
     def is_draft(self) -> bool:
         return self.key.endswith(_DRAFT)
+
+    @property
+    def is_in_doubt(self) -> bool:
+        """Creating it was begun, and we never learnt how that ended."""
+        return self.place_id is not None and self.node_id is None
 
     @property
     def thread(self) -> Thread | None:
@@ -102,8 +107,10 @@ def notices(connection: Connection, installation: int) -> list[Post]:
     return _where(connection, posts.c.installation_id == installation, posts.c.month.is_(None))
 
 
-def with_keys(connection: Connection, keys: Collection[str]) -> list[Post]:
-    return _where(connection, posts.c.key.in_(keys))
+def posted_in_series(connection: Connection, post: Post) -> list[Post]:
+    """The same subject's digests on GitHub, oldest first, without drafts."""
+    same = [posts.c[name] == getattr(post, name) for name in ("installation_id", "scope", "repository_id", "person")]
+    return [each for each in _where(connection, posts.c.state == "posted", *same) if not each.is_draft]
 
 
 def keys_drawing_on(
@@ -135,7 +142,7 @@ def add_digests(
         for digest, draft in digests
     ]
     insert_new(connection, posts, rows)
-    return [row["key"] for row in rows]
+    return [str(row["key"]) for row in rows]
 
 
 def add_notice(connection: Connection, installation: int, key: str, repo_id: int, now: datetime) -> None:
@@ -146,12 +153,28 @@ def change(connection: Connection, key: str, /, **values: Any) -> None:
     connection.execute(update(posts).where(posts.c.key == key).values(values))
 
 
-def claim(connection: Connection, post: Post, **values: Any) -> bool:
+def start_over(connection: Connection, key: str) -> None:
+    """For one that someone deleted, and that is wanted again."""
+    unposted = dict.fromkeys(("place_id", "medium", "node_id", "number", "url", "fingerprint", "contents"))
+    change(connection, key, state="due", finished=False, sources=[], **unposted)
+
+
+def claim(connection: Connection, post: Post, /, **values: Any) -> bool:
     """Note that creating the post begins. Fails if another worker began since `post` was read."""
     unchanged = (posts.c.key == post.key) & (posts.c.attempts == post.attempts) & posts.c.node_id.is_(None)
     return bool(
         connection.execute(update(posts).where(unchanged).values(attempts=post.attempts + 1, **values)).rowcount
     )
+
+
+def unclaim(connection: Connection, key: str) -> None:
+    """Creating it is known to have had no effect."""
+    uncreated = (posts.c.key == key) & posts.c.node_id.is_(None)
+    connection.execute(update(posts).where(uncreated).values(place_id=None, medium=None, sources=[]))
+
+
+def mark_gone(connection: Connection, key: str) -> None:
+    change(connection, key, state="gone", sources=[])
 
 
 def contents(connection: Connection, key: str) -> dict[str, str]:

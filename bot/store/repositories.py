@@ -66,6 +66,16 @@ def of_installation(connection: Connection, installation: int, only: Collection[
     return {row.id: _repo(row) for row in rows}
 
 
+def unread(connection: Connection, installation: int, since: datetime) -> list[Repo]:
+    """Those whose history back to that time is still to be read."""
+    query = select(repositories).where(
+        repositories.c.installation_id == installation,
+        repositories.c.wanted_since <= since,
+        repositories.c.read_since.is_(None) | (repositories.c.read_since > since),
+    )
+    return [_repo(row) for row in connection.execute(query.order_by(repositories.c.name))]
+
+
 def id_named(connection: Connection, installation: int, name: str) -> int | None:
     """Like GitHub, follows a rename until another repository takes the old name."""
     ours = repositories.c.installation_id == installation
@@ -87,7 +97,9 @@ def change(connection: Connection, id_: int, /, **values: Any) -> None:
 
 
 def remove(connection: Connection, id_: int) -> None:
-    connection.execute(delete(posts).where((posts.c.repository_id == id_) | (posts.c.place_id == id_)))
+    # A post about it in another repository stays, to be withdrawn.
+    unposted = (posts.c.repository_id == id_) & posts.c.place_id.is_(None)
+    connection.execute(delete(posts).where(unposted | (posts.c.place_id == id_)))
     connection.execute(delete(repositories).where(repositories.c.id == id_))
 
 
@@ -107,4 +119,5 @@ def change_reading(connection: Connection, id_: int, /, **values: Any) -> None:
 
 
 def _repo(row: Row[Any]) -> Repo:
-    return Repo(**row._asdict() | {"config": row.config and ConfigText(**row.config)})
+    values: dict[str, Any] = row._asdict() | {"config": row.config and ConfigText(**row.config)}
+    return Repo(**values)

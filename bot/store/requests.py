@@ -59,15 +59,14 @@ def on_thread(connection: Connection, thread: str, *states: State) -> list[Reque
     return sorted(map(_request, rows), key=lambda request: (request.comment.written_at, request.comment.id))
 
 
-def answered_aloud(connection: Connection, installation: int, role: Role, since: datetime) -> list[tuple[str, int]]:
-    """The thread and the user of each."""
-    query = select(requests.c.thread, requests.c.user_id).where(
+def answered_aloud(connection: Connection, installation: int, role: Role, since: datetime) -> list[Comment]:
+    query = select(requests.c.comment).where(
         requests.c.installation_id == installation,
         requests.c.role == role,
         ~requests.c.silent,
         requests.c.written_at >= since,
     )
-    return [(row.thread, row.user_id) for row in connection.execute(query)]
+    return [_COMMENT.validate_python(comment) for comment in connection.scalars(query)]
 
 
 def change(connection: Connection, key: str, /, **values: Any) -> None:
@@ -87,6 +86,12 @@ def replies_to(connection: Connection, post: str) -> list[Reply]:
         for row in connection.execute(query)
     ]
     return sorted(found, key=lambda reply: (reply.to.written_at, reply.to.id))
+
+
+def claim_reply(connection: Connection, key: str) -> bool:
+    """Note that sending it begins. Fails if another worker has begun."""
+    unsent = (replies.c.key == key) & ~replies.c.attempted
+    return bool(connection.execute(update(replies).where(unsent).values(attempted=True)).rowcount)
 
 
 def change_reply(connection: Connection, key: str, /, **values: Any) -> None:

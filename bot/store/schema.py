@@ -6,7 +6,7 @@ from alembic import command
 from alembic.config import Config
 from alembic.runtime.migration import MigrationContext
 from alembic.script import ScriptDirectory
-from sqlalchemy import Connection, func, inspect, select
+from sqlalchemy import Connection, func, inspect, make_url, select
 from sqlalchemy.exc import DBAPIError
 
 from bot.errors import InputError
@@ -25,6 +25,16 @@ def open_database(url: str) -> Database:
     except OSError as error:
         raise InputError(f"cannot open the database (DATA_DIR): {error.strerror}: {error.filename}") from None
     return database
+
+
+def open_existing(url: str) -> Database:
+    """For commands that would otherwise make an empty database in the wrong place, and report on that."""
+    parsed = make_url(url)
+    if parsed.get_backend_name() == "sqlite" and not Path(parsed.database or "").is_file():
+        raise InputError(
+            f"there is no database at {parsed.database}; set DATA_DIR or DATABASE_URL as the server has it"
+        )
+    return open_database(url)
 
 
 def alembic_config(connection: Connection) -> Config:

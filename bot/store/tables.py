@@ -249,6 +249,7 @@ posts = Table(
     Column("sources", Value, nullable=False),
     Column("contents", Value),
     Index("posts_by_month", "installation_id", "month", "scope"),
+    Index("posts_by_subject", "installation_id", "scope", "person", "repository_id"),
 )
 
 corrections = Table(

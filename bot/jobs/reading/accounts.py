@@ -4,18 +4,22 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import Connection
 
+from bot.errors import InputError
 from bot.github.client import Json
 from bot.github.errors import Refused
 from bot.jobs import stale
 from bot.jobs.runtime import Runtime
-from bot.store import installations, jobs
+from bot.store import installations, jobs, meta
 from bot.store.installations import Account
 
+_APP_IDS = "app_ids"
 _DISCOVER_EVERY = timedelta(minutes=15)
 
 
 async def discover(runtime: Runtime, _: str) -> datetime:
     """Finds what webhooks would have told us, had they arrived."""
+    app = await runtime.app.describe()
+    await runtime.db.write(meta.put, _APP_IDS, f"{app['id']} {app.get('client_id', '')}")
     listed = [_account(each) async for each in runtime.app.api.getiter("/app/installations?per_page=100")]
     await runtime.db.write(_check_differing, {account.id: account for account in listed}, runtime.now())
     return runtime.now() + _DISCOVER_EVERY
@@ -30,6 +34,13 @@ async def check_account(runtime: Runtime, target: str) -> None:
         await runtime.db.write(installations.remove, int(target))
     else:
         await runtime.db.write(_save, _account(found), runtime.now())
+
+
+def require_same_app(connection: Connection, app_id: str) -> None:
+    """To another App, every installation here would look removed, and its data would be deleted."""
+    ids = (meta.get(connection, _APP_IDS) or app_id).split()
+    if app_id not in ids and installations.every(connection):
+        raise InputError(f"APP_ID is {app_id}, but this database belongs to App {ids[0]}; give each App its own")
 
 
 def _check_differing(connection: Connection, listed: dict[int, Account], now: datetime) -> None:

@@ -64,7 +64,7 @@ class Recorder:
             if not page.pulls:
                 break
             newest = newest or page.pulls[0].updated_at
-            await self.runtime.db.write(changes.note_pulls, self.repo, page.pulls)
+            await self.runtime.db.write(changes.note_pulls, self.repo, page.pulls, reading.newest_update)
             if not (cursor := page.next_cursor) or page.pulls[-1].updated_at < stop:
                 break
         if newest and newest != reading.newest_update:

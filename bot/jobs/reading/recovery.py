@@ -3,6 +3,7 @@
 import logging
 from datetime import datetime, timedelta
 
+from bot.github.errors import Refused
 from bot.github.events import Payload, hint_of, may_matter
 from bot.github.repositories import moment
 from bot.jobs.runtime import Runtime
@@ -17,7 +18,12 @@ _OVERLAP = timedelta(minutes=15)
 
 async def recover(runtime: Runtime, _: str) -> datetime:
     """Fetches each missed payload rather than asking for a redelivery, which needs an address that works."""
-    missed, newest = await _missed_deliveries(runtime)
+    try:
+        missed, newest = await _missed_deliveries(runtime)
+    except Refused as error:
+        if error.status != 404:  # the App has no webhook
+            raise
+        return runtime.now() + _EVERY
     for guid, attempt in reversed(missed.items()):
         if await runtime.db.read(events.is_known, guid):
             continue

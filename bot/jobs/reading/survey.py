@@ -1,5 +1,6 @@
 """Following an installation's repositories and its organisation's digest.yml."""
 
+import logging
 from collections.abc import Collection, Sequence
 from dataclasses import asdict
 from datetime import UTC, datetime, timedelta
@@ -10,12 +11,13 @@ from bot.digest.month import Month
 from bot.github.client import Client
 from bot.github.repositories import current_facts, list_repositories, read_defaults
 from bot.jobs import stale
-from bot.jobs.estate import holds_defaults
+from bot.jobs.estate import UNSEEN_DEFAULTS, holds_defaults
 from bot.jobs.runtime import Runtime
 from bot.records import ConfigText, Facts
 from bot.store import installations, jobs, repositories
 from bot.store.repositories import Repo
 
+_log = logging.getLogger(__name__)
 _EVERY = timedelta(hours=1)
 _DEFAULTS_EVERY = timedelta(hours=8)
 
@@ -125,5 +127,7 @@ def _save_defaults(
     installations.change(
         connection, installation, config=config and asdict(config), config_visible=visible, config_read_at=now
     )
+    if before and not visible and before.config_visible is not False and not before.all_repositories:
+        _log.warning(UNSEEN_DEFAULTS.format(before.login))
     if before and before.config != config:
         stale.after_defaults(connection, installation, now)

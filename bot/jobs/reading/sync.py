@@ -2,6 +2,7 @@
 
 from dataclasses import asdict
 from datetime import UTC, datetime
+from typing import Any
 
 from sqlalchemy import Connection
 
@@ -60,17 +61,24 @@ async def backfill(runtime: Runtime, target: str) -> datetime | None:
     if repo.read_since <= repo.wanted_since:
         await prove_first_timers(runtime, client, repo.id)
         return None
-    await read_month_before(runtime, client, repo, _BACKFILL_RESERVE)
+    await _read_month_before(runtime, client, repo)
     return runtime.now()
 
 
-async def read_month_before(runtime: Runtime, client: Client, repo: Repo, reserve: float = 0) -> None:
+async def _read_month_before(runtime: Runtime, client: Client, repo: Repo) -> None:
     assert repo.read_since
     month = Month.of(repo.read_since, UTC)
     since = max(month.start(UTC) - stale.WIDEST_OFFSET, repo.wanted_since)
-    await Recorder(runtime, client, repo, reserve).read_back(since)
+    await Recorder(runtime, client, repo, _BACKFILL_RESERVE).read_back(since)
     await read_changelog(runtime, client, repo, since)
     await runtime.db.write(_extend, repo, month, since, runtime.now())
+
+
+def ask_recheck(connection: Connection, repo: Repo, since: datetime, now: datetime) -> None:
+    """Have the next sync read again what landed after `since`: titles and labels are often fixed after merging."""
+    if not repo.recheck_since or since < repo.recheck_since:
+        repositories.change(connection, repo.id, recheck_since=since)
+        jobs.enqueue(connection, "sync", [repo.id], repo.installation_id, now)
 
 
 def _save_snapshot(connection: Connection, repo_id: int, snapshot: Snapshot, now: datetime) -> tuple[Repo, bool]:
@@ -78,7 +86,9 @@ def _save_snapshot(connection: Connection, repo_id: int, snapshot: Snapshot, now
     reading, repo = repositories.reading(connection, repo_id, lock=True), repositories.require(connection, repo_id)
     observe(connection, repo, snapshot.facts, now)
     config = None if holds_defaults(snapshot.facts) else snapshot.config
-    fresh = [[each.tag, each.published_at.astimezone(UTC).isoformat(), each.prerelease] for each in snapshot.releases]
+    fresh: list[list[Any]] = [
+        [each.tag, each.published_at.astimezone(UTC).isoformat(), each.prerelease] for each in snapshot.releases
+    ]
     # Only the newest hundred are read each time.
     older = [each for each in reading.releases or () if len(fresh) > 90 and each[1] < min(new[1] for new in fresh)]
     texts = {

@@ -1,0 +1,137 @@
+"""The commands that correct how a change is told."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import Connection
+
+from bot.digest.change import Change
+from bot.digest.month import Month
+from bot.github.people import find_account
+from bot.github.repositories import can_write
+from bot.jobs import stale
+from bot.jobs.commands.conversation import Conversation, Declined
+from bot.jobs.commands.model import Credit, Group, Hide, Highlight, Move, Ref, Retitle, Show, Ungroup
+from bot.jobs.material import Material, for_digest
+from bot.render.links import Links
+from bot.render.text import code
+from bot.store import changes, history, people, wishes
+from bot.store.repositories import Repo
+
+Correction = Move | Hide | Show | Highlight | Retitle | Credit | Group | Ungroup
+_NAMED = 8
+
+
+@dataclass(frozen=True)
+class _Found:
+    change: Change
+    repo: Repo
+    key: str
+
+
+async def correct(talk: Conversation, command: Correction) -> None:
+    runtime, target = talk.runtime, talk.target
+    server = runtime.settings.github_server_url
+    material = await runtime.db.read(for_digest, target.audience, target.id, target.config(), server)
+    refs = (command.ref,) if isinstance(command, Move | Retitle | Credit) else command.refs
+    found = [_find(talk, material, ref) for ref in refs]
+    field, value, done = await _meaning(talk, command)
+    repos = {each.repo.id: each.repo for each in found}
+    everywhere = all([await _may_correct_everywhere(talk, repo) for repo in repos.values()])
+    digest = wishes.EVERY_DIGEST if everywhere else str(target.id)
+    await runtime.db.write(_save, found, digest, field, value, talk.at, runtime.now())
+    talk.corrects = True
+    only_here = "" if everywhere else " This applies to this digest only; others take write access to the repository."
+    talk.say(done.format(linked([each.change for each in found], material, target.repo)) + only_here, repos)
+
+
+def linked(listed: list[Change], material: Material, home: Repo | None) -> str:
+    links = Links((each.repository for each in material.histories), home=home.name if home else None)
+    shown = [f"[{code(links.label(change))}]({links.change(change)})" for change in listed[:_NAMED]]
+    return ", ".join(shown) + (f" and {len(listed) - _NAMED} more" if len(listed) > _NAMED else "")
+
+
+async def _meaning(talk: Conversation, command: Correction) -> tuple[str, Any, str]:
+    """The field that it sets, the value, and what to say."""
+    match command:
+        case Move(kind=kind):
+            return "kind", kind, f"Moved {{}} to `{kind}`."
+        case Hide():
+            return "prominence", "hidden", "Hid {}. The totals stay the same."
+        case Show():
+            return "prominence", None, "Showing {} as usual."
+        case Highlight():
+            return "prominence", "highlighted", "Highlighted {}."
+        case Retitle(text=text):
+            return "title", text, "Retitled {}."
+        case Group(refs=refs):
+            return "group", f"{talk.request.key}:{refs[0]}", "Grouped {} as one piece of work."
+        case Ungroup():
+            return "group", None, "Ungrouped {}."
+        case Credit(login=login):
+            if not (person := await find_account(talk.client, login)):
+                raise Declined(f"No person on GitHub has the login {code(login)}.")
+            await talk.runtime.db.write(people.save, talk.target.estate.id, [person])
+            return "credit", person.key, f"Credited {{}} to {code(person.display)}."
+
+
+def _find(talk: Conversation, material: Material, ref: Ref) -> _Found:
+    """Only visible work is searched, so the answer never tells whether a private change exists."""
+    month, work = talk.target.id.month, material.work
+    matches = [
+        _Found(change, repo, work.keys[change.id][1])
+        for repo in work.repos.values()
+        if _is_named(repo, ref.repository)
+        for change in work.changes[repo.id]
+        if _is_meant(change, ref) and Month.of(change.landed_at, material.config.zone) == month
+    ]
+    if not matches:
+        raise Declined(f"{code(str(ref))} is not in this digest.")
+    if len(matches) > 1:
+        talk.sources.update(each.repo.id for each in matches)
+        options = " or ".join(code(each.change.id) for each in matches[:_NAMED])
+        raise Declined(f"{code(str(ref))} could be more than one change. Write {options}.")
+    return matches[0]
+
+
+def _is_named(repo: Repo, typed: str | None) -> bool:
+    names = (repo.name.lower(), *repo.former_names)
+    return typed is None or any(typed.lower() in (name, name.partition("/")[2]) for name in names)
+
+
+def _is_meant(change: Change, ref: Ref) -> bool:
+    if ref.sha is None:
+        return change.number == ref.number
+    return any(sha.startswith(ref.sha) for sha in (change.sha, *(commit.sha for commit in change.branch_commits)))
+
+
+async def _may_correct_everywhere(talk: Conversation, repo: Repo) -> bool:
+    if talk.target.place and repo.id == talk.target.place.id:
+        return talk.request.role == "writer"
+    return await can_write(talk.client, repo.name, talk.request.comment.login)
+
+
+def _save(
+    connection: Connection, found: list[_Found], digest: str, field: str, value: Any, at: datetime, now: datetime
+) -> None:
+    named = {(each.repo.id, each.key) for each in found}
+    if field == "group" and value:
+        named |= _grouped_with(connection, named, digest)
+    for change in sorted(named):
+        wishes.correct(connection, change, digest, field, value, at)
+    for each in found if digest == wishes.EVERY_DIGEST else ():
+        if field == "credit":
+            changes.add_participants(
+                connection, [(changes.rows_of(connection, each.repo.id, [each.key])[each.key], value)]
+            )
+            stale.replan(connection, each.repo.installation_id, now)
+        persons = history.participants_of(connection, each.repo.id, each.key)
+        stale.in_months(connection, each.repo, stale.months_of(each.change.landed_at), persons, now)
+
+
+def _grouped_with(connection: Connection, named: set[tuple[int, str]], digest: str) -> set[tuple[int, str]]:
+    rows = wishes.corrections_for(connection, {repo_id for repo_id, _ in named}, digest)
+    labels = {(row.repository_id, row.change_key): row.value for row in rows if row.field == "group"}
+    joined = {labels.get(change) for change in named} - {None}
+    return {change for change, label in labels.items() if label in joined}

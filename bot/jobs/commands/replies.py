@@ -1,0 +1,54 @@
+"""Sending each stored reply exactly once."""
+
+import logging
+
+from bot import metrics
+from bot.github import markers
+from bot.github.client import Client
+from bot.github.errors import Refused, Wait
+from bot.jobs.posting.clearance import clear
+from bot.jobs.posting.delivery import let_settle
+from bot.jobs.posting.target import Target, locate
+from bot.jobs.posting.withdrawal import WITHDRAWN, board_of, find_reply
+from bot.jobs.runtime import Outdated, Runtime
+from bot.records import Thread
+from bot.store import repositories, requests
+from bot.store.requests import Reply
+
+_log = logging.getLogger(__name__)
+
+
+async def send_replies(runtime: Runtime, client: Client, key: str) -> None:
+    for reply in await runtime.db.read(requests.replies_to, key):
+        if not reply.text or not (target := await runtime.db.read(locate, key)) or not target.post.thread:
+            continue
+        try:
+            remote_id = await _send(runtime, client, target, target.post.thread, reply, reply.text)
+        except Refused as error:
+            if error.status == 401:
+                raise
+            _log.info("cannot reply on %s, which may be locked or gone: %s", key, error)
+            remote_id = None
+        await runtime.db.write(requests.change_reply, reply.key, text=None, remote_id=remote_id)
+
+
+async def _send(runtime: Runtime, client: Client, target: Target, thread: Thread, reply: Reply, text: str) -> str:
+    board = await board_of(runtime, client, target)
+    if reply.attempted:
+        await let_settle(runtime)
+        if remote_id := await find_reply(board, thread, reply):
+            return remote_id
+    if await runtime.db.read(target.audience.may_see_all, reply.sources):
+        sources = await runtime.db.read(repositories.of_installation, target.estate.id, reply.sources)
+    else:
+        text, sources = WITHDRAWN, {}
+    await clear(runtime, client, target.audience, sources.values())
+    if not reply.attempted and not await runtime.db.write(requests.claim_reply, reply.key):
+        raise Outdated
+    try:
+        remote_id = await board.reply(thread, reply.to, markers.mark(text, reply.key))
+    except Wait:
+        await runtime.db.write(requests.change_reply, reply.key, attempted=False)
+        raise
+    metrics.POSTS.labels("replied").inc()
+    return remote_id

@@ -1,0 +1,147 @@
+"""From the store to the text of one post."""
+
+import asyncio
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from sqlalchemy import Connection
+
+from bot.config.model import Style
+from bot.digest.model import Digest, Subject
+from bot.github import markers
+from bot.github.auth import App
+from bot.jobs.material import Material, for_digest
+from bot.jobs.posting.target import Obstacle, Target
+from bot.jobs.runtime import Runtime
+from bot.render.links import Links
+from bot.render.markdown import Extras, digest_markdown
+from bot.render.text import code
+from bot.store import jobs, people, posts, wishes
+from bot.writing import builtin
+from bot.writing.narrative import Narrative
+
+LIMIT = 65_536 - markers.ROOM
+_NAMED = 5
+
+
+@dataclass(frozen=True)
+class Composition:
+    material: Material
+    subject: Subject
+    target: Target
+    style: Style
+    guidance: str | None
+    extras: Extras
+    is_waiting: bool
+    """Whether history that it needs is still being read."""
+
+    @cached_property
+    def digest(self) -> Digest:
+        return self.material.digest(self.subject, self.target.id.month)
+
+    @property
+    def title(self) -> str:
+        return f"{'Draft: ' if self.target.post.is_draft else ''}{self.digest.title}"
+
+    @cached_property
+    def plain(self) -> str:
+        """The built-in writer's text."""
+        return self.text(builtin.write(self.digest, self.style))
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """While it stays the same, neither GitHub nor a model need be asked anything."""
+        return markers.checksum(f"{self.title}\n{self.guidance}\n{self.plain}")
+
+    def text(self, narrative: Narrative) -> str:
+        return digest_markdown(self.digest, narrative, style=self.style, extras=self.extras, limit=LIMIT)
+
+    def contents(self) -> dict[str, str]:
+        """A checksum of how each change is shown, by its `stored_id`."""
+        return {
+            self.stored_id(id_): markers.checksum(
+                repr((entry.title, entry.kind, entry.author and entry.author.key, entry.hidden, entry.is_delivered))
+            )
+            for id_, entry in self.digest.by_id.items()
+        }
+
+    def stored_id(self, change_id: str) -> str:
+        """Unlike a change's own id, it outlasts a rename or a force-push."""
+        return "{}:{}".format(*self.material.work.keys[change_id])
+
+
+async def compose(runtime: Runtime, target: Target) -> Composition:
+    """Raises Obstacle."""
+    composition = await runtime.db.read(_gather, runtime, target)
+    await asyncio.to_thread(lambda: composition.fingerprint)
+    return composition
+
+
+def _gather(connection: Connection, runtime: Runtime, target: Target) -> Composition:
+    config, id_, installation = target.config(), target.id, target.estate.id
+    material = for_digest(connection, target.audience, id_, config, runtime.settings.github_server_url)
+    if not (material.work.repos or material.unread or material.paused or target.post.node_id):
+        raise Obstacle("No repository that may be shown here takes part in this digest.")
+    subject = _subject(connection, target)
+    chosen = wishes.chosen(connection, installation, str(id_))
+    stuck = jobs.set_aside_targets(connection, installation, "sync", "backfill") if material.unread else set()
+    extras = Extras(
+        home=target.repo.name if target.repo else None,
+        mention=_subscriber(connection, target, subject),
+        banners=tuple(_banners(connection, target, material)),
+        commands=isinstance(runtime.identity, App),
+    )
+    return Composition(
+        material,
+        subject,
+        target,
+        chosen.get("style") or config.style,
+        chosen.get("guidance"),
+        _with_other_posts(connection, target, material, extras) if id_.scope == "organization" else extras,
+        any(target.repo or str(repo.id) not in stuck for repo in material.unread),
+    )
+
+
+def _subject(connection: Connection, target: Target) -> Subject:
+    if not (key := target.post.person):
+        return Subject(target.id.scope, target.repo.name if target.repo else target.estate.installation.login)
+    person = people.by_keys(connection, target.estate.id, [key]).get(key)
+    if not person or not person.login:
+        raise Obstacle("This contributor's data has been erased.")
+    return Subject("contributor", person.login, person)
+
+
+def _subscriber(connection: Connection, target: Target, subject: Subject) -> str | None:
+    """A subscription is for future digests: adding a mention to an old one would notify too."""
+    if not subject.person or target.post.is_draft:
+        return None
+    chosen = wishes.chosen(connection, target.estate.id, subject.person.key, before=target.post.planned_at)
+    return subject.person.login if chosen.get("subscribed") else None
+
+
+def _banners(connection: Connection, target: Target, material: Material) -> Iterator[str]:
+    if target.post.is_draft:
+        final = posts.get(connection, str(target.id))
+        if final and final.url:
+            yield f"**This draft has been [published]({Links([]).post(final.url)}).**"
+        else:
+            yield "**This is a draft.** Correct it with commands, then comment `/digest publish`."
+    for repos, why in ((material.unread, "history not read yet"), (material.paused, "invalid `digest.yml`")):
+        if repos:
+            more = f" and {len(repos) - _NAMED} more" if len(repos) > _NAMED else ""
+            yield f"**Not included** ({why}): {', '.join(code(repo.name) for repo in repos[:_NAMED])}{more}."
+
+
+def _with_other_posts(connection: Connection, target: Target, material: Material, extras: Extras) -> Extras:
+    repos: Mapping[int | None, str] = {repo.id: repo.name for repo in material.work.repos.values()}
+    hub = target.destination if target.post.is_draft else target.place
+    by_repository, by_person = {}, {}
+    for post in posts.of_installation(connection, target.estate.id, [target.id.month]):
+        if post.state != "posted" or post.is_draft or not post.url:
+            continue
+        if post.scope == "repository" and post.repository_id in repos:
+            by_repository[repos[post.repository_id]] = post.url
+        elif post.person and not post.repository_id and hub and post.place_id == hub.id:
+            by_person[post.person] = post.url
+    return replace(extras, repository_posts=by_repository, contributor_posts=by_person)

@@ -1,0 +1,49 @@
+"""From stored webhooks to jobs, and clearing away what is done with."""
+
+from datetime import datetime, timedelta
+
+from sqlalchemy import Connection
+
+from bot.jobs.runtime import Runtime
+from bot.records import Hint
+from bot.store import events, installations, jobs, model_memory, posts, repositories, requests
+
+BATCH = 1000
+_TIDY_EVERY = timedelta(hours=6)
+
+
+def take_in(connection: Connection, now: datetime) -> int:
+    """Returns how many events it took."""
+    taken = events.take(connection, BATCH)
+    for hint, delivery in {hint: delivery for delivery, hint in taken.items()}.items():
+        if job := _job_for(connection, hint):
+            jobs.enqueue(connection, job[0], [job[1]], hint.installation, now, delivery)
+    return len(taken)
+
+
+def _job_for(connection: Connection, hint: Hint) -> tuple[str, object] | None:
+    if hint.job == "account" or not installations.get(connection, hint.installation):
+        return "account", hint.installation
+    if hint.comment:
+        # Kept even with no post: we may not have learnt yet that this thread is ours.
+        requests.add(connection, hint.installation, hint.comment)
+        post = posts.at_thread(connection, hint.comment.thread)
+        return ("acknowledge", post.key) if post and post.installation_id == hint.installation else None
+    repo = repositories.get(connection, hint.repository) if hint.repository else None
+    return ("sync", repo.id) if repo and repo.installation_id == hint.installation else ("survey", hint.installation)
+
+
+def catch_up(connection: Connection, now: datetime) -> None:
+    """At a start, whatever happened meanwhile is looked for."""
+    for kind in ("discover", "recover", "tidy"):
+        jobs.enqueue(connection, kind, ["app"], jobs.APP, now)
+    for installation in installations.every(connection):
+        jobs.enqueue(connection, "survey", [installation.id], installation.id, now)
+
+
+async def tidy(runtime: Runtime, _: str) -> datetime:
+    now = runtime.now()
+    await runtime.db.write(events.prune, now)
+    await runtime.db.write(requests.prune, now, events.KEPT_FOR)
+    await runtime.db.write(model_memory.prune, now)
+    return now + _TIDY_EVERY

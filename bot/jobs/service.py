@@ -1,0 +1,84 @@
+"""The running app behind the web routes: its database, and its jobs once it has an App's credentials."""
+
+import asyncio
+from contextlib import AsyncExitStack
+from datetime import UTC
+from typing import Self
+
+from apscheduler.schedulers.asyncio import AsyncIOScheduler
+
+from bot import logs
+from bot.config.settings import Settings
+from bot.github.auth import App
+from bot.github.client import open_session
+from bot.jobs.reading.accounts import discover, require_same_app
+from bot.jobs.report import InstallationReport, report
+from bot.jobs.running.intake import catch_up
+from bot.jobs.running.local import LocalRunner
+from bot.jobs.running.sweep import Runner, Sweep
+from bot.jobs.runtime import Clock, Runtime, real_time
+from bot.store.schema import open_database
+
+
+class Service:
+    runtime: Runtime
+    runner: Runner
+    """Both exist once the settings name an App."""
+
+    def __init__(self, settings: Settings, now: Clock = real_time) -> None:
+        self.settings, self.now = settings, now
+        self.sweep: Sweep | None = None
+        self._exits = AsyncExitStack()
+
+    async def __aenter__(self) -> Self:
+        async with AsyncExitStack() as on_failure:
+            await on_failure.enter_async_context(self._exits)
+            self.db = await asyncio.to_thread(open_database, self.settings.database_url)
+            self._exits.callback(self.db.close)
+            if self.settings.configured:
+                await self.configure(self.settings)
+            on_failure.pop_all()
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self._exits.aclose()
+
+    async def configure(self, settings: Settings) -> None:
+        """Start working as the App that these settings name."""
+        assert settings.app_id
+        await self.db.read(require_same_app, settings.app_id)
+        logs.hide_secrets(settings)
+        session = await self._exits.enter_async_context(open_session())
+        self.runtime = Runtime(settings, self.db, App(session, settings), self.now, self.wake)
+        self.settings = settings
+        scheduler = AsyncIOScheduler(timezone=UTC)
+        self.runner = self._runner(scheduler)
+        await self.db.write(catch_up, self.now())
+        await self.runner.open()
+        self.sweep = Sweep(self.runtime, self.runner, scheduler)
+        scheduler.start()
+        self._exits.callback(scheduler.shutdown, wait=False)
+        self._exits.push_async_callback(self.runner.close)
+        self._exits.callback(self.sweep.close)
+        self.wake()
+
+    def wake(self) -> None:
+        if self.sweep:
+            self.sweep.wake()
+
+    async def discover(self) -> None:
+        await discover(self.runtime, "app")
+        self.wake()
+
+    async def app_url(self) -> str:
+        return str((await self.runtime.app.describe())["html_url"])
+
+    async def report(self) -> list[InstallationReport]:
+        return await self.db.read(report, self.now())
+
+    def _runner(self, scheduler: AsyncIOScheduler) -> Runner:
+        if self.db.file:
+            return LocalRunner(self.runtime, scheduler, self.db.file)
+        from bot.jobs.running.shared import SharedRunner  # needs the postgres extra
+
+        return SharedRunner(self.runtime, scheduler)

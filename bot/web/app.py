@@ -1,0 +1,59 @@
+"""The HTTP server."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+
+from aiohttp import web
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
+from sqlalchemy.exc import SQLAlchemyError
+
+from bot import metrics
+from bot.errors import InputError
+from bot.jobs.service import Service
+from bot.store import events, jobs
+from bot.web import setup
+from bot.web.webhook import MAX_BYTES, Webhook
+
+_SERVICE = web.AppKey("service", Service)
+_SECONDS_TO_FINISH = 1.5
+
+
+def application(service: Service) -> web.Application:
+    app = web.Application(client_max_size=MAX_BYTES + 1)
+    app[_SERVICE] = service
+    app.router.add_post("/webhook", Webhook(service).receive)
+    app.router.add_get("/healthz", _health)
+    app.router.add_get("/metrics", _metrics)
+    setup.add_routes(app, service)
+    return app
+
+
+@asynccontextmanager
+async def listening(app: web.Application, host: str, port: int) -> AsyncIterator[int]:
+    """Yields the bound port."""
+    runner = web.AppRunner(app, shutdown_timeout=_SECONDS_TO_FINISH, auto_decompress=False)
+    await runner.setup()
+    try:
+        try:
+            await web.TCPSite(runner, host, port).start()
+        except OSError as error:
+            raise InputError(f"cannot listen on HOST {host}, PORT {port}: {error.strerror or error}") from None
+        yield runner.addresses[0][1]
+    finally:
+        await runner.cleanup()
+
+
+async def _health(request: web.Request) -> web.Response:
+    try:
+        await request.app[_SERVICE].db.read(events.any_pending)
+    except SQLAlchemyError:
+        return web.Response(status=503, text="The database does not answer.")
+    return web.Response(text="ok")
+
+
+async def _metrics(request: web.Request) -> web.Response:
+    service = request.app[_SERVICE]
+    with suppress(SQLAlchemyError):
+        for state, count in (await service.db.read(jobs.count_waiting, service.now())).items():
+            metrics.JOBS_WAITING.labels(state).set(count)
+    return web.Response(body=generate_latest(), headers={"Content-Type": CONTENT_TYPE_PLAIN_0_0_4})

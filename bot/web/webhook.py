@@ -1,0 +1,78 @@
+"""POST /webhook: verify, store, answer."""
+
+import hashlib
+import hmac
+import logging
+import re
+from urllib.parse import parse_qs
+
+from aiohttp import web
+from pydantic import JsonValue, TypeAdapter, ValidationError
+from sqlalchemy.exc import SQLAlchemyError
+
+from bot import logs, metrics
+from bot.github.events import Payload, hint_of, is_used
+from bot.jobs.running.execution import first_line
+from bot.jobs.service import Service
+from bot.records import Hint
+from bot.web.inbox import Inbox
+
+_log = logging.getLogger(__name__)
+MAX_BYTES = 25 * 1024 * 1024
+_DELIVERY = re.compile(r"[!-~]{1,200}")
+_ANY_OBJECT = TypeAdapter(dict[str, JsonValue])
+
+
+class Webhook:
+    def __init__(self, service: Service) -> None:
+        self._service = service
+        self._inbox = Inbox(service)
+
+    async def receive(self, request: web.Request) -> web.Response:
+        secret, signature = self._service.settings.webhook_secret, request.headers.get("X-Hub-Signature-256", "")
+        if (request.content_length or 0) > MAX_BYTES:
+            return _answer(413, "too_large", "The payload is larger than 25 MB.")
+        if not secret or not signature or not signature.isascii():
+            return _answer(401, "unsigned", "The delivery is not signed, or the app has no WEBHOOK_SECRET yet.")
+        body = await request.read()
+        expected = hmac.digest(secret.get_secret_value().encode(), body, hashlib.sha256).hex()
+        if not hmac.compare_digest(signature, f"sha256={expected}"):
+            return _answer(401, "unsigned", "The signature does not match WEBHOOK_SECRET.")
+        event, delivery = request.headers.get("X-GitHub-Event"), request.headers.get("X-GitHub-Delivery", "")
+        if not event or not _DELIVERY.fullmatch(delivery):
+            return _answer(400, "malformed", "X-GitHub-Event and X-GitHub-Delivery are required.")
+        try:
+            hint = _read(event, request.content_type, body)
+        except ValueError as error:
+            return _answer(400, "malformed", f"The payload is malformed: {_cause(error)}")
+        if not hint:
+            return _answer(202, "ignored", "Nothing to do.")
+        try:
+            await self._inbox.store(delivery, hint)
+        except SQLAlchemyError as error:
+            with logs.context(delivery=delivery, installation=hint.installation):
+                _log.error("could not store a delivery: %s", first_line(error))
+            return _answer(503, "failed", "The delivery could not be stored.")
+        return _answer(202, "stored", "Stored.")
+
+
+def _read(event: str, content_type: str, body: bytes) -> Hint | None:
+    # curl labels anything as a form unless told otherwise.
+    if content_type == "application/x-www-form-urlencoded" and not body.startswith(b"{"):
+        body = parse_qs(body.decode()).get("payload", [""])[0].encode()
+    if is_used(event):
+        return hint_of(event, Payload.model_validate_json(body))
+    _ANY_OBJECT.validate_json(body)
+    return None
+
+
+def _cause(error: ValueError) -> str:
+    if not isinstance(error, ValidationError):
+        return str(error)
+    first = error.errors()[0]
+    return ": ".join(filter(None, (".".join(map(str, first["loc"])), first["msg"])))
+
+
+def _answer(status: int, outcome: str, text: str) -> web.Response:
+    metrics.DELIVERIES.labels(outcome).inc()
+    return web.Response(status=status, text=text)

@@ -1,0 +1,50 @@
+import os
+
+import pytest
+
+from bot.config.settings import Settings
+from tests.harness import running
+from tests.postgres import Postgres, find_programs
+
+
+def pytest_addoption(parser):
+    parser.addoption("--fault-seeds", type=int, default=1, help="how many seeds each fault test runs with")
+
+
+@pytest.fixture(autouse=True)
+def _isolated(monkeypatch, tmp_path_factory):
+    """No test sees the developer's settings, data or model."""
+    for name in Settings.model_fields:
+        monkeypatch.delenv(name.upper(), raising=False)
+    home = tmp_path_factory.mktemp("home")
+    monkeypatch.setenv("DATA_DIR", str(home / "data"))
+    monkeypatch.setenv("XDG_CACHE_HOME", str(home / "cache"))
+    monkeypatch.chdir(home)
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    if not find_programs():
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("PostgreSQL is not installed")
+    with Postgres() as server:
+        yield server
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def database_url(request, tmp_path):
+    if request.param == "sqlite":
+        return f"sqlite:///{tmp_path / 'digestbot.db'}"
+    return request.getfixturevalue("postgres").new_database()
+
+
+@pytest.fixture
+async def bot(tmp_path, database_url, caplog):
+    async with running(tmp_path, database_url=database_url) as bot:
+        yield bot
+    crashes = [record for record in caplog.get_records("call") if record.exc_info and record.name.startswith("bot")]
+    assert not crashes, crashes[0].getMessage()
+
+
+@pytest.fixture
+def github(bot):
+    return bot.github
