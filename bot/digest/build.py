@@ -5,13 +5,14 @@ from collections.abc import Mapping, Sequence
 
 from bot.config.model import Config
 from bot.digest.change import History
+from bot.digest.changelog_lines import Line, changelog_lines
 from bot.digest.corrections import NO_CORRECTIONS, Corrections
-from bot.digest.importance import work_item
+from bot.digest.importance import work_items
 from bot.digest.items import group
 from bot.digest.languages import languages
 from bot.digest.model import Digest, Entry, Subject, Totals, WorkItem
 from bot.digest.month import Month
-from bot.digest.notices import Line, changelog_lines, notices
+from bot.digest.notices import notices
 from bot.digest.records import Records
 from bot.digest.skills import skills
 from bot.digest.themes import find_themes
@@ -33,7 +34,7 @@ def build_digest(
     entries = [entry for entry in involved if person is None or entry.author == person]
     work = [entry for entry in entries if not entry.automated]
     lines = [line for line in _changelog(records.histories, month, work) if line.entry or person is None]
-    items = _items(work, lines, corrections)
+    items = work_items(group(work, corrections), {line.entry for line in lines if line.entry})
     shown = [(entry.change, entry.files) for entry in work if not entry.hidden]
     earlier = records.work_before(month)
     active = sorted({entry.change.repository for entry in work})
@@ -74,12 +75,6 @@ def _changelog(histories: Sequence[History], month: Month, work: Sequence[Entry]
             for line in changelog_lines(name, history.changelog.get(month, ()), by_repository[name]):
                 lines.setdefault(line.text, line)
     return list(lines.values())
-
-
-def _items(work: Sequence[Entry], lines: Sequence[Line], corrections: Corrections) -> tuple[WorkItem, ...]:
-    in_changelog = {line.entry for line in lines if line.entry}
-    items = [work_item(together, in_changelog) for together in group(work, corrections)]
-    return tuple(sorted(items, key=lambda item: -item.importance))
 
 
 def _totals(entries: Sequence[Entry], work: Sequence[Entry], items: Sequence[WorkItem]) -> Totals:

@@ -9,9 +9,11 @@ from itertools import islice
 from bot.digest import lexicon
 from bot.digest.change import Change, FileChange
 from bot.digest.descriptions import clean_description, sentences
-from bot.digest.titles import Title, read_title
+from bot.digest.titles import MAX_READ, Title, read_title
 
 SMALL_LINES = 50
+_WRAPPED = 45
+_UNFINISHED = ("a", "an", "and", "as", "by", "for", "from", "in", "is", "of", "that", "the", "to", "when", "with")
 _INTRODUCTION = re.compile(r"(?:in )?this (?:pr|pull request|change|commit|patch|cl|mr),? (?:we |i |will )?", re.I)
 
 
@@ -42,7 +44,9 @@ def headline(change: Change, title: str, files: Sequence[FileChange]) -> Headlin
 
 
 def _uncut(title: str, body: str) -> str:
-    """GitHub cuts a long first line of a commit with an ellipsis and starts the description with the rest."""
+    """A commit's first sentence may run on into its description, with an ellipsis where GitHub cut it."""
+    if len(title) > _WRAPPED and title.rpartition(" ")[2] in _UNFINISHED and (body[:1].islower() or body[:1] == "`"):
+        return " ".join([title, *body[:MAX_READ].partition("\n\n")[0].split()])
     start, dots, end = title.partition("…")
     if not dots or not re.fullmatch(r"\s*(?:\(#\d+\))?", end):
         return title

@@ -47,6 +47,6 @@ def has_baseline(quote: str) -> bool:
 
 
 def _reports_gain(text: str) -> bool:
-    if not _WORTH_READING.search(text) or len(text.split()) < 4:
+    if not _WORTH_READING.search(text) or len(text.split()) < 4 or text.count("=") > 1:
         return False
     return bool(_GAIN.search(text) or (_BEFORE_AFTER.search(text) and _IMPROVED.search(text)))

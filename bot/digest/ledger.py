@@ -7,24 +7,26 @@ from functools import cached_property
 
 from bot.config.model import Kind
 from bot.digest.change import Change, History, Person
+from bot.digest.house import HouseStyle, house_style
 from bot.digest.memo import remembered
 from bot.digest.mirrors import Backports
 from bot.digest.model import Entry
 from bot.digest.month import Month
 from bot.digest.people import Credit, is_person
-from bot.digest.reverts import Reverts, quoted_title, says_restore, says_revert
+from bot.digest.reverts import Reverts, may_revert, quoted_title, says_restore, says_revert
 from bot.digest.rules import Rules, credit_of, lines_of, verdict_of
 
 
 class Ledger:
     def __init__(self, history: History, rules: Rules, zone: tzinfo) -> None:
         unique = {change.id: change for change in history.changes}
-        self.changes = sorted(unique.values(), key=lambda change: change.landed_at)
+        self.changes = sorted(unique.values(), key=landing_order)
         self.by_id = unique
         self.last_number = next((c.number for c in reversed(self.changes) if c.number is not None), 0)
         self._rules, self._zone = rules, zone
         self._backports = Backports(self.changes)
         self._months: dict[Month, dict[Person | None, list[Change]]] = {}
+        self._styles: dict[Month, HouseStyle] = {}
         self._entries: dict[Change, Entry] = {}
 
     def landed(self, month: Month, person: Person | None = None) -> list[Change]:
@@ -87,7 +89,13 @@ class Ledger:
             generated_lines=lines.generated,
             files=lines.authored,
             copy_of=original,
+            house=self._house(self._month(change)),
         )
+
+    def _house(self, month: Month) -> HouseStyle:
+        if month not in self._styles:
+            self._styles[month] = house_style(change.title for change in self.landed(month))
+        return self._styles[month]
 
     def _with_chain(self, entry: Entry) -> Entry:
         change = entry.change
@@ -96,6 +104,8 @@ class Ledger:
         original = self._reverts.restores.get(change)
         if original or says_restore(change.title):
             entry = self._as_reland(entry, original)
+        elif "revert" in entry.headline.title.declared:
+            entry = replace(entry, kind="revert", reason="title says it is a revert")
         revert = self._revert_of(change, original or change)
         return replace(entry, reverted_by=revert) if revert else entry
 
@@ -120,6 +130,12 @@ class Ledger:
 
     def _month(self, change: Change) -> Month:
         return Month.of(change.landed_at, self._zone)
+
+
+def landing_order(change: Change) -> tuple[datetime, int, int, str, str]:
+    """Changes of one second, as after a rebase, are ordered by what they are, not by how they were listed."""
+    chain = 1 + says_restore(change.title) if may_revert(change.title, change.body) else 0
+    return change.landed_at, chain, change.number or 0, change.sha, change.repository
 
 
 @remembered

@@ -10,6 +10,7 @@ Form = Literal["base", "past", "present", "gerund"]
 Certainty = Literal["plain", "usual", "rare"]
 
 _SHORT_CLOSED_SYLLABLE = re.compile(r"(?:[^aeiou]|qu)*[aeiou][^aeiouwxy]")
+_ENGLISH = frozenset({"and", "for", "from", "in", "is", "of", "on", "the", "to", "when", "with"})
 
 
 @cache
@@ -19,9 +20,17 @@ def words(name: str, table: str = "words") -> frozenset[str]:
 
 def is_common(word: str) -> bool:
     """Whether it is an everyday word in lower case, rather than a name."""
-    return (
-        singular(word) in words("words", "common") or word in words("words", "common") or word in _forms()
-    ) and word not in words("names")
+    common = _common()
+    return (word in common or singular(word) in common or word in _forms()) and word not in words("names")
+
+
+def is_foreign(text: str) -> bool:
+    """Whether it is in another language. An English verb often starts a title that goes on in one."""
+    if re.search(r"[\u0400-\u06ff\u3040-\u9fff\uac00-\ud7af]", text):
+        return True
+    prose = [word for word in re.sub("`[^`]*`", "", text).split() if word.islower()]
+    marks = sum(word in words("foreign") or bool(re.search(r"[à-öø-ž]|^[ldn]['’]\w\w", word)) for word in prose)
+    return marks > sum(word in _ENGLISH for word in prose) and 2 * sum(map(is_common, prose)) <= len(prose)
 
 
 @lru_cache(1 << 15)
@@ -55,9 +64,14 @@ def conjugate(base: str, form: Form) -> str:
 
 
 def singular(word: str) -> str:
-    if len(word) <= 3 or not word.endswith("s") or word.endswith(("ss", "us", "is", "os")):
+    if len(word) <= 3 or not word.endswith("s") or word.endswith(("ss", "us", "is", "macos", "windows")):
         return word
     return f"{word[:-3]}y" if word.endswith("ies") else re.sub(r"(?:(?<=x)|(?<=[cs]h)|(?<=ss))es$|s$", "", word)
+
+
+@cache
+def _common() -> frozenset[str]:
+    return words("words", "common") | words("ordinary")
 
 
 @cache

@@ -1,11 +1,12 @@
 """A digest: the work of one scope in one month, understood but not yet put into words."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from bot.config.model import Kind, Scope
 from bot.digest.change import Change, FileChange, Person, Release, Repository
 from bot.digest.headlines import Headline, headline
+from bot.digest.house import NO_STYLE, HouseStyle
 from bot.digest.month import Month
 from bot.digest.titles import Title
 
@@ -47,6 +48,7 @@ class Entry:
     """For a reland, what it brought back."""
     copy_of: Change | None = None
     """For a backport, its original."""
+    house: HouseStyle = NO_STYLE
 
     @cached_property
     def id(self) -> str:
@@ -56,7 +58,8 @@ class Entry:
     def headline(self) -> Headline:
         if self.retitled:
             return Headline(Title(self.title), typed=True)
-        return headline(self.change, self.title, self.files or self.change.files)
+        read = headline(self.change, self.title, self.files or self.change.files)
+        return replace(read, title=self.house.applied(read.title))
 
     @property
     def is_delivered(self) -> bool:
@@ -91,6 +94,8 @@ class Theme:
     items: tuple[WorkItem, ...]
     """Most important first. An item is in at most one theme."""
     configured: bool = False
+    term: str = ""
+    """Its name inside a sentence, where that differs: `error checking`."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -100,6 +105,8 @@ class Notice:
     entries: tuple[Entry, ...]
     changelog_line: str | None = None
     repository: str = ""
+    quote: str | None = None
+    """The sentence of the description that says it, where the title does not."""
 
 
 @dataclass(frozen=True, slots=True)

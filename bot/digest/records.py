@@ -6,7 +6,7 @@ from dataclasses import replace
 from bot.config.model import Config
 from bot.digest.change import Change, History, Person, Release
 from bot.digest.corrections import Corrections
-from bot.digest.ledger import Ledger, ledger_of
+from bot.digest.ledger import Ledger, landing_order, ledger_of
 from bot.digest.mirrors import once_each
 from bot.digest.model import Entry
 from bot.digest.month import Month
@@ -34,7 +34,7 @@ class Records:
     def entries(self, month: Month) -> list[Entry]:
         """Oldest first. For a person, every change in which they had a part."""
         entries = [self._corrected(self._ledgers[change.repository].entry(change)) for change in self._landed(month)]
-        return sorted(entries, key=lambda entry: entry.change.landed_at)
+        return sorted(entries, key=lambda entry: landing_order(entry.change))
 
     def work_before(self, month: Month) -> list[Change] | None:
         """What `totals.changes` counts in the month before, or None where that is not all known."""

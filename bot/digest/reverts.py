@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from itertools import islice
 
 from bot.digest.change import Change
 from bot.digest.memo import remembered
@@ -22,6 +23,8 @@ _SHA = re.compile(r"(?<![\w/])[0-9a-f]{7,40}\b")
 _NUMBER = re.compile(r"([\w.-]+/[\w.-]+)?#(\d{1,9})\b")
 _PARTIAL = re.compile(r"\bpartial(?:ly)? revert|\brevert\w* (?:a )?(?:parts?|some|most|half) of|\(partial", re.I)
 _SHORTEST_CUT_TITLE = 20
+_FEWEST_MIRRORED = 10
+_LOOK_BACK = 100
 
 
 def may_revert(title: str, body: str) -> bool:
@@ -86,6 +89,7 @@ class Reverts:
 
 class _Finder:
     def __init__(self, changes: Sequence[Change]) -> None:
+        self._changes = changes
         self._position = {change: index for index, change in enumerate(changes)}
         self._numbers = {change.number: change for change in changes}
         self._shas: defaultdict[str, list[tuple[str, Change]]] = defaultdict(list)
@@ -104,13 +108,20 @@ class _Finder:
         if not rest and (says_revert(change.title) or says_restore(change.title)):
             rest = read_title(change.title).text
         stated = _STATEMENT.findall(change.body) if rest else _plain_statements(change.body)
-        for found in (self._named(change, stated), self._titled(change, rest), self._named(change, [rest])):
+        ways = self._named(change, stated), self._titled(change, rest), self._named(change, [rest])
+        for found in (*ways, self._mirrored(change, rest)):
             if earlier := [target for target in dict.fromkeys(found) if self._precedes(target, change)]:
                 return earlier
         return []
 
     def _precedes(self, target: Change, change: Change) -> bool:
         return self._position[target] < self._position[change] and target.branch == change.branch
+
+    def _mirrored(self, change: Change, rest: str) -> Iterator[Change]:
+        at = self._position[change]
+        if says_revert(change.title) and change.files:
+            recent = reversed(self._changes[max(0, at - _LOOK_BACK) : at])
+            yield from islice((target for target in recent if _takes_out(change, rest, target)), 1)
 
     def _named(self, change: Change, texts: list[str]) -> Iterator[Change]:
         for text in texts:
@@ -131,6 +142,22 @@ class _Finder:
                 if not number or target.number in (None, int(number[1])):
                     yield target
                     return
+
+
+def _takes_out(revert: Change, rest: str, target: Change) -> bool:
+    """For a revert in its author's own words: it mirrors the target's lines, or names it and deletes most of them."""
+    deleted = {file.path: file.deleted for file in revert.files}
+    added = sum(file.added for file in target.files)
+    if (
+        added < _FEWEST_MIRRORED
+        or sum(min(file.added, deleted.get(file.path, 0)) for file in target.files) < 0.7 * added
+    ):
+        return False
+    named = set(re.findall(r"\w{4,}", rest.partition(",")[0].lower()))
+    mirrored = {(f.path, f.added, f.deleted) for f in target.files} == {
+        (f.path, f.deleted, f.added) for f in revert.files
+    }
+    return mirrored or bool(named and named <= set(re.findall(r"\w+", target.title.lower())))
 
 
 @remembered

@@ -12,7 +12,7 @@ _VERSION = r"`?v?\d+(?:\.[\dx]+)+[\w.+-]*`?"
 _RELEASE = re.compile(
     rf"(?:{_RAISE}|set|increment|change) (?:the )?(?:(?:package|crate|dev|project|patch|minor) )?versions?(?: number)?"
     rf"(?: (?:to|for|from|after) .*| {_VERSION})?|version packages.*|{_RAISE} to {_VERSION}|version bump.*"
-    rf"|(?:(?:prepare|prep|preparing|start|cut|tag|publish|post|releases?|releasing|version|for|the|new|next)[ -])*"
+    rf"|(?:(?:prepare|prep|preparing|start|cut|tag|publish|post|releases?|releasing|version|for|to|the|new|next)[ -])*"
     rf"(?:[\w@/-]+[ @])??{_VERSION}(?: release)?(?: \S*\d\S*)?|(?:prepare|publish|post)[ -](?:for )?(?:next )?release.*"
     r"|(?:update|add|prepare) (?:the )?(?:changelog|release notes)(?:\.\w+)?(?: for .*)?"
     r"|merge (?:remote-tracking )?(?:branch|tag) .*|merge \S+ (?:in)?to \S+",

@@ -9,6 +9,9 @@ from bot.digest.files import FileRules
 from bot.digest.kinds import Verdict, classify
 from bot.digest.memo import remembered
 from bot.digest.people import Credit, credit
+from bot.digest.roles import role
+
+BULK_LINES = 10_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,9 +50,16 @@ def verdict_of(change: Change, rules: Rules, title: str) -> Verdict:
 @remembered
 def lines_of(change: Change, rules: Rules) -> Lines:
     counted = [file for file in change.files if not rules.files.is_ignored(file.path)]
-    authored = tuple(file for file in counted if not rules.files.is_generated(file.path))
+    authored = tuple(file for file in counted if not (rules.files.is_generated(file.path) or _is_bulk(file)))
     additions, deletions = sum(file.added for file in authored), sum(file.deleted for file in authored)
     return Lines(authored, additions, deletions, sum(f.added + f.deleted for f in counted) - additions - deletions)
+
+
+def _is_bulk(file: FileChange) -> bool:
+    """Nobody typed a patch file or a table of data this long."""
+    return file.added + file.deleted > BULK_LINES and (
+        file.path.endswith((".patch", ".diff")) or role(file.path) == "data"
+    )
 
 
 @lru_cache(1024)

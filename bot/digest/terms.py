@@ -8,8 +8,9 @@ from typing import Literal, NamedTuple
 
 from bot.digest import lexicon
 from bot.digest.change import FileChange
-from bot.digest.files import role
+from bot.digest.memo import remembered
 from bot.digest.model import Entry
+from bot.digest.roles import role
 from bot.digest.titles import Title, is_kind_tag
 from bot.digest.vocabulary import read_table
 
@@ -22,6 +23,7 @@ _AREA_LABEL = re.compile(
 _CONTAINERS = frozenset(
     {"packages", "crates", "modules", "plugins", "apps", "services", "pkg", "internal", "libs", "src"}
 )
+_NUMBER_TYPE = re.compile(r"(?:[fiu]|b?f|(?:mx|nv)?fp|u?int|float|[aw]\d+[aw])(?:4|8|16|32|64)$")
 _LONGEST_PHRASE = 3
 
 
@@ -32,7 +34,12 @@ class Term(NamedTuple):
     source: Source
 
 
-def terms(entry: Entry, *, with_repository: bool) -> Iterator[Term]:
+@remembered
+def terms(entry: Entry, *, with_repository: bool) -> tuple[Term, ...]:
+    return tuple(_terms(entry, with_repository))
+
+
+def _terms(entry: Entry, with_repository: bool) -> Iterator[Term]:
     if with_repository:
         name = entry.change.repository.rpartition("/")[2]
         yield Term(key_of(name), name, "repository")
@@ -43,6 +50,18 @@ def terms(entry: Entry, *, with_repository: bool) -> Iterator[Term]:
             yield Term(key_of(area[1]), area[1], "tag")
     if not entry.headline.title.tags:
         yield from _folder_terms(entry.files)
+
+
+@remembered
+def subjects(entry: Entry) -> frozenset[str]:
+    """The keys of the phrases in its title that could name a piece of work: `paged attention`, not `error message`."""
+    phrases = (term for term in title_terms(entry.headline.title) if term.source == "phrase")
+    return frozenset(term.key for term in phrases if not is_vague(re.split("[ -]", term.text)[-1]))
+
+
+def is_vague(word: str) -> bool:
+    lower = word.lower()
+    return lexicon.singular(lower) in lexicon.words("vague") or lower[:1].isdigit() or bool(_NUMBER_TYPE.match(lower))
 
 
 @lru_cache(1 << 15)
@@ -89,9 +108,8 @@ def _runs(text: str, *, skip_verb: bool) -> Iterator[Term]:
     run: list[re.Match[str]] = []
     for word in _WORD.finditer(text):
         verb = lexicon.verb(word[0])
-        acts = verb and (
-            verb[1] != "gerund" and verb[2] == "plain" or (skip_verb and not word.start() and verb[2] != "rare")
-        )
+        opens = skip_verb and not word.start()
+        acts = verb and ((verb[1] != "gerund" and verb[2] == "plain") or (opens and verb[2] != "rare"))
         if acts or word[0].lower() in fillers:
             run = []
             continue

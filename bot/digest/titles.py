@@ -13,11 +13,12 @@ _NUMBER = r"(?:[\w.-]+/[\w.-]+)?(?:#|(?i:gh|bpo)-)\d+"
 _CLOSING = r"(?i:(?:fix(?:e[sd])?|close[sd]?|resolve[sd]?|refs?|see|issue|part of|follow[- ]?up (?:to|of|on|for)):? )"
 _REFERENCE = re.compile(
     rf"(?P<ticket>{_TICKET})\s*[-–:,]*\s*|(?:PR |{_CLOSING})?{_NUMBER}(?:, {_NUMBER})*\s*(?:[:.,]|[-–]+)\s+"
-    rf"|{_NUMBER}\s+|\(?\d{{1,2}}/[\dnN]{{1,2}}\)?:?\s+|(?:(?i:bug|issue) )?\d{{4,8}}(?::| -)\s+"
+    rf"|(?:{_NUMBER}|!\d+)\s+|\(?\d{{1,2}}/[\dnN]{{1,2}}\)?:?\s+|(?:(?i:bug|issue) )?\d{{4,8}}(?::| -)\s+"
     r"|:[a-z_0-9+-]+:\s*|[\u2190-\u2bff\U0001f000-\U0001faff\ufe0f\u200d]+\s*|[-–—:*\s]+(?<=\s)|WIP\s+"
 )
 _BRACKET = re.compile(
     r"[\[【]+([^\[\]【】]{1,40})(?:[\]】]+(?!\(http)|(?=\[))[:：]?\s*|\(([\w./ -]{1,25})\)(?::\s*|\s+)"
+    r"|#([a-z]{2,20})\s+"
 )
 _PREFIX = re.compile(
     r"(?P<name>`?[\w@./+&*{},-]{1,50}`?(?:,? [\w./+&-]{1,25}){0,2}?) ?(?:[(\[](?P<scope>[^()\[\]]{0,60})[)\]])?"
@@ -26,8 +27,12 @@ _PREFIX = re.compile(
 _LOOSE_PREFIX = re.compile(r"(?P<name>[A-Za-z]{2,12})(?:\((?P<scope>[^()]{1,60})\)(?P<bang>!)?\s+|\]\s*| [-–|] )")
 _TRAILER = re.compile(
     rf"(?:[(\[](?:{_CLOSING}?(?:{_NUMBER}|{_TICKET})[, ]*)+[)\]]|[(\[](?i:skip[ -]ci|ci[ -]skip|no ci|nfci?|wip)[)\]]"
-    rf"|[,;.-] {_CLOSING}(?:{_NUMBER}|https?://\S+)|[.,] NFCI?|(?<![.\s])\.|[:,;。]|(?<=\w)!)$"
+    rf"|[,;.-] {_CLOSING}(?:{_NUMBER}|https?://\S+)|[.,] NFCI?|(?<!\.)\.|[:,;。]|(?<=\w)!)$"
 )
+_CASUAL_STOP = re.compile(
+    r"(?<=[\w`)]{3})(?<!\betc)(?<!\bincl)(?<!\bapprox)(?<!\bmax)(?<!\bmin)(?<!\bmisc) ?\. (?=[a-z`])"
+)
+"""A full stop that no capital follows."""
 _MARKDOWN_LINK = re.compile(r"\[([^\[\]]+)\]\(https?://[^)\s]+\)")
 _BRANCH_NAME = re.compile(r"[\w-]+/[\w/. -]+|[a-zA-Z0-9]+(?:[-_][a-zA-Z0-9]+){2,}|patch[- ]\d+")
 _VERSION = re.compile(r"(?:release[-/ ]?|stable[-/ ]?|v)?\d[\d./xXnN-]*")
@@ -78,7 +83,7 @@ def is_kind_tag(tag: str) -> bool:
 
 
 def first_sentence(text: str) -> str:
-    first = next(sentences(text), "")
+    first = _CASUAL_STOP.split(next(sentences(text), ""), maxsplit=1)[0]
     text = first if " " in first and first.count("`") % 2 == 0 else text
     while trailer := _TRAILER.search(text, max(0, len(text) - 120)):
         text = text[: trailer.start()].rstrip()
@@ -92,7 +97,7 @@ def _split_front(text: str) -> tuple[list[str], bool, str]:
         if match := _REFERENCE.match(text):
             pass
         elif match := _BRACKET.match(text):
-            labels += _parts(match[1] or match[2])
+            labels += _parts(match[1] or match[2] or match[3])
         elif (match := _PREFIX.match(text) or _LOOSE_PREFIX.match(text)) and _is_prefix(match):
             labels += _parts(match["name"]) + _parts(match["scope"] or "")
             breaking |= bool(match["bang"])
@@ -110,6 +115,8 @@ def _is_prefix(match: re.Match[str]) -> bool:
         return False
     first, *others = name.split()
     found = lexicon.verb(first)
+    if others and others[-1].lower() in lexicon.words("activities"):
+        return False
     return not others or not ((found and found[2] != "rare") or lexicon.words("fillers") & {*map(str.lower, others)})
 
 

@@ -13,6 +13,7 @@ class Fold:
     entries: Iterable[str]
     """Made only as far as they fit."""
     count: int
+    open: bool = False
     lines: list[str] = field(default_factory=list)
 
     @property

@@ -1,30 +1,22 @@
 """The lines of a digest that come from the record rather than from a writer."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from bot.config.model import Kind
-from bot.digest.model import Digest, Theme
+from bot.digest.model import Digest, Entry, Theme
 from bot.render.inline import link, person_link, reference, some
 from bot.render.links import Links
 from bot.render.text import escape
 from bot.writing.phrases import shortened
+from bot.writing.sections import KIND_HEADINGS
 from bot.writing.spans import counted
 
-KIND_HEADINGS: dict[Kind, str] = {
-    "feature": "Features",
-    "fix": "Fixes",
-    "perf": "Performance",
-    "refactor": "Refactoring",
-    "docs": "Documentation",
-    "test": "Tests",
-    "ci": "CI",
-    "build": "Build",
-    "chore": "Maintenance",
-    "revert": "Reverts",
-}
+__all__ = ["KIND_HEADINGS", "chart", "closed_issues", "extent", "releases", "toolkit", "totals", "welcome"]
+
 SMALLEST_CHART = 25
 _BAR = 24
+_MOST_BARS = 6
+_FEWEST_GENERATED = 100
 
 
 def totals(digest: Digest) -> str:
@@ -85,12 +77,12 @@ def chart(digest: Digest) -> list[str]:
     counts = Counter(entry.kind for entry in digest.entries if not entry.automated)
     if digest.totals.changes < SMALLEST_CHART or len(counts) < 3:
         return []
-    most = max(counts.values())
-    return [
-        f"{heading:<14}{counts[kind]:>{len(f'{most:,}')},} {'█' * round(_BAR * counts[kind] / most) or '▏'}"
-        for kind, heading in KIND_HEADINGS.items()
-        if counts[kind]
-    ]
+    ranked = [(KIND_HEADINGS[kind], counts[kind]) for kind in sorted(KIND_HEADINGS, key=lambda kind: -counts[kind])]
+    bars = [bar for bar in ranked if bar[1]]
+    if len(bars) > _MOST_BARS:
+        bars[_MOST_BARS - 1 :] = [("Other", sum(count for _, count in bars[_MOST_BARS - 1 :]))]
+    most = max(count for _, count in bars)
+    return [f"{name:<14}{count:>{len(f'{most:,}')},} {'█' * round(_BAR * count / most) or '▏'}" for name, count in bars]
 
 
 def extent(theme: Theme) -> str:
@@ -103,19 +95,12 @@ def _totals(digest: Digest) -> Iterator[str]:
     counts = digest.totals
     work = [entry for entry in digest.entries if not entry.automated]
     if work:
-        numbered = {entry.change.number is not None for entry in work}
-        noun = "change" if len(numbered) > 1 else "pull request" if True in numbered else "commit"
-        places = sorted({entry.change.repository for entry in work})
-        where = (
-            some([escape(name) for name in places], len(places))
-            if len(places) <= 2
-            else f"{len(places):,} repositories"
-        )
-        yield f"**{counted(counts.changes, noun)}**{'' if digest.subject.scope == 'repository' else f' in {where}'}{_trend(digest)}"
+        yield f"**{counted(counts.changes, _noun(work))}**{_places(digest, work)}{_trend(digest)}"
     if counts.contributors and not digest.subject.person:
         yield counted(counts.contributors, "contributor")
     if counts.additions or counts.deletions:
-        apart = f", not counting {counts.generated_lines:,} generated" if counts.generated_lines else ""
+        matters = counts.generated_lines >= min(_FEWEST_GENERATED, counts.additions + counts.deletions)
+        apart = f", not counting {counts.generated_lines:,} generated" if matters else ""
         yield f"+{counts.additions:,} −{counts.deletions:,} lines{apart}"
     others = (
         (len(digest.coauthored), "co-authored"),
@@ -125,6 +110,18 @@ def _totals(digest: Digest) -> Iterator[str]:
     yield from (f"{count:,} {words}" for count, words in others if count)
     if counts.automated:
         yield f"plus {counted(counts.automated, 'automated change')}"
+
+
+def _noun(work: Sequence[Entry]) -> str:
+    numbered = {entry.change.number is not None for entry in work}
+    return "change" if len(numbered) > 1 else "pull request" if True in numbered else "commit"
+
+
+def _places(digest: Digest, work: Sequence[Entry]) -> str:
+    if digest.subject.scope == "repository":
+        return ""
+    names = sorted({entry.change.repository for entry in work})
+    return f" in {some([escape(name) for name in names], 0)}" if len(names) <= 2 else f" in {len(names):,} repositories"
 
 
 def _trend(digest: Digest) -> str:

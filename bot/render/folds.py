@@ -6,16 +6,17 @@ from collections.abc import Iterator, Mapping, Sequence
 from bot.digest.change import Person
 from bot.digest.model import Digest, Entry, WorkItem
 from bot.render.budget import Fold
-from bot.render.figures import KIND_HEADINGS
 from bot.render.inline import change_link, link, person_link, some, spans_markdown
 from bot.render.links import Links
 from bot.writing.lines import phrase_of, quoted, typed, words_of
 from bot.writing.narrative import Span
 from bot.writing.phrases import shortened
+from bot.writing.sections import KIND_HEADINGS
 from bot.writing.spans import counted, sentence
 
 MOST_DESCRIBED = 100
 """In a longer list of people or repositories, each gets only a name and a link."""
+MOST_UNFOLDED = 10
 _LONGEST_TITLE = 256
 
 
@@ -24,26 +25,22 @@ def repositories(digest: Digest, links: Links, posts: Mapping[str, str]) -> Fold
     main = {entry.change.repository: entry for entry in reversed(list(_delivered(digest.items)))}
 
     def line(name: str) -> str:
-        about = f", including {_quotation(main[name])}" if name in main and len(counts) <= MOST_DESCRIBED else ""
-        return f"- {link(name, links.post(posts[name]) if name in posts else None)}: {counted(counts[name], 'change')}{about}"
+        count, label = counts[name], link(name, links.post(posts[name]) if name in posts else None)
+        if name not in main or len(counts) > MOST_DESCRIBED:
+            return f"- {label}: {counted(count, 'change')}"
+        about = f"{_quotation(main[name])} ({change_link(main[name].change, links)})"
+        return f"- {label}: {counted(count, 'change')}, {'including ' * (count > 1)}{about}"
 
     names = sorted(counts, key=lambda name: (-counts[name], name))
-    return Fold(counted(len(names), "repository", "repositories"), map(line, names), len(names))
+    summary = counted(len(names), "repository", "repositories")
+    return Fold(summary, map(line, names), len(names), open=len(names) <= MOST_UNFOLDED)
 
 
 def contributors(digest: Digest, links: Links, posts: Mapping[str, str]) -> Fold:
     """In alphabetical order and without counts: a digest ranks nobody."""
-    main = {entry.author: entry for entry in reversed(list(_delivered(digest.items)))}
-    roles: defaultdict[Person, Counter[str]] = defaultdict(Counter)
-    for entry in digest.entries:
-        if not (entry.automated or entry.hidden):
-            for role, people in (
-                ("author", [entry.author]),
-                ("co-author", entry.coauthors),
-                ("reviewer", entry.reviewers),
-            ):
-                for person in filter(None, people):
-                    roles[person][role] += 1
+    shown = [entry for item in digest.items for entry in item.visible]
+    main = {entry.author: entry for entry in sorted(shown, key=lambda entry: not entry.is_delivered)[::-1]}
+    roles = _roles(digest)
 
     def line(person: Person) -> str:
         name = person_link(person, links.post(posts[person.key]) if person.key in posts else links.person(person))
@@ -83,6 +80,16 @@ def help_given(digest: Digest, links: Links) -> Fold:
     return Fold(f"{summary} changes", _grouped(groups, links), sum(len(entries) for _, entries in groups))
 
 
+def _roles(digest: Digest) -> dict[Person, Counter[str]]:
+    roles: defaultdict[Person, Counter[str]] = defaultdict(Counter)
+    for entry in (entry for entry in digest.entries if not (entry.automated or entry.hidden)):
+        authors = (entry.author,) if entry.author else ()
+        for role, people in (("author", authors), ("co-author", entry.coauthors), ("reviewer", entry.reviewers)):
+            for person in people:
+                roles[person][role] += 1
+    return roles
+
+
 def _grouped(groups: Sequence[tuple[str, Sequence[Entry]]], links: Links) -> Iterator[str]:
     """A heading travels with its first entry, so that none is left without any."""
     for heading, entries in groups:
@@ -109,6 +116,8 @@ def _quotation(entry: Entry) -> str:
 
 
 def _summary(entry: Entry) -> str:
+    if entry.reverted_by:
+        return f"{_quotation(entry)}, since reverted"
     if phrase_of(entry).form != "past" or len(entry.headline.text) > 110:
         return _quotation(entry)
     return spans_markdown(part for part in words_of(entry) if isinstance(part, Span))

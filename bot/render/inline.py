@@ -1,5 +1,6 @@
 """Sentences, links and names as Markdown."""
 
+import re
 from collections.abc import Iterable, Sequence
 
 from bot.digest.change import Change, Person
@@ -37,7 +38,9 @@ def change_link(change: Change, links: Links) -> str:
 
 
 def person_link(person: Person, url: str | None) -> str:
-    return link(one_line(person.display)[:LONGEST_NAME].strip() or "unknown", url)
+    """`Surname, Given` is turned round, since in a list it would read as two people."""
+    name = re.sub(r"^(\w+), (?!Jr|Sr|Inc|II)(\w[\w -]*)$", r"\2 \1", one_line(person.display)[:LONGEST_NAME].strip())
+    return link(name or "unknown", url)
 
 
 def some(members: Sequence[str], total: int) -> str:

@@ -8,7 +8,6 @@ from typing import Any
 from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template
 
 from bot.config.model import Style
-from bot.digest.lexicon import is_common
 from bot.digest.model import Digest
 from bot.render import figures, folds
 from bot.render.budget import Fold, fill, size
@@ -79,7 +78,7 @@ def _sections(digest: Digest, narrative: Narrative, links: Links) -> list[tuple[
     for section in narrative.sections:
         lines = [sentence_markdown(sentence, digest, links) for sentence in section.sentences]
         theme = themes.get(section.heading) if section.role == "work" else None
-        heading = escape(_capitalised(section.heading))
+        heading = escape(section.heading)
         if section.role == "impact":
             impact += lines
         else:
@@ -88,14 +87,11 @@ def _sections(digest: Digest, narrative: Narrative, links: Links) -> list[tuple[
     return [(heading, lines) for heading, lines in sections if lines]
 
 
-def _capitalised(heading: str) -> str:
-    return heading[0].upper() + heading[1:] if is_common(heading.partition(" ")[0]) else heading
-
-
 def _folds(digest: Digest, narrative: Narrative, links: Links, style: Style, extras: Extras) -> list[Fold]:
     found = []
     if digest.subject.scope == "organization":
-        found.append(folds.repositories(digest, links, extras.repository_posts))
+        places = folds.repositories(digest, links, extras.repository_posts)
+        found += [places] if places.count > 1 or extras.repository_posts else []
     people = None if digest.subject.person else folds.contributors(digest, links, extras.contributor_posts)
     found += [people] if people else []
     in_lead = {

@@ -5,55 +5,64 @@ from collections.abc import Iterator, Sequence
 from bot.config.model import Style
 from bot.digest.model import Digest, WorkItem
 from bot.writing import lead, sections
+from bot.writing.choice import headliners
+from bot.writing.focus import focus, main_theme
+from bot.writing.helping import help_given
 from bot.writing.lines import cite, quoted
 from bot.writing.narrative import Narrative, Section, Sentence
+from bot.writing.other_work import kind_line, reverted
+from bot.writing.record import impact, upgrade
+from bot.writing.room import room_for
 from bot.writing.spans import counted, sentence, series
 
 FEW_ITEMS = 3
 """So few are told whole in the lead, with no lists under it."""
+_FULL_MONTH = 12
 
 
 def write(digest: Digest, style: Style = "standard") -> Narrative:
     items = [item for item in digest.items if item.visible and item.kind != "revert"]
-    room = sections.ROOM[style]
-    few = len(items) <= FEW_ITEMS and not any(theme.configured for theme in digest.themes)
-    parts = [sections.upgrade(digest, room)]
-    if few or style == "brief":
-        parts.append(
-            Section(
-                "other",
-                "Also this month" if items else "This month",
-                tuple(sections.reverted(digest, 3)) if few else (),
-            )
-        )
+    room = room_for(style, len(items))
+    parts = [upgrade(digest, room)]
+    if len(items) <= FEW_ITEMS and not any(theme.configured for theme in digest.themes):
+        clear = [item for item in items if item.highlighted or not item.visible[0].headline.vague] or items
+        vague = [item for item in items if item not in clear]
+        rest = (*([kind_line("Other changes", vague, FEW_ITEMS)] if vague else ()), *reverted(digest, FEW_ITEMS))
+        parts.append(Section("other", "Also this month" if items else "This month", rest))
+        opening = list(lead.told(digest, clear, opening=True))
     else:
         noticed = {entry for notice in digest.notices[: room.notices] for entry in notice.entries}
-        parts += sections.work(digest, [item for item in items if not noticed.issuperset(item.visible)], room)
-    parts.append(sections.impact(items, room))
-    return Narrative(tuple(_lead(digest, items, few)), tuple(part for part in parts if part.sentences))
+        listed = [item for item in items if not noticed.issuperset(item.visible)]
+        parts += sections.work(digest, listed, room, main_theme(digest, items)) if style != "brief" else ()
+        opening = list(_main_work(digest, items))
+    parts.append(impact(items, room))
+    return Narrative(tuple(_lead(digest, opening)), tuple(part for part in parts if part.sentences))
 
 
-def _lead(digest: Digest, items: Sequence[WorkItem], few: bool) -> Iterator[Sentence]:
-    focus = None if few else lead.focus(digest, items)
-    chosen = items if few else lead.headliners(digest, items, 2 if len(items) < 12 else 3)
-    if focus:
-        yield focus
-    elif not chosen and (digest.totals.changes or digest.is_quiet):
+def _main_work(digest: Digest, items: Sequence[WorkItem]) -> Iterator[Sentence]:
+    about = focus(digest, items)
+    chosen = headliners(digest, items, 2 if len(items) < _FULL_MONTH else 3)
+    yield from filter(None, [about])
+    yield from lead.told(digest, chosen, opening=not about, known=main_theme(digest, items) if about else "")
+    if chosen and len(items) >= _FULL_MONTH:
+        yield from filter(None, [lead.fixes(digest, items, chosen)])
+
+
+def _lead(digest: Digest, opening: Sequence[Sentence]) -> Iterator[Sentence]:
+    yield from opening
+    if not opening and (digest.totals.changes or digest.is_quiet):
         yield _bare_count(digest)
-    yield from lead.told(digest, chosen, opening=not focus)
     if undone := [item for item in digest.items if item.highlighted and item.kind == "revert"]:
         titles = series([[*quoted(item.visible[0]), cite([item])] for item in undone])
         yield sentence("Among the reverts and reverted work: ", *titles, ".")
-    if helped := lead.help_given(digest, also=bool(digest.totals.changes)):
-        yield helped
+    yield from filter(None, [help_given(digest)])
 
 
 def _bare_count(digest: Digest) -> Sentence:
+    person, month = digest.subject.person, digest.month
     if digest.is_quiet:
-        return sentence(
-            f"No work by people landed in {digest.month.label}."
-            if not digest.subject.person
-            else f"{digest.subject.person.display} has no recorded work in {digest.month.label}."
-        )
+        subject = f"{person.display} has no recorded work" if person else "No work by people landed"
+        return sentence(f"{subject} in {month.label}.")
     amount = counted(digest.totals.changes, "change")
-    return sentence(f"{amount} landed in {digest.month.name}.", basis=cite(digest.items).changes)
+    text = f"In {month.name}, {person.display} landed {amount}." if person else f"{amount} landed in {month.name}."
+    return sentence(text, basis=cite(digest.items).changes)

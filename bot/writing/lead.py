@@ -1,122 +1,127 @@
-"""The opening paragraph."""
+"""The main work, as the opening paragraph tells it."""
 
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
 
-from bot.digest.model import Digest, Entry, WorkItem
-from bot.digest.routine import is_routine
-from bot.digest.terms import key_of, known_topics
-from bot.writing.lines import area, cite, phrase_of, quoted, words_of
-from bot.writing.narrative import Cite, Sentence, Span
-from bot.writing.spans import Parts, counted, sentence, series
+from bot.digest import lexicon
+from bot.digest.model import Digest, WorkItem
+from bot.writing.choice import LONG_CLAUSE
+from bot.writing.lines import SUPPORT, area, cite, located, phrase_of, place, quoted, words_of
+from bot.writing.narrative import Sentence, Span
+from bot.writing.spans import Parts, sentence, series
 
-_KIND_TOPICS = {"ci": "CI", "docs": "documentation", "test": "tests", "build": "the build", "perf": "performance"}
-_LONGEST_CLAUSE = 110
-_CANDIDATES = 25
+_CLAUSES = 3
 
 
-def focus(digest: Digest, items: Sequence[WorkItem]) -> Sentence | None:
-    """Names the main themes, and a kind of routine work where it was much of the month."""
-    topics = [(theme.name, theme.items) for theme in digest.themes[: 3 if len(items) < 100 else 4]]
-    topics = [(name, within) for name, within in topics if len(within) >= min(4, len(items) / 8)]
-    for kind, count in Counter(item.kind for item in items if not is_routine(item.visible[0])).most_common():
-        if kind in _KIND_TOPICS and len(topics) < 3 and count >= max(3, len(items) / 5):
-            topics.append((_KIND_TOPICS[kind], tuple(item for item in items if item.kind == kind)))
-    covered = dict.fromkeys(item for _, within in topics for item in within)
-    if len(covered) < len(items) / 8 or not topics:
+def fixes(digest: Digest, items: Sequence[WorkItem], chosen: Sequence[WorkItem]) -> Sentence | None:
+    """The main fixes whose titles name what was wrong, if the lead has none yet."""
+    if any(item.kind == "fix" for item in chosen):
         return None
-    verb = "centred on" if len(covered) >= len(items) / 3 else "ranged widely, with recurring work on"
-    names = series([[Span(name, "strong")] for name, _ in topics])
-    return sentence(f"{digest.month.name}'s work {verb} ", *names, ".", basis=cite(covered).changes)
-
-
-def headliners(digest: Digest, items: Sequence[WorkItem], count: int) -> list[WorkItem]:
-    """Every highlighted item, then the most important that read well, one from each theme."""
-    theme_of = {item: rank for rank, theme in enumerate(digest.themes) for item in theme.items}
-
     noticed = {entry for notice in digest.notices for entry in notice.entries}
-
-    def merit(item: WorkItem) -> float:
-        words = phrase_of(item.visible[0])
-        awkward = 1.5 * (words.form != "past") + 1.0 * (len(words.text) > _LONGEST_CLAUSE)
-        repeats = 1.0 * sum(item in theme_of and theme_of.get(other) == theme_of[item] for other in chosen)
-        return (
-            item.importance + 0.8 * (theme_of.get(item, 9) < 4) - awkward - repeats - 3.0 * (item.visible[0] in noticed)
-        )
-
-    chosen = [item for item in items if item.highlighted]
-    pool = [item for item in items[:_CANDIDATES] if not item.highlighted and not item.visible[0].headline.vague]
-    pool = [item for item in pool if not is_routine(item.visible[0])] or pool
-    while pool and len(chosen) < count:
-        best = max(pool, key=merit)
-        if len(chosen) > 1 and best.importance < 0.6 * chosen[-1].importance:
-            break
-        chosen.append(best)
-        pool.remove(best)
-    return chosen
+    main = [item for item in items if item.kind == "fix" and item.visible[0] not in noticed][:6]
+    faults = [fault for item in main if (fault := _fault(item))][:2]
+    return (
+        sentence("Fixes addressed " if faults[1:] else "Fixes included one for ", *series(faults), ".")
+        if faults
+        else None
+    )
 
 
-def told(digest: Digest, items: Sequence[WorkItem], *, opening: bool) -> Iterator[Sentence]:
-    """Items with a verb of their own, by area, then the rest in quotation marks."""
-    by_area: dict[str | None, list[WorkItem]] = {None: []}
-    unworded: list[WorkItem] = []
-    for item in items:
-        worded = phrase_of(item.visible[0]).form == "past"
-        (by_area.setdefault(_place(digest, item), []) if worded else unworded).append(item)
-    runs = [
-        (where, within[at : at + 3], at > 0) for where, within in by_area.items() for at in range(0, len(within), 3)
-    ]
+def told(digest: Digest, items: Sequence[WorkItem], *, opening: bool, known: str = "") -> Iterator[Sentence]:
+    """Items with a verb of their own, then the rest in quotation marks. `known` is an area that needs no naming."""
+    worded = [item for item in items if phrase_of(item.visible[0]).form == "past"]
+    runs = list(_runs(worded, known))
     name = digest.subject.person.display if digest.subject.person and opening else None
-    for position, (where, run, again) in enumerate(runs):
-        subject = name or (f"{digest.month.name}'s work" if opening and not position else "it")
-        front: Parts = [Span(subject if subject != "it" else "It")]
-        if where:
-            front = [Span(f"{_preposition(where)} "), Span(where, "strong"), Span(f", {subject}")]
-        elif name and not position:
-            front = [Span(f"In {digest.month.name}, {name}")]
-        clauses = series([[*words_of(item.visible[0]), cite([item])] for item in run])
-        yield sentence(*front, " also " if again else " ", *clauses, ".")
-    if unworded:
+    for position, (where, run) in enumerate(runs):
+        if position:
+            subject = ("they" if name else "it") + " also" * (position == len(runs) - 1)
+        else:
+            subject = name or (f"{digest.month.name}'s work" if opening else "it")
+        front = place(where) if where else [Span(f"in {digest.month.name}")] if name and not position else []
+        words: Parts = [*front, Span(", "), Span(subject)] if front else [Span(subject)]
+        yield sentence(*_with_capital(words), " ", *_predicate(run, where, known), ".")
+    if unworded := [item for item in items if item not in worded]:
         titles = series([[*quoted(item.visible[0]), cite([item])] for item in unworded])
         yield sentence(_frame(digest, name, opening=opening, also=bool(runs)), *titles, ".")
 
 
+def _fault(item: WorkItem) -> Parts | None:
+    text = phrase_of(item.visible[0]).text
+    parts = located(item.visible[0]) if text.startswith("fixed ") and len(text) <= LONG_CLAUSE else None
+    tokens = text.split()[1:]
+    if not parts or len(tokens) < 3 or {"-", "and", "&", "to", "issues"} & {*tokens} or "," in text:
+        return None
+    is_singular = tokens[0] in lexicon.words("faults") and (
+        tokens[1] in ("that", "with") or tokens[1] in lexicon.words("prepositions")
+    )
+    return [Span("a " * is_singular), *_without("fixed ", parts), cite([item])]
+
+
+def _runs(items: Sequence[WorkItem], known: str) -> Iterator[tuple[str | None, Sequence[WorkItem]]]:
+    """The items of each sentence, with the area that opens it if theirs cannot close their own clauses."""
+    areas = {item: area(item.visible[0], known) for item in items}
+    fronted = {areas[item] for item in items if located(item.visible[0], known) is None}
+    fronted |= {where for where in areas.values() if list(areas.values()).count(where) > 1}
+    by_area: dict[str | None, list[WorkItem]] = {}
+    for item in items:
+        by_area.setdefault(areas[item] if areas[item] in fronted else None, []).append(item)
+    for where, within in by_area.items():
+        for at in range(0, len(within), _CLAUSES):
+            yield from ((where, run) for run in _untangled(within[at : at + _CLAUSES]))
+
+
+def _untangled(items: Sequence[WorkItem]) -> Iterable[Sequence[WorkItem]]:
+    """A list inside a list is hard to follow, so a shared verb among others gets a sentence of its own."""
+    by_verb = _by_verb(items)
+    return by_verb.values() if 1 < len(by_verb) < len(items) else [items]
+
+
+def _by_verb(items: Sequence[WorkItem]) -> dict[object, list[WorkItem]]:
+    found: dict[object, list[WorkItem]] = {}
+    for item in items:
+        found.setdefault(_shareable_verb(item) or item, []).append(item)
+    return found
+
+
+def _with_capital(parts: Parts) -> Parts:
+    first, *rest = parts
+    return [Span(first.text[0].upper() + first.text[1:]), *rest] if isinstance(first, Span) else parts
+
+
+def _predicate(items: Sequence[WorkItem], where: str | None, known: str) -> Parts:
+    """A verb that several share is said once: `added a (#1) and b (#2)`."""
+    clauses = []
+    for verb, within in _by_verb(items).items():
+        # What follows "support for a" would seem to be supported too, so those come last.
+        within.sort(key=_adds_support)
+        first, *rest = (
+            [*((not where and located(item.visible[0], known)) or words_of(item.visible[0])), cite([item])]
+            for item in within
+        )
+        said = SUPPORT if _adds_support(within[0]) else f"{verb} "
+        clauses.append(series([first, *(_without(said, words) for words in rest)]))
+    return series(clauses)
+
+
+def _adds_support(item: WorkItem) -> bool:
+    return phrase_of(item.visible[0]).text.startswith(SUPPORT)
+
+
+def _shareable_verb(item: WorkItem) -> str | None:
+    """None if it has a second verb, which would seem to take the next item as its object."""
+    verb, *rest = phrase_of(item.visible[0]).text.split()
+    has_second = any(before[-1] in ",;:&+" or before == "and" for before, word in pairwise(rest) if lexicon.verb(word))
+    return (
+        verb if verb in ("added", "fixed", "enabled", "removed", "implemented", "updated") and not has_second else None
+    )
+
+
+def _without(opening: str, parts: Parts) -> Parts:
+    first, *rest = parts
+    return [Span(first.text.removeprefix(opening)), *rest] if isinstance(first, Span) else parts
+
+
 def _frame(digest: Digest, name: str | None, *, opening: bool, also: bool) -> str:
     if name:
-        return f"{name} also landed " if also else f"In {digest.month.name}, {name} landed "
+        return "They also landed " if also else f"In {digest.month.name}, {name} landed "
     return "It also included " if also else f"{digest.month.name} brought " if opening else "It included "
-
-
-def _place(digest: Digest, item: WorkItem) -> str | None:
-    """Its tag, in the spelling of the theme that the tag names."""
-    main = item.visible[0]
-    tag = area(main)
-    theme = next((theme.name for theme in digest.themes if tag and area(main, theme.name) != tag), None)
-    return theme or tag
-
-
-def _preposition(place: str) -> str:
-    return "For" if key_of(place) in known_topics() or any(map(str.isdigit, place)) else "In"
-
-
-def help_given(digest: Digest, *, also: bool) -> Sentence | None:
-    """A contributor's part in other people's changes."""
-    roles = (("co-authored", digest.coauthored), ("reviewed", digest.reviewed))
-    clauses = [_helped(verb, entries) for verb, entries in roles if entries]
-    if not (clauses and digest.subject.person):
-        return None
-    name = digest.subject.person.display
-    return sentence(f"{name} also " if also else f"In {digest.month.name}, {name} ", *series(clauses), ".")
-
-
-def _helped(verb: str, entries: Sequence[Entry]) -> Parts:
-    shown = [entry for entry in entries if not entry.hidden]
-    shown.sort(
-        key=lambda entry: (not entry.highlighted, not entry.is_delivered, entry.headline.vague, entry.kind != "feature")
-    )
-    named = [entry for at, entry in enumerate(shown) if entry.highlighted or (at < 2 and entry.is_delivered)]
-    titles = series([[*quoted(entry), Cite((entry.id,))] for entry in named])
-    if len(named) == len(entries):
-        return [Span(f"{verb} "), *titles]
-    amount = Span(f"{verb} {counted(len(entries), 'change')}")
-    return [amount, Span(", including "), *titles] if named else [amount, Cite(tuple(entry.id for entry in shown))]

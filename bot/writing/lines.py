@@ -1,5 +1,6 @@
 """One work item in words: as a line of a list, as a clause, or as a quotation."""
 
+import re
 from collections.abc import Iterable
 
 from bot.digest import lexicon
@@ -8,8 +9,10 @@ from bot.digest.terms import abbreviation, key_of, known_topics, title_terms
 from bot.digest.titles import Title, read_title
 from bot.writing.narrative import Cite, Sentence, Span
 from bot.writing.phrases import Phrase, phrase, shortened
-from bot.writing.spans import Parts, capitalised, marked, sentence
+from bot.writing.spans import Parts, capitalised, marked, sentence, uncapitalised
 
+SUPPORT = "added support for "
+_COMPOUND = re.compile(r"[,;:(]| (?:when|if|so|that|which|instead|unless|because|while|after|before|without|to \w+ \w)")
 _SAYS_FIX = ("fix", "bug", "correct", "resolv", "repair")
 
 
@@ -22,7 +25,7 @@ def words_of(entry: Entry) -> Parts:
 
 
 def typed(text: str) -> Parts:
-    return [Span(text)] if "`" not in text else list(marked(text))
+    return list(marked(text)) if "`" in text else [Span(text)]
 
 
 def cite(items: Iterable[WorkItem]) -> Cite:
@@ -35,8 +38,49 @@ def area(entry: Entry, heading: str = "") -> str | None:
     if not title.tags:
         return None
     said = {term.key for term in title_terms(Title(title.text))} | {key_of(entry.change.repository.rpartition("/")[2])}
-    tags = [tag for tag in title.tags if key_of(tag) not in said and not _names(tag, heading)]
-    return known_topics().get(key_of(tags[-1]), tags[-1]) if tags else None
+    tags = [tag for tag in title.tags if not (said & _keys(tag) or _names(tag, heading))]
+    if not tags:
+        return None
+    topic = known_topics().get(key_of(tags[-1]), tags[-1])
+    return tags[-1] if entry.house.plain_tags and topic.islower() else topic
+
+
+def label_of(entry: Entry, heading: str = "") -> str | None:
+    """Its area, as it stands at the start of a line."""
+    where = area(entry, heading)
+    is_word = where and lexicon.is_common(where.partition(" ")[0]) and not entry.house.plain_tags
+    return where[0].upper() + where[1:] if where and is_word else where
+
+
+def located(entry: Entry, heading: str = "") -> Parts | None:
+    """Its words with its area at the end. None where the area would seem to belong to the last few words only."""
+    where, words = area(entry, heading), phrase_of(entry).text
+    if not where or _already_says(entry):
+        return words_of(entry)
+    preposition = _preposition(where)
+    if _COMPOUND.search(words) or words.count(" ") > 11 or f" {preposition} " in words.removeprefix(SUPPORT):
+        return None
+    return [*words_of(entry), Span(" "), *place(where)]
+
+
+def place(where: str) -> Parts:
+    """A tag in lower case is set as code, or `in time` would read as English."""
+    is_package = where.islower() and " " not in where and where not in known_topics().values()
+    return [Span(f"{_preposition(where)} "), *([Span(where, "code")] if is_package else marked(where))]
+
+
+def _already_says(entry: Entry) -> bool:
+    tag = entry.headline.title.tags[-1].lower()
+    return len(tag) > 3 and tag in entry.headline.text.lower()
+
+
+def _preposition(where: str) -> str:
+    return "for" if key_of(where) in known_topics() or any(map(str.isdigit, where)) else "in"
+
+
+def _keys(tag: str) -> set[str]:
+    """`packages/editor` is said by `editor`."""
+    return {key_of(tag), key_of(tag.rpartition("/")[2])}
 
 
 def _names(tag: str, heading: str) -> bool:
@@ -61,9 +105,11 @@ def quoted_title(title: str) -> Parts:
 def bullet(item: WorkItem, *, heading: str = "", kinds_mixed: bool = False) -> Sentence:
     main, *others = item.visible
     parts = words_of(main)
+    label = label_of(main, heading)
+    if label and not main.retitled:
+        parts = uncapitalised(parts)
     if second := next((entry for entry in others if _adds_to(main, entry)), None):
         parts += [Span("; "), *words_of(second)]
-    label = area(main, heading)
     if kinds_mixed and item.kind == "fix" and _hides_that_it_is_a_fix(main):
         label = f"{label} fix" if label else "Fix"
     return labelled(label, [*parts, cite([item])], as_typed=main.retitled)
@@ -71,7 +117,7 @@ def bullet(item: WorkItem, *, heading: str = "", kinds_mixed: bool = False) -> S
 
 def labelled(label: str | None, parts: Parts, *, as_typed: bool = False, basis: Iterable[str] = ()) -> Sentence:
     if label:
-        return sentence(*capitalised([Span(f"{label}:", "strong")]), " ", *parts, basis=basis)
+        return sentence(Span(f"{label}:", "strong"), " ", *parts, basis=basis)
     return sentence(*(parts if as_typed else capitalised(parts)), basis=basis)
 
 

@@ -9,11 +9,16 @@ from bot.config.model import Kind
 from bot.digest import lexicon
 from bot.digest.headlines import Headline
 from bot.digest.lexicon import Form, conjugate, words
+from bot.digest.vocabulary import read_table
 from bot.writing.grammar import later_verbs, starts_with_verb
+from bot.writing.things import with_verb
 
 LONGEST = 150
 _CLAUSE_END = re.compile(
     r",? (?:so that|so|which|because|since|in order to|to avoid|instead of|rather than|e\.g\.) |; | \(| [-–—] "
+)
+_AFTERTHOUGHT = re.compile(
+    r"(?<=.{20}), (?:it(?:'s| is| was)|this (?:is|was|now)|we|[Ii](?:'m)?|ty|thanks) (?![^`]*`[^`]*$)"
 )
 _CONDITION = re.compile(r" (?:when|whenever|if|unless) (?!possible|feasible|needed|necessary)")
 
@@ -29,12 +34,17 @@ class Phrase:
 def phrase(headline: Headline, kind: Kind) -> Phrase:
     if headline.typed:
         return Phrase(headline.text, "written")
-    text = shortened(headline.text)
+    text = shortened(_AFTERTHOUGHT.split(headline.text, maxsplit=1)[0])
     tokens = text.split()
-    if headline.vague or len(tokens) < 2 or _is_sentence(tokens) or _is_foreign(text):
+    while len(tokens) > 2 and tokens[0].lower().rstrip(",") in words("asides"):
+        tokens.pop(0)
+    if headline.vague or len(tokens) < 2 or _is_sentence(tokens) or lexicon.is_foreign(text):
         return Phrase(text, "written")
     tokens = _in_sentence_case(tokens)
-    return _negative(tokens) or _action(tokens) or _named_thing(tokens, kind, headline) or Phrase(text, "written")
+    if worded := _negative(tokens) or _action(_spelled_out(tokens)):
+        return worded
+    completed = with_verb(tokens, kind, headline.title)
+    return Phrase(completed, "past") if completed else Phrase(text, "written")
 
 
 def shortened(text: str, longest: int = LONGEST) -> str:
@@ -46,11 +56,6 @@ def shortened(text: str, longest: int = LONGEST) -> str:
             if start.count("`") % 2 == 0 and start.count("(") <= start.count(")") and len(start) > longest / 4:
                 return start.rstrip(",;:") + mark
     return f"{text[:longest]}…"
-
-
-def _is_foreign(text: str) -> bool:
-    """An English verb often starts a title that goes on in another language."""
-    return bool(re.search(r"[\u0400-\u06ff\u3040-\u9fff\uac00-\ud7af]", text))
 
 
 def _is_sentence(tokens: list[str]) -> bool:
@@ -76,10 +81,23 @@ def _negative(tokens: list[str]) -> Phrase | None:
         not (match and found)
         or found[1] != "base"
         or re.match(r" (?:or|and) ", match[2])
-        or later_verbs(match[2].split(), "base")
+        or later_verbs(match[2].split(), "base") != {}
     ):
         return None
     return Phrase(f"no longer {conjugate(found[0], 'present')}{match[2]}", "present")
+
+
+def _spelled_out(tokens: list[str]) -> list[str]:
+    """`Cleanup imports` is `clean up imports`, but `Cleanup of imports` and `Setup script` are nouns."""
+    first, second = tokens[0].lower(), tokens[1].lower()
+    if (first, second) == ("open", "source"):
+        return ["open-source", *tokens[2:]]
+    verb = read_table("verbs")["spelled_out"].get(first)
+    if first == "fallback":
+        is_verb = second == "to"
+    else:
+        is_verb = second not in words("prepositions") and (len(tokens) > 2 or first not in ("setup", "workaround"))
+    return [*verb.split(), *tokens[1:]] if verb and is_verb else tokens
 
 
 def _action(tokens: list[str]) -> Phrase | None:
@@ -107,6 +125,8 @@ def _describes_behaviour(base: str, rest: list[str]) -> bool:
     """The author did not raise an error, or skip uploads if cancelled: the software now does."""
     if base in words("behaviour", "verbs") or base.startswith("auto-"):
         return True
+    if base == "check" and rest[0] == "for":
+        return True
     if base == "raise":
         return bool(re.search(r"error|exception|warning", " ".join(rest[:4]), re.I))
     return base in words("conditional", "verbs") and bool(_CONDITION.search(" ".join(["", *rest])))
@@ -116,8 +136,10 @@ def _in_sentence_case(tokens: list[str]) -> list[str]:
     """Lowers the everyday words of A Title Written Like This, except next to a name that they may be part of."""
     capitals = [token for token in tokens[1:] if token.istitle() and lexicon.is_common(token.lower())]
     lower = [token for token in tokens[1:] if len(token) > 4 and token.isalpha() and token.islower()]
-    if len(capitals) < 2 or lower or "`" in "".join(tokens):
+    if "`" in "".join(tokens):
         return tokens
+    if len(capitals) < 2 or lower:
+        return [token.lower() if at and token == "Support" else token for at, token in enumerate(tokens)]
     names = [
         at > 0 and token.isalpha() and token.istitle() and token not in capitals for at, token in enumerate(tokens)
     ]
@@ -125,18 +147,3 @@ def _in_sentence_case(tokens: list[str]) -> list[str]:
         token.lower() if at and token in capitals and not any(names[at - 1 : at + 2]) else token
         for at, token in enumerate(tokens)
     ]
-
-
-def _named_thing(tokens: list[str], kind: Kind, headline: Headline) -> Phrase | None:
-    """A noun phrase gets the verb that its author's own tag implies: `fix: crash on exit`, `feat: support for x`."""
-    lower = [token.lower() for token in tokens]
-    text = " ".join([lower[0] if lexicon.is_common(lower[0]) and tokens[0].istitle() else tokens[0], *tokens[1:]])
-    if not words("finite").isdisjoint(lower) or later_verbs(tokens, "base") != {}:
-        return None
-    if lower[:2] == ["support", "for"] and kind == "feature":
-        return Phrase(f"added {text}", "past")
-    if lower[:2] == ["fix", "for"] and len(tokens) > 2:
-        return Phrase(" ".join(["fixed", *tokens[2:]]), "past")
-    if kind == "fix" and lower[0] in words("problems") and "fix" in headline.title.declared and "fix" not in lower:
-        return Phrase(f"fixed {text}", "past")
-    return None

@@ -12,15 +12,19 @@ Part = Span | Cite
 Parts = list[Part]
 
 _TICKED = re.compile(r"``(.+?)``|`([^`]+)`")
-_FILE = r"py[ix]?|md|rst|txt|ya?ml|toml|json|cfg|ini|lock|mod|c|cc|cpp|cu|h|hpp|rs|go|java|kt|rb|sh|tsx?|jsx|mjs|css|html|dll|so|csv|cmake|bzl"
+_FILE = (
+    r"py[ix]?|md|rst|txt|ya?ml|toml|json|cfg|ini|lock|mod|c|cc|cpp|cu|h|hpp|rs|go|java|kt|rb|sh|tsx?|jsx|mjs|css|html"
+    r"|dll|so|csv|cmake|bzl"
+)
 _IDENTIFIER = re.compile(
     rf"""
-      --[a-z][\w-]*(?:=\S+)?                                # a flag
+      --[a-z][\w/-]*(?:=\S+)?                               # a flag
     | (?=.*[A-Za-z])[\w.:/*@=<>\[\]-]*(?:_|::)[\w.:/*=<>\[\]-]*(?:\(\))?
     | [\w.:]+\(\)                                           # a call
     | [\w./*-]*\.(?:{_FILE})                                # a file
-    | (?!e\.g|i\.e)[A-Za-z]\w+(?:\.[A-Za-z]\w+)+(?<!\.js)(?<!\.NET)   # a dotted name
+    | (?!e\.g|i\.e)[A-Za-z]\w+(?:\.[A-Za-z]\w+)+(?:\.\*)?(?<!\.js)(?<!\.NET)   # a dotted name
     | [a-z]{{2,}}(?:[A-Z][a-z]+)+                           # lowerCamelCase
+    | [A-Z][a-z]+(?:[A-Z][a-z]+){{2,}}                      # a type of three words; one of two may be a product
     | \.[a-z][\w./-]+ | <[\w/-]+>
     """,
     re.VERBOSE | re.ASCII,
@@ -35,11 +39,11 @@ def marked(text: str) -> tuple[Span, ...]:
     for match in _TICKED.finditer(text):
         spans += [*_unticked(text[position : match.start()]), Span(match[1] or match[2], "code")]
         position = match.end()
-    return tuple(_merged([*spans, *_unticked(text[position:])]))  # type: ignore[arg-type]
+    return tuple(part for part in _merged([*spans, *_unticked(text[position:])]) if isinstance(part, Span))
 
 
 def capitalised(parts: Sequence[Part]) -> Parts:
-    """Short or unusual words keep their case: `npm` and `zx90` are names, and so is any label that is no word."""
+    """Short or unusual words keep their case: `npm` and `zx90` are names."""
     first = parts[0]
     if not isinstance(first, Span) or first.style == "code":
         return list(parts)
@@ -51,9 +55,23 @@ def capitalised(parts: Sequence[Part]) -> Parts:
     return list(parts)
 
 
+def uncapitalised(parts: Sequence[Part]) -> Parts:
+    """After a label, an ordinary word loses its capital, unless the next word has one too."""
+    first = parts[0]
+    if isinstance(first, Span) and first.style == "text":
+        word = re.match(r"[A-Z][a-z]+(?= (?![A-Z][a-z]))", first.text)
+        if word and lexicon.is_common(word[0].lower()):
+            return [Span(first.text[0].lower() + first.text[1:]), *parts[1:]]
+    return list(parts)
+
+
 def series(members: Sequence[Sequence[Part]]) -> Parts:
     """`a, b and c`. Where a member has an "and" or a comma of its own, a comma comes before the last too."""
-    tangled = any(isinstance(part, Span) and re.search(", | and ", part.text) for member in members for part in member)
+    tangled = any(
+        isinstance(part, Span) and re.search(", | and | to [a-z]+ [a-z]", part.text)
+        for member in members
+        for part in member
+    )
     parts: Parts = []
     for position, member in enumerate(members):
         last = ", and " if tangled else " and "
@@ -73,7 +91,10 @@ def _unticked(text: str) -> Iterator[Span]:
     for piece in re.split(r"([!-~]+)", text):
         token = _TOKEN.fullmatch(piece) if len(piece) <= 100 and not (piece.isalpha() and piece.islower()) else None
         if token and _IDENTIFIER.fullmatch(token[2]):
-            yield from (Span(token[1]), Span(token[2], "code"), Span(token[3]))
+            before, after = token[1], token[3]
+            if before[-1:] == after[:1] == "'":
+                before, after = before[:-1], after[1:]
+            yield from (Span(before), Span(token[2], "code"), Span(after))
         else:
             yield Span(piece)
 
@@ -81,4 +102,5 @@ def _unticked(text: str) -> Iterator[Span]:
 def _merged(parts: Iterable[Part]) -> Iterator[Part]:
     kept = (part for part in parts if (part.text if isinstance(part, Span) else part.changes))
     for plain, run in groupby(kept, key=lambda part: isinstance(part, Span) and part.style == "text"):
-        yield from [Span("".join(part.text for part in run if isinstance(part, Span)))] if plain else run
+        found = list(run)
+        yield from [Span("".join(part.text for part in found if isinstance(part, Span)))] if plain else found

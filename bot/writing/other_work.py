@@ -1,0 +1,80 @@
+"""The work that takes one line of each sort: a minor kind, dependency updates, releases' steps, reverts."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from bot.digest.model import Digest, WorkItem
+from bot.digest.reverts import quoted_title as title_in_revert
+from bot.digest.routine import bumped, is_release_step
+from bot.writing.lines import area, cite, labelled, located, phrase_of, place, quoted, quoted_title, words_of
+from bot.writing.narrative import Sentence, Span
+from bot.writing.spans import Parts, counted, marked, series
+
+_NAMED_DEPENDENCIES = 4
+
+
+def kind_line(label: str, items: Sequence[WorkItem], most: int, known: str = "") -> Sentence:
+    def merit(item: WorkItem) -> float:
+        words = phrase_of(item.visible[0])
+        return item.importance - 1.0 * (words.form != "past") - 0.8 * (len(words.text) > 100)
+
+    shown = sorted(items[: 4 * most], key=merit, reverse=True)[: most + (len(items) == most + 1)]
+    parts: Parts = []
+    for item in shown:
+        parts += [Span("; " if parts else ""), *_clause(item, known or label), cite([item])]
+    rest = [item for item in items if item not in shown]
+    more = f"; and {len(rest):,} more" if rest else ""
+    return labelled(label, [*parts, Span(more)], basis=cite(rest).changes)
+
+
+def routine(items: Sequence[WorkItem]) -> Iterator[Sentence]:
+    if bumps := [item for item in items if bumped(item.visible[0]) is not None]:
+        yield _dependencies(bumps)
+    if steps := [item for item in items if is_release_step(item.visible[0])]:
+        yield kind_line("Housekeeping", sorted(steps, key=lambda item: item.visible[0].change.landed_at)[::-1], 1)
+
+
+def reverted(digest: Digest, most: int) -> Iterator[Sentence]:
+    groups = defaultdict(list)
+    for item in digest.items:
+        if item.kind == "revert" and item.visible:
+            groups[_fate(item)].append(item)
+    for label, items in sorted(groups.items()):
+        titles = [[*_undone(item), cite([item])] for item in items[:most]]
+        more: list[Parts] = [[Span(f"{len(items) - most:,} more")]] if items[most:] else []
+        yield labelled(label, series([*titles, *more]), basis=cite(items).changes)
+
+
+def _clause(item: WorkItem, known: str) -> Parts:
+    main = item.visible[0]
+    if phrase_of(main).form == "written":
+        return quoted(main)
+    return located(main, known) or [*place(area(main, known) or ""), Span(", "), *words_of(main)]
+
+
+def _dependencies(bumps: Sequence[WorkItem]) -> Sentence:
+    amount = len(cite(bumps).changes)
+    if amount == 1:
+        return kind_line("Dependencies", bumps, 1)
+    said = [bumped(item.visible[0]) or "" for item in bumps]
+    names = list(dict.fromkeys(name for each in said for name in re.split(", | and ", each) if name))
+    listed = series([marked(name) for name in names[:_NAMED_DEPENDENCIES]])
+    link = " to " if all(said) and len(names) <= _NAMED_DEPENDENCIES else ", including "
+    return labelled("Dependencies", [Span(counted(amount, "update") + link * bool(names)), *listed, cite(bumps)])
+
+
+def _fate(item: WorkItem) -> str:
+    if any(entry.restores and entry.reverted_by is None for entry in item.visible):
+        return "Restored"
+    reverts = {entry.reverted_by for entry in item.visible if entry.reverted_by}
+    return "Since reverted" if reverts and reverts.isdisjoint(entry.change for entry in item.entries) else "Reverted"
+
+
+def _undone(item: WorkItem) -> Parts:
+    entry = next((entry for entry in item.visible if entry.retitled or entry.reverted_by or entry.restores), None)
+    if entry:
+        return quoted(entry)
+    revert = item.visible[0]
+    title = revert.undoes[0].title if revert.undoes else title_in_revert(revert.title)
+    return quoted_title(title) if title else quoted(revert)

@@ -1,0 +1,52 @@
+"""The two lists that quote the record: what to know before upgrading, and measured results."""
+
+from collections.abc import Sequence
+
+from bot.digest.headlines import Headline
+from bot.digest.impact import has_baseline, measurement
+from bot.digest.model import Digest, Entry, Notice, WorkItem
+from bot.digest.notices import is_breaking
+from bot.digest.titles import Title
+from bot.writing.lines import label_of, labelled, words_of
+from bot.writing.narrative import Cite, Section, Sentence, Span
+from bot.writing.phrases import phrase
+from bot.writing.room import Room
+from bot.writing.spans import Parts, marked, sentence
+
+
+def upgrade(digest: Digest, room: Room) -> Section:
+    lines = [_notice(digest, notice) for notice in digest.notices[: room.notices]]
+    if rest := digest.notices[room.notices :]:
+        ids = tuple(entry.id for notice in rest for entry in notice.entries)
+        where = " in the changelog" if all(notice.changelog_line for notice in rest) else ""
+        lines.append(sentence(f"…and {len(rest):,} more{where}", Cite(ids)))
+    return Section("upgrade", "Before you upgrade", tuple(lines))
+
+
+def impact(items: Sequence[WorkItem], room: Room) -> Section:
+    entries = (entry for item in items for entry in item.visible if entry.is_delivered)
+    found = [(entry, quote) for entry in entries if (quote := measurement(entry.change))]
+    found.sort(key=lambda each: not has_baseline(each[1]))
+    return Section("impact", "Impact", tuple(_result(*each) for each in found[: room.results]))
+
+
+def _notice(digest: Digest, notice: Notice) -> Sentence:
+    cited = Cite(tuple(entry.id for entry in notice.entries))
+    if notice.changelog_line:
+        source = f" ({notice.repository} changelog)" if len(digest.repositories) > 1 else " (changelog)"
+        words = phrase(Headline(Title(notice.changelog_line)), "chore")
+        return labelled(None, [*marked(words.text), cited if notice.entries else Span(source)])
+    entry = notice.entries[0]
+    label = label_of(entry)
+    if is_breaking(entry):
+        label = f"{label}, breaking" if label else "Breaking"
+    return labelled(label, [*words_of(entry), cited, *_quotation(notice.quote)], as_typed=entry.retitled)
+
+
+def _result(entry: Entry, quote: str) -> Sentence:
+    said = _quotation(None if quote == entry.change.title else quote)
+    return labelled(label_of(entry), [*words_of(entry), Cite((entry.id,)), *said], as_typed=entry.retitled)
+
+
+def _quotation(quote: str | None) -> Parts:
+    return [Span(": “"), *marked(quote.rstrip(".")), Span("”")] if quote else []
