@@ -43,14 +43,17 @@ class _Commands(TyperGroup):
 app = typer.Typer(cls=_Commands, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
 
 
-@app.callback(no_args_is_help=True)
+@app.callback()
 def _digestbot() -> None:
     """Monthly digests of merged work."""
 
 
 def main() -> None:
     try:
-        app(prog_name="digestbot")
-    except InputError as error:
-        print(f"digestbot: {error}", file=sys.stderr)
+        sys.exit(app(sys.argv[1:] or ["--help"], prog_name="digestbot", standalone_mode=False))
+    except (InputError, typer.TyperException) as error:
+        cause = error.format_message() if isinstance(error, typer.TyperException) else error
+        print(f"digestbot: {cause}", file=sys.stderr)
         sys.exit(2)
+    except typer.Abort:
+        sys.exit(1)

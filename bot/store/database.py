@@ -4,14 +4,11 @@ import asyncio
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from sqlalchemy import Connection, Engine, Table, create_engine, event, make_url
 from sqlalchemy.dialects import postgresql, sqlite
-
-from bot.errors import InputError
 
 _P = ParamSpec("_P")
 _T = TypeVar("_T")
@@ -67,8 +64,6 @@ def _sqlite(url: str, file: Path) -> Engine:
 
 
 def _postgres(url: str) -> Engine:
-    if not find_spec("procrastinate"):
-        raise InputError("DATABASE_URL names PostgreSQL, which needs the postgres extra: pip install '.[postgres]'")
     return create_engine(
         url, pool_pre_ping=True, pool_size=10, connect_args={"connect_timeout": 5}, hide_parameters=True
     )

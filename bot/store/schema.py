@@ -1,11 +1,13 @@
 """Bringing a database to this version's schema."""
 
+from contextlib import nullcontext
 from pathlib import Path
 
 from alembic import command
 from alembic.config import Config
 from alembic.runtime.migration import MigrationContext
 from alembic.script import ScriptDirectory
+from filelock import FileLock
 from sqlalchemy import Connection, func, inspect, make_url, select
 from sqlalchemy.exc import DBAPIError
 
@@ -18,7 +20,9 @@ _MIGRATION_LOCK = 0x646967657374
 def open_database(url: str) -> Database:
     try:
         database = Database(url)
-        with database.transaction() as connection:
+        # SQLite does not wait for another process that is turning a new file's log on.
+        opening = FileLock(f"{database.file}.opening") if database.file else nullcontext()
+        with opening, database.transaction() as connection:
             _migrate(connection)
     except DBAPIError as error:
         raise InputError(f"cannot open the database (DATABASE_URL): {str(error.orig).splitlines()[0]}") from None
