@@ -5,7 +5,7 @@
         ...
         assert "secret-repo" not in model.prompts     # all the text it was sent; model.requests has the bodies
 
-By default it writes one true sentence for each work item, "<title> landed.", which passes the fact check.
+By default it writes one true sentence for each work item, "Work on <title> landed.", which passes the fact check.
 To script it, set `model.answer`, or append to `model.script`, which is used up first. Each may be:
 
     {"sentences": [{"items": ["c1"], "text": "…"}]}   a dict, sent as the message's JSON
@@ -49,7 +49,8 @@ def faithful(request):
     if '"maintainability"' in request["messages"][0]["content"]:
         verdict = {"reason": "The diff is small and clear.", "score": 4}
         return dict.fromkeys(("correctness", "maintainability", "architecture", "performance"), verdict)
-    return {"sentences": [{"items": [item["id"]], "text": f"{item['title']} landed."} for item in items_in(request)]}
+    told = [{"items": [item["id"]], "text": f"Work on {item['title']} landed."} for item in items_in(request)]
+    return {"sentences": told}
 
 
 class FakeMemory:

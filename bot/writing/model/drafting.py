@@ -137,8 +137,9 @@ def _checked(sentence: _Sentence, task: Task) -> Claim:
     headings = {task.headings.get(work, "") for work in cited}
     if len(headings) > 1:
         return Claim(text, cited, ("it mixes items from different headings",))
-    untrue = problems(text, [work.source for work in cited], f"{task.names}\n{headings.pop()}")
-    return Claim(text, cited, (*unfit(text, task.style), *untrue))
+    sources = [work.source for work in cited]
+    untrue = problems(text, sources, f"{task.names}\n{headings.pop()}")
+    return Claim(text, cited, (*unfit(text, sources, task.style), *untrue))
 
 
 def _distinct(claims: Sequence[Claim]) -> Iterator[Claim]:

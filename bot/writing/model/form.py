@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from bot.config.model import Style
+from bot.digest import lexicon
 from bot.writing.model.check.source import Record, Source
 from bot.writing.model.check.words import words
 
@@ -16,13 +17,24 @@ _SELF_REFERENCE = re.compile(
 _TAG = re.compile(r"\[[^\]]*\]|[a-z]+\([^)]*\)!?: ")
 
 
-def unfit(sentence: str, style: Style) -> Iterator[str]:
+def unfit(sentence: str, sources: Sequence[Source], style: Style) -> Iterator[str]:
     if len(sentence.split()) > MOST_WORDS[style] * 3 // 2:
         yield f"it is longer than {MOST_WORDS[style]} words"
     if found := _SELF_REFERENCE.search(sentence):
         yield f'it says "{found[0]}", and should name the thing that changed'
     if _TAG.match(sentence):
         yield "it starts with a title's tag"
+    if _keeps_authors_tense(sentence, sources):
+        yield "it is not in the past tense"
+
+
+def _keeps_authors_tense(sentence: str, sources: Sequence[Source]) -> bool:
+    """Whether it opens with the author's own "Adding a timeout" or "Add a timeout"."""
+    opening = words(sentence.casefold())[:3]
+    verb = lexicon.verb(opening[0]) if opening else None
+    if not verb or verb[1] == "past" or verb[2] != "plain":
+        return False
+    return any(words(statement.casefold())[:3] == opening for statement in Record(sources).statements)
 
 
 def repeats_title(sentence: str, sources: Sequence[Source]) -> bool:

@@ -61,6 +61,7 @@ async def test_a_failed_sentence_gets_one_repair(writer, model):
     [
         ("This PR adds cursor paging to exports.", "should name the thing"),
         ("The commit includes cursor paging for exports.", "should name the thing"),
+        ("Add cursor paging, since large exports timed out.", "past tense"),
         ("[exports] Added cursor paging.", "title's tag"),
         ("Added " + "cursor paging and " * 15 + "exports.", "longer than 30 words"),
     ],
