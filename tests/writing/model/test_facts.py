@@ -21,6 +21,10 @@ MOVE = Source(("Move the parser from `core` to `syntax`",), "", (), "refactor")
 KEEP = Source(("Do not disable keepalive behind a proxy",))
 AVOID = Source(("Avoid writing tokens to the lock file",))
 BUMP = Source(("Update libzip to 2.0",), "The libzip 1.9 series is old.")
+PIN = Source(("Bump libzip from 1.9 to 2.0",), "It adds HTTP/2, as asked on 2025-03-14, in 3 files.")
+GONE = Source(("Remove the deprecated `trapz` function",))
+HYGIENE = Source(("Fix macro hygiene",), kind="fix")
+STALE = Source(("fix: revalidation did not update the cache",), kind="fix")
 SWAP = Source(("Use Flit instead of Poetry in tests",))
 CYCLE = Source(("Fix include cycle",))
 TRUST = Source(("Trust headers from local sockets",), "Remote sockets are not affected by this header change.")
@@ -40,6 +44,8 @@ TRUST = Source(("Trust headers from local sockets",), "Remote sockets are not af
         ("Keepalive stays on behind a proxy.", [KEEP]),
         ("Tokens are no longer written to the lock file.", [AVOID]),
         ("Updated libzip from 1.9 to 2.0.", [BUMP]),
+        ("Upgraded libzip to 2.0.", [PIN]),
+        ("Revalidation now updates the cache.", [STALE]),
         ("Tests moved from Poetry to Flit.", [SWAP]),
         ("Two changes landed in acme/shop: cursor paging for exports, and a repair for missing avatars.", [ADD, FIX]),
     ],
@@ -84,6 +90,12 @@ def test_paraphrase_and_synthesis_pass(sentence, sources):
         ("An include cycle was introduced.", [CYCLE], "the cited work says"),
         ("Headers from local sockets are no longer trusted.", [TRUST], "the cited work says"),
         ("Headers from local sockets are distrusted.", [TRUST], 'opposite of "distrusted"'),
+        ("The project now uses libzip 1.9.", [PIN], "moves away from 1.9"),
+        ("Bumped libzip from 1.9 to 3.", [PIN], "between those numbers"),
+        ("Bumped libzip for HTTP/3.", [PIN], "gives 2 there"),
+        ("Bumped libzip in 14 files.", [PIN], "number 14"),
+        ("The deprecated `trapz` function is back.", [GONE], "the cited work says"),
+        ("Introduced a macro hygiene problem.", [HYGIENE], "did not cause"),
         ("Updated libzip to 1.9.", [BUMP], "gives 2.0 there"),
         ("Added cursor paging for exports.", [FIX], "says nothing about"),
         ("Various updates were made.", [ADD], "says nothing about"),

@@ -10,8 +10,19 @@ from bot.writing.model.check.words import Stems, cues, stem, stems, word_set
 
 def reversed_moves(sentence: str, record: Record) -> Iterator[str]:
     recorded = _roles(record.statements)
-    if any(thing in recorded and roles - recorded[thing] for thing, roles in _roles([sentence]).items()):
+    said = _roles([sentence])
+    if any(thing in recorded and roles - recorded[thing] for thing, roles in said.items()):
         yield "the cited work goes in the other direction"
+    old, new = _numbers(recorded, "old"), _numbers(recorded, "new")
+    if old and _numbers(said, "old") and not (_numbers(said, "old") <= old and _numbers(said, "new") <= new):
+        yield "the cited work does not go between those numbers"
+    left_behind = (old - new).intersection(word.removeprefix("v") for word in stems(sentence))
+    if left_behind and not cues("source", "superseded", "past").occur_in(stems(sentence)):
+        yield f"the cited work moves away from {min(left_behind)}"
+
+
+def _numbers(roles: dict[str, set[str]], role: str) -> set[str]:
+    return {thing for thing in roles if role in roles[thing] and thing[:1].isdigit()}
 
 
 def _roles(statements: Iterable[str]) -> dict[str, set[str]]:

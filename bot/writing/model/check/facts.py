@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from bot.writing.model.check.direction import reversed_moves
 from bot.writing.model.check.exact import CODE, inexact
+from bot.writing.model.check.numbers import wrong_numbers
 from bot.writing.model.check.polarity import flipped
 from bot.writing.model.check.source import Record, Source
 from bot.writing.model.check.support import negated_words, speaks_of, unclaimed_effects, unsupported
@@ -32,7 +33,7 @@ def problems(sentence: str, sources: Sequence[Source], names: str = "") -> list[
     if not any(speaks_of(sentence, source) for source in sources):
         return ["it says nothing about the work it cites"]
     record = Record(sources, names)
-    checks = (inexact, unclaimed_effects, unsupported, negated_words, flipped, reversed_moves)
+    checks = (wrong_numbers, inexact, unclaimed_effects, unsupported, negated_words, flipped, reversed_moves)
     return list(dict.fromkeys(problem for check in checks for problem in check(sentence, record)))
 
 

@@ -1,12 +1,15 @@
 """A sentence may use the record's own words and still say the opposite."""
 
+import re
 from collections.abc import Iterator, Sequence
-from itertools import takewhile
+from itertools import pairwise, takewhile
 
 from bot.writing.model.check.source import Record
 from bot.writing.model.check.words import Stems, clauses, cues, is_content, pairs, stems, terms, word_set, words
 
 _NEGATIVE = ("negation", "removal")
+_SYMPTOM = re.compile(r"\b(?:did|does|is|are|was|were) ?n[o']t\b")
+_DEPRECATED = re.compile(r"\bdeprecat\w+", re.I)
 
 
 def flipped(sentence: str, record: Record) -> Iterator[str]:
@@ -20,6 +23,8 @@ def flipped(sentence: str, record: Record) -> Iterator[str]:
     for title in record.titles:
         if _denies_verb(sentence, title) or _announces_fault(sentence, title):
             yield f'the cited work says "{title}"'
+    if _causes_what_was_fixed(sentence, record):
+        yield "the cited work did not cause that fault"
     yield from _lost_negatives(sentence, record)
 
 
@@ -66,11 +71,16 @@ def _is_unfounded_negative(clause: str, closest: list[str]) -> bool:
 
 def _lost_negatives(sentence: str, record: Record) -> Iterator[str]:
     """What a title denies or removes, a sentence may not announce."""
+    is_fix = any(source.kind == "fix" for source in record.sources)
     for title in (clause for line in record.titles for clause in clauses(line)):
         if not (spans := cues(*_NEGATIVE, "prevention").spans(stems(title))):
             continue
+        if is_fix and _SYMPTOM.search(title):
+            continue
         topics = _topics(" ".join(words(title)[spans[0][1] :])) or _topics(title)
-        closest = _closest(topics, clauses(sentence))
+        # Calling a thing deprecated does not tell that it was removed.
+        told = _DEPRECATED.sub("", sentence) if _has(_DEPRECATED.sub("", title), "removal") else sentence
+        closest = _closest(topics, clauses(told))
         if _is_double_negative(title):
             if any(_has(clause, "removal") and not _is_double_negative(clause) for clause in closest):
                 yield f'the cited work says "{title.strip()}"'
@@ -81,7 +91,7 @@ def _lost_negatives(sentence: str, record: Record) -> Iterator[str]:
             continue
         announces = any(_has(clause, "addition", "remedy") for clause in closest)
         is_about = len(topics & terms(sentence)) * 2 >= len(topics)
-        if is_about and (announces or not _has(sentence, *_NEGATIVE, "avoidance")):
+        if is_about and (announces or not _has(told, *_NEGATIVE, "avoidance")):
             yield f'the cited work says "{title.strip()}"'
 
 
@@ -93,7 +103,8 @@ def _is_double_negative(clause: str) -> bool:
 
 def _denies_verb(sentence: str, title: str) -> bool:
     """As "limits no longer apply" does for "Apply limits"."""
-    verbs = set(stems(title)[:1])
+    is_plain = not _has(title, *_NEGATIVE, "avoidance", "remedy", "defect", "trouble", "care")
+    verbs = set(stems(title)[: 4 if is_plain else 1]) - word_set("grammar")
     if _has(title, "negation") or not _topics(title) & terms(sentence):
         return False
     said = [word for word in stems(sentence) if word not in ("be", "longer")]
@@ -103,12 +114,23 @@ def _denies_verb(sentence: str, title: str) -> bool:
 def _announces_fault(sentence: str, title: str) -> bool:
     """Whether it tells, as news, of the very fault that the title mends."""
     faults = [word for word in stems(title) if cues("defect", "trouble").occur_in([word])]
-    if not _has(title, "remedy", "removal") or _has(sentence, *_NEGATIVE, "avoidance", "care"):
+    if not _has(title, "remedy", "removal"):
+        return False
+    if any(("now", fault) in pairwise(stems(sentence)) for fault in faults):
+        return True
+    if _has(sentence, *_NEGATIVE, "avoidance", "care"):
         return False
     return any(
         set(faults) & set(stems(clause)) and _has(clause, "harm", "addition") and not _has(clause, "remedy")
         for clause in clauses(sentence)
     )
+
+
+def _causes_what_was_fixed(sentence: str, record: Record) -> bool:
+    """For faults that no word list names: every title says "fix", and the sentence only "introduced"."""
+    if _has(sentence, *_NEGATIVE, "avoidance", "remedy", "care") or _has(record.text, "causing"):
+        return False
+    return _has(sentence, "causing") and all(cues("remedy").occur_in(stems(title)[:1]) for title in record.titles)
 
 
 def _blames(clause: str, record: Record) -> bool:
