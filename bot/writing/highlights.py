@@ -30,7 +30,7 @@ def highlights(period: Period, *, continuing: bool) -> Iterator[Sentence]:
 
 
 def _main_items(period: Period) -> list[WorkItem]:
-    """The most important that still stand and read well; from across the period and with different verbs, if it can."""
+    """The most important that still stand and read well; from across the period and unlike each other, if it can."""
     stretch = {
         item: _COUNT * position // len(period.months)
         for position, digest in enumerate(period.months)
@@ -43,7 +43,7 @@ def _main_items(period: Period) -> list[WorkItem]:
 
     def merit(item: WorkItem) -> float:
         main = item.visible[0]
-        repeats = sum(1.5 * (stretch[item] == stretch[other]) + 0.5 * (_verb(item) == _verb(other)) for other in chosen)
+        repeats = sum(1.5 * (stretch[item] == stretch[other]) + 0.5 * _likeness(item, other) for other in chosen)
         return item.importance + 1.5 * _reads_as_clause(main) - 0.7 * (", " in phrase_of(main).text) - repeats
 
     while pool and len(chosen) < _COUNT:
@@ -56,8 +56,11 @@ def _link(item: WorkItem) -> Cite:
     return Cite((item.visible[0].id,))
 
 
-def _verb(item: WorkItem) -> str:
-    return phrase_of(item.visible[0]).text.partition(" ")[0]
+def _likeness(one: WorkItem, other: WorkItem) -> int:
+    """One for the same verb, and one for the same area."""
+    first, second = one.visible[0], other.visible[0]
+    verbs = {phrase_of(entry).text.partition(" ")[0] for entry in (first, second)}
+    return (len(verbs) == 1) + bool(area(first) and area(first) == area(second))
 
 
 def _reads_as_clause(entry: Entry) -> bool:

@@ -18,10 +18,11 @@ _MONTHS_FOR_A_TURN = 6
 _PROPER_NOUNS = ("Kubernetes",)
 
 
-def write_overview(profile: Profile) -> tuple[Sentence, ...]:
+def write_overview(profile: Profile, drafted: Sequence[Sentence] = ()) -> tuple[Sentence, ...]:
+    """`drafted` sentences, a model's, take the place of the highlights."""
     if not profile.months:
         return (sentence(f"{profile.person.display} has no recorded work in this period."),)
-    return (*_extent(profile), *_story(profile), *_tools(profile), *_help_given(profile))
+    return (*_extent(profile), *_story(profile, drafted), *_tools(profile), *_help_given(profile))
 
 
 def write_summary(period: Period) -> tuple[Sentence, ...]:
@@ -49,11 +50,11 @@ def _extent(profile: Profile) -> Iterator[Sentence]:
         yield sentence(what, *_where_and_when(months, entries), ".", basis=(entry.id for entry in profile.entries))
 
 
-def _story(period: Period) -> Iterator[Sentence]:
+def _story(period: Period, drafted: Sequence[Sentence] = ()) -> Iterator[Sentence]:
     focus = _focus([digest for digest in period.months if digest.items])
     if focus:
         yield focus
-    yield from highlights(period, continuing=bool(focus))
+    yield from drafted or highlights(period, continuing=bool(focus))
 
 
 @dataclass(frozen=True)
@@ -71,7 +72,9 @@ class _Themes:
             names.setdefault(key_of(theme.name), theme.name)
             items[key_of(theme.name)] += theme.items
         everything = sum(len(digest.items) for digest in months)
-        largest = sorted(items, key=lambda key: -len(items[key]))[:count]
+        places = {key_of(one.name.rpartition("/")[2]) for digest in months[:1] for one in digest.repositories}
+        topics = [key for key in items if key not in places]  # A repository's name says where, not what.
+        largest = sorted(topics, key=lambda key: -len(items[key]))[:count]
         main = [key for key in largest if len(items[key]) >= max(3, everything / 40)]
         covered = [item for key in main for item in items[key]]
         return cls({key: names[key] for key in main}, covered, len(covered) >= everything / 3)

@@ -32,7 +32,7 @@ def run(monkeypatch, capsys, tmp_path):
         monkeypatch.setattr(sys, "argv", ["digestbot", *arguments])
         with pytest.raises(SystemExit) as stopped:
             main()
-        return stopped.value.code, *capsys.readouterr()
+        return stopped.value.code or 0, *capsys.readouterr()
 
     return digestbot
 

@@ -2,6 +2,7 @@ from bot.config.model import Config
 from bot.digest.corrections import Corrections
 from bot.digest.profile import build_profile
 from bot.writing.overview import write_overview
+from bot.writing.spans import sentence
 from tests.team import API, AUTHOR, HISTORIES, REVIEWER, WEB, history, landed
 
 THEMED = Config(themes={"Billing": ("billing/**",), "Search": ("search/**",)})
@@ -47,10 +48,22 @@ def test_a_turn_in_the_work_is_told_only_where_there_is_one():
     assert "centred on Search and Billing." in text(overview([history(steady)]))
 
 
+def test_a_repositorys_name_is_no_theme():
+    config = Config(themes={"API": ("api/**",), "Search": ("search/**",)})
+    assert "centred on Search." in text(overview([history(year("api", "api", "search", "search"))], config=config))
+
+
 def test_highlights_come_from_across_the_period_oldest_first():
     (told,) = (one for one in overview([history(year(*["billing"] * 9))]) if "Among other things" in one.text)
     months = [int(id_.partition("#")[2]) // 10 for id_ in told.changes[:3]]
     assert [(month - 1) // 3 for month in months] == [0, 1, 2]
+
+
+def test_drafted_sentences_replace_the_highlights_and_keep_the_figures():
+    said = text(write_overview(build_profile(AUTHOR, HISTORIES, Config()), [sentence("A parser now streams.")]))
+    assert "landed 6 changes" in said
+    assert "A parser now streams." in said
+    assert "streaming parser" not in said
 
 
 def test_reverted_and_hidden_work_is_no_highlight():
