@@ -23,6 +23,7 @@ Case = tuple[str, str, Sequence[FileChange]]
 
 CHANGES = 2000
 WORDS = "add remove cache parser handle empty update kernel layout error when for the config path support".split()  # noqa: SIM905
+FOLDERS = ["src", "src", "tests", "docs"]
 FIRST_CALL = """
 import time
 from bot.digest.change import FileChange
@@ -38,7 +39,7 @@ def invented(body_words: int, file_count: int, repository_files: int) -> list[Ca
     """Changes with no label or tag, so that each one reaches the model."""
     draw = random.Random(repository_files)
     paths = [
-        f"{draw.choice(['src', 'src', 'tests', 'docs'])}/{draw.choice(WORDS)}_{number // 20}/{draw.choice(WORDS)}_{number}.py"
+        f"{draw.choice(FOLDERS)}/{draw.choice(WORDS)}_{number // 20}/{draw.choice(WORDS)}_{number}.py"
         for number in range(repository_files)
     ]
     files = [FileChange(path, draw.randrange(90), draw.randrange(30)) for path in paths]

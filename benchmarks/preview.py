@@ -9,7 +9,6 @@ import argparse
 import json
 import os
 import random
-import statistics
 import subprocess
 import sys
 import tempfile
@@ -39,7 +38,7 @@ def main() -> None:
         against_git(options.clone, options.month, options.runs)
     else:
         scaling(options.runs)
-    print(f"medians of {options.runs} runs; {os.cpu_count()} cores, load average {os.getloadavg()[0]:.1f}")
+    print(f"best of {options.runs} runs; {os.cpu_count()} cores, load average {os.getloadavg()[0]:.1f}")
 
 
 def against_git(clone: str, month: Month | None, runs: int) -> None:
@@ -48,7 +47,7 @@ def against_git(clone: str, month: Month | None, runs: int) -> None:
         log += [f"--since={month.start(UTC).isoformat()}", f"--until={month.end(UTC).isoformat()}"]
         print(f"{count_changes(clone, month):,} changes in {month}")
     ours = preview(clone, month) if month else [sys.executable, "-c", READ_ALL, clone]
-    git_time, our_time = medians([log, ours], runs)
+    git_time, our_time = best_times([log, ours], runs)
     print(f"git log --numstat {git_time:.2f} s; digestbot {our_time:.2f} s; difference {our_time - git_time:+.2f} s")
 
 
@@ -56,7 +55,7 @@ def scaling(runs: int) -> None:
     month = Month(2025, 9)
     with tempfile.TemporaryDirectory() as folder:
         clones = [made_up(Path(folder) / str(size), size, month) for size in (500, 5000)]
-        small, large = medians([preview(clone, month) for clone in clones], runs)
+        small, large = best_times([preview(clone, month) for clone in clones], runs)
         sizes = [count_changes(clone, month) for clone in clones]
     print(f"{sizes[0]:,} changes {small:.2f} s; {sizes[1]:,} changes {large:.2f} s; {large / small:.1f} times as long")
 
@@ -69,10 +68,10 @@ def count_changes(clone: str, month: Month) -> int:
     return len(json.loads(subprocess.check_output([*preview(clone, month), "--format", "json"]))["changes"])
 
 
-def medians(commands: list[list[str]], runs: int) -> list[float]:
+def best_times(commands: list[list[str]], runs: int) -> list[float]:
     """The commands take turns, so that a busy moment slows them alike."""
     rounds = [[seconds(command) for command in commands] for _ in range(runs)]
-    return [statistics.median(times) for times in zip(*rounds, strict=True)]
+    return [min(times) for times in zip(*rounds, strict=True)]
 
 
 def seconds(command: list[str]) -> float:

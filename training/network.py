@@ -9,9 +9,9 @@ from scipy.sparse import csr_matrix
 from scipy.special import softmax
 
 HIDDEN_UNITS = 32
-EPOCHS = 12
+EPOCHS = 8
 BATCH = 256
-LEARNING_RATE = 0.04
+LEARNING_RATE = 0.03
 FEATURE_DROPOUT = 0.4
 HIDDEN_DROPOUT = 0.2
 

@@ -56,6 +56,8 @@ def _read(raw: bytes, number: int) -> _Line | None:
     except ValidationError as error:
         raise InputError(f"line {number}: {_problem(error)}") from None
     except json.JSONDecodeError as error:
+        if text.lstrip().startswith("["):
+            raise InputError(f"line {number} starts a JSON array; give one object a line") from None
         raise InputError(f"line {number} is not JSON: {error.msg} at column {error.pos + 1}") from None
     except (ValueError, RecursionError):
         raise InputError(f"line {number} holds a number too long, or nesting too deep, to read") from None

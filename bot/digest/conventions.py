@@ -60,7 +60,7 @@ def from_labels(labels: Sequence[str], extra_labels: Mapping[Kind, Sequence[str]
         configured = {name.strip().casefold() for name in extra_labels.get(kind, ())}
         yield from (Verdict(kind, f'label "{label}"') for label in labels if label.strip().casefold() in configured)
     for table in ("labels", "broad_labels"):
-        named = {kind: label for label in labels if (kind := _kinds(table).get(_label_name(label)))}
+        named = {_kinds(table).get(_label_name(label)): label for label in labels}
         yield from (Verdict(kind, f'label "{named[kind]}"') for kind in _order() if kind in named)
 
 

@@ -14,10 +14,17 @@ class _Rule:
     pattern: re.Pattern[str]
     verdict: Verdict | None
     never: tuple[Kind, ...]
+    over_upkeep: bool
 
 
 def from_wording(text: str) -> Verdict | None:
-    return next((rule.verdict for rule in _rules().values() if rule.verdict and rule.pattern.match(text)), None)
+    return _first_verdict(text, over_upkeep=False)
+
+
+def over_upkeep(text: str) -> Verdict | None:
+    """The feature or fix that a title states, for a change that looks like upkeep."""
+    verdict = _first_verdict(text, over_upkeep=True)
+    return verdict if verdict and not _rules()["tooling"].pattern.match(text) else None
 
 
 def ruled_out(text: str) -> set[Kind]:
@@ -28,6 +35,11 @@ def updates_dependency(text: str) -> bool:
     return bool(_rules()["dependency"].pattern.match(text))
 
 
+def _first_verdict(text: str, *, over_upkeep: bool) -> Verdict | None:
+    rules = (rule for rule in _rules().values() if rule.verdict and rule.over_upkeep == over_upkeep)
+    return next((rule.verdict for rule in rules if rule.pattern.match(text)), None)
+
+
 @cache
 def _rules() -> dict[str, _Rule]:
     return {
@@ -35,6 +47,7 @@ def _rules() -> dict[str, _Rule]:
             re.compile(rule["pattern"], re.IGNORECASE | re.VERBOSE),
             Verdict(rule["kind"], rule["reason"]) if "kind" in rule else None,
             tuple(rule.get("never", ())),
+            rule.get("over_upkeep", False),
         )
         for name, rule in read_table("kind_wording").items()
     }

@@ -9,13 +9,10 @@ from bot.digest.change import FileChange
 from bot.digest.conventions import Verdict, from_labels, from_revert, from_tags, split_title
 from bot.digest.kind_features import features, sample_of
 from bot.digest.kind_model import Model, shipped_model
-from bot.digest.kind_wording import from_wording, ruled_out
+from bot.digest.kind_wording import from_wording, over_upkeep, ruled_out
 from bot.digest.roles import role
 
 __all__ = ["Verdict", "classify"]
-
-# Calling a change a feature or a fix is the claim that readers notice, so the other kinds pool this much of their odds.
-POOLING = 0.7
 
 _ONLY: dict[str, Verdict] = {
     "ci": Verdict("ci", "only CI files changed"),
@@ -79,12 +76,15 @@ def _from_model(model: Model, text: str, body: str, files: Sequence[FileChange])
     upkeep = odds.pop("build") + odds.pop("chore")
     odds["build" if is_build else "chore"] = upkeep
     kind = _likeliest(odds)
+    stated = over_upkeep(text) if kind in ("build", "chore") else None
+    if stated and stated.kind not in excluded:
+        return stated
     return Verdict(kind, f"estimated from title and files, {odds[kind] / (sum(odds.values()) or 1):.0%} likely")
 
 
 def _likeliest(odds: Mapping[Kind, float]) -> Kind:
+    """Readers notice a feature or a fix most, so either must be likelier than all the other kinds together."""
     others = {kind: value for kind, value in odds.items() if kind not in ("feature", "fix")}
-    best = max(others, key=others.__getitem__)
     finalists: dict[Kind, float] = {"feature": odds["feature"], "fix": odds["fix"]}
-    finalists[best] = others[best] + POOLING * (sum(others.values()) - others[best])
+    finalists[max(others, key=others.__getitem__)] = sum(others.values())
     return max(finalists, key=finalists.__getitem__)

@@ -6,24 +6,27 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
 from bot.digest.change import Change, FileChange
-from bot.digest.roles import PATH_CACHE
 from bot.digest.model import Evidence
+from bot.digest.roles import PATH_CACHE
 from bot.digest.vocabulary import read_table
 
 Work = Sequence[tuple[Change, Sequence[FileChange]]]
+
+FAIR_SHARE = 0.2
 
 _HEADER = "C or C++"
 _TEMPLATE_SUFFIXES = (".in", ".tpl", ".tmpl")
 
 
 def languages(work: Work) -> tuple[Evidence, ...]:
-    """Most lines first. Prose and configuration are named only when there is nothing else."""
+    """Most lines first. Most work touches some prose or configuration, which is named only as a fair part of it."""
     lines: Counter[str] = Counter()
     changes: defaultdict[str, dict[str, None]] = defaultdict(dict)
     for change, file, name in _written(work):
         lines[name] += file.added + file.deleted
         changes[name][change.id] = None
-    names = lines.keys() - read_table("languages")["groups"]["fallback"] or lines.keys()
+    incidental, fair = read_table("languages")["groups"]["incidental"], FAIR_SHARE * lines.total()
+    names = [name for name in lines if name not in incidental or lines[name] >= fair]
     ranked = sorted(names, key=lambda name: (-lines[name], name))
     return tuple(Evidence(name, lines[name], tuple(changes[name])) for name in ranked)
 

@@ -117,7 +117,7 @@ def title_of_merge(message: str, branch_commit_titles: Sequence[str]) -> str:
 def closed_issues(text: str, repository: str) -> tuple[ClosedIssue, ...]:
     """The issues that GitHub's closing keywords name. In a change imported from elsewhere, `#12` is not ours."""
     default = None if _IMPORTED.search(text) else repository
-    found = {}
+    found: dict[ClosedIssue, None] = {}
     for match in _CLOSING.finditer(_NOT_PROSE.sub("\n", text)):
         if name := match["repository"] or match["short"] or default:
             name = repository if name.lower() == repository.lower() else name

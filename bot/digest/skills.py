@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import cache, lru_cache
 from itertools import pairwise
 
@@ -22,6 +22,9 @@ ROLE_SHARE = {"ci": 0.4, "test": 0.85, "docs": 0.7}
 # In a large body of work, one change in this many is needed, so that a stray word makes no skill.
 CHANGES_PER_WITNESS = 40
 MOST_WITNESSES = 4
+HINT, PROOF = 1, 2
+# "Kernel" may mean many things, but not among changes of which this many are plainly about GPUs.
+USUAL_SHARE = 0.15
 
 Cue = tuple[str, str]
 """A list of the vocabulary (such as "terms") and a word in it."""
@@ -34,31 +37,34 @@ _NAME_PART = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 
 def skills(work: Work) -> tuple[Evidence, ...]:
     """The best-backed first. A skill's weight is its number of changes."""
-    witnesses: defaultdict[str, list[str]] = defaultdict(list)
-    for change, files in work:
-        for name in _shown_by(change.title[:TITLE_LIMIT], tuple(files)):
-            witnesses[name].append(change.id)
+    shown = {change.id: _shown_by(change.title[:TITLE_LIMIT], tuple(files)) for change, files in work}
+    firm = Counter(name for points in shown.values() for name in points if points[name] >= PROOF)
     needed = min(1 + len(work) // CHANGES_PER_WITNESS, MOST_WITNESSES)
-    found = [Evidence(name, len(ids), tuple(ids)) for name, ids in witnesses.items() if len(ids) >= needed]
+    found = []
+    for name in (name for name in firm if firm[name] >= needed):
+        enough = HINT if firm[name] >= max(MOST_WITNESSES, USUAL_SHARE * len(work)) else PROOF
+        ids = tuple(id_ for id_, points in shown.items() if points.get(name, 0) >= enough)
+        found.append(Evidence(name, len(ids), ids))
     return tuple(sorted(found, key=lambda skill: (-skill.weight, skill.name)))
 
 
 @lru_cache(1 << 15)
-def _shown_by(title: str, files: tuple[FileChange, ...]) -> tuple[str, ...]:
+def _shown_by(title: str, files: tuple[FileChange, ...]) -> Mapping[str, int]:
+    """Each skill's points in one change."""
     parts = split_title(title)
     if from_revert(parts):
-        return ()
+        return {}
     if updates_dependency(parts.text):
-        return (DEPENDENCIES,)
+        return {DEPENDENCIES: PROOF}
     if _ABOUT_DOCS.match(parts.text) or "docs" in map(kind_of_tag, parts.tags):
-        return (DOCUMENTATION,)
+        return {DOCUMENTATION: PROOF}
     roles, path_cues = _shares(files)
-    cues = {*_title_cues(title), *(cue for cue, share in path_cues.items() if share >= FAIR_SHARE)}
+    points = _points({*_title_cues(title), *(cue for cue, share in path_cues.items() if share >= FAIR_SHARE)})
     vocabulary = read_table("skills")
-    return (
-        *(name for name, skill in _by_role() if roles[skill] >= ROLE_SHARE[skill]),
-        *(name for name in _named(cues) if _is_within(vocabulary[name].get("within", ["code"]), roles)),
-    )
+    return {
+        **{name: points[name] for name in points if _is_within(vocabulary[name].get("within", ["code"]), roles)},
+        **{name: PROOF for name, skill in _by_role() if roles[skill] >= ROLE_SHARE[skill]},
+    }
 
 
 def _shares(files: tuple[FileChange, ...]) -> tuple[defaultdict[str, float], defaultdict[Cue, float]]:
@@ -78,12 +84,12 @@ def _is_within(allowed: Iterable[str], roles: defaultdict[str, float]) -> bool:
     return sum(roles[name] for name in allowed) >= FAIR_SHARE
 
 
-def _named(cues: Iterable[Cue]) -> list[str]:
+def _points(cues: Iterable[Cue]) -> Counter[str]:
     points: Counter[str] = Counter()
     for cue in cues:
         for name in _index()[cue]:
-            points[name] += 1 if cue[0] == "hints" else 2
-    return [name for name, total in points.items() if total >= 2]
+            points[name] += HINT if cue[0] == "hints" else PROOF
+    return points
 
 
 def _title_cues(title: str) -> set[Cue]:
@@ -112,7 +118,7 @@ def _segment_cues(segment: str) -> frozenset[Cue]:
 
 
 def _singular(word: str) -> str:
-    return word.removesuffix("s") if len(word) > 3 else word
+    return word.removesuffix("s") if len(word) > 3 and word != "windows" else word
 
 
 @cache

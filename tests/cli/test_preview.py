@@ -18,7 +18,7 @@ def preview(tmp_path, monkeypatch, capsys):
         monkeypatch.setattr(sys, "argv", ["digestbot", "preview", "--month", "2025-09", *arguments])
         with pytest.raises(SystemExit) as exit_:
             main()
-        assert exit_.value.code == status
+        assert (exit_.value.code or 0) == status
         return capsys.readouterr()
 
     return run
