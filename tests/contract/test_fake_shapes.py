@@ -53,11 +53,12 @@ async def test_rest_answers():
         github.webhooks.url = f"{github.url}/nowhere"
         github.manifest_codes["code"] = {"name": "Digestbot"}
         github.webhooks.drop(times=9)
-        repo.merge("Add paging")
+        pull = repo.merge("Add paging")
         issue = repo.open_issue("A digest", labels=["digest"])
         names = {"owner": "acme", "repo": "api", "username": "alice", "name": "digest", "code": "code"}
         names |= {"ref": repo.head.sha, "issue_number": issue.number, "comment_id": issue.comment("Hello").id}
         names |= {"installation_id": repo.installation.id, "delivery_id": github.webhooks.deliveries[0].id}
+        names |= {"pull_number": pull.number, "account_id": pull.author.id}
         bodies = {
             "POST issues": {"title": "New"},
             "PATCH {issue_number}": {"state": "closed"},

@@ -22,13 +22,13 @@ FakeGitHub(clock=, enterprise=True (serves /api/v3 and /api/graphql), web_url="h
     .install(owner, [repo, ...] or None for all) -> .add(repo) .remove(repo) .suspend() .unsuspend() .uninstall()
 Account   .rename(login)  .delete()  .id  .email
 Repository
-    .merge(title, author (None: deleted account), at=, body=, method="squash"|"merge"|"rebase", base=, merged_by=,
+    .merge(title, author (None: deleted account), at=, body=, method="squash"|"merge"|"rebase"|"push", base=,
            files=["a.py", ("b.py", added, deleted)], write={path: text}, labels=, assignees=, coauthors=, number=,
            reviews=["bob", ("eve", "COMMENTED"), None], closes=["A new issue's title", issue],
-           commits=3 or ["message", ("message", author)]) -> .number .sha .edit(title=, body=, labels=)
+           merged_by=, commits=3 or ["message", ("message", author)]) -> .number .sha .edit(title=, body=, labels=)
     .push(message, author or "Name <address>", at=, files=, write=, coauthors=, branch=)  .reject(title)
     .write(path, text)  .configure(digest_yml)  .force_push(drop=[...])  .mirror(other)  .release(tag, at=)
-    .load(clone_path, since=, until=)
+    .merge_branch(branch, by, at=, message=)  .load(clone_path, since=, until=)
     .rename(name)  .transfer(owner)  .set_visibility(v)  .archive()  .delete()  .grant(login, role)
     .has_issues, .has_discussions (assignable)  .add_category(name)  .open_issue(title)  .open_discussion(title)
     .posts  .issues  .discussions  .post(part_of_title) (asserts that there is exactly one)

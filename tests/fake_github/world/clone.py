@@ -7,11 +7,13 @@ from dataclasses import replace
 from tests.fake_github.world.clone_people import create_accounts
 from tests.fake_github.world.clone_reader import Clone
 from tests.fake_github.world.commits import Commit, digest
+from tests.fake_github.world.posts import Post
 from tests.fake_github.world.pulls import PullRequest, Release
 
 SQUASHED = re.compile(r"(.+?)\s*\(#(\d+)\)")
 MERGED = re.compile(r"Merge pull request #(\d+) from [^/:\s]+[/:]?(\S*).*")
 TRAILER = re.compile(r"[\w]+(-\w+)+: .*")
+CLOSES = re.compile(r"\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):? +(?:#|\S+/issues/)(\d+)", re.IGNORECASE)
 VERSION = re.compile(r"([\w-]+[-/])?v?\d+\.\d.*")
 
 
@@ -31,6 +33,8 @@ def load_clone(repo, path, since, until):
     # A number seen twice was first used in another repository, whose commits have no pull request here.
     for tip, side in reversed(landings):
         _add_pull(repo, tip, side)
+    for pull in repo.pulls.values():
+        pull.closes = tuple(_closed_issues(repo, pull))
     if landings:
         _finish(repo, landings[0][0], landings[-1][0])
 
@@ -83,6 +87,16 @@ def _add_pull(repo, tip, side):
     pull = PullRequest(repo, number, title[:256], body.strip() or None, author, merged_by=merger, **times, **places)
     for commit in (*side, tip):
         commit.pull = pull
+
+
+def _closed_issues(repo, pull):
+    """A clone knows no issue's title."""
+    for match in CLOSES.finditer(pull.body or ""):
+        elsewhere = "/issues/" in match[0] and f"/{repo.full_name}/".lower() not in match[0].lower()
+        if not elsewhere and (number := int(match[1])) not in repo.pulls and number < 2**30:
+            issue = repo.numbered.get(number) or Post(repo, repo.github.admin, "", "", number=number)
+            issue.closed_at = pull.merged_at
+            yield issue
 
 
 def _describe_merge(body, side):

@@ -64,13 +64,13 @@ class Writing:
 class Post(Writing):
     """An issue or, with a category, a discussion. `comments` includes the replies in threads."""
 
-    def __init__(self, repo, author, title, body, *, category=None, labels=()):
+    def __init__(self, repo, author, title, body, *, category=None, labels=(), number=None):
         super().__init__(repo, author, body, *(("D", 0) if category else ("I", 3_400_000_000)))
         self.title, self.category, self.labels = title, category, list(labels)
         self.typename = "Discussion" if category else "Issue"
         self.comments, self.locked = [], False
         self.closed_at = self.state_reason = self.moved_to = None
-        self._number_in(repo)
+        self._number_in(repo, number)
 
     def __repr__(self):
         return f"<{self.typename} {self.repo.full_name}#{self.number} {self.title!r}>"
@@ -143,8 +143,9 @@ class Post(Writing):
         self._announce("transferred")
         return moved
 
-    def _number_in(self, repo):
-        repo.last_number = self.number = repo.last_number + 1
+    def _number_in(self, repo, number=None):
+        self.number = number or repo.last_number + 1
+        repo.last_number = max(repo.last_number, self.number)
         repo.numbered[self.number] = self
 
     def _actor(self, who):

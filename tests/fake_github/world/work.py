@@ -53,6 +53,7 @@ class Work:
         before = self.branches.get(base) or self.head
         changed, texts = self._changes(before, files, write)
         branch = self._branch(before, title, author, commits, coauthors, at - timedelta(hours=1), changed, texts)
+        closed = tuple(self._closed_issue(issue) for issue in closes if base == self.default_branch)
         number = number or self.last_number + 1
         pull = PullRequest(
             self,
@@ -71,9 +72,10 @@ class Work:
             labels=tuple(map(self.label, labels)),
             reviews=tuple(Review(github.account(who), state, at) for who, state in _verdicts(reviews)),
             assignees=tuple(map(github.account, assignees)),
-            closes=tuple(self._closed_issue(issue) for issue in closes if base == self.default_branch),
+            closes=closed,
         )
-        landed = {"squash": self._squash, "merge": self._merge_commit, "rebase": self._rebase}[method](pull, before)
+        methods = {"squash": self._squash, "merge": self._merge_commit, "rebase": self._rebase, "push": self._pushed}
+        landed = methods[method](pull, before)
         for commit in landed:
             commit.pull = pull
         pull.merge_commit = landed[-1]
@@ -99,6 +101,16 @@ class Work:
         changed, texts = self._changes(before, files, write)
         commit = self._commit(message + self._trailers(coauthors), author, at, at, (before,), changed, texts)
         self._advance(branch, [commit], at)
+        return commit
+
+    @atomic
+    def merge_branch(self, branch, by="alice", *, at=None, message=None):
+        """Push a merge of another branch, without a pull request."""
+        at, ours, theirs = self._when(at), self.head, self.branches[branch]
+        changed = tuple(file for commit in theirs.ancestry(set(ours.ancestry())) for file in commit.files)
+        message = message or f"Merge branch '{branch}'"
+        commit = self._commit(message, by, at, at, (ours, theirs), changed, ours.texts | theirs.texts)
+        self._advance(self.default_branch, [commit], at)
         return commit
 
     def write(self, path, text, author=None, *, at=None, message=None):
@@ -185,6 +197,10 @@ class Work:
             tip = self._commit(old.message, old.author, old.authored_at, pull.merged_at, (tip,), old.files, old.texts)
             landed.append(tip)
         return landed
+
+    def _pushed(self, pull, _):
+        """GitHub calls a pull request merged once its own commits are pushed to its base."""
+        return list(pull.commits)
 
     def _closed_issue(self, issue):
         issue = self.open_issue(issue) if isinstance(issue, str) else issue

@@ -17,7 +17,16 @@ def get_repository(call):
 
 @routes("GET", "/users/{username}")
 def get_user(call):
-    account = call.github.accounts.get(call.params["username"].lower())
+    return describe_user(call.github.accounts.get(call.params["username"].lower()))
+
+
+@routes("GET", "/user/{account_id}")
+def get_user_by_id(call):
+    accounts = {account.id: account for account in call.github.accounts.values()}
+    return describe_user(accounts.get(int(call.params["account_id"])))
+
+
+def describe_user(account):
     if not account:
         raise not_found()
     blanks = dict.fromkeys(("bio", "blog", "company", "email", "hireable", "location"))
@@ -64,6 +73,13 @@ def get_commit(call):
         "stats": {"additions": added, "deletions": deleted, "total": added + deleted},
         "files": [describe_file(commit, file) for file in page_of(call, commit.files[:MOST_FILES], 300)],
     }
+
+
+@routes("GET", f"{REPO}/pulls/{{pull_number}}/files")
+def list_pull_files(call):
+    if not (pull := repository_of(call, "pull_requests").pulls.get(int(call.params["pull_number"]))):
+        raise not_found()
+    return [describe_file(pull.commits[-1], file) for file in page_of(call, pull.files[:MOST_FILES])]
 
 
 def account_of(commit):
