@@ -1,23 +1,22 @@
 """Reading the default branch's line of history: first parents, as a clone's preview does."""
 
-import hashlib
-from collections import Counter
 from collections.abc import Awaitable, Callable, Collection, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 
-from bot.digest.change import BranchCommit, Change, FileChange
-from bot.digest.messages import closed_issues, read_message, title_of_merge
+from bot.digest.branches import is_long_lived, updates_fork
+from bot.digest.messages import Message, read_message
+from bot.github.ancestry import FULL_PAGE, Ancestry, Page, parents_of
 from bot.github.client import Client, Json
-from bot.github.errors import Refused
-from bot.github.people import from_git_actor
-from bot.github.pulls import listed, others
-from bot.github.repositories import moment, url_parts
+from bot.github.landings import to_landed
+from bot.github.pulls import listed
+from bot.github.repositories import moment
 from bot.records import Facts, Landed, ListedPull
 
 UNREAD = datetime(9999, 1, 1, tzinfo=UTC)
 """The time to give a branch's head, which has no child."""
 Known = Callable[[Collection[str]], Awaitable[set[str]]]
+_USUAL_NEWS = 20
 
 
 @dataclass
@@ -28,11 +27,11 @@ class Walk:
     reached: set[str] = field(default_factory=set)
 
 
-@dataclass(frozen=True)
 class Branch:
-    client: Client
-    repository: Facts
-    name: str
+    def __init__(self, client: Client, repository: Facts, name: str) -> None:
+        self._ancestry = Ancestry(client, repository.node_id)
+        self._repository = repository
+        self._name = name
 
     async def walk(
         self,
@@ -43,115 +42,82 @@ class Branch:
     ) -> Walk:
         """Back to `since`, or to commits that are `known` and older than `trust_before`."""
         walk = Walk(dict(starts))
-        count = 20 if known and trust_before == UNREAD else 100
+        count = _USUAL_NEWS if known and trust_before == UNREAD else FULL_PAGE
         while walk.frontier and walk.frontier[start := max(walk.frontier, key=walk.frontier.__getitem__)] >= since:
-            page = await self._page(start, count)
+            page = await self._ancestry.page(start, count)
             old = [sha for sha, node in page.items() if moment(node["committedDate"]) < trust_before]
-            await self._follow(walk, page, await known(old) if known else set())
+            await self._follow(walk, page, since, await known(old) if known else set())
             walk.frontier.pop(start, None)
-            count = 100
+            count = FULL_PAGE
         return walk
 
-    async def _follow(self, walk: Walk, page: dict[str, Json], stops: set[str]) -> None:
-        while sha := next((sha for sha in walk.frontier if sha in page), None):
+    async def _follow(self, walk: Walk, page: Page, since: datetime, stops: set[str]) -> None:
+        def is_due(sha: str) -> bool:
+            """What is on the page costs nothing more, however old; but a merge may need further pages."""
+            return sha in page and (len(parents_of(page[sha])) < 2 or sha in stops or walk.frontier[sha] >= since)
+
+        while sha := next(filter(is_due, walk.frontier), None):
+            node, parents = page[sha], parents_of(page[sha])
+            at = moment(node["committedDate"])
             del walk.frontier[sha]
             walk.reached.add(sha)
             if sha in stops:
                 continue
-            node, parents = page[sha], _parents(page[sha])
-            if not self._only_catches_up(node):
-                walk.line.append(await self._landed(node, page))
+            if not _only_catches_up(node, {self._name}):
+                walk.line += await self._landings(node, page, at, {self._name})
                 parents = parents[:1]
-            walk.frontier |= {parent: moment(node["committedDate"]) for parent in parents if parent not in walk.reached}
+            walk.frontier |= {parent: at for parent in parents if parent not in walk.reached}
 
-    def _only_catches_up(self, node: Json) -> bool:
-        """A merge made by `git pull` is no work, and has this branch on both of its sides."""
-        if len(_parents(node)) < 2:
-            return False
+    async def _landings(self, node: Json, page: Page, at: datetime, branches: set[str]) -> list[Landed]:
+        """Usually one. A merge of a branch such as `stable` is no work itself, and lands all that the branch holds."""
+        name, parents = self._repository.name, parents_of(node)
+        if pull := self._pull(node, branches):
+            return [to_landed(name, node, [], at, replace(pull, merged_at=max(pull.merged_at, at)))]
+        if len(parents) < 2 or updates_fork(node["message"]):
+            return [to_landed(name, node, [], at, None)]
+        side = await self._ancestry.brought_in(node, page)
         message = read_message(node["message"])
-        return message.number is None and message.merged_branch in (self.name, f"origin/{self.name}")
+        merged_branch = _merged_branch(message)
+        branches = branches | ({merged_branch} - {""})
+        has_pulls = any(self._pull(each, branches) for each in side.values())
+        if has_pulls or (message.number is None and is_long_lived(merged_branch)):
+            return await self._delivered(parents[1], side, page | side, at, branches)
+        commits = [each for each in reversed(side.values()) if len(parents_of(each)) < 2]
+        return [to_landed(name, node, commits, at, None)] if commits else []
 
-    async def _page(self, start: str, count: int) -> dict[str, Json]:
-        commit = (await self.client.node("Commits", self.repository.node_id, start=start, count=count))["object"]
-        if not commit:
-            raise Refused(404, f"commit {start[:7]} cannot be read")
-        return {node["oid"]: node for node in commit["history"]["nodes"] if node}
+    async def _delivered(self, tip: str, side: Page, page: Page, at: datetime, branches: set[str]) -> list[Landed]:
+        landed, starts, unread = [], [tip], dict(side)
+        while starts:
+            if node := unread.pop(starts.pop(), None):
+                catches_up = _only_catches_up(node, branches)
+                landed += [] if catches_up else await self._landings(node, page, at, branches)
+                starts += parents_of(node)[: 2 if catches_up else 1]
+        return landed
 
-    async def _landed(self, node: Json, page: dict[str, Json]) -> Landed:
-        message, pull = read_message(node["message"], self.repository.name), self._pull(node)
-        merged = [] if pull else await self._merged(node, page)
-        authors = [from_git_actor(actor) for each in merged or [node] for actor in each["authors"]["nodes"][:1]]
-        author = Counter(authors).most_common(1)[0][0] if authors else None
-        everyone = [from_git_actor(actor) for each in merged or [node] for actor in each["authors"]["nodes"]]
-        brought = tuple(BranchCommit(each["oid"], each["message"].partition("\n")[0]) for each in merged)
-        change = Change(
-            repository=self.repository.name,
-            number=None,
-            sha=node["oid"],
-            title=title_of_merge(node["message"], [each.title for each in brought]) if merged else message.title,
-            body=message.body,
-            author=author,
-            landed_at=moment(node["committedDate"]),
-            coauthors=others(everyone, author),
-            closes=closed_issues(node["message"], self.repository.name),
-            commits=max(len(merged), 1),
-            branch_commits=brought,
-        )
-        return Landed(change, moment(node["authoredDate"]), _fingerprint(node), pull, message.number)
-
-    def _pull(self, node: Json) -> ListedPull | None:
+    def _pull(self, node: Json, branches: set[str]) -> ListedPull | None:
         merged = [
             pull
             for pull in (node["associatedPullRequests"] or {"nodes": []})["nodes"]
-            if pull and pull["mergedAt"] and pull["repository"]["databaseId"] == self.repository.id
+            if pull and pull["mergedAt"] and pull["repository"]["databaseId"] == self._repository.id
         ]
-        into_this = [pull for pull in merged if pull["baseRefName"] == self.name]
-        # The branch was renamed since, or fast-forwarded to another.
-        made_this = [pull for pull in merged if pull["mergeCommit"] and pull["mergeCommit"]["oid"] == node["oid"]]
-        return next(map(listed, into_this + made_this), None)
-
-    async def _merged(self, node: Json, page: dict[str, Json]) -> list[Json]:
-        """What a merge brought in, oldest first, as far as the page shows; at least the branch's tip."""
-        parents = _parents(node)
-        if len(parents) < 2:
-            return []
-        side = _ancestors(parents[1], page) - _ancestors(parents[0], page)
-        commits = [each for sha, each in reversed(page.items()) if sha in side and len(_parents(each)) < 2]
-        return commits or list((await self._page(parents[1], 1)).values())
-
-
-async def read_files(client: Client, repository: str, sha: str) -> list[FileChange]:
-    listing = client.getiter(
-        "/repos/{owner}/{repo}/commits/{ref}", url_parts(repository, ref=sha), iterable_key="files"
-    )
-    try:
-        return [
-            FileChange(each["filename"], each["additions"], each["deletions"])
-            async for each in listing
-            if isinstance(each, dict)
+        into_these = [pull for pull in merged if pull["baseRefName"] in branches]
+        # The branch was renamed since, or fast-forwarded to another. A rebase merge lands all its commits at once.
+        made_this = [
+            pull
+            for pull in merged
+            if (made := pull["mergeCommit"]) and moment(made["committedDate"]) == moment(node["committedDate"])
         ]
-    except Refused as error:
-        if error.status == 422:  # the diff is too large for GitHub to show
-            return []
-        raise
+        return next(map(listed, into_these + made_this), None)
 
 
-def _parents(node: Json) -> list[str]:
-    return [parent["oid"] for parent in node["parents"]["nodes"]]
+def _only_catches_up(node: Json, branches: set[str]) -> bool:
+    """A merge made by `git pull` is no work, and has counted work on both of its sides."""
+    if len(parents_of(node)) < 2:
+        return False
+    message = read_message(node["message"])
+    from_fork = "upstream" in node["message"].partition("\n")[0]
+    return message.number is None and not from_fork and _merged_branch(message) in branches
 
 
-def _ancestors(sha: str, page: dict[str, Json]) -> set[str]:
-    found, stack = set(), [sha]
-    while stack:
-        if (sha := stack.pop()) in page and sha not in found:
-            found.add(sha)
-            stack += _parents(page[sha])
-    return found
-
-
-def _fingerprint(node: Json) -> str:
-    author: Json = next(iter(node["authors"]["nodes"]), {})
-    title = node["message"].partition("\n")[0]
-    return hashlib.sha256(
-        f"{author.get('email')} {moment(node['authoredDate']).timestamp()} {title}".encode()
-    ).hexdigest()[:20]
+def _merged_branch(message: Message) -> str:
+    return (message.merged_branch or "").removeprefix("origin/")

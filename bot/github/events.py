@@ -80,6 +80,12 @@ def may_matter(event: str, action: str | None) -> bool:
     return is_used(event) and (event not in _ACTIONS or action in _ACTIONS[event])
 
 
+def hint_without_payload(event: str, installation: int | None, repository: int | None) -> Hint | None:
+    """From what GitHub's list of deliveries says of one. None for a comment, whose text is needed."""
+    job = _JOBS[event]
+    return Hint(job, installation, repository) if installation and job != "acknowledge" else None
+
+
 def hint_of(event: str, payload: Payload) -> Hint | None:
     """None for what needs no work. Raises ValueError when the payload lacks what its event must have."""
     if not may_matter(event, payload.action) or not payload.installation:

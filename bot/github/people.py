@@ -1,8 +1,10 @@
 """GitHub's accounts and git identities as people."""
 
 import hashlib
+from collections.abc import Iterable
 from datetime import datetime
 
+from bot.digest.accounts import nature
 from bot.digest.change import Person
 from bot.github.client import Client, Json
 from bot.github.errors import Refused
@@ -10,6 +12,7 @@ from bot.github.repositories import url_parts
 
 _GHOST = 10137
 _ACCOUNT = "github:"
+_BOT = "[bot]"
 
 
 def account_key(user_id: int) -> str:
@@ -23,19 +26,29 @@ def from_actor(actor: Json | None) -> Person | None:
         return from_actor(actor["claimant"])
     if actor.get("__typename") == "Mannequin":
         return Person(f"mannequin:{actor['databaseId']}", name=actor["login"])
-    bot = actor.get("__typename") == "Bot" or actor["login"].endswith("[bot]")
-    return Person(account_key(actor["databaseId"]), actor["login"], actor.get("name") or None, bot=bot)
+    # GraphQL spells a bot without its suffix as an author, and with it in a commit.
+    login = actor["login"].removesuffix(_BOT) + _BOT if actor.get("__typename") == "Bot" else actor["login"]
+    return Person(account_key(actor["databaseId"]), login, actor.get("name") or None, bot=login.endswith(_BOT))
 
 
 def from_git_actor(actor: Json) -> Person | None:
-    if actor["user"]:
+    name, email = actor["name"] or "", actor["email"] or ""
+    # An export address may belong to an account, but what is committed under it is not that account's work.
+    if actor["user"] and nature(None, name, (email,)) != "export":
         return from_actor(actor["user"])
-    name, email = actor["name"] or "", (actor["email"] or "").lower()
-    if not name and not email:
+    return from_git_identity(name, email)
+
+
+def from_git_identity(name: str, email: str) -> Person | None:
+    if not (handle := email.lower() or name):
         return None
     # Hashed, so that the key names nobody once the person's data is erased.
-    key = hashlib.sha256((email or name).encode()).hexdigest()[:20]
-    return Person(f"git:{key}", name=name or None, emails=(email,) if email else (), bot=name.endswith("[bot]"))
+    key = hashlib.sha256(handle.encode()).hexdigest()[:20]
+    return Person(f"git:{key}", name=name or None, emails=(handle,) if email else (), bot=name.endswith(_BOT))
+
+
+def others(people: Iterable[Person | None], author: Person | None) -> tuple[Person, ...]:
+    return tuple(dict.fromkeys(person for person in people if person and person != author))
 
 
 async def find_account(client: Client, login: str) -> Person | None:
@@ -57,6 +70,11 @@ async def _account(client: Client, url: str, variables: dict[str, str]) -> Perso
     return Person(account_key(user["id"]), user["login"], user.get("name")) if user["type"] == "User" else None
 
 
-async def committed_before(client: Client, repository: str, login: str, moment: datetime) -> bool:
-    variables = url_parts(repository, author=login, until=f"{moment:%Y-%m-%dT%H:%M:%SZ}", per_page=1)
-    return bool(await client.getitem("/repos/{owner}/{repo}/commits{?author,until,per_page}", variables))
+async def is_new_since(client: Client, repository: str, login: str, moment: datetime) -> bool:
+    """Finding nothing earlier proves it only if GitHub ties their commits to this login at all."""
+
+    async def has_commits(**limits: str) -> bool:
+        variables = url_parts(repository, author=login, per_page=1, **limits)
+        return bool(await client.getitem("/repos/{owner}/{repo}/commits{?author,until,per_page}", variables))
+
+    return not await has_commits(until=f"{moment:%Y-%m-%dT%H:%M:%SZ}") and await has_commits()

@@ -74,9 +74,10 @@ async def read_defaults(client: Client, owner: str) -> tuple[bool, ConfigText | 
     return bool(node), _config(node, _DEFAULTS) if node else None
 
 
-async def read_versions(client: Client, node_id: str, path: str, before: str, after: str) -> tuple[str, str]:
+async def read_versions(client: Client, node_id: str, path: str, before: str, after: str) -> tuple[str, str] | None:
+    """A file's text at two commits. None unless both have it."""
     node = await client.node("FileVersions", node_id, before=f"{before}:{path}", after=f"{after}:{path}")
-    return _text(node["before"]), _text(node["after"])
+    return (_text(node["before"]), _text(node["after"])) if node["before"] and node["after"] else None
 
 
 async def can_write(client: Client, repository: str, login: str) -> bool:

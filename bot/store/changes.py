@@ -11,9 +11,11 @@ from bot.digest.change import BranchCommit, Change, ClosedIssue, FileChange, Per
 from bot.digest.reverts import may_revert
 from bot.records import ListedPull
 from bot.store import people
-from bot.store.database import insert_new, upsert
+from bot.store.database import upsert
 from bot.store.repositories import Repo
-from bot.store.tables import changes, participants, pending_pulls
+from bot.store.tables import changes, participants, pending_pulls, repositories
+
+_ROLES, _SHARED_ROLES = ("author", "requester"), ("coauthors", "reviewers")
 
 
 @dataclass
@@ -36,9 +38,8 @@ def pull_key(number: int) -> str:
 
 
 def people_in(details: Mapping[str, Any]) -> list[str]:
-    return [
-        key for key in (details["author"], details["requester"], *details["coauthors"], *details["reviewers"]) if key
-    ]
+    keys = [details[role] for role in _ROLES] + [key for role in _SHARED_ROLES for key in details[role]]
+    return [key for key in keys if key]
 
 
 def rows_of(connection: Connection, repo_id: int, keys: Collection[str]) -> dict[str, dict[str, Any]]:
@@ -52,7 +53,9 @@ def save(
     """Each change comes with the time that GitHub last updated it; a direct commit has none, nor yet its files."""
     everyone = [person for change, _ in recorded.values() for person in _people(change)]
     people.save(connection, repo.installation_id, everyone)
-    keys = {person: people.namesake(connection, repo.installation_id, person) for person in set(everyone)}
+    namesakes = people.namesakes(connection, repo.installation_id, everyone)
+    _rekey(connection, repo.installation_id, namesakes, touched)
+    keys = {person: namesakes.get(person.key, person.key) for person in everyone}
     before = rows_of(connection, repo.id, recorded)
     rows = []
     for key, (change, updated_at) in recorded.items():
@@ -78,7 +81,7 @@ def add_participants(connection: Connection, pairs: Iterable[tuple[Mapping[str, 
         }
         for row, person in pairs
     ]
-    insert_new(connection, participants, rows)
+    upsert(connection, participants, rows)
 
 
 def alter(connection: Connection, repo_id: int, key: str, touched: Touched, **values: Any) -> None:
@@ -118,12 +121,20 @@ def note_pulls(
         changes.c.repository_id == repo.id, changes.c.key.in_(wanted)
     )
     known = {row.key: row.updated_at for row in connection.execute(query)}
-    rows = [
-        {"repository_id": repo.id, "node_id": pull.node_id, "merged_at": pull.merged_at}
-        for key, pull in sorted(wanted.items())
+    changed = [
+        pull
+        for key, pull in wanted.items()
         if key not in known or known[key] < pull.updated_at or pull.updated_at == last_seen
     ]
-    insert_new(connection, pending_pulls, rows)
+    queue_pulls(connection, repo.id, changed)
+
+
+def queue_pulls(connection: Connection, repo_id: int, pulls: Iterable[ListedPull]) -> None:
+    rows = [
+        {"repository_id": repo_id, "node_id": pull.node_id, "merged_at": pull.merged_at}
+        for pull in sorted(pulls, key=lambda pull: pull.number)
+    ]
+    upsert(connection, pending_pulls, rows, newer="merged_at")
 
 
 def pending(connection: Connection, repo_id: int, since: datetime, limit: int) -> list[str]:
@@ -161,6 +172,24 @@ def to_change(row: Row[Any], repository: str, persons: Mapping[str, Person]) -> 
     )
 
 
+def _rekey(connection: Connection, installation: int, namesakes: Mapping[str, str], touched: Touched) -> None:
+    """Hand over what was recorded under a git identity before we met the person whom it belongs to."""
+    if not namesakes:
+        return
+    ours = select(repositories.c.id).where(repositories.c.installation_id == installation)
+    theirs = participants.c.person.in_(namesakes) & participants.c.repository_id.in_(ours)
+    of_change = (participants.c.repository_id == changes.c.repository_id) & (participants.c.change_key == changes.c.key)
+    found = connection.execute(select(changes, participants.c.person).join(participants, of_change).where(theirs)).all()
+    connection.execute(delete(participants).where(theirs))
+    for row in found:
+        details = row.details | {role: namesakes.get(row.details[role], row.details[role]) for role in _ROLES}
+        details |= {role: [namesakes.get(key, key) for key in details[role]] for role in _SHARED_ROLES}
+        author = details["requester"] or details["author"]
+        alter(connection, row.repository_id, row.key, touched, details=details, author=author)
+        add_participants(connection, [(row._asdict(), namesakes[row.person])])
+        touched.people.add(namesakes[row.person])
+
+
 def _people(change: Change) -> list[Person]:
     return [person for person in (change.author, change.requester, *change.coauthors, *change.reviewers) if person]
 
@@ -190,7 +219,7 @@ def _row(
             "author": author,
             "requester": requester,
             "coauthors": list(dict.fromkeys(keys[person] for person in change.coauthors if keys[person] != author)),
-            "reviewers": [keys[person] for person in change.reviewers],
+            "reviewers": list(dict.fromkeys(keys[person] for person in change.reviewers)),
             "files": _lists(change.files),
             "labels": list(change.labels),
             "closes": _lists(change.closes),

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
+from fnmatch import fnmatchcase
 from typing import Any
 
 from sqlalchemy import Connection, Row, delete, select, update
@@ -31,23 +32,29 @@ def last_before(connection: Connection, repo_id: int, moment: datetime) -> str |
 
 
 def save_pulls(
-    connection: Connection, repo: Repo, pulls: Sequence[tuple[ListedPull, Change]], touched: Touched
+    connection: Connection,
+    repo: Repo,
+    pulls: Sequence[tuple[ListedPull, Change]],
+    counted: Collection[str],
+    touched: Touched,
 ) -> None:
+    """`counted` has the globs of the branches that count beside the default one."""
     default_branch = repositories.reading(connection, repo.id, lock=True).default_branch
     keys = [pull_key(listed.number) for listed, _ in pulls]
-    on_line = select(commits.c.change_key, commits.c.sha).where(
-        commits.c.repository_id == repo.id, commits.c.change_key.in_(keys)
-    )
+    on_line = select(commits).where(commits.c.repository_id == repo.id, commits.c.change_key.in_(keys))
     landed_as = defaultdict(list)
-    for key, sha in connection.execute(on_line.order_by(commits.c.landed_at)):
-        landed_as[key].append(sha)
+    for row in connection.execute(on_line.order_by(commits.c.landed_at)):
+        landed_as[row.change_key].append(row)
     recorded: dict[str, tuple[Change, datetime | None]] = {}
     for key, (listed, change) in zip(keys, pulls, strict=True):
-        shas = landed_as[key]
-        if shas or change.branch == default_branch:
-            # After a force-push, GitHub still names the commit that is gone.
-            change = replace(change, branch=None, sha=shas[-1] if shas and change.sha not in shas else change.sha)
-        recorded[key] = change, listed.updated_at
+        rows, base = landed_as[key], change.branch or ""
+        # After a force-push, GitHub still names the commit that is gone.
+        if rows and change.sha not in (row.sha for row in rows):
+            change = replace(change, sha=rows[-1].sha)
+        # Merged into a branch that does not count, it landed when that branch did.
+        if rows and base != default_branch and not any(fnmatchcase(base, glob) for glob in counted):
+            change = replace(change, landed_at=max(change.landed_at, rows[-1].landed_at))
+        recorded[key] = replace(change, branch=None) if rows or base == default_branch else change, listed.updated_at
     changes.save(connection, repo, recorded, touched)
     _tie(connection, repo.id, changes_table.c.key.in_(keys), touched)
 
@@ -56,6 +63,7 @@ def save(
     connection: Connection, repo: Repo, line: Sequence[Landed], touched: Touched, *, rewritten: bool = False
 ) -> None:
     """`line` is newest first. When `rewritten`, it replaces all that we knew of the branch."""
+    line = list({each.change.sha: each for each in line}.values())  # two merges may deliver one commit
     heirs = _drop_rewritten(connection, repo.id, line, touched) if rewritten else {}
     # A rebase stamps even the oldest commits with today's date.
     oldest_heir = max((index for index, each in enumerate(line) if each.change.sha in heirs), default=len(line))
@@ -92,10 +100,10 @@ def _save(
         )
     upsert(connection, commits, rows)
     changes.save(connection, repo, direct, touched)
-    changes.note_pulls(connection, repo, [each.pull for each in line if each.pull])
-    for key, row in changes.rows_of(connection, repo.id, [str(row["change_key"]) for row in rows]).items():
-        if row["branch"]:
-            changes.alter(connection, repo.id, key, touched, branch=None)
+    pulls = {pull_key(each.pull.number): each.pull for each in line if each.pull}
+    changes.note_pulls(connection, repo, list(pulls.values()))
+    arrived = [pulls[key] for key, row in changes.rows_of(connection, repo.id, pulls).items() if row["branch"]]
+    changes.queue_pulls(connection, repo.id, arrived)
     claimed = [pull_key(each.claimed_number) for each in line if each.claimed_number]
     if direct:
         _tie(connection, repo.id, changes_table.c.key.in_(claimed) | changes_table.c.sha.in_(shas), touched)

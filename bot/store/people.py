@@ -7,6 +7,7 @@ from typing import Any
 from sqlalchemy import Connection, Row, func, select
 
 from bot.digest.change import Person
+from bot.digest.names import is_full_name
 from bot.store.database import insert
 from bot.store.tables import people
 
@@ -25,12 +26,16 @@ def save(connection: Connection, installation: int, persons: Iterable[Person]) -
     connection.execute(statement.on_conflict_do_update(index_elements=keys, set_=updates, where=~people.c.erased), rows)
 
 
-def namesake(connection: Connection, installation: int, person: Person) -> str:
-    """The key under which a git identity counts: that of whoever has the same full name, if anyone does."""
-    if person.login or " " not in (person.name or ""):
-        return person.key
-    same = select(people.c.key).where(people.c.installation_id == installation, people.c.name == person.name)
-    return connection.scalar(same.order_by(people.c.login.is_(None), people.c.key).limit(1)) or person.key
+def namesakes(connection: Connection, installation: int, persons: Iterable[Person]) -> dict[str, str]:
+    """For each git identity that shares a full name with one of these, the key that it counts under."""
+    names = {person.name for person in persons if person.name and is_full_name(person.name)}
+    query = select(people).where(people.c.installation_id == installation, people.c.name.in_(names))
+    owners: dict[str, str] = {}
+    found = {}
+    for row in sorted(connection.execute(query), key=lambda row: (not row.login, row.key)):
+        if (owner := owners.setdefault(row.name, row.key)) != row.key and not row.login:
+            found[row.key] = owner
+    return found
 
 
 def by_keys(connection: Connection, installation: int, keys: Collection[str]) -> dict[str, Person]:

@@ -9,7 +9,7 @@ from bot.digest.changelog import added_entries
 from bot.digest.month import Month
 from bot.digest.people import is_person
 from bot.github.client import Client
-from bot.github.people import committed_before
+from bot.github.people import is_new_since
 from bot.github.repositories import read_versions
 from bot.jobs import stale
 from bot.jobs.estate import load_estate
@@ -23,7 +23,9 @@ from bot.store.repositories import Repo
 async def read_changelog(runtime: Runtime, client: Client, repo: Repo, since: datetime) -> None:
     """For each finished month after `since`, compare the file at its start and at its end."""
     for month, path, before, after in await runtime.db.read(_unread_spans, repo, since, runtime.now()):
-        entries = added_entries(*await read_versions(client, repo.node_id, path, before, after))
+        versions = await read_versions(client, repo.node_id, path, before, after)
+        # A changelog that arrives whole, new or moved, tells of years and not of this month.
+        entries = added_entries(*versions) if versions else ()
         await runtime.db.write(_save_changelog, repo, month, f"{before}..{after}", entries, runtime.now())
 
 
@@ -32,7 +34,7 @@ async def prove_first_timers(runtime: Runtime, client: Client, repo_id: int) -> 
     repo, candidates = await runtime.db.read(_unproven, repo_id)
     for person, first in candidates:
         assert person.login
-        proven = not await committed_before(client, repo.name, person.login, repo.wanted_since)
+        proven = await is_new_since(client, repo.name, person.login, repo.wanted_since)
         await runtime.db.write(_save_proof, repo, person, proven, first, runtime.now())
 
 

@@ -8,10 +8,12 @@ from sqlalchemy import Connection
 
 from bot.digest.change import Change
 from bot.github.client import Client
-from bot.github.commits import UNREAD, Branch, Walk, read_files
+from bot.github.commits import UNREAD, Branch, Walk
 from bot.github.errors import Wait
+from bot.github.files import files_of_commit
 from bot.github.pulls import BATCH, read_index, read_pulls
 from bot.jobs import stale
+from bot.jobs.estate import load_estate
 from bot.jobs.runtime import Runtime
 from bot.records import ListedPull
 from bot.store import changes, commits, repositories
@@ -58,7 +60,9 @@ class Recorder:
 
     async def _index_newest(self, recheck_since: datetime | None) -> None:
         reading, cursor, newest = await self._reading(), None, None
-        stop = min((reading.newest_update or _EVER) - _INDEX_OVERLAP, recheck_since or UNREAD)
+        if not reading.indexed_since:  # the first reading stopped early, and will begin at the top
+            return
+        stop = min((reading.newest_update or self.repo.wanted_since) - _INDEX_OVERLAP, recheck_since or UNREAD)
         while True:
             page = await read_index(self.client, self.repo.node_id, cursor)
             if not page.pulls:
@@ -102,7 +106,8 @@ class Recorder:
     async def _read_missing_files(self, since: datetime) -> None:
         for key, sha in await self.runtime.db.read(changes.without_files, self.repo.id, since):
             self.client.leave_reserve(self.reserve)
-            await self._record(changes.set_files, self.repo.id, key, await read_files(self.client, self.repo.name, sha))
+            files = await files_of_commit(self.client, self.repo.name, sha)
+            await self._record(changes.set_files, self.repo.id, key, files)
 
     def _save_index(self, connection: Connection, pulls: list[ListedPull], progress: dict[str, object]) -> None:
         changes.note_pulls(connection, self.repo, pulls)
@@ -111,7 +116,9 @@ class Recorder:
     def _save_pulls(
         self, connection: Connection, node_ids: list[str], pulls: list[tuple[ListedPull, Change]], touched: Touched
     ) -> None:
-        commits.save_pulls(connection, self.repo, pulls, touched)
+        estate = load_estate(connection, self.repo.installation_id)
+        config = estate and estate.config(self.repo)
+        commits.save_pulls(connection, self.repo, pulls, config.branches if config else (), touched)
         changes.clear_pending(connection, self.repo.id, node_ids)
 
     async def _save_walk(self, began: Reading, walk: Walk, *, rewritten: bool, **progress: object) -> None:

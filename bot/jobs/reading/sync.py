@@ -42,12 +42,12 @@ async def read_repository(
         await refresh_defaults(runtime, client, repo.installation_id, snapshot.facts.name.partition("/")[0])
     repo, is_first = await runtime.db.write(_save_snapshot, repo.id, snapshot, started)
     recorder = Recorder(runtime, client, repo, reserve)
-    floor = repo.read_since or max(history_start(started, 1), repo.wanted_since)
+    last_month = max(history_start(started, 1), repo.wanted_since)
+    floor = repo.read_since or last_month
     if not is_first:
         await recorder.catch_up(snapshot.head, floor, recheck_since)
     await recorder.read_back(floor)
-    if recheck_since or not repo.read_since:
-        await read_changelog(runtime, client, repo, recheck_since or floor)
+    await read_changelog(runtime, client, repo, recheck_since or last_month)
     await runtime.db.write(_finish, repo, snapshot, floor, recheck_since, started)
     await prove_first_timers(runtime, client, repo.id)
 
