@@ -33,7 +33,7 @@ def is_null(node: yaml.Node) -> bool:
 
 
 def read_document(text: str) -> yaml.Node | None:
-    if len(text) > MAX_BYTES or len(text.encode(errors="replace")) > MAX_BYTES:
+    if len(text.encode(errors="replace")) > MAX_BYTES:
         raise ConfigError(f"the file is larger than {MAX_BYTES // 1024} KB")
     text = text.replace("\u00a0", " ")  # as copied from a web page
     try:

@@ -67,11 +67,8 @@ def resolve(organization: ConfigFile | None, repository: ConfigFile | None) -> C
 
 def read_file(path: Path | str, *, organization: bool = True) -> ConfigFile:
     try:
-        with open(path, "rb") as file:
-            content = file.read(MAX_BYTES + 1)
-        if len(content) > MAX_BYTES:
-            raise ConfigError(f"the file is larger than {MAX_BYTES // 1024} KB")
-        return parse(content.decode("utf-8-sig"), organization=organization)
+        with open(path, encoding="utf-8-sig", newline="") as file:
+            return parse(file.read(MAX_BYTES + 1), organization=organization)
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
     except UnicodeDecodeError:

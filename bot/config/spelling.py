@@ -3,6 +3,7 @@
 import difflib
 import re
 import tomllib
+import unicodedata
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Generic, TypeVar
@@ -38,7 +39,7 @@ def quoted(text: str) -> str:
 
 
 def _fold(text: str) -> str:
-    return re.sub(r"[ _-]", "", text.casefold())
+    return re.sub(r"[ _-]", "", unicodedata.normalize("NFKC", text).casefold())
 
 
 _SYNONYMS = tomllib.loads(Path(__file__).with_name("synonyms.toml").read_text("utf-8"))

@@ -73,6 +73,7 @@ def test_an_empty_file_gives_the_defaults(text):
     ("text", "key", "value"),
     [
         ("Post-As: Discussions", "post_as", "discussion"),
+        ("style: ｂｒｉｅｆ", "style", "brief"),
         ("includePrivate: YES", "include_private", True),
         ("enabled: 'False'", "enabled", False),
         ("digests: Contributors", "digests", ("contributor",)),
