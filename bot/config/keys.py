@@ -19,7 +19,7 @@ def private_key(text: str) -> str:
     text = text.strip("'\"")
     if _may_be_path(text):
         return key_from_file(text)
-    return _pem(text if "-----" in text else _from_base64(text))
+    return key_from_text(text if "-----" in text else _from_base64(text))
 
 
 def key_from_file(path: str) -> str:
@@ -30,7 +30,7 @@ def key_from_file(path: str) -> str:
     except OSError as error:
         named = path if path.lower().endswith((".pem", ".key")) else "a file of that name"
         raise ValueError(f"gives no key: cannot read {named} ({error.strerror})") from None
-    return _pem(text)
+    return key_from_text(text)
 
 
 def _may_be_path(text: str) -> bool:
@@ -44,7 +44,7 @@ def _from_base64(text: str) -> str:
         raise ValueError(_NOT_A_KEY) from None
 
 
-def _pem(text: str) -> str:
+def key_from_text(text: str) -> str:
     block = _PEM.search(re.sub(r"\\+[rn]", "\n", text))
     if not block:
         raise ValueError(_NOT_A_KEY)

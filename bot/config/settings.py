@@ -40,7 +40,7 @@ def save_credentials(settings: Settings, app_id: str | int, private_key: str, we
     secret = settings.webhook_secret or SecretStr(webhook_secret or secrets.token_hex(32))
     saved = Credentials(
         app_id=str(app_id),
-        private_key=keys.private_key(private_key),
+        private_key=keys.key_from_text(private_key),
         webhook_secret=secret.get_secret_value(),
         **settings.model_dump(include=set(GITHUB_ADDRESSES)),
     )

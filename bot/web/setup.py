@@ -2,25 +2,26 @@
 
 import asyncio
 import logging
-import time
 from collections.abc import Awaitable, Callable
-from typing import Any
+from typing import Any, Literal
 
 from aiohttp import web
 from yarl import URL
 
 from bot.config import addresses
+from bot.config.credentials import read_credentials
 from bot.config.settings import GITHUB_ADDRESSES, Settings, save_credentials
-from bot.github.errors import GitHubError, Refused, Wait
+from bot.errors import InputError
+from bot.github.errors import GitHubError, Refused
 from bot.jobs.service import Service
 from bot.web.setup_access import Access, page_address
 from bot.web.setup_manifest import Registration, manifest, redeem, share_secret, webhook_address
 from bot.web.setup_page import render
+from bot.web.setup_progress import Progress
 
 log = logging.getLogger(__name__)
 
 _Handler = Callable[[web.Request], Awaitable[web.StreamResponse]]
-_LOOK_AGAIN = 10  # seconds between looks for the first installation, which no webhook may announce
 
 
 class _SetUp:
@@ -31,7 +32,7 @@ class _SetUp:
         self._registering = asyncio.Lock()
         self._unsaved: Registration | None = None
         self._secret_shared = True
-        self._looked_at = time.monotonic()
+        self._progress = Progress(service)
 
     @property
     def settings(self) -> Settings:
@@ -48,7 +49,10 @@ class _SetUp:
         return handle
 
     async def show(self, request: web.Request) -> web.Response:
-        return await self._progress() if self.settings.configured else self._form(request)
+        if not self.settings.configured:
+            return self._form(request)
+        facts = {"secret_shared": self._secret_shared, "data_dir": self.settings.data_dir}
+        return self._render(request, "progress", **facts, **await self._progress.values())
 
     async def choose_github(self, request: web.Request) -> web.Response:
         form = await request.post()
@@ -65,21 +69,32 @@ class _SetUp:
             return self._problem(request, 403, "This answer from GitHub belongs to another attempt.")
         try:
             async with self._registering:
-                if not self.settings.configured:
-                    await self._register(request.query.get("code", ""))
+                if self.settings.configured:
+                    return self._back(request)
+                app = await self._register(request.query.get("code", ""))
         except GitHubError as error:
-            return self._problem(request, 502, f"{error}.", retry=not isinstance(error, Refused))
+            return self._problem(request, 502, f"{error}.", "again" if isinstance(error, Refused) else "retry")
         except OSError as error:
             problem = f"The credentials cannot be saved in {self.settings.data_dir}: {error.strerror}."
-            return self._problem(request, 500, f"{problem} Leave the server running.", retry=True)
-        return self._back(request)
+            return self._problem(request, 500, f"{problem} Leave the server running.", "retry")
+        except InputError as error:
+            return self._problem(request, 409, f"{error}.", "restart")
+        return _see(f"{app.html_url}/installations/new")
 
     async def installed(self, request: web.Request) -> web.Response:
         if self.settings.configured:
-            await self._discover()
+            await self._progress.after_installing(installed="installation_id" in request.query)
         return self._back(request)
 
-    async def _register(self, code: str) -> None:
+    async def check_now(self, request: web.Request) -> web.Response:
+        if not self.access.is_state((await request.post()).get("state")) or not self.settings.configured:
+            return render("locked", status=403)
+        await self._progress.check_now()
+        return self._back(request)
+
+    async def _register(self, code: str) -> Registration:
+        if saved := read_credentials(self.settings.data_dir):  # as by another process that shares the folder
+            raise InputError(f"The credentials of App {saved.app_id} are already saved in {self.settings.data_dir}")
         # Kept until it is on disk: GitHub will not give the key again.
         app = self._unsaved = self._unsaved or await redeem(self.settings, code)
         settings = save_credentials(self.settings, app.id, app.pem, app.webhook_secret)
@@ -88,42 +103,16 @@ class _SetUp:
         await self.service.configure(settings)
         log.info("registered App %s and saved its credentials in %s", app.id, settings.data_dir)
         self._secret_shared = await share_secret(settings, app)
-
-    async def _discover(self) -> None:
-        self._looked_at = time.monotonic()
-        try:
-            await self.service.discover()
-        except (GitHubError, Wait) as error:
-            log.warning("could not look for installations: %s", error)
-
-    async def _progress(self) -> web.Response:
-        installations = await self.service.report()
-        if not installations and time.monotonic() - self._looked_at > _LOOK_AGAIN:
-            await self._discover()
-        try:
-            app_url, problem = await self.service.app_url(), None
-        except (GitHubError, Wait) as error:
-            app_url, problem = None, str(error)
-        return render(
-            "progress",
-            installations=installations,
-            app_url=app_url,
-            problem=problem,
-            secret_shared=self._secret_shared,
-            data_dir=self.settings.data_dir,
-            **self._common(),
-        )
+        return app
 
     def _form(self, request: web.Request, host_problem: str | None = None) -> web.Response:
-        return render(
+        return self._render(
+            request,
             "register",
             status=400 if host_problem else 200,
-            page=self._page(request),
             manifest=manifest(self.settings, self._page(request)),
-            state=self.access.state,
             host_is_open=self._host_is_open(),
             host_problem=host_problem,
-            **self._common(),
         )
 
     def _host_is_open(self) -> bool:
@@ -131,18 +120,25 @@ class _SetUp:
         settings = self.service.settings
         return not settings.configured and settings.model_fields_set.isdisjoint(GITHUB_ADDRESSES)
 
-    def _common(self) -> dict[str, Any]:
-        server = self.settings.github_server_url
-        return {"server": server, "server_name": URL(server).host, "webhook": webhook_address(self.settings)}
+    def _problem(
+        self, request: web.Request, status: int, problem: str, remedy: Literal["again", "retry", "restart"] = "again"
+    ) -> web.Response:
+        return self._render(request, "problem", status=status, problem=problem, remedy=remedy)
 
-    def _problem(self, request: web.Request, status: int, problem: str, *, retry: bool = False) -> web.Response:
-        return render("problem", status=status, problem=problem, retry=retry, page=self._page(request))
+    def _render(self, request: web.Request, name: str, **values: Any) -> web.Response:
+        server = self.settings.github_server_url
+        values |= {"server": server, "server_name": URL(server).host, "webhook": webhook_address(self.settings)}
+        return render(name, page=self._page(request), state=self.access.state, **values)
 
     def _page(self, request: web.Request) -> URL:
         return page_address(request, self.settings.public_url)
 
     def _back(self, request: web.Request) -> web.Response:
-        return web.Response(status=303, headers={"Location": str(self._page(request))})
+        return _see(str(self._page(request)))
+
+
+def _see(address: str) -> web.Response:
+    return web.Response(status=303, headers={"Location": address})
 
 
 _SETUP = web.AppKey("setup", _SetUp)
@@ -154,6 +150,7 @@ def add_routes(app: web.Application, service: Service) -> None:
     app.router.add_post("/setup/github", setup.guarded(setup.choose_github))
     app.router.add_get("/setup/registered", setup.guarded(setup.registered), allow_head=False)
     app.router.add_get("/setup/installed", setup.guarded(setup.installed), allow_head=False)
+    app.router.add_post("/setup/check", setup.guarded(setup.check_now))
 
 
 def setup_link(app: web.Application, port: int | None = None) -> str | None:

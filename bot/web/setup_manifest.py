@@ -3,13 +3,14 @@
 import logging
 import secrets
 from ipaddress import ip_address
-from typing import Any
+from typing import Annotated, Any
 
 import aiohttp
 import yaml
-from pydantic import BaseModel, ValidationError
+from pydantic import AfterValidator, BaseModel, ValidationError
 from yarl import URL
 
+from bot.config.keys import key_from_text
 from bot.config.settings import Settings
 from bot.github.auth import App
 from bot.github.client import open_session
@@ -24,7 +25,8 @@ _NO_WEBHOOK = "https://example.com/webhook"
 
 class Registration(BaseModel, hide_input_in_errors=True):
     id: int
-    pem: str
+    html_url: str
+    pem: Annotated[str, AfterValidator(key_from_text)]
     webhook_secret: str | None = None
 
 

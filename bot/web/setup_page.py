@@ -1,16 +1,32 @@
 """The set-up page's HTML, and the headers that keep it to itself."""
 
 import secrets
+from collections.abc import Sequence
 from typing import Any
 
 from aiohttp import web
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markdown_it import MarkdownIt
+from markdown_it.token import Token
+from markupsafe import Markup, escape
 
 from bot.resources import TEMPLATES
 
 _TEMPLATES = Environment(
     loader=FileSystemLoader(TEMPLATES), autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
 )
+_MARKDOWN = MarkdownIt("zero", {"html": True}).enable(["backticks", "entity", "escape", "html_inline"])
+_CODE_TAGS = ("<code>", "</code>", "<!---->")  # the only HTML that bot.render.text writes
+
+
+def _tag(_renderer: object, tokens: Sequence[Token], index: int, *_: object) -> str:
+    tag = tokens[index].content
+    return tag if tag in _CODE_TAGS else str(escape(tag))
+
+
+_MARKDOWN.add_render_rule("html_inline", _tag)
+# Problems are worded for GitHub, with names set as code.
+_TEMPLATES.filters["with_code"] = lambda text: Markup(_MARKDOWN.renderInline(text))
 
 
 def render(name: str, *, status: int = 200, **values: Any) -> web.Response:
