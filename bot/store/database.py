@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from contextvars import copy_context
 from pathlib import Path
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
@@ -47,7 +48,8 @@ class Database:
             with self.transaction(write=write) as connection:
                 return query(connection)
 
-        return await asyncio.get_running_loop().run_in_executor(self._writers if write else self._readers, transact)
+        threads = self._writers if write else self._readers
+        return await asyncio.get_running_loop().run_in_executor(threads, copy_context().run, transact)
 
 
 def _sqlite(url: str, file: Path) -> Engine:
