@@ -1,6 +1,5 @@
 """An organisation's recorded work, for a site."""
 
-from contextlib import closing
 from dataclasses import dataclass
 
 from sqlalchemy import Connection
@@ -12,9 +11,9 @@ from bot.digest.corrections import Corrections
 from bot.errors import InputError
 from bot.jobs.estate import load_estate
 from bot.jobs.material import for_all_time
+from bot.jobs.operating.stored import stored
 from bot.jobs.privacy import Audience
 from bot.store import installations, repositories, wishes
-from bot.store.schema import open_existing
 
 
 @dataclass(frozen=True)
@@ -27,7 +26,7 @@ class Export:
 
 
 def read_organization(settings: Settings, login: str, *, include_private: bool) -> Export:
-    with closing(open_existing(settings.database_url)) as database, database.transaction(write=False) as connection:
+    with stored(settings) as database, database.transaction(write=False) as connection:
         return _read(connection, login, include_private, settings.github_server_url)
 
 

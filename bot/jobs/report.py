@@ -25,6 +25,8 @@ class PostReport:
     reason: str | None
     """Why it is skipped or not updated, with names in backticks."""
     url: str | None
+    error: str | None = None
+    """Why the latest attempt to write it failed."""
 
 
 @dataclass(frozen=True)
@@ -52,6 +54,7 @@ def report(connection: Connection, now: datetime) -> list[InstallationReport]:
 
 def _of_installation(connection: Connection, estate: Estate, now: datetime) -> InstallationReport:
     repos, rows = repositories.of_installation(connection, estate.id), posts.of_installation(connection, estate.id)
+    failing = [job for job in jobs.of_installation(connection, estate.id) if job.failures]
     configs = [(config, repo) for repo in repos.values() if (config := estate.config(repo)) and config.enabled]
     return InstallationReport(
         estate.id,
@@ -63,8 +66,8 @@ def _of_installation(connection: Connection, estate: Estate, now: datetime) -> I
         min((Calendar(config, repo.added_at).next_due(now) for config, repo in configs), default=None),
         estate.hub is not None,
         list(dict.fromkeys(_problems(estate, repos, rows))),
-        _posts(connection, estate, repos, rows),
-        [job for job in jobs.of_installation(connection, estate.id) if job.failures],
+        _posts(connection, estate, repos, rows, failing),
+        failing,
     )
 
 
@@ -78,7 +81,10 @@ def _problems(estate: Estate, repos: Mapping[int, Repo], rows: list[Post]) -> It
     yield from (post.reason for post in rows if post.scope == "notice" and post.reason)
 
 
-def _posts(connection: Connection, estate: Estate, repos: Mapping[int, Repo], rows: list[Post]) -> list[PostReport]:
+def _posts(
+    connection: Connection, estate: Estate, repos: Mapping[int, Repo], rows: list[Post], failing: list[Job]
+) -> list[PostReport]:
+    errors = {job.target: job.error for job in failing if job.kind in ("publish", "retract")}
     persons = people.by_keys(connection, estate.id, {post.person for post in rows if post.person})
 
     def subject(post: Post) -> str:
@@ -87,7 +93,15 @@ def _posts(connection: Connection, estate: Estate, repos: Mapping[int, Repo], ro
         return f"{person.login if person else 'an erased person'} in {where}" if post.person else where
 
     found = [
-        PostReport(Month.parse(post.month), subject(post), post.is_draft, post.state, post.reason, post.url)
+        PostReport(
+            Month.parse(post.month),
+            subject(post),
+            post.is_draft,
+            post.state,
+            post.reason,
+            post.url,
+            errors.get(post.key),
+        )
         for post in rows
         if post.month
     ]

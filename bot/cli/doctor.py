@@ -1,0 +1,44 @@
+import asyncio
+import logging
+from collections import Counter
+from collections.abc import AsyncIterator
+
+import typer
+
+from bot import logs
+from bot.config.settings import load_settings
+from bot.errors import InputError
+from bot.jobs.operating.doctor import examine
+from bot.jobs.operating.findings import Finding
+from bot.jobs.operating.terminal import show
+from bot.web.setup_manifest import webhook_address
+from bot.writing.spans import counted
+
+
+def doctor() -> None:
+    """Check a deployment, and say how to fix what fails."""
+    # What the jobs would log is among the findings.
+    logging.getLogger("bot").addHandler(logging.NullHandler())
+    verdicts = asyncio.run(_report())
+    print(f"\n{counted(verdicts['FAILED'], 'failure')}, {counted(verdicts['warning'], 'warning')}")
+    raise typer.Exit(1 if verdicts["FAILED"] else 0)
+
+
+async def _report() -> Counter[str]:
+    verdicts = Counter[str]()
+    async for finding in _findings():
+        verdicts[finding.verdict] += 1
+        show([f"{finding.verdict:<8} {finding.topic}: {finding.text}"])
+        show([f"{'':<8} Fix: {finding.fix}"] if finding.fix else [])
+    return verdicts
+
+
+async def _findings() -> AsyncIterator[Finding]:
+    try:
+        settings = load_settings()
+    except InputError as error:
+        yield Finding("FAILED", "Settings", str(error), "Correct that in the environment or in .env.")
+        return
+    logs.hide_secrets(settings)
+    async for finding in examine(settings, webhook_address(settings)):
+        yield finding

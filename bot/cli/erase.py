@@ -1,0 +1,42 @@
+from collections.abc import Iterator
+from typing import Annotated
+
+import typer
+
+from bot.config.settings import load_settings
+from bot.jobs.operating.erasure import Erasure, erase_person
+from bot.jobs.operating.stored import stored
+from bot.jobs.operating.terminal import show
+from bot.jobs.runtime import real_time
+from bot.writing.spans import counted
+
+_REMAINS = (
+    "What remains:",
+    "  - Their changes, credited to nobody, and an id that keeps them from being recorded again.",
+    "  - Their bare login or first name in other text, in file and repository names and in digest.yml.",
+    "  - Posts that were edited by hand or cannot be written; `digestbot status` lists them as not updated.",
+    "  - On GitHub: their own comments, replies that give someone else's profile, and each post's edit history.",
+    "  - Copies in backups, logs, built sites and e-mails.",
+)
+
+
+def erase(
+    who: Annotated[str, typer.Argument(metavar="WHO", help="A login, a full name or an e-mail address.")],
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Show what would be erased, and change nothing.")] = False,
+) -> None:
+    """Erase a person's data. This cannot be undone."""
+    with stored(load_settings()) as database:
+        erasure = erase_person(database, who, real_time(), dry_run=dry_run)
+    show([*_summary(erasure, dry_run), *_REMAINS])
+
+
+def _summary(erasure: Erasure, dry_run: bool) -> Iterator[str]:
+    yield f"{'Would erase' if dry_run else 'Erased'}: {', '.join(erasure.identity.describe())}"
+    if found := [counted(count, noun) for noun, count in erasure.counts.items() if count]:
+        yield f"From: {', '.join(found)}"
+    if erasure.withdrawn or erasure.rewritten or erasure.replies:
+        yield "The server would then:" if dry_run else "The server will now, or when it next starts:"
+    yield from (f"  withdraw {post.url or post.key}" for post in erasure.withdrawn)
+    yield from (f"  rewrite  {post.url or post.key}" for post in erasure.rewritten)
+    if erasure.replies:
+        yield f"  withdraw {counted(erasure.replies, 'reply', 'replies')} to commands by or about them"

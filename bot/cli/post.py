@@ -1,0 +1,32 @@
+import asyncio
+import sys
+from typing import Annotated
+
+import typer
+
+from bot import logs
+from bot.config.settings import Settings, load_settings
+from bot.digest.month import Month
+from bot.jobs.operating.single_run import Order, run_once
+
+
+def post(
+    repository: Annotated[str, typer.Argument(metavar="OWNER/REPO", help="The repository to read, and to post in.")],
+    month: Annotated[
+        Month | None, typer.Option(metavar="YYYY-MM", parser=Month.parse, help="Default: last month.")
+    ] = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Print the digest, and write nothing.")] = False,
+    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace a post that was edited by hand.")] = False,
+) -> None:
+    """Post a digest once, with GITHUB_TOKEN and no App."""
+    settings = load_settings()
+    logs.hide_secrets(settings)
+    asyncio.run(_post(settings, Order(repository, month, dry_run, overwrite)))
+
+
+async def _post(settings: Settings, order: Order) -> None:
+    async for outcome in run_once(settings, order):
+        if outcome.remark:
+            print(f"digestbot: {outcome.remark}", file=sys.stderr)
+        if outcome.result:
+            print(outcome.result, flush=True)

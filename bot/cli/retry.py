@@ -1,0 +1,19 @@
+from bot.config.settings import load_settings
+from bot.jobs import stale
+from bot.jobs.operating.stored import stored
+from bot.jobs.runtime import real_time
+from bot.store import installations, jobs
+from bot.writing.spans import counted
+
+
+def retry() -> None:
+    """Try failed jobs and last month's skipped digests again."""
+    now = real_time()
+    with stored(load_settings()) as database, database.transaction() as connection:
+        failed = jobs.retry_failed(connection, now)
+        skipped = sum(stale.retry_skipped(connection, each.id, now) for each in installations.every(connection))
+    if not failed and not skipped:
+        print("Nothing to retry: no job is failing, and none of last month's digests was skipped.")
+        return
+    print(f"Queued {counted(failed, 'failed job')} and {counted(skipped, 'skipped digest')}.")
+    print("A running server takes them up now; `digestbot status` shows the result.")

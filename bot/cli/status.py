@@ -1,0 +1,29 @@
+from typing import Annotated, Literal
+
+import typer
+
+from bot.config.settings import load_settings
+from bot.digest.month import Month
+from bot.jobs.operating.status import gather
+from bot.jobs.operating.status_text import StatusText
+from bot.jobs.operating.stored import stored
+from bot.jobs.operating.terminal import show
+from bot.jobs.runtime import real_time
+
+_LISTED = 5
+
+
+def status(
+    month: Annotated[
+        Month | None, typer.Option(metavar="YYYY-MM", parser=Month.parse, help="Only this month's digests.")
+    ] = None,
+    everything: Annotated[bool, typer.Option("--all", help="Shorten no list.")] = False,
+    form: Annotated[Literal["text", "json"], typer.Option("--format", help="JSON is never shortened.")] = "text",
+) -> None:
+    """Show what is posted, due, skipped or failing."""
+    with stored(load_settings()) as database, database.transaction(write=False) as connection:
+        found = gather(connection, real_time(), month)
+    if form == "json":
+        print(found.model_dump_json(indent=2, by_alias=True))
+    else:
+        show(StatusText(None if everything else _LISTED).lines(found))

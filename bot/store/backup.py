@@ -1,0 +1,69 @@
+"""A consistent copy of a database that is in use. It never migrates, so it is safe before an upgrade too."""
+
+import os
+import shutil
+import sqlite3
+import subprocess
+import tempfile
+from contextlib import closing
+from pathlib import Path
+
+from sqlalchemy import URL, make_url
+
+from bot.errors import InputError
+
+
+def sqlite_file(url: str) -> Path | None:
+    parsed = make_url(url)
+    return Path(parsed.database or "") if parsed.get_backend_name() == "sqlite" else None
+
+
+def write_backup(url: str, file: Path) -> None:
+    """All or nothing, and never readable by others: mkstemp creates its file with mode 0600."""
+    try:
+        descriptor, name = tempfile.mkstemp(dir=file.parent, prefix=".digestbot-backup-")
+        partial = Path(name)
+        try:
+            if source := sqlite_file(url):
+                _copy_sqlite(source, partial)
+            else:
+                _dump_postgres(make_url(url), descriptor)
+            os.fsync(descriptor)
+            partial.replace(file)
+        finally:
+            os.close(descriptor)
+            partial.unlink(missing_ok=True)
+    except OSError as error:
+        raise InputError(f"cannot write {file}: {error.strerror}") from None
+
+
+def _copy_sqlite(source: Path, target: Path) -> None:
+    if not source.is_file():
+        raise InputError(f"there is no database at {source}; set DATA_DIR or DATABASE_URL as the server has it")
+    try:
+        with closing(sqlite3.connect(source)) as live, closing(sqlite3.connect(target)) as copy:
+            live.backup(copy)
+            # Otherwise whoever opens the copy gets two more files beside it.
+            copy.execute("PRAGMA journal_mode=DELETE")
+            [verdict] = copy.execute("PRAGMA quick_check(1)").fetchone()
+    except sqlite3.Error as error:
+        raise InputError(f"cannot back up {source}: {error}") from None
+    if verdict != "ok":
+        raise InputError(f"{source} is damaged, so no backup was written: {' '.join(verdict.split())}")
+
+
+def _dump_postgres(url: URL, output: int) -> None:
+    if not shutil.which("pg_dump"):
+        raise InputError("backing up PostgreSQL needs pg_dump; install its client programs, or use your host's backups")
+    # Other users can read a command line, so the password goes in the environment.
+    password = url.password or url.query.get("password")
+    public = url.difference_update_query(["password"])._replace(drivername="postgresql", password=None)
+    done = subprocess.run(
+        ["pg_dump", "--format=custom", "--no-password", f"--dbname={public}"],
+        env=os.environ | ({"PGPASSWORD": str(password)} if password else {}),
+        stdout=output,
+        stderr=subprocess.PIPE,
+        text=True,
+    )
+    if done.returncode:
+        raise InputError(" ".join(done.stderr.split()) or f"pg_dump ended with status {done.returncode}")
