@@ -39,7 +39,9 @@ class Estate:
 
     @property
     def defaults(self) -> Config:
-        return self.config() or Config()
+        """While the file is invalid, its last valid form: a typo must not withdraw all that a private hub holds."""
+        last_valid = self.config() or _resolved(self.installation.valid_config, None)
+        return last_valid if isinstance(last_valid, Config) else Config()
 
     def takes_part(self, repo: Repo, scope: Scope) -> bool:
         config = self.config(repo)
@@ -63,8 +65,12 @@ def holds_defaults(repo: Facts) -> bool:
 def _named(connection: Connection, installation: Installation, name: str | None) -> Repo | None:
     if not name:
         return None
-    id_ = repositories.id_named(connection, installation.id, name if "/" in name else f"{installation.login}/{name}")
-    return repositories.get(connection, id_) if id_ else None
+    full_name = name if "/" in name else f"{installation.login}/{name}"
+    if id_ := repositories.id_named(connection, installation.id, full_name):
+        return repositories.get(connection, id_)
+    # A renamed organisation's repositories keep their old owner until the next survey.
+    everything = repositories.of_installation(connection, installation.id).values()
+    return next((repo for repo in everything if repo.name.partition("/")[2].lower() == name.lower()), None)
 
 
 @lru_cache(maxsize=4096)

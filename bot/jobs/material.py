@@ -40,7 +40,10 @@ class Material:
         return {repo.id: repo for repo in (*drawn_on, *self.work.linked.values(), *self.unread, *self.paused)}
 
     def digest(self, subject: Subject, month: Month) -> Digest:
-        return build_digest(subject, month, self.histories, self.config, self.corrections, overrides=self.overrides)
+        """It knows nothing of idle repositories, so a private one cannot keep public work from a model."""
+        digest = build_digest(subject, month, self.histories, self.config, self.corrections, overrides=self.overrides)
+        names = {repo.name for repo in self.sources.values()}
+        return replace(digest, repositories=tuple(each for each in digest.repositories if each.name in names))
 
 
 def for_digest(connection: Connection, audience: Audience, id_: DigestId, config: Config, server: str) -> Material:

@@ -1,11 +1,13 @@
 """Which posts to look at again when something changes. Looking is cheap: an unchanged post costs no request."""
 
 from collections.abc import Collection, Iterable
+from dataclasses import asdict
 from datetime import UTC, datetime, timedelta
 
 from sqlalchemy import Connection
 
 from bot.digest.month import Month
+from bot.jobs.estate import load_estate
 from bot.jobs.material import has_whole_history
 from bot.store import history, installations, jobs, posts, repositories, requests
 from bot.store.changes import Touched
@@ -75,8 +77,11 @@ def after_new_post(connection: Connection, post: posts.Post, now: datetime) -> N
 
 
 def after_settings(connection: Connection, installation: int, repo: Repo | None, now: datetime) -> None:
-    """Settings apply from the newest digests on; older posts stay as they were."""
-    recent = newest(now)
+    """Settings apply from the newest digests on; older posts stay as they were, unless an update was held up."""
+    recent, held = newest(now), posts.held_up(connection, installation, "posted")
+    _look_at(
+        connection, installation, [post for post in held if not repo or post.repository_id in (repo.id, None)], now
+    )
     if repo:
         in_months(connection, repo, recent, None, now)
     else:
@@ -97,9 +102,17 @@ def after_visibility(connection: Connection, repo: Repo, now: datetime) -> None:
 
 def after_defaults(connection: Connection, installation: int, now: datetime) -> None:
     """The hub or `include_private` may have changed, so every post that draws on another repository is checked."""
+    if (estate := load_estate(connection, installation)) and estate.config():
+        file = estate.installation.config
+        installations.change(connection, installation, valid_config=file and asdict(file))
     everything = posts.of_installation(connection, installation)
     jobs.enqueue(connection, "retract", [post.key for post in everything if post.place_id], installation, now)
     after_settings(connection, installation, None, now)
+
+
+def after_correction(connection: Connection, post: posts.Post, at: datetime) -> None:
+    """A draft and its published digest share their corrections."""
+    _look_at(connection, post.installation_id, filter(None, (posts.get(connection, key) for key in post.twins)), at)
 
 
 def after_opting_in(connection: Connection, installation: int, person: str, now: datetime) -> None:

@@ -25,6 +25,8 @@ class Installation(Account):
     added_at: datetime
     surveyed_at: datetime | None
     config: ConfigText | None
+    valid_config: ConfigText | None
+    """The organisation's file when it was last valid."""
     config_read_at: datetime | None
     config_visible: bool | None
     planned_through: str | None
@@ -63,5 +65,6 @@ def remove(connection: Connection, id_: int) -> None:
 
 
 def _installation(row: Row[Any]) -> Installation:
-    values: dict[str, Any] = row._asdict() | {"config": row.config and ConfigText(**row.config)}
+    values: dict[str, Any] = row._asdict()
+    values |= {name: ConfigText(**values[name]) for name in ("config", "valid_config") if values[name]}
     return Installation(**values)

@@ -1,7 +1,7 @@
 """One row for each digest, draft or notice, whether or not it is on GitHub yet."""
 
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass, fields, replace
+from dataclasses import asdict, dataclass, field, fields, replace
 from datetime import datetime
 from typing import Any, Literal
 
@@ -74,6 +74,12 @@ class Post:
         return self.key.endswith(_DRAFT)
 
     @property
+    def twins(self) -> tuple[str, str]:
+        """The keys of this digest as published and as a draft."""
+        published = self.key.removesuffix(_DRAFT)
+        return published, published + _DRAFT
+
+    @property
     def is_in_doubt(self) -> bool:
         """Creating it was begun, and we never learnt how that ended."""
         return self.place_id is not None and self.node_id is None
@@ -87,7 +93,25 @@ class Post:
         return DigestId(self.scope, Month.parse(self.month), account_id, self.repository_id, self.person)
 
 
-_COLUMNS = select(*(posts.c[field.name] for field in fields(Post)))
+@dataclass(frozen=True, slots=True)
+class Contents:
+    """Checksums of what we last wrote in a post. Empty when that is unknown, or was withdrawn."""
+
+    title: str | None = None
+    text: str | None = None
+    changes: dict[str, str] = field(default_factory=dict)
+    """Of how each is shown."""
+
+    @staticmethod
+    def id_of(repo_id: int, change_key: str) -> str:
+        """Unlike a change's own id, it outlasts a rename or a force-push."""
+        return f"{repo_id}:{change_key}"
+
+    def of_repository(self, repo_id: int) -> set[str]:
+        return {id_ for id_ in self.changes if id_.startswith(self.id_of(repo_id, ""))}
+
+
+_COLUMNS = select(*(posts.c[column.name] for column in fields(Post)))
 
 
 def get(connection: Connection, key: str) -> Post | None:
@@ -105,6 +129,12 @@ def of_installation(connection: Connection, installation: int, months: Collectio
 
 def notices(connection: Connection, installation: int) -> list[Post]:
     return _where(connection, posts.c.installation_id == installation, posts.c.month.is_(None))
+
+
+def held_up(connection: Connection, installation: int, state: State) -> list[Post]:
+    """The digests in that state that something keeps from being written."""
+    ours = (posts.c.installation_id == installation) & posts.c.month.is_not(None)
+    return _where(connection, ours, posts.c.state == state, posts.c.reason.is_not(None))
 
 
 def posted_in_series(connection: Connection, post: Post) -> list[Post]:
@@ -177,9 +207,12 @@ def mark_gone(connection: Connection, key: str) -> None:
     change(connection, key, state="gone", sources=[])
 
 
-def contents(connection: Connection, key: str) -> dict[str, str]:
-    """A checksum for each change in the post as last written, and under "" one for its text."""
-    return connection.scalar(select(posts.c.contents).where(posts.c.key == key)) or {}
+def set_written(connection: Connection, key: str, fingerprint: str, sources: Collection[int], shown: Contents) -> None:
+    change(connection, key, reason=None, fingerprint=fingerprint, sources=sorted(sources), contents=asdict(shown))
+
+
+def contents(connection: Connection, key: str) -> Contents:
+    return Contents(**connection.scalar(select(posts.c.contents).where(posts.c.key == key)) or {})
 
 
 def _new(key: str, installation: int, now: datetime) -> dict[str, Any]:

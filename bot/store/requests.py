@@ -1,7 +1,7 @@
 """Comments that hold commands, and our replies to them."""
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from datetime import datetime, timedelta
 from typing import Any, Literal
 
@@ -10,6 +10,7 @@ from sqlalchemy import Connection, Row, delete, select, update
 
 from bot.records import Comment
 from bot.store.database import insert_new
+from bot.store.posts import Contents
 from bot.store.tables import posts, replies, requests
 
 Role = Literal["writer", "subject", "reader"]
@@ -23,7 +24,8 @@ class Request:
     comment: Comment
     role: Role | None
     silent: bool
-    contents_before: dict[str, str] | None
+    contents_before: Contents
+    """The post as the commenter saw it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,6 +69,10 @@ def answered_aloud(connection: Connection, installation: int, role: Role, since:
         requests.c.written_at >= since,
     )
     return [_COMMENT.validate_python(comment) for comment in connection.scalars(query)]
+
+
+def accept(connection: Connection, key: str, role: Role, silent: bool, before: Contents) -> None:
+    change(connection, key, state="accepted", role=role, silent=silent, contents_before=asdict(before))
 
 
 def change(connection: Connection, key: str, /, **values: Any) -> None:
@@ -113,4 +119,5 @@ def prune(connection: Connection, now: datetime, after: timedelta) -> None:
 
 
 def _request(row: Row[Any]) -> Request:
-    return Request(row.key, _COMMENT.validate_python(row.comment), row.role, row.silent, row.contents_before)
+    before = Contents(**row.contents_before or {})
+    return Request(row.key, _COMMENT.validate_python(row.comment), row.role, row.silent, before)

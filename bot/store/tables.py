@@ -92,6 +92,7 @@ installations = Table(
     Column("added_at", Moment, nullable=False),
     Column("surveyed_at", Moment),
     Column("config", Value),
+    Column("valid_config", Value),
     Column("config_read_at", Moment),
     Column("config_visible", Boolean),
     Column("planned_through", Text),

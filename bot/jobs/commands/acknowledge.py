@@ -66,7 +66,7 @@ def _accept(
         role: Role = "writer" if comment.login in writers else "subject" if is_subject else "reader"
         answered = requests.answered_aloud(connection, post.installation_id, role, comment.written_at - access.MEMORY)
         silent = access.is_flooding(role, comment, commands, answered)
-        requests.change(connection, request.key, state="accepted", role=role, silent=silent, contents_before=contents)
+        requests.accept(connection, request.key, role, silent, contents)
         jobs.enqueue(connection, "answer", [post.key], post.installation_id, now)
         heard += [] if silent else [comment]
     return heard

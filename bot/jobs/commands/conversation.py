@@ -8,11 +8,16 @@ from typing import Any
 from bot.digest.change import Person
 from bot.github.client import Client
 from bot.github.people import account_key
-from bot.jobs.commands.model import Command
+from bot.jobs.commands.model import Command, Me, ShowProfile
+from bot.jobs.material import Material, for_digest
 from bot.jobs.posting.target import Target
 from bot.jobs.runtime import Runtime
+from bot.render.budget import size
 from bot.store import wishes
 from bot.store.requests import Request
+
+_LONGEST_REPLY = 64_000
+_FOR_SHORT_ANSWERS = 8_000
 
 
 class Declined(Exception):
@@ -31,6 +36,7 @@ class Conversation:
     """The repositories that the reply draws on."""
     corrects: bool = False
     """Whether the post must be written again."""
+    _material: Material | None = None
 
     @property
     def commenter(self) -> Person:
@@ -43,7 +49,25 @@ class Conversation:
 
     @property
     def room(self) -> int:
-        return 60_000 // len(self.commands)
+        """For each long answer."""
+        long = sum(isinstance(command, Me | ShowProfile) for command in self.commands)
+        return (_LONGEST_REPLY - _FOR_SHORT_ANSWERS) // long
+
+    @property
+    def reply(self) -> str:
+        text = ""
+        for paragraph in self.paragraphs:
+            if size(text + paragraph) > _LONGEST_REPLY:
+                return f"{text}The other answers do not fit in one comment."
+            text += f"{paragraph}\n\n"
+        return text.strip()
+
+    async def material(self) -> Material:
+        """What the post is made from. Raises Obstacle."""
+        target, server = self.target, self.runtime.settings.github_server_url
+        if not self._material:
+            self._material = await self.runtime.db.read(for_digest, target.audience, target.id, target.config(), server)
+        return self._material
 
     def say(self, markdown: str, sources: Iterable[int] = ()) -> None:
         if markdown not in self.paragraphs:

@@ -1,5 +1,6 @@
 """The commands that correct how a change is told."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
@@ -13,7 +14,7 @@ from bot.github.repositories import can_write
 from bot.jobs import stale
 from bot.jobs.commands.conversation import Conversation, Declined
 from bot.jobs.commands.model import Credit, Group, Hide, Highlight, Move, Ref, Retitle, Show, Ungroup
-from bot.jobs.material import Material, for_digest
+from bot.jobs.material import Material
 from bot.render.links import Links
 from bot.render.text import code
 from bot.store import changes, history, people, wishes
@@ -21,6 +22,9 @@ from bot.store.repositories import Repo
 
 Correction = Move | Hide | Show | Highlight | Retitle | Credit | Group | Ungroup
 _NAMED = 8
+_ONLY_HERE = (
+    "That applies to this digest only. To correct every digest, you need write access to the change's repository."
+)
 
 
 @dataclass(frozen=True)
@@ -30,26 +34,33 @@ class _Found:
     key: str
 
 
-async def correct(talk: Conversation, command: Correction) -> None:
-    runtime, target = talk.runtime, talk.target
-    server = runtime.settings.github_server_url
-    material = await runtime.db.read(for_digest, target.audience, target.id, target.config(), server)
-    refs = (command.ref,) if isinstance(command, Move | Retitle | Credit) else command.refs
-    found = [_find(talk, material, ref) for ref in refs]
+async def correct(talk: Conversation, command: Correction, refs: Sequence[Ref]) -> None:
+    """Corrects those of the changes that are found."""
+    runtime, target, material = talk.runtime, talk.target, await talk.material()
+    found = _find_all(talk, material, refs)
+    if len(found) < (2 if isinstance(command, Group) else 1):
+        if not talk.paragraphs:
+            talk.say("Name at least two changes to group.")
+        return
     field, value, done = await _meaning(talk, command)
     repos = {each.repo.id: each.repo for each in found}
     everywhere = all([await _may_correct_everywhere(talk, repo) for repo in repos.values()])
     digest = wishes.EVERY_DIGEST if everywhere else str(target.id)
     await runtime.db.write(_save, found, digest, field, value, talk.at, runtime.now())
     talk.corrects = True
-    only_here = "" if everywhere else " This applies to this digest only; others take write access to the repository."
-    talk.say(done.format(linked([each.change for each in found], material, target.repo)) + only_here, repos)
+    talk.say(done.replace("{}", linked([each.change for each in found], material, target.repo), 1), repos)
+    if not everywhere:
+        talk.say(_ONLY_HERE)
 
 
-def linked(listed: list[Change], material: Material, home: Repo | None) -> str:
+def linked(listed: Sequence[Change], material: Material, home: Repo | None) -> str:
     links = Links((each.repository for each in material.histories), home=home.name if home else None)
-    shown = [f"[{code(links.label(change))}]({links.change(change)})" for change in listed[:_NAMED]]
-    return ", ".join(shown) + (f" and {len(listed) - _NAMED} more" if len(listed) > _NAMED else "")
+    return _series([f"[{code(links.label(change))}]({links.change(change)})" for change in listed], "and")
+
+
+def _series(words: Sequence[str], conjunction: str) -> str:
+    *first, last = [*words[:_NAMED], f"{len(words) - _NAMED} more"] if len(words) > _NAMED else words
+    return f"{', '.join(first)} {conjunction} {last}" if first else last
 
 
 async def _meaning(talk: Conversation, command: Correction) -> tuple[str, Any, str]:
@@ -60,7 +71,7 @@ async def _meaning(talk: Conversation, command: Correction) -> tuple[str, Any, s
         case Hide():
             return "prominence", "hidden", "Hid {}. The totals stay the same."
         case Show():
-            return "prominence", None, "Showing {} as usual."
+            return "prominence", None, "Restored {}."
         case Highlight():
             return "prominence", "highlighted", "Highlighted {}."
         case Retitle(text=text):
@@ -76,23 +87,32 @@ async def _meaning(talk: Conversation, command: Correction) -> tuple[str, Any, s
             return "credit", person.key, f"Credited {{}} to {code(person.display)}."
 
 
-def _find(talk: Conversation, material: Material, ref: Ref) -> _Found:
+def _find_all(talk: Conversation, material: Material, refs: Sequence[Ref]) -> list[_Found]:
+    """Says which it could not find."""
+    found, missing = {}, []
+    for ref in refs:
+        match _matches(material, talk.target.id.month, ref):
+            case []:
+                missing.append(code(str(ref)))
+            case [one]:
+                found[one.change.id] = one
+            case several:
+                options = _series([code(each.change.id) for each in several], "or")
+                talk.say(f"{code(str(ref))} is ambiguous: write {options}.", (each.repo.id for each in several))
+    if missing:
+        talk.say(f"{_series(missing, 'and')} {'is' if len(missing) == 1 else 'are'} not in this digest.")
+    return list(found.values())
+
+
+def _matches(material: Material, month: Month, ref: Ref) -> list[_Found]:
     """Only visible work is searched, so the answer never tells whether a private change exists."""
-    month, work = talk.target.id.month, material.work
-    matches = [
-        _Found(change, repo, work.keys[change.id][1])
-        for repo in work.repos.values()
+    return [
+        _Found(change, repo, material.work.keys[change.id][1])
+        for repo in material.work.repos.values()
         if _is_named(repo, ref.repository)
-        for change in work.changes[repo.id]
+        for change in material.work.changes[repo.id]
         if _is_meant(change, ref) and Month.of(change.landed_at, material.config.zone) == month
     ]
-    if not matches:
-        raise Declined(f"{code(str(ref))} is not in this digest.")
-    if len(matches) > 1:
-        talk.sources.update(each.repo.id for each in matches)
-        options = " or ".join(code(each.change.id) for each in matches[:_NAMED])
-        raise Declined(f"{code(str(ref))} could be more than one change. Write {options}.")
-    return matches[0]
 
 
 def _is_named(repo: Repo, typed: str | None) -> bool:

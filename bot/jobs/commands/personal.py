@@ -34,9 +34,9 @@ async def show_own_part(talk: Conversation) -> None:
     if digest.is_quiet:
         raise Declined(f"I found no work of yours in {id_.month.label} that can be shown here.")
     extras = Extras(home=target.repo.name if target.repo else None, footer=False)
-    text = digest_markdown(
-        digest, builtin.write(digest, config.style), style=config.style, extras=extras, limit=talk.room
-    )
+    digest = replace(digest, note=None)
+    narrative = await asyncio.to_thread(builtin.write, digest, config.style)
+    text = digest_markdown(digest, narrative, style=config.style, extras=extras, limit=talk.room)
     talk.say(f"**{id_.month.label} for {code(person.display)}**\n\n{text.strip()}", material.sources)
 
 
@@ -59,7 +59,8 @@ async def show_profile(talk: Conversation, login: str | None) -> None:
         overview = await writer.write_overview(profile)
         narratives = [await writer.write(month, config.style) for month in profile.months]
     else:
-        overview, narratives = write_overview(profile), [builtin.write(month, config.style) for month in profile.months]
+        overview = write_overview(profile)
+        narratives = [await asyncio.to_thread(builtin.write, month, config.style) for month in profile.months]
     home = target.repo.name if target.repo else None
     talk.say(
         profile_markdown(profile, overview, narratives, home=home, signals=config.signals, limit=talk.room), sources

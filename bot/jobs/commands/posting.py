@@ -9,8 +9,8 @@ from bot.github.boards import Gone
 from bot.github.client import Client
 from bot.jobs import stale
 from bot.jobs.commands.conversation import Conversation, Declined
-from bot.jobs.posting.publish import READING, refresh
-from bot.jobs.posting.target import Target, locate
+from bot.jobs.posting.publish import refresh
+from bot.jobs.posting.target import QUIET, READING, Target, locate
 from bot.jobs.posting.withdrawal import board_of
 from bot.jobs.runtime import Runtime
 from bot.render.links import Links
@@ -24,7 +24,8 @@ MONTHS_BACK = 36
 async def publish_draft(talk: Conversation) -> None:
     if not talk.target.post.is_draft:
         raise Declined("This digest is not a draft: it is published already.")
-    await _post(talk, talk.target.id, draft=False, done="Published: [{}]({}).")
+    talk.target.config()  # a paused or withdrawn draft must not go out later, unseen
+    await _post(talk, talk.target.id, draft=False, done="Published the [{}]({}).")
 
 
 async def post_month(talk: Conversation, month: Month) -> None:
@@ -41,7 +42,7 @@ async def post_month(talk: Conversation, month: Month) -> None:
     id_ = target.id.of_month(month)
     final = await runtime.db.read(posts.get, str(id_))
     draft = bool(target.estate.defaults.drafts) and not (final and final.state == "posted")
-    await _post(talk, id_, draft=draft, done="Here it is: [{}]({}).")
+    await _post(talk, id_, draft=draft, done="Here is the [{}]({}).")
 
 
 async def _post(talk: Conversation, id_: DigestId, *, draft: bool, done: str) -> None:
@@ -49,18 +50,27 @@ async def _post(talk: Conversation, id_: DigestId, *, draft: bool, done: str) ->
     await _notice_if_gone(runtime, talk.client, key)
     if await runtime.db.write(_ask_for, talk.target.estate.id, id_, draft, runtime.now()):
         await refresh(runtime, key, urgent=True)
-    post = await runtime.db.read(posts.get, key)
-    assert post
-    if post.url and post.place_id:
-        place = await runtime.db.read(repositories.require, post.place_id)
-        if talk.target.audience.may_see(place):
-            talk.say(done.format(f"{id_.month.label} digest", Links([]).post(post.url)), [place.id])
-        else:
-            talk.say(f"The {id_.month.label} digest is {'waiting for review' if draft else 'posted'}.")
+    if wanted := await runtime.db.read(locate, key):
+        _tell(talk, wanted, done)
+
+
+def _tell(talk: Conversation, wanted: Target, done: str) -> None:
+    """A link or a reason may name the other post's repository."""
+    post, month = wanted.post, wanted.id.month.label
+    named = [wanted.place.id] if wanted.place and talk.target.audience.may_see(wanted.place) else []
+    may_name = bool(named) or talk.target.post.is_draft
+    if post.url and may_name:
+        talk.say(done.format(f"{month} {'draft' if post.is_draft else 'digest'}", Links([]).post(post.url)), named)
+    elif post.url:
+        talk.say(
+            f"The {month} digest is {'waiting for review' if post.is_draft else 'posted in a private repository'}."
+        )
     elif post.reason == READING:
-        talk.say(f"I am reading the history of {id_.month.label}, and will post its digest when that is done.")
+        talk.say(f"I am reading the history of {month}. If it holds any work, its digest will follow.")
+    elif post.reason == QUIET:
+        talk.say(f"There is no digest for {month}. {QUIET}")
     else:
-        talk.say(f"There is no digest for {id_.month.label}. {post.reason}")
+        talk.say(f"The {month} digest was not posted. {post.reason if may_name and post.reason else ''}".strip(), named)
 
 
 async def _notice_if_gone(runtime: Runtime, client: Client, key: str) -> None:

@@ -1,5 +1,6 @@
 """`/digest regenerate`: reading GitHub again, and saying what came of it."""
 
+from collections.abc import Sequence
 from datetime import datetime
 
 from sqlalchemy import Connection
@@ -8,13 +9,14 @@ from bot.github.client import Client
 from bot.jobs.commands.conversation import Conversation
 from bot.jobs.commands.corrections import linked
 from bot.jobs.commands.model import Regenerate
-from bot.jobs.posting.publish import Written
 from bot.jobs.posting.target import Target
 from bot.jobs.posting.words import why_no_model
+from bot.jobs.posting.write import Written
 from bot.jobs.reading.survey import refresh_defaults, survey
 from bot.jobs.reading.sync import ask_recheck, read_repository
 from bot.jobs.runtime import Runtime
 from bot.store import history, jobs, repositories
+from bot.store.posts import Contents
 from bot.store.repositories import Repo
 from bot.writing.spans import counted
 
@@ -26,9 +28,10 @@ async def remember(talk: Conversation, command: Regenerate) -> None:
     talk.corrects = True
     if command.style:
         await talk.choose(str(talk.target.id), "style", command.style)
-    if command.guidance and talk.runtime.settings.llm_model:
-        cleared = command.guidance.strip(".").lower() in _NO_GUIDANCE
-        await talk.choose(str(talk.target.id), "guidance", None if cleared else command.guidance)
+    if command.guidance and _is_reset(command.guidance):
+        await talk.choose(str(talk.target.id), "guidance", None)
+    elif command.guidance and talk.runtime.settings.llm_model:
+        await talk.choose(str(talk.target.id), "guidance", command.guidance)
 
 
 async def read_again(runtime: Runtime, client: Client, target: Target) -> bool:
@@ -45,37 +48,47 @@ async def read_again(runtime: Runtime, client: Client, target: Target) -> bool:
     return len(repos) <= _READ_AT_ONCE
 
 
-def report(talk: Conversation, written: Written, all_read: bool) -> None:
-    composition = written.composition
-    talk.say(" ".join(_differences(talk, written)))
+def report(burst: Sequence[Conversation], written: Written, all_read: bool) -> None:
+    """The last of a burst of regenerations gets the answer to all of them."""
+    talk, composition = burst[-1], written.composition
+    talk.say(" ".join(_differences(talk, burst[0].request.contents_before, written)))
     if not all_read:
-        talk.say("More repositories are still being read. If they have news, the digest will update by itself.")
+        talk.say("Some of the work is still being read. If there is news, the digest will update by itself.")
+    asked = [each for talk in burst for each in talk.commands if isinstance(each, Regenerate) and each.guidance]
+    guidance = asked[-1].guidance if asked else None
     lack = why_no_model(talk.runtime, composition.material.sources.values())
-    if lack and any(isinstance(command, Regenerate) and command.guidance for command in talk.commands):
+    if not lack and not written.by_model:
+        talk.say("The language model gave no usable text this time, so the built-in writer wrote this.")
+    if guidance and _is_reset(guidance):
+        talk.say("This digest now has no guidance.")
+    elif guidance and lack:
         talk.say(f"Guidance needs a language model, and {lack}, so the built-in writer wrote this.")
     elif composition.guidance and not lack:
         talk.say("Guidance is remembered for this digest. `/digest regenerate reset` forgets it.")
 
 
-def _differences(talk: Conversation, written: Written) -> list[str]:
-    composition, material = written.composition, written.composition.material
-    before, after = talk.request.contents_before or {}, written.contents
-    if before.get("") == after[""] and not written.replaced:
+def _is_reset(guidance: str) -> bool:
+    return guidance.strip(".").lower() in _NO_GUIDANCE
+
+
+def _differences(talk: Conversation, before: Contents, written: Written) -> list[str]:
+    composition, material, after = written.composition, written.composition.material, written.contents.changes
+    if before.text == written.contents.text and not written.replaced:
         return ["I read GitHub again, and nothing has changed."]
-    shown = {composition.stored_id(id_): entry for id_, entry in composition.digest.by_id.items() if not entry.hidden}
-    added = [entry.change for id_, entry in shown.items() if before and id_ not in before]
-    altered = [entry.change for id_, entry in shown.items() if before.get(id_, after[id_]) != after[id_]]
-    visible = {f"{id_}:" for id_ in material.work.repos}
-    removed = [id_ for id_ in before if id_ not in after and id_.startswith(tuple(visible))]
     sentences = ["I read GitHub again and rewrote the digest."]
+    if not before.text:
+        return sentences
+    shown = {composition.stored_id(id_): entry for id_, entry in composition.digest.by_id.items() if not entry.hidden}
+    added = [entry.change for id_, entry in shown.items() if id_ not in before.changes]
+    altered = [entry.change for id_, entry in shown.items() if before.changes.get(id_, after[id_]) != after[id_]]
+    removed = {id_: count for id_ in material.work.repos if (count := len(before.of_repository(id_) - after.keys()))}
     for verb, listed in (("Added", added), ("Updated", altered)):
         if listed:
             sentences.append(f"{verb} {linked(listed, material, composition.target.repo)}.")
     if removed:
-        sentences.append(f"Removed {counted(len(removed), 'change')}.")
-    talk.sources.update(material.work.keys[change.id][0] for change in (*added, *altered))
-    talk.sources.update(int(id_.partition(":")[0]) for id_ in removed)
-    return sentences if len(sentences) > 1 else [*sentences, "It covers the same changes as before."]
+        sentences.append(f"Removed {counted(sum(removed.values()), 'change')}.")
+    talk.sources.update(removed, (material.work.keys[change.id][0] for change in (*added, *altered)))
+    return [*sentences, "It covers the same changes as before."] if after == before.changes else sentences
 
 
 def _most_active(connection: Connection, target: Target, start: datetime, end: datetime, now: datetime) -> list[Repo]:

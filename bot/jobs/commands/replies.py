@@ -36,13 +36,13 @@ async def _send(runtime: Runtime, client: Client, target: Target, thread: Thread
     board = await board_of(runtime, client, target)
     if reply.attempted:
         await let_settle(runtime)
-        if remote_id := await find_reply(board, thread, reply):
-            return remote_id
     if await runtime.db.read(target.audience.may_see_all, reply.sources):
         sources = await runtime.db.read(repositories.of_installation, target.estate.id, reply.sources)
     else:
         text, sources = WITHDRAWN, {}
     await clear(runtime, client, target.audience, sources.values())
+    if reply.attempted and (remote_id := await find_reply(board, thread, reply)):
+        return remote_id
     if not reply.attempted and not await runtime.db.write(requests.claim_reply, reply.key):
         raise Outdated
     try:

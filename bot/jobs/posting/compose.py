@@ -18,10 +18,12 @@ from bot.render.links import Links
 from bot.render.markdown import Extras, digest_markdown
 from bot.render.text import code
 from bot.store import jobs, people, posts, wishes
+from bot.store.posts import Contents
 from bot.writing import builtin
 from bot.writing.narrative import Narrative
 
 LIMIT = 65_536 - markers.ROOM
+DRAFT_PREFIX = "Draft: "
 _NAMED = 5
 
 
@@ -35,6 +37,7 @@ class Composition:
     extras: Extras
     is_waiting: bool
     """Whether history that it needs is still being read."""
+    before: Contents
 
     @cached_property
     def digest(self) -> Digest:
@@ -42,7 +45,7 @@ class Composition:
 
     @property
     def title(self) -> str:
-        return f"{'Draft: ' if self.target.post.is_draft else ''}{self.digest.title}"
+        return f"{DRAFT_PREFIX if self.target.post.is_draft else ''}{self.digest.title}"
 
     @cached_property
     def plain(self) -> str:
@@ -57,18 +60,17 @@ class Composition:
     def text(self, narrative: Narrative) -> str:
         return digest_markdown(self.digest, narrative, style=self.style, extras=self.extras, limit=LIMIT)
 
-    def contents(self) -> dict[str, str]:
-        """A checksum of how each change is shown, by its `stored_id`."""
-        return {
+    def contents(self, text: str) -> Contents:
+        shown = {
             self.stored_id(id_): markers.checksum(
                 repr((entry.title, entry.kind, entry.author and entry.author.key, entry.hidden, entry.is_delivered))
             )
             for id_, entry in self.digest.by_id.items()
         }
+        return Contents(markers.checksum(self.title), markers.checksum(text), shown)
 
     def stored_id(self, change_id: str) -> str:
-        """Unlike a change's own id, it outlasts a rename or a force-push."""
-        return "{}:{}".format(*self.material.work.keys[change_id])
+        return Contents.id_of(*self.material.work.keys[change_id])
 
 
 async def compose(runtime: Runtime, target: Target) -> Composition:
@@ -81,7 +83,7 @@ async def compose(runtime: Runtime, target: Target) -> Composition:
 def _gather(connection: Connection, runtime: Runtime, target: Target) -> Composition:
     config, id_, installation = target.config(), target.id, target.estate.id
     material = for_digest(connection, target.audience, id_, config, runtime.settings.github_server_url)
-    if not (material.work.repos or material.unread or material.paused or target.post.node_id):
+    if not (material.work.repos or material.unread or material.paused):
         raise Obstacle("No repository that may be shown here takes part in this digest.")
     subject = _subject(connection, target)
     chosen = wishes.chosen(connection, installation, str(id_))
@@ -100,6 +102,7 @@ def _gather(connection: Connection, runtime: Runtime, target: Target) -> Composi
         chosen.get("guidance"),
         _with_other_posts(connection, target, material, extras) if id_.scope == "organization" else extras,
         any(target.repo or str(repo.id) not in stuck for repo in material.unread),
+        posts.contents(connection, target.post.key),
     )
 
 
@@ -123,7 +126,7 @@ def _subscriber(connection: Connection, target: Target, subject: Subject) -> str
 def _banners(connection: Connection, target: Target, material: Material) -> Iterator[str]:
     if target.post.is_draft:
         final = posts.get(connection, str(target.id))
-        if final and final.url:
+        if final and final.state == "posted" and final.url:
             yield f"**This draft has been [published]({Links([]).post(final.url)}).**"
         else:
             yield "**This is a draft.** Correct it with commands, then comment `/digest publish`."

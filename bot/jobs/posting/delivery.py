@@ -22,6 +22,8 @@ from bot.store import jobs, posts, requests
 from bot.store.posts import Post
 from bot.store.repositories import Repo
 
+FINAL_REFUSALS = (403, 404, 410, 422)
+
 
 async def let_settle(runtime: Runtime) -> None:
     """Before looking for a write whose answer was lost: it may still be on its way."""
@@ -41,7 +43,14 @@ class Delivery:
 
     async def settle_doubt(self) -> None:
         await let_settle(self.runtime)
-        if not await self.adopt():
+        try:
+            found = await self.adopt()
+        except Refused as error:
+            # Such posts are off there, or not permitted. The next attempt lists again before it creates.
+            if error.status not in FINAL_REFUSALS:
+                raise
+            found = None
+        if not found:
             await self._unclaim()
 
     async def adopt(self) -> Thread | None:
@@ -63,8 +72,8 @@ class Delivery:
             self.runtime.listings[key] = found
         return found
 
-    async def create(self, title: str, text: str, sources: Collection[int], category: str | None) -> Thread:
-        """A category of None means any. Raises NoSuchCategory."""
+    async def create(self, title: str, body: str, sources: Collection[int], category: str | None) -> Thread:
+        """The body has its marker. A category of None means any. Raises NoSuchCategory."""
         board, labelled = await self.board(), self.post.scope != "notice"
         try:
             await board.prepare(category)
@@ -78,7 +87,7 @@ class Delivery:
         if not await self.runtime.db.write(posts.claim, self.post, **where):
             raise Outdated
         try:
-            thread = await board.create(title, markers.mark(text, self.post.key), labelled=labelled)
+            thread = await board.create(title, body, labelled=labelled)
         except Wait:
             await self._unclaim()
             raise

@@ -23,6 +23,8 @@ from bot.store.repositories import Repo
 _PREFIX = "notice:"
 _POSTING = ("own-posts", "roll-ups")
 _TRY_AGAIN = timedelta(hours=1)
+_ON_BEHALF = 3
+"""How many open notices a repository holds for others that cannot hold their own."""
 
 
 def is_notice(key: str) -> bool:
@@ -43,8 +45,15 @@ def set_configuration(connection: Connection, installation: int, problems: Itera
 def set_posting(connection: Connection, target: Target, text: str | None, now: datetime) -> None:
     """Say why digests cannot be posted in the target's place, or with None, that they can."""
     assert target.place
-    if _set(connection, target.place, _key(target.place, _POSTING[target.repo is None]), text, now) and not text:
+    if _set(connection, target.place, _posting_key(target, target.place), text, now) and not text:
         stale.retry_skipped(connection, target.estate.id, now)
+
+
+def reconsider(connection: Connection, target: Target, now: datetime) -> None:
+    """The target is now skipped for another reason, so the problem that held it up may no longer matter."""
+    notice = target.place and posts.get(connection, _posting_key(target, target.place))
+    if notice and notice.reason:
+        jobs.enqueue(connection, "publish", [notice.key], target.estate.id, now)
 
 
 async def publish(runtime: Runtime, key: str) -> datetime | None:
@@ -84,7 +93,7 @@ async def _deliver(runtime: Runtime, target: Target, about: Repo, place: Repo) -
         if current.closed == bool(post.reason):
             await board.set_closed(thread, not post.reason)
     elif post.reason:
-        await delivery.create(title, text, [about.id], None)
+        await delivery.create(title, markers.mark(text, post.key), [about.id], None)
     await runtime.db.write(posts.change, post.key, fingerprint=fingerprint)
 
 
@@ -96,15 +105,18 @@ def _place(connection: Connection, target: Target, about: Repo) -> Repo | None:
         places = [about]
     else:
         everything = repositories.of_installation(connection, target.estate.id).values()
-        places = [target.estate.hub, *filter(holds_defaults, everything)]
+        others = [each for each in posts.notices(connection, target.estate.id) if each.repository_id != each.place_id]
+        is_full = sum(bool(each.node_id and each.reason) for each in others) >= _ON_BEHALF
+        places = [] if is_full else [target.estate.hub, *filter(holds_defaults, everything)]
     fit = (place for place in places if place and can_hold_posts(place))
     return next((place for place in fit if Audience(target.estate, (place,)).may_see(about)), None)
 
 
 def _try_again(connection: Connection, target: Target, now: datetime) -> bool:
     """Retry one digest that the problem holds up. If it no longer holds any up, it is solved."""
-    recent = posts.of_installation(connection, target.estate.id)
-    held = [post.key for post in recent if post.month and post.state == "skipped" and post.reason == target.post.reason]
+    held = [
+        each.key for each in posts.held_up(connection, target.estate.id, "skipped") if each.reason == target.post.reason
+    ]
     if not held:
         posts.change(connection, target.post.key, reason=None)
     jobs.enqueue(connection, "publish", held[-1:] or [target.post.key], target.estate.id, now)
@@ -121,6 +133,10 @@ def _set(connection: Connection, repo: Repo, key: str, text: str | None, now: da
     posts.change(connection, key, reason=text)
     jobs.enqueue(connection, "publish", [key], repo.installation_id, now)
     return True
+
+
+def _posting_key(target: Target, place: Repo) -> str:
+    return _key(place, _POSTING[target.repo is None])
 
 
 def _key(repo: Repo, topic: str) -> str:

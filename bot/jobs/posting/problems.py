@@ -1,8 +1,9 @@
-"""What is wrong with an installation's digest.yml files, in words that name the fix."""
+"""What keeps an installation's digests from being posted, in words that name the fix."""
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
+from bot.config.model import Medium
 from bot.jobs.estate import Estate, holds_defaults
 from bot.jobs.privacy import Audience
 from bot.records import ConfigText
@@ -33,11 +34,26 @@ def configuration_problems(estate: Estate, repos: Collection[Repo]) -> Iterator[
         yield from _of_places(estate, home, repos)
     for repo in repos:
         if repo.config and (error := estate.config_error(repo)):
-            yield Problem("config", repo, _invalid(repo.name, repo.config, error, "This repository's digests"))
+            yield Problem("config", repo, _invalid(repo.name, repo.config, error, "Digests"))
 
 
 def can_hold_posts(repo: Repo) -> bool:
     return not repo.archived and (repo.has_issues or repo.has_discussions)
+
+
+def turned_off(place: Repo, medium: Medium, other: Medium) -> str:
+    return (
+        f"{medium.capitalize()}s are off in {code(place.name)}, so digests cannot be posted there. Turn them on under "
+        f"Settings → General → Features, or set `post_as: {other}` or `enabled: false` in `.github/digest.yml`."
+    )
+
+
+def no_category(place: Repo, category: str, existing: Collection[str]) -> str:
+    choice = f", or set `category` in `digest.yml` to one that exists: {', '.join(map(code, existing))}"
+    return (
+        f"{code(place.name)} has no discussion category {code(category)}, so digests cannot be posted there. "
+        f"Create it{choice if existing else ''}."
+    )
 
 
 def drafts_problem(estate: Estate) -> str | None:
@@ -46,7 +62,7 @@ def drafts_problem(estate: Estate) -> str | None:
     if estate.drafts.visibility != "private":
         return "The `drafts` repository is not private. Make it private, or name another in `digest.yml`."
     if not can_hold_posts(estate.drafts):
-        return "The `drafts` repository is archived or has issues off. Turn them on, or name another in `digest.yml`."
+        return "The `drafts` repository is archived or has issues off. Change that, or name another in `digest.yml`."
     return None
 
 
@@ -72,7 +88,7 @@ def _of_places(estate: Estate, home: Repo, repos: Collection[Repo]) -> Iterator[
 
 
 def _invalid(repository: str, file: ConfigText, error: str, what: str) -> str:
-    return f"{code(file.path)} in {code(repository)} is invalid: {code(error)}. {what} are paused until it is fixed."
+    return f"{what} are paused until {code(file.path)} in {code(repository)} is fixed: {code(error)}"
 
 
 def _missing(key: str, name: str) -> str:

@@ -8,13 +8,14 @@ from bot.config.model import Config, Medium
 from bot.jobs.estate import Estate, load_estate
 from bot.jobs.posting import problems
 from bot.jobs.privacy import Audience
-from bot.render.text import code
 from bot.store import posts, repositories, wishes
 from bot.store.posts import DigestId, Post
 from bot.store.repositories import Repo
 
 BUSIEST = 10
 NOT_BUSIEST = f"Without a `digest.yml`, the first digest goes only to the {BUSIEST} busiest repositories."
+QUIET = "No work by people that can be shown here landed in that month."
+READING = "Its history is still being read."
 
 
 class Obstacle(Exception):
@@ -46,6 +47,12 @@ class Target:
     def audience(self) -> Audience:
         return Audience(self.estate, (self.place, self.destination) if self.post.is_draft else (self.place,))
 
+    @property
+    def is_frozen(self) -> bool:
+        """Whether it is on GitHub, in a place that takes no edits for now."""
+        place, medium = self.place, self.post.medium
+        return bool(place and medium and (place.archived or not is_on(place, medium)))
+
     def config(self) -> Config:
         """Raises Obstacle while digests of this subject are paused or off."""
         post, config = self.post, self.estate.config(self.repo)
@@ -54,7 +61,7 @@ class Target:
         if not config:
             raise Obstacle("Digests are paused until `digest.yml` is fixed.")
         if self.repo and not self.estate.takes_part(self.repo, self.id.scope):
-            raise Obstacle("`digest.yml` turns these digests off.")
+            raise Obstacle("These digests are turned off in `digest.yml`.")
         if self.opted_out:
             raise Obstacle("This contributor has opted out.")
         if self.repo and not self.audience.may_see(self.repo):
@@ -71,12 +78,7 @@ class Target:
         if place.archived:
             raise Obstacle("The repository is archived.")
         if not is_on(place, medium):
-            raise Obstacle(
-                f"{medium.capitalize()}s are off in {code(place.name)}, so digests cannot be posted there. Turn them "
-                f"on under Settings → General → Features, or set `post_as: {other(medium)}` or `enabled: false` in "
-                "`.github/digest.yml`.",
-                needs_fixing=True,
-            )
+            raise Obstacle(problems.turned_off(place, medium, other(medium)), needs_fixing=True)
         return place, medium
 
     def _require_wanted(self) -> None:
@@ -84,11 +86,11 @@ class Target:
         if post.reason == NOT_BUSIEST and not (estate.installation.config or (self.repo and self.repo.config)):
             raise Obstacle(NOT_BUSIEST)
         if not self.destination:
-            raise Obstacle(problems.hub_problem(estate) or "`digest.yml` names no hub.")
+            raise Obstacle(problems.hub_problem(estate) or "The organisation's `digest.yml` names no hub.")
         if post.person and post.repository_id and defaults.hub and not post.asked_for:
             raise Obstacle("Contributor digests go to the hub.")
         if post.is_draft and not defaults.drafts:
-            raise Obstacle("`digest.yml` no longer asks for drafts.")
+            raise Obstacle("The organisation's `digest.yml` no longer asks for drafts.")
         if post.is_draft and (problem := problems.drafts_problem(estate)):
             raise Obstacle(problem)
         if defaults.drafts and not (post.is_draft or post.asked_for):

@@ -1,55 +1,64 @@
 """Taking back texts that their readers may no longer see."""
 
-import logging
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Sequence
+
+from sqlalchemy import Connection
 
 from bot import metrics
 from bot.github import markers
 from bot.github.boards import Board, Gone
 from bot.github.client import Client
 from bot.github.errors import Refused
+from bot.jobs.posting.clearance import clear
 from bot.jobs.posting.target import Target
 from bot.jobs.runtime import Runtime
 from bot.records import Thread
 from bot.store import posts, requests
 from bot.store.requests import Reply
 
-_log = logging.getLogger(__name__)
 WITHDRAWN = "This text was withdrawn, because it drew on work that can no longer be shown here."
+FROZEN = (
+    "It shows work that is now private, and cannot be rewritten while its repository is archived or has such posts off."
+)
 
 
 async def is_leaking(runtime: Runtime, target: Target) -> bool:
     return target.post.state == "posted" and not await runtime.db.read(target.audience.may_see_all, target.post.sources)
 
 
+def leaking_replies(connection: Connection, target: Target) -> list[Reply]:
+    """One that is not sent yet is checked when it is."""
+    replies = requests.replies_to(connection, target.post.key) if target.post.state == "posted" else []
+    return [each for each in replies if each.attempted and not target.audience.may_see_all(connection, each.sources)]
+
+
 async def withdraw_post(runtime: Runtime, client: Client, target: Target) -> None:
     """For when the post cannot be written anew. Its title goes too, as it may name a private repository."""
-    post, board = target.post, await board_of(runtime, client, target)
+    post, board = target.post, await _confirmed_board(runtime, client, target)
     assert post.thread
-    with _unless_refused(post.key):
-        try:
-            await board.fetch(post.thread)
-        except Gone:
-            await runtime.db.write(posts.mark_gone, post.key)
-            return
-        await board.update(post.thread, "Withdrawn digest", markers.mark(WITHDRAWN, post.key))
-        metrics.POSTS.labels("withdrawn").inc()
-        await runtime.db.write(posts.change, post.key, sources=[], fingerprint=None, contents=None)
-
-
-async def withdraw_replies(runtime: Runtime, client: Client, target: Target) -> None:
-    if not (thread := target.post.thread) or target.post.state == "gone":
+    try:
+        await board.fetch(post.thread)
+    except Gone:
+        await runtime.db.write(posts.mark_gone, post.key)
         return
-    for reply in await runtime.db.read(requests.replies_to, target.post.key):
-        if not reply.attempted or await runtime.db.read(target.audience.may_see_all, reply.sources):
-            continue
-        board = await board_of(runtime, client, target)
-        with _unless_refused(target.post.key):
+    await board.update(post.thread, "Withdrawn", markers.mark(WITHDRAWN, post.key))
+    metrics.POSTS.labels("withdrawn").inc()
+    await runtime.db.write(posts.change, post.key, sources=[], fingerprint=None, contents=None)
+
+
+async def withdraw_replies(runtime: Runtime, client: Client, target: Target, replies: Sequence[Reply]) -> None:
+    if not replies or not (thread := target.post.thread):
+        return
+    board = await _confirmed_board(runtime, client, target)
+    for reply in replies:
+        try:
             if remote_id := reply.remote_id or await find_reply(board, thread, reply):
                 await board.edit_reply(remote_id, markers.mark(WITHDRAWN, reply.key))
                 metrics.POSTS.labels("withdrawn").inc()
-            await runtime.db.write(requests.change_reply, reply.key, sources=[], text=reply.text and WITHDRAWN)
+        except Refused as error:
+            if error.status not in (301, 404, 410):  # transferred or deleted
+                raise
+        await runtime.db.write(requests.change_reply, reply.key, sources=[], text=reply.text and WITHDRAWN)
 
 
 async def find_reply(board: Board, thread: Thread, reply: Reply) -> str | None:
@@ -62,11 +71,7 @@ async def board_of(runtime: Runtime, client: Client, target: Target) -> Board:
     return await runtime.board(client, target.place, target.post.medium)
 
 
-@contextmanager
-def _unless_refused(key: str) -> Iterator[None]:
-    try:
-        yield
-    except Refused as error:
-        if error.status not in (404, 410):
-            _log.error("%s shows private work, and could not be rewritten: %s", key, error)
-            raise
+async def _confirmed_board(runtime: Runtime, client: Client, target: Target) -> Board:
+    """In a repository that was renamed or has turned issues off, every issue would look deleted."""
+    await clear(runtime, client, target.audience, [])
+    return await board_of(runtime, client, target)

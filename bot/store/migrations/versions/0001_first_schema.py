@@ -39,6 +39,7 @@ def upgrade() -> None:
         sa.Column("added_at", sa.DateTime(), nullable=False),
         sa.Column("surveyed_at", sa.DateTime(), nullable=True),
         sa.Column("config", sa.JSON(), nullable=True),
+        sa.Column("valid_config", sa.JSON(), nullable=True),
         sa.Column("config_read_at", sa.DateTime(), nullable=True),
         sa.Column("config_visible", sa.Boolean(), nullable=True),
         sa.Column("planned_through", sa.Text(), nullable=True),
