@@ -1,0 +1,82 @@
+"""What runs when: failures, fairness and tidying."""
+
+import asyncio
+from datetime import timedelta
+
+import pytest
+
+from bot.errors import InputError
+from bot.store import jobs
+from tests.processes import until
+
+
+def active_repository(github, name):
+    repo = github.repository(name)
+    repo.merge(f"Add paging to {repo.name}", "alice", at="2025-09-10")
+    return repo
+
+
+async def test_a_job_that_keeps_failing_is_set_aside_and_can_be_retried(bot, github):
+    broken, _ = active_repository(github, "acme/broken"), active_repository(github, "acme/api")
+    fault = github.faults.fail("POST /repos/acme/broken/issues", 500, times=None)
+    github.install("acme")
+    await bot.settle(failing=True)
+
+    assert [post.title for post in github.posts] == ["September 2025 digest: acme/api"]
+    [job] = (await bot.report()).failing
+    assert job.set_aside and "500" in job.error
+    await bot.wait(minutes=30, failing=True)
+    assert fault.hits == jobs.SET_ASIDE_AFTER
+
+    github.faults.clear()
+    assert await bot.service.db.write(jobs.retry_failed, bot.now()) == 1
+    await bot.settle()
+    assert len(broken.posts) == 1
+
+
+async def test_a_large_installation_does_not_starve_a_small_one(bot, github):
+    for number in range(30):
+        active_repository(github, f"large/repo{number}")
+    active_repository(github, "small/api")
+    stuck = github.faults.run(lambda call: call.matches("Snapshot") and not small, asyncio.Event().wait, times=None)
+    small = None
+    github.install("large")
+    await until(lambda: stuck.hits == 2)
+
+    small = github.install("small")
+    [post] = await until(lambda: github.posts)
+    assert post.title == "September 2025 digest: small/api"
+    assert stuck.hits == 2
+
+
+async def test_a_sweep_with_nothing_due_asks_github_nothing(bot, github):
+    active_repository(github, "acme/api")
+    await bot.install("acme")
+    github.requests.clear()
+    await bot.wait(minutes=10)
+    assert github.requests == []
+
+
+async def test_a_redelivered_command_runs_once_and_its_id_is_kept_for_eight_days(bot, github):
+    active_repository(github, "acme/api")
+    await bot.install("acme")
+    [post] = github.posts
+    await bot.say(post, "/digest help")
+    delivery = next(each for each in github.webhooks.deliveries if each.event == "issue_comment")
+
+    await bot.wait(days=7, hours=12)
+    github.webhooks.redeliver(delivery)
+    await bot.settle()
+    assert len(post.replies) == 1
+    assert {(row.delivery, row.hint) for row in await bot.rows("events")} >= {(delivery.guid, None)}
+
+    await bot.wait(days=1)
+    assert await bot.rows("events") == []
+    assert all(job.not_before > bot.now() + timedelta(minutes=1) for job in await bot.rows("jobs"))
+
+
+async def test_another_apps_database_is_refused(bot, github):
+    active_repository(github, "acme/api")
+    await bot.install("acme")
+    with pytest.raises(InputError, match=f"belongs to App {github.app.id}"):
+        await bot.restart(app_id="999")
