@@ -1,0 +1,14 @@
+"""Runs the server's benchmarks, or those that are named: python -m benchmarks [NAME...]"""
+
+import subprocess
+import sys
+
+NAMES = ("webhooks", "command", "organization", "month_end", "sweep")
+
+if unknown := set(sys.argv[1:]) - set(NAMES):
+    sys.exit(f"there is no benchmark {min(unknown)}; choose from {', '.join(NAMES)}")
+failed = False
+for name in sys.argv[1:] or NAMES:
+    print(f"== {name}", flush=True)
+    failed |= bool(subprocess.run([sys.executable, "-m", f"benchmarks.{name}"]).returncode)
+sys.exit(failed)

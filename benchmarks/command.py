@@ -1,0 +1,59 @@
+"""From `/digest regenerate` to the rewritten post, with pacing on: python -m benchmarks.command"""
+
+import asyncio
+import statistics
+import tempfile
+import time
+from datetime import UTC, datetime
+from pathlib import Path
+
+from benchmarks.invented import invent, merge
+from bot.digest.month import Month
+from tests.fake_github import FakeGitHub
+from tests.processes import Server, until
+
+MONTH = Month.of(datetime.now(UTC), UTC) - 1
+CHANGES, ROUNDS = 200, 5
+
+
+async def regenerate(github: FakeGitHub, pull, round_: str) -> float:
+    """The new title reaches the app through no webhook, so only reading again can find it."""
+    post, marker = github.posts[0], f"the {round_} wording"
+    await asyncio.sleep(1.5)  # so that the previous reply has left the pacer
+    github.webhooks.enabled = False
+    pull.edit(title=f"Add {marker}")
+    github.webhooks.enabled = True
+    replies, started = len(post.replies), time.monotonic()
+    post.comment("/digest regenerate")
+    await until(lambda: len(post.replies) > replies)
+    assert marker in post.body
+    return github.requests.matching(f"PATCH */acme/api/issues/{post.number}")[-1].at - started
+
+
+async def measure(folder: Path) -> None:
+    async with FakeGitHub() as github, Server(folder, github.environment) as server:
+        api, large = github.repository("acme/api"), [github.repository(f"large/repo{n}") for n in range(4)]
+        pulls = [merge(api, work) for work in invent(CHANGES, 1, 25, MONTH, MONTH)]
+        for work in invent(20_000, len(large), 200, MONTH - 11, MONTH):
+            merge(large[work.repository], work)
+        await server.ready()
+        github.webhooks.url = f"{server.url}/webhook"
+        github.install("acme")
+        await until(lambda: github.posts)
+        for name in ("alone", "while another installation reads its history"):
+            if name != "alone":
+                github.install("large")
+            github.requests.clear()
+            times = [await regenerate(github, pulls[n], f"{name[:5]}{n}") for n in range(ROUNDS)]
+            batches = github.requests.matching("PullDetails")
+            print(f"{name}: median {statistics.median(times):.2f} s, worst {max(times):.2f} s", end="; ")
+            print(f"{len(batches)} batches read meanwhile, the last {time.monotonic() - batches[-1].at:.1f} s ago")
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        asyncio.run(measure(Path(folder)))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,134 @@
+"""Signed deliveries a second, beside a Probot app that does nothing: python -m benchmarks.webhooks
+
+Needs wrk, Node.js and npm.
+"""
+
+import asyncio
+import hmac
+import json
+import os
+import shutil
+import sqlite3
+import statistics
+import sys
+import tempfile
+from contextlib import closing
+from pathlib import Path
+
+import aiohttp
+
+from benchmarks.machine import peak_memory
+from tests.fake_github import FakeGitHub
+from tests.postgres import free_port
+from tests.processes import ROOT, Server, until
+
+PROBOT = "probot@14.3.2"
+SIZE, CONNECTIONS, SECONDS, ROUNDS = 24_000, 32, 10, 3
+EXAMPLES = ROOT / "tests/node_modules/@octokit/webhooks-examples/api.github.com/index.json"
+SCRIPT = """
+local file, count = io.open(os.getenv("BODY"), "rb"), 0
+local body = file:read("*a")
+request = function()
+  count = count + 1
+  return wrk.format("POST", nil, {
+    ["Content-Type"] = "application/json", ["X-GitHub-Event"] = "pull_request",
+    ["X-GitHub-Delivery"] = string.format("%08x-%s-%d", math.random(2^30), os.getenv("ROUND"), count),
+    ["X-Hub-Signature-256"] = os.getenv("SIGNATURE")}, body)
+end
+done = function(summary, latency)
+  local errors = summary.errors
+  print(summary.requests, summary.duration, latency:percentile(99), errors.status + errors.timeout + errors.read)
+end
+"""
+
+
+def merged_pull_request(installation: int, repository: int) -> bytes:
+    [event] = (event for event in json.loads(EXAMPLES.read_bytes()) if event["name"] == "pull_request")
+    payload = next(example for example in event["examples"] if example["action"] == "closed")
+    payload["installation"], payload["repository"]["id"] = {"id": installation, "node_id": "MDIz"}, repository
+    payload["pull_request"] |= {"merged": True, "body": ""}
+    payload["pull_request"]["body"] = "x" * (SIZE - len(json.dumps(payload, separators=(",", ":"))))
+    return json.dumps(payload, separators=(",", ":")).encode()
+
+
+async def run(*command: str | Path, **options) -> str:
+    process = await asyncio.create_subprocess_exec(*command, stdout=asyncio.subprocess.PIPE, **options)
+    output, _ = await process.communicate()
+    if process.returncode:
+        sys.exit(f"{command[0]} failed")
+    return output.decode()
+
+
+async def load(url: str, folder: Path, signature: str, round_: int) -> tuple[int, float, float]:
+    """Deliveries answered, their rate, and the 99th percentile in milliseconds."""
+    environment = os.environ | {"BODY": str(folder / "body.json"), "SIGNATURE": signature, "ROUND": str(round_)}
+    output = await run(
+        "wrk", "-t1", f"-c{CONNECTIONS}", f"-d{SECONDS}s", "-s", folder / "load.lua", url, env=environment
+    )
+    answered, microseconds, p99, errors = map(float, output.splitlines()[-1].split())
+    if errors:
+        sys.exit(f"{url} failed {errors:.0f} deliveries")
+    return int(answered), answered / microseconds * 1e6, p99 / 1000
+
+
+async def start_probot(folder: Path, github: FakeGitHub, port: int) -> asyncio.subprocess.Process:
+    (folder / "package.json").write_text('{"private": true}')
+    (folder / "index.js").write_text('module.exports = (app) => app.on("pull_request.closed", async () => {});')
+    await run("npm", "install", "--silent", PROBOT, cwd=folder)
+    own = {"PORT": str(port), "HOST": "127.0.0.1", "LOG_LEVEL": "error", "NODE_ENV": "production"}
+    local = {"GHE_HOST": github.url.removeprefix("http://"), "GHE_PROTOCOL": "http"}
+    environment = os.environ | github.environment | own | local
+    probot = await asyncio.create_subprocess_exec(
+        "node", "node_modules/.bin/probot", "run", "./index.js", cwd=folder, env=environment
+    )
+
+    async def answers() -> bool:
+        try:
+            async with aiohttp.request("GET", f"http://127.0.0.1:{port}/ping") as response:
+                return response.ok
+        except aiohttp.ClientError:
+            return False
+
+    await until(answers)
+    return probot
+
+
+async def measure(folder: Path) -> None:
+    async with FakeGitHub() as github, Server(folder, github.environment) as server:
+        repo = github.repository("acme/api")
+        repo.merge("Add paging")
+        body = merged_pull_request(github.install("acme").id, repo.id)
+        (folder / "body.json").write_bytes(body)
+        (folder / "load.lua").write_text(SCRIPT)
+        signature = "sha256=" + hmac.new(github.app.webhook_secret.encode(), body, "sha256").hexdigest()
+        probot = await start_probot(folder, github, port := free_port())
+        try:
+            await server.ready()
+            urls = {"Digestbot": f"{server.url}/webhook", PROBOT: f"http://127.0.0.1:{port}/api/github/webhooks"}
+            rounds = [
+                {name: await load(url, folder, signature, n) for name, url in urls.items()} for n in range(ROUNDS)
+            ]
+            memory = {"Digestbot": peak_memory(server.process.pid), PROBOT: peak_memory(probot.pid)}
+        finally:
+            probot.kill()
+            await probot.wait()
+    rates = {name: statistics.median(each[name][1] for each in rounds) for name in urls}
+    for name, rate in rates.items():
+        worst = max(each[name][2] for each in rounds)
+        print(f"{name:14} {rate:6,.0f} deliveries/s, p99 {worst:.0f} ms at worst, {memory[name]:.0f} MB")
+    with closing(sqlite3.connect(folder / "data/digestbot.db")) as database:
+        [(stored,)] = database.execute("SELECT count(*) FROM events")
+    answered = sum(each["Digestbot"][0] for each in rounds)
+    print(f"ratio {rates['Digestbot'] / rates[PROBOT]:.2f}; {len(body):,} bytes each")
+    print(f"{answered:,} answered, {stored:,} on disk after kill -9")
+
+
+def main() -> None:
+    if missing := [name for name in ("wrk", "node", "npm") if not shutil.which(name)]:
+        sys.exit(f"this benchmark needs {' and '.join(missing)}")
+    with tempfile.TemporaryDirectory() as folder:
+        asyncio.run(measure(Path(folder)))
+
+
+if __name__ == "__main__":
+    main()
