@@ -5,16 +5,13 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 
 from bot.digest.accounts import nature_of
+from bot.digest.branches import updates_fork
 from bot.digest.change import Person
 from bot.digest.identities import Identity, Usage, merge_identities
 from bot.digest.messages import Message
 from bot.digest.names import folded
 from bot.git.clone import Clone
 from bot.git.graph import Commit, Landing
-
-_UPSTREAM = re.compile(
-    r"Merge (?:remote-tracking )?(?:branch|tag) '(?:(?:\S+/)?upstream/\S+|(?:[\w-]+:|origin/)?(?:main|master))'"
-)
 
 
 class Census:
@@ -43,7 +40,7 @@ def people_of(censuses: list[Census]) -> list[dict[Identity, Person]]:
 
 def is_fork_update(landing: Landing) -> bool:
     """Such a merge is the work of whoever made it. Its commits are another project's."""
-    return bool(landing.merged and _UPSTREAM.match(landing.commit.subject))
+    return bool(landing.merged and updates_fork(landing.commit.subject))
 
 
 def writers(landing: Landing, message: Message, people: Mapping[Identity, Person]) -> list[Person]:

@@ -7,6 +7,7 @@ from functools import cache
 from itertools import takewhile
 from typing import NamedTuple
 
+from bot.digest.branches import is_long_lived
 from bot.digest.identities import Identity
 from bot.digest.messages import subject_number
 from bot.git.clone import Clone
@@ -17,7 +18,6 @@ _BRANCH_MERGE = re.compile(
     r"(?: of (?P<url>\S+))?"
 )
 _RENAMED = {"main": "master"}
-_LONG_LIVED = re.compile(r"stable|dev(?:elop(?:ment)?)?|next|staging|release\b.*|v?[0-9]+\.[0-9x]+\b.*")
 _OF_ANOTHER_PROJECT = re.compile(r"main|master|.*upstream.*|.*:.*")
 
 
@@ -99,7 +99,7 @@ def _delivers_several(graph: dict[str, Commit], merge: Commit, seen: set[str]) -
     named = _BRANCH_MERGE.match(merge.subject)
     if not named or named["url"] or _OF_ANOTHER_PROJECT.fullmatch(named["name"]) or subject_number(merge.subject):
         return False
-    if _LONG_LIVED.fullmatch(named["name"]):
+    if is_long_lived(named["name"]):
         return True
     own = takewhile(lambda commit: commit.sha not in seen, _first_parents(graph, merge.parents[1], set()))
     return any(commit.subject.startswith("Merge pull request #") for commit in own)

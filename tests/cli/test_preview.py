@@ -5,7 +5,7 @@ import pytest
 
 from bot.cli.main import main
 from tests.rendered import render
-from tests.repos import BO, DEPENDABOT, Repo
+from tests.repos import BO, CY, DEPENDABOT, Repo
 
 
 @pytest.fixture
@@ -74,6 +74,30 @@ def test_a_contributor(preview, repo):
 def test_a_login_is_found_from_a_fork_or_an_address(preview, repo, who):
     repo.merge("Merge pull request #4 from nightowl/x\n\nAdd export", [("Work", "Dee Novak <dnovak@acme.test>")])
     assert json.loads(preview("api", "--contributor", who, "--format", "json").out)["subject"] == "Dee Novak"
+
+
+def test_everyone_is_credited_once_and_nobody_else(preview, tmp_path):
+    repo = Repo(tmp_path / "web", origin="https://github.com/acme/web")
+    repo.commit("Start", {".mailmap": f"{CY} <night@owl.test>\n"}, date="2025-08-01")
+    repo.git("branch", "release/1")
+    helpers = [CY, "root <root@box>", "tidy[bot] <tidy@acme.test>", "Moreno, Ada <ada@home.test>"]
+    trailers = "".join(f"\nCo-authored-by: {each}" for each in helpers)
+    repo.commit(f"fix: stop the leak (#5)\n{trailers}", {"pool.py": "close()\n"}, date="2025-09-02")
+    repo.commit("feat: add paging (#6)", author="owl <night@owl.test>")
+    repo.git("switch", "--quiet", "release/1")
+    repo.commit(
+        "[release/1] fix: stop the leak (#5) (#7)", {"pool.py": "close()\n"}, author="porter[bot] <p@acme.test>"
+    )
+    repo.git("switch", "--quiet", "main")
+    (tmp_path / "digest.yml").write_text("branches: [release/*]\n")
+    digest = json.loads(preview("web", "--config", "digest.yml", "--format", "json").out)
+    credits = {
+        change["number"]: [person["name"] for person in (change["author"], *change["coauthors"])]
+        for change in digest["changes"]
+    }
+    assert credits == {5: ["Ada Moreno", "Cy Okafor"], 6: ["Cy Okafor"], 7: ["Ada Moreno"]}
+    assert (digest["totals"]["fixes"], digest["totals"]["contributors"]) == (1, 2)
+    assert [person["name"] for person in digest["newcomers"]] == ["Cy Okafor"]
 
 
 def test_the_clones_own_settings_apply_unless_a_file_is_given(preview, repo, tmp_path):
