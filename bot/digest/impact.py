@@ -17,7 +17,7 @@ _BEFORE_AFTER = re.compile(
     rf"(?:from {_NUMBER}(?:{_UNIT})? (?:down )?to|{_NUMBER}(?:{_UNIT})? ?(?:->|→)) ?{_NUMBER}{_UNIT}"
 )
 _GAIN = re.compile(
-    rf"{_RATIO} (?:[\w-]+ ){{0,2}}(?:{_BETTER})|(?:speed-?ups?|speeds? up|sped up|faster)\b[^.;]{{0,50}}? {_RATIO}"
+    rf"{_RATIO} (?:[\w-]+ ){{0,2}}(?:{_BETTER})|(?:speed-?ups?|speeds? up|sped up|faster by)\b[^.;]{{0,50}}? {_RATIO}"
     rf"|(?:{_MOVED}) [^.;]{{0,40}}?\b(?:{_METRIC})\b[^.;]{{0,40}}? by (?:about |up to |roughly |around )?{_RATIO}"
     rf"|{_RATIO} (?:{_METRIC}) (?:gain|improvement|reduction|boost|uplift)",
     re.I,

@@ -31,9 +31,10 @@ class Ledger:
 
     def landed(self, month: Month, person: Person | None = None) -> list[Change]:
         """The month's changes that are not ignored; with a person, those in which they had any part."""
-        if month not in self._months:
-            self._months[month] = self._by_person(month.start(self._zone), month.end(self._zone))
-        return self._months[month].get(person, [])
+        found = self._months.get(month)
+        if found is None:
+            found = self._months[month] = self._by_person(month.start(self._zone), month.end(self._zone))
+        return found.get(person, [])
 
     def credit(self, change: Change) -> Credit | None:
         """A bot's backport is its original author's, and automated: the work was counted where it was done."""

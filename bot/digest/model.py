@@ -105,6 +105,8 @@ class Notice:
     entries: tuple[Entry, ...]
     changelog_line: str | None = None
     repository: str = ""
+    heading: str = ""
+    """What the changelog lists its line under."""
     quote: str | None = None
     """The sentence of the description that says it, where the title does not."""
 

@@ -84,7 +84,7 @@ def notices(lines: Iterable[Line], entries: Iterable[Entry]) -> tuple[Notice, ..
 def _quotation(line: Line) -> Notice:
     if line.entry and line.entry.retitled:
         return Notice((line.entry,))
-    return Notice((line.entry,) if line.entry else (), line.text, line.repository)
+    return Notice((line.entry,) if line.entry else (), line.text, line.repository, line.heading)
 
 
 def _stands(entry: Entry) -> bool:

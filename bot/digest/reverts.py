@@ -13,14 +13,14 @@ from bot.digest.titles import read_title, spelling
 _MENTION = re.compile(
     r"revert|roll(?:s|ed|ing)?[ -]?back|back(?:s|ed|ing)?[ -]?out|re-?land|re-?appl[yi]|roll[ -]?forward", re.I
 )
-_STATEMENT = re.compile(r"^[ *>-]*(?:this )?reverts\b(?: commits?| pr| pull request)? *(.*)", re.I | re.M)
+_STATEMENT = re.compile(r"^[ *>-]*(?:this )?reverts\b(?: commits?| pr| pull request)? *(.{0,1000})", re.I | re.M)
 _UNDO = re.compile(
     r"(?:revert(?:s|ed|ing)?|roll(?:ed|ing)?[ -]?back(?= of\b| [\"#])|back(?:ed)?[ -]?out)(?![\w-])(?: of)?[:\s]*", re.I
 )
 _REDO = re.compile(r"(?:re-?land(?:s|ed)?|re-?appl(?:y|ied)|roll[ -]?forward)(?![\w-])(?: of)?[:\s]*", re.I)
 _QUOTED = re.compile(r"[\"“](.+)[\"”]|[\"“](.+…)")
 _SHA = re.compile(r"(?<![\w/])[0-9a-f]{7,40}\b")
-_NUMBER = re.compile(r"([\w.-]+/[\w.-]+)?#(\d{1,9})\b")
+_NUMBER = re.compile(r"([\w.-]{1,40}/[\w.-]{1,100})?#(\d{1,9})\b")
 _PARTIAL = re.compile(r"\bpartial(?:ly)? revert|\brevert\w* (?:a )?(?:parts?|some|most|half) of|\(partial", re.I)
 _SHORTEST_CUT_TITLE = 20
 _FEWEST_MIRRORED = 10

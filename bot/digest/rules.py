@@ -30,7 +30,7 @@ class Lines:
 
 def rules_for(repository: Repository, config: Config) -> Rules:
     """Equal settings give the same object, so that it can key a cache cheaply."""
-    return _rules(config.ignore, tuple(config.labels.items()), repository.gitattributes)
+    return _rules_of(config, repository.gitattributes)
 
 
 @remembered
@@ -60,6 +60,11 @@ def _is_bulk(file: FileChange) -> bool:
     return file.added + file.deleted > BULK_LINES and (
         file.path.endswith((".patch", ".diff")) or role(file.path) == "data"
     )
+
+
+@remembered
+def _rules_of(config: Config, gitattributes: str) -> Rules:
+    return _rules(config.ignore, tuple(config.labels.items()), gitattributes)
 
 
 @lru_cache(1024)

@@ -27,10 +27,10 @@ _PREFIX = re.compile(
 _LOOSE_PREFIX = re.compile(r"(?P<name>[A-Za-z]{2,12})(?:\((?P<scope>[^()]{1,60})\)(?P<bang>!)?\s+|\]\s*| [-–|] )")
 _TRAILER = re.compile(
     rf"(?:[(\[](?:{_CLOSING}?(?:{_NUMBER}|{_TICKET})[, ]*)+[)\]]|[(\[](?i:skip[ -]ci|ci[ -]skip|no ci|nfci?|wip)[)\]]"
-    rf"|[,;.-] {_CLOSING}(?:{_NUMBER}|https?://\S+)|[.,] NFCI?|(?<!\.)\.|[:,;。]|(?<=\w)!)$"
+    rf"|[,;.-] {_CLOSING}(?:{_NUMBER}|https?://\S+)|[.,] NFCI?| (?:by doing|with|in|including|for)(?: the)? following(?: \w+)?|(?<!\.)\.|[:,;。]|(?<=\w)!)$"
 )
 _CASUAL_STOP = re.compile(
-    r"(?<=[\w`)]{3})(?<!\betc)(?<!\bincl)(?<!\bapprox)(?<!\bmax)(?<!\bmin)(?<!\bmisc) ?\. (?=[a-z`])"
+    r"(?<=[\w`)]{2})(?<!\betc)(?<!\b(?:vs|eg|ie|cf|no))(?<!\bincl)(?<!\bapprox)(?<!\bmax)(?<!\bmin)(?<!\bmisc) ?\. (?=[a-z`])"
 )
 """A full stop that no capital follows."""
 _MARKDOWN_LINK = re.compile(r"\[([^\[\]]+)\]\(https?://[^)\s]+\)")
@@ -129,5 +129,6 @@ def _parts(label: str) -> list[str]:
 
 def _is_reference(label: str) -> bool:
     return bool(
-        _VERSION.fullmatch(label) or re.fullmatch(rf"{_TICKET}|{_CLOSING}?{_NUMBER}|(?i:part|pr|step) ?\d.*|\W*", label)
+        _VERSION.fullmatch(label)
+        or re.fullmatch(rf"{_TICKET}|{_CLOSING}?{_NUMBER}|(?i:part|pr|step|take|attempt) ?\d.*|\W*", label)
     ) or label.lower().startswith(("backport", "cherry"))

@@ -8,6 +8,7 @@ from typing import Any
 from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template
 
 from bot.config.model import Style
+from bot.digest.change import Repository
 from bot.digest.model import Digest
 from bot.render import figures, folds
 from bot.render.budget import Fold, fill, size
@@ -47,13 +48,19 @@ NO_EXTRAS = Extras()
 def digest_markdown(
     digest: Digest, narrative: Narrative, *, style: Style = "standard", extras: Extras = NO_EXTRAS, limit: int = 65_536
 ) -> str:
-    links = Links(digest.repositories, home=extras.home)
+    links = Links(_linked(digest), home=extras.home)
     page = _page(digest, narrative, links, style, extras)
     while size(head := _render(page, [])) > limit:
         if not _shed(page):
             raise ValueError(f"a digest's figures do not fit in {limit} characters")
     filled = fill(_folds(digest, narrative, links, style, extras), limit - size(head))
     return _render(page, filled) if filled else head
+
+
+def _linked(digest: Digest) -> list[Repository]:
+    """A contributor's digest is drawn from every repository of an organisation, and links to few of them."""
+    names = {entry.change.repository for entry in digest.by_id.values()} | {each.repository for each in digest.releases}
+    return [repository for repository in digest.repositories if repository.name in names]
 
 
 def _page(digest: Digest, narrative: Narrative, links: Links, style: Style, extras: Extras) -> dict[str, Any]:

@@ -14,6 +14,7 @@ _CANDIDATES = 25
 def headliners(digest: Digest, items: Sequence[WorkItem], count: int) -> list[WorkItem]:
     """Every highlighted item, then the most important that read well, one from each theme."""
     theme_of = {item: rank for rank, theme in enumerate(digest.themes) for item in theme.items}
+    varied = len(digest.themes) > 1
     noticed = {entry for notice in digest.notices for entry in notice.entries}
 
     def merit(item: WorkItem) -> float:
@@ -21,7 +22,9 @@ def headliners(digest: Digest, items: Sequence[WorkItem], count: int) -> list[Wo
         words = phrase_of(main)
         awkward = 1.5 * (words.form != "past") + max(0, len(words.text) - LONG_CLAUSE) / 20
         awkward += 0.7 * (located(main) is None)
-        repeats = sum(theme_of.get(other, -1) == theme_of.get(item) or _alike(item, other) for other in chosen)
+        repeats = sum(
+            (varied and theme_of.get(other, -1) == theme_of.get(item)) or _alike(item, other) for other in chosen
+        )
         return item.importance + 0.8 * (theme_of.get(item, 9) < 3) - awkward - repeats - 3.0 * (main in noticed)
 
     chosen = [item for item in items if item.highlighted]

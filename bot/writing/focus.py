@@ -42,7 +42,7 @@ def focus(digest: Digest, items: Sequence[WorkItem]) -> Sentence | None:
             topics.insert(len(topics) * (2 * count < len(work)), (name, tuple(i for i in work if i.kind == kind)))
     covered = dict.fromkeys(item for _, within in topics for item in within)
     centred = len(covered) >= len(work) / 3
-    if not topics or not (centred or (len(work) >= _WIDE_MONTH and len(covered) >= len(work) / 6)):
+    if not topics or not (centred or (themes and len(work) >= _WIDE_MONTH and len(covered) >= len(work) / 6)):
         return None
     person, month = digest.subject.person, digest.month.name
     subject = f"In {month}, {person.display}'s work" if person else f"{month}'s work"

@@ -22,6 +22,8 @@ def starts_with_verb(found: Verb, rest: list[str], *, after_adverb: bool) -> boo
         return _takes_preposition(found, rest)
     if base == "support" and rest[0].islower() and (second := lexicon.verb(following)):
         return second[1:] != ("base", "plain")
+    if following == "support" and form == "base" and base in words("supported", "verbs"):
+        return False
     if after_adverb or following in words("determiners"):
         return True
     if certainty == "plain" or base in words("trusted", "verbs"):

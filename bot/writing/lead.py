@@ -51,10 +51,7 @@ def _fault(item: WorkItem) -> Parts | None:
     tokens = text.split()[1:]
     if not parts or len(tokens) < 3 or {"-", "and", "&", "to", "issues"} & {*tokens} or "," in text:
         return None
-    is_singular = tokens[0] in lexicon.words("faults") and (
-        tokens[1] in ("that", "with") or tokens[1] in lexicon.words("prepositions")
-    )
-    return [Span("a " * is_singular), *_without("fixed ", parts), cite([item])]
+    return [*_without("fixed ", parts), cite([item])]
 
 
 def _runs(items: Sequence[WorkItem], known: str) -> Iterator[tuple[str | None, Sequence[WorkItem]]]:

@@ -12,7 +12,9 @@ from bot.writing.phrases import Phrase, phrase, shortened
 from bot.writing.spans import Parts, capitalised, marked, sentence, uncapitalised
 
 SUPPORT = "added support for "
-_COMPOUND = re.compile(r"[,;:(]| (?:when|if|so|that|which|instead|unless|because|while|after|before|without|to \w+ \w)")
+_COMPOUND = re.compile(
+    r"[,;:(]| (?:when|if|so|that|which|instead|unless|because|while|after|before|without|to \w+ \w+)\b"
+)
 _SAYS_FIX = ("fix", "bug", "correct", "resolv", "repair")
 
 

@@ -18,7 +18,7 @@ _CLAUSE_END = re.compile(
     r",? (?:so that|so|which|because|since|in order to|to avoid|instead of|rather than|e\.g\.) |; | \(| [-–—] "
 )
 _AFTERTHOUGHT = re.compile(
-    r"(?<=.{20}), (?:it(?:'s| is| was)|this (?:is|was|now)|we|[Ii](?:'m)?|ty|thanks) (?![^`]*`[^`]*$)"
+    r"(?<=.{20}), (?:it(?:'s| is| was)|this (?:is|was|now)|there (?:is|should|was)|we|[Ii](?:'m)?|ty|thanks) (?![^`]*`[^`]*$)"
 )
 _CONDITION = re.compile(r" (?:when|whenever|if|unless) (?!possible|feasible|needed|necessary)")
 
@@ -41,10 +41,10 @@ def phrase(headline: Headline, kind: Kind) -> Phrase:
     if headline.vague or len(tokens) < 2 or _is_sentence(tokens) or lexicon.is_foreign(text):
         return Phrase(text, "written")
     tokens = _in_sentence_case(tokens)
-    if worded := _negative(tokens) or _action(_spelled_out(tokens)):
-        return worded
-    completed = with_verb(tokens, kind, headline.title)
-    return Phrase(completed, "past") if completed else Phrase(text, "written")
+    worded = _negative(tokens) or _action(_spelled_out(tokens))
+    if not worded and (completed := with_verb(tokens, kind, headline.title)):
+        worded = Phrase(completed, "past")
+    return Phrase(_with_article(worded.text), worded.form) if worded else Phrase(text, "written")
 
 
 def shortened(text: str, longest: int = LONGEST) -> str:
@@ -56,6 +56,11 @@ def shortened(text: str, longest: int = LONGEST) -> str:
             if start.count("`") % 2 == 0 and start.count("(") <= start.count(")") and len(start) > longest / 4:
                 return start.rstrip(",;:") + mark
     return f"{text[:longest]}…"
+
+
+def _with_article(text: str) -> str:
+    fault = re.match(r"fixed (\w+) (?:in|on|when|with|that|where) ", text)
+    return text.replace(" ", " a ", 1) if fault and fault[1] in words("faults") else text
 
 
 def _is_sentence(tokens: list[str]) -> bool:
@@ -129,7 +134,7 @@ def _describes_behaviour(base: str, rest: list[str]) -> bool:
         return True
     if base == "raise":
         return bool(re.search(r"error|exception|warning", " ".join(rest[:4]), re.I))
-    return base in words("conditional", "verbs") and bool(_CONDITION.search(" ".join(["", *rest])))
+    return base in words("conditional", "verbs") and bool(_CONDITION.search(" ".join(["", *rest[:10], ""])))
 
 
 def _in_sentence_case(tokens: list[str]) -> list[str]:

@@ -1,5 +1,6 @@
 """The two lists that quote the record: what to know before upgrading, and measured results."""
 
+import re
 from collections.abc import Sequence
 
 from bot.digest.headlines import Headline
@@ -11,7 +12,7 @@ from bot.writing.lines import label_of, labelled, words_of
 from bot.writing.narrative import Cite, Section, Sentence, Span
 from bot.writing.phrases import phrase
 from bot.writing.room import Room
-from bot.writing.spans import Parts, marked, sentence
+from bot.writing.spans import Parts, marked, sentence, uncapitalised
 
 
 def upgrade(digest: Digest, room: Room) -> Section:
@@ -35,12 +36,20 @@ def _notice(digest: Digest, notice: Notice) -> Sentence:
     if notice.changelog_line:
         source = f" ({notice.repository} changelog)" if len(digest.repositories) > 1 else " (changelog)"
         words = phrase(Headline(Title(notice.changelog_line)), "chore")
-        return labelled(None, [*marked(words.text), cited if notice.entries else Span(source)])
+        label = _fate(notice.heading, notice.changelog_line)
+        parts = uncapitalised(marked(words.text)) if label else marked(words.text)
+        return labelled(label, [*parts, cited if notice.entries else Span(source)])
     entry = notice.entries[0]
     label = label_of(entry)
     if is_breaking(entry):
         label = f"{label}, breaking" if label else "Breaking"
     return labelled(label, [*words_of(entry), cited, *_quotation(notice.quote)], as_typed=entry.retitled)
+
+
+def _fate(heading: str, line: str) -> str | None:
+    """Under `Removed`, a line may only name what went."""
+    fate = {"remov": "Removed", "depre": "Deprecated"}.get(heading[:5].lower())
+    return None if re.search("remov|deprecat|drop|delet|no longer", line, re.I) else fate
 
 
 def _result(entry: Entry, quote: str) -> Sentence:

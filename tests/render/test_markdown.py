@@ -1,0 +1,86 @@
+import re
+
+import pytest
+
+from bot.digest.change import Person
+from tests.rendered import render
+from tests.work import ONE, THREE, TWO, body_of, change, digest_of, filler, numbered
+
+ORGANISATION = [
+    change(1, "feat: add paging", reviewers=(THREE,)),
+    change(2, "fix: close files"),
+    change(1, "feat: add a dark theme", by=TWO, repository="acme/web"),
+]
+
+
+def test_400_long_titles_are_cut_between_entries_and_counted_whole():
+    titles = [f"Handle case {number} of ".ljust(200, "w") for number in range(400)]
+    body = body_of(digest_of(numbered(titles)))
+    listed = re.findall(r"^- Handle case \d+ of w+ \(\[#\d+\]\(\S+\)\)$", body.partition("All 400 changes")[2], re.M)
+    assert 60_000 < len(body) <= 65_536
+    assert "**400 pull requests**" in body
+    assert f"*{400 - len(listed)} more left out" in body
+    assert render(body).tags.count("details") == body.count("</details>")
+
+
+@pytest.mark.parametrize("others", [0, 30])
+@pytest.mark.parametrize(
+    "title", ["Drop <dialog> from __boot__", "Accept int | str", "Speed up @memo and @lazy", "Follow-up to #3"]
+)
+def test_a_title_is_shown_as_typed_and_does_nothing(title, others):
+    page = render(body_of(digest_of([change(7, title), *filler(others)]), home="acme/hub"))
+    assert title.partition(" ")[2] in page.text
+    assert page.live == []
+    assert page.text.endswith("from titles and descriptions.")
+    assert not any(link.endswith("/3") for link in page.links)
+
+
+def test_another_repositorys_number_is_not_linked():
+    page = render(body_of(digest_of([change(1, "PR #812: Trim dumps"), *filler(5)])))
+    assert page.live == []
+    assert not any("812" in link for link in page.links)
+
+
+def test_every_change_is_linked_in_every_style():
+    changes = [*filler(20), *filler(20, 2000, "docs")]
+    wanted = {f"https://redirect.github.com/acme/api/pull/{each.number}" for each in changes}
+    for style in ("brief", "standard", "detailed"):
+        assert wanted <= set(render(body_of(digest_of(changes), style)).links)
+
+
+def test_an_organisation_leads_with_the_work_and_links_to_the_other_posts():
+    body = body_of(
+        digest_of(ORGANISATION),
+        home="acme/hub",
+        repository_posts={"acme/web": "https://github.com/acme/web/issues/5"},
+        contributor_posts={TWO.key: "https://github.com/acme/hub/issues/6"},
+    )
+    page = render(body)
+    assert re.match(r"September's work added (paging|a dark theme) \((api|web)#1\) and ", page.text)
+    assert "<details open><summary>2 repositories" in body
+    assert "[acme/web](https://redirect.github.com/acme/web/issues/5): 1 change" in body
+    assert "[dev2](https://redirect.github.com/acme/hub/issues/6): added a dark theme" in body
+    assert page.live == []
+
+
+def test_a_contributor_spans_repositories():
+    changes = [*ORGANISATION, change(2, "Add a logo", repository="acme/web")]
+    assert "3 pull requests in acme/api and acme/web" in render(body_of(digest_of(changes, person=ONE))).text
+
+
+def test_contributors_are_alphabetical_and_not_counted():
+    people = [Person("z", name="Zed, Given"), Person("a", name="adam")]
+    text = render(body_of(digest_of([*filler(9, by=people[0]), change(1, "Add paging", by=people[1])]))).text
+    assert re.search(r"Contributors adam: added paging Given Zed: handled \w+, and more All", text)
+
+
+def test_only_a_subscriber_is_mentioned():
+    assert render(body_of(digest_of(ORGANISATION, person=ONE), mention="dev1", commands=True)).live == ["dev1"]
+
+
+def test_the_chart_sums_to_the_total():
+    kinds = ("feat", "fix", "docs", "ci", "test", "perf", "refactor", "chore")
+    changes = [each for at, kind in enumerate(kinds) for each in filler(at + 2, 100 * at + 1, kind)]
+    bars = re.findall(r"^(\w+) +(\d+) [█▏]+$", body_of(digest_of(changes)), re.M)
+    assert (len(bars), bars[-1][0]) == (6, "Other")
+    assert sum(int(count) for _, count in bars) == len(changes)

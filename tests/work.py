@@ -1,0 +1,75 @@
+"""Invented changes, and the digests that they make."""
+
+import hashlib
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta
+
+from bot.config.model import Config
+from bot.digest.build import build_digest
+from bot.digest.change import Change, FileChange, History, Person, Repository
+from bot.digest.corrections import Corrections
+from bot.digest.model import Subject
+from bot.digest.month import Month
+from bot.render.markdown import Extras, digest_markdown
+from bot.writing.builtin import write
+from tests.rendered import render
+
+MONTH = Month(2025, 9)
+ONE, TWO, THREE = (Person(str(key), f"dev{key}") for key in (1, 2, 3))
+TIDY = Person("9", "tidy[bot]", bot=True)
+
+
+def change(number, title, *paths, by=ONE, repository="acme/api", day=0, lines=10, **fields):
+    """It lands `number` minutes into the month, or `day` days from then. Without paths it has a file of its own."""
+    files = tuple(FileChange(path, lines, 0) for path in paths or [f"src/m{number}.py"])
+    sha = hashlib.sha1(f"{repository}{number}".encode()).hexdigest()
+    moment = datetime(2025, 9, 1, tzinfo=UTC) + timedelta(days=day, minutes=number)
+    return replace(Change(repository, number, sha, title, by, moment, files=files), **fields)
+
+
+def numbered(titles, first=1, **fields):
+    return [change(number, title, **fields) for number, title in enumerate(titles, first)]
+
+
+def history(changes, name="acme/api", **fields):
+    return History(Repository(name, f"https://github.com/{name}"), changes, **fields)
+
+
+def digest_of(changes, *, person=None, month=MONTH, config=None, known=None, **corrections):
+    """Of the repository; of the organisation when the changes are in several. `known` goes to every history."""
+    names = sorted({each.repository for each in changes}) or ["acme/api"]
+    histories = [history([each for each in changes if each.repository == n], n, **known or {}) for n in names]
+    subject = Subject("organization", "acme") if names[1:] else Subject("repository", names[0])
+    if person:
+        subject = Subject("contributor", person.display, person)
+    return build_digest(subject, month, histories, config or Config(), Corrections(**corrections))
+
+
+def body_of(digest, style="standard", *, limit=65_536, **extras):
+    extras = Extras(**{"home": "acme/api", **extras})
+    return digest_markdown(digest, write(digest, style), style=style, extras=extras, limit=limit)
+
+
+def above_the_fold(digest, style="standard"):
+    return render(body_of(digest, style).partition("<details")[0]).text
+
+
+def lead_of(digest):
+    return " ".join(sentence.text for sentence in write(digest).lead)
+
+
+def sections_of(digest, style="standard"):
+    return {part.heading: [line.text for line in part.sentences] for part in write(digest, style).sections}
+
+
+def groups_of(digest):
+    return sorted(sorted(entry.change.number for entry in item.entries) for item in digest.items)
+
+
+def ids(*numbers):
+    return frozenset(f"acme/api#{number}" for number in numbers)
+
+
+def filler(count, first=1000, kind="fix", **fields):
+    """Changes that share no word but their kind."""
+    return [change(n, f"{kind}: handle {'qzvk'[n % 4]}{n}w", **fields) for n in range(first, first + count)]
