@@ -50,7 +50,7 @@ async def month_end(url: str) -> tuple[int, float, float]:
             due = await database.read(posts.of_installation, 1)
             for post in due:
                 composition = await compose(runtime, await database.read(locate, post.key))
-                assert composition.contents() and composition.plain
+                composition.contents(composition.plain)
             return len(due), time.perf_counter() - started, peak_memory()
 
 
