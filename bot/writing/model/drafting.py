@@ -2,6 +2,7 @@
 
 import logging
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
@@ -60,10 +61,12 @@ class Task:
     def question(self) -> Question:
         ids = self.ids
         cited = {"type": "array", "items": {"type": "string", "enum": list(ids.values())}}
-        sentence = record(items=cited | {"minItems": 1, "maxItems": len(ids)}, text={"type": "string"})
+        # Bounds by heading keep a small model from telling a whole list in one sentence.
+        sizes = Counter(self.headings.get(work) for work in self.works).values()
+        sentence = record(items=cited | {"minItems": 1, "maxItems": max(sizes)}, text={"type": "string"})
         return Question.render(
             "sentences",
-            record(sentences={"type": "array", "items": sentence, "minItems": 1, "maxItems": self.most}),
+            record(sentences={"type": "array", "items": sentence, "minItems": len(sizes), "maxItems": self.most}),
             task=self,
             most_words=MOST_WORDS[self.style],
             guidance=(self.guidance or "")[:LONGEST_GUIDANCE],
@@ -111,7 +114,8 @@ async def draft(asker: Asker, task: Task, *, fresh: bool = False) -> list[Claim]
 
 async def _repair(asker: Asker, task: Task, failed: tuple[Claim, ...], fresh: bool) -> list[Claim]:
     works = tuple(dict.fromkeys(work for claim in failed for work in claim.works))
-    repair = replace(task, works=works, most=len(failed), failed=failed, summaries=()).fitted(asker.budget)
+    most = len(works if task.purpose == "entries" else failed)
+    repair = replace(task, works=works, most=most, failed=failed, summaries=()).fitted(asker.budget)
     try:
         return [claim for claim in await _attempt(asker, repair, fresh) if not claim.problems]
     except ModelError as error:

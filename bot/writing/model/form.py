@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from bot.config.model import Style
 from bot.digest import lexicon
 from bot.writing.model.check.source import Record, Source
-from bot.writing.model.check.words import words
+from bot.writing.model.check.words import stems, words
 
 MOST_WORDS: dict[Style, int] = {"brief": 20, "standard": 30, "detailed": 45}
 """What the prompt asks for. Models count badly, so half as many again will pass."""
@@ -30,11 +30,11 @@ def unfit(sentence: str, sources: Sequence[Source], style: Style) -> Iterator[st
 
 def _keeps_authors_tense(sentence: str, sources: Sequence[Source]) -> bool:
     """Whether it opens with the author's own "Adding a timeout" or "Add a timeout"."""
-    opening = words(sentence.casefold())[:3]
+    opening = words(sentence)[:1]
     verb = lexicon.verb(opening[0]) if opening else None
-    if not verb or verb[1] == "past" or verb[2] != "plain":
+    if not verb or verb[1] == "past" or verb[2] == "rare":
         return False
-    return any(words(statement.casefold())[:3] == opening for statement in Record(sources).statements)
+    return any(stems(statement)[:2] == stems(sentence)[:2] for statement in Record(sources).statements)
 
 
 def repeats_title(sentence: str, sources: Sequence[Source]) -> bool:

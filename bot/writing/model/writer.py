@@ -41,12 +41,11 @@ class ModelWriter:
 
     async def write_overview(self, profile: Profile) -> tuple[Sentence, ...]:
         """The built-in paragraph holds the figures; the model adds what the work was."""
-        plain = overview.write_overview(profile)
         with _falling_back():
             self._refuse_private(profile.months)
             claims = await self._draft(overview_task(profile), fresh=False)
-            return (*plain[:1], *map(sentence_of, claims), *plain[1:])
-        return plain
+            return overview.write_overview(profile, [sentence_of(claim) for claim in claims])
+        return overview.write_overview(profile)
 
     async def review(self, profile: Profile, diffs: Mapping[str, str]) -> Review:
         """Raises ModelError: no built-in opinion can stand in."""

@@ -41,6 +41,12 @@ async def test_checked_sentences_replace_the_built_in_ones_and_nothing_is_lost(w
     assert "fake-model" in digest_markdown(digest, narrative)
 
 
+async def test_the_schema_wants_a_sentence_for_each_heading(writer, model):
+    await writer().write(month_of(), "standard")
+    sentences = model.requests[0]["response_format"]["json_schema"]["schema"]["properties"]["sentences"]
+    assert (sentences["minItems"], sentences["items"]["properties"]["items"]["maxItems"]) == (3, 5)
+
+
 async def test_the_prompt_has_descriptions_without_boilerplate(writer, model):
     await writer().write(month_of(), "standard")
     assert "Large exports timed out." in model.prompts
@@ -217,7 +223,8 @@ async def test_the_overview_keeps_its_figures_and_spans_months(writer, model):
     profile = profile_of((change(30, "feat: add a sitemap", month=8), *CHANGES))
     model.answer = saying(("Added a sitemap and cursor paging for exports.", "sitemap", "paging"), (FALSE, "paging"))
     first, written, *rest = await writer().write_overview(profile)
-    assert (first, *rest) == write_overview(profile)
+    assert first == write_overview(profile)[0]
+    assert "paging" not in " ".join(sentence.text for sentence in rest)
     assert written.changes == ("acme/shop#30", "acme/shop#1")
 
 
