@@ -11,7 +11,7 @@ from bot.config.settings import Settings
 from bot.errors import InputError
 from bot.github.auth import App
 from bot.github.client import open_session
-from bot.github.errors import GitHubError, Refused, Wait
+from bot.github.errors import GitHubError, Refused, Unavailable, Wait
 from bot.jobs.operating.doctor_app import check_grants, check_webhook, registered_webhook
 from bot.jobs.operating.doctor_installation import check_installation
 from bot.jobs.operating.findings import Finding
@@ -42,7 +42,8 @@ async def examine(settings: Settings, webhook: str | None) -> AsyncIterator[Find
     async with open_session() as session:
         app = App(session, settings)
         try:
-            await app.describe()
+            if not isinstance(await app.describe(), dict):
+                raise Unavailable(f"{settings.github_api_url} does not answer as GitHub's API does")
         except (GitHubError, Wait) as error:
             yield Finding("FAILED", "Credentials", first_line(error), _fix_for_credentials(error, settings))
             return

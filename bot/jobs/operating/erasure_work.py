@@ -1,6 +1,7 @@
 """Taking a person out of recorded work. The changes stay, credited to nobody, so that totals hold."""
 
 from collections import defaultdict
+from datetime import UTC, datetime
 from typing import Any
 
 from sqlalchemy import Connection, select, update
@@ -9,6 +10,9 @@ from bot.digest.month import Month
 from bot.jobs.operating.identity import Identity
 from bot.store import changes, tables
 from bot.store.changes import Touched
+
+_TEXTS = ("title", "body", "closes", "branch_commits")
+_NEVER_OUTDATED = datetime(9999, 1, 1, tzinfo=UTC)
 
 
 def changes_naming(connection: Connection, identity: Identity) -> dict[int, list[str]]:
@@ -26,7 +30,10 @@ def erase_from_change(connection: Connection, repo_id: int, key: str, identity: 
     if row := changes.rows_of(connection, repo_id, [key]).get(key):
         details = _without(row["details"], identity)
         author = details["requester"] or details["author"]
-        changes.alter(connection, repo_id, key, Touched(), details=details, author=author)
+        # GitHub's text still names them, so it must not be read over ours.
+        reworded = row["updated_at"] and any(details[text] != row["details"][text] for text in _TEXTS)
+        updated_at = _NEVER_OUTDATED if reworded else row["updated_at"]
+        changes.alter(connection, repo_id, key, Touched(), details=details, author=author, updated_at=updated_at)
     return row
 
 
@@ -50,5 +57,5 @@ def _without(details: dict[str, Any], identity: Identity) -> dict[str, Any]:
         details
         | {role: None for role in ("author", "requester") if details[role] in identity.keys}
         | {role: [key for key in details[role] if key not in identity.keys] for role in ("coauthors", "reviewers")}
-        | {text: unnamed(details[text]) for text in ("title", "body", "closes", "branch_commits")}
+        | {text: unnamed(details[text]) for text in _TEXTS}
     )

@@ -18,8 +18,9 @@ from bot.github.repositories import get_repository
 from bot.jobs.operating.month_reading import INSTALLATION, read_configuration, read_month
 from bot.jobs.operating.scratch import scratch_runtime
 from bot.jobs.posting.compose import compose
-from bot.jobs.posting.publish import EDITED, QUIET, refresh
-from bot.jobs.posting.target import locate
+from bot.jobs.posting.edits import EDITED
+from bot.jobs.posting.publish import refresh
+from bot.jobs.posting.target import QUIET, locate
 from bot.jobs.posting.words import model_writer
 from bot.jobs.running.execution import first_line, with_restarts
 from bot.jobs.runtime import Outdated, Runtime

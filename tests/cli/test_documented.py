@@ -1,0 +1,28 @@
+import re
+from pathlib import Path
+
+import pytest
+import typer
+from prometheus_client.metrics import MetricWrapperBase
+
+from bot import metrics
+from bot.cli.main import COMMANDS, app
+
+ROOT = Path(__file__).parents[2]
+PAGES = [page.read_text("utf-8") for page in (ROOT / "README.md", *(ROOT / "docs").rglob("*.md"))]
+SECTIONS = [section for page in PAGES for section in re.split(r"^(?=##? )", page, flags=re.MULTILINE)]
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_a_command_and_each_of_its_options_are_documented_together(name):
+    about = "\n".join(section for section in SECTIONS if re.search(rf"digestbot {name}(?![\w-])", section))
+    assert about, f"no page shows `digestbot {name}`"
+    command = typer.main.get_command(app).get_command(None, name)
+    options = {option for each in command.params for option in each.opts if option.startswith("--")}
+    assert not options - set(re.findall(r"--[a-z-]+", about))
+
+
+def test_the_operating_page_lists_every_metric_and_no_other():
+    ours = {each.describe()[0].name for each in vars(metrics).values() if isinstance(each, MetricWrapperBase)}
+    page = (ROOT / "docs" / "operating.md").read_text("utf-8")
+    assert set(re.findall(r"^\| `(digestbot_\w+?)(?:_total)?`", page, re.MULTILINE)) == ours
