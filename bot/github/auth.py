@@ -13,6 +13,7 @@ from gidgethub.apps import get_jwt
 from bot.config.settings import Settings
 from bot.github.client import Client, Json, Pace
 from bot.github.errors import NoAccess, Refused
+from bot.github.limits import Limits
 
 _REFRESH_AHEAD = 300
 # GitHub allows ten minutes; nine leave room for a clock that runs ahead.
@@ -38,11 +39,13 @@ class App:
         self._settings = settings
         self._tokens: TLRUCache[int, _Token] = TLRUCache(100_000, lambda _, token, now: now + token.seconds)
         self._minting: defaultdict[int, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._limits: defaultdict[int, Limits] = defaultdict(Limits)
         self._described: TTLCache[str, Json] = TTLCache(1, 3600)
         self.api = Client(session, settings, _AppCredential(settings))
 
     def client(self, installation: int, pace: Pace | None = None) -> Client:
-        return Client(self._session, self._settings, _InstallationCredential(self, installation), pace)
+        credential = _InstallationCredential(self, installation, self._limits[installation])
+        return Client(self._session, self._settings, credential, pace)
 
     async def describe(self) -> Json:
         if (described := self._described.get("app")) is None:
@@ -75,6 +78,7 @@ class App:
 class _AppCredential:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
+        self.limits = Limits()
         # Loading the key to sign takes tens of milliseconds.
         self._signed: TTLCache[str, str] = TTLCache(1, 240)
 
@@ -90,10 +94,11 @@ class _AppCredential:
         self._signed.clear()
 
 
-@dataclass(frozen=True)
+@dataclass
 class _InstallationCredential:
     app: App
     installation: int
+    limits: Limits
 
     async def header(self) -> str:
         return await self.app.token_header(self.installation)
@@ -109,6 +114,7 @@ class PlainToken:
         self._session = session
         self._settings = settings
         self._token = token
+        self.limits = Limits()
 
     def client(self, installation: int, pace: Pace | None = None) -> Client:
         return Client(self._session, self._settings, self, pace)

@@ -14,7 +14,7 @@ from bot import metrics
 from bot.config.settings import Settings
 from bot.github.documents import document
 from bot.github.errors import Refused, Unavailable, Wait
-from bot.github.limits import limit_wait, reserve_wait
+from bot.github.limits import Limits, reserve_wait
 
 Json = dict[str, Any]
 Pace = Callable[[], Awaitable[None]]
@@ -26,6 +26,8 @@ _FINAL_ERRORS = {"NOT_FOUND": 404, "FORBIDDEN": 403}
 
 
 class Credential(Protocol):
+    limits: Limits
+
     async def header(self) -> str: ...
 
     def reject(self, header: str) -> None:
@@ -110,7 +112,7 @@ class Client(GitHubAPI):
                     raise
                 await self.sleep(self._settings.retry_delay / 30 * 2**attempt)
                 continue
-            if (wait := limit_wait(*answer)) is not None:
+            if (wait := self._credential.limits.wait_after(*answer)) is not None:
                 if wait > _LONGEST_SLEEP or last:
                     raise Wait(wait)
                 await self.sleep(wait)

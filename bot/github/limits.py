@@ -6,20 +6,28 @@ import time
 from collections.abc import Mapping
 
 _LIMITED = re.compile(r"rate.?limit|too quickly|abuse detection", re.I)
-_WITHOUT_ADVICE = 60.0
+_FIRST_GUESS, _LONGEST_GUESS = 60.0, 3600.0
 
 
-def limit_wait(status: int, headers: Mapping[str, str], body: bytes) -> float | None:
-    """How many seconds GitHub wants us to wait, or None if this answer is no rate limit."""
-    exhausted = headers.get("x-ratelimit-remaining") == "0"
-    advised = "retry-after" in headers
-    if not (status == 429 or (status == 403 and (exhausted or advised)) or _LIMITED.search(_complaint(status, body))):
-        return None
-    if advised:
-        return float(headers["retry-after"])
-    if exhausted and "x-ratelimit-reset" in headers:
-        return _until_reset(headers)
-    return _WITHOUT_ADVICE
+class Limits:
+    """What GitHub's limits ask of one caller."""
+
+    def __init__(self) -> None:
+        self._guess = _FIRST_GUESS
+
+    def wait_after(self, status: int, headers: Mapping[str, str], body: bytes) -> float | None:
+        """How many seconds GitHub wants us to wait, or None if this answer is no rate limit."""
+        exhausted, advised = headers.get("x-ratelimit-remaining") == "0", "retry-after" in headers
+        is_limit = status == 429 or (status == 403 and (exhausted or advised))
+        if not is_limit and not _LIMITED.search(_complaint(status, body)):
+            self._guess = _FIRST_GUESS
+            return None
+        if advised:
+            return float(headers["retry-after"])
+        if exhausted and "x-ratelimit-reset" in headers:
+            return _until_reset(headers)
+        guess, self._guess = self._guess, min(self._guess * 2, _LONGEST_GUESS)
+        return guess
 
 
 def reserve_wait(headers: Mapping[str, str], reserve: float) -> float | None:

@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from fnmatch import fnmatchcase
 from typing import Any
 
-from sqlalchemy import Connection, Row, delete, select, update
+from sqlalchemy import ColumnElement, Connection, Row, delete, select, update
 
 from bot.digest.change import Change
 from bot.records import Landed, ListedPull
@@ -20,6 +20,7 @@ from bot.store.tables import commits
 
 _CHUNK = 500
 _SAME_TIME = timedelta(minutes=5)
+_SAME_MERGE = timedelta(seconds=30)
 
 
 def known(connection: Connection, repo_id: int, shas: Collection[str]) -> set[str]:
@@ -104,34 +105,41 @@ def _save(
     changes.note_pulls(connection, repo, list(pulls.values()))
     arrived = [pulls[key] for key, row in changes.rows_of(connection, repo.id, pulls).items() if row["branch"]]
     changes.queue_pulls(connection, repo.id, arrived)
-    claimed = [pull_key(each.claimed_number) for each in line if each.claimed_number]
     if direct:
-        _tie(connection, repo.id, changes_table.c.key.in_(claimed) | changes_table.c.sha.in_(shas), touched)
+        claimed = [pull_key(each.claimed_number) for each in line if each.claimed_number]
+        near = _near(changes_table.c.landed_at, [change.landed_at for change, _ in direct.values()])
+        _tie(connection, repo.id, changes_table.c.key.in_(claimed) | changes_table.c.sha.in_(shas) | near, touched)
 
 
-def _tie(connection: Connection, repo_id: int, which: Any, touched: Touched) -> None:
+def _tie(connection: Connection, repo_id: int, which: ColumnElement[bool], touched: Touched) -> None:
     """Count under these pull requests the commits that GitHub has not tied to them: not yet, or not since a rewrite."""
-    table = changes_table
+    table, ours = changes_table, commits.c.repository_id == repo_id
     merged = select(table).where(
         table.c.repository_id == repo_id, table.c.number.is_not(None), table.c.branch.is_(None)
     )
-    pulls = connection.execute(merged.where(which)).all()
-    by_sha, by_number = {pull.sha: pull for pull in pulls}, {pull.number: pull for pull in pulls}
-    ours = commits.c.repository_id == repo_id
-    loose = select(commits).where(ours, commits.c.change_key.startswith("@"))
-    for row in connection.execute(
-        loose.where(commits.c.sha.in_(by_sha) | commits.c.claimed_number.in_(by_number))
-    ).all():
-        pull = by_sha.get(row.sha) or by_number[row.claimed_number]
-        title = changes.rows_of(connection, repo_id, [row.change_key])[row.change_key]["details"]["title"]
-        # A number alone proves nothing: it may be another repository's.
-        if (
-            pull.sha == row.sha
-            or pull.details["title"].strip() == title
-            or abs(pull.landed_at - row.landed_at) < _SAME_TIME
-        ):
+    if not (pulls := connection.execute(merged.where(which)).all()):
+        return
+    loose = select(commits, table.c.details).join(
+        table, (table.c.repository_id == repo_id) & (table.c.key == commits.c.change_key)
+    )
+    named = commits.c.sha.in_([p.sha for p in pulls]) | commits.c.claimed_number.in_([p.number for p in pulls])
+    near = _near(commits.c.landed_at, [pull.landed_at for pull in pulls])
+    for row in connection.execute(loose.where(ours, table.c.number.is_(None), named | near)).all():
+        if pull := next((pull for pull in pulls if _brought(pull, row)), None):
             changes.remove(connection, repo_id, [row.change_key], touched)
             connection.execute(update(commits).where(ours, commits.c.sha == row.sha).values(change_key=pull.key))
+
+
+def _near(column: ColumnElement[datetime], times: Sequence[datetime]) -> ColumnElement[bool]:
+    return column.between(min(times) - _SAME_TIME, max(times) + _SAME_TIME)
+
+
+def _brought(pull: Row[Any], commit: Row[Any]) -> bool:
+    title, gap = commit.details["title"], abs(pull.landed_at - commit.landed_at)
+    # A number alone proves nothing: it may be another repository's.
+    squashed = commit.claimed_number == pull.number and (gap < _SAME_TIME or pull.details["title"].strip() == title)
+    rebased = gap < _SAME_MERGE and any(title == own for _, own in pull.details["branch_commits"][:-1])
+    return bool(pull.sha == commit.sha or squashed or rebased)
 
 
 def _drop_rewritten(

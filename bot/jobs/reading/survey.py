@@ -98,7 +98,13 @@ def _record(
         repositories.add(connection, installation, facts, wanted_since=since, now=now)
     if added:
         stale.retry_skipped(connection, installation, now)
-    moved = [repo.id for repo in repositories.of_installation(connection, installation).values() if repo.has_moved]
+    queued = {int(job.target) for job in jobs.of_installation(connection, installation, "sync")}
+    # Asking again during a first reading would only have it repeated.
+    moved = [
+        repo.id
+        for repo in repositories.of_installation(connection, installation).values()
+        if repo.has_moved and (repo.read_since or repo.id not in queued)
+    ]
     jobs.enqueue(connection, "sync", moved, installation, now)
     installations.change(connection, installation, surveyed_at=now)
     stale.replan(connection, installation, now)
