@@ -12,6 +12,7 @@ from tests.fake_github.world.pulls import PullRequest, Release
 
 SQUASHED = re.compile(r"(.+?)\s*\(#(\d+)\)")
 MERGED = re.compile(r"Merge pull request #(\d+) from [^/:\s]+[/:]?(\S*).*")
+BRANCH_MERGED = re.compile(r"Merge (?:remote-tracking )?branch '(?:origin/)?([^':]+)'")
 TRAILER = re.compile(r"[\w]+(-\w+)+: .*")
 CLOSES = re.compile(r"\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):? +(?:#|\S+/issues/)(\d+)", re.IGNORECASE)
 VERSION = re.compile(r"([\w-]+[-/])?v?\d+\.\d.*")
@@ -22,7 +23,7 @@ def load_clone(repo, path, since, until):
     repo.default_branch, entries = clone.default_branch(), list(clone.log())
     mainline = _mainline(entries, until)
     commits = _commits(repo, entries)
-    landings = [(tip, side) for tip, side in _landings(commits, mainline) if not since or tip.committed_at >= since]
+    landings = [each for each in _landings(commits, mainline, set()) if not since or each[0].committed_at >= since]
     kept = {commit.sha: commit for tip, side in landings for commit in (*side, tip)}
     for commit in kept.values():
         commit.parents = tuple(parent for parent in commit.parents if parent.sha in kept)
@@ -32,7 +33,9 @@ def load_clone(repo, path, since, until):
     clone.expect([tip.sha for tip, _ in landings])
     # A number seen twice was first used in another repository, whose commits have no pull request here.
     for tip, side in reversed(landings):
-        _add_pull(repo, tip, side)
+        _add_pull(repo, tip, side, repo.default_branch)
+        if side and not tip.pull and (branch := BRANCH_MERGED.match(tip.message)):
+            _add_pulls_into(repo, branch[1], tip, set(side))
     for pull in repo.pulls.values():
         pull.closes = tuple(_closed_issues(repo, pull))
     if landings:
@@ -58,16 +61,26 @@ def _commits(repo, entries):
     return commits
 
 
-def _landings(commits, mainline):
+def _landings(commits, mainline, seen):
     """Each first-parent commit, with the other commits that it brought in, oldest first."""
-    seen = set()
     for tip in map(commits.get, mainline):
         brought = tip.ancestry(seen)
         seen.update(brought)
         yield tip, sorted((commit for commit in brought if commit is not tip), key=lambda commit: commit.order)
 
 
-def _add_pull(repo, tip, side):
+def _add_pulls_into(repo, branch, merge, brought):
+    """A merge of a branch such as `stable` brings in the pull requests that were merged there."""
+    line, tip = [], merge.parents[-1]
+    while tip in brought:
+        line.append(tip.sha)
+        tip = next(iter(tip.parents), None)
+    outside = {parent for commit in brought for parent in commit.parents} - brought
+    for tip, side in _landings(repo.commits, line[::-1], outside):
+        _add_pull(repo, tip, side, branch)
+
+
+def _add_pull(repo, tip, side, base):
     subject, _, body = tip.message.partition("\n")
     merged, squashed = MERGED.fullmatch(subject), SQUASHED.fullmatch(subject.strip())
     if merged and side:
@@ -83,7 +96,7 @@ def _add_pull(repo, tip, side):
     author = Counter(repo.github.owner_of(commit.author.email) for commit in own).most_common(1)[0][0]
     at, merger = tip.committed_at, repo.github.owner_of(tip.author.email)
     times = {"created_at": min(branch[0].authored_at, at), "updated_at": at, "merged_at": at}
-    places = {"base": repo.default_branch, "head": head, "commits": branch, "merge_commit": tip}
+    places = {"base": base, "head": head, "commits": branch, "merge_commit": tip}
     pull = PullRequest(repo, number, title[:256], body.strip() or None, author, merged_by=merger, **times, **places)
     for commit in (*side, tip):
         commit.pull = pull

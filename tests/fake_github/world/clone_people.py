@@ -10,8 +10,7 @@ NOREPLY = re.compile(r"(?:\d+\+)?([^@]+)@users\.noreply\.github\.com", re.IGNORE
 def create_accounts(github, entries, coauthors):
     """A co-author who wrote no commit gets an account only if their address names one."""
     pairs = Counter((entry.author, entry.mapped) for entry in entries)
-    wrote = {entry.author.email.lower() for entry in entries}
-    pairs.update((who, who) for who in coauthors if NOREPLY.fullmatch(who.email) or who.email.lower() in wrote)
+    pairs.update((who, who) for who in coauthors if NOREPLY.fullmatch(who.email))
     named = {account.name.casefold(): account for account in github.accounts.values() if account.name}
     for group in _groups(pairs):
         emails = sorted({who.email.lower() for pair in group for who in pair if who.email})
