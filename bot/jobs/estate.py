@@ -62,15 +62,20 @@ def holds_defaults(repo: Facts) -> bool:
     return repo.name.lower().endswith("/.github")
 
 
+def is_named(repo: Repo, typed: str) -> bool:
+    """Now or formerly, with or without its owner."""
+    return any(typed.lower() in (name, name.partition("/")[2]) for name in (repo.name.lower(), *repo.former_names))
+
+
 def _named(connection: Connection, installation: Installation, name: str | None) -> Repo | None:
     if not name:
         return None
     full_name = name if "/" in name else f"{installation.login}/{name}"
     if id_ := repositories.id_named(connection, installation.id, full_name):
         return repositories.get(connection, id_)
-    # A renamed organisation's repositories keep their old owner until the next survey.
+    # The organisation may have been renamed, before or after the repository was.
     everything = repositories.of_installation(connection, installation.id).values()
-    return next((repo for repo in everything if repo.name.partition("/")[2].lower() == name.lower()), None)
+    return next((repo for repo in everything if is_named(repo, name)), None)
 
 
 @lru_cache(maxsize=4096)

@@ -14,6 +14,7 @@ from bot.github.repositories import can_write
 from bot.jobs import stale
 from bot.jobs.commands.conversation import Conversation, Declined
 from bot.jobs.commands.model import Credit, Group, Hide, Highlight, Move, Ref, Retitle, Show, Ungroup
+from bot.jobs.estate import is_named
 from bot.jobs.material import Material
 from bot.render.links import Links
 from bot.render.text import code
@@ -38,10 +39,10 @@ async def correct(talk: Conversation, command: Correction, refs: Sequence[Ref]) 
     """Corrects those of the changes that are found."""
     runtime, target, material = talk.runtime, talk.target, await talk.material()
     found = _find_all(talk, material, refs)
-    if len(found) < (2 if isinstance(command, Group) else 1):
-        if not talk.paragraphs:
-            talk.say("Name at least two changes to group.")
+    if not found:
         return
+    if isinstance(command, Group) and len(found) == 1:
+        raise Declined("A group takes at least two changes.")
     field, value, done = await _meaning(talk, command)
     repos = {each.repo.id: each.repo for each in found}
     everywhere = all([await _may_correct_everywhere(talk, repo) for repo in repos.values()])
@@ -90,7 +91,7 @@ async def _meaning(talk: Conversation, command: Correction) -> tuple[str, Any, s
 def _find_all(talk: Conversation, material: Material, refs: Sequence[Ref]) -> list[_Found]:
     """Says which it could not find."""
     found, missing = {}, []
-    for ref in refs:
+    for ref in dict.fromkeys(refs):
         match _matches(material, talk.target.id.month, ref):
             case []:
                 missing.append(code(str(ref)))
@@ -109,15 +110,10 @@ def _matches(material: Material, month: Month, ref: Ref) -> list[_Found]:
     return [
         _Found(change, repo, material.work.keys[change.id][1])
         for repo in material.work.repos.values()
-        if _is_named(repo, ref.repository)
+        if ref.repository is None or is_named(repo, ref.repository)
         for change in material.work.changes[repo.id]
         if _is_meant(change, ref) and Month.of(change.landed_at, material.config.zone) == month
     ]
-
-
-def _is_named(repo: Repo, typed: str | None) -> bool:
-    names = (repo.name.lower(), *repo.former_names)
-    return typed is None or any(typed.lower() in (name, name.partition("/")[2]) for name in names)
 
 
 def _is_meant(change: Change, ref: Ref) -> bool:

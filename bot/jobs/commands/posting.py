@@ -23,7 +23,7 @@ MONTHS_BACK = 36
 
 async def publish_draft(talk: Conversation) -> None:
     if not talk.target.post.is_draft:
-        raise Declined("This digest is not a draft: it is published already.")
+        raise Declined("This digest is published already.")
     talk.target.config()  # a paused or withdrawn draft must not go out later, unseen
     await _post(talk, talk.target.id, draft=False, done="Published the [{}]({}).")
 
