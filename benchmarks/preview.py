@@ -47,17 +47,18 @@ def against_git(clone: str, month: Month | None, runs: int) -> None:
         log += [f"--since={month.start(UTC).isoformat()}", f"--until={month.end(UTC).isoformat()}"]
         print(f"{count_changes(clone, month):,} changes in {month}")
     ours = preview(clone, month) if month else [sys.executable, "-c", READ_ALL, clone]
-    git_time, our_time = best_times([log, ours], runs)
-    print(f"git log --numstat {git_time:.2f} s; digestbot {our_time:.2f} s; difference {our_time - git_time:+.2f} s")
+    for clock, (git, own) in best_times([log, ours], runs).items():
+        print(f"{clock}: git log --numstat {git:.2f} s; digestbot {own:.2f} s; difference {own - git:+.2f} s")
 
 
 def scaling(runs: int) -> None:
     month = Month(2025, 9)
     with tempfile.TemporaryDirectory() as folder:
         clones = [made_up(Path(folder) / str(size), size, month) for size in (500, 5000)]
-        small, large = best_times([preview(clone, month) for clone in clones], runs)
+        times = best_times([preview(clone, month) for clone in clones], runs)
         sizes = [count_changes(clone, month) for clone in clones]
-    print(f"{sizes[0]:,} changes {small:.2f} s; {sizes[1]:,} changes {large:.2f} s; {large / small:.1f} times as long")
+    for clock, (small, large) in times.items():
+        print(f"{clock}: {sizes[0]:,} changes {small:.2f} s; {sizes[1]:,} {large:.2f} s; ratio {large / small:.1f}")
 
 
 def preview(clone: str, month: Month) -> list[str]:
@@ -68,16 +69,19 @@ def count_changes(clone: str, month: Month) -> int:
     return len(json.loads(subprocess.check_output([*preview(clone, month), "--format", "json"]))["changes"])
 
 
-def best_times(commands: list[list[str]], runs: int) -> list[float]:
+def best_times(commands: list[list[str]], runs: int) -> dict[str, list[float]]:
     """The commands take turns, so that a busy moment slows them alike."""
     rounds = [[seconds(command) for command in commands] for _ in range(runs)]
-    return [min(times) for times in zip(*rounds, strict=True)]
+    by_command = list(zip(*rounds, strict=True))
+    return {clock: [min(run[clock] for run in own) for own in by_command] for clock in ("elapsed", "CPU")}
 
 
-def seconds(command: list[str]) -> float:
-    started = time.perf_counter()
+def seconds(command: list[str]) -> dict[str, float]:
+    started, before = time.perf_counter(), os.times()
     subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
-    return time.perf_counter() - started
+    after = os.times()
+    used = after.children_user + after.children_system - before.children_user - before.children_system
+    return {"elapsed": time.perf_counter() - started, "CPU": used}
 
 
 def made_up(path: Path, size: int, month: Month) -> str:
