@@ -69,9 +69,10 @@ class Candidate:
     @property
     def is_noun_phrase(self) -> bool:
         last = lexicon.verb(self.words[-1])
-        acts = last and (last[1] == "past" or (len(self.words) == 1 and last[1] != "gerund"))
+        acts = self.text.endswith("ed") or (last and len(self.words) == 1 and last[1] != "gerund")
         ends_badly = acts or self.words[-1] in lexicon.words("activities") | lexicon.words("adjectives") - {"parallel"}
-        return not (ends_badly or self.text[0].isdigit() or is_kind_tag(self.text)) and self.text.isascii()
+        is_label = self.text[0].isdigit() or is_kind_tag(self.text) or _NO_TOPIC.fullmatch(self.text)
+        return not (ends_badly or is_label) and self.text.isascii()
 
     def term(self) -> str:
         """The usual spelling among the careful ones, as it would stand inside a sentence."""

@@ -14,11 +14,12 @@ _HEADING = re.compile(r"(#{1,6}|={2,6})\s+(.*?)[\s#]*$|\*\*([^*]+)\*\*:?\s*$")
 _UNDERLINE = re.compile(r"([-=~^*+#\"])\1{2,}\s*")
 _VERSION = re.compile(r"\d+\.\d+|unreleased", re.I)
 _LINK = re.compile(r"\[([^\[\]]*)\](?:\([^)\s]*\)|\[[^\]]*\])")
-_ONE_REFERENCE = r"\[?(?:[\w/-]*#\d+|`?[0-9a-f]{7,40}`?|@[\w-]+)\]?"
+_ONE_REFERENCE = r"\[?(?:(?:PR |[Ii]ssue )?[\w/-]*#\d+|`?[0-9a-f]{7,40}`?|@[\w-]+)\]?"
 _REFERENCE = re.compile(
     rf" ?\((?:{_ONE_REFERENCE}[,; ]*)+\)| ?[{{:](?:[\w-]*issue|pr|user|ghsa)[}}:]`[^`]*`| by @[\w-]+(?: in \S+)?"
     rf"|^(?:{_ONE_REFERENCE}:? )+(?:Thanks \S+ - )?|(?: {_ONE_REFERENCE},?)+$"
 )
+_PROVENANCE = re.compile(r"^due to `?[0-9a-f]{7,40}`? - | \*\(.*\)\*:?| commit #?[0-9a-f]{7,40}\b")
 
 
 def find_changelog(paths: Iterable[str]) -> str | None:
@@ -53,7 +54,7 @@ def split_entry(entry: str) -> tuple[str, str]:
 
 def plain_entry(text: str) -> str:
     """An entry's first sentence, without links, references, credits or Sphinx roles. Code keeps its backticks."""
-    text = _REFERENCE.sub("", _LINK.sub(r"\1", text[:1000]))
+    text = _REFERENCE.sub("", _PROVENANCE.sub("", _LINK.sub(r"\1", text[:1000])))
     text = re.sub(r"(?:\{[\w:-]+\}|(?::[\w-]+)+:)`~?", "`", text.replace("``", "`").replace("**", ""))
     first = next(sentences(" ".join(text.split())), "")
     return re.sub(r"(?:,? including|,? as follows)?[\s.:,]*$", "", first).lstrip(":- ")

@@ -10,6 +10,7 @@ from bot.digest.change import Change
 from bot.digest.changelog import find_changelog, plain_entry, split_entry
 from bot.digest.memo import remembered
 from bot.digest.model import Entry
+from bot.digest.titles import spelling
 
 _COMMON_WORD = 12
 
@@ -22,6 +23,11 @@ class Line:
     heading: str
     text: str
     entry: Entry | None
+
+    @property
+    def repeats_title(self) -> bool:
+        """As a generated changelog's lines do."""
+        return bool(self.entry and spelling(self.entry.headline.text) in spelling(self.text))
 
 
 def changelog_lines(repository: str, added: Sequence[str], entries: Sequence[Entry]) -> list[Line]:

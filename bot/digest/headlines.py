@@ -53,7 +53,10 @@ def _uncut(title: str, body: str) -> str:
     if body.startswith("…"):
         return start + body[1:].partition("\n")[0]
     whole = re.search(rf"{re.escape(start)}[^…\r\n]+$", body[:2000], re.M) if start.strip() else None
-    return whole[0] if whole else f"{start.rpartition(' ')[0] or start}…"
+    kept = start.split()[:-1] or [start]
+    while kept[1:] and kept[-1] in _UNFINISHED:
+        kept.pop()
+    return whole[0] if whole else f"{' '.join(kept)}…"
 
 
 def _from_description(change: Change) -> Title | None:

@@ -28,6 +28,7 @@ _NO_RESULT = re.compile(
     r"|limits?|thresholds?|intervals?|defaults?|delay|ttl|toleran\w+|target|goal)\b|n't|https?:|[|?]|:$",
     re.I,
 )
+_MARKS = re.compile(r"\*\*|^perf(?:\([^)]*\))?: ")
 _WORTH_READING = re.compile(r"\d ?(?:[x×%]|[nuµμm]?s\b|sec|min|hour|[kKMG]i?B|[TG]FLOP|TB|tok)")
 
 
@@ -38,7 +39,7 @@ def measurement(change: Change) -> str | None:
     if _WORTH_READING.search(change.body):
         texts += sentences(clean_description(change.body))
     clauses = (clause for text in texts if not _NO_RESULT.search(text) for clause in text.split("; "))
-    found = [clause.replace("**", "") for clause in clauses if len(clause) <= MAX_QUOTE and _reports_gain(clause)]
+    found = [_MARKS.sub("", clause) for clause in clauses if len(clause) <= MAX_QUOTE and _reports_gain(clause)]
     return max(found, key=has_baseline, default=None)
 
 

@@ -41,6 +41,7 @@ _UPGRADE_TITLE = re.compile(
 _UPGRADE_LINE = re.compile(
     rf"\b(?:is|are|been|was|were|now) (?:now )?(?:deprecated|removed)\b|^\W*breaking\b|{_UPGRADE_TITLE.pattern}", re.I
 )
+_UPKEEP_LINE = re.compile(r"(?:chore|ci|tests?|docs?|style)(?:\(.*\))?: ", re.I)
 _NEW_DEFAULT = re.compile(
     r"(?:chang|switch|flip)\w* (?:\S+ ){0,6}default\b.* to |default (?:\S+ ){1,5}to |.*\bnow defaults to ", re.I
 )
@@ -69,6 +70,7 @@ def affects_upgrade(entry: Entry) -> bool:
 def notices(lines: Iterable[Line], entries: Iterable[Entry]) -> tuple[Notice, ...]:
     """What the changelog says, then declared breaking changes, then titles that say as much."""
     stated = [line for line in lines if _UPGRADE_HEADING.search(line.heading) or _UPGRADE_LINE.search(line.text)]
+    stated = [line for line in stated if not _UPKEEP_LINE.match(line.text)]
     told = {line.entry for line in stated}
     own = [entry for entry in entries if entry not in told and _stands(entry) and affects_upgrade(entry)]
     quoted = [line for line in stated if line.text and (line.entry is None or _stands(line.entry))]
@@ -82,9 +84,11 @@ def notices(lines: Iterable[Line], entries: Iterable[Entry]) -> tuple[Notice, ..
 
 
 def _quotation(line: Line) -> Notice:
-    if line.entry and line.entry.retitled:
-        return Notice((line.entry,))
-    return Notice((line.entry,) if line.entry else (), line.text, line.repository, line.heading)
+    entry, title = line.entry, read_title(line.text.removeprefix("BREAKING "))
+    if entry and (entry.retitled or (line.repeats_title and affects_upgrade(entry))):
+        return Notice((entry,), quote=_explanation(entry))
+    text = title.text if title.declared and title.text else line.text
+    return Notice((entry,) if entry else (), text, line.repository, line.heading)
 
 
 def _stands(entry: Entry) -> bool:

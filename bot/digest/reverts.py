@@ -40,6 +40,11 @@ def quoted_title(title: str) -> str | None:
     return found
 
 
+def what_it_reverts(title: str) -> str | None:
+    """The words after `Revert`."""
+    return _after(_UNDO, title)
+
+
 def says_revert(title: str) -> bool:
     return _after(_UNDO, title) is not None or "revert" in read_title(title).declared
 

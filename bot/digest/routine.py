@@ -1,16 +1,18 @@
-"""Work that recurs and takes one line: dependency updates and the steps of a release."""
+"""Work that recurs and takes one line: dependency updates, translations and the steps of a release."""
 
 import re
 from functools import lru_cache
 
 from bot.digest import lexicon
+from bot.digest.memo import remembered
 from bot.digest.model import Entry
 from bot.digest.titles import Title
 
 _RAISE = r"(?:auto-?)?(?:bump|updat|upgrad|downgrad|rais|roll|pin)(?:e|es|s|ed|ned|ing)?"
 _VERSION = r"`?v?\d+(?:\.[\dx]+)+[\w.+-]*`?"
 _RELEASE = re.compile(
-    rf"(?:{_RAISE}|set|increment|change) (?:the )?(?:(?:package|crate|dev|project|patch|minor) )?versions?(?: number)?"
+    rf"(?:{_RAISE}|set|increment|change) (?:the )?(?:(?:package|crate|dev|project|patch|minor|next|release) )*"
+    rf"versions?(?: number)?"
     rf"(?: (?:to|for|from|after) .*| {_VERSION})?|version packages.*|{_RAISE} to {_VERSION}|version bump.*"
     rf"|(?:(?:prepare|prep|preparing|start|cut|tag|publish|post|releases?|releasing|version|for|to|the|new|next)[ -])*"
     rf"(?:[\w@/-]+[ @])??{_VERSION}(?: release)?(?: \S*\d\S*)?|(?:prepare|publish|post)[ -](?:for )?(?:next )?release.*"
@@ -25,6 +27,11 @@ _BUMP = re.compile(
     r"(?: in /\S*| \(.*\))?",
     re.I,
 )
+_TRANSLATION = re.compile(
+    r"(?:new )?(?:\w+ ){0,2}translat\w+ (?:\w+ )?(?:using|from|via) (?:hosted )?(?:weblate|crowdin|transifex)"
+    r"|new crowdin|(?:update|sync)[ds]? (?:\S+ )?translations?(?: files)?$",
+    re.I,
+)
 _DEPENDENCY = re.compile(r"\b(?:submodules?|dependenc(?:y|ies)|deps|lock ?file|pre-commit hooks)\b", re.I)
 _NO_DEPENDENCY = re.compile(
     r"\b(?:minimum|min|msrv|time-?outs?|limits?|toleran\w+|[ar]tol|default|size|year|copyright|docs?|support\w*|shard\w*"
@@ -34,22 +41,28 @@ _NO_DEPENDENCY = re.compile(
 
 
 def is_release_step(entry: Entry) -> bool:
-    return not entry.retitled and _is_release(entry.headline.text)
+    declares_work = {"fix", "feat"} & {*entry.headline.title.declared}
+    return not (entry.retitled or declares_work) and _is_release(entry.headline.text)
+
+
+def is_translation(entry: Entry) -> bool:
+    return not entry.retitled and bool(_TRANSLATION.match(entry.headline.text))
 
 
 def bumped(entry: Entry) -> str | None:
     """What a dependency update updated; empty when it does not say. None for any other change."""
-    return None if entry.retitled or is_release_step(entry) else _bumped(entry.headline.title)
+    return None if entry.retitled or is_release_step(entry) or is_translation(entry) else _bumped(entry.headline.title)
 
 
+@remembered
 def is_routine(entry: Entry) -> bool:
-    return is_release_step(entry) or bumped(entry) is not None
+    return is_release_step(entry) or is_translation(entry) or bumped(entry) is not None
 
 
 @lru_cache(1 << 14)
 def _is_release(text: str) -> bool:
     return bool(_RELEASE.fullmatch(text)) and not re.match(
-        rf"(?:{_RAISE}|use|add|drop|support|test) (?!to)\S+ v?\d", text, re.I
+        rf"(?:{_RAISE}|use|add|drop|support|test) (?!to|version)\S+ v?\d", text, re.I
     )
 
 

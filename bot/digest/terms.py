@@ -61,7 +61,11 @@ def subjects(entry: Entry) -> frozenset[str]:
 
 def is_vague(word: str) -> bool:
     lower = word.lower()
-    return lexicon.singular(lower) in lexicon.words("vague") or lower[:1].isdigit() or bool(_NUMBER_TYPE.match(lower))
+    return (
+        lexicon.singular(lower) in lexicon.words("vague")
+        or lower.removeprefix("v")[:1].isdigit()
+        or bool(_NUMBER_TYPE.match(lower))
+    )
 
 
 @lru_cache(1 << 15)

@@ -26,11 +26,15 @@ _PREFIX = re.compile(
 )
 _LOOSE_PREFIX = re.compile(r"(?P<name>[A-Za-z]{2,12})(?:\((?P<scope>[^()]{1,60})\)(?P<bang>!)?\s+|\]\s*| [-–|] )")
 _TRAILER = re.compile(
-    rf"(?:[(\[](?:{_CLOSING}?(?:{_NUMBER}|{_TICKET})[, ]*)+[)\]]|[(\[](?i:skip[ -]ci|ci[ -]skip|no ci|nfci?|wip)[)\]]"
-    rf"|[,;.-] {_CLOSING}(?:{_NUMBER}|https?://\S+)|[.,] NFCI?| (?:by doing|with|in|including|for)(?: the)? following(?: \w+)?|(?<!\.)\.|[:,;。]|(?<=\w)!)$"
+    rf"(?:[(\[](?:{_CLOSING}?(?:{_NUMBER}|{_TICKET})[, ]*)+[)\]]|\([a-z.]+/\d+\)"
+    r"|[(\[](?i:skip[ -]ci|ci[ -]skip|no ci|nfci?|wip)[)\]]"
+    rf"|(?:[,;.-] {_CLOSING}|(?<=.{{20}}) (?:fixes|closes|resolves) (?i:issue )?)(?:{_NUMBER}|https?://\S+)"
+    r""
+    r"|[.,] NFCI?| (?:by doing|with|in|including|for)(?: the)? following(?: \w+)?|(?<!\.)\.|[:,;。]|(?<=\w)!)$"
 )
 _CASUAL_STOP = re.compile(
-    r"(?<=[\w`)]{2})(?<!\betc)(?<!\b(?:vs|eg|ie|cf|no))(?<!\bincl)(?<!\bapprox)(?<!\bmax)(?<!\bmin)(?<!\bmisc) ?\. (?=[a-z`])"
+    r"(?<=[\w`)]{2})(?<!\betc)(?<!\b(?:vs|eg|ie|cf|no))"
+    r"(?<!\bapprox)(?<!\b(?:max|min))(?<!\b(?:misc|incl)) ?\. (?=[a-z`])"
 )
 """A full stop that no capital follows."""
 _MARKDOWN_LINK = re.compile(r"\[([^\[\]]+)\]\(https?://[^)\s]+\)")
@@ -98,7 +102,7 @@ def _split_front(text: str) -> tuple[list[str], bool, str]:
             pass
         elif match := _BRACKET.match(text):
             labels += _parts(match[1] or match[2] or match[3])
-        elif (match := _PREFIX.match(text) or _LOOSE_PREFIX.match(text)) and _is_prefix(match):
+        elif (match := _PREFIX.match(text) or _LOOSE_PREFIX.match(text)) and _is_prefix(match, bool(labels)):
             labels += _parts(match["name"]) + _parts(match["scope"] or "")
             breaking |= bool(match["bang"])
         else:
@@ -106,12 +110,14 @@ def _split_front(text: str) -> tuple[list[str], bool, str]:
         text = text[match.end() :]
 
 
-def _is_prefix(match: re.Match[str]) -> bool:
-    """`net: ...` is one, and `Fix error: ...` is the start of a sentence."""
+def _is_prefix(match: re.Match[str], after_tags: bool) -> bool:
+    """`net: ...` is one, and `Fix error: ...` is the start of a sentence, as is `go:embed` after other tags."""
     name, rest = match["name"], match.string[match.end() :]
     if is_kind_tag(name):
         return True
     if match.re is _LOOSE_PREFIX or not rest or (match[0].endswith(":") and not rest[0].isalpha()):
+        return False
+    if match[0].endswith(":") and match.string.partition(" ")[0].islower() and after_tags:
         return False
     first, *others = name.split()
     found = lexicon.verb(first)

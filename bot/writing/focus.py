@@ -24,7 +24,7 @@ _ASPECTS: tuple[tuple[str, set[Kind]], ...] = (
     ("tests", {"test"}),
     ("performance", {"perf"}),
     ("CI", {"ci"}),
-    ("builds", {"build", "ci", "chore"}),
+    ("builds", {"build", "ci"}),
 )
 _MOSTLY = 0.7
 _WIDE_MONTH = 20

@@ -24,7 +24,7 @@ def starts_with_verb(found: Verb, rest: list[str], *, after_adverb: bool) -> boo
         return second[1:] != ("base", "plain")
     if following == "support" and form == "base" and base in words("supported", "verbs"):
         return False
-    if after_adverb or following in words("determiners"):
+    if after_adverb or following in words("determiners") or (following == "new" and form in ("base", "past")):
         return True
     if certainty == "plain" or base in words("trusted", "verbs"):
         return form != "gerund" or not (is_heading or base in ("tune", "change", "switch", "pin", "set", "merge"))

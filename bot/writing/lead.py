@@ -11,6 +11,7 @@ from bot.writing.narrative import Sentence, Span
 from bot.writing.spans import Parts, sentence, series
 
 _CLAUSES = 3
+_SHARED_VERBS = ("added", "fixed", "enabled", "removed", "implemented", "updated")
 
 
 def fixes(digest: Digest, items: Sequence[WorkItem], chosen: Sequence[WorkItem]) -> Sentence | None:
@@ -89,8 +90,8 @@ def _predicate(items: Sequence[WorkItem], where: str | None, known: str) -> Part
     """A verb that several share is said once: `added a (#1) and b (#2)`."""
     clauses = []
     for verb, within in _by_verb(items).items():
-        # What follows "support for a" would seem to be supported too, so those come last.
-        within.sort(key=_adds_support)
+        # What follows "support for a" would seem to be supported too, and what precedes "b in c" to be in c.
+        within.sort(key=lambda item: (_adds_support(item), not area(item.visible[0], known)))
         first, *rest = (
             [*((not where and located(item.visible[0], known)) or words_of(item.visible[0])), cite([item])]
             for item in within
@@ -107,10 +108,10 @@ def _adds_support(item: WorkItem) -> bool:
 def _shareable_verb(item: WorkItem) -> str | None:
     """None if it has a second verb, which would seem to take the next item as its object."""
     verb, *rest = phrase_of(item.visible[0]).text.split()
-    has_second = any(before[-1] in ",;:&+" or before == "and" for before, word in pairwise(rest) if lexicon.verb(word))
-    return (
-        verb if verb in ("added", "fixed", "enabled", "removed", "implemented", "updated") and not has_second else None
+    has_second = any(
+        before[-1] in ",;:&+" or before in ("and", "to") for before, word in pairwise(rest) if lexicon.verb(word)
     )
+    return verb if verb in _SHARED_VERBS and not has_second else None
 
 
 def _without(opening: str, parts: Parts) -> Parts:

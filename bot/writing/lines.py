@@ -44,7 +44,7 @@ def area(entry: Entry, heading: str = "") -> str | None:
     if not tags:
         return None
     topic = known_topics().get(key_of(tags[-1]), tags[-1])
-    return tags[-1] if entry.house.plain_tags and topic.islower() else topic
+    return tags[-1] if topic.islower() else topic
 
 
 def label_of(entry: Entry, heading: str = "") -> str | None:
@@ -77,7 +77,7 @@ def _already_says(entry: Entry) -> bool:
 
 
 def _preposition(where: str) -> str:
-    return "for" if key_of(where) in known_topics() or any(map(str.isdigit, where)) else "in"
+    return "for" if (key_of(where) in known_topics() and not where.islower()) or any(map(str.isdigit, where)) else "in"
 
 
 def _keys(tag: str) -> set[str]:

@@ -6,7 +6,8 @@ from collections.abc import Iterator, Sequence
 
 from bot.digest.model import Digest, WorkItem
 from bot.digest.reverts import quoted_title as title_in_revert
-from bot.digest.routine import bumped, is_release_step
+from bot.digest.reverts import what_it_reverts
+from bot.digest.routine import bumped, is_release_step, is_translation
 from bot.writing.lines import area, cite, labelled, located, phrase_of, place, quoted, quoted_title, words_of
 from bot.writing.narrative import Sentence, Span
 from bot.writing.spans import Parts, counted, marked, series
@@ -19,7 +20,10 @@ def kind_line(label: str, items: Sequence[WorkItem], most: int, known: str = "")
         words = phrase_of(item.visible[0])
         return item.importance - 1.0 * (words.form != "past") - 0.8 * (len(words.text) > 100)
 
-    shown = sorted(items[: 4 * most], key=merit, reverse=True)[: most + (len(items) == most + 1)]
+    distinct: dict[str, WorkItem] = {}
+    for item in items[: 4 * most]:
+        distinct.setdefault(phrase_of(item.visible[0]).text, item)
+    shown = sorted(distinct.values(), key=merit, reverse=True)[: most + (len(items) == most + 1)]
     parts: Parts = []
     for item in shown:
         parts += [Span("; " if parts else ""), *_clause(item, known or label), cite([item])]
@@ -31,6 +35,8 @@ def kind_line(label: str, items: Sequence[WorkItem], most: int, known: str = "")
 def routine(items: Sequence[WorkItem]) -> Iterator[Sentence]:
     if bumps := [item for item in items if bumped(item.visible[0]) is not None]:
         yield _dependencies(bumps)
+    if translated := [item for item in items if is_translation(item.visible[0])]:
+        yield labelled("Translations", [Span(counted(len(cite(translated).changes), "update")), cite(translated)])
     if steps := [item for item in items if is_release_step(item.visible[0])]:
         yield kind_line("Housekeeping", sorted(steps, key=lambda item: item.visible[0].change.landed_at)[::-1], 1)
 
@@ -77,4 +83,4 @@ def _undone(item: WorkItem) -> Parts:
         return quoted(entry)
     revert = item.visible[0]
     title = revert.undoes[0].title if revert.undoes else title_in_revert(revert.title)
-    return quoted_title(title) if title else quoted(revert)
+    return quoted_title(title or what_it_reverts(revert.title) or revert.title)

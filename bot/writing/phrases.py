@@ -18,9 +18,12 @@ _CLAUSE_END = re.compile(
     r",? (?:so that|so|which|because|since|in order to|to avoid|instead of|rather than|e\.g\.) |; | \(| [-–—] "
 )
 _AFTERTHOUGHT = re.compile(
-    r"(?<=.{20}), (?:it(?:'s| is| was)|this (?:is|was|now)|there (?:is|should|was)|we|[Ii](?:'m)?|ty|thanks) (?![^`]*`[^`]*$)"
+    r"(?<=.{20}), (?:it(?:'s| is| was)|this (?:is|was|now)|there (?:is|should|was)|we|[Ii](?:'m)?|ty|thanks) "
+    r"(?![^`]*`[^`]*$)"
 )
-_CONDITION = re.compile(r" (?:when|whenever|if|unless) (?!possible|feasible|needed|necessary)")
+_CONDITION = re.compile(
+    r" (?:when|whenever|if|unless) (?!possible|feasible|needed|necessary)| (?:before|after) \w+ing "
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -116,11 +119,14 @@ def _action(tokens: list[str]) -> Phrase | None:
     later = later_verbs(rest, written)
     if later is None:
         return None
-    lasting = lead in ("only", "always") or (written != "past" and _describes_behaviour(base, rest))
+    behaves = lead == "automatically" or _describes_behaviour(base, rest)
+    lasting = lead in ("only", "always") or (written != "past" and behaves)
     form: Form = "present" if lasting else "past"
     rest = [conjugate(later[at], form) if at in later else token for at, token in enumerate(rest)]
     if lasting:
         return Phrase(" ".join(["now", *adverb, conjugate(base, form), *rest]), "present")
+    if base == "allow" and rest[0] == "to" and (allowed := lexicon.verb(rest[1]) if rest[1:] else None):
+        rest = [conjugate(allowed[0], "gerund"), *rest[2:]] if "and" not in rest else rest
     if base == "support" and not adverb and rest[0] != "and":
         return Phrase(" ".join(["added support for", *rest]), "past")
     return Phrase(" ".join([*adverb, conjugate(base, form), *rest]), "past")
@@ -130,7 +136,7 @@ def _describes_behaviour(base: str, rest: list[str]) -> bool:
     """The author did not raise an error, or skip uploads if cancelled: the software now does."""
     if base in words("behaviour", "verbs") or base.startswith("auto-"):
         return True
-    if base == "check" and rest[0] == "for":
+    if (base, rest[0]) == ("check", "for") or re.search(r" only (?:if|when) ", " ".join(rest[:8])):
         return True
     if base == "raise":
         return bool(re.search(r"error|exception|warning", " ".join(rest[:4]), re.I))

@@ -10,9 +10,11 @@ from bot.digest.notices import is_breaking
 from bot.digest.titles import Title
 from bot.writing.lines import label_of, labelled, words_of
 from bot.writing.narrative import Cite, Section, Sentence, Span
-from bot.writing.phrases import phrase
+from bot.writing.phrases import phrase, shortened
 from bot.writing.room import Room
 from bot.writing.spans import Parts, marked, sentence, uncapitalised
+
+LONGEST_LINE = 400
 
 
 def upgrade(digest: Digest, room: Room) -> Section:
@@ -36,8 +38,9 @@ def _notice(digest: Digest, notice: Notice) -> Sentence:
     if notice.changelog_line:
         source = f" ({notice.repository} changelog)" if len(digest.repositories) > 1 else " (changelog)"
         words = phrase(Headline(Title(notice.changelog_line)), "chore")
+        text = shortened(notice.changelog_line, LONGEST_LINE) if words.text.endswith("…") else words.text
         label = _fate(notice.heading, notice.changelog_line)
-        parts = uncapitalised(marked(words.text)) if label else marked(words.text)
+        parts = uncapitalised(marked(text)) if label else marked(text)
         return labelled(label, [*parts, cited if notice.entries else Span(source)])
     entry = notice.entries[0]
     label = label_of(entry)
@@ -53,7 +56,7 @@ def _fate(heading: str, line: str) -> str | None:
 
 
 def _result(entry: Entry, quote: str) -> Sentence:
-    said = _quotation(None if quote == entry.change.title else quote)
+    said = _quotation(None if entry.change.title.replace("**", "").endswith(quote) else quote)
     return labelled(label_of(entry), [*words_of(entry), Cite((entry.id,)), *said], as_typed=entry.retitled)
 
 

@@ -75,7 +75,8 @@ def _done(tokens: list[str], head: list[str]) -> str | None:
 def _adds(tokens: list[str], head: list[str], title: Title) -> bool:
     if head[-1] in words("additions") and (len(head) == 1 or not lexicon.verb(head[0])):
         return words("desirable").isdisjoint(head)
-    if head[-1] in ("commit", "pass", "version", "work"):
+    may_be_sentence = len(head) > 2 and any((lexicon.verb(word) or ())[1:2] == ("base",) for word in head[1:-1])
+    if may_be_sentence or len(head) > 4 or head[-1] in ("commit", "pass", "version", "work"):
         return False
     declared = any(tag.startswith("fea") for tag in title.declared)
     is_new = len(head) > 1 and head[0] in words("adjectives") - {"fast", "first", "full", "simple"}

@@ -86,3 +86,19 @@ def test_what_does_not(harmless):
 
 def test_a_reverted_breaking_change_is_no_notice():
     assert notices_of(numbered(["feat!: rename the pool", 'Revert "feat!: rename the pool"'])) == []
+
+
+@pytest.mark.parametrize(
+    ("added", "lines"),
+    [
+        (
+            "[Breaking] [`1a2b3c4`](https://example.com) feat!: drop jiti 1 (#1) (A Person)",
+            ["Breaking: dropped jiti 1"],
+        ),
+        ("[Removed] fix: remove the old pool [PR #80](https://example.com)", ["Removed the old pool (changelog)"]),
+        ("[Removed] chore: exclude Java 17 from CI", []),
+    ],
+)
+def test_a_generated_changelog_is_read_as_titles(added, lines):
+    changes = [change(1, "feat!: drop jiti 1" if "jiti" in added else "Add paging")]
+    assert notices_of(changes, known={"changelog": {MONTH: (added,)}}) == lines

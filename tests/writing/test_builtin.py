@@ -17,6 +17,7 @@ def test_one_change_is_one_sentence_and_its_figures():
         (["feat: support tar files", "feat: support zip files"], "added support for tar files and zip files."),
         (["feat: support tar files", "feat: add sorting"], "added sorting and support for tar files."),
         (["feat: add paging", "fix: close files"], "added paging and closed files."),
+        (["feat: add a key to hide tabs", "feat: add borders"], "added a key to hide tabs, and added borders."),
         (["feat(time): add paging"], "added paging in time."),
         (["feat: add paging", "Loader now takes URLs"], "added paging. It also included “Loader now takes URLs”."),
         (
@@ -85,3 +86,9 @@ def test_length_follows_the_style_and_hardly_grows_with_the_month():
 
 def test_a_quiet_month_says_so():
     assert lead_of(digest_of([])) == "No work by people landed in September 2025."
+
+
+def test_translations_take_one_line():
+    titles = ["Translated using Weblate (Finnish)", "Update translations from Crowdin", "Update German translation"]
+    digest = digest_of([*numbered(titles), *filler(4)])
+    assert sections_of(digest)["Also this month"] == ["Translations: 3 updates"]
