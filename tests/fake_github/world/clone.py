@@ -116,7 +116,9 @@ def _describe_merge(body, side):
     """GitHub's merge button repeats the title; a merge bot may not, and then the first commit gives it."""
     said = "\n".join(line for line in body.splitlines() if not TRAILER.fullmatch(line)).strip()
     title, _, rest = (said or side[0].message or "Merge").partition("\n")
-    return title, rest
+    # GitHub fills a new pull request's description from the commit that gives its title.
+    described = (commit.message.partition("\n") for commit in side)
+    return title, rest or next((text for first, _, text in described if first == title), "")
 
 
 def _finish(repo, first, last):
