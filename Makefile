@@ -27,7 +27,7 @@ lint: .venv/.dev ## Check style, types and the direction of imports
 	$(BIN)/lint-imports --no-cache
 
 demo: .venv/.dev ## Play the whole story against a fake GitHub; REPO='PATH ...' supplies real history
-	@$(BIN)/python -m tests.demo $(REPO)
+	@$(BIN)/python -m tests.demo $(REPO) $(ARGS)
 
 benchmarks: .venv/.dev ## Measure speed and memory
 	$(BIN)/python -m benchmarks $(ARGS)
