@@ -1,6 +1,7 @@
 """Which words of a title are verbs, judged by their neighbours."""
 
 import re
+from itertools import takewhile
 
 from bot.digest import lexicon
 from bot.digest.lexicon import Certainty, Form, words
@@ -9,9 +10,33 @@ Verb = tuple[str, Form, Certainty]
 
 _JOINS = ("and", "&", "+", "then", "but")
 _MOVES = ("switch", "upgrade", "downgrade", "port", "change", "update", "default", "fall")
+_TAKE_A_CLAUSE = ("assert", "check", "document", "fix", "make", "mention", "note")
 _OWN_ACTIONS = ("add", "remove", "fix", "update", "improve", "make", "use", "simplify", "enable", "refactor")
 _CODE = re.compile(r"`|--|.*(?:_|::|\(\)|\w\.[a-z])")
 _AFTER_AN_OBJECT = re.compile(r" (?:instead of|rather than|through|into|before|after|when|if|as|by|per|via) ")
+
+
+def is_sentence(tokens: list[str]) -> bool:
+    """Whether what looks like a verb starts the subject of one: `Build cache is stale`, `pasting not working`."""
+    found, rest = lexicon.verb(tokens[0]), [token.lower() for token in tokens[1:]]
+    if not found or rest[0] in words("auxiliaries"):
+        return bool(found)
+    base, form, certainty = found
+    if base in _TAKE_A_CLAUSE or (
+        certainty == "plain" and form != "gerund" and base not in words("supported", "verbs")
+    ):
+        return False
+    ends = words("subordinators") | {"that", "but"}
+    if form != "gerund":
+        ends |= words("determiners") | words("prepositions")
+    subject = list(takewhile(lambda word: word not in ends, rest[: 8 if form == "gerund" else 4]))
+    return any(map(_is_predicate, subject, [*rest[1:], ""]))
+
+
+def _is_predicate(word: str, following: str) -> bool:
+    found = lexicon.verb(word)
+    takes_object = found and found[1] == "present" and (following in words("determiners") or word == "tries")
+    return word in words("auxiliaries") or (word == "not" and following.endswith(("ing", "ed"))) or bool(takes_object)
 
 
 def starts_with_verb(found: Verb, rest: list[str], *, after_adverb: bool) -> bool:
@@ -35,7 +60,7 @@ def starts_with_verb(found: Verb, rest: list[str], *, after_adverb: bool) -> boo
 
 def later_verbs(rest: list[str], first: Form) -> dict[int, str] | None:
     """The verbs that share the first one's subject, by position. None where a word may or may not be one."""
-    verbs, embedded, in_code, brackets = {}, False, False, 0
+    verbs, embedded, in_code, brackets = dict[int, str](), False, False, 0
     for at, token in enumerate(rest):
         previous = rest[at - 1].lower() if at else ""
         adverb = at > 1 and (previous in words("adverbs", "verbs") or previous in ("only", "always"))
@@ -44,7 +69,8 @@ def later_verbs(rest: list[str], first: Form) -> dict[int, str] | None:
         found = lexicon.verb(token)
         if not (in_code or embedded or brackets > 0) and (joint in _JOINS or joint.endswith((",", ";"))):
             verdict = found and _continues(found, first, rest[:at], rest[at + 1 :], certain=adverb or at == 1)
-            if (found and verdict is None) or token.lower() in ("don't", "never"):
+            unspelled = token.lower() in ("cleanup", "setup") and joint.endswith(",") and verbs and rest[at + 1 :]
+            if (found and verdict is None) or token.lower() in ("don't", "never") or unspelled:
                 return None
             if found and verdict:
                 verbs[at] = found[0]

@@ -10,7 +10,7 @@ from bot.digest import lexicon
 from bot.digest.headlines import Headline
 from bot.digest.lexicon import Form, conjugate, words
 from bot.digest.vocabulary import read_table
-from bot.writing.grammar import later_verbs, starts_with_verb
+from bot.writing.grammar import is_sentence, later_verbs, starts_with_verb
 from bot.writing.things import with_verb
 
 LONGEST = 150
@@ -41,7 +41,7 @@ def phrase(headline: Headline, kind: Kind) -> Phrase:
     tokens = text.split()
     while len(tokens) > 2 and tokens[0].lower().rstrip(",") in words("asides"):
         tokens.pop(0)
-    if headline.vague or len(tokens) < 2 or _is_sentence(tokens) or lexicon.is_foreign(text):
+    if headline.vague or len(tokens) < 2 or is_sentence(tokens) or lexicon.is_foreign(text):
         return Phrase(text, "written")
     tokens = _in_sentence_case(tokens)
     worded = _negative(tokens) or _action(_spelled_out(tokens))
@@ -64,22 +64,6 @@ def shortened(text: str, longest: int = LONGEST) -> str:
 def _with_article(text: str) -> str:
     fault = re.match(r"fixed (\w+) (?:in|on|when|with|that|where) ", text)
     return text.replace(" ", " a ", 1) if fault and fault[1] in words("faults") else text
-
-
-def _is_sentence(tokens: list[str]) -> bool:
-    """Whether what looks like a verb is the subject of one: `Update fails on exit`, `Build cache is stale`."""
-    found, (second, *others) = lexicon.verb(tokens[0]), [token.lower() for token in tokens[1:]]
-    if not found:
-        return False
-    if second in words("auxiliaries"):
-        return True
-    opens_clause = second in words("subordinators") | words("determiners")
-    return (
-        found[2] != "plain"
-        and found[0] != "fix"
-        and not opens_clause
-        and not words("auxiliaries").isdisjoint(others[:1])
-    )
 
 
 def _negative(tokens: list[str]) -> Phrase | None:

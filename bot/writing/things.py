@@ -12,6 +12,7 @@ from bot.writing.grammar import later_verbs
 
 _MADE = ("adjustments", "changes", "enhancements", "fixes", "improvements", "optimizations", "refinements", "tweaks")
 _ARTICLES = {"ability": "the ", "option": "an ", "flag": "a ", "command": "a ", "setting": "a "}
+_LONGEST_BARE_FAULT = 7
 _NOUN_ENDING = re.compile(r"[a-z]{3,}(?:tion|sion|ment|ness|ity|able|ible|ic|al|ive)s?")
 
 
@@ -47,6 +48,7 @@ def _is_noun_phrase(tokens: list[str], lower: list[str]) -> bool:
         certainty == "plain" and form != "gerund" and (form != "past" or clause[-1].endswith("ed"))
         for _, form, certainty in verbs
     )
+    acts |= any((lexicon.verb(word) or ())[1:2] in (("present",), ("past",)) for word in clause[1:-1])
     return not acts and words("determiners").isdisjoint(clause[1:]) and "not" not in lower
 
 
@@ -86,4 +88,5 @@ def _adds(tokens: list[str], head: list[str], title: Title) -> bool:
 def _fixes(tokens: list[str], lower: list[str], title: Title) -> bool:
     declared = any(tag.startswith(("fix", "bug")) for tag in title.declared)
     plain = words("desirable").isdisjoint(lower) and not any(word.startswith("fix") for word in lower)
+    plain &= len(lower) <= _LONGEST_BARE_FAULT or not words("problems").isdisjoint(lower[:4])
     return declared and plain and lower[0] not in words("adjectives") and _names_a_thing(tokens[0])

@@ -63,6 +63,8 @@ def test_a_title_becomes_a_line(title, line):
         "Loader now takes URLs",
         "Update fails on exit",
         "Build cache is stale",
+        "Pasting not working in Firefox",
+        "Install script incorrectly tries to add hooks",
         "Release notes for the parser",
         "Test case for empty files",
         "Utilise les valeurs récentes",
