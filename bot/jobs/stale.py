@@ -9,6 +9,7 @@ from sqlalchemy import Connection
 from bot.digest.month import Month
 from bot.jobs.estate import load_estate
 from bot.jobs.material import has_whole_history
+from bot.jobs.posting.calendar import Calendar
 from bot.store import history, installations, jobs, posts, repositories, requests
 from bot.store.changes import Touched
 from bot.store.repositories import Repo
@@ -51,7 +52,7 @@ def after_older_month(connection: Connection, repo: Repo, month: Month, now: dat
         now,
     )
     if has_whole_history(connection, repo, repositories.reading(connection, repo.id)):
-        in_months(connection, repo, newest(now), (), now)
+        in_months(connection, repo, _recent(connection, repo.installation_id, now, repo), (), now)
     if not repositories.unread(connection, repo.installation_id, around(month)[0]):
         in_months(connection, repo, [month, month + 1], None, now)
     if month.end(UTC) > repo.added_at - timedelta(days=32):
@@ -78,10 +79,9 @@ def after_new_post(connection: Connection, post: posts.Post, now: datetime) -> N
 
 def after_settings(connection: Connection, installation: int, repo: Repo | None, now: datetime) -> None:
     """Settings apply from the newest digests on; older posts stay as they were, unless an update was held up."""
-    recent, held = newest(now), posts.held_up(connection, installation, "posted")
-    _look_at(
-        connection, installation, [post for post in held if not repo or post.repository_id in (repo.id, None)], now
-    )
+    recent, held = _recent(connection, installation, now, repo), posts.held_up(connection, installation, "posted")
+    governed = [post for post in held if not repo or post.repository_id in (repo.id, None)]
+    _look_at(connection, installation, governed, now)
     if repo:
         in_months(connection, repo, recent, None, now)
     else:
@@ -116,7 +116,7 @@ def after_correction(connection: Connection, post: posts.Post, at: datetime) -> 
 
 
 def after_opting_in(connection: Connection, installation: int, person: str, now: datetime) -> None:
-    recent = posts.of_installation(connection, installation, newest(now))
+    recent = posts.of_installation(connection, installation, _recent(connection, installation, now))
     _look_at(connection, installation, [post for post in recent if post.person == person], now)
     replan(connection, installation, now)
 
@@ -127,10 +127,19 @@ def _look_at(connection: Connection, installation: int, found: Iterable[posts.Po
 
 def retry_skipped(connection: Connection, installation: int, now: datetime) -> int:
     """Only the newest: an older month that was skipped stays so."""
-    skipped = [post for post in posts.of_installation(connection, installation, newest(now)) if post.state == "skipped"]
+    recent = posts.of_installation(connection, installation, _recent(connection, installation, now))
+    skipped = [post for post in recent if post.state == "skipped"]
     _look_at(connection, installation, skipped, now)
     return len(skipped)
 
 
 def newest(now: datetime) -> set[Month]:
     return {month - 1 for month in months_of(now)}
+
+
+def _recent(connection: Connection, installation: int, now: datetime, repo: Repo | None = None) -> set[Month]:
+    """Last month, and until that falls due, the one before."""
+    months = newest(now)
+    if estate := load_estate(connection, installation):
+        months.add(Calendar(estate.config(repo) or estate.defaults, estate.installation.added_at).latest(now))
+    return months

@@ -1,11 +1,14 @@
 """An organisation, acme, whose digests are issues or discussions. It is 10:00 on 1 October 2025."""
 
+import pytest
 import yaml
 
 from tests.rendered import render
 
 EVERYTHING = {"hub": "hub", "digests": ["repository", "contributor", "organization"]}
 SEPTEMBER, OCTOBER, AUGUST = "2025-09-10", "2025-10-10", "2025-08-10"
+once = pytest.mark.parametrize("scene", ["issue"], indirect=True)
+"""For a scenario in which neither the medium nor the database plays a part."""
 
 
 class Scene:

@@ -1,7 +1,10 @@
 """Private work stays where it may be seen, and is taken back when that changes."""
 
+import asyncio
+
 import pytest
 
+from bot.jobs.operating.erasure import erase_person
 from tests.jobs.scene import EVERYTHING, OCTOBER, SEPTEMBER, text
 
 ROLL_UPS = {"hub": "hub", "digests": ["contributor", "organization"]}
@@ -75,7 +78,7 @@ async def test_posts_and_replies_are_rewritten_when_a_source_goes(scene, event):
 
 
 async def test_visibility_is_asked_of_github_before_each_post_and_reply(scene):
-    source, api = lab(scene)
+    source, _ = lab(scene)
     hub = scene.repository("hub")
     await scene.install(**ROLL_UPS)
     scene.github.webhooks.drop("repository", 3)
@@ -87,6 +90,23 @@ async def test_visibility_is_asked_of_github_before_each_post_and_reply(scene):
     source.set_visibility("public")
     await scene.bot.go_to(OCTOBER)
     assert shown(hub) == set(TRACES)
+
+
+async def test_what_turns_private_or_is_erased_while_its_post_is_on_the_way_is_taken_back(scene):
+    source, _ = lab(scene)
+    hub = scene.repository("hub")
+    await scene.install(**ROLL_UPS)
+
+    async def meanwhile():
+        source.set_visibility("private")
+        await scene.github.webhooks.flush()
+        await asyncio.to_thread(erase_person, scene.bot.service.db, "alice", scene.bot.now(), dry_run=False)
+
+    scene.github.faults.run(scene.update, meanwhile)
+    alice = hub.post("alice")
+    alice.comment("/digest note Hello", "alice")
+    await scene.later()
+    assert (alice.title, shown(hub)) == ("Withdrawn", set())
 
 
 async def test_a_hub_that_takes_no_edits_is_rewritten_once_it_does(scene, caplog):

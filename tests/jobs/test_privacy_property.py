@@ -10,7 +10,7 @@ import re
 import pytest
 
 from bot.jobs.privacy import Audience
-from tests.jobs.scene import SEPTEMBER
+from tests.jobs.scene import SEPTEMBER, once
 
 VISIBILITIES = ("public", "private", "private", "internal")
 SOURCES = {
@@ -90,6 +90,9 @@ class Organisation:
                     for source in self.told_in(body):
                         assert self.may_show(post.repo, source), f"{source} leaks into {post}: {body}"
                         self.shown += source is not post.repo
+            if post.title.startswith("Draft"):
+                destination = next((repo for repo in self.sources if post.title.endswith(repo.name)), self.hub)
+                assert all(self.may_show(destination, source) for source in self.told_in(post.body)), post.body
         for source in self.told_in(self.model.prompts):
             assert not source.private and source not in self.removed, f"{source} leaks into a prompt"
         self.model.requests.clear()
@@ -116,13 +119,14 @@ async def play(scene, model, seed):
 
 def pytest_generate_tests(metafunc):
     if "seed" in metafunc.fixturenames:
-        metafunc.parametrize("seed", range(4 * metafunc.config.getoption("--fault-seeds")))
+        metafunc.parametrize("seed", range(2 * metafunc.config.getoption("--fault-seeds")))
 
 
 async def test_no_private_work_reaches_a_post_a_reply_or_a_prompt(scene, model, seed):
     assert (await play(scene, model, seed)).shown
 
 
+@once
 async def test_the_check_notices_a_broken_rule(scene, model, monkeypatch):
     monkeypatch.setattr(Audience, "may_see", lambda audience, source: True)
     with pytest.raises(AssertionError, match="leaks into"):

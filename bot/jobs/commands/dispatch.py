@@ -1,18 +1,24 @@
 """Carrying out one comment's commands, as far as its author may."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import groupby
 
+from sqlalchemy.exc import SQLAlchemyError
+
+from bot.github.errors import GitHubError, Wait
 from bot.jobs.commands import model, personal, posting, regenerate
 from bot.jobs.commands.access import may_use
 from bot.jobs.commands.conversation import Conversation, Declined
 from bot.jobs.commands.corrections import correct
 from bot.jobs.commands.model import Command, Ref
 from bot.jobs.posting.target import Obstacle
+from bot.jobs.runtime import Outdated
 from bot.render.text import code, escape
 from bot.resources import TEMPLATES
 
+_log = logging.getLogger(__name__)
 _NEEDS_A_REPLY = (model.Me, model.ShowProfile, model.OtherMonth)
 _REFUSAL = "That command needs write access to this repository. `/digest help` lists those that anyone may use."
 
@@ -27,6 +33,12 @@ async def carry_out(talk: Conversation, commands: Sequence[Command]) -> None:
                 await _obey(talk, command, [each.ref for each in alike if isinstance(each, model.Move | model.Credit)])
             except (Declined, Obstacle) as reason:
                 talk.say(str(reason))
+            except (GitHubError, Wait, Outdated, SQLAlchemyError):
+                raise
+            except Exception:
+                # Trying again would not help, and would hold up every later comment on the post.
+                _log.exception("a command on %s failed", talk.target.post.key)
+                talk.say("Something went wrong with that command. The server's log has the cause.")
 
 
 def _without_ref(command: Command) -> Command:

@@ -36,7 +36,9 @@ def is_edited(current: Thread, written: Contents, next_title: str) -> bool:
 async def edited_draft(delivery: Delivery, composition: Composition) -> EditedDraft | None:
     runtime, client, final = delivery.runtime, delivery.client, composition.target
     draft = None if final.post.is_draft else await runtime.db.read(locate, final.id.key(draft=True))
-    if not (draft and draft.post.state == "posted" and draft.post.thread) or await is_leaking(runtime, draft):
+    if not (draft and draft.post.state == "posted" and draft.post.thread):
+        return None
+    if await runtime.db.read(is_leaking, draft):
         return None
     sources = await runtime.db.read(repositories.of_installation, draft.estate.id, draft.post.sources)
     await clear(runtime, client, draft.audience, sources.values())

@@ -8,14 +8,11 @@ from sqlalchemy import Connection
 from bot.github.boards import Gone
 from bot.jobs.posting import notices
 from bot.jobs.posting.delivery import Delivery
-from bot.jobs.posting.edits import EDITED
-from bot.jobs.posting.target import QUIET, READING, Obstacle, Target, locate
+from bot.jobs.posting.target import READING, Obstacle, Target, locate
 from bot.jobs.posting.withdrawal import FROZEN, is_leaking, leaking_replies, withdraw_post, withdraw_replies
 from bot.jobs.posting.write import Written, write
 from bot.jobs.runtime import Runtime
 from bot.store import jobs, posts
-
-__all__ = ["EDITED", "QUIET", "publish", "refresh", "retract"]
 
 _log = logging.getLogger(__name__)
 _LOOK_AGAIN = timedelta(minutes=30)
@@ -32,7 +29,7 @@ async def publish(runtime: Runtime, key: str) -> datetime | None:
 async def retract(runtime: Runtime, key: str) -> datetime | None:
     if not (target := await _settled(runtime, key, urgent=True)):
         return None
-    leaking, replies = await is_leaking(runtime, target), await runtime.db.read(leaking_replies, target)
+    leaking, replies = await runtime.db.read(is_leaking, target), await runtime.db.read(leaking_replies, target)
     if target.is_frozen and (leaking or replies):
         _log.error("%s: %s", target.post.url, FROZEN)
         return runtime.now() + _LOOK_AGAIN
@@ -48,7 +45,7 @@ async def refresh(runtime: Runtime, key: str, *, urgent: bool = False, afresh: b
     target = await _settled(runtime, key, urgent=urgent)
     if not target or target.post.state == "gone":
         return None
-    client, leaking = runtime.client(target.estate.id, urgent=urgent), await is_leaking(runtime, target)
+    client, leaking = runtime.client(target.estate.id, urgent=urgent), await runtime.db.read(is_leaking, target)
     try:
         return await write(runtime, client, target, leaking=leaking, afresh=afresh)
     except Gone:

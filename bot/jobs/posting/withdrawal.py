@@ -13,7 +13,7 @@ from bot.jobs.posting.clearance import clear
 from bot.jobs.posting.target import Target
 from bot.jobs.runtime import Runtime
 from bot.records import Thread
-from bot.store import posts, requests
+from bot.store import people, posts, requests
 from bot.store.requests import Reply
 
 WITHDRAWN = "This text was withdrawn, because it drew on work that can no longer be shown here."
@@ -22,8 +22,13 @@ FROZEN = (
 )
 
 
-async def is_leaking(runtime: Runtime, target: Target) -> bool:
-    return target.post.state == "posted" and not await runtime.db.read(target.audience.may_see_all, target.post.sources)
+def is_leaking(connection: Connection, target: Target) -> bool:
+    """Whether the post shows work that its readers may not see, or that of a subject who has been erased."""
+    post = target.post
+    if post.state != "posted" or not post.sources:
+        return False
+    is_erased = post.person is not None and not people.by_keys(connection, target.estate.id, [post.person])
+    return is_erased or not target.audience.may_see_all(connection, post.sources)
 
 
 def leaking_replies(connection: Connection, target: Target) -> list[Reply]:

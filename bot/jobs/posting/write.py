@@ -20,6 +20,7 @@ from bot.jobs.posting.compose import Composition, compose
 from bot.jobs.posting.delivery import FINAL_REFUSALS, Delivery
 from bot.jobs.posting.edits import EDITED, edited_draft, is_edited
 from bot.jobs.posting.target import QUIET, READING, Obstacle, Target, locate
+from bot.jobs.posting.withdrawal import is_leaking
 from bot.jobs.posting.words import model_writer
 from bot.jobs.runtime import Outdated, Runtime
 from bot.records import Thread
@@ -127,6 +128,6 @@ def _record(connection: Connection, written: Written, sources: Collection[int], 
     posts.set_written(connection, post.key, fingerprint, sources, written.contents)
     if not post.node_id and not post.is_draft:
         notices.set_posting(connection, target, None, now)
-    # A source that turned private since it was cleared was not yet known to be in this post.
-    if (latest := locate(connection, post.key)) and not latest.audience.may_see_all(connection, sources):
+    # Whoever recorded a change of visibility or an erasure just now could not know what this post holds.
+    if (latest := locate(connection, post.key)) and is_leaking(connection, latest):
         jobs.enqueue(connection, "retract", [post.key], post.installation_id, now)

@@ -1,6 +1,6 @@
 """Who is obeyed, and who is answered."""
 
-from tests.jobs.scene import text
+from tests.jobs.scene import once, text
 
 REFUSAL = "That command needs write access to this repository. /digest help lists those that anyone may use."
 GUARDED = (
@@ -32,6 +32,7 @@ async def test_others_change_nothing_and_cannot_flood_a_thread(scene):
     assert await scene.say(post, "/digest profile bob") == "bob has opted out of digests and profiles."
 
 
+@once
 async def test_past_their_limit_a_contributors_wishes_take_effect_together(scene, monkeypatch):
     monkeypatch.setattr("bot.jobs.commands.access._DAILY_FOR_ONE", {"subject": 1})
     api = scene.api()

@@ -1,6 +1,6 @@
 """Correcting a digest, and regenerating it."""
 
-from tests.jobs.scene import AUGUST, EVERYTHING, SEPTEMBER, text
+from tests.jobs.scene import AUGUST, EVERYTHING, SEPTEMBER, once, text
 from tests.rendered import render
 
 HOSTILE = "Ping @bob @acme/all #1 GH-2 <img src=x> [a](https://example.org) | :tada: `/digest optout"
@@ -90,6 +90,7 @@ async def test_what_cannot_be_done_is_explained_and_what_people_type_stays_text(
     assert text(post).count(HOSTILE) >= 2
 
 
+@once
 async def test_the_largest_comments_get_one_reply(scene):
     api = scene.api()
     await scene.install()

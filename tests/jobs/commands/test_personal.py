@@ -1,6 +1,6 @@
 """The commands about one person, and about another month."""
 
-from tests.jobs.scene import AUGUST, EVERYTHING, OCTOBER, text, titles
+from tests.jobs.scene import AUGUST, EVERYTHING, OCTOBER, once, text, titles
 from tests.rendered import render
 
 
@@ -57,6 +57,18 @@ async def test_a_profile_spans_what_the_thread_may_see(scene):
 
     await scene.reconfigure(hub="hub", digests=["repository", "contributor"], signals=True)
     assert "Maintainability" in await scene.say(api.post(), "/digest profile alice")
+
+
+@once
+async def test_a_command_that_crashes_holds_up_no_other(scene, monkeypatch, caplog):
+    monkeypatch.setattr("bot.jobs.commands.personal.build_profile", None)
+    api = scene.api()
+    await scene.install()
+    reply = await scene.say(api.post(), "/digest profile\n/digest optout")
+    assert reply.startswith("Something went wrong with that command.")
+    assert "no more digests" in reply
+    assert "TypeError" in caplog.text
+    caplog.clear()
 
 
 async def test_another_month_is_posted_once_and_read_back_if_need_be(scene):

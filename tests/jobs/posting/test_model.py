@@ -3,7 +3,7 @@
 import pytest
 
 from tests.fake_model import Completion, Http, faithful
-from tests.jobs.scene import EVERYTHING, SEPTEMBER, text
+from tests.jobs.scene import EVERYTHING, SEPTEMBER, once, text
 
 BY_MODEL, BUILT_IN = "Worded by the model fake-model", "built-in writer"
 
@@ -39,6 +39,7 @@ async def test_a_text_is_paid_for_once_and_guidance_is_remembered(scene, model):
     assert model.requests and "Windows" not in model.prompts
 
 
+@once
 async def test_private_work_reaches_the_model_only_if_the_operator_allows_it(scene, model):
     hub = scene.repository("hub", visibility="private")
     api, secret = scene.api(), scene.repository("secret", ("Add teleporter", "carol"), visibility="private")
@@ -53,6 +54,7 @@ async def test_private_work_reaches_the_model_only_if_the_operator_allows_it(sce
     assert BY_MODEL in text(secret.post())
 
 
+@once
 async def test_an_idle_private_repository_does_not_keep_a_roll_up_from_the_model(scene):
     hub = scene.repository("hub", visibility="private")
     scene.api()
@@ -60,6 +62,7 @@ async def test_an_idle_private_repository_does_not_keep_a_roll_up_from_the_model
     assert BY_MODEL in text(hub.post())
 
 
+@once
 async def test_every_failure_of_the_model_ends_in_the_built_in_text(scene, model):
     await scene.bot.restart(llm_timeout=1)
     api, model.answer = scene.api(), Http(429, headers={"Retry-After": "0"})
@@ -89,6 +92,7 @@ async def test_the_token_cap_holds_for_a_month(scene, model):
     assert BY_MODEL in text(api.post("October"))
 
 
+@once
 async def test_what_changes_while_the_model_writes_is_respected(scene, model):
     api, hub, web = scene.api(), scene.repository("hub"), scene.repository("web")
     web.merge("Add teleporter", "alice", at=SEPTEMBER)

@@ -1,6 +1,6 @@
 """digest.yml at work, and the notices about what only people can fix."""
 
-from tests.jobs.scene import EVERYTHING, OCTOBER, configure, text, titles
+from tests.jobs.scene import EVERYTHING, OCTOBER, configure, once, text, titles
 
 
 async def test_a_push_takes_effect_and_a_repository_overrides_the_organisation(scene):
@@ -111,6 +111,7 @@ async def test_a_repository_that_takes_no_posts_is_skipped_with_a_reason_and_the
     assert off.post("September")
 
 
+@once
 async def test_few_notices_are_posted_on_behalf_of_other_repositories(scene):
     for number in range(5):
         scene.repository(f"bare{number}", ("Add paging", "alice"), issues=False, discussions=False)
@@ -145,6 +146,7 @@ async def test_a_hub_outside_the_installation_is_reported_until_it_is_added(scen
     assert (len(hub.posts), scene.defaults.post().closed) == (3, True)
 
 
+@once
 async def test_an_unreadable_github_repository_is_reported(scene, caplog):
     scene.repository(".github", visibility="private").configure("enabled: false")
     await scene.bot.install("acme", [scene.api()])

@@ -1,6 +1,6 @@
 """Which digests are posted, and when."""
 
-from tests.jobs.scene import AUGUST, EVERYTHING, OCTOBER, SEPTEMBER, configure, text, titles
+from tests.jobs.scene import AUGUST, EVERYTHING, OCTOBER, SEPTEMBER, configure, once, text, titles
 
 
 async def test_each_month_is_posted_once_when_due_and_closes_the_one_before(scene):
@@ -28,6 +28,7 @@ async def test_each_month_is_posted_once_when_due_and_closes_the_one_before(scen
     assert len(scene.github.posts) == 2
 
 
+@once
 async def test_months_and_the_hour_follow_the_time_zone_and_day_31_fits_a_short_month(scene):
     api = scene.api()
     api.merge("Add evening mode", "bob", at="2025-10-01T02:00")
@@ -37,7 +38,8 @@ async def test_months_and_the_hour_follow_the_time_zone_and_day_31_fits_a_short_
     assert "morning" not in text(api.post("September"))
 
     await scene.bot.go_to("2025-11-30T23:50")
-    assert len(api.posts) == 1
+    await scene.reconfigure(timezone="America/Denver", day=31, hour=17, ignore={"authors": ["alice"]})
+    assert "paging" not in text(api.post())
     await scene.bot.go_to("2025-12-01T00:00")
     assert "morning" in text(api.post("October"))
 
@@ -77,6 +79,7 @@ async def test_late_news_updates_the_post_in_place_however_it_is_delivered(scene
     assert await scene.writes_in(hours=2) == []
 
 
+@once
 async def test_of_fifty_repositories_only_the_active_one_gets_a_digest(scene):
     scene.api()
     for number in range(49):
@@ -85,6 +88,7 @@ async def test_of_fifty_repositories_only_the_active_one_gets_a_digest(scene):
     assert [post.title for post in scene.github.posts] == ["September 2025 digest: acme/api"]
 
 
+@once
 async def test_without_a_file_the_first_digest_goes_to_the_ten_busiest(scene):
     for number in range(10):
         scene.repository(f"busy{number}", ("Add paging", "alice"), ("Fix sorting", "bob"))

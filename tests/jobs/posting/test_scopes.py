@@ -1,6 +1,6 @@
 """Contributor and organisation digests."""
 
-from tests.jobs.scene import EVERYTHING, OCTOBER, SEPTEMBER, configure, text, titles
+from tests.jobs.scene import EVERYTHING, OCTOBER, SEPTEMBER, configure, once, text, titles
 from tests.rendered import render
 
 
@@ -25,6 +25,7 @@ async def test_a_hub_gets_a_digest_for_each_person_and_one_that_links_them_all(s
     assert {post.title for post in hub.posts if post.closed} == {alice.title, overview.title}
 
 
+@once
 async def test_mirrored_work_is_told_once(scene):
     origin, copy, hub = scene.repository("origin"), scene.repository("copy"), scene.repository("hub")
     origin.push("Add paging to search", "alice", at=SEPTEMBER)
