@@ -29,7 +29,8 @@ def find_themes(
     work = [item for item in items if item.visible and item.kind != "revert" and not is_routine(item.visible[0])]
     configured = _configured(work, rules)
     smallest = 2 if len(work) < 25 else max(3, min(5, len(work) // 50))
-    banned = {key_of(name) for name in (*own_names, *(theme.name for theme in configured))}
+    own_words = (word for name in own_names for word in (name, *name.split("-")))
+    banned = {key_of(name) for name in (*own_words, *(theme.name for theme in configured))}
     shared = {key: each for key, each in candidates(work, smallest).items() if key not in banned}
     weights = _weights(shared, smallest, len(work), earlier)
     # A term that covers much of a big month would swallow its topics, so it only takes what they leave.

@@ -70,3 +70,9 @@ def test_configured_themes_match_tags_terms_and_paths():
     ]
     digest = digest_of(changes, config=Config(themes={"Billing": ("pay", "invoice", "src/money/**")}))
     assert (len(sections_of(digest)["Billing"]), digest.themes[0].configured) == (3, True)
+
+
+def test_the_projects_own_name_is_no_theme():
+    titles = [f"Add {thing} to Zephyr" for thing in THINGS[:4]]
+    assert themes_of(numbered(titles)) == {"Zephyr": 4}
+    assert themes_of(numbered(titles, repository="zephyr-org/api")) == {}
