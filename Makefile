@@ -9,10 +9,12 @@ COMPILE := $(BIN)/uv pip compile pyproject.toml --quiet --universal --python-ver
 # Without npm, the tests that use these packages skip and say so.
 NODE_PACKAGES := $(if $(shell command -v npm),tests/node_modules/.package-lock.json)
 
-.PHONY: help run test lint demo benchmarks lock
+.PHONY: help install run test lint demo benchmarks lock
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "make %-12s %s\n", $$1, $$2 }' Makefile
+
+install: .venv/.run ## Install the digestbot command in .venv/bin
 
 run: .venv/.run ## Start the app
 	@exec $(BIN)/digestbot serve $(ARGS)
