@@ -9,7 +9,7 @@ from bot.jobs.posting.planner import Plan, decide
 from bot.jobs.posting.problems import configuration_problems
 from bot.jobs.posting.target import NOT_BUSIEST
 from bot.jobs.reading.sync import ask_recheck
-from bot.jobs.runtime import Runtime
+from bot.jobs.runtime import Outdated, Runtime
 from bot.store import installations, jobs, posts, repositories
 from bot.store.posts import DigestId
 
@@ -30,6 +30,9 @@ def _carry_out(connection: Connection, plan: Plan, now: datetime) -> None:
     installation = plan.estate.id
     if not installations.get(connection, installation):
         return
+    # A row for a repository that was transferred meanwhile would take the key that its new owner needs.
+    if plan.repos.keys() - repositories.of_installation(connection, installation).keys():
+        raise Outdated
     if plan.needs_survey:
         jobs.enqueue(connection, "survey", [installation], installation, now)
     for repo_id, since in plan.rechecks.items():

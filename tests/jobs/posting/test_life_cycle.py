@@ -75,6 +75,24 @@ async def test_renames_keep_one_history_and_one_post(scene):
     assert "Retitled #1" in await scene.say(api.post("September"), "/digest retitle api#1 Pages", "alicia")
 
 
+async def test_a_transferred_repository_keeps_its_post_and_an_archived_one_rests(scene):
+    api, web = scene.api(), scene.repository("web", ("Add dark mode", "alice"))
+    scene.github.repository("apex/.github").configure(f"post_as: {scene.medium}")
+    scene.github.install("apex")
+    await scene.install()
+    web.merge(**LATE)
+    web.archive()
+    api.transfer("apex")
+    await scene.later()
+    await scene.later(hours=2)
+    assert titles(api) == ["September 2025 digest: apex/api"]
+    assert await scene.writes_in(hours=2) == []
+
+    web.unarchive()
+    await scene.later()
+    assert "filters" in text(web.post())
+
+
 async def test_a_suspended_installation_is_left_alone_and_catches_up(scene):
     api = scene.api()
     await scene.install()
