@@ -16,6 +16,9 @@ from bot.writing.model.prompts import Question, prompt_budget
 
 Shape = TypeVar("Shape", bound=BaseModel)
 
+# An answer that opens with its JSON has no reasoning, though a sentence in it may quote the tag.
+_REASONING = re.compile(r"\A(?!\s*[{`]).*?</think>", re.S)
+
 
 class Asker:
     def __init__(self, settings: ModelSettings, memory: Memory, patience: int | None = None) -> None:
@@ -65,7 +68,7 @@ class Asker:
 
 def read_answer(text: str, shape: type[Shape]) -> Shape:
     """The first JSON object of that shape, past any reasoning block, fence or small talk."""
-    answer = text.rpartition("</think>")[2]
+    answer = _REASONING.sub("", text)
     for start in list(re.finditer(r'\{\s*"', answer))[:20]:
         with suppress(json.JSONDecodeError, RecursionError, ValidationError):
             return shape.model_validate(json.JSONDecoder().raw_decode(answer, start.start())[0])

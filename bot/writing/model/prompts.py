@@ -1,6 +1,7 @@
 """Questions for the model, from the templates in templates/prompts."""
 
 import json
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,11 +11,12 @@ from bot.resources import TEMPLATES
 
 LARGEST_PROMPT = 12_000
 """Tokens. Models skip more of a longer list, however large their context."""
+_CHAT_MARKER = re.compile(r"<(?=[|\uff5c]|/?(?:s|SYS|think|\w+_of_turn)>)|\[(?=/?(?:INST|SYSTEM_PROMPT)\])")
 
 
 def _quote(value: object) -> str:
     """Untrusted text goes in as JSON, so that it cannot pose as the prompt's own lines or as chat markers."""
-    return json.dumps(value, ensure_ascii=False).replace("<|", "< |")
+    return _CHAT_MARKER.sub(r"\g<0> ", json.dumps(value, ensure_ascii=False))
 
 
 _templates = Environment(

@@ -29,6 +29,7 @@ async def test_the_request_is_a_strict_schema_request(writer, model):
         f"```json\n{ANSWER}\n```",
         f'Sure! {{"note": 1}} Here it is:\n{ANSWER}\nAnything else?',
         f'<think>Perhaps {{"sentences": 3}}</think>{ANSWER}',
+        '{"sentences": [{"items": ["c1"], "text": "Stripped `</think>` from replies."}]}',
         [{"type": "thinking", "thinking": []}, {"type": "text", "text": ANSWER}],
     ],
 )
