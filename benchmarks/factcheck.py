@@ -28,6 +28,7 @@ DATA = Path(__file__).parent / "factcheck_data"
 FLIP = re.compile(r"\{(.*?)>(.*?)\}")
 NUMBER = re.compile(r"(?:(?<![\w.])|(?<=\bv))\d+(?:\.\d+)*(?!\w|\.\d)")
 IDENTIFIER = re.compile(r"(?<=`)[\w./:$-]{3,}(?=[`(=])|\b[A-Za-z]+\d\w*\b(?!\.\d)")
+RIVAL = "identifier from the same change"
 NAME = re.compile(r"(?<=[a-z,] )[A-Z][A-Za-z]+\b(?![\w.-]\w)")
 
 
@@ -106,6 +107,11 @@ def corruptions(case: Case, others: list[Case], chance: random.Random) -> Iterat
     joint = "" if case.ending.startswith(",") else " "
     yield "invented effect", f"{sentence.removesuffix('.')}{joint}{case.ending}.", sources
     yield "flipped meaning", FLIP.sub(r"\2", case.marked), sources
+    for match in IDENTIFIER.finditer(sentence):
+        if elsewhere := sorted(
+            name for name in set(IDENTIFIER.findall(record)) if name.lower() not in sentence.lower()
+        ):
+            yield RIVAL, swap(sentence, match, chance.choice(elsewhere)), sources
 
 
 def measure(cases: list[Case], verbose: bool) -> dict[str, list[bool]]:
@@ -131,12 +137,14 @@ def main() -> None:
     clones = dict(clone.partition("=")[::2] for clone in arguments.clones)
     cases = list(read_cases(DATA / ("held-out.txt" if arguments.held_out else "tuning.txt"), clones))
     right = measure(cases, arguments.verbose)
+    rivals = right.pop(RIVAL)
     rows = {"true sentences kept": right.pop("true")} | {f"{kind} caught": right[kind] for kind in sorted(right)}
     exact = (right[kind] for kind in ("number", "number from the same change", "identifier"))
     rows["all numbers and identifiers caught"] = [verdict for verdicts in exact for verdict in verdicts]
     rows["all corruptions caught"] = [verdict for verdicts in right.values() for verdict in verdicts]
+    rows[f"apart: {RIVAL}"] = rivals
     for label, verdicts in rows.items():
-        print(f"{label:36}{sum(verdicts):4} of {len(verdicts):<4}{sum(verdicts) / len(verdicts):7.1%}")
+        print(f"{label:40}{sum(verdicts):4} of {len(verdicts):<4}{sum(verdicts) / len(verdicts):7.1%}")
 
 
 if __name__ == "__main__":

@@ -28,6 +28,12 @@ STALE = Source(("fix: revalidation did not update the cache",), kind="fix")
 SWAP = Source(("Use Flit instead of Poetry in tests",))
 CYCLE = Source(("Fix include cycle",))
 TRUST = Source(("Trust headers from local sockets",), "Remote sockets are not affected by this header change.")
+PORT = Source(("Port `rope_quant` to gfx12",), "It keeps its sums in `acc_buffer`.\nThe gfx9 port is untouched.")
+LIMITS = Source(("Tune the upload pool",), "The pool has 8 workers.\nEach upload gets 5 retries.")
+NAMED = Source(("Select the container by name instead of assuming its index",), kind="fix")
+TYPES = Source(("Use shared types",), "RulesRecord -> RulesConfig.")
+FLAGS = Source(("Keep commas in headers",), "The parser now reads quoted values.\nIt needs libzip >= 2.0.")
+ALIAS = Source(("Fix aliases in interpret mode",), kind="fix")
 
 
 @pytest.mark.parametrize(
@@ -47,6 +53,12 @@ TRUST = Source(("Trust headers from local sockets",), "Remote sockets are not af
         ("Upgraded libzip to 2.0.", [PIN]),
         ("Revalidation now updates the cache.", [STALE]),
         ("Tests moved from Poetry to Flit.", [SWAP]),
+        ("Ported `rope_quant` to gfx12, with its sums in `acc_buffer`.", [PORT]),
+        ("The upload pool has 8 workers, and an upload gets 5 retries.", [LIMITS]),
+        ("Container selection no longer assumes an index.", [NAMED]),
+        ("Renamed `RulesRecord` to `RulesConfig`.", [TYPES]),
+        ("The header parser needs libzip 2.0 or later.", [FLAGS]),
+        ("Fixed aliases that interpret mode handled incorrectly.", [ALIAS]),
         ("Two changes landed in acme/shop: cursor paging for exports, and a repair for missing avatars.", [ADD, FIX]),
     ],
 )
@@ -98,6 +110,18 @@ def test_paraphrase_and_synthesis_pass(sentence, sources):
         ("Introduced a macro hygiene problem.", [HYGIENE], "did not cause"),
         ("Updated libzip to 1.9.", [BUMP], "gives 2.0 there"),
         ("Added cursor paging for exports.", [FIX], "says nothing about"),
+        ("Ported `acc_buffer` to gfx12.", [PORT], "of rope_quant, not of acc_buffer"),
+        ("Ported `rope_quant` to gfx9.", [PORT], "of gfx12, not of gfx9"),
+        ("Ported `rope_quant` and `rope_quant` to gfx12.", [PORT], "twice"),
+        ("The upload pool has 5 workers.", [LIMITS], "of 8, not of 5"),
+        ("The pool has 5 workers, and an upload gets 8 retries.", [LIMITS], "changed places"),
+        ("Container selection now assumes an index.", [NAMED], "ends what"),
+        ("The parser no longer reads quoted values.", [FLAGS], "brings about"),
+        ("`RulesConfig` became `RulesRecord`.", [TYPES], "other direction"),
+        ("The header parser needs libzip 2.0 or earlier.", [FLAGS], 'opposite of "earlier"'),
+        ("Interpret mode handles aliases incorrectly.", [ALIAS], "mends that fault"),
+        ("Fixed it.", [ALIAS], "says nothing about"),
+        ("/close the aliases in interpret mode.", [ALIAS], "a command"),
         ("Various updates were made.", [ADD], "says nothing about"),
     ],
 )

@@ -12,7 +12,7 @@ CODE = re.compile(r"`([^`]+)`")
 _FLAG = re.compile(r"(?<![\w-])--?[A-Za-z][\w-]*")
 
 
-def _is_identifier(token: str) -> bool:
+def is_identifier(token: str) -> bool:
     dotted = re.search(r"[^\W\d]\w\.[^\W\d]", token)
     return bool("_" in token or "::" in token or dotted or (token.count("/") > 1 and token.islower()))
 
@@ -48,7 +48,7 @@ def _unknown_tokens(sentence: str, record: Record) -> Iterator[str]:
 def _is_known(token: str, record: Record, opens: bool) -> bool:
     if QUANTITY.fullmatch(token) or _stands_in(token, record.text, edge=r"\w"):
         return True
-    if _is_identifier(token):
+    if is_identifier(token):
         return False
     if len(parts := re.split(r"[/-]", token)) > 1:
         return all(_is_known(part, record, opens and not index) for index, part in enumerate(parts))

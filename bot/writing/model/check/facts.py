@@ -6,6 +6,8 @@ from collections.abc import Iterator, Sequence
 from bot.writing.model.check.direction import reversed_moves
 from bot.writing.model.check.exact import CODE, inexact
 from bot.writing.model.check.numbers import wrong_numbers
+from bot.writing.model.check.outcome import wrong_outcomes
+from bot.writing.model.check.placement import misplaced
 from bot.writing.model.check.polarity import flipped
 from bot.writing.model.check.source import Record, Source
 from bot.writing.model.check.support import negated_words, speaks_of, unclaimed_effects, unsupported
@@ -16,7 +18,7 @@ LONGEST_SENTENCE = 400
 # would otherwise also be their evidence.
 _ANYWHERE = {
     "a web address": re.compile(r"://|\bwww\.|\bmailto:", re.I),
-    "a command": re.compile(r"(?<![\w.])/digest\b", re.I),
+    "a command": re.compile(r"(?<![\w.])/digest\b|^[/!]\w", re.I),  # other bots read the start of a line
     "a reference by number": re.compile(r"#\d|\bGH-\d", re.I),
 }
 _OUTSIDE_CODE = {
@@ -24,6 +26,11 @@ _OUTSIDE_CODE = {
     "markup": re.compile(r"\]\(|<[A-Za-z/!]|`|\{\s*\""),
     "the first or second person": re.compile(r"\b(?:I(?![/\w])|[Ww]e\b|[Oo]ur\b|[Yy]our?\b)"),
 }
+_CHECKS = (
+    *(wrong_numbers, inexact, misplaced),
+    *(unclaimed_effects, unsupported),
+    *(negated_words, flipped, wrong_outcomes, reversed_moves),
+)
 
 
 def problems(sentence: str, sources: Sequence[Source], names: str = "") -> list[str]:
@@ -33,8 +40,7 @@ def problems(sentence: str, sources: Sequence[Source], names: str = "") -> list[
     if not any(speaks_of(sentence, source) for source in sources):
         return ["it says nothing about the work it cites"]
     record = Record(sources, names)
-    checks = (wrong_numbers, inexact, unclaimed_effects, unsupported, negated_words, flipped, reversed_moves)
-    return list(dict.fromkeys(problem for check in checks for problem in check(sentence, record)))
+    return list(dict.fromkeys(problem for check in _CHECKS for problem in check(sentence, record)))
 
 
 def _malformed(sentence: str) -> Iterator[str]:

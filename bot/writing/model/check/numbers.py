@@ -3,12 +3,13 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from itertools import islice
 
 from bot.writing.model.check.source import Record
 from bot.writing.model.check.words import clauses, is_content, stem, stems, terms, with_synonyms, words
 
-_THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}\b)")
+THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}\b)")
 _DATE = re.compile(r"\b(\d{4})-(\d\d)-(\d\d)\b")
 _UNITS = {
     "%": r"%|percent\b",
@@ -85,11 +86,12 @@ def _misplaced_numbers(clause: str, record: Record) -> Iterator[str]:
             yield f"the cited work says {word} of something else"
 
 
-def _quantities(text: str) -> set[tuple[str, str]]:
-    plain = _DATE.sub(r"\1 \1\2\3", _THOUSANDS.sub("", text))  # a day of the month vouches for nothing
+@lru_cache(maxsize=1024)
+def _quantities(text: str) -> frozenset[tuple[str, str]]:
+    plain = _DATE.sub(r"\1 \1\2\3", THOUSANDS.sub("", text))  # a day of the month vouches for nothing
     for count, word in _COUNTS.items():
         plain = re.sub(rf"(?i)\b{word}\b", str(count), plain)
-    return {(number, _unit(unit)) for number, unit in QUANTITY.findall(plain)}
+    return frozenset((number, _unit(unit)) for number, unit in QUANTITY.findall(plain))
 
 
 def _unit(written: str) -> str:
@@ -97,7 +99,7 @@ def _unit(written: str) -> str:
 
 
 def _unknown_numbers(sentence: str, record: Record) -> list[str]:
-    known = _quantities(record.text)
+    known = set(_quantities(record.text))
     known |= {(number, "") for number, _ in known}
     # "Three fixes" may count the citations, but a figure in digits is a quotation.
     for count in (len(record.sources), sum(len(source.titles) for source in record.sources)):

@@ -16,6 +16,7 @@ def flipped(sentence: str, record: Record) -> Iterator[str]:
     for clause in clauses(sentence):
         closest = _closest_statements(clause, sentence, record)
         yield from _opposites(clause, closest)
+        yield from _opposites(clause, record.statements)
         if _is_unfounded_negative(clause, closest):
             yield f'the cited work does not deny or remove anything as in "{clause.strip()}"'
         if _blames(clause, record):
@@ -51,12 +52,19 @@ def _closest_statements(clause: str, sentence: str, record: Record) -> list[str]
 
 
 def _opposites(clause: str, closest: list[str]) -> Iterator[str]:
-    said, recorded = stems(clause), stems(" ".join(closest))
+    clause = _spelt_out(clause)
+    said, recorded = stems(clause), stems(_spelt_out(" ".join(closest)))
     for sides in pairs("opposites"):
         for side, other in (sides, sides[::-1]):
             spans = side.spans(said)
             if spans and other.occur_in(recorded) and not (other.occur_in(said) or side.occur_in(recorded)):
                 yield f'the cited work says the opposite of "{" ".join(words(clause)[slice(*spans[0])])}"'
+
+
+def _spelt_out(text: str) -> str:
+    """With "< 2.0" as "older 2.0", and no "longer" that is not about length."""
+    text = re.sub(r"(?i)\bno longer\b", "not", text)
+    return re.sub(r"(?<!-)([<>])=? ?(?=v?\d)", lambda sign: " older " if sign[1] == "<" else " newer ", text)
 
 
 def _is_unfounded_negative(clause: str, closest: list[str]) -> bool:

@@ -6,9 +6,10 @@ from itertools import pairwise
 
 from bot.writing.model.check.exact import CODE
 from bot.writing.model.check.source import Record, Source
-from bot.writing.model.check.words import clauses, is_content, pairs, stem, terms, with_synonyms, words
+from bot.writing.model.check.words import clauses, cues, is_content, pairs, stem, terms, with_synonyms, words
 
 SHARED_PREFIX = 6
+SHORTEST_PART = 5
 MOST_NOVEL = 1 / 3
 _NEGATING_PREFIX = re.compile(r"^(?:un|dis|in|non|mis|de)(?=[a-z]{4})")
 _CONSEQUENCE = re.compile(r"(?:and )?(?:\w+ing|so|which|thereby)\b")
@@ -55,7 +56,8 @@ def _is_new_claim(verdicts: list[tuple[str, bool]], *, is_consequence: bool) -> 
 
 def speaks_of(sentence: str, source: Source) -> bool:
     """Whether citing `source` tells the reader anything about it."""
-    said = {term for term in terms(sentence) if is_content(term)}
+    # "Fixed" alone would speak of every fix.
+    said = {term for term in terms(sentence) if is_content(term) and not cues("remedy", "removal").occur_in([term])}
     return bool(said & source.terms or said & with_synonyms(terms(" ".join(source.titles))))
 
 
@@ -68,6 +70,9 @@ def _is_supported(stemmed: str, record: Record) -> bool:
         return True
     if any(claim.occur_in([stemmed]) for claim, _ in pairs("effects")):  # and the effects check these
         return True
+    compounds = (term for term in record.terms if not _NEGATING_PREFIX.match(term))
+    if len(stemmed) >= SHORTEST_PART and any(term.endswith(stemmed) for term in compounds):
+        return True  # "proxy" in "reverseproxy"
     return len(stemmed) >= SHARED_PREFIX and any(term.startswith(stemmed[:SHARED_PREFIX]) for term in record.terms)
 
 
