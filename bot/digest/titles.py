@@ -21,15 +21,15 @@ _BRACKET = re.compile(
     r"|#([a-z]{2,20})\s+"
 )
 _PREFIX = re.compile(
-    r"(?P<name>`?[\w@./+&*{},-]{1,50}`?(?:,? [\w./+&-]{1,25}){0,2}?) ?(?:[(\[](?P<scope>[^()\[\]]{0,60})[)\]])?"
-    r"(?P<bang>!)? ?(?::(?!:|//)|：)\s*"
+    r"(?P<name>`?[\w@./+&*{},-]{1,50}`?(?:,? [\w./+&-]{1,25}){0,2}?)(?:!(?=\()| )?"
+    r"(?:[(\[](?P<scope>[^()\[\]]{0,60})[)\]])?(?P<bang>!)? ?(?::(?!:|//)|：)\s*"
 )
 _LOOSE_PREFIX = re.compile(r"(?P<name>[A-Za-z]{2,12})(?:\((?P<scope>[^()]{1,60})\)(?P<bang>!)?\s+|\]\s*| [-–|] )")
 _TRAILER = re.compile(
     rf"(?:[(\[](?:{_CLOSING}?(?:{_NUMBER}|{_TICKET})[, ]*)+[)\]]|\([a-z.]+/\d+\)"
     r"|[(\[](?i:skip[ -]ci|ci[ -]skip|no ci|nfci?|wip)[)\]]"
-    rf"|(?:[,;.-] {_CLOSING}|(?<=.{{20}}) (?:fixes|closes|resolves) (?i:issue )?)(?:{_NUMBER}|https?://\S+)"
-    r""
+    rf"|(?:[,;.-] {_CLOSING}|(?<=.{{20}}) (?i:fixes|closes|resolves) (?i:issue )?)(?:{_NUMBER}|https?://\S+)"
+    r"|(?<=\d\))/"
     r"|[.,] NFCI?| (?:by doing|with|in|including|for)(?: the)? following(?: \w+)?|(?<!\.)\.|[:,;。]|(?<=\w)!)$"
 )
 _CASUAL_STOP = re.compile(
@@ -39,6 +39,8 @@ _CASUAL_STOP = re.compile(
 """A full stop that no capital follows."""
 _MARKDOWN_LINK = re.compile(r"\[([^\[\]]+)\]\(https?://[^)\s]+\)")
 _BRANCH_NAME = re.compile(r"[\w-]+/[\w/. -]+|[a-zA-Z0-9]+(?:[-_][a-zA-Z0-9]+){2,}|patch[- ]\d+")
+_RUN_ON = re.compile(r"[A-Z]\w+(?:-[A-Z][A-Za-z]\w+){3,}|[A-Z]\w+(?:-[A-Z][A-Z]\w+){2}")
+"""Several tags joined by hyphens: `Solver-GPU-ARM64`."""
 _VERSION = re.compile(r"(?:release[-/ ]?|stable[-/ ]?|v)?\d[\d./xXnN-]*")
 
 
@@ -54,6 +56,8 @@ class Title:
 
     @property
     def says_nothing(self) -> bool:
+        if "signedoffby" in self.declared:
+            return True
         found = re.findall(r"[^\W\d_]+", self.text.lower())
         return lexicon.words("empty").issuperset(found) and not re.search(r"\d\.\d", self.text)
 
@@ -104,7 +108,7 @@ def _split_front(text: str) -> tuple[list[str], bool, str]:
             labels += _parts(match[1] or match[2] or match[3])
         elif (match := _PREFIX.match(text) or _LOOSE_PREFIX.match(text)) and _is_prefix(match, bool(labels)):
             labels += _parts(match["name"]) + _parts(match["scope"] or "")
-            breaking |= bool(match["bang"])
+            breaking |= bool(match["bang"]) or "!(" in match[0]
         else:
             return labels, breaking, text
         text = text[match.end() :]
@@ -128,7 +132,9 @@ def _is_prefix(match: re.Match[str], after_tags: bool) -> bool:
 
 def _parts(label: str) -> list[str]:
     label = label.strip(" :`!")
-    parts = [part.strip(" `") for part in re.split(r"[,()]| & ", label)]
+    if _RUN_ON.fullmatch(label):
+        return label.split("-")
+    parts = [part.strip(" `") for part in re.split(r",(?![^{]*\})|[()]| & ", label)]
     slashed = re.split(r"[/+& ]", label)
     return slashed if all(map(is_kind_tag, slashed)) and not is_kind_tag(label) else parts
 

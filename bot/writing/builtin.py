@@ -9,7 +9,7 @@ from bot.writing.choice import headliners
 from bot.writing.focus import focus, main_theme
 from bot.writing.helping import help_given
 from bot.writing.lines import cite, quoted
-from bot.writing.narrative import Narrative, Section, Sentence
+from bot.writing.narrative import Cite, Narrative, Section, Sentence
 from bot.writing.other_work import kind_line, reverted
 from bot.writing.record import impact, upgrade
 from bot.writing.room import room_for
@@ -31,17 +31,21 @@ def write(digest: Digest, style: Style = "standard") -> Narrative:
         parts.append(Section("other", "Also this month" if items else "This month", rest))
         opening = list(lead.told(digest, clear, opening=True))
     else:
-        noticed = {entry for notice in digest.notices[: room.notices] for entry in notice.entries}
-        listed = [item for item in items if not noticed.issuperset(item.visible)]
-        parts += sections.work(digest, listed, room, main_theme(digest, items)) if style != "brief" else ()
         opening = list(_main_work(digest, items))
+        told = {entry.id for notice in digest.notices[: room.notices] for entry in notice.entries}
+        if room.tight:
+            told.update(
+                id_ for line in opening for part in line.parts if isinstance(part, Cite) for id_ in part.changes
+            )
+        listed = [item for item in items if not told.issuperset(entry.id for entry in item.visible)]
+        parts += sections.work(digest, listed, room, main_theme(digest, items)) if style != "brief" else ()
     parts.append(impact(items, room))
     return Narrative(tuple(_lead(digest, opening)), tuple(part for part in parts if part.sentences))
 
 
 def _main_work(digest: Digest, items: Sequence[WorkItem]) -> Iterator[Sentence]:
-    about = focus(digest, items)
     chosen = headliners(digest, items, 2 if len(items) < _FULL_MONTH else 3)
+    about = focus(digest, items, chosen)
     yield from filter(None, [about])
     yield from lead.told(digest, chosen, opening=not about, known=main_theme(digest, items) if about else "")
     if chosen and len(items) >= _FULL_MONTH:

@@ -47,6 +47,8 @@ def starts_with_verb(found: Verb, rest: list[str], *, after_adverb: bool) -> boo
         return _takes_preposition(found, rest)
     if base == "support" and rest[0].islower() and (second := lexicon.verb(following)):
         return second[1:] != ("base", "plain")
+    if _is_modifier(found, rest):
+        return False
     if following == "support" and form == "base" and base in words("supported", "verbs"):
         return False
     if after_adverb or following in words("determiners") or (following == "new" and form in ("base", "past")):
@@ -56,6 +58,21 @@ def starts_with_verb(found: Verb, rest: list[str], *, after_adverb: bool) -> boo
     if certainty == "rare":
         return form == "base" and not is_heading and _has_object(base, rest)
     return form in ("base", "present") and not is_heading
+
+
+def _is_modifier(found: Verb, rest: list[str]) -> bool:
+    """`deleted rows support`, `mounted folders being hidden` and `publish command support tar` start with no verb."""
+    base, form, certainty = found
+    if base in _OWN_ACTIONS or base in words("adding") or rest[0].lower() in words("determiners"):
+        return False
+    if rest[1:2] == ["support"] and base in words("supported", "verbs"):
+        return True
+    if form == "past":
+        return "being" in rest[1:3] or rest[-1] in words("activities") - {"support", "fixes", "changes"}
+    if len(rest) == 1 and certainty == "usual" and base not in words("trusted", "verbs") and rest[0].endswith("ing"):
+        return True
+    is_subject = rest[0] in words("parts") and rest[1:2] in (["support"], ["supports"]) and len(rest) > 2
+    return (is_subject and rest[2] not in words("prepositions")) or (base == "clear" and rest[0].startswith("behavio"))
 
 
 def later_verbs(rest: list[str], first: Form) -> dict[int, str] | None:
@@ -133,7 +150,7 @@ def _continues(found: Verb, first: Form, before: list[str], following: list[str]
     if certainty == "plain" and after != "of":
         return True
     if after in words("prepositions"):
-        return None if base in _MOVES and after in ("to", "from") else False
+        return None if base in (*_MOVES, "refactor") and after in ("to", "from") else False
     if after.startswith(("`", "--")):
         return True
     if certainty == "rare":

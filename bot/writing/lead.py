@@ -5,13 +5,16 @@ from itertools import pairwise
 
 from bot.digest import lexicon
 from bot.digest.model import Digest, WorkItem
-from bot.writing.choice import LONG_CLAUSE
-from bot.writing.lines import SUPPORT, area, cite, located, phrase_of, place, quoted, words_of
+from bot.writing.choice import LONG_CLAUSE, reads_well
+from bot.writing.fluency import roughness
+from bot.writing.lines import SUPPORT, cite, located, phrase_of, place, quoted, spoken_area, words_of
 from bot.writing.narrative import Sentence, Span
 from bot.writing.spans import Parts, sentence, series
 
 _CLAUSES = 3
-_SHARED_VERBS = ("added", "fixed", "enabled", "removed", "implemented", "updated")
+_SMOOTH = 0.36
+"""The roughness of one unknown word."""
+_SHARED_VERBS = ("added", "fixed", "enabled", "removed", "implemented", "updated", "upgraded")
 
 
 def fixes(digest: Digest, items: Sequence[WorkItem], chosen: Sequence[WorkItem]) -> Sentence | None:
@@ -19,18 +22,16 @@ def fixes(digest: Digest, items: Sequence[WorkItem], chosen: Sequence[WorkItem])
     if any(item.kind == "fix" for item in chosen):
         return None
     noticed = {entry for notice in digest.notices for entry in notice.entries}
-    main = [item for item in items if item.kind == "fix" and item.visible[0] not in noticed][:6]
+    main = [item for item in items if item.kind == "fix" and item.visible[0] not in noticed][:8]
     faults = [fault for item in main if (fault := _fault(item))][:2]
     return (
-        sentence("Fixes addressed " if faults[1:] else "Fixes included one for ", *series(faults), ".")
-        if faults
-        else None
+        sentence("Fixes addressed " if faults[1:] else "One fix addressed ", *series(faults), ".") if faults else None
     )
 
 
 def told(digest: Digest, items: Sequence[WorkItem], *, opening: bool, known: str = "") -> Iterator[Sentence]:
     """Items with a verb of their own, then the rest in quotation marks. `known` is an area that needs no naming."""
-    worded = [item for item in items if phrase_of(item.visible[0]).form == "past"]
+    worded = [item for item in items if reads_well(item.visible[0])]
     runs = list(_runs(worded, known))
     name = digest.subject.person.display if digest.subject.person and opening else None
     for position, (where, run) in enumerate(runs):
@@ -52,12 +53,18 @@ def _fault(item: WorkItem) -> Parts | None:
     tokens = text.split()[1:]
     if not parts or len(tokens) < 3 or {"-", "and", "&", "to", "issues"} & {*tokens} or "," in text:
         return None
+    if (
+        roughness(text) > _SMOOTH
+        or (lexicon.words("problems") | lexicon.words("faults")).isdisjoint(tokens[:4])
+        or "typo" in text
+    ):
+        return None
     return [*_without("fixed ", parts), cite([item])]
 
 
 def _runs(items: Sequence[WorkItem], known: str) -> Iterator[tuple[str | None, Sequence[WorkItem]]]:
     """The items of each sentence, with the area that opens it if theirs cannot close their own clauses."""
-    areas = {item: area(item.visible[0], known) for item in items}
+    areas = {item: spoken_area(item.visible[0], known) for item in items}
     fronted = {areas[item] for item in items if located(item.visible[0], known) is None}
     fronted |= {where for where in areas.values() if list(areas.values()).count(where) > 1}
     by_area: dict[str | None, list[WorkItem]] = {}
@@ -91,12 +98,12 @@ def _predicate(items: Sequence[WorkItem], where: str | None, known: str) -> Part
     clauses = []
     for verb, within in _by_verb(items).items():
         # What follows "support for a" would seem to be supported too, and what precedes "b in c" to be in c.
-        within.sort(key=lambda item: (_adds_support(item), not area(item.visible[0], known)))
+        within.sort(key=lambda item: (_adds_support(item), not spoken_area(item.visible[0], known)))
         first, *rest = (
             [*((not where and located(item.visible[0], known)) or words_of(item.visible[0])), cite([item])]
             for item in within
         )
-        said = SUPPORT if _adds_support(within[0]) else f"{verb} "
+        said = SUPPORT if all(_supports_one_thing(item, where or known) for item in within) else f"{verb} "
         clauses.append(series([first, *(_without(said, words) for words in rest)]))
     return series(clauses)
 
@@ -105,13 +112,21 @@ def _adds_support(item: WorkItem) -> bool:
     return phrase_of(item.visible[0]).text.startswith(SUPPORT)
 
 
+def _supports_one_thing(item: WorkItem, known: str) -> bool:
+    """After `support for a in b`, a bare `c` could go with either."""
+    rest = phrase_of(item.visible[0]).text.removeprefix(SUPPORT).split()
+    is_plain = lexicon.words("prepositions").isdisjoint(rest) and not spoken_area(item.visible[0], known)
+    return _adds_support(item) and is_plain
+
+
 def _shareable_verb(item: WorkItem) -> str | None:
-    """None if it has a second verb, which would seem to take the next item as its object."""
+    """None if it has a second verb, which would seem to take the next item as its object, or starts like one."""
     verb, *rest = phrase_of(item.visible[0]).text.split()
     has_second = any(
         before[-1] in ",;:&+" or before in ("and", "to") for before, word in pairwise(rest) if lexicon.verb(word)
     )
-    return verb if verb in _SHARED_VERBS and not has_second else None
+    reads_as_verb = bool(rest) and rest[0].endswith("ed") and lexicon.verb(rest[0])
+    return verb if verb in _SHARED_VERBS and not (has_second or reads_as_verb) else None
 
 
 def _without(opening: str, parts: Parts) -> Parts:

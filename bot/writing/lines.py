@@ -15,6 +15,8 @@ SUPPORT = "added support for "
 _COMPOUND = re.compile(
     r"[,;:(]| (?:when|if|so|that|which|instead|unless|because|while|after|before|without|to \w+ \w+)\b"
 )
+_INTERFACES = ("API", "CLI", "GUI", "SDK", "TUI", "UI")
+_STATES_THE_RESULT = re.compile(r"\b(?:now|no longer)\b")
 _SAYS_FIX = ("fix", "bug", "correct", "resolv", "repair")
 
 
@@ -44,7 +46,16 @@ def area(entry: Entry, heading: str = "") -> str | None:
     if not tags:
         return None
     topic = known_topics().get(key_of(tags[-1]), tags[-1])
-    return tags[-1] if topic.islower() else topic
+    return tags[-1] if topic.islower() and not tags[-1].isupper() else topic
+
+
+def spoken_area(entry: Entry, heading: str = "") -> str | None:
+    """Its area, if that can follow `in`: a letter or a word such as `Example` would not read as a place."""
+    where = area(entry, heading)
+    if not where or where in known_topics().values():
+        return where
+    is_word = not where.islower() and where.lower() in lexicon.words("vague") | lexicon.words("minor")
+    return None if len(where) < 2 or is_word else where
 
 
 def label_of(entry: Entry, heading: str = "") -> str | None:
@@ -56,7 +67,7 @@ def label_of(entry: Entry, heading: str = "") -> str | None:
 
 def located(entry: Entry, heading: str = "") -> Parts | None:
     """Its words with its area at the end. None where the area would seem to belong to the last few words only."""
-    where, words = area(entry, heading), phrase_of(entry).text
+    where, words = spoken_area(entry, heading), phrase_of(entry).text
     if not where or _already_says(entry):
         return words_of(entry)
     preposition = _preposition(where)
@@ -68,7 +79,12 @@ def located(entry: Entry, heading: str = "") -> Parts | None:
 def place(where: str) -> Parts:
     """A tag in lower case is set as code, or `in time` would read as English."""
     is_package = where.islower() and " " not in where and where not in known_topics().values()
-    return [Span(f"{_preposition(where)} "), *([Span(where, "code")] if is_package else marked(where))]
+    name = [Span(where, "code")] if is_package or where.count("/") > 1 else marked(with_the(where))
+    return [Span(f"{_preposition(where)} "), *name]
+
+
+def with_the(name: str) -> str:
+    return f"the {name}" if name in _INTERFACES else name
 
 
 def _already_says(entry: Entry) -> bool:
@@ -77,6 +93,8 @@ def _already_says(entry: Entry) -> bool:
 
 
 def _preposition(where: str) -> str:
+    if where in _INTERFACES:
+        return "in"
     return "for" if (key_of(where) in known_topics() and not where.islower()) or any(map(str.isdigit, where)) else "in"
 
 
@@ -97,7 +115,16 @@ def quoted(entry: Entry, longest: int = 110) -> Parts:
     if entry.headline.vague and entry.headline.text.startswith(("Small change in", "Change in")):
         return list(marked(f"a {entry.headline.text[0].lower()}{entry.headline.text[1:]}"))
     where = area(entry)
+    if _hides_that_it_is_a_fix(entry):
+        where = f"fix({where})" if where else "fix"
     return [Span(f"“{where}: " if where else "“"), *marked(shortened(entry.headline.text, longest)), Span("”")]
+
+
+def line_words(entry: Entry) -> Parts:
+    """Among reworded lines, a title that was not reworded stands in quotation marks, unless it is a sentence."""
+    words = phrase_of(entry)
+    stands_alone = entry.retitled or entry.headline.vague or _STATES_THE_RESULT.search(words.text)
+    return words_of(entry) if words.form != "written" or stands_alone else [Span("“"), *words_of(entry), Span("”")]
 
 
 def quoted_title(title: str) -> Parts:
@@ -106,7 +133,7 @@ def quoted_title(title: str) -> Parts:
 
 def bullet(item: WorkItem, *, heading: str = "", kinds_mixed: bool = False) -> Sentence:
     main, *others = item.visible
-    parts = words_of(main)
+    parts = line_words(main)
     label = label_of(main, heading)
     if label and not main.retitled:
         parts = uncapitalised(parts)

@@ -10,6 +10,8 @@ from bot.digest import lexicon
 from bot.digest.headlines import Headline
 from bot.digest.lexicon import Form, conjugate, words
 from bot.digest.vocabulary import read_table
+from bot.writing.articles import with_articles
+from bot.writing.fluency import is_broken
 from bot.writing.grammar import is_sentence, later_verbs, starts_with_verb
 from bot.writing.things import with_verb
 
@@ -47,7 +49,9 @@ def phrase(headline: Headline, kind: Kind) -> Phrase:
     worded = _negative(tokens) or _action(_spelled_out(tokens))
     if not worded and (completed := with_verb(tokens, kind, headline.title)):
         worded = Phrase(completed, "past")
-    return Phrase(_with_article(worded.text), worded.form) if worded else Phrase(text, "written")
+    if not worded or is_broken(worded.text):
+        return Phrase(text, "written")
+    return Phrase(with_articles(worded.text), worded.form)
 
 
 def shortened(text: str, longest: int = LONGEST) -> str:
@@ -59,11 +63,6 @@ def shortened(text: str, longest: int = LONGEST) -> str:
             if start.count("`") % 2 == 0 and start.count("(") <= start.count(")") and len(start) > longest / 4:
                 return start.rstrip(",;:") + mark
     return f"{text[:longest]}…"
-
-
-def _with_article(text: str) -> str:
-    fault = re.match(r"fixed (\w+) (?:in|on|when|with|that|where) ", text)
-    return text.replace(" ", " a ", 1) if fault and fault[1] in words("faults") else text
 
 
 def _negative(tokens: list[str]) -> Phrase | None:
@@ -111,8 +110,8 @@ def _action(tokens: list[str]) -> Phrase | None:
         return Phrase(" ".join(["now", *adverb, conjugate(base, form), *rest]), "present")
     if base == "allow" and rest[0] == "to" and (allowed := lexicon.verb(rest[1]) if rest[1:] else None):
         rest = [conjugate(allowed[0], "gerund"), *rest[2:]] if "and" not in rest else rest
-    if base == "support" and not adverb and rest[0] != "and":
-        return Phrase(" ".join(["added support for", *rest]), "past")
+    if base == "support" and rest[0] != "and" and adverb in ([], ["also"], ["properly"], ["correctly"]):
+        return None if rest[0] in words("prepositions") else Phrase(" ".join(["added support for", *rest]), "past")
     return Phrase(" ".join([*adverb, conjugate(base, form), *rest]), "past")
 
 

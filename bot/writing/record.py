@@ -8,7 +8,7 @@ from bot.digest.impact import has_baseline, measurement
 from bot.digest.model import Digest, Entry, Notice, WorkItem
 from bot.digest.notices import is_breaking
 from bot.digest.titles import Title
-from bot.writing.lines import label_of, labelled, words_of
+from bot.writing.lines import label_of, labelled, line_words
 from bot.writing.narrative import Cite, Section, Sentence, Span
 from bot.writing.phrases import phrase, shortened
 from bot.writing.room import Room
@@ -46,7 +46,7 @@ def _notice(digest: Digest, notice: Notice) -> Sentence:
     label = label_of(entry)
     if is_breaking(entry):
         label = f"{label}, breaking" if label else "Breaking"
-    return labelled(label, [*words_of(entry), cited, *_quotation(notice.quote)], as_typed=entry.retitled)
+    return labelled(label, [*line_words(entry), cited, *_quotation(notice.quote)], as_typed=entry.retitled)
 
 
 def _fate(heading: str, line: str) -> str | None:
@@ -57,7 +57,7 @@ def _fate(heading: str, line: str) -> str | None:
 
 def _result(entry: Entry, quote: str) -> Sentence:
     said = _quotation(None if entry.change.title.replace("**", "").endswith(quote) else quote)
-    return labelled(label_of(entry), [*words_of(entry), Cite((entry.id,)), *said], as_typed=entry.retitled)
+    return labelled(label_of(entry), [*line_words(entry), Cite((entry.id,)), *said], as_typed=entry.retitled)
 
 
 def _quotation(quote: str | None) -> Parts:

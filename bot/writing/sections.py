@@ -1,6 +1,5 @@
 """The lists of work under the lead: by theme in a big month, and otherwise by kind."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from bot.config.model import Kind
@@ -9,7 +8,7 @@ from bot.digest.routine import is_routine
 from bot.writing.choice import best
 from bot.writing.lines import bullet, cite
 from bot.writing.narrative import Section, Sentence
-from bot.writing.other_work import kind_line, reverted, routine
+from bot.writing.other_work import kind_line, reverted, routine, upkeep
 from bot.writing.room import Room
 from bot.writing.spans import sentence
 
@@ -33,33 +32,40 @@ _SMALLEST_THEME = 4
 
 def work(digest: Digest, items: Sequence[WorkItem], room: Room, known: str) -> Iterator[Section]:
     """`known` is an area that the lead has named for nearly all of it."""
-    found = _headed_themes(digest, items)[: len(room.per_theme)]
-    themes = [
-        *((theme, room.per_kind) for theme in digest.themes if theme.configured),
-        *zip(found, room.per_theme, strict=False),
-    ]
+    found = _headed_themes(digest, items)[: len(room.per_theme) + room.minor_themes]
+    configured = [theme for theme in digest.themes if theme.configured]
+    listed = [*((theme, room.per_kind) for theme in configured), *zip(found, room.per_theme, strict=False)]
     untold = set(items)
-    for theme, most in themes:
+    for theme, most in listed:
         shown = best([item for item in theme.items if item in untold], most)
         yield Section("work", theme.name, tuple(bullet(item, heading=theme.name, kinds_mixed=True) for item in shown))
-    themed = {item for theme, _ in themes for item in theme.items}
-    by_kind = defaultdict(list)
-    for item in items:
-        if item not in themed and not is_routine(item.visible[0]):
-            by_kind[item.kind].append(item)
-    lines, headed = [], bool(themes)
-    for kind, heading in KIND_HEADINGS.items():
-        if not (within := by_kind[kind]):
-            continue
-        if kind in _MAIN or (not found and len(within) >= max(4, len(items) / (2 if kind == "chore" else 4))):
-            title = f"Other {heading.lower()}" if kind in _MAIN and any(i.kind == kind for i in themed) else heading
-            most = room.beside_themes if found else room.per_kind if kind in _MAIN else room.beside_themes + 1
+    lines = [
+        kind_line(theme.name, within, room.per_line)
+        for theme in found[len(room.per_theme) :]
+        if (within := [item for item in theme.items if item in untold])
+    ]
+    themed = {item for theme in (*configured, *found) for item in theme.items}
+    by_kind = _by_kind([item for item in items if item not in themed and not is_routine(item.visible[0])])
+    headed, minor = bool(listed), {}
+    for kind, within in by_kind.items():
+        heading = KIND_HEADINGS[kind]
+        title = f"Other {heading.lower()}" if kind in _MAIN and any(i.kind == kind for i in themed) else heading
+        fills_the_month = not found and len(within) >= max(4, len(items) / (2 if kind == "chore" else 4))
+        if fills_the_month or (kind in _MAIN and not (found and room.tight)):
+            most = room.beside_themes if found else room.per_kind if kind in _MAIN else room.beside_themes + 2
             yield Section("work", title, _listed(within, most, known))
             headed = True
+        elif room.tight and kind not in (*_MAIN, "perf"):
+            minor[heading] = within
         else:
-            lines.append(kind_line(heading, within, room.per_line, known))
-    lines += [*routine(items), *reverted(digest, room.per_line + 1)]
+            lines.append(kind_line(title, within, room.per_line, known))
+    lines += [upkeep(minor, items)] if room.tight and minor else routine(items)
+    lines += reverted(digest, 1 if room.tight else room.per_line + 1)
     yield Section("other", "Also this month" if headed else "This month", tuple(lines))
+
+
+def _by_kind(items: Sequence[WorkItem]) -> dict[Kind, list[WorkItem]]:
+    return {kind: within for kind in KIND_HEADINGS if (within := [item for item in items if item.kind == kind])}
 
 
 def _headed_themes(digest: Digest, items: Sequence[WorkItem]) -> list[Theme]:

@@ -78,7 +78,12 @@ def _adds(tokens: list[str], head: list[str], title: Title) -> bool:
     if head[-1] in words("additions") and (len(head) == 1 or not lexicon.verb(head[0])):
         return words("desirable").isdisjoint(head)
     may_be_sentence = len(head) > 2 and any((lexicon.verb(word) or ())[1:2] == ("base",) for word in head[1:-1])
-    if may_be_sentence or len(head) > 4 or head[-1] in ("commit", "pass", "version", "work"):
+    if (
+        may_be_sentence
+        or words("problems") & {*head}
+        or len(head) > 4
+        or head[-1] in ("commit", "pass", "version", "work")
+    ):
         return False
     declared = any(tag.startswith("fea") for tag in title.declared)
     is_new = len(head) > 1 and head[0] in words("adjectives") - {"fast", "first", "full", "simple"}
@@ -89,4 +94,5 @@ def _fixes(tokens: list[str], lower: list[str], title: Title) -> bool:
     declared = any(tag.startswith(("fix", "bug")) for tag in title.declared)
     plain = words("desirable").isdisjoint(lower) and not any(word.startswith("fix") for word in lower)
     plain &= len(lower) <= _LONGEST_BARE_FAULT or not words("problems").isdisjoint(lower[:4])
+    plain &= not lower[0].endswith("ed") or lower[0] in words("problems")
     return declared and plain and lower[0] not in words("adjectives") and _names_a_thing(tokens[0])

@@ -52,8 +52,49 @@ def test_a_full_month_leads_with_its_topic_its_features_and_a_fix():
     digest = digest_of([*numbered([*titles, "fix: crash on empty files"]), *filler(6, kind="chore")])
     assert lead_of(digest) == (
         "September's work centred on Pallet. In Pallet, it added paging, sorting and search. "
-        "Fixes included one for a crash on empty files."
+        "One fix addressed a crash on empty files."
     )
+
+
+def test_the_lead_passes_over_a_title_that_makes_a_poor_sentence():
+    rough = change(1, "feat: add qk rope+quant path w/ fp8 -> bf16 cvt", lines=3000)
+    digest = digest_of([rough, *numbered(["feat: add paging", "feat: add sorting"], 2), *filler(3, kind="chore")])
+    assert digest.items[0].entries[0].change == rough
+    assert lead_of(digest) == "September's work added paging and sorting."
+
+
+def test_the_lead_is_not_padded_with_trivia_or_centred_on_it():
+    digest = digest_of([change(1, "feat: add paging"), *filler(6, kind="docs")])
+    assert lead_of(digest) == "September's work added paging."
+
+
+def test_a_quoted_fault_is_marked_as_fixed():
+    assert lead_of(digest_of([change(1, "fix: page is blank")])) == "September brought “fix: page is blank”."
+
+
+def test_a_line_of_minor_work_only_counts_what_says_nothing():
+    changes = [change(1, "docs: explain paging", "docs/a.md"), change(2, "docs: oops", "docs/b.md"), *filler(4)]
+    assert sections_of(digest_of(changes))["Also this month"] == ["Documentation: explained paging; and 1 more"]
+
+
+def test_release_steps_are_counted_and_the_last_is_quoted():
+    digest = digest_of([*numbered(["start version 3.1.2", "release version 3.1.2"]), *filler(4)])
+    assert sections_of(digest)["Also this month"] == [
+        "Housekeeping: 2 routine changes, such as “release version 3.1.2”"
+    ]
+
+
+def test_a_huge_month_tells_nothing_twice_and_gives_minor_themes_and_kinds_a_line():
+    areas = ("Pallet", "Quill", "Rudder", "Sonar", "Tiller")
+    changes = [each for at, name in enumerate(areas) for each in filler(30 - at, 100 * at + 1, f"feat({name})")]
+    digest = digest_of([*changes, *filler(20, 1000, "docs"), *filler(10, 2000, "ci")])
+    sections, narrative = sections_of(digest), write(digest)
+    lines = sections.pop("Also this month")
+    assert [len(each) for each in sections.values()] == [2, 2, 2]
+    assert {*sections, *(line.partition(":")[0] for line in lines[:2])} == set(areas)
+    assert lines[2:] == ["Other work: documentation (20) and CI (10)"]
+    listed = {id_ for part in narrative.sections for line in part.sentences for id_ in line.changes}
+    assert listed.isdisjoint(narrative.lead[1].changes)
 
 
 def test_a_contributors_lead_credits_their_help():

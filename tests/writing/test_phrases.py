@@ -42,15 +42,28 @@ def line_of(title, *paths, **fields):
         ("feat: SVG export", "Added SVG export"),
         ("feat: Option to print timings", "Added an option to print timings"),
         ("fix: crash on exit", "Fixed a crash on exit"),
-        ("fix: memory leak in the pool", "Fixed memory leak in the pool"),
+        ("fix: memory leak in the pool", "Fixed a memory leak in the pool"),
         ("Parser cleanup", "Cleaned up parser"),
         ("Small improvements to the pool", "Made small improvements to the pool"),
         ("[[Gpu] [fea](norm) add pad", "Norm: added pad"),
-        ("vet: go:fix directive checker", "vet: go:fix directive checker"),
+        ("vet: go:fix directive checker", "vet: “go:fix directive checker”"),
         ("Rework axes. Details:", "Reworked axes"),
         ("PR #812: Trim dumps", "Trimmed dumps"),
         ("Stopgap: turn off fast path", "Turned off fast path"),
-        ("cache layout v2", "Cache layout v2"),
+        ("cache layout v2", "“cache layout v2”"),
+        ("Loader now takes URLs", "Loader now takes URLs"),
+        ("Add retry option to MySQL backend", "Added a retry option to the MySQL backend"),
+        ("Add --quiet flag to build script", "Added the --quiet flag to build script"),
+        ("Add an flag for paging", "Added a flag for paging"),
+        ("Add user guide", "Added a user guide"),
+        ("Add input validation", "Added input validation"),
+        ("Remove unused field", "Removed an unused field"),
+        ("Fix handling of tabs", "Fixed the handling of tabs"),
+        ("Remove replace directive", "Removed replace directive"),
+        ("Pause polling when no jobs are pending", "Now pauses polling when no jobs are pending"),
+        ("[Solver-Mesh-GPU-ARM64] Add paging", "ARM64: added paging"),
+        ("feat!(net): drop retries", "Net: dropped retries"),
+        ("Handle paging in the pool Fixes #12", "Handled paging in the pool"),
     ],
 )
 def test_a_title_becomes_a_line(title, line):
@@ -60,7 +73,13 @@ def test_a_title_becomes_a_line(title, line):
 @pytest.mark.parametrize(
     "title",
     [
-        "Loader now takes URLs",
+        "Support call `make_pool` without parens",
+        "Allow fill global buffer",
+        "Fix pool not support tabs",
+        "Fix the path when execute patch",
+        "Deleted rows support using masks",
+        "Publish command support archives",
+        "Replace tabs to spaces",
         "Update fails on exit",
         "Build cache is stale",
         "Pasting not working in Firefox",
@@ -73,13 +92,13 @@ def test_a_title_becomes_a_line(title, line):
         "Исправить вход",
     ],
 )
-def test_a_title_in_doubt_is_kept_as_written(title):
-    assert line_of(title) == title
+def test_a_title_in_doubt_is_quoted_as_written(title):
+    assert line_of(title) == f"“{title.replace('`', '')}”"
 
 
 @pytest.mark.parametrize("title", ["fix: better error messages", "fix: page is blank", "feat: frobnicate the pool"])
 def test_no_verb_is_added_where_it_could_mislead(title):
-    assert line_of(title).lower() == title.partition(" ")[2]
+    assert line_of(title) == f"“{title.partition(' ')[2]}”"
 
 
 def test_a_title_that_says_nothing_says_where():
