@@ -1,5 +1,6 @@
 """The lines of a digest that come from the record rather than from a writer."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
@@ -36,11 +37,12 @@ def releases(digest: Digest, links: Links) -> str:
     """The newest few. Prereleases are named only in a month with nothing else."""
     found = [release for release in digest.releases if not release.prerelease] or list(digest.releases)
     several = len(digest.repositories) > 1
+    newest = sorted(found[-10:], key=lambda release: (release.repository, _version_order(release.tag)))
     shown = [
         link(
             f"{release.repository.rpartition('/')[2]} {release.tag}" if several else release.tag, links.release(release)
         )
-        for release in found[-10:]
+        for release in newest
     ]
     label = ("Prerelease" if found[0].prerelease else "Release") + "s" * (len(found) > 1) if found else ""
     earlier = [f"{len(found) - len(shown):,} earlier"] * (len(found) > len(shown))
@@ -89,6 +91,10 @@ def extent(theme: Theme) -> str:
     entries = [entry for item in theme.items for entry in item.visible]
     authors = len({entry.author for entry in entries if entry.author})
     return counted(len(entries), "change") + (f" by {authors:,} people" if authors > 1 else "")
+
+
+def _version_order(tag: str) -> list[tuple[str, int]]:
+    return [(text, int(number or 0)) for text, number in re.findall(r"(\D*)(\d{0,20})", tag)]
 
 
 def _totals(digest: Digest) -> Iterator[str]:

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 
 from bot.digest.change import Person
 from bot.digest.model import Digest, Entry, WorkItem
@@ -17,7 +18,8 @@ from bot.writing.spans import counted, sentence
 MOST_DESCRIBED = 100
 """In a longer list of people or repositories, each gets only a name and a link."""
 MOST_UNFOLDED = 10
-_LONGEST_TITLE = 256
+WHOLE_TITLE = 256
+_SHORT_ID = 10
 
 
 def repositories(digest: Digest, links: Links, posts: Mapping[str, str]) -> Fold:
@@ -36,7 +38,7 @@ def repositories(digest: Digest, links: Links, posts: Mapping[str, str]) -> Fold
     return Fold(summary, map(line, names), len(names), open=len(names) <= MOST_UNFOLDED)
 
 
-def contributors(digest: Digest, links: Links, posts: Mapping[str, str]) -> Fold:
+def contributors(digest: Digest, links: Links, posts: Mapping[str, str], *, names_only: bool = False) -> Fold:
     """In alphabetical order and without counts: a digest ranks nobody."""
     shown = [entry for item in digest.items for entry in item.visible]
     main = {entry.author: entry for entry in sorted(shown, key=lambda entry: not entry.is_delivered)[::-1]}
@@ -44,7 +46,7 @@ def contributors(digest: Digest, links: Links, posts: Mapping[str, str]) -> Fold
 
     def line(person: Person) -> str:
         name = person_link(person, links.post(posts[person.key]) if person.key in posts else links.person(person))
-        if len(roles) > 3 * MOST_DESCRIBED:
+        if names_only or len(roles) > 3 * MOST_DESCRIBED:
             return f"- {name}"
         helped = [role for role in ("co-author", "reviewer") if roles[person][role]]
         about = [_summary(main[person]) + ", and more" * (roles[person]["author"] > 1)] if person in main else []
@@ -57,7 +59,7 @@ def contributors(digest: Digest, links: Links, posts: Mapping[str, str]) -> Fold
     return Fold("Contributors, co-authors and reviewers" if helpers else "Contributors", map(line, people), len(people))
 
 
-def changes(digest: Digest, links: Links) -> Fold:
+def changes(digest: Digest, links: Links, longest: int) -> Fold:
     by_kind = defaultdict(list)
     for item in digest.items:
         for entry in item.visible:
@@ -70,14 +72,14 @@ def changes(digest: Digest, links: Links) -> Fold:
         if hidden
         else f"All {counted(count, 'change')}"
     )
-    return Fold(summary, _grouped(groups, links), count)
+    return Fold(summary, _grouped(groups, links, longest), count)
 
 
-def help_given(digest: Digest, links: Links) -> Fold:
+def help_given(digest: Digest, links: Links, longest: int) -> Fold:
     roles = (("Co-authored", digest.coauthored), ("Reviewed", digest.reviewed))
     groups = [(heading, [entry for entry in entries if not entry.hidden]) for heading, entries in roles]
     summary = some([heading.lower() for heading, entries in groups if entries] or [""], 0).capitalize()
-    return Fold(f"{summary} changes", _grouped(groups, links), sum(len(entries) for _, entries in groups))
+    return Fold(f"{summary} changes", _grouped(groups, links, longest), sum(len(entries) for _, entries in groups))
 
 
 def _roles(digest: Digest) -> dict[Person, Counter[str]]:
@@ -90,21 +92,23 @@ def _roles(digest: Digest) -> dict[Person, Counter[str]]:
     return roles
 
 
-def _grouped(groups: Sequence[tuple[str, Sequence[Entry]]], links: Links) -> Iterator[str]:
+def _grouped(groups: Sequence[tuple[str, Sequence[Entry]]], links: Links, longest: int) -> Iterator[str]:
     """A heading travels with its first entry, so that none is left without any."""
     for heading, entries in groups:
         for at, entry in enumerate(entries):
-            yield ("" if at else f"\n**{heading}**\n\n") + _entry_line(entry, links)
+            yield ("" if at else f"\n**{heading}**\n\n") + _entry_line(entry, links, longest)
 
 
-def _entry_line(entry: Entry, links: Links) -> str:
-    title = shortened(entry.title.removesuffix(f" (#{entry.change.number})").strip(), _LONGEST_TITLE)
+def _entry_line(entry: Entry, links: Links, longest: int) -> str:
+    """Where titles must be shortened, so is the address of a commit."""
+    change = entry.change if longest == WHOLE_TITLE else replace(entry.change, sha=entry.change.sha[:_SHORT_ID])
+    title = shortened(entry.title.removesuffix(f" (#{entry.change.number})").strip(), longest)
     if entry.retitled:
         title = entry.title
     elif entry.headline.vague or entry.headline.described:
-        title = shortened(entry.headline.text)
+        title = shortened(entry.headline.text, longest)
     words = spans_markdown(part for part in typed(title) if isinstance(part, Span))
-    return f"- {words.strip()} ({change_link(entry.change, links)}){', since reverted' * bool(entry.reverted_by)}"
+    return f"- {words.strip()} ({change_link(change, links)}){', since reverted' * bool(entry.reverted_by)}"
 
 
 def _delivered(items: Sequence[WorkItem]) -> Iterator[Entry]:

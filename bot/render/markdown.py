@@ -1,8 +1,10 @@
 """A digest as the body of an issue or a discussion."""
 
-from collections.abc import Mapping
+from bisect import bisect_left
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, partial
+from statistics import median_low
 from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template
@@ -22,6 +24,10 @@ from bot.writing.phrases import shortened
 __all__ = ["Extras", "digest_markdown", "sentence_markdown"]
 
 LONGEST_NOTE = 4000
+_SHORTEST_TITLE, _CRAMPED_TITLE, _ROOMY_TITLE = 36, 80, 116
+"""Before titles get cramped, contributors give up the line on their work."""
+_LEAST_KEPT = 0.6
+"""Of the month's usual title."""
 
 
 @dataclass(frozen=True)
@@ -53,7 +59,7 @@ def digest_markdown(
     while size(head := _render(page, [])) > limit:
         if not _shed(page):
             raise ValueError(f"a digest's figures do not fit in {limit} characters")
-    filled = fill(_folds(digest, narrative, links, style, extras), limit - size(head))
+    filled = _fitted(digest, partial(_folds, digest, narrative, links, extras), limit - size(head))
     return _render(page, filled) if filled else head
 
 
@@ -94,13 +100,32 @@ def _sections(digest: Digest, narrative: Narrative, links: Links) -> list[tuple[
     return [(heading, lines) for heading, lines in sections if lines]
 
 
-def _folds(digest: Digest, narrative: Narrative, links: Links, style: Style, extras: Extras) -> list[Fold]:
+def _fitted(digest: Digest, make: Callable[[int], list[Fold]], room: int) -> list[Fold]:
+    """With the longest titles that leave nothing out. Where none do, with titles that still say something."""
+
+    @cache
+    def filled(longest: int) -> list[Fold]:
+        return fill(make(longest), room)
+
+    def overflows(longest: int) -> bool:
+        return any(fold.left_out for fold in filled(longest))
+
+    if not overflows(folds.WHOLE_TITLE):
+        return filled(folds.WHOLE_TITLE)
+    usual = median_low([len(entry.title) for entry in digest.by_id.values()] or [0])
+    lengths = range(max(_SHORTEST_TITLE, int(_LEAST_KEPT * usual)), _ROOMY_TITLE + 1, 4)
+    if not lengths or overflows(lengths[0]):
+        return filled(min(max(usual, _SHORTEST_TITLE * 2), folds.WHOLE_TITLE))
+    return filled(lengths[bisect_left(lengths, True, lo=1, key=overflows) - 1])
+
+
+def _folds(digest: Digest, narrative: Narrative, links: Links, extras: Extras, longest: int) -> list[Fold]:
     found = []
     if digest.subject.scope == "organization":
         places = folds.repositories(digest, links, extras.repository_posts)
         found += [places] if places.count > 1 or extras.repository_posts else []
-    people = None if digest.subject.person else folds.contributors(digest, links, extras.contributor_posts)
-    found += [people] if people else []
+    if not digest.subject.person:
+        found.append(folds.contributors(digest, links, extras.contributor_posts, names_only=longest < _CRAMPED_TITLE))
     in_lead = {
         id_
         for sentence in narrative.lead
@@ -110,7 +135,7 @@ def _folds(digest: Digest, narrative: Narrative, links: Links, style: Style, ext
     }
     for fold, entries in ((folds.changes, digest.entries), (folds.help_given, (*digest.coauthored, *digest.reviewed))):
         if any(entry.id not in in_lead and not (entry.hidden or entry.automated) for entry in entries):
-            found.append(fold(digest, links))
+            found.append(fold(digest, links, longest))
     return [fold for fold in found if fold.count]
 
 

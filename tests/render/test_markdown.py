@@ -1,8 +1,9 @@
 import re
+from datetime import UTC, datetime
 
 import pytest
 
-from bot.digest.change import Person
+from bot.digest.change import Person, Release
 from tests.rendered import render
 from tests.work import ONE, THREE, TWO, body_of, change, digest_of, filler, numbered
 
@@ -21,6 +22,21 @@ def test_400_long_titles_are_cut_between_entries_and_counted_whole():
     assert "**400 pull requests**" in body
     assert f"*{400 - len(listed)} more left out" in body
     assert render(body).tags.count("details") == body.count("</details>")
+
+
+def test_550_changes_are_all_listed_under_shortened_titles():
+    titles = [f"Handle case {number} of the files that the loader reads from a remote cache" for number in range(550)]
+    body = body_of(digest_of(numbered(titles)))
+    listed = re.findall(r"^- Handle case \d+ of the files that the [a-z ]+… \(\[#(\d+)\]", body, re.M)
+    assert len(body) <= 65_536
+    assert sorted(map(int, listed)) == list(range(1, 551))
+
+
+def test_releases_are_in_version_order():
+    tags = ("v1.10.0", "v1.9.1", "v1.10.0.post1", "v1.9.2")
+    releases = [Release("acme/api", tag, datetime(2025, 9, day, tzinfo=UTC)) for day, tag in enumerate(tags, 2)]
+    text = render(body_of(digest_of(filler(1), known={"releases": releases}))).text
+    assert "Releases: v1.9.1, v1.9.2, v1.10.0 and v1.10.0.post1" in text
 
 
 @pytest.mark.parametrize("others", [0, 30])

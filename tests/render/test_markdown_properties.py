@@ -118,7 +118,9 @@ def test_a_body_fits_any_limit_cut_between_entries_with_whole_totals(seed):
     limit = random.Random(seed).randint(500, max(500, size(whole)))
     body = body_of(digest, limit=limit)
     assert size(body) <= limit
-    assert {line for line in body.splitlines() if line.startswith("- ")} <= set(whole.splitlines())
+    for line in {line for line in body.splitlines() if line.startswith("- ")} - set(whole.splitlines()):
+        shortened = re.fullmatch(r"- .+( \(\[\S+\]\(\S+\)\)(?:, since reverted)?)", line)
+        assert f"\n{line}: " in whole or (shortened and f"{shortened[1]}\n" in whole)
     assert {line for line in whole.splitlines() if re.match(r"\*\*\d+ pull", line)} <= set(body.splitlines())
     assert body.count("\n<details") == body.count("\n</details>")
     for fold in re.findall(r"<summary>All (\d+) changes(.*?)\n</details>", body, re.S):
