@@ -34,9 +34,9 @@ _TRAILER = re.compile(
 )
 _CASUAL_STOP = re.compile(
     r"(?<=[\w`)]{2})(?<!\betc)(?<!\b(?:vs|eg|ie|cf|no))"
-    r"(?<!\bapprox)(?<!\b(?:max|min))(?<!\b(?:misc|incl)) ?\. (?=[a-z`])"
+    r"(?<!\bapprox)(?<!\b(?:max|min))(?<!\b(?:misc|incl)) ?\. (?=[a-z`]\S* )"
 )
-"""A full stop that no capital follows."""
+"""A full stop that no capital follows. Before a single word, it ends an abbreviation."""
 _MARKDOWN_LINK = re.compile(r"\[([^\[\]]+)\]\(https?://[^)\s]+\)")
 _BRANCH_NAME = re.compile(r"[\w-]+/[\w/. -]+|[a-zA-Z0-9]+(?:[-_][a-zA-Z0-9]+){2,}|patch[- ]\d+")
 _RUN_ON = re.compile(r"[A-Z]\w+(?:-[A-Z][A-Za-z]\w+){3,}|[A-Z]\w+(?:-[A-Z][A-Z]\w+){2}")

@@ -32,7 +32,8 @@ def write(digest: Digest, style: Style = "standard") -> Narrative:
         opening = list(lead.told(digest, clear, opening=True))
     else:
         opening = list(_main_work(digest, items))
-        told = {entry.id for notice in digest.notices[: room.notices] for entry in notice.entries}
+        notices = digest.notices if room.tight else digest.notices[: room.notices]
+        told = {entry.id for notice in notices for entry in notice.entries}
         if room.tight:
             told.update(
                 id_ for line in opening for part in line.parts if isinstance(part, Cite) for id_ in part.changes

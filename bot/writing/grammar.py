@@ -46,7 +46,7 @@ def starts_with_verb(found: Verb, rest: list[str], *, after_adverb: bool) -> boo
     if following in words("prepositions") or following in ("into", "at"):
         return _takes_preposition(found, rest)
     if base == "support" and rest[0].islower() and (second := lexicon.verb(following)):
-        return second[1:] != ("base", "plain")
+        return second[1] != "base" or not (second[2] == "plain" or following == "do" or rest[-1].endswith("ly"))
     if _is_modifier(found, rest):
         return False
     if following == "support" and form == "base" and base in words("supported", "verbs"):

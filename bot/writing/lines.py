@@ -54,7 +54,7 @@ def spoken_area(entry: Entry, heading: str = "") -> str | None:
     where = area(entry, heading)
     if not where or where in known_topics().values():
         return where
-    is_word = not where.islower() and where.lower() in lexicon.words("vague") | lexicon.words("minor")
+    is_word = not where.islower() and {*where.lower().split()} <= lexicon.words("vague") | lexicon.words("minor")
     return None if len(where) < 2 or is_word else where
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from bot.config.model import Style
 
-HUGE_MONTH = 150
+HUGE_MONTH = 120
 """Past this many work items, each part says less, so that the whole stays about a screen long."""
 
 

@@ -27,6 +27,7 @@ KIND_HEADINGS: dict[Kind, str] = {
 }
 _MAIN: tuple[Kind, ...] = ("feature", "fix")
 _THEMED_SHARE = 0.3
+_MINOR_SHARE = 0.15
 _SMALLEST_THEME = 4
 
 
@@ -55,7 +56,7 @@ def work(digest: Digest, items: Sequence[WorkItem], room: Room, known: str) -> I
             most = room.beside_themes if found else room.per_kind if kind in _MAIN else room.beside_themes + 2
             yield Section("work", title, _listed(within, most, known))
             headed = True
-        elif room.tight and kind not in (*_MAIN, "perf"):
+        elif room.tight and kind not in (*_MAIN, "perf") and len(within) < _MINOR_SHARE * len(items):
             minor[heading] = within
         else:
             lines.append(kind_line(title, within, room.per_line, known))

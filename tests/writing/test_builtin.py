@@ -18,6 +18,7 @@ def test_one_change_is_one_sentence_and_its_figures():
         (["feat: support tar files", "feat: add sorting"], "added sorting and support for tar files."),
         (["feat: add paging", "fix: close files"], "added paging and closed files."),
         (["feat: add a key to hide tabs", "feat: add borders"], "added a key to hide tabs, and added borders."),
+        (["[New model] Add paging"], "added paging."),
         (["feat(time): add paging"], "added paging in time."),
         (["feat: add paging", "Loader now takes URLs"], "added paging. It also included “Loader now takes URLs”."),
         (

@@ -55,6 +55,7 @@ def line_of(title, *paths, **fields):
         ("Add retry option to MySQL backend", "Added a retry option to the MySQL backend"),
         ("Add --quiet flag to build script", "Added the --quiet flag to build script"),
         ("Add an flag for paging", "Added a flag for paging"),
+        ("Move indexes to avoid compat. issues", "Moved indexes to avoid compat. issues"),
         ("Add user guide", "Added a user guide"),
         ("Add input validation", "Added input validation"),
         ("Remove unused field", "Removed an unused field"),
@@ -74,6 +75,8 @@ def test_a_title_becomes_a_line(title, line):
     "title",
     [
         "Support call `make_pool` without parens",
+        "Support do compaction in parallel",
+        "Support build text index remotely",
         "Allow fill global buffer",
         "Fix pool not support tabs",
         "Fix the path when execute patch",
