@@ -48,8 +48,8 @@ def _unknown_tokens(sentence: str, record: Record) -> Iterator[str]:
 def _is_known(token: str, record: Record, opens: bool) -> bool:
     if QUANTITY.fullmatch(token) or _stands_in(token, record.text, edge=r"\w"):
         return True
-    if is_identifier(token):
-        return False
+    if is_identifier(token):  # Node.js is a name, which a title may give as nodejs
+        return token[0].isupper() and _stands_in(token.replace(".", ""), record.text, edge=r"\w")
     if len(parts := re.split(r"[/-]", token)) > 1:
         return all(_is_known(part, record, opens and not index) for index, part in enumerate(parts))
     if not token.isalpha():

@@ -46,12 +46,15 @@ class Token:
         return re.sub(r"[./:]+", "/", f"/{self.written.casefold()}/")
 
 
-def tokens(text: str) -> list[Token]:
-    quoted = set(TOKEN.findall(" ".join(CODE.findall(text.replace("``", "`")))))
+def tokens(text: str, sentence: str = "") -> list[Token]:
+    """What either the text or the sentence puts in backticks stays whole."""
+    spans = (*CODE.findall(text.replace("``", "`")), *CODE.findall(sentence))
+    quoted = set(TOKEN.findall(" ".join(spans)))
     found = []
     for token in _TOKEN.findall(THOUSANDS.sub("", text)):
-        is_code = token in quoted or is_identifier(token)
-        found += [_token(part, is_code) for part in ([token] if is_code else re.split(r"[/-]", token))]
+        is_whole = token in quoted or (is_identifier(token) and "/" in token)
+        parts = [token] if is_whole else re.split(r"[/-]", token)
+        found += [_token(part, is_whole or part in quoted or is_identifier(part)) for part in parts]
     return found
 
 

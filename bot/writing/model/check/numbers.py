@@ -55,8 +55,9 @@ def _misnumbered_names(sentence: str, record: Record) -> Iterator[str]:
     """In "HTTP/2" and "RFC 9110" the number is part of the name."""
     recorded = _numbered(map(stems, record.statements))
     loosely = _numbered(filter(is_content, stems(statement)) for statement in record.statements)
+    in_titles = {number for title in record.titles for number, _ in _quantities(title)}
     for thing, numbers in _numbered([stems(sentence)]).items():
-        if thing in recorded and is_content(thing) and (wrong := numbers - loosely[thing]):
+        if thing in recorded and is_content(thing) and (wrong := numbers - loosely[thing] - in_titles):
             yield f"the cited work gives {min(recorded[thing])} there, not {min(wrong)}"
 
 
@@ -80,6 +81,8 @@ def _misplaced_numbers(clause: str, record: Record) -> Iterator[str]:
         if not (number := QUANTITY.fullmatch(word)):
             continue
         lines = [line for line in record.text.split("\n") if number[1] in dict(_quantities(line))]
+        if any(QUANTITY.fullmatch(line) for line in lines):  # a release's title can be its version alone
+            continue
         beside = (said[:index][::-1], said[index + 1 :])
         near = {term for side in beside for term in islice(filter(is_content, map(stem, side)), 2)}
         if lines and near and not any(near & with_synonyms(terms(line)) for line in lines):

@@ -1,7 +1,5 @@
 """What a sentence says is so after the change, against what the record says is so."""
 
-import re
-from collections import defaultdict
 from collections.abc import Iterator
 from itertools import takewhile
 
@@ -9,25 +7,17 @@ from bot.writing.model.check.source import Record
 from bot.writing.model.check.words import Stems, clauses, cues, stems, word_set
 
 REACH = 4
-"""How many words a "now" or a "no longer" is taken to speak of."""
+"""How many words a "now" is taken to speak of."""
 
-_SYMPTOM = re.compile(r"\b(?:did|could|was|were) ?n[o']t\b", re.I)
-_ENDING = ("negation", "removal", "prevention", "superseded")
-_OVER = (*_ENDING, "avoidance", "remedy")
+_OVER = ("negation", "removal", "prevention", "superseded", "avoidance", "remedy")
 
 
 def wrong_outcomes(sentence: str, record: Record) -> Iterator[str]:
-    ended, begun, mentioned = _states(record)
+    ended = _ended(record)
     for clause in clauses(sentence):
         said = stems(clause)
-        for _, end in cues("onset").spans(said):
-            claimed = _predicate(said[end:])
-            if (ended - mentioned).intersection(claimed) and begun.isdisjoint(claimed[:1]):
-                yield f'the cited work ends what "{clause.strip()}" announces'
-        for _, end in cues("cessation").spans(said):
-            claimed = _predicate(said[end:])
-            if begun.intersection(claimed[:1]) and ended.isdisjoint(claimed):
-                yield f'the cited work brings about what "{clause.strip()}" denies'
+        if any(ended.intersection(_predicate(said[end:])) for _, end in cues("onset").spans(said)):
+            yield f'the cited work ends what "{clause.strip()}" announces'
     if _is_mending(record) and (_leaves_fault(sentence) or _malfunctions(sentence, record)):
         yield "the cited work mends that fault, and the sentence does not say so"
 
@@ -40,24 +30,16 @@ def _predicate(rest: Stems) -> list[str]:
     return [word for word in phrase if word not in word_set("grammar")][:REACH]
 
 
-def _states(record: Record) -> tuple[set[str], set[str], set[str]]:
-    """The words of what the work ends, of what it brings about, and of all that it does not end."""
-    words: dict[str, set[str]] = defaultdict(set)
-    for statement in record.statements:
-        for clause in clauses(statement):
-            for word, state in _clause_states(clause):
-                words[state].add(word)
-    return words["ended"], words["begun"], words["begun"] | words["open"]
-
-
-def _clause_states(clause: str) -> Iterator[tuple[str, str]]:
-    said = stems(clause)
-    turns = {end: "begun" for _, end in cues("onset", "intent").spans(said)}
-    turns |= {end: "begun" if _SYMPTOM.search(clause) else "ended" for _, end in cues(*_ENDING).spans(said)}
-    state = usual = "ended" if cues("bygone").occur_in(said) and not _SYMPTOM.search(clause) else "open"
-    for index, word in enumerate(said):
-        state = turns.get(index, usual if word in word_set("links") else state)
-        yield word, "ended" if cues("defect", "flaw").occur_in([word]) else state
+def _ended(record: Record) -> set[str]:
+    """Words that the record uses only of what the work ends. A plain "not" may as well describe the old fault."""
+    ended, standing = set[str](), set[str]()
+    for clause in (clause for statement in record.statements for clause in clauses(statement)):
+        said = stems(clause)
+        starts = [end + (said[end : end + 1] == ("that",)) for _, end in cues("ending").spans(said)]
+        scope = {start + offset for start in starts for offset in range(len(_head(said[start:])))}
+        for index, word in enumerate(said):
+            (ended if index in scope or cues("defect", "flaw").occur_in([word]) else standing).add(word)
+    return ended - standing
 
 
 def _is_mending(record: Record) -> bool:

@@ -26,14 +26,15 @@ def misplaced(sentence: str, record: Record) -> Iterator[str]:
     if not judged:
         return
     yield from _doubled(said)
-    places, known = list(_places(record)), terms(sentence)
+    places, known = list(_places(record, sentence)), terms(sentence)
     rivals = {other for other, _, _ in places if _is_rival(other, known) and not any(map(other.names, said))}
     slots = [(said[at], _fits(neighbours(said, at), places)) for at in judged]
     for token, fits in slots:
         best, rival = max(
             ((fits[other], other.written) for other in rivals if other.kind == token.kind), default=(0, "")
         )
-        if best > _fit(token, fits) + MARGIN:
+        is_titled = token.kind == "identifier" and any(token.written in title for title in record.titles)
+        if best > _fit(token, fits) + MARGIN * (2 if is_titled else 1):
             yield f"the cited work says that of {rival}, not of {token.written}"
     yield from _exchanged([(token, fits) for token, fits in slots if token.kind == "number"])
 
@@ -60,7 +61,7 @@ def _is_rival(token: Token, known: frozenset[str]) -> bool:
 
 def _doubled(said: list[Token]) -> Iterator[str]:
     for first, joint, second in zip(said, said[1:], said[2:], strict=False):
-        if first == second and first.kind in ("number", "identifier") and joint.key in ("and", "or", "to"):
+        if first == second and first.kind in ("number", "identifier") and joint.key in ("and", "or", "to", ","):
             yield f"it gives {first.written} twice"
 
 
@@ -76,9 +77,9 @@ def _by_number(fits: _Fits) -> dict[str, float]:
     return defaultdict(float, {token.key: fits[token] for token in sorted(fits, key=fits.__getitem__)})
 
 
-def _places(record: Record) -> Iterator[_Place]:
+def _places(record: Record, sentence: str) -> Iterator[_Place]:
     for statement in record.statements:
-        line, weight = tokens(statement), TITLE_WEIGHT if statement in record.titles else 1
+        line, weight = tokens(statement, sentence), TITLE_WEIGHT if statement in record.titles else 1
         for at, token in enumerate(line):
             if token.kind != "grammar":
                 yield token, weight, neighbours(line, at, loosely=True)

@@ -4,20 +4,29 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise, takewhile
 
+from bot.writing.model.check.opposites import opposites
 from bot.writing.model.check.source import Record
-from bot.writing.model.check.words import Stems, clauses, cues, is_content, pairs, stems, terms, word_set, words
+from bot.writing.model.check.words import Stems, clauses, cues, is_content, stems, terms, word_set, words
 
 _NEGATIVE = ("negation", "removal")
-_SYMPTOM = re.compile(r"\b(?:did|does|is|are|was|were) ?n[o']t\b")
+_SYMPTOM = re.compile(r"\b(?:did|does|is|are|was|were|can?) ?n[o']t\b")
+_FIXED_SYMPTOM = re.compile(r"fix\w* .*\b(?:not|ignored|skipped|dropped|lost)\b", re.I)
+_BACKGROUND = re.compile(r"(?:which|since|because|where)\b.*\b(?:had|could|would|used to|previously)\b")
+_NO_DENIAL = re.compile(r"`[^`]+`|\bno-\w+|\boff-by-one\b")
 _DEPRECATED = re.compile(r"\bdeprecat\w+", re.I)
 
 
 def flipped(sentence: str, record: Record) -> Iterator[str]:
+    is_denied = False
     for clause in clauses(sentence):
+        is_denied = is_denied and clause.startswith(("and ", "or "))
+        if _BACKGROUND.match(clause):
+            continue
         closest = _closest_statements(clause, sentence, record)
-        yield from _opposites(clause, closest)
-        yield from _opposites(clause, record.statements)
-        if _is_unfounded_negative(clause, closest):
+        if not is_denied:
+            yield from opposites(clause, closest, record)
+        is_denied = is_denied or _has(clause, "cessation")
+        if _is_unfounded_negative(clause, closest + _closest(_topics(clause), record.statements), record):
             yield f'the cited work does not deny or remove anything as in "{clause.strip()}"'
         if _blames(clause, record):
             yield "the cited work did not cause that fault"
@@ -51,30 +60,22 @@ def _closest_statements(clause: str, sentence: str, record: Record) -> list[str]
     return retold or _closest(_topics(clause), lines) or _closest(_topics(sentence), lines) or lines
 
 
-def _opposites(clause: str, closest: list[str]) -> Iterator[str]:
-    clause = _spelt_out(clause)
-    said, recorded = stems(clause), stems(_spelt_out(" ".join(closest)))
-    for sides in pairs("opposites"):
-        for side, other in (sides, sides[::-1]):
-            spans = side.spans(said)
-            if spans and other.occur_in(recorded) and not (other.occur_in(said) or side.occur_in(recorded)):
-                yield f'the cited work says the opposite of "{" ".join(words(clause)[slice(*spans[0])])}"'
-
-
-def _spelt_out(text: str) -> str:
-    """With "< 2.0" as "older 2.0", and no "longer" that is not about length."""
-    text = re.sub(r"(?i)\bno longer\b", "not", text)
-    return re.sub(r"(?<!-)([<>])=? ?(?=v?\d)", lambda sign: " older " if sign[1] == "<" else " newer ", text)
-
-
-def _is_unfounded_negative(clause: str, closest: list[str]) -> bool:
+def _is_unfounded_negative(clause: str, closest: list[str], record: Record) -> bool:
     """What a sentence denies or removes, the record's closest statements must deny, remove or fix."""
-    if not _has(clause, *_NEGATIVE):
+    if not _has(_NO_DENIAL.sub("it", clause), *_NEGATIVE) or _negated(clause) & _negated(record.text):
         return False
     grounds = [*_NEGATIVE, "avoidance"]
     if _has(clause, "defect", "trouble") or not _has(clause, "removal"):
         grounds += ["remedy", "defect", "trouble"]
     return not any(_has(statement, *grounds) for statement in closest)
+
+
+def _negated(text: str) -> set[Stems]:
+    """Each negative word with the word that it denies."""
+    said = [word for word in stems(text) if word not in ("a", "an", "the")]
+    return {
+        tuple(said[start : end + 1]) for start, end in cues(*_NEGATIVE).spans(said) if said[end : end + 1] != ["longer"]
+    }
 
 
 def _lost_negatives(sentence: str, record: Record) -> Iterator[str]:
@@ -83,7 +84,7 @@ def _lost_negatives(sentence: str, record: Record) -> Iterator[str]:
     for title in (clause for line in record.titles for clause in clauses(line)):
         if not (spans := cues(*_NEGATIVE, "prevention").spans(stems(title))):
             continue
-        if is_fix and _SYMPTOM.search(title):
+        if is_fix and (_SYMPTOM.search(title) or _FIXED_SYMPTOM.match(title)):
             continue
         topics = _topics(" ".join(words(title)[spans[0][1] :])) or _topics(title)
         # Calling a thing deprecated does not tell that it was removed.

@@ -6,12 +6,14 @@ from itertools import pairwise
 
 from bot.writing.model.check.exact import CODE
 from bot.writing.model.check.source import Record, Source
-from bot.writing.model.check.words import clauses, cues, is_content, pairs, stem, terms, with_synonyms, words
+from bot.writing.model.check.words import clauses, cues, is_content, pairs, stem, stems, terms, with_synonyms, words
 
 SHARED_PREFIX = 6
 SHORTEST_PART = 5
 MOST_NOVEL = 1 / 3
 _NEGATING_PREFIX = re.compile(r"^(?:un|dis|in|non|mis|de)(?=[a-z]{4})")
+_TAIL = re.compile(r"^.*\b(?:in|inside|on|for|during|after|before|under|between|across)((?: [a-z]+){1,3})\.?$")
+"""A circumstance added at the end, such as "during backups"."""
 _CONSEQUENCE = re.compile(r"(?:and )?(?:\w+ing|so|which|thereby)\b")
 
 
@@ -26,9 +28,11 @@ def unclaimed_effects(sentence: str, record: Record) -> Iterator[str]:
 
 def negated_words(sentence: str, record: Record) -> Iterator[str]:
     """One unfamiliar word may pass for a paraphrase, but not the record's own with a prefix that reverses it."""
+    recorded = stems(record.text)
+    affirmed = record.terms - {word for _, end in cues("negation").spans(recorded) for word in recorded[end : end + 1]}
     for word in words(sentence):
         bare = _NEGATING_PREFIX.sub("", word.lower())
-        if stem(bare) in record.terms and is_content(stem(word)) and not _is_supported(stem(word), record):
+        if stem(bare) in affirmed and is_content(stem(word)) and not _is_supported(stem(word), record):
             yield f'the cited work says the opposite of "{word}"'
 
 
@@ -39,6 +43,9 @@ def unsupported(sentence: str, record: Record) -> Iterator[str]:
         if _is_new_claim(verdicts, is_consequence=bool(index and _CONSEQUENCE.match(parts[index]))):
             yield _complaint([word for word, known in verdicts if not known])
             return
+    tail = _judge(" ".join(_TAIL.findall(sentence)), record)
+    if tail and not any(known for _, known in tail):
+        yield _complaint([word for word, _ in tail])
     novel = [word for verdicts in judged for word, known in verdicts if not known]
     if len(novel) > max(1, MOST_NOVEL * sum(map(len, judged))):
         yield _complaint(novel)
