@@ -14,6 +14,7 @@ from datetime import UTC
 from benchmarks import stored
 from benchmarks.invented import invent
 from benchmarks.machine import peak_memory
+from bot import interpreter
 from bot.config.settings import load_settings
 from bot.digest.month import Month
 from bot.github.auth import PlainToken
@@ -55,6 +56,7 @@ async def month_end(url: str) -> tuple[int, float, float]:
 
 
 def compute(url: str) -> tuple[int, float, float]:
+    interpreter.tune()
     return asyncio.run(month_end(url))
 
 

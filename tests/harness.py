@@ -81,7 +81,7 @@ class Bot:
                 self.service.wake()
                 if await self.read(self._is_idle) and not self.github.webhooks.pending:
                     break
-                await asyncio.sleep(0.01)
+                await asyncio.sleep(0.025)
         stuck = [(job.kind, job.error) for job in await self.rows("jobs") if job.failures]
         assert failing or not stuck, stuck
 

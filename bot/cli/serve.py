@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from bot import logs
+from bot import interpreter, logs
 from bot.cli.signals import stop_signal
 from bot.config.settings import Settings, load_settings
 from bot.jobs.service import Service
@@ -21,6 +21,7 @@ def serve(
     """Take webhooks, and post digests when they are due."""
     settings = load_settings(host=host, port=port)
     logs.configure(settings)
+    interpreter.tune()
     asyncio.run(_serve(settings))
 
 

@@ -1,7 +1,7 @@
 import asyncio
 import logging
 
-from bot import logs
+from bot import interpreter, logs
 from bot.cli.signals import stop_signal
 from bot.config.settings import Settings, load_settings
 from bot.errors import InputError
@@ -16,6 +16,7 @@ def worker() -> None:
     if not settings.configured:
         raise InputError("a worker needs APP_ID, PRIVATE_KEY and WEBHOOK_SECRET; `digestbot serve` can register an App")
     logs.configure(settings)
+    interpreter.tune()
     asyncio.run(_work(settings))
 
 

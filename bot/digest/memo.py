@@ -1,6 +1,5 @@
-"""Results that are kept for exactly as long as the change or history that they are about."""
+"""Results that are kept on the change or history that they are about, and go when it goes."""
 
-import weakref
 from collections.abc import Callable, Hashable
 from functools import wraps
 from typing import Any, Concatenate, ParamSpec, TypeVar
@@ -13,16 +12,12 @@ Arguments = ParamSpec("Arguments")
 def remembered(
     function: Callable[Concatenate[Owner, Arguments], Result],
 ) -> Callable[Concatenate[Owner, Arguments], Result]:
-    """Caches by the identity of the first argument and the value of the rest. A result must not refer to the first."""
-    results: dict[int, dict[Hashable, Result]] = {}
+    """Like `cached_property`, for a function of a frozen dataclass and further arguments."""
 
     @wraps(function)
     def cached(owner: Owner, /, *arguments: Any, **named: Any) -> Result:
-        known = results.get(id(owner))
-        if known is None:
-            known = results[id(owner)] = {}
-            weakref.finalize(owner, results.pop, id(owner), None).atexit = False
-        key = (arguments, *named.items())
+        known: dict[Hashable, Result] = vars(owner).setdefault("_remembered", {})
+        key = (function, *arguments, *named.items())
         if key not in known:
             known[key] = function(owner, *arguments, **named)
         return known[key]

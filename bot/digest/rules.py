@@ -1,7 +1,11 @@
 """What one repository's settings make of a single change. Each answer is worked out once."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import lru_cache
+from threading import Lock
+
+from cachetools import LRUCache, cached
 
 from bot.config.model import Config, Ignore, Kind
 from bot.digest.change import Change, FileChange, Repository
@@ -30,7 +34,7 @@ class Lines:
 
 def rules_for(repository: Repository, config: Config) -> Rules:
     """Equal settings give the same object, so that it can key a cache cheaply."""
-    return _rules_of(config, repository.gitattributes)
+    return _rules(config.ignore, tuple(config.labels.items()), repository.gitattributes)
 
 
 @remembered
@@ -41,7 +45,12 @@ def credit_of(change: Change, rules: Rules) -> Credit | None:
     return credit(change, rules.config)
 
 
-@remembered
+def _verdict_key(change: Change, rules: Rules, title: str) -> Hashable:
+    return change.id, rules, hash((title, change.body, change.labels, change.files))
+
+
+# By content: a change is loaded anew for the digests of its repository, author, reviewers and organisation.
+@cached(LRUCache(20_000), key=_verdict_key, lock=Lock())
 def verdict_of(change: Change, rules: Rules, title: str) -> Verdict:
     files = [file for file in change.files if not rules.files.is_ignored(file.path)]
     return classify(title, change.body, change.labels, files, extra_labels=rules.config.labels)
@@ -60,11 +69,6 @@ def _is_bulk(file: FileChange) -> bool:
     return file.added + file.deleted > BULK_LINES and (
         file.path.endswith((".patch", ".diff")) or role(file.path) == "data"
     )
-
-
-@remembered
-def _rules_of(config: Config, gitattributes: str) -> Rules:
-    return _rules(config.ignore, tuple(config.labels.items()), gitattributes)
 
 
 @lru_cache(1024)

@@ -150,8 +150,7 @@ def _earlier_authors(
         return None
     proofs = {} if whole else history.first_timer_proofs(connection, repo.id)
     firsts = history.first_landings(connection, repo.id)
-    keys = {key for key, first in firsts.items() if first < before or not (whole or proofs.get(key))}
-    return frozenset(people.by_keys(connection, repo.installation_id, keys).values())
+    return frozenset(Person(key) for key, first in firsts.items() if first < before or not (whole or proofs.get(key)))
 
 
 def _corrections(connection: Connection, installation: int, work: VisibleWork, digest: str) -> Corrections:

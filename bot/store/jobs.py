@@ -13,7 +13,7 @@ APP = 0
 """The installation id of jobs that belong to none."""
 SET_ASIDE_AFTER = 8
 LANES = {
-    "acknowledge": "command",
+    "acknowledge": "reaction",
     "answer": "command",
     "account": "watch",
     "survey": "watch",
@@ -67,7 +67,9 @@ def enqueue(
     statement = insert(connection, jobs)
     new = statement.excluded
     # A failing job keeps its back-off, unless a person is waiting for it.
-    sooner = (new.not_before < jobs.c.not_before) & ((jobs.c.failures == 0) | (jobs.c.lane == "command"))
+    sooner = (new.not_before < jobs.c.not_before) & (
+        (jobs.c.failures == 0) | (jobs.c.lane == "reaction") | (jobs.c.lane == "command")
+    )
     updates = {
         "version": jobs.c.version + 1,
         "not_before": case((sooner, new.not_before), else_=jobs.c.not_before),
@@ -102,13 +104,14 @@ def of_installation(connection: Connection, installation: int, *kinds: str) -> l
     return [Job(*row) for row in connection.execute(query.where(jobs.c.kind.in_(kinds or LANES)))]
 
 
-def finish(connection: Connection, job: Job, again_at: datetime | None, now: datetime) -> None:
+def finish(connection: Connection, job: Job, again_at: datetime | None, soonest: datetime) -> None:
+    """If it was asked for while it ran, it runs again at `soonest`."""
     unchanged = _is(job) & (jobs.c.version == job.version)
     if again_at is None and connection.execute(delete(jobs).where(unchanged)).rowcount:
         return
-    next_run = {"not_before": again_at or now, "failures": 0, "error": None}
+    next_run = {"not_before": again_at or soonest, "failures": 0, "error": None}
     if not connection.execute(update(jobs).where(unchanged).values(next_run | {"delivery": None})).rowcount:
-        connection.execute(update(jobs).where(_is(job)).values(next_run | {"not_before": now}))
+        connection.execute(update(jobs).where(_is(job)).values(next_run | {"not_before": soonest}))
 
 
 def fail(connection: Connection, job: Job, error: str, again_at: datetime) -> None:

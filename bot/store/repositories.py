@@ -96,11 +96,13 @@ def change(connection: Connection, id_: int, /, **values: Any) -> None:
     connection.execute(update(repositories).where(repositories.c.id == id_).values(values))
 
 
-def remove(connection: Connection, id_: int) -> None:
+def remove(connection: Connection, repo: Repo) -> None:
+    """Only from its own installation: after a transfer, the new owner's may have added it already."""
     # A post about it in another repository stays, to be withdrawn.
-    unposted = (posts.c.repository_id == id_) & posts.c.place_id.is_(None)
-    connection.execute(delete(posts).where(unposted | (posts.c.place_id == id_)))
-    connection.execute(delete(repositories).where(repositories.c.id == id_))
+    its = ((posts.c.repository_id == repo.id) & posts.c.place_id.is_(None)) | (posts.c.place_id == repo.id)
+    connection.execute(delete(posts).where(its, posts.c.installation_id == repo.installation_id))
+    owned = repositories.c.installation_id == repo.installation_id
+    connection.execute(delete(repositories).where(repositories.c.id == repo.id, owned))
 
 
 def reading(connection: Connection, id_: int, *, lock: bool = False) -> Reading:

@@ -112,7 +112,7 @@ def _record(
 
 def _forget(connection: Connection, repo: Repo, now: datetime) -> None:
     stale.after_visibility(connection, repo, now)
-    repositories.remove(connection, repo.id)
+    repositories.remove(connection, repo)
     if holds_defaults(repo):
         installations.change(connection, repo.installation_id, config_read_at=None)
         jobs.enqueue(connection, "survey", [repo.installation_id], repo.installation_id, now)

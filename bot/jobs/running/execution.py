@@ -20,7 +20,7 @@ from bot.jobs.reading.accounts import check_account, discover
 from bot.jobs.reading.recovery import recover
 from bot.jobs.reading.survey import survey
 from bot.jobs.reading.sync import backfill, sync
-from bot.jobs.running.intake import tidy
+from bot.jobs.running.intake import start_of, tidy
 from bot.jobs.runtime import Outdated, Runtime
 from bot.store import installations, jobs
 from bot.store.jobs import Job
@@ -89,13 +89,13 @@ async def _attempt(runtime: Runtime, job: Job) -> str:
         _log.warning("%s %s failed: %s", job.kind, job.target, first_line(error), exc_info=not expected)
         await db.write(_fail, job, error, runtime.settings.retry_delay, runtime.now())
         return "failed"
-    await db.write(jobs.finish, job, again_at, runtime.now())
+    await db.write(jobs.finish, job, again_at, start_of(job.kind, runtime))
     return "done"
 
 
 def _lanes_held(job: Job, wait: Wait) -> set[str]:
     """GitHub's limits stop all of an installation's work, and ours only one sort. A person's command always tries."""
-    return ({job.lane} if wait.share else set(jobs.LANES.values())) - {"command"}
+    return ({job.lane} if wait.share else set(jobs.LANES.values())) - {"reaction", "command"}
 
 
 def _fail(connection: Connection, job: Job, error: Exception, delay: float, now: datetime) -> None:

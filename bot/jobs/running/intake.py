@@ -12,12 +12,17 @@ BATCH = 1000
 _TIDY_EVERY = timedelta(hours=6)
 
 
-def take_in(connection: Connection, now: datetime) -> int:
+def start_of(kind: str, runtime: Runtime) -> datetime:
+    """A merge sends several webhooks, and merges come in bursts. A short wait lets one reading serve them all."""
+    return runtime.now() + timedelta(seconds=runtime.settings.retry_delay / 5 if kind == "sync" else 0)
+
+
+def take_in(connection: Connection, runtime: Runtime) -> int:
     """Returns how many events it took."""
     taken = events.take(connection, BATCH)
     for hint, delivery in {hint: delivery for delivery, hint in taken.items()}.items():
         if job := _job_for(connection, hint):
-            jobs.enqueue(connection, job[0], [job[1]], hint.installation, now, delivery)
+            jobs.enqueue(connection, job[0], [job[1]], hint.installation, start_of(job[0], runtime), delivery)
     return len(taken)
 
 

@@ -9,10 +9,10 @@ from sqlalchemy import Connection
 
 from bot.store import jobs, posts
 
-_PLACES = {"command": 4, "privacy": 1, "watch": 1, "read": 2, "write": 1, "history": 1}
+_PLACES = {"reaction": 2, "command": 4, "privacy": 1, "watch": 1, "read": 2, "write": 1, "history": 1}
 _AHEAD_OF_HISTORY = ("watch", "read", "write")
 _LOOK_PAST = 20
-QUEUES = {"urgent": 8, "ordinary": 8}
+QUEUES = {"quick": 8, "commands": 8, "ordinary": 8}
 """How many jobs of each a process runs at once."""
 
 
@@ -28,7 +28,7 @@ class Ticket:
 
     @property
     def queue(self) -> str:
-        return "urgent" if self.lane in ("command", "privacy") else "ordinary"
+        return {"reaction": "quick", "privacy": "quick", "command": "commands"}.get(self.lane, "ordinary")
 
     @property
     def lock(self) -> str:

@@ -17,7 +17,8 @@ from bot.store import events, jobs
 _log = logging.getLogger(__name__)
 GRACE = 4
 """Seconds that running jobs get to finish when the process stops."""
-_INTAKE_PAUSE = 0.05
+_FLOOD = 4
+_INTAKE_PAUSE = 0.2
 
 
 class Runner(Protocol):
@@ -52,7 +53,7 @@ class Sweep:
         """Returns how many events it took in."""
         db, now, taken = self._runtime.db, self._runtime.now, 0
         if await db.read(events.any_pending):
-            taken = await db.write(intake.take_in, now())
+            taken = await db.write(intake.take_in, self._runtime)
         if await db.read(jobs.busy_lanes, now()) and (active := await self._runner.active()) is not None:
             for ticket in await db.read(next_tickets, now(), active):
                 await self._runner.start(ticket)
@@ -74,6 +75,6 @@ class Sweep:
             self._failing = False
             if taken == intake.BATCH:
                 self._wanted = True
-            elif taken > 1:
+            elif taken > _FLOOD:
                 # In a flood of webhooks, few large batches leave more time for answering them.
                 await asyncio.sleep(_INTAKE_PAUSE)
