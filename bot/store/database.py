@@ -55,7 +55,9 @@ class Database:
 def _sqlite(url: str, file: Path) -> Engine:
     file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     file.touch(mode=0o600)
-    engine = create_engine(url, connect_args={"timeout": 8, "isolation_level": None}, hide_parameters=True)
+    # Each length of an IN list is a statement of its own, and the long ones are large.
+    options = {"timeout": 8, "isolation_level": None, "cached_statements": 32}
+    engine = create_engine(url, connect_args=options, hide_parameters=True)
 
     @event.listens_for(engine, "connect")
     def configure(connection: Any, _: Any) -> None:

@@ -4,34 +4,39 @@ from collections.abc import Collection
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import Connection, Row, func, select, true
+from sqlalchemy import Connection, Row, bindparam, func, select, true
 
 from bot.store.database import upsert
 from bot.store.tables import changelogs, changes, first_timers, participants, people, repositories
+
+_COMPLETE = select(changes).where(changes.c.has_files)
+_SINCE = _COMPLETE.where(changes.c.repository_id.in_(bindparam("repos")), changes.c.landed_at >= bindparam("start"))
+_WITHIN = _SINCE.where(changes.c.landed_at < bindparam("end"))
+_REVERTS = _SINCE.where(changes.c.may_revert == true())
+_TOOK_PART = (
+    participants.c.person == bindparam("person"),
+    participants.c.landed_at >= bindparam("start"),
+    participants.c.landed_at < bindparam("end"),
+)
+_THEIR_CHANGES = _COMPLETE.join(
+    participants,
+    (participants.c.repository_id == changes.c.repository_id) & (participants.c.change_key == changes.c.key),
+).where(*_TOOK_PART)
+_THEIR_REPOSITORIES = select(participants.c.repository_id).where(*_TOOK_PART)
+_CHANGELOGS = select(changelogs).where(
+    changelogs.c.repository_id.in_(bindparam("repos")),
+    changelogs.c.month.between(bindparam("first"), bindparam("last")),
+)
 
 
 def rows(
     connection: Connection, repo_ids: Collection[int], start: datetime, end: datetime, person: str | None
 ) -> list[Row[Any]]:
     """The changes of that time, or those that one person took part in, and every revert since."""
-    base = select(changes).where(changes.c.has_files)
-    if person:
-        theirs = (participants.c.repository_id == changes.c.repository_id) & (
-            participants.c.change_key == changes.c.key
-        )
-        within = base.join(participants, theirs).where(
-            participants.c.person == person, participants.c.landed_at >= start, participants.c.landed_at < end
-        )
-    else:
-        within = base.where(
-            changes.c.repository_id.in_(repo_ids), changes.c.landed_at >= start, changes.c.landed_at < end
-        )
-    reverts = base.where(
-        changes.c.repository_id.in_(repo_ids),
-        changes.c.may_revert == true(),
-        changes.c.landed_at >= (start if person else end),
-    )
-    found = {(row.repository_id, row.key): row for query in (within, reverts) for row in connection.execute(query)}
+    asked = {"repos": list(repo_ids), "start": start, "end": end, "person": person}
+    within = connection.execute(_THEIR_CHANGES if person else _WITHIN, asked).all()
+    reverts = connection.execute(_REVERTS, asked | {"start": start if person else end})
+    found = {(row.repository_id, row.key): row for row in (*within, *reverts)}
     wanted = (row for row in found.values() if row.repository_id in repo_ids)
     return sorted(wanted, key=lambda row: (row.landed_at, row.number or 0, row.key))
 
@@ -63,10 +68,7 @@ def accounts_in(
 
 
 def repositories_of(connection: Connection, person: str, start: datetime, end: datetime) -> set[int]:
-    query = select(participants.c.repository_id).where(
-        participants.c.person == person, participants.c.landed_at >= start, participants.c.landed_at < end
-    )
-    return set(connection.scalars(query))
+    return set(connection.scalars(_THEIR_REPOSITORIES, {"person": person, "start": start, "end": end}))
 
 
 def participants_of(connection: Connection, repo_id: int, change_key: str) -> set[str]:
@@ -89,8 +91,7 @@ def save_proof(connection: Connection, repo_id: int, person: str, proven: bool) 
 
 
 def changelog_rows(connection: Connection, repo_ids: Collection[int], first: str, last: str) -> list[Row[Any]]:
-    query = select(changelogs).where(changelogs.c.repository_id.in_(repo_ids), changelogs.c.month.between(first, last))
-    return list(connection.execute(query))
+    return list(connection.execute(_CHANGELOGS, {"repos": list(repo_ids), "first": first, "last": last}))
 
 
 def save_changelog(connection: Connection, repo_id: int, month: str, span: str, entries: Collection[str]) -> None:

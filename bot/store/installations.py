@@ -2,11 +2,13 @@ from dataclasses import asdict, dataclass
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import Connection, Row, delete, select, update
+from sqlalchemy import Connection, Row, bindparam, delete, select, update
 
 from bot.records import ConfigText
 from bot.store.database import insert_new
 from bot.store.tables import holds, installations, jobs
+
+_ONE = select(installations).where(installations.c.id == bindparam("id"))
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,7 +39,7 @@ class Installation(Account):
 
 
 def get(connection: Connection, id_: int) -> Installation | None:
-    row = connection.execute(select(installations).where(installations.c.id == id_)).first()
+    row = connection.execute(_ONE, {"id": id_}).first()
     return _installation(row) if row else None
 
 

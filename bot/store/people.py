@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import asdict
 from typing import Any
 
-from sqlalchemy import Connection, Row, func, select
+from sqlalchemy import Connection, Row, bindparam, func, select
 
 from bot.digest.change import Person
 from bot.digest.names import is_full_name
@@ -12,6 +12,8 @@ from bot.store.database import insert
 from bot.store.tables import people
 
 _CHUNK = 10_000
+_ALL = select(people).where(people.c.installation_id == bindparam("installation"), ~people.c.erased)
+_SOME = _ALL.where(people.c.key.in_(bindparam("keys")))
 
 
 def save(connection: Connection, installation: int, persons: Iterable[Person]) -> None:
@@ -40,8 +42,7 @@ def namesakes(connection: Connection, installation: int, persons: Iterable[Perso
 
 def by_keys(connection: Connection, installation: int, keys: Collection[str]) -> dict[str, Person]:
     """Erased people are left out."""
-    query = select(people).where(people.c.installation_id == installation, ~people.c.erased)
-    rows = connection.execute(query.where(people.c.key.in_(keys)) if len(keys) < _CHUNK else query)
+    rows = connection.execute(_SOME if len(keys) < _CHUNK else _ALL, {"installation": installation, "keys": list(keys)})
     return {row.key: _person(row) for row in rows if row.key in keys}
 
 

@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, field, fields, replace
 from datetime import datetime
 from typing import Any, Literal
 
-from sqlalchemy import ColumnElement, Connection, select, update
+from sqlalchemy import ColumnElement, Connection, bindparam, select, update
 
 from bot.config.model import Medium, Scope
 from bot.digest.month import Month
@@ -112,10 +112,13 @@ class Contents:
 
 
 _COLUMNS = select(*(posts.c[column.name] for column in fields(Post)))
+_ONE = _COLUMNS.where(posts.c.key == bindparam("key"))
+_CONTENTS = _ONE.with_only_columns(posts.c.contents)
 
 
 def get(connection: Connection, key: str) -> Post | None:
-    return next(iter(_where(connection, posts.c.key == key)), None)
+    row = connection.execute(_ONE, {"key": key}).first()
+    return Post(*row) if row else None
 
 
 def at_thread(connection: Connection, node_id: str) -> Post | None:
@@ -212,7 +215,7 @@ def set_written(connection: Connection, key: str, fingerprint: str, sources: Col
 
 
 def contents(connection: Connection, key: str) -> Contents:
-    return Contents(**connection.scalar(select(posts.c.contents).where(posts.c.key == key)) or {})
+    return Contents(**connection.scalar(_CONTENTS, {"key": key}) or {})
 
 
 def _new(key: str, installation: int, now: datetime) -> dict[str, Any]:

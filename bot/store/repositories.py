@@ -3,11 +3,25 @@ from dataclasses import asdict, dataclass
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import Connection, Row, delete, func, select, update
+from sqlalchemy import Connection, Row, bindparam, delete, func, select, update
 
 from bot.records import ConfigText, Facts
 from bot.store.database import insert_new
 from bot.store.tables import posts, readings, repositories
+
+_ONE = select(repositories).where(repositories.c.id == bindparam("id"))
+_ALL = (
+    select(repositories)
+    .where(repositories.c.installation_id == bindparam("installation"))
+    .order_by(repositories.c.name)
+)
+_SOME = _ALL.where(repositories.c.id.in_(bindparam("ids")))
+_NAMED = _ALL.with_only_columns(repositories.c.id).where(func.lower(repositories.c.name) == bindparam("name"))
+_UNREAD = _ALL.where(
+    repositories.c.wanted_since <= bindparam("since"),
+    repositories.c.read_since.is_(None) | (repositories.c.read_since > bindparam("since")),
+)
+_READINGS = select(readings).where(readings.c.repository_id.in_(bindparam("ids")))
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,36 +66,29 @@ class Reading:
 
 
 def get(connection: Connection, id_: int) -> Repo | None:
-    row = connection.execute(select(repositories).where(repositories.c.id == id_)).first()
+    row = connection.execute(_ONE, {"id": id_}).first()
     return _repo(row) if row else None
 
 
 def require(connection: Connection, id_: int) -> Repo:
-    return _repo(connection.execute(select(repositories).where(repositories.c.id == id_)).one())
+    return _repo(connection.execute(_ONE, {"id": id_}).one())
 
 
 def of_installation(connection: Connection, installation: int, only: Collection[int] | None = None) -> dict[int, Repo]:
-    query = select(repositories).where(repositories.c.installation_id == installation).order_by(repositories.c.name)
-    rows = connection.execute(query if only is None else query.where(repositories.c.id.in_(only)))
+    rows = connection.execute(_ALL if only is None else _SOME, {"installation": installation, "ids": list(only or ())})
     return {row.id: _repo(row) for row in rows}
 
 
 def unread(connection: Connection, installation: int, since: datetime) -> list[Repo]:
     """Those whose history back to that time is still to be read."""
-    query = select(repositories).where(
-        repositories.c.installation_id == installation,
-        repositories.c.wanted_since <= since,
-        repositories.c.read_since.is_(None) | (repositories.c.read_since > since),
-    )
-    return [_repo(row) for row in connection.execute(query.order_by(repositories.c.name))]
+    return [_repo(row) for row in connection.execute(_UNREAD, {"installation": installation, "since": since})]
 
 
 def id_named(connection: Connection, installation: int, name: str) -> int | None:
     """Like GitHub, follows a rename until another repository takes the old name."""
-    ours = repositories.c.installation_id == installation
-    current = connection.scalar(select(repositories.c.id).where(ours, func.lower(repositories.c.name) == name.lower()))
-    if current:
+    if current := connection.scalar(_NAMED, {"installation": installation, "name": name.lower()}):
         return int(current)
+    ours = repositories.c.installation_id == installation
     renamed = connection.execute(select(repositories.c.id, repositories.c.former_names).where(ours))
     return next((row.id for row in renamed if name.lower() in row.former_names), None)
 
@@ -111,9 +118,7 @@ def reading(connection: Connection, id_: int, *, lock: bool = False) -> Reading:
 
 
 def readings_of(connection: Connection, ids: Collection[int]) -> dict[int, Reading]:
-    return {
-        row[0]: Reading(*row) for row in connection.execute(select(readings).where(readings.c.repository_id.in_(ids)))
-    }
+    return {row[0]: Reading(*row) for row in connection.execute(_READINGS, {"ids": list(ids)})}
 
 
 def change_reading(connection: Connection, id_: int, /, **values: Any) -> None:

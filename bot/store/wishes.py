@@ -4,12 +4,20 @@ from collections.abc import Collection
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import Connection, Row, select
+from sqlalchemy import Connection, Row, bindparam, select
 
 from bot.store.database import upsert
 from bot.store.tables import choices, corrections
 
 EVERY_DIGEST = ""
+_CORRECTIONS = (
+    select(corrections)
+    .where(corrections.c.repository_id.in_(bindparam("repos")), corrections.c.digest.in_(bindparam("digests")))
+    .order_by(corrections.c.at, corrections.c.digest, corrections.c.change_key)
+)
+_CHOICES = select(choices).where(
+    choices.c.installation_id == bindparam("installation"), choices.c.subject == bindparam("subject")
+)
 
 
 def correct(connection: Connection, change: tuple[int, str], digest: str, field: str, value: Any, at: datetime) -> None:
@@ -26,10 +34,7 @@ def correct(connection: Connection, change: tuple[int, str], digest: str, field:
 
 def corrections_for(connection: Connection, repo_ids: Collection[int], digest: str) -> list[Row[Any]]:
     """Oldest first."""
-    query = select(corrections).where(
-        corrections.c.repository_id.in_(repo_ids), corrections.c.digest.in_([EVERY_DIGEST, digest])
-    )
-    return list(connection.execute(query.order_by(corrections.c.at, corrections.c.digest, corrections.c.change_key)))
+    return list(connection.execute(_CORRECTIONS, {"repos": list(repo_ids), "digests": [EVERY_DIGEST, digest]}))
 
 
 def choose(connection: Connection, installation: int, subject: str, field: str, value: Any, at: datetime) -> None:
@@ -41,8 +46,8 @@ def choose(connection: Connection, installation: int, subject: str, field: str, 
 def chosen(
     connection: Connection, installation: int, subject: str, *, before: datetime | None = None
 ) -> dict[str, Any]:
-    query = select(choices).where(choices.c.installation_id == installation, choices.c.subject == subject)
-    return {row.field: row.value for row in connection.execute(query) if before is None or row.at <= before}
+    rows = connection.execute(_CHOICES, {"installation": installation, "subject": subject})
+    return {row.field: row.value for row in rows if before is None or row.at <= before}
 
 
 def opted_out(connection: Connection, installation: int) -> set[str]:
