@@ -5,15 +5,14 @@ from dataclasses import replace
 from datetime import UTC, datetime
 
 from bot.analysis.timeline import Timeline
-from bot.cli.narrate import built_in_text
 from bot.config.digest_yml import Config
 from bot.domain.change import Change, FileChange, History, Person, Repository
 from bot.domain.corrections import NO_CORRECTIONS
 from bot.domain.scope import Scope
 from bot.render.site.content import gather
-from bot.render.site.kept_work import KeptWork
 from bot.render.site.pages import site_files
 from bot.render.site.write_folder import read_earlier_build, write_site
+from bot.writing.builtin.outline import write
 from bot.writing.builtin.overview import write_overview
 
 AUTHOR = Person("1", "author", "Main Author")
@@ -59,20 +58,17 @@ def build_site(
     corrections=NO_CORRECTIONS,
     opted_out=(),
     base_url="",
-    kept=None,
     config=None,
     teams=None,
 ):
     scope = Scope("organization", "acme") if histories[1:] else Scope("repository", histories[0].repository.name)
-    kept = kept or KeptWork()
     site = gather(
         Timeline(histories, config or Config(), corrections),
         scope,
-        kept,
-        lambda digests: [built_in_text(digest, "standard") for digest in digests],
+        lambda digests: [write(digest) for digest in digests],
         lambda profiles: [write_overview(profile) for profile in profiles],
         opted_out,
         teams or {},
     )
-    write_site(folder, site_files(site, base_url, read_earlier_build(folder)), kept)
+    write_site(folder, site_files(site, base_url, read_earlier_build(folder)))
     return site

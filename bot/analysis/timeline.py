@@ -3,12 +3,10 @@
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime
-from functools import cached_property
 
 from bot.analysis.build_digest import build_digest
 from bot.analysis.digest import Digest
 from bot.analysis.history_index import ledger_of
-from bot.analysis.month_inputs import InputIndex
 from bot.analysis.people.credit import Credit
 from bot.analysis.repository_rules import rules_for
 from bot.config.digest_yml import Config
@@ -35,18 +33,13 @@ class Timeline:
         self.repositories = sorted((history.repository for history in histories), key=lambda one: one.name.casefold())
         self.file_authors: dict[tuple[str, str], set[Person]] = defaultdict(set)
         """Who changed each (repository, path), hidden changes aside."""
-        self.built: dict[Period, dict[tuple[Scope, str | None], Digest]] = defaultdict(dict)
-        """Each month's digests so far, by scope and repository. A site fills it from its last build."""
+        self._built: dict[tuple[Scope, Period, str | None], Digest] = {}
         self._histories = {history.repository.name: history for history in histories}
         self._corrections, self._overrides = corrections, overrides
         self._active: dict[Person | None, dict[Period, set[str]]] = defaultdict(lambda: defaultdict(set))
         for history in histories:
             months = {Month.of(change.landed_at, config.zone) for change in history.changes}
             self._index(history, [part for month in months if (part := _within(month, since, until))])
-
-    @cached_property
-    def inputs(self) -> InputIndex:
-        return InputIndex(list(self._histories.values()), self.config, self._corrections, self._overrides)
 
     def people(self) -> set[Person]:
         """Everyone credited in any role."""
@@ -57,14 +50,14 @@ class Timeline:
         return self._active.get(person, {})
 
     def digest(self, scope: Scope, month: Period, repository: str | None = None) -> Digest:
-        built = self.built[month]
-        if (scope, repository) not in built:
+        key = scope, month, repository
+        if key not in self._built:
             self._progress(f"Building the digest of {scope.name} for {month.label}")
             # Whole histories, since each is indexed only once, and a slice could cut a revert from its target.
             histories = [self._histories[repository]] if repository else list(self._histories.values())
             digest = build_digest(scope, month, histories, self.config, self._corrections, overrides=self._overrides)
-            built[scope, repository] = digest
-        return built[scope, repository]
+            self._built[key] = digest
+        return self._built[key]
 
     def digests(self, scope: Scope, repository: str | None = None) -> tuple[Digest, ...]:
         """Newest first, quiet months left out."""

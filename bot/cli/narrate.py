@@ -9,8 +9,7 @@ from platformdirs import user_cache_path
 
 from bot.analysis.digest import Digest
 from bot.cli.sources import Console, console
-from bot.config.digest_yml import Config, Style
-from bot.domain.memo import remembered
+from bot.config.digest_yml import Config
 from bot.errors import InputError
 from bot.git.model_lookups import CloneLookups
 from bot.git.source import Source
@@ -49,7 +48,7 @@ def narrate(digests: Sequence[Digest], config: Config, clones: Sequence[Source] 
     if (writer := _writer(clones)) is None:
         for key in brief.keys_needing_a_model:
             Console().warn(f"`{key}` needs a language model, and is ignored; set LLM_BASE_URL and LLM_MODEL")
-        return [built_in_text(digest, brief.style) for digest in _counted_off(digests)]
+        return [outline.write(digest, brief.style) for digest in _counted_off(digests)]
     # Newest first: if the monthly tokens run out, it is on the months that fewest will read.
     newest = sorted(digests, key=lambda digest: digest.period.first_day, reverse=True)
     written = dict(
@@ -63,12 +62,6 @@ def _counted_off(digests: Sequence[Digest]) -> Iterator[Digest]:
         for number, digest in enumerate(digests, 1):
             shown.progress(f"Writing digest {number:,} of {len(digests):,}")
             yield digest
-
-
-@remembered
-def built_in_text(digest: Digest, style: Style) -> Narrative:
-    """A site keeps it with the digest until the next build."""
-    return outline.write(digest, style)
 
 
 def narrate_overviews(

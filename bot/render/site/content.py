@@ -12,12 +12,9 @@ from bot.analysis.digest import Digest
 from bot.analysis.digest_series import DigestSeries, alphabetical
 from bot.analysis.timeline import Timeline
 from bot.domain.change import Person
-from bot.domain.memo import remembered
 from bot.domain.period import Period
 from bot.domain.scope import Scope
 from bot.history.person_names import folded
-from bot.render.site.kept_month import KeptMonth
-from bot.render.site.kept_work import KeptWork
 from bot.writing.narrative import Narrative, Sentence
 
 
@@ -37,8 +34,6 @@ class Site:
     overviews: Mapping[Profile, Sequence[Sentence]]
     former_keys: Mapping[Person, Collection[str]]
     """The keys that an earlier build may have known someone by."""
-    checksums: Mapping[Period, str]
-    """Of all that each month's digests were made from."""
 
     @cached_property
     def months(self) -> frozenset[Period]:
@@ -73,16 +68,13 @@ class Site:
 def gather(
     timeline: Timeline,
     scope: Scope,
-    kept: KeptWork,
     narrate: Callable[[Sequence[Digest]], Sequence[Narrative]],
     narrate_overviews: Callable[[Sequence[Profile]], Sequence[Sequence[Sentence]]],
     opted_out: Collection[Person] = (),
     teams: Mapping[str, Scope] = {},
     former_keys: Mapping[Person, Collection[str]] = {},
 ) -> Site:
-    """`scope` is the organisation, or the only repository. Months that `kept` holds are not built again."""
-    groups = [opted_out, *(team.members for team in teams.values())]
-    months = [KeptMonth(kept, timeline, month, groups) for month in timeline.active(None)]
+    """`scope` is the organisation, or the only repository."""
     repositories = _repositories(timeline, opted_out)
     if scope.kind == "repository":
         overall = DigestSeries(next((work.months for work in repositories.values()), ()))
@@ -93,7 +85,7 @@ def gather(
     by_team = _teams(timeline, teams, opted_out)
     works = (overall, *repositories.values(), *by_team.values(), *profiles)
     digests = list({digest: None for work in works for digest in work.months})
-    site = Site(
+    return Site(
         scope.name,
         timeline.config.zone,
         overall,
@@ -104,11 +96,7 @@ def gather(
         dict(zip(digests, narrate(digests), strict=True)),
         dict(zip(profiles, narrate_overviews(profiles), strict=True)),
         former_keys,
-        {month.period: month.checksum for month in months},
     )
-    for month in months:
-        month.keep()
-    return site
 
 
 def _beginning(profile: Profile) -> str:
@@ -134,10 +122,4 @@ def _teams(timeline: Timeline, teams: Mapping[str, Scope], opted_out: Collection
 
 
 def _unnamed(digests: Sequence[Digest], opted_out: Collection[Person]) -> tuple[Digest, ...]:
-    return tuple(_without_naming(digest, frozenset(opted_out)) for digest in digests)
-
-
-@remembered
-def _without_naming(digest: Digest, people: frozenset[Person]) -> Digest:
-    """Remembered, so that it is kept with its text."""
-    return digest.without_naming(people)
+    return tuple(digest.without_naming(opted_out) for digest in digests)

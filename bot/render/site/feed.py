@@ -57,4 +57,6 @@ def _identifier(name: str) -> str:
 
 
 def _updated(digest: Digest) -> str:
-    return max(entry.change.landed_at for entry in digest.entries).astimezone(UTC).isoformat(timespec="seconds")
+    """A later revert rewrites its month."""
+    changes = (change for entry in digest.entries for change in (entry.change, entry.reverted_by) if change)
+    return max(change.landed_at for change in changes).astimezone(UTC).isoformat(timespec="seconds")

@@ -9,7 +9,6 @@ from typing import Any
 from bot.analysis.build_profile import Profile
 from bot.analysis.digest import Digest, Evidence
 from bot.analysis.digest_series import DigestSeries
-from bot.analysis.month_inputs import checksum, names_of
 from bot.domain.change import Repository
 from bot.domain.period import Period
 from bot.render.html import digest_context, profile_context, render
@@ -28,14 +27,10 @@ def site_files(site: Site, base_url: str = "", earlier: EarlierBuild | None = No
     pages = _Pages(site)
     moved = moved_profiles(site, pages.at, earlier.files)
     redirects = {
-        old: _page(render, "moved.html", href=posixpath.relpath(new, posixpath.dirname(old)))
+        old: partial(render, "moved.html", href=posixpath.relpath(new, posixpath.dirname(old)))
         for old, new in moved.items()
     }
     return redirects | dict(pages.files(base_url, earlier.feed))
-
-
-def _page(draw: Callable[..., str], *arguments: Any, **named: Any) -> Page:
-    return Page(partial(draw, *arguments, **named))
 
 
 class _Pages:
@@ -46,11 +41,11 @@ class _Pages:
 
     def files(self, base_url: str, earlier_feed: str) -> Iterator[tuple[str, Page]]:
         yield from self._assets()
-        yield FEED, _page(feed, self.site, self.at, self.prose, base_url, earlier_feed)
+        yield FEED, partial(feed, self.site, self.at, self.prose, base_url, earlier_feed)
         yield from self._overview("index.html", self.site.name, self.site.overall)
         for listing in ("months", "repositories", "people"):
             path = f"{listing}/index.html"
-            yield path, _page(self._draw, path, f"{listing}.html", prose=self.prose)
+            yield path, partial(self._draw, path, f"{listing}.html", prose=self.prose)
         yield from self._months(self.site.overall, self.at.month)
         for name, work in self.site.repositories.items():
             yield from self._overview(self.at.repository(name), name, work, repository=work.repository)
@@ -59,14 +54,14 @@ class _Pages:
         yield from self._teams()
         for profile in self.site.profiles:
             if path := self.at.person(profile.person) or "":
-                yield path, _page(self._profile, path, profile)
+                yield path, partial(self._profile, path, profile)
                 yield from self._months(profile, partial(self.at.person, profile.person))
 
     def _assets(self) -> Iterator[tuple[str, Page]]:
         for name in ("icon.svg", "search.js", "theme.js"):
-            yield f"assets/{name}", _page(render, f"assets/{name}")
-        yield "assets/style.css", _page(render, "stylesheet.css")
-        yield "assets/people.js", Page(self._search_data)
+            yield f"assets/{name}", partial(render, f"assets/{name}")
+        yield "assets/style.css", partial(render, "stylesheet.css")
+        yield "assets/people.js", self._search_data
 
     def _search_data(self) -> str:
         people = (profile.person for profile in self.site.profiles)
@@ -83,7 +78,7 @@ class _Pages:
 
     def _teams(self) -> Iterator[tuple[str, Page]]:
         if self.site.teams:
-            yield "teams/index.html", _page(self._draw, "teams/index.html", "teams.html")
+            yield "teams/index.html", partial(self._draw, "teams/index.html", "teams.html")
         for name, work in self.site.teams.items():
             yield from self._overview(self.at.team(name), name, work, team=name)
             yield from self._months(work, self.at.within(name).month, name)
@@ -94,11 +89,11 @@ class _Pages:
         """With a page for each of its languages and skills."""
         prose = Prose(work.months, [repository]) if repository else self.prose
         context = {"period": work, "summary": write_summary(work), "repository": repository, "prose": prose}
-        yield path, _page(self._draw, path, "period.html", team, **context)
+        yield path, partial(self._draw, path, "period.html", team, **context)
         for kind, members in (("language", work.all_languages), ("skill", work.skills)):
             for evidence in members:
                 own = self.at.evidence(path, kind, evidence.name)
-                yield own, _page(self._evidence, own, evidence, work, overview=path, owner=name, prose=prose)
+                yield own, partial(self._evidence, own, evidence, work, overview=path, owner=name, prose=prose)
 
     def _evidence(self, path: str, evidence: Evidence, work: DigestSeries, **context: Any) -> str:
         ids = set(evidence.changes)
@@ -119,19 +114,7 @@ class _Pages:
                 if 0 <= at < len(work.months)
             ]
             if path := address(digest.period):
-                draw = partial(self._digest, path, digest, neighbours=neighbours, team=team)
-                yield path, Page(draw, checksum(path, neighbours, self._shown_with(digest)))
-
-    def _shown_with(self, digest: Digest) -> list[object]:
-        """What decides the page of a digest, beside its place in the site."""
-        site = self.site
-        people = set(filter(None, (digest.scope.person, *(entry.author for entry in digest.by_id.values()))))
-        return [
-            (site.name, bool(site.teams), self.at.several_repositories, digest.period in site.months),
-            (site.checksums[digest.period], digest.title, site.narratives[digest]),
-            names_of(people),
-            sorted(person.key for person in people if person not in self.at.people),
-        ]
+                yield path, partial(self._digest, path, digest, neighbours=neighbours, team=team)
 
     def _digest(self, path: str, digest: Digest, **context: Any) -> str:
         rolled_up = digest.scope.kind == "organization" and self.at.several_repositories

@@ -1,6 +1,5 @@
 """Writes a site into a folder that may hold an earlier build, and other people's files."""
 
-import hashlib
 import json
 from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
@@ -10,17 +9,13 @@ from pathlib import Path
 from pydantic import TypeAdapter, ValidationError
 
 from bot.errors import InputError
-from bot.render.site.kept_work import KeptWork
 
 MANIFEST = ".digestbot-site.json"
 FEED = "feed.xml"
 
 
-@dataclass(frozen=True)
-class Page:
-    draw: Callable[[], str]
-    basis: str | None = None
-    """A checksum of all that it shows. While that and its file stay the same, it is not drawn again."""
+Page = Callable[[], str]
+"""Draws a file's text."""
 
 
 @dataclass(frozen=True)
@@ -38,9 +33,7 @@ def read_earlier_build(folder: Path) -> EarlierBuild:
         raise _cannot_write(folder, error) from error
 
 
-def write_site(
-    folder: Path, files: Mapping[str, Page], kept: KeptWork, progress: Callable[[str], None] = lambda message: None
-) -> int:
+def write_site(folder: Path, files: Mapping[str, Page], progress: Callable[[str], None] = lambda message: None) -> int:
     """Returns how many files of the earlier build were no longer due, and so removed."""
     try:
         earlier = _read_manifest(folder)
@@ -51,24 +44,18 @@ def write_site(
         removed = sum(_remove(folder, name) for name in earlier.difference(files))
         for number, (name, page) in enumerate(files.items(), 1):
             progress(f"Writing page {number:,} of {len(files):,}")
-            _write_page(folder / name, page, kept)
+            _write_page(folder / name, page().encode())
         _write_manifest(folder, files)
     except OSError as error:
         raise _cannot_write(folder, error) from error
     return removed
 
 
-def _write_page(path: Path, page: Page, kept: KeptWork) -> None:
+def _write_page(path: Path, content: bytes) -> None:
     """A file that is already right keeps its time, so that it need not be uploaded again."""
-    before = path.read_bytes() if path.is_file() else None
-    if page.basis and before and kept.get(page.basis) == hashlib.sha256(before).digest():
-        return
-    content = page.draw().encode()
-    if content != before:
+    if not path.is_file() or path.read_bytes() != content:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(content)
-    if page.basis:
-        kept.put(page.basis, hashlib.sha256(content).digest())
 
 
 def _cannot_write(folder: Path, error: OSError) -> InputError:

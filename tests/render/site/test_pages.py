@@ -13,9 +13,8 @@ from bot.domain.corrections import Corrections
 from bot.errors import InputError
 from bot.render.html import digest_html
 from bot.render.site.charts import languages
-from bot.render.site.kept_work import KeptWork
 from bot.render.site.page_addresses import file_name
-from bot.render.site.write_folder import MANIFEST, Page, write_site
+from bot.render.site.write_folder import MANIFEST, write_site
 from tests.team import AGENT, API, AUTHOR, HISTORIES, PARTNER, VISITOR, build_site, history, landed
 
 ATOM = "{http://www.w3.org/2005/Atom}"
@@ -150,17 +149,17 @@ def test_an_edited_manifest_removes_nothing_outside_the_folder(tmp_path):
     precious.write_text("mine")
     (out / "link").symlink_to(tmp_path)
     (out / MANIFEST).write_text(json.dumps(["../precious", str(precious), "link/precious", "."]))
-    assert write_site(out, {"index.html": Page(str)}, KeptWork()) == 0
+    assert write_site(out, {"index.html": str}) == 0
     assert precious.exists()
     (out / MANIFEST).write_text("<<<<<<<")
     with pytest.raises(InputError, match="damaged"):
-        write_site(out, {}, KeptWork())
+        write_site(out, {})
 
 
 def test_the_files_of_an_interrupted_build_are_still_ours(tmp_path):
     with pytest.raises(ZeroDivisionError):
-        write_site(tmp_path, {"people/a.html": Page(str), "b.html": Page(lambda: 1 / 0)}, KeptWork())
-    assert write_site(tmp_path, {"b.html": Page(str)}, KeptWork()) == 1
+        write_site(tmp_path, {"people/a.html": str, "b.html": lambda: 1 / 0})
+    assert write_site(tmp_path, {"b.html": str}) == 1
     assert sorted(path.name for path in tmp_path.iterdir()) == [MANIFEST, "b.html"]
 
 

@@ -1,1 +1,0 @@
-"""The static site, and the parts that standalone HTML pages share with it."""
