@@ -9,9 +9,9 @@ from bot.config.digest_yml import Config
 from bot.domain.change import Change, FileChange, History, Person, Repository
 from bot.domain.corrections import NO_CORRECTIONS
 from bot.domain.scope import Scope
-from bot.render.site.content import gather
-from bot.render.site.pages import site_files
-from bot.render.site.write_folder import read_earlier_build, write_site
+from bot.site.content import gather
+from bot.site.folder import read_earlier_build, write_site
+from bot.site.pages import site_files
 from bot.writing.builtin.outline import write
 from bot.writing.builtin.overview import write_overview
 

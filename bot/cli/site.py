@@ -19,9 +19,9 @@ from bot.domain.period import Month
 from bot.errors import InputError
 from bot.git.read_history import CloneHistory
 from bot.history.unlinked_authors import from_git_identity
-from bot.render.site.content import Site, gather
-from bot.render.site.pages import site_files
-from bot.render.site.write_folder import read_earlier_build, write_site
+from bot.site.content import Site, gather
+from bot.site.folder import read_earlier_build, write_site
+from bot.site.pages import site_files
 from bot.writing.spans import counted
 
 

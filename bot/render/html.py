@@ -14,10 +14,9 @@ from bot.analysis.build_profile import Profile
 from bot.analysis.digest import Digest, Entry
 from bot.analysis.digest_series import DigestSeries, alphabetical
 from bot.domain.change import ClosedIssue, Person
-from bot.render import profile_wording
+from bot.render import charts, html_text, profile_wording
 from bot.render.folds import more_notes
-from bot.render.site import charts, html_pieces
-from bot.render.site.html_prose import Prose, isolated, note
+from bot.render.html_text import Prose, isolated, note
 from bot.resources import TEMPLATES
 from bot.writing.builtin.change_titles import title_of
 from bot.writing.llm.review import BEST_SCORE, Review
@@ -114,7 +113,7 @@ def _environment() -> Environment:
     )
     environment.globals.update(
         charts=charts,
-        piece=html_pieces,
+        piece=html_text,
         wording=profile_wording,
         site=None,
         at=None,

@@ -11,10 +11,10 @@ from bot.analysis.digest import Evidence
 from bot.domain.change import History, Person, Repository
 from bot.domain.corrections import Corrections
 from bot.errors import InputError
+from bot.render.charts import languages
 from bot.render.html import digest_html
-from bot.render.site.charts import languages
-from bot.render.site.page_addresses import file_name
-from bot.render.site.write_folder import MANIFEST, write_site
+from bot.render.page_addresses import file_name
+from bot.site.folder import MANIFEST, write_site
 from tests.team import AGENT, API, AUTHOR, HISTORIES, PARTNER, VISITOR, build_site, history, landed
 
 ATOM = "{http://www.w3.org/2005/Atom}"

@@ -1,23 +1,27 @@
-"""The files of a site, each drawn only when it is written."""
+"""The files of a site, each drawn only when it is written: pages, the feed, and redirects from old addresses."""
 
 import json
 import posixpath
-from collections.abc import Callable, Iterator
+import re
+import uuid
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import replace
+from datetime import UTC, datetime
 from functools import partial
 from typing import Any
+from xml.etree import ElementTree
 
 from bot.analysis.build_profile import Profile
 from bot.analysis.digest import Digest, Evidence
 from bot.analysis.digest_series import DigestSeries
-from bot.domain.change import Repository
+from bot.domain.change import Person, Repository
 from bot.domain.period import Period
 from bot.render.html import digest_context, profile_context, render
-from bot.render.site.content import Site
-from bot.render.site.feed import feed
-from bot.render.site.html_prose import Prose
-from bot.render.site.moved_profiles import moved_profiles
-from bot.render.site.page_addresses import Addresses
-from bot.render.site.write_folder import FEED, EarlierBuild, Page
+from bot.render.html_text import Prose
+from bot.render.page_addresses import Addresses, fingerprint
+from bot.site.content import Site
+from bot.site.folder import FEED, EarlierBuild, Page
 from bot.writing.builtin.overview import write_summary
 
 
@@ -130,3 +134,89 @@ class _Pages:
     def _draw(self, path: str, template: str, team: str | None = None, **context: Any) -> str:
         at = self.at.seen_from(path).within(team)
         return render(template, site=self.site, at=at, here=path, zone=self.site.zone, **context)
+
+
+MONTHS = 24
+
+
+def feed(site: Site, at: Addresses, prose: Prose, base_url: str, earlier_feed: str = "") -> str:
+    """The ids in `earlier_feed` are kept, since a site's name changes with its sources."""
+    kept = _identifiers_in(earlier_feed)
+    digests = site.overall.months[:MONTHS]
+    entries = [
+        {
+            "id": kept.get(f"{digest.period}.html") or _identifier(digest.title),
+            "digest": digest,
+            "narrative": site.narratives[digest],
+            "updated": _updated(digest),
+        }
+        for digest in digests
+    ]
+    return render(
+        "feed.xml",
+        site=site,
+        at=at,
+        prose=prose,
+        base_url=base_url,
+        id=kept.get("index.html") or _identifier(site.name),
+        updated=max(map(_updated, digests), default=datetime.fromtimestamp(0, UTC).isoformat()),
+        entries=entries,
+    )
+
+
+def _identifiers_in(text: str) -> dict[str, str | None]:
+    """Those of a feed and its entries, by the file name of the page that each stands for."""
+    try:
+        root = ElementTree.fromstring(text)
+    except ElementTree.ParseError:  # A first build, or one after an interruption.
+        return {}
+    return {
+        link.get("href", "").rpartition("/")[2]: element.findtext("{*}id")
+        for element in (root, *root.findall("{*}entry"))
+        for link in element.findall("{*}link[@rel='alternate']")
+    }
+
+
+def _identifier(name: str) -> str:
+    """The same wherever and whenever the site is built, so that readers show no month twice."""
+    return uuid.uuid5(uuid.NAMESPACE_URL, f"digestbot:{name!a}").urn
+
+
+def _updated(digest: Digest) -> str:
+    """A later revert rewrites its month."""
+    changes = (change for entry in digest.entries for change in (entry.change, entry.reverted_by) if change)
+    return max(change.landed_at for change in changes).astimezone(UTC).isoformat(timespec="seconds")
+
+
+_PERSONAL_PAGE = re.compile(r"people/(?:[a-z0-9]+-)*(?P<fingerprint>[0-9a-f]{10})(?:/(?P<month>[0-9-]+))?\.html")
+
+
+def moved_profiles(site: Site, at: Addresses, earlier_files: Collection[str]) -> dict[str, str]:
+    """New addresses by old. Someone who has no profile any more leaves none behind."""
+    owners = _by_fingerprint(site)
+    months = {profile.person: {str(one.period): one.period for one in profile.months} for profile in site.profiles}
+    moved = {}
+    for path in sorted({*earlier_files, *_before_logins(site, at)}):
+        found = _PERSONAL_PAGE.fullmatch(path)
+        if not found or not (person := owners.get(found["fingerprint"])):
+            continue
+        address = at.person(person, months[person].get(found["month"]))
+        if address and address != path:
+            moved[path] = address
+    return moved
+
+
+def _by_fingerprint(site: Site) -> dict[str, Person]:
+    """A former key that fits several people leads to none of them."""
+    claims = defaultdict(set)
+    for profile in site.profiles:
+        for key in site.former_keys.get(profile.person, ()):
+            claims[fingerprint(key)].add(profile.person)
+    former = {mark: people.pop() for mark, people in claims.items() if len(people) == 1}
+    return former | {fingerprint(profile.person.key): profile.person for profile in site.profiles}
+
+
+def _before_logins(site: Site, at: Addresses) -> list[str]:
+    """Git may learn a login at any time, and a build into an empty folder knows of no earlier one."""
+    from_git = (profile.person for profile in site.profiles if profile.person.key.startswith("git:"))
+    return [path for person in from_git if (path := at.person(replace(person, login=None)))]
