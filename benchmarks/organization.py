@@ -20,7 +20,6 @@ from benchmarks import stored
 from benchmarks.invented import invent
 from benchmarks.machine import cpu_seconds, family, peak_memory
 from bot import interpreter
-from bot.app.build_pool import BuildPool
 from bot.app.publish.compose import compose
 from bot.app.publish.destination import locate
 from bot.app.publish.plan_job import plan
@@ -30,6 +29,7 @@ from bot.config.settings import load_settings
 from bot.domain.period import Month
 from bot.github.auth import PlainToken
 from bot.github.client import open_session
+from bot.jobs.build_pool import BuildPool
 from bot.store import posts, repositories
 from bot.store.database import Database
 

@@ -13,7 +13,7 @@ from urllib.parse import unquote
 
 from pydantic import SecretStr
 
-from bot.config.channel_settings import MailServer
+from bot.config.addresses import MailServer
 from bot.config.settings import Settings
 
 REDACTED = "[redacted]"

@@ -16,8 +16,8 @@ from datetime import timedelta
 
 from sqlalchemy import select
 
-from bot.app.build_pool import BuildPool, respond
 from bot.config.settings import load_settings
+from bot.jobs.build_pool import BuildPool, respond
 from bot.jobs.service import Service
 from bot.store import jobs, tables, webhook_events
 from bot.web.app import application, listening

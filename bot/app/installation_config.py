@@ -8,7 +8,7 @@ from sqlalchemy import Connection
 from bot.analysis.repository_rules import rules_for
 from bot.app.change_loader import Origin
 from bot.config.digest_yml import Config, Team, team_key
-from bot.config.load_digest_yml import MAX_BYTES, ConfigError, ConfigFile, parse, resolve
+from bot.config.load_digest_yml import NOT_UTF8, ConfigError, ConfigFile, parse, resolve
 from bot.domain.change import Repository
 from bot.domain.github_records import ConfigText, Facts
 from bot.domain.scope import Scope, ScopeKind
@@ -112,5 +112,5 @@ def _resolved(defaults: ConfigText | None, own: ConfigText | None) -> Config | s
 
 def _parsed(file: ConfigText | None, *, organization: bool) -> ConfigFile | None:
     if file and file.text is None:
-        raise ConfigError(f"the file is not UTF-8 text, or is larger than {MAX_BYTES // 1024} KB")
+        raise ConfigError(NOT_UTF8)
     return parse((file.text or "").removeprefix("\ufeff"), organization=organization) if file else None

@@ -1,16 +1,16 @@
 """What every job works with."""
 
 import asyncio
+import pickle
 from collections.abc import Awaitable, Callable, Hashable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from typing import Any, TypeVar, TypeVarTuple
+from typing import Any, Generic, Protocol, TypeVar, TypeVarTuple
 
 from cachetools import TTLCache
 from sqlalchemy import Connection
 
-from bot.app.build_pool import BuildPool, Request
 from bot.app.session import Session
 from bot.app.write_pacing import WritePacer
 from bot.config.settings import Settings
@@ -28,6 +28,26 @@ _RESTARTS = 3
 
 class Outdated(Exception):
     """What a job read at its start no longer holds, so it begins again."""
+
+
+class BuildFailed(Exception):
+    """Its process died, or took too long."""
+
+
+class Sealed(Generic[_T]):
+    """A large value that passes through the server as bytes, at almost no cost until it is opened."""
+
+    def __init__(self, value: _T) -> None:
+        self._pickled = pickle.dumps(value, pickle.HIGHEST_PROTOCOL)
+
+    def open(self) -> _T:
+        value: _T = pickle.loads(self._pickled)
+        return value
+
+
+class Pool(Protocol):
+    async def run(self, function: Callable[..., Any], arguments: tuple[Any, ...], *, urgent: bool) -> Any:
+        """Calls the function in another process, with the database and then the arguments."""
 
 
 def real_time() -> datetime:
@@ -49,7 +69,7 @@ class Deployment:
     settings: Settings
     db: Database
     now: Clock = field(default=real_time, kw_only=True)
-    pool: BuildPool | None = field(default=None, kw_only=True)
+    pool: Pool | None = field(default=None, kw_only=True)
     """A command that serves nobody else has none, and builds in a thread."""
 
     async def build(
@@ -63,7 +83,7 @@ class Deployment:
     ) -> _T:
         if not self.pool:
             return await asyncio.to_thread(function, self.db, *arguments)
-        result: _T = await self.pool.run(Request(function, arguments, self.settings.database_url), urgent=urgent)
+        result: _T = await self.pool.run(function, arguments, urgent=urgent)
         return result
 
 

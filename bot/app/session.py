@@ -4,9 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
 
-from bot.channels.boards import Board
-from bot.channels.discussions import Discussions
-from bot.channels.issues import Issues
+from bot.channels.boards import Board, Discussions, Issues
 from bot.config.digest_yml import Medium
 from bot.domain.github_records import Facts
 from bot.github.auth import Authenticator

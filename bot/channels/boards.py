@@ -2,12 +2,12 @@
 
 from collections.abc import AsyncIterator
 from datetime import datetime
-from typing import Protocol
+from typing import Any, Protocol
 
-from bot.domain.github_records import Comment, Thread
-from bot.github.client import Client
+from bot.domain.github_records import Comment, Facts, Thread
+from bot.github.client import Client, Json
 from bot.github.errors import Refused
-from bot.github.repository_facts import url_parts
+from bot.github.repository_facts import moment, url_parts
 
 LABEL = "digest"
 
@@ -66,3 +66,167 @@ async def ensure_label(client: Client, repository: str) -> str:
         data = {"name": LABEL, "color": "5b6ee1", "description": "A monthly digest of merged work"}
         label = await client.post("/repos/{owner}/{repo}/labels", url_parts(repository), data=data)
     return str(label["node_id"])
+
+
+_ISSUES = "/repos/{owner}/{repo}/issues"
+_ISSUE = _ISSUES + "/{number}"
+_COMMENT = _ISSUES + "/comments/{id}"
+
+
+class Issues:
+    def __init__(self, client: Client, repository: str, login: str) -> None:
+        self._client = client
+        self._repository = repository
+        self._login = login
+
+    async def own_threads(self, since: datetime | None) -> AsyncIterator[Thread]:
+        # The `creator` filter is reported to miss bots on Enterprise Cloud, which would mean a second post.
+        query = self._at(state="all", per_page=100, since=since and f"{since:%Y-%m-%dT%H:%M:%SZ}")
+        async for issue in self._client.getiter(_ISSUES + "{?state,since,per_page}", query):
+            if "pull_request" not in issue and self._is_ours(issue):
+                yield _issue(issue)
+
+    async def prepare(self, category: str | None) -> None:
+        """Issues have no categories."""
+
+    async def create(self, title: str, body: str, *, labelled: bool) -> Thread:
+        data = {"title": title, "body": body, "labels": [LABEL] if labelled else []}
+        return _issue(await self._client.post(_ISSUES, self._at(), data=data))
+
+    async def label(self, thread: Thread, label_id: str) -> None:
+        """An issue is created with its label."""
+
+    async def fetch(self, thread: Thread) -> Thread:
+        try:
+            return _issue(await self._client.getitem(_ISSUE, self._at(number=thread.number)))
+        except Refused as error:
+            if error.status in (301, 404, 410):
+                raise Gone(is_certain=error.status != 404) from error
+            raise
+
+    async def update(self, thread: Thread, title: str, body: str) -> None:
+        await self._client.patch(_ISSUE, self._at(number=thread.number), data={"title": title, "body": body})
+
+    async def set_closed(self, thread: Thread, closed: bool) -> None:
+        await self._client.patch(_ISSUE, self._at(number=thread.number), data={"state": "closed" if closed else "open"})
+
+    async def react(self, comment: Comment) -> None:
+        await self._client.post(_COMMENT + "/reactions", self._at(id=comment.id), data={"content": "eyes"})
+
+    async def reply(self, thread: Thread, to: Comment | None, body: str) -> str:
+        reply = await self._client.post(_ISSUE + "/comments", self._at(number=thread.number), data={"body": body})
+        return str(reply["id"])
+
+    async def own_replies(self, thread: Thread) -> AsyncIterator[tuple[str, str]]:
+        async for comment in self._client.getiter(_ISSUE + "/comments?per_page=100", self._at(number=thread.number)):
+            if self._is_ours(comment):
+                yield str(comment["id"]), comment["body"]
+
+    async def edit_reply(self, reply_id: str, body: str) -> None:
+        await self._client.patch(_COMMENT, self._at(id=reply_id), data={"body": body})
+
+    async def delete_reply(self, reply_id: str) -> None:
+        await self._client.delete(_COMMENT, self._at(id=reply_id))
+
+    def _at(self, **more: Any) -> dict[str, Any]:
+        return url_parts(self._repository, **more)
+
+    def _is_ours(self, written: Json) -> bool:
+        return bool(written["user"] and written["user"]["login"] == self._login)
+
+
+def _issue(issue: Json) -> Thread:
+    return Thread(
+        issue["node_id"],
+        issue["number"],
+        issue["html_url"],
+        issue["title"],
+        issue["body"] or "",
+        issue["state"] == "closed",
+        issue["comments"] > 0,
+    )
+
+
+class Discussions:
+    def __init__(self, client: Client, repository: Facts) -> None:
+        self._client = client
+        self._repository = repository
+        self._category_id: str | None = None
+
+    async def own_threads(self, since: datetime | None) -> AsyncIterator[Thread]:
+        async for node in self._client.walk("Discussions", self._repository.node_id, "discussions"):
+            if since and moment(node["updatedAt"]) < since:
+                return
+            if node["viewerDidAuthor"]:
+                yield _discussion(node)
+
+    async def prepare(self, category: str | None) -> None:
+        existing = (await self._client.node("Categories", self._repository.node_id))["discussionCategories"]["nodes"]
+        wanted = (category or "general").strip().casefold()
+        matches = [each for each in existing if wanted in (each["name"].casefold(), each["slug"])]
+        if category is None:
+            matches += existing
+        if not matches:
+            raise NoSuchCategory([each["name"] for each in existing])
+        self._category_id = matches[0]["id"]
+
+    async def create(self, title: str, body: str, *, labelled: bool) -> Thread:
+        data = await self._client.query(
+            "CreateDiscussion", repository=self._repository.node_id, category=self._category_id, title=title, body=body
+        )
+        return _discussion(data["createDiscussion"]["discussion"])
+
+    async def label(self, thread: Thread, label_id: str) -> None:
+        await self._client.query("AddLabel", id=thread.node_id, label=label_id)
+
+    async def fetch(self, thread: Thread) -> Thread:
+        node = (await self._client.query("Discussion", id=thread.node_id))["node"]
+        if not node or node["repository"]["databaseId"] != self._repository.id:
+            raise Gone(is_certain=bool(node))
+        return _discussion(node)
+
+    async def update(self, thread: Thread, title: str, body: str) -> None:
+        await self._client.query("UpdateDiscussion", id=thread.node_id, title=title, body=body)
+
+    async def set_closed(self, thread: Thread, closed: bool) -> None:
+        await self._client.query("CloseDiscussion" if closed else "ReopenDiscussion", id=thread.node_id)
+
+    async def react(self, comment: Comment) -> None:
+        await self._client.query("AddReaction", id=comment.node_id)
+
+    async def reply(self, thread: Thread, to: Comment | None, body: str) -> str:
+        top = await self._top_level(to) if to else None
+        data = await self._client.query("AddDiscussionComment", id=thread.node_id, thread=top, body=body)
+        return str(data["addDiscussionComment"]["comment"]["id"])
+
+    async def own_replies(self, thread: Thread) -> AsyncIterator[tuple[str, str]]:
+        async for top in self._client.walk("DiscussionComments", thread.node_id, "comments"):
+            comments = [top]
+            if top["replies"]["totalCount"]:
+                comments += [each async for each in self._client.walk("DiscussionReplies", top["id"], "replies")]
+            for comment in comments:
+                if comment["viewerDidAuthor"]:
+                    yield comment["id"], comment["body"]
+
+    async def edit_reply(self, reply_id: str, body: str) -> None:
+        await self._client.query("UpdateDiscussionComment", id=reply_id, body=body)
+
+    async def delete_reply(self, reply_id: str) -> None:
+        await self._client.query("DeleteDiscussionComment", id=reply_id)
+
+    async def _top_level(self, comment: Comment) -> str | None:
+        """Only a top-level comment takes replies. None when the comment has been deleted."""
+        node = (await self._client.query("ThreadOf", id=comment.node_id))["node"]
+        return str((node["replyTo"] or node)["id"]) if node else None
+
+
+def _discussion(node: Json) -> Thread:
+    return Thread(
+        node["id"],
+        node["number"],
+        node["url"],
+        node["title"],
+        node["body"],
+        node["closed"],
+        node["comments"]["totalCount"] > 0,
+    )

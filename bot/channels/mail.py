@@ -12,7 +12,7 @@ from email.utils import format_datetime, make_msgid, parseaddr
 from aiosmtplib import SMTP, SMTPAuthenticationError, SMTPException, SMTPRecipientRefused, SMTPResponseException
 
 from bot.channels.send_failures import NotNow, Rejected, SendFailure, Unclear
-from bot.config.channel_settings import MailServer, is_loopback
+from bot.config.addresses import MailServer, is_loopback
 from bot.render.document import Document
 from bot.render.email_message import email_message
 

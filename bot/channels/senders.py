@@ -4,7 +4,7 @@ from typing import Protocol
 
 from bot.channels.mail import Mail
 from bot.channels.slack import Slack
-from bot.config.channel_settings import Channel, MailServer
+from bot.config.addresses import Channel, MailServer
 from bot.config.settings import Settings
 from bot.render.document import Document
 

@@ -1,5 +1,5 @@
-from bot.app.admin.admin_links import Tokens
 from bot.app.admin.server_database import stored
+from bot.app.operate.admin_links import Tokens
 from bot.app.runtime import real_time
 from bot.config.settings import load_settings
 from bot.store.backup import sqlite_file

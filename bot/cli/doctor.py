@@ -10,10 +10,10 @@ from bot.app.admin.doctor_channels import check_channels
 from bot.app.admin.doctor_deployment import examine
 from bot.app.admin.doctor_findings import Finding
 from bot.app.admin.terminal import show, some_of
-from bot.config.channel_settings import channel_name
+from bot.config.addresses import channel_name
 from bot.config.settings import load_settings
 from bot.errors import InputError
-from bot.web.setup_manifest import webhook_address
+from bot.web.registration import webhook_address
 from bot.writing.spans import counted
 
 

@@ -1,8 +1,8 @@
 from collections.abc import Iterator
 
-from bot.app.admin.erasure import Erasure, erase_person
 from bot.app.admin.server_database import stored
 from bot.app.admin.terminal import show
+from bot.app.operate.erasure import Erasure, erase_person
 from bot.app.runtime import real_time
 from bot.config.settings import load_settings
 from bot.writing.spans import counted

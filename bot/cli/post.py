@@ -6,7 +6,7 @@ import typer
 from bot import logs
 from bot.app.admin.post_without_app import Order, run_once
 from bot.cli.options import period_text
-from bot.config.channel_settings import channel_name
+from bot.config.addresses import channel_name
 from bot.config.settings import Settings, load_settings
 
 

@@ -3,9 +3,9 @@ import logging
 import uvloop
 
 from bot import logs
-from bot.app.build_pool import BuildPool
 from bot.cli.stop_signals import stop_signal
 from bot.config.settings import Settings, load_settings
+from bot.jobs.build_pool import BuildPool
 from bot.jobs.service import Service
 from bot.store import installations
 from bot.web.app import application, listening

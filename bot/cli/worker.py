@@ -3,10 +3,10 @@ import logging
 from contextlib import AsyncExitStack
 
 from bot import logs
-from bot.app.build_pool import BuildPool
 from bot.cli.stop_signals import stop_signal
 from bot.config.settings import Settings, load_settings
 from bot.errors import InputError
+from bot.jobs.build_pool import BuildPool
 from bot.jobs.service import Service
 from bot.web.app import listening, monitoring
 

@@ -8,12 +8,11 @@ from typing import Any
 from pydantic import ValidationError
 
 from bot.config.digest_yml import Config
-from bot.config.digest_yml_values import read_values
+from bot.config.digest_yml_values import MAX_BYTES, NOT_UTF8, ConfigError, read_document, read_values
 from bot.config.fixed_words import Vocabulary, quoted
-from bot.config.yaml_nodes import MAX_BYTES, ConfigError, read_document
 from bot.errors import InputError
 
-__all__ = ["MAX_BYTES", "ConfigError", "ConfigFile", "load_file", "parse", "read_file", "resolve"]
+__all__ = ["MAX_BYTES", "NOT_UTF8", "ConfigError", "ConfigFile", "load_file", "parse", "read_file", "resolve"]
 
 ORGANIZATION_ONLY = ("hub", "drafts", "include_private", "repositories")
 _NESTED = ("labels", "themes", "people", "ignore")
@@ -89,12 +88,10 @@ def resolve(organization: ConfigFile | None, repository: ConfigFile | None) -> C
 
 def read_file(path: Path | str, *, organization: bool = True) -> ConfigFile:
     try:
-        with open(path, encoding="utf-8-sig", newline="") as file:
+        with open(path, encoding="utf-8-sig", errors="replace", newline="") as file:
             return parse(file.read(MAX_BYTES + 1), organization=organization)
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
-    except UnicodeDecodeError:
-        raise ConfigError(f"{path} is not UTF-8 text; save it as UTF-8") from None
     except ConfigError as error:
         raise ConfigError(f"{path}: {error}") from None
 

@@ -1,20 +1,152 @@
-"""Loads a deployment's settings: the environment, then .env, then what the set-up page saved."""
+"""Every setting, and loading them: the environment, then .env, then what the set-up page saved."""
 
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Annotated, Any, Literal, Self, TypeVar
 
 from dotenv.parser import parse_stream
-from pydantic import SecretStr, ValidationError
+from platformdirs import user_data_path
+from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, ValidationError, model_validator
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
-from bot.config import addresses, pem_keys
-from bot.config.credentials import Credentials, read_credentials, write_credentials
-from bot.config.variables import ModelSettings, Settings
+from bot.config import addresses
+from bot.config.addresses import Channel, channel_name, mail_sender, mail_server
+from bot.config.credentials import (
+    Credentials,
+    key_from_file,
+    key_from_text,
+    read_credentials,
+    read_private_key,
+    write_credentials,
+)
 from bot.errors import InputError
 
-__all__ = ["GITHUB_ADDRESSES", "ModelSettings", "Settings", "load_model_settings", "load_settings", "save_credentials"]
+_Address = Annotated[str, AfterValidator(addresses.web_address)]
+_Seconds = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+
+
+def _app_id(text: str) -> str:
+    if not text.replace(".", "").isalnum() or not (text.isdigit() or text.startswith("Iv")):
+        raise ValueError("must be the App ID (a number) or the Client ID from the App's settings page")
+    return text
+
+
+def _normal_key(key: SecretStr) -> SecretStr:
+    return SecretStr(read_private_key(key.get_secret_value()))
+
+
+def _folder(path: Path) -> Path:
+    try:
+        return path.expanduser().absolute()
+    except RuntimeError:
+        raise ValueError("starts with a home folder that does not exist") from None
+
+
+def _log_level(text: str) -> str:
+    return {"WARN": "WARNING", "TRACE": "DEBUG", "FATAL": "CRITICAL"}.get(text.upper(), text.upper())  # Probot's
+
+
+def _by_channel_name(given: object) -> dict[str, object]:
+    """A bare CHANNELS is some other program's."""
+    return {channel_name(name): values for name, values in given.items()} if isinstance(given, dict) else {}
+
+
+class ModelSettings(BaseSettings):
+    """What a preview needs. It runs in other projects' folders, whose .env may mean something else by PORT."""
+
+    model_config = SettingsConfigDict(
+        env_file=".env",
+        env_file_encoding="utf-8-sig",
+        env_ignore_empty=True,
+        env_nested_delimiter="__",
+        extra="ignore",
+        frozen=True,
+        coerce_numbers_to_str=True,
+        hide_input_in_errors=True,
+    )
+
+    llm_base_url: _Address | None = None
+    llm_model: str | None = None
+    llm_api_key: SecretStr | None = None
+    llm_allow_private: bool = False
+    llm_send_diffs: bool = False
+    llm_monthly_tokens: int = Field(default=2_000_000, ge=0)
+    llm_context_tokens: int = Field(default=8192, gt=0)
+    llm_timeout: float = Field(default=120.0, gt=0, allow_inf_nan=False)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_blanks(cls, given: dict[str, Any]) -> dict[str, Any]:
+        stripped = {name: value.strip() if isinstance(value, str) else value for name, value in given.items()}
+        return {name: value for name, value in stripped.items() if value not in ("", None)}
+
+    @model_validator(mode="after")
+    def _whole_model(self) -> Self:
+        self.require(("llm_base_url", "llm_model"), given_any=("llm_base_url", "llm_model", "llm_api_key"))
+        return self
+
+    def require(self, needed: tuple[str, ...], *, given_any: tuple[str, ...]) -> None:
+        given = [name.upper() for name in given_any if getattr(self, name) is not None]
+        missing = [name.upper() for name in needed if getattr(self, name) is None]
+        if given and missing:
+            wanted = " and ".join(missing).replace("PRIVATE_KEY", "PRIVATE_KEY (or PRIVATE_KEY_PATH)")
+            raise InputError(f"{wanted} must be set too, since {given[0]} is")
+
+
+class Settings(ModelSettings):
+    app_id: Annotated[str, AfterValidator(_app_id)] | None = None
+    private_key: Annotated[SecretStr, AfterValidator(_normal_key)] | None = None
+    private_key_path: str | None = Field(default=None, repr=False)
+    webhook_secret: SecretStr | None = None
+
+    host: str = "127.0.0.1"
+    port: int = Field(default=3000, ge=0, le=65535)
+    public_url: Annotated[str, AfterValidator(addresses.public_address)] | None = None
+    data_dir: Annotated[Path, AfterValidator(_folder)] = Field(
+        default_factory=lambda: user_data_path("digestbot", appauthor=False)
+    )
+    database_url: Annotated[str, AfterValidator(addresses.database_address)] = Field(
+        default_factory=lambda known: f"sqlite:///{known['data_dir'] / 'digestbot.db'}",
+        validate_default=False,
+        repr=False,
+    )
+
+    github_api_url: Annotated[str, AfterValidator(addresses.api_address)] = addresses.GITHUB_API
+    github_graphql_url: _Address = Field(default_factory=lambda known: addresses.graphql_of(known["github_api_url"]))
+    github_server_url: _Address = Field(default_factory=lambda known: addresses.server_of(known["github_api_url"]))
+    github_token: SecretStr | None = None
+
+    channels: Annotated[dict[str, Channel], NoDecode, BeforeValidator(_by_channel_name)] = {}
+    smtp_url: Annotated[SecretStr, AfterValidator(mail_server)] | None = None
+    mail_from: Annotated[str, AfterValidator(mail_sender)] | None = None
+
+    history_months: int = Field(default=12, ge=1, le=600)
+    write_interval: _Seconds = 1.0
+    retry_delay: _Seconds = 15.0
+    worker_timeout: float = Field(default=30.0, gt=0, allow_inf_nan=False)
+    build_processes: int = Field(default=2, ge=1, le=64)
+    build_timeout: float = Field(default=900.0, gt=0, allow_inf_nan=False)
+    log_level: Annotated[Literal["DEBUG", "INFO", "WARNING", "ERROR", "CRITICAL"], BeforeValidator(_log_level)] = "INFO"
+    log_format: Annotated[Literal["text", "json"], BeforeValidator(str.lower)] = "text"
+
+    @model_validator(mode="after")
+    def _can_send_mail(self) -> Self:
+        for name, channel in self.channels.items():
+            if channel.recipients and not (self.smtp_url and self.mail_from):
+                raise InputError(f"SMTP_URL and MAIL_FROM must be set, since CHANNELS__{name.upper()}__URL is mailto:")
+        return self
+
+    def channel(self, name: str, owner: str) -> Channel | None:
+        """None unless that organisation or account may use it."""
+        channel = self.channels.get(channel_name(name))
+        return channel if channel and channel.owner.lower() == owner.lower() else None
+
+    @property
+    def configured(self) -> bool:
+        return self.app_id is not None and self.private_key is not None
+
 
 _APP = ("app_id", "private_key", "webhook_secret")
 _PROBLEMS = {
@@ -45,7 +177,7 @@ def save_credentials(settings: Settings, app_id: str | int, private_key: str, we
     secret = settings.webhook_secret or SecretStr(webhook_secret or secrets.token_hex(32))
     saved = Credentials(
         app_id=str(app_id),
-        private_key=pem_keys.key_from_text(private_key),
+        private_key=key_from_text(private_key),
         webhook_secret=secret.get_secret_value(),
         **settings.model_dump(include=set(GITHUB_ADDRESSES)),
     )
@@ -60,7 +192,7 @@ def _implied(settings: Settings) -> dict[str, str]:
         implied["github_api_url"] = addresses.api_of(settings.github_server_url)
     if settings.private_key_path and not settings.private_key:
         try:
-            implied["private_key"] = pem_keys.key_from_file(settings.private_key_path)
+            implied["private_key"] = key_from_file(settings.private_key_path)
         except ValueError as error:
             raise InputError(f"PRIVATE_KEY_PATH {error}") from None
     return implied

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
 
+from bot.config.load_digest_yml import MAX_BYTES
 from bot.domain.change import Release
 from bot.domain.github_records import ConfigText, Facts, ListedRelease
 from bot.github.client import Client, Json
@@ -163,7 +164,7 @@ def _text(blob: Json | None) -> str:
 def _config(node: Json, paths: dict[str, str]) -> ConfigText | None:
     for alias, path in paths.items():
         if blob := node[alias]:
-            return ConfigText(path, None if blob["isTruncated"] else blob["text"])
+            return ConfigText(path, blob["text"] and blob["text"][: MAX_BYTES + 1])
     return None
 
 

@@ -8,10 +8,9 @@ from pathlib import Path
 from apscheduler.schedulers.asyncio import AsyncIOScheduler
 from filelock import FileLock, Timeout
 
+from bot.app.run_job import execute
 from bot.app.runtime import Runtime
-from bot.jobs.execution import execute
-from bot.jobs.lanes import QUEUES, Ticket
-from bot.jobs.sweep import GRACE
+from bot.jobs.sweep import GRACE, QUEUES, Ticket
 
 
 class LocalRunner:

@@ -16,10 +16,9 @@ from procrastinate.exceptions import AlreadyEnqueued, ConnectorException
 from procrastinate.jobs import Status
 from procrastinate.worker import Worker
 
+from bot.app.run_job import execute
 from bot.app.runtime import Runtime
-from bot.jobs.execution import execute
-from bot.jobs.lanes import QUEUES, Ticket
-from bot.jobs.sweep import GRACE
+from bot.jobs.sweep import GRACE, QUEUES, Ticket
 from bot.logs import first_line
 from bot.store import jobs
 

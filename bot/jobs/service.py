@@ -8,17 +8,16 @@ from typing import Self
 from apscheduler.schedulers.asyncio import AsyncIOScheduler
 
 from bot import logs
-from bot.app.admin.admin_links import Tokens
 from bot.app.admin.installation_report import InstallationReport, report
-from bot.app.build_pool import BuildPool
+from bot.app.operate.admin_links import Tokens
 from bot.app.runtime import Clock, Deployment, Runtime, real_time
 from bot.app.sync.follow_installations import require_same_app
 from bot.config.settings import Settings
 from bot.github.auth import App
 from bot.github.client import open_session
 from bot.jobs.apscheduler_runner import LocalRunner
-from bot.jobs.sweep import Runner, Sweep
-from bot.jobs.webhook_intake import catch_up
+from bot.jobs.build_pool import BuildPool
+from bot.jobs.sweep import Runner, Sweep, catch_up
 from bot.store.migrate import open_database
 
 

@@ -1,18 +1,121 @@
-"""The sweep: every second, and whenever it is woken, it hands what is due to a runner."""
+"""The sweep: every second, and when it is woken, it turns webhooks into jobs and hands those that are due to a runner.
+
+Each installation has a few places in each lane, so none can crowd out another.
+"""
 
 import asyncio
 import contextvars
 import logging
+from collections import Counter
 from collections.abc import Collection
+from dataclasses import dataclass
+from datetime import datetime
 from typing import Protocol
 
 from apscheduler.schedulers.asyncio import AsyncIOScheduler
+from sqlalchemy import Connection
 
-from bot.app.runtime import Runtime
-from bot.jobs import webhook_intake
-from bot.jobs.lanes import Ticket, next_tickets
+from bot.app.run_job import start_of
+from bot.app.runtime import Deployment, Runtime
+from bot.app.send.due_deliveries import offer_newest
+from bot.domain.github_records import Hint
 from bot.logs import first_line
-from bot.store import jobs, webhook_events
+from bot.store import comment_requests, installations, jobs, posts, repositories, webhook_events
+
+_PLACES = {
+    "reaction": 2,
+    "command": 4,
+    "privacy": 1,
+    "watch": 1,
+    "read": 2,
+    "write": 1,
+    "send": 4,
+    "search": 1,
+    "history": 1,
+}
+_AHEAD_OF_HISTORY = ("watch", "read", "write")
+_LOOK_PAST = 20
+QUEUES = {"quick": 8, "commands": 8, "ordinary": 8}
+"""How many jobs of each a process runs at once."""
+
+
+@dataclass(frozen=True)
+class Ticket:
+    kind: str
+    target: str
+    installation: int
+
+    @property
+    def lane(self) -> str:
+        return jobs.LANES[self.kind]
+
+    @property
+    def queue(self) -> str:
+        return {"reaction": "quick", "privacy": "quick", "command": "commands"}.get(self.lane, "ordinary")
+
+    @property
+    def lock(self) -> str:
+        """No two jobs with one lock run at the same time."""
+        if self.kind in ("publish", "retract", "answer"):
+            return f"post:{posts.series_of(self.target)}"
+        if self.kind in ("sync", "backfill"):
+            return f"repository:{self.target}"
+        return f"{self.kind}:{self.target}"
+
+
+def next_tickets(connection: Connection, now: datetime, active: Collection[Ticket]) -> list[Ticket]:
+    busy = jobs.busy_lanes(connection, now)
+    taken = Counter((ticket.installation, ticket.lane) for ticket in active)
+    locks = {ticket.lock for ticket in active}
+    chosen = []
+    for installation, lane in sorted(busy, key=lambda pair: (list(_PLACES).index(pair[1]), pair[0])):
+        free = _PLACES[lane] - taken[installation, lane]
+        if free <= 0 or (lane == "history" and any((installation, other) in busy for other in _AHEAD_OF_HISTORY)):
+            continue
+        for job in jobs.due_in(connection, installation, lane, now, _PLACES[lane] + _LOOK_PAST):
+            ticket = Ticket(job.kind, job.target, installation)
+            if free and ticket.lock not in locks:
+                locks.add(ticket.lock)
+                chosen.append(ticket)
+                free -= 1
+    return chosen
+
+
+BATCH = 1000
+
+
+def take_in(connection: Connection, deployment: Deployment) -> int:
+    """Returns how many events it took."""
+    taken = webhook_events.take(connection, BATCH)
+    for hint, delivery in {hint: delivery for delivery, hint in taken.items()}.items():
+        if job := _job_for(connection, hint):
+            jobs.enqueue(connection, job[0], [job[1]], hint.installation, start_of(job[0], deployment), delivery)
+    return len(taken)
+
+
+def _job_for(connection: Connection, hint: Hint) -> tuple[str, object] | None:
+    if hint.job == "account" or not installations.get(connection, hint.installation):
+        return "account", hint.installation
+    if hint.comment:
+        # Kept even with no post: we may not have learnt yet that this thread is ours.
+        comment_requests.add(connection, hint.installation, hint.comment)
+        post = posts.at_thread(connection, hint.comment.thread)
+        return ("acknowledge", post.key) if post and post.installation_id == hint.installation else None
+    repo = repositories.get(connection, hint.repository) if hint.repository else None
+    return ("sync", repo.id) if repo and repo.installation_id == hint.installation else ("survey", hint.installation)
+
+
+def catch_up(connection: Connection, now: datetime) -> None:
+    """At a start, whatever happened meanwhile is looked for."""
+    for kind in ("discover", "recover", "tidy"):
+        jobs.enqueue(connection, kind, ["app"], jobs.APP, now)
+    for installation in installations.every(connection):
+        jobs.enqueue(connection, "survey", [installation.id], installation.id, now)
+        offer_newest(connection, installation.id, now, "refused")  # the channel's settings may be mended
+        jobs.enqueue(
+            connection, "search", repositories.of_installation(connection, installation.id), installation.id, now
+        )
+
 
 _log = logging.getLogger(__name__)
 GRACE = 4
@@ -56,7 +159,7 @@ class Sweep:
         now = self._runtime.now
         taken = 0
         if await db.read(webhook_events.any_pending):
-            taken = await db.write(webhook_intake.take_in, self._runtime)
+            taken = await db.write(take_in, self._runtime)
         if await db.read(jobs.busy_lanes, now()) and (active := await self._runner.active()) is not None:
             for ticket in await db.read(next_tickets, now(), active):
                 await self._runner.start(ticket)
@@ -76,7 +179,7 @@ class Sweep:
                 self._failing = True
                 return
             self._failing = False
-            if taken == webhook_intake.BATCH:
+            if taken == BATCH:
                 self._wanted = True
             elif taken > _FLOOD:
                 # In a flood of webhooks, few large batches leave more time for answering them.

@@ -1,6 +1,8 @@
 """The admin's page once the App exists. It reads only the database, so GitHub cannot make it wait."""
 
 import asyncio
+from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 
@@ -12,15 +14,15 @@ from bot.app.admin.digest_preview import preview
 from bot.app.admin.doctor_deployment import examine
 from bot.app.admin.doctor_findings import Finding
 from bot.app.admin.forecast import forecast
+from bot.app.admin.installation_report import PostReport
 from bot.app.admin.overview import Overview, overview
 from bot.app.admin.retry_waiting import Retried, retry_waiting
 from bot.errors import InputError
+from bot.history.person_names import folded
 from bot.jobs.service import Service
 from bot.store import installations, jobs
-from bot.web.admin_listing import KINDS, STATES, Listing
-from bot.web.setup_access import Access, page_address, see
-from bot.web.setup_manifest import webhook_address
-from bot.web.setup_page import render, whole_page
+from bot.web.pages import Access, page_address, render, see, whole_page
+from bot.web.registration import webhook_address
 
 _LONGEST_CHECK = 120
 _LONGEST_NAME = 300
@@ -134,3 +136,55 @@ def _ask_again(connection: Connection, now: datetime) -> Retried:
     for each in installations.every(connection):
         jobs.enqueue(connection, "survey", [each.id], each.id, now)
     return retried
+
+
+KINDS = {"organization": "Organisation", "team": "Teams", "repository": "Repositories", "contributor": "Contributors"}
+STATES = ("failed", "due", "posted", "skipped", "gone")
+_ROWS_OF_EACH_KIND = 12
+_ROWS_OF_ONE_KIND = 100
+_LONGEST_SEARCH = 100
+
+
+@dataclass(frozen=True)
+class Group:
+    kind: str
+    heading: str
+    rows: list[PostReport]
+    count: int
+    next_row: int | None
+
+
+@dataclass(frozen=True)
+class Listing:
+    search: str
+    kind: str
+    state: str
+    groups: list[Group]
+
+    @classmethod
+    def of(cls, overview: Overview, query: Mapping[str, str]) -> "Listing":
+        search = query.get("q", "")[:_LONGEST_SEARCH].strip()
+        kind = query.get("kind", "") if query.get("kind") in KINDS else ""
+        state = query.get("show", "") if query.get("show") in STATES else ""
+        typed = query.get("from", "")
+        first = int(typed) if kind and typed.isdecimal() and len(typed) < 10 else 0
+        last = first + (_ROWS_OF_ONE_KIND if kind else _ROWS_OF_EACH_KIND)
+
+        found: dict[str, list[PostReport]] = defaultdict(list)
+        for post in sorted(overview.posts, key=lambda post: STATES.index(post.shown_state)):
+            if kind in ("", post.kind) and state in ("", post.shown_state) and _matches(post, search):
+                found[post.kind].append(post)
+        groups = [
+            Group(name, heading, rows[first:last], len(rows), last if rows[last:] else None)
+            for name, heading in KINDS.items()
+            if (rows := found[name])
+        ]
+        return cls(search, kind, state, groups)
+
+    def query(self, **changes: str | int) -> dict[str, str | int]:
+        return {name: value for name, value in ({"q": self.search, "show": self.state} | changes).items() if value}
+
+
+def _matches(post: PostReport, search: str) -> bool:
+    text = folded(f"{post.subject} {post.period.label} {post.period} {post.reason or ''}")
+    return all(word in text for word in folded(search).split())

@@ -1,4 +1,4 @@
-"""The HTTP server."""
+"""The HTTP server and its routes."""
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
@@ -11,7 +11,9 @@ from bot import metrics
 from bot.errors import InputError
 from bot.jobs.service import Service
 from bot.store import jobs, webhook_events
-from bot.web import setup
+from bot.web.admin_page import AdminPage
+from bot.web.pages import Access, render
+from bot.web.registration import Registering
 from bot.web.webhook import MAX_BYTES, Webhook
 
 _SERVICE = web.AppKey("service", Service)
@@ -21,7 +23,7 @@ _SECONDS_TO_FINISH = 1.5
 def application(service: Service) -> web.Application:
     app = monitoring(service)
     app.router.add_post("/webhook", Webhook(service).receive)
-    setup.add_routes(app, service)
+    _add_pages(app, service)
     return app
 
 
@@ -63,3 +65,27 @@ async def _metrics(request: web.Request) -> web.Response:
         for state, count in (await service.db.read(jobs.count_waiting, service.now())).items():
             metrics.JOBS_WAITING.labels(state).set(count)
     return web.Response(body=generate_latest(), headers={"Content-Type": CONTENT_TYPE_PLAIN_0_0_4})
+
+
+def _add_pages(app: web.Application, service: Service) -> None:
+    access = Access(service, service.tokens)
+    registering = Registering(service, access)
+    admin = AdminPage(service, access)
+
+    async def show(request: web.Request) -> web.Response:
+        if service.settings.configured:
+            return await admin.show(request, secret_shared=registering.secret_shared)
+        return await registering.form(request)
+
+    async def front(_: web.Request) -> web.Response:
+        return render("front")
+
+    app.router.add_get("/", front)
+    app.router.add_get("/setup", access.guarded(show))
+    app.router.add_post("/setup/github", access.guarded(registering.choose_github))
+    app.router.add_get("/setup/registered", access.guarded(registering.registered), allow_head=False)
+    app.router.add_get("/setup/installed", access.guarded(admin.installed), allow_head=False)
+    app.router.add_get("/setup/preview", access.guarded(admin.preview))
+    app.router.add_get("/setup/plan", access.guarded(admin.plan))
+    app.router.add_post("/setup/check", access.guarded(admin.check))
+    app.on_cleanup.append(admin.close)

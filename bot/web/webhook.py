@@ -1,5 +1,6 @@
-"""POST /webhook: verify, store, answer."""
+"""POST /webhook: verify, store, answer. Deliveries that arrive during one commit share the next."""
 
+import asyncio
 import hashlib
 import hmac
 import logging
@@ -15,7 +16,30 @@ from bot.domain.github_records import Hint
 from bot.github.webhook_payloads import Payload, hint_of, is_used
 from bot.jobs.service import Service
 from bot.logs import first_line
-from bot.web.inbox import Inbox
+from bot.store import webhook_events
+
+
+class Inbox:
+    def __init__(self, service: Service) -> None:
+        self._service = service
+        self._waiting: dict[str, Hint] = {}
+        self._next_commit: asyncio.Task[None] | None = None
+        self._committing = asyncio.Lock()
+
+    async def store(self, delivery: str, hint: Hint) -> None:
+        """Returns once it is on disk."""
+        self._waiting.setdefault(delivery, hint)
+        self._next_commit = self._next_commit or asyncio.create_task(self._commit())
+        await asyncio.shield(self._next_commit)
+
+    async def _commit(self) -> None:
+        async with self._committing:
+            batch = self._waiting
+            self._waiting = {}
+            self._next_commit = None
+            await self._service.db.write(webhook_events.add, batch, self._service.now())
+        self._service.wake()
+
 
 _log = logging.getLogger(__name__)
 MAX_BYTES = 25 * 1024 * 1024

@@ -4,7 +4,7 @@ import asyncio
 
 import pytest
 
-from bot.app.admin.erasure import erase_person
+from bot.app.operate.erasure import erase_person
 from tests.scene import EVERYTHING, OCTOBER, SEPTEMBER, text
 
 ROLL_UPS = {"hub": "hub", "digests": ["contributor", "organization"]}

@@ -8,7 +8,7 @@ from sqlalchemy import event
 
 from bot.analysis.digest import Entry
 from bot.app import change_loader, stored_analysis
-from bot.app.admin.erasure import erase_person
+from bot.app.operate.erasure import erase_person
 from bot.app.publish.compose import gather
 from bot.app.publish.destination import locate
 from bot.domain.change import Change

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from bot.config.channel_settings import Channel
+from bot.config.addresses import Channel
 from bot.config.digest_yml import Config, Ignore
 from bot.config.load_digest_yml import parse
 from bot.config.settings import Settings

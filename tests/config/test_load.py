@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from bot.config.digest_yml import Config, Ignore
 from bot.config.load_digest_yml import MAX_BYTES, ConfigError, load_file, parse, resolve
-from bot.config.schema import schema_text
+from tests.config.schema import schema_text
 
 SCHEMA = Path(__file__).parents[2] / "docs" / "digest.schema.json"
 FULL = """\
@@ -215,7 +215,7 @@ def test_include_private_warns_when_it_has_nowhere_to_apply(place, warnings):
 
 def test_the_published_schema_is_current():
     assert SCHEMA.read_text("utf-8").strip() == schema_text(), (
-        "run: python -m bot.config.schema > docs/digest.schema.json"
+        "run: python -m tests.config.schema > docs/digest.schema.json"
     )
 
 
@@ -245,7 +245,7 @@ def test_check_config_accepts_and_warns(tmp_path):
     ("content", "line"),
     [
         (b"dya: 2", 'd.yml: line 1: unknown key "dya"; did you mean "day"?'),
-        ("day: 2".encode("utf-16"), "d.yml is not UTF-8 text; save it as UTF-8"),
+        ("day: 2".encode("utf-16"), "d.yml: the file is not UTF-8 text; save it as UTF-8"),
         (None, "cannot read d.yml: No such file or directory"),
     ],
 )

@@ -19,8 +19,7 @@ import aiohttp
 from sqlalchemy import select
 
 from bot.channels import markers
-from bot.channels.boards import Gone, ensure_label
-from bot.channels.issues import Issues
+from bot.channels.boards import Gone, Issues, ensure_label
 from bot.config.settings import load_settings
 from bot.domain.github_records import Comment, Thread
 from bot.github.accounts import find_account

@@ -2,8 +2,7 @@
 
 import pytest
 
-from bot.channels.discussions import Discussions
-from bot.channels.issues import Issues
+from bot.channels.boards import Discussions, Issues
 from bot.github.errors import Refused, Unavailable, Wait
 from bot.github.pulls import read_pulls
 from bot.github.repository_facts import can_write, current_facts, get_repository

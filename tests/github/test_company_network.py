@@ -11,7 +11,7 @@ from bot.config.settings import load_settings
 from bot.github.auth import PlainToken
 from bot.github.client import open_session
 from bot.github.errors import Unavailable
-from bot.web.setup_manifest import redeem
+from bot.web.registration import redeem
 
 
 def answering(name, seen):

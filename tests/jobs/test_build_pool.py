@@ -10,10 +10,11 @@ from datetime import UTC, datetime
 import psutil
 import pytest
 
-from bot.app.build_pool import BuildFailed, BuildPool, Request
 from bot.app.publish.reasons import Obstacle
+from bot.app.runtime import BuildFailed
 from bot.config.settings import load_settings
 from bot.domain.period import Month
+from bot.jobs.build_pool import BuildPool
 from tests.fake_github import FakeGitHub
 from tests.harness import running
 from tests.processes import ROOT, Server, until
@@ -23,7 +24,7 @@ def requester(**overrides):
     settings = load_settings(**overrides)
     pool = BuildPool(settings)
     return lambda function, *arguments, urgent=False: asyncio.ensure_future(
-        pool.run(Request(function, arguments, settings.database_url), urgent=urgent)
+        pool.run(function, arguments, urgent=urgent)
     )
 
 

@@ -3,10 +3,10 @@
 from collections.abc import AsyncIterator, Collection
 
 from bot.app.admin.doctor_findings import Finding
-from bot.app.send.reasons import as_sentence, setting_of
+from bot.app.send.due_deliveries import as_sentence, setting_of
 from bot.channels.send_failures import SendFailure
 from bot.channels.senders import sender_for
-from bot.config.channel_settings import Channel
+from bot.config.addresses import Channel
 from bot.config.settings import Settings
 from bot.render.document import Document, Run
 from bot.writing.spans import counted

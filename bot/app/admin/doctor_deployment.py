@@ -12,7 +12,7 @@ from bot.app.admin.doctor_findings import Finding
 from bot.app.admin.doctor_installation import check_installation
 from bot.app.admin.server_database import stored
 from bot.app.runtime import real_time
-from bot.app.send.reasons import setting_of
+from bot.app.send.due_deliveries import setting_of
 from bot.app.sync.follow_installations import require_same_app
 from bot.config.settings import Settings
 from bot.errors import InputError

@@ -19,8 +19,7 @@ from bot.app.runtime import Deployment, Runtime
 from bot.app.send.channel_problems import channel_problems, idle_channels
 from bot.app.sync.follow_installations import check_account
 from bot.app.sync.follow_repositories import survey
-from bot.channels.boards import NoSuchCategory
-from bot.channels.discussions import Discussions
+from bot.channels.boards import Discussions, NoSuchCategory
 from bot.config.settings import Settings
 from bot.github.auth import App
 from bot.github.client import Client, Json

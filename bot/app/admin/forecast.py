@@ -25,7 +25,7 @@ from bot.app.publish.problems import configuration_problems
 from bot.app.publish.reasons import Obstacle, explain
 from bot.app.publish.schedules import Running, running_schedules
 from bot.app.publish.write_post import require_whole
-from bot.app.send import reasons as message_reasons
+from bot.app.send import due_deliveries as message_reasons
 from bot.app.send.channel_problems import channel_problems, idle_channels
 from bot.app.send.compose_message import channel_for, gather_for
 from bot.app.send.due_deliveries import channels_for, offer_newest

@@ -10,7 +10,7 @@ from sqlalchemy import Connection
 from bot.app.admin.subjects import subject_of
 from bot.app.admin.terminal import some_of
 from bot.app.installation_config import InstallationConfig
-from bot.app.send.reasons import explanation
+from bot.app.send.due_deliveries import explanation
 from bot.store import deliveries, posts
 from bot.store.deliveries import State
 from bot.store.repositories import Repo

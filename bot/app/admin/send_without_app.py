@@ -7,11 +7,11 @@ from bot.app.publish.destination import Target
 from bot.app.publish.withdrawal import board_of
 from bot.app.runtime import Deployment, Runtime
 from bot.app.send.compose_message import channel_for, compose_message
-from bot.app.send.reasons import Withheld, as_sentence, explain
+from bot.app.send.due_deliveries import Withheld, as_sentence, explain
 from bot.channels import markers
 from bot.channels.send_failures import NotNow, Rejected, Unclear
 from bot.channels.senders import sender_for
-from bot.config.channel_settings import Channel
+from bot.config.addresses import Channel
 from bot.github.errors import Unavailable
 from bot.render.document import Document
 

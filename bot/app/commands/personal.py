@@ -10,13 +10,13 @@ from bot.analysis.build_profile import Profile, profile_in
 from bot.analysis.review_packet import build_packet
 from bot.analysis.timeline import Timeline, record_begins
 from bot.app import outdated_posts
-from bot.app.build_pool import Sealed
 from bot.app.commands.conversation import Conversation, Declined, material_for
 from bot.app.digest_inputs import for_all_time
 from bot.app.privacy import ALL_TIME
 from bot.app.publish.destination import Target
 from bot.app.publish.privacy_check import clear
 from bot.app.publish.writer_choice import ask_model, why_no_model
+from bot.app.runtime import Sealed
 from bot.config.digest_yml import Config
 from bot.config.settings import Settings
 from bot.domain.change import Person

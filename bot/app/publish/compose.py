@@ -8,12 +8,11 @@ from functools import cached_property
 from sqlalchemy import Connection
 
 from bot.analysis.digest import Digest, Entry, Totals
-from bot.app.build_pool import Sealed
 from bot.app.digest_inputs import Material, for_digest
 from bot.app.publish.destination import Target
 from bot.app.publish.reasons import Obstacle
 from bot.app.publish.writer_choice import why_no_model
-from bot.app.runtime import Runtime
+from bot.app.runtime import Runtime, Sealed
 from bot.channels import markers
 from bot.config.digest_yml import Config
 from bot.config.settings import Settings

@@ -6,8 +6,8 @@ from sqlalchemy import Connection
 
 from bot.app.installation_config import InstallationConfig, holds_defaults
 from bot.app.publish.problems import Problem, home_of_notices
-from bot.app.send.reasons import as_sentence, setting_of
-from bot.config.channel_settings import channel_name
+from bot.app.send.due_deliveries import as_sentence, setting_of
+from bot.config.addresses import channel_name
 from bot.config.settings import Settings
 from bot.render.markdown_escaping import code
 from bot.store import deliveries

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from sqlalchemy import Connection
 
 from bot.analysis.digest import Digest
-from bot.app.build_pool import Sealed
 from bot.app.publish.compose import Gathered, gather
 from bot.app.publish.destination import Target
 from bot.app.publish.manual_edits import is_edited
@@ -14,12 +13,11 @@ from bot.app.publish.privacy_check import clear
 from bot.app.publish.reasons import Obstacle
 from bot.app.publish.withdrawal import board_of
 from bot.app.publish.writer_choice import ask_model
-from bot.app.runtime import Runtime
-from bot.app.send.due_deliveries import channels_for
-from bot.app.send.reasons import Withheld
+from bot.app.runtime import Runtime, Sealed
+from bot.app.send.due_deliveries import Withheld, channels_for
 from bot.app.session import Session
 from bot.channels.boards import Gone
-from bot.config.channel_settings import Channel
+from bot.config.addresses import Channel
 from bot.config.settings import Settings
 from bot.github.errors import Unavailable
 from bot.render.document import Document, digest_document, inert

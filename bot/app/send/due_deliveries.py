@@ -1,4 +1,4 @@
-"""Which posts go to which channels."""
+"""Which posts go to which channels, and why a message is not sent."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable
@@ -7,10 +7,10 @@ from datetime import datetime
 from sqlalchemy import Connection
 
 from bot.app.installation_config import InstallationConfig, load_installation_config
-from bot.config.channel_settings import channel_name
+from bot.config.addresses import channel_name
 from bot.config.digest_yml import team_key
 from bot.store import deliveries, jobs, posts, repositories
-from bot.store.deliveries import Delivery, State
+from bot.store.deliveries import Delivery, Reason, State
 from bot.store.posts import Post
 from bot.store.repositories import Repo
 
@@ -99,3 +99,46 @@ def _make_due(connection: Connection, stopped: Collection[Delivery], now: dateti
 
 def _wake(connection: Connection, installation: int, channels: Iterable[str], now: datetime) -> None:
     jobs.enqueue(connection, "send", [f"{installation}:{channel}" for channel in channels], installation, now)
+
+
+_SEND_AGAIN = "Look in the channel; if it is missing, `digestbot retry` sends it."
+_SENTENCES: dict[Reason, str] = {
+    "no_channel": "The server has no such channel for this owner: `{setting}__URL` and `{setting}__OWNER` set one.",
+    "not_wanted": "`digest.yml` no longer sends it there.",
+    "private": "This repository's work is private, and `{setting}__PRIVATE` is not `true`.",
+    "nothing_public": "All of its work is private, and `{setting}__PRIVATE` is not `true`.",
+    "edited": "It was edited by hand in a private repository, and `{setting}__PRIVATE` is not `true`.",
+    "post_unavailable": "Its post is deleted, withdrawn or paused.",
+    "adopted": f"Its post was on GitHub already, so it may have been sent before. {_SEND_AGAIN}",
+    "interrupted": f"The server stopped while sending it. {_SEND_AGAIN}",
+}
+
+
+class Withheld(Exception):
+    def __init__(self, reason: Reason) -> None:
+        self.reason = reason
+
+
+def setting_of(channel: str) -> str:
+    return f"CHANNELS__{channel.upper()}"
+
+
+def explain(reason: Reason, channel: str) -> str:
+    return _SENTENCES[reason].format(setting=setting_of(channel))
+
+
+def explanation(delivery: Delivery) -> str | None:
+    if delivery.reason:
+        return explain(delivery.reason, delivery.channel)
+    if not delivery.error:
+        return None
+    advice = {
+        "unclear": _SEND_AGAIN,
+        "refused": "Correct the channel's settings and restart, or run `digestbot retry`.",
+        "sent": "The other recipients have it.",
+    }
+    return f"{as_sentence(delivery.error)} {advice.get(delivery.state, 'It will be tried again.')}"
+
+
+def as_sentence(error: str) -> str:
+    return f"{error[:1].upper()}{error[1:]}."

@@ -10,7 +10,7 @@ from bot.app import outdated_posts
 from bot.app.publish.destination import locate
 from bot.app.runtime import Outdated, Runtime
 from bot.app.send.compose_message import channel_for, compose_message
-from bot.app.send.reasons import Withheld
+from bot.app.send.due_deliveries import Withheld
 from bot.channels.send_failures import NotNow, Rejected, SendFailure
 from bot.channels.senders import sender_for
 from bot.store import deliveries

@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from bot.app.admin.erasure_subject import ErasedPerson
+from bot.app.operate.erasure import ErasedPerson
 from bot.domain.change import Person
 from bot.store import tables
 from tests.fake_model import FakeModel

@@ -1,26 +1,108 @@
-"""Registering the App from the set-up page."""
+"""Registering the App from the set-up page, through GitHub's manifest flow."""
 
 import asyncio
 import logging
+import secrets
 from contextlib import suppress
-from typing import Any, Literal
+from ipaddress import ip_address
+from typing import Annotated, Any, Literal
 
+import aiohttp
+import yaml
 from aiohttp import web
+from pydantic import AfterValidator, BaseModel, ValidationError
 from yarl import URL
 
 from bot.app.sync.follow_installations import APP_URL
 from bot.config import addresses
-from bot.config.credentials import read_credentials
+from bot.config.credentials import key_from_text, read_credentials
 from bot.config.settings import GITHUB_ADDRESSES, Settings, save_credentials
 from bot.errors import InputError
-from bot.github.errors import GitHubError, Refused
+from bot.github.auth import App
+from bot.github.client import open_session
+from bot.github.errors import GitHubError, Refused, Unavailable, Wait
 from bot.jobs.service import Service
+from bot.network import proxy_for, why_unreachable
+from bot.resources import APP_MANIFEST
 from bot.store import meta
-from bot.web.setup_access import Access, page_address, see
-from bot.web.setup_manifest import Registration, manifest, redeem, share_secret, webhook_address
-from bot.web.setup_page import render
+from bot.web.pages import Access, page_address, render, see
 
-log = logging.getLogger(__name__)
+_log = logging.getLogger(__name__)
+
+# GitHub wants an address even for a webhook that is off. This name is reserved, so nobody can receive there.
+_NO_WEBHOOK = "https://example.com/webhook"
+
+
+class Registration(BaseModel, hide_input_in_errors=True):
+    id: int
+    name: str = "the App"
+    html_url: str
+    pem: Annotated[str, AfterValidator(key_from_text)]
+    webhook_secret: str | None = None
+
+
+def webhook_address(settings: Settings) -> str | None:
+    """None if GitHub could not reach it: a manifest that names localhost is refused."""
+    if not settings.public_url or (_is_local(settings.public_url) and not _is_local(settings.github_api_url)):
+        return None
+    return f"{settings.public_url}/webhook"
+
+
+def _is_local(address: str) -> bool:
+    host = URL(address).host or ""
+    try:
+        return ip_address(host).is_loopback or ip_address(host).is_unspecified
+    except ValueError:
+        return host == "localhost"
+
+
+def manifest(settings: Settings, page: URL) -> dict[str, Any]:
+    published: dict[str, Any] = yaml.safe_load(APP_MANIFEST.read_bytes())
+    webhook = webhook_address(settings)
+    return published | {
+        "name": f"{published['name']} {secrets.token_hex(2)}",  # each name can be taken once on all of GitHub
+        "url": settings.github_server_url,
+        "hook_attributes": {"url": webhook or _NO_WEBHOOK, "active": webhook is not None},
+        "redirect_url": str(page / "registered"),
+        "setup_url": str(page / "installed"),
+    }
+
+
+async def redeem(settings: Settings, code: str) -> Registration:
+    """GitHub answers this once, and shows the key nowhere else."""
+    if not code.replace("-", "").replace("_", "").isalnum():
+        raise Refused(404, "there is no such code")
+    address = f"{settings.github_api_url}/app-manifests/{code}/conversions"
+    try:
+        async with (
+            open_session() as session,
+            session.post(address, allow_redirects=False, proxy=proxy_for(address)) as response,
+        ):
+            if response.status in (404, 422):
+                raise Refused(response.status, "the code is used or more than an hour old")
+            if response.status != 201:
+                raise Unavailable(f"GitHub answered {response.status}")
+            return Registration.model_validate_json(await response.read())
+    except (aiohttp.ClientError, TimeoutError) as error:
+        raise Unavailable(why_unreachable(address, error)) from None
+    except ValidationError:
+        raise Unavailable("GitHub's answer holds no credentials") from None
+
+
+async def share_secret(settings: Settings, registration: Registration) -> bool:
+    """Makes GitHub sign with our secret when it made none, or WEBHOOK_SECRET is set. Returns whether it now does."""
+    assert settings.webhook_secret
+    secret = settings.webhook_secret.get_secret_value()
+    if secret == registration.webhook_secret:
+        return True
+    try:
+        async with open_session() as session:
+            await App(session, settings).api.patch("/app/hook/config", data={"secret": secret})
+    except (GitHubError, Wait) as error:
+        _log.warning("could not give GitHub the webhook secret: %s", error)
+        return False
+    return True
+
 
 _CHOSEN_GITHUB = "chosen_github"
 """Stored, since the server may restart while GitHub's page is open."""
@@ -91,7 +173,7 @@ class Registering:
         self._redeemed = code
         await self._service.configure(settings)
         await self._service.db.write(meta.put, APP_URL, app.html_url)
-        log.info("registered App %s and saved its credentials in %s", app.id, settings.data_dir)
+        _log.info("registered App %s and saved its credentials in %s", app.id, settings.data_dir)
         self.secret_shared = await share_secret(settings, app)
         return app
 

@@ -9,13 +9,12 @@ from sqlalchemy.exc import SQLAlchemyError
 
 from bot import logs, metrics
 from bot.app import outdated_posts
-from bot.app.build_pool import BuildFailed
 from bot.app.commands.acknowledge import acknowledge
 from bot.app.commands.answer import answer
 from bot.app.publish.forgotten_posts import retract_found, search
 from bot.app.publish.plan_job import plan
 from bot.app.publish.publish_job import publish, retract
-from bot.app.runtime import Handler, Outdated, Runtime, with_restarts
+from bot.app.runtime import BuildFailed, Deployment, Handler, Outdated, Runtime, with_restarts
 from bot.app.send.send_job import send
 from bot.app.sync.analyse_job import analyse
 from bot.app.sync.follow_installations import check_account, discover
@@ -23,12 +22,21 @@ from bot.app.sync.follow_repositories import survey
 from bot.app.sync.missed_webhooks import recover
 from bot.app.sync.read_repository import backfill, sync
 from bot.github.errors import GitHubError, NoAccess, Unavailable, Wait
-from bot.jobs.webhook_intake import start_of, tidy
 from bot.logs import first_line
-from bot.store import installations, jobs
+from bot.store import comment_requests, installations, jobs, model_memory, webhook_events
 from bot.store.jobs import Job
 
 _log = logging.getLogger(__name__)
+_TIDY_EVERY = timedelta(hours=6)
+
+
+async def tidy(deployment: Deployment, _: str) -> datetime:
+    now = deployment.now()
+    await deployment.db.write(webhook_events.prune, now)
+    await deployment.db.write(comment_requests.prune, now, webhook_events.KEPT_FOR)
+    await deployment.db.write(model_memory.prune, now)
+    return now + _TIDY_EVERY
+
 
 HANDLERS: dict[str, Handler] = {
     "acknowledge": acknowledge,
@@ -63,6 +71,11 @@ async def execute(runtime: Runtime, kind: str, target: str) -> None:
         _log.error("the database failed during a %s job: %s", kind, first_line(error))
         # Its back-off could not be stored, so it is kept here.
         await asyncio.sleep(runtime.settings.retry_delay)
+
+
+def start_of(kind: str, deployment: Deployment) -> datetime:
+    """A merge sends several webhooks, and merges come in bursts. A short wait lets one reading serve them all."""
+    return deployment.now() + timedelta(seconds=deployment.settings.retry_delay / 5 if kind == "sync" else 0)
 
 
 async def _attempt(runtime: Runtime, job: Job) -> str:

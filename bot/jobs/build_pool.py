@@ -4,7 +4,6 @@ import asyncio
 import logging
 import math
 import os
-import pickle
 import signal
 import threading
 import time
@@ -15,11 +14,12 @@ from dataclasses import dataclass, field, replace
 from functools import cache
 from logging.handlers import QueueHandler
 from queue import SimpleQueue
-from typing import Any, Generic, TypeVar
+from typing import Any, TypeVar
 
 from anyio import BrokenWorkerProcess, CapacityLimiter, to_process
 
 from bot import interpreter
+from bot.app.runtime import BuildFailed
 from bot.config.settings import Settings
 from bot.store.database import Database
 
@@ -27,10 +27,6 @@ _T = TypeVar("_T")
 _LOOK_FOR_PARENT = 0.5
 _LARGE_BUILD = 10
 """Seconds of CPU. Python keeps most of the memory of such a build, so its process is then replaced."""
-
-
-class BuildFailed(Exception):
-    """Its process died, or took too long."""
 
 
 @dataclass(frozen=True)
@@ -53,30 +49,20 @@ class Response:
     was_large: bool = False
 
 
-class Sealed(Generic[_T]):
-    """A large value that passes through the server as bytes, at almost no cost until it is opened."""
-
-    def __init__(self, value: _T) -> None:
-        self._pickled = pickle.dumps(value, pickle.HIGHEST_PROTOCOL)
-
-    def open(self) -> _T:
-        value: _T = pickle.loads(self._pickled)
-        return value
-
-
 class BuildPool:
     """Processes start on first need, and end with the event loop. One whose request is cancelled is killed."""
 
     def __init__(self, settings: Settings) -> None:
+        self._database_url = settings.database_url
         self._timeout = settings.build_timeout
         self._scheduled = asyncio.Semaphore(settings.build_processes)
         self._urgent = asyncio.Semaphore(settings.build_processes)
 
-    async def run(self, request: Request, *, urgent: bool) -> Any:
+    async def run(self, function: Callable[..., Any], arguments: tuple[Any, ...], *, urgent: bool) -> Any:
         """An urgent request never waits for one that is not. Raises BuildFailed, and what the function does."""
         try:
             async with self._urgent if urgent else self._scheduled, asyncio.timeout(self._timeout):
-                response = await self._send(request)
+                response = await self._send(Request(function, arguments, self._database_url))
         except TimeoutError:
             raise BuildFailed(f"building took longer than BUILD_TIMEOUT ({self._timeout:g} s)") from None
         except BrokenWorkerProcess:
@@ -91,7 +77,7 @@ class BuildPool:
     async def _send(self, request: Request) -> Response:
         response = await _in_a_process(_serve, request)
         if response.was_large:
-            # The process that answered last is asked first. Any other passes over this.
+            # Stop this worker to free its memory. AnyIO gives the next call to the worker that it used last.
             with suppress(BrokenWorkerProcess):
                 await _in_a_process(_end_if, response.pid)
         return response

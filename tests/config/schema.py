@@ -1,4 +1,4 @@
-"""The JSON Schema of digest.yml, for editors. Publish it: `python -m bot.config.schema > docs/digest.schema.json`."""
+"""The JSON Schema of digest.yml, for editors. Publish it: `python -m tests.config.schema > docs/digest.schema.json`."""
 
 import json
 from typing import Any
