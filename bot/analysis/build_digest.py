@@ -70,6 +70,7 @@ def build_digest(
         zone=config.zone,
         note=corrections.note,
         note_may_link=corrections.note_may_link,
+        remarks=corrections.remarks,
         security=security,
         upgrade_notes=upgrade_notes,
         changelog=tuple(line for line in lines if not (line.entry and line.entry.hidden)),

@@ -9,7 +9,7 @@ from typing import Any, ClassVar, Literal
 
 from bot.config.digest_yml import Kind
 from bot.domain.change import Change, FileChange, Person, Release, Repository
-from bot.domain.corrections import Place
+from bot.domain.corrections import Place, Remark
 from bot.domain.period import Period
 from bot.domain.scope import Scope
 from bot.text.changelog_entries import title_and_sentences
@@ -228,6 +228,7 @@ class Digest:
     """The one that its period is cut in."""
     note: str | None = None
     note_may_link: bool = False
+    remarks: tuple[Remark, ...] = ()
     unnamed: Collection[Person] = ()
     """Those who opted out. Their work is told without their names."""
     security: tuple[Notice, ...] = ()

@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
-from typing import Any
 
 from sqlalchemy import Connection
 
@@ -23,7 +22,7 @@ from bot.domain.tag_range import TagRange
 from bot.history.release_range import narrowed, releases_within
 from bot.render.links import Links
 from bot.render.markdown_escaping import code
-from bot.store import change_queries, commits, people, preferences, repositories
+from bot.store import change_queries, commits, preferences, repositories
 from bot.store.posts import Contents, DigestId
 from bot.store.repositories import Reading, Repo
 
@@ -96,7 +95,7 @@ def for_digest(
         _histories(connection, work, earlier, (period.months[0], period.months[-1]), server),
         config,
         _overrides(audience, work),
-        _corrections(connection, installed.id, work, str(corrected)),
+        preferences.load_corrections(connection, installed.id, work.keys, str(corrected)),
         [repo for repo in members if repo.wanted_since <= start and not repo.is_read_since(start)],
         [repo for repo in candidates if not installed.config(repo)],
     )
@@ -121,7 +120,7 @@ def _for_tag_range(
     history = replace(history, releases=[each for each in history.releases if each in within])
     tag_range, history = narrowed(asked, history, found.ends, found.difference, found.tags, config.zone)
     corrected = id_ if id_.scope == "contributor" else replace(id_, person=None)
-    corrections = _corrections(connection, repo.installation_id, work, str(corrected))
+    corrections = preferences.load_corrections(connection, repo.installation_id, work.keys, str(corrected))
     return Material(work, [history], config, _overrides(audience, work), corrections, tag_range=tag_range)
 
 
@@ -164,7 +163,7 @@ def for_all_time(
         for id_, repo in work.repos.items()
     }
     histories = _histories(connection, work, earlier, (first, Month(9999, 12)), server)
-    corrections = _corrections(connection, audience.installed.id, work, preferences.EVERY_DIGEST)
+    corrections = preferences.load_corrections(connection, audience.installed.id, work.keys, preferences.EVERY_DIGEST)
     return Material(work, histories, config, _overrides(audience, work), corrections)
 
 
@@ -219,28 +218,3 @@ def _earlier_authors(
     proofs = {} if whole else change_queries.first_timer_proofs(connection, repo.id)
     firsts = change_queries.first_landings(connection, repo.id)
     return frozenset(Person(key) for key, first in firsts.items() if first < before or not (whole or proofs.get(key)))
-
-
-def _corrections(connection: Connection, installation: int, work: VisibleWork, digest: str) -> Corrections:
-    ids = {stored: id_ for id_, stored in work.keys.items()}
-    said: dict[str, dict[str, Any]] = defaultdict(dict)
-    for row in preferences.corrections_for(connection, work.repos, digest):
-        if id_ := ids.get((row.repository_id, row.change_key)):
-            said[row.field][id_] = row.value
-    groups = defaultdict(set)
-    for id_, label in said["group"].items():
-        groups[label].add(id_)
-    credited = people.by_keys(connection, installation, set(said["credit"].values())) if said["credit"] else {}
-    chosen = preferences.chosen(connection, installation, digest)
-    return Corrections(
-        kinds=said["kind"],
-        titles=said["title"],
-        reasons=said["reason"],
-        credits={id_: credited[key] for id_, key in said["credit"].items() if key in credited},
-        hidden=frozenset(id_ for id_, how in said["prominence"].items() if how == "hidden"),
-        highlighted=frozenset(id_ for id_, how in said["prominence"].items() if how == "highlighted"),
-        ungrouped=frozenset(groups.pop(None, ())),
-        groups=tuple(frozenset(members) for members in groups.values() if len(members) > 1),
-        note=chosen.get("note"),
-        note_may_link=bool(chosen.get("note_may_link")),
-    )

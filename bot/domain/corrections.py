@@ -10,6 +10,16 @@ Place = Kind | Literal["security", "breaking"]
 
 
 @dataclass(frozen=True)
+class Remark:
+    """Words of someone without write access. Only a fold of the post shows them, quoted and under their name."""
+
+    author: Person
+    text: str
+    change: str | None = None
+    """The id of the change that they are about. None for a note on the whole digest."""
+
+
+@dataclass(frozen=True)
 class Corrections:
     """What people have said about a digest in comments. Changes are named by id; unknown ids are ignored."""
 
@@ -25,6 +35,7 @@ class Corrections:
     note: str | None = None
     note_may_link: bool = False
     """Whether someone with write access wrote it."""
+    remarks: tuple[Remark, ...] = ()
 
 
 NO_CORRECTIONS = Corrections()

@@ -161,6 +161,7 @@ def _folds(
     for fold, entries in ((folds.changes, digest.entries), (folds.help_given, (*digest.coauthored, *digest.reviewed))):
         if any(entry.id not in in_lead and not (entry.hidden or entry.automated) for entry in entries):
             found.append(fold(digest, links, longest, phrases))
+    found.append(folds.remarks(digest, links, phrases))
     return [fold for fold in found if fold.count]
 
 

@@ -7,6 +7,7 @@ from bot.analysis.digest import Digest, Entry, WorkItem
 from bot.domain.change import Person
 from bot.domain.memo import remembered, stored
 from bot.render.links import Links
+from bot.render.markdown_escaping import escape, one_line
 from bot.render.markdown_inline import change_link, link, person_link, spans_markdown
 from bot.render.size_budget import Fold
 from bot.writing.builtin.change_titles import title_of, typed
@@ -107,6 +108,17 @@ def help_given(digest: Digest, links: Links, longest: int, phrases: Phrases) -> 
     if coauthored and reviewed:
         summary = phrases.say("Co-authored and reviewed changes")
     return Fold(summary, _grouped(groups, links, longest, phrases), sum(len(entries) for _, entries in groups))
+
+
+def remarks(digest: Digest, links: Links, phrases: Phrases) -> Fold:
+    lines = []
+    for remark in digest.remarks:
+        entry = digest.by_id.get(remark.change or "")
+        if not remark.change or (entry and not entry.hidden):
+            about = f" ({change_link(entry.change, links)})" if entry else ""
+            author = person_link(remark.author, links.person(remark.author))
+            lines.append(("", f"- {author}: “{escape(one_line(remark.text))}”{about}"))
+    return Fold(phrases.say("In their own words"), iter(lines), len(lines))
 
 
 def _roles(digest: Digest) -> dict[Person, Counter[str]]:

@@ -1,15 +1,20 @@
 """What people have asked for in comments. Each choice carries its comment's time, so the last wins in any order."""
 
-from collections.abc import Collection
+from collections import defaultdict
+from collections.abc import Collection, Mapping
 from datetime import datetime
 from typing import Any
 
 from sqlalchemy import Connection, Row, bindparam, select
 
+from bot.domain.corrections import Corrections, Remark
+from bot.store import people
 from bot.store.database import upsert
 from bot.store.tables import choices, corrections
 
 EVERY_DIGEST = ""
+OUTSIDER = "outsider_"
+"""Starts the field of a choice by someone without write access. Its value holds the `person` and their `value`."""
 _CORRECTIONS = (
     select(corrections)
     .where(corrections.c.repository_id.in_(bindparam("repos")), corrections.c.digest.in_(bindparam("digests")))
@@ -20,16 +25,31 @@ _CHOICES = select(choices).where(
 )
 
 
-def correct(connection: Connection, change: tuple[int, str], digest: str, field: str, value: Any, at: datetime) -> None:
-    row = {
-        "repository_id": change[0],
-        "change_key": change[1],
-        "digest": digest,
-        "field": field,
-        "value": value,
-        "at": at,
-    }
-    upsert(connection, corrections, [row], newer="at")
+def correct(
+    connection: Connection,
+    change: tuple[int, str],
+    digest: str,
+    field: str,
+    value: Any,
+    at: datetime,
+    outsider: str | None = None,
+) -> None:
+    where = {"repository_id": change[0], "change_key": change[1], "digest": digest}
+    upsert(connection, corrections, [where | _said(field, value, at, outsider)], newer="at")
+
+
+def choose(
+    connection: Connection,
+    installation: int,
+    subject: str,
+    field: str,
+    value: Any,
+    at: datetime,
+    outsider: str | None = None,
+) -> None:
+    """The subject is a person's key or a digest's."""
+    where = {"installation_id": installation, "subject": subject}
+    upsert(connection, choices, [where | _said(field, value, at, outsider)], newer="at")
 
 
 def corrections_for(connection: Connection, repo_ids: Collection[int], digest: str) -> list[Row[Any]]:
@@ -37,19 +57,61 @@ def corrections_for(connection: Connection, repo_ids: Collection[int], digest: s
     return list(connection.execute(_CORRECTIONS, {"repos": list(repo_ids), "digests": [EVERY_DIGEST, digest]}))
 
 
-def choose(connection: Connection, installation: int, subject: str, field: str, value: Any, at: datetime) -> None:
-    """The subject is a person's key or a digest's."""
-    row = {"installation_id": installation, "subject": subject, "field": field, "value": value, "at": at}
-    upsert(connection, choices, [row], newer="at")
-
-
 def chosen(
     connection: Connection, installation: int, subject: str, *, before: datetime | None = None
 ) -> dict[str, Any]:
     rows = connection.execute(_CHOICES, {"installation": installation, "subject": subject})
-    return {row.field: row.value for row in rows if before is None or row.at <= before}
+    found = {row.field: row.value for row in rows if before is None or row.at <= before}
+    return {"style": found[f"{OUTSIDER}style"]["value"]} | found if f"{OUTSIDER}style" in found else found
 
 
 def opted_out(connection: Connection, installation: int) -> set[str]:
     query = select(choices).where(choices.c.installation_id == installation, choices.c.field == "opted_out")
     return {row.subject for row in connection.execute(query) if row.value}
+
+
+def load_corrections(
+    connection: Connection, installation: int, keys: Mapping[str, tuple[int, str]], digest: str
+) -> Corrections:
+    """`keys` has the repository and stored key of each change, by id. A writer overrules an outsider, in any order."""
+    ids = {stored: id_ for id_, stored in keys.items()}
+    said: dict[str, dict[str, Any]] = defaultdict(dict)
+    for row in corrections_for(connection, {repo_id for repo_id, _ in ids}, digest):
+        if id_ := ids.get((row.repository_id, row.change_key)):
+            said[row.field][id_] = row.value
+    for_digest = chosen(connection, installation, digest)
+    for field in ("note", f"{OUTSIDER}note"):
+        said[field] = {"": for_digest[field]} if field in for_digest else {}
+    words = []
+    for field in ("note", "title", "reason", "kind", "prominence", "credit", "group"):
+        for id_, theirs in said[OUTSIDER + field].items():
+            if id_ in said[field]:
+                continue
+            if field in ("note", "title", "reason") and theirs["value"]:
+                words.append((theirs["person"], theirs["value"], id_ or None))
+            else:
+                said[field][id_] = theirs["value"]
+    groups = defaultdict(set)
+    for id_, label in said["group"].items():
+        groups[label].add(id_)
+    named = {*said["credit"].values(), *(person for person, _, _ in words)}
+    persons = people.by_keys(connection, installation, named) if named else {}
+    return Corrections(
+        kinds=said["kind"],
+        titles=said["title"],
+        reasons=said["reason"],
+        credits={id_: persons[key] for id_, key in said["credit"].items() if key in persons},
+        hidden=frozenset(id_ for id_, how in said["prominence"].items() if how == "hidden"),
+        highlighted=frozenset(id_ for id_, how in said["prominence"].items() if how == "highlighted"),
+        ungrouped=frozenset(groups.pop(None, ())),
+        groups=tuple(frozenset(members) for members in groups.values() if len(members) > 1),
+        note=said["note"].get(""),
+        note_may_link=bool(for_digest.get("note_may_link")),
+        remarks=tuple(Remark(persons[key], text, id_) for key, text, id_ in words if key in persons),
+    )
+
+
+def _said(field: str, value: Any, at: datetime, outsider: str | None) -> dict[str, Any]:
+    if outsider:
+        return {"field": OUTSIDER + field, "value": {"person": outsider, "value": value}, "at": at}
+    return {"field": field, "value": value, "at": at}
