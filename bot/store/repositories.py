@@ -74,6 +74,11 @@ class Reading:
     upgrading: bool | None
     """True until the history that an older version recorded has been read again."""
     codeowners: str | None
+    releases_listed_at: datetime | None
+    advisories: list[str] | None
+    """The GHSA and CVE ids of those that the repository has published."""
+    advisories_due_at: datetime | None
+    """When to ask again, while a change names an advisory that is not among them."""
 
 
 def get(connection: Connection, id_: int) -> Repo | None:
@@ -93,6 +98,11 @@ def of_installation(connection: Connection, installation: int, only: Collection[
 def unread(connection: Connection, installation: int, since: datetime) -> list[Repo]:
     """Those whose history back to that time is still to be read."""
     return [_repo(row) for row in connection.execute(_UNREAD, {"installation": installation, "since": since})]
+
+
+def awaiting_advisories(connection: Connection, installation: int, now: datetime) -> set[int]:
+    query = select(repositories.c.id).join(readings).where(repositories.c.installation_id == installation)
+    return set(connection.scalars(query.where(readings.c.advisories_due_at <= now)))
 
 
 def id_named(connection: Connection, installation: int, name: str) -> int | None:

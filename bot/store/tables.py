@@ -152,6 +152,9 @@ readings = Table(
     Column("rules", Text),
     Column("upgrading", Boolean),
     Column("codeowners", Value),
+    Column("releases_listed_at", Moment),
+    Column("advisories", Value),
+    Column("advisories_due_at", Moment),
 )
 
 pending_pulls = Table(
@@ -229,6 +232,8 @@ releases = Table(
     Column("sha", Text, nullable=False),
     Column("notes", Value),
     Column("notes_read_at", Moment),
+    Column("guides", Value),
+    Column("side_tag", Boolean),
 )
 
 ancestors = Table(
@@ -239,6 +244,7 @@ ancestors = Table(
     Column("parents", Value, nullable=False),
     Column("time", BigInteger, nullable=False),
     Column("originals", Value, nullable=False),
+    Column("files", Value),
 )
 
 participants = Table(
