@@ -18,7 +18,7 @@ from bot.domain.change import History, Person
 from bot.domain.period import Month
 from bot.errors import InputError
 from bot.git.read_history import CloneHistory
-from bot.history.unlinked_authors import from_git_identity
+from bot.history.aliases import from_git_identity
 from bot.site.content import Site, gather
 from bot.site.folder import read_earlier_build, write_site
 from bot.site.pages import site_files

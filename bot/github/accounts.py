@@ -6,9 +6,9 @@ from bot.domain.change import Person
 from bot.github.client import Client, Json
 from bot.github.errors import Refused
 from bot.github.repository_facts import url_parts
+from bot.history.aliases import from_git_identity
 from bot.history.bot_accounts import nature
 from bot.history.clean_values import clean_name
-from bot.history.unlinked_authors import from_git_identity
 
 _GHOST = 10137
 _ACCOUNT = "github:"

@@ -13,8 +13,7 @@ from gidgethub.apps import get_jwt
 
 from bot.config.settings import Settings
 from bot.github.client import Client, Json, Pace
-from bot.github.errors import NoAccess, Refused
-from bot.github.rate_limits import Limits
+from bot.github.errors import Limits, NoAccess, Refused
 
 _REFRESH_AHEAD = 300
 # GitHub allows ten minutes; nine leave room for a clock that runs ahead.

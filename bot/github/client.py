@@ -12,10 +12,8 @@ from yarl import URL
 
 from bot import metrics
 from bot.config.settings import Settings
-from bot.github.errors import Refused, TooSlow, Unavailable, Wait
-from bot.github.graphql_answers import Answer, read_answer
-from bot.github.graphql_documents import document, repeated
-from bot.github.rate_limits import Limits, reserve_wait
+from bot.github.errors import Limits, Refused, TooSlow, Unavailable, Wait, reserve_wait
+from bot.github.graphql import Answer, document, read_answer, repeated
 from bot.network import proxy_for, why_unreachable
 
 Json = dict[str, Any]

@@ -1,3 +1,13 @@
+"""How a request to GitHub can fail, and how its rate limits are recognised."""
+
+import json
+import re
+import time
+from collections.abc import Hashable, Mapping
+
+from cachetools import TTLCache
+
+
 class GitHubError(Exception):
     pass
 
@@ -29,3 +39,55 @@ class Wait(Exception):
         super().__init__(f"waiting {seconds:.0f} s for GitHub's limits")
         self.seconds = seconds
         self.share = share
+
+
+_LIMITED = re.compile(r"rate.?limit|too quickly|abuse detection", re.I)
+_FIRST_GUESS = 60.0
+_LONGEST_GUESS = 3600.0
+_SIZES_KEPT_SECONDS = 3600
+
+
+class Limits:
+    """What GitHub's limits ask of one caller."""
+
+    def __init__(self) -> None:
+        self._guess = _FIRST_GUESS
+        self.sizes: TTLCache[Hashable, int] = TTLCache(1024, _SIZES_KEPT_SECONDS)
+        """How much to ask for at once, for the queries that have timed out."""
+
+    def wait_after(self, status: int, headers: Mapping[str, str], body: bytes) -> float | None:
+        """How many seconds GitHub wants us to wait, or None if this answer is no rate limit."""
+        exhausted = headers.get("x-ratelimit-remaining") == "0"
+        advised = "retry-after" in headers
+        is_limit = status == 429 or (status == 403 and (exhausted or advised))
+        if not is_limit and not _LIMITED.search(_complaint(status, body)):
+            self._guess = _FIRST_GUESS
+            return None
+        if advised:
+            return float(headers["retry-after"])
+        if exhausted and "x-ratelimit-reset" in headers:
+            return _until_reset(headers)
+        guess = self._guess
+        self._guess = min(guess * 2, _LONGEST_GUESS)
+        return guess
+
+
+def reserve_wait(headers: Mapping[str, str], reserve: float) -> float | None:
+    """Seconds until the hourly budget is renewed, if less than the `reserve` part of it is left."""
+    if "x-ratelimit-reset" not in headers:
+        return None
+    low = int(headers["x-ratelimit-remaining"]) < reserve * int(headers["x-ratelimit-limit"])
+    return _until_reset(headers) if low else None
+
+
+def _until_reset(headers: Mapping[str, str]) -> float:
+    return max(float(headers["x-ratelimit-reset"]) - time.time(), 0) + 1
+
+
+def _complaint(status: int, body: bytes) -> str:
+    if status in (403, 422):
+        return body.decode(errors="replace")
+    # Only GraphQL's `errors` count: the data may be a pull request about rate limits.
+    if status == 200 and body.startswith(b"{") and b'"errors"' in body:
+        return json.dumps(json.loads(body).get("errors"))
+    return ""

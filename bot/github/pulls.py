@@ -9,7 +9,7 @@ from bot.github.accounts import from_actor, from_git_actor
 from bot.github.changed_files import files_of_pull
 from bot.github.client import Client, Json
 from bot.github.errors import Refused, TooSlow, Unavailable
-from bot.github.graphql_answers import Answer, FieldError
+from bot.github.graphql import Answer, FieldError
 from bot.github.repository_facts import moment, require_reachable
 from bot.history.authorship import others
 from bot.history.clean_values import clean_text

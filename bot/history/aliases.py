@@ -1,5 +1,6 @@
 """Who is who by a project's own word: its `.mailmap`, and `people` in digest.yml."""
 
+import hashlib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
@@ -57,3 +58,11 @@ class Aliases:
             coauthors=others(map(self.joined, change.coauthors), author),
             reviewers=others(map(self.joined, change.reviewers), author),
         )
+
+
+def from_git_identity(name: str, email: str) -> Person | None:
+    if not (handle := email.lower() or name):
+        return None
+    # Hashed, so that the key names nobody once the person's data is erased.
+    key = hashlib.sha256(handle.encode()).hexdigest()[:20]
+    return Person(f"git:{key}", name=name or None, emails=(handle,) if email else (), bot=name.endswith("[bot]"))

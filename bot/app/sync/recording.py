@@ -11,8 +11,7 @@ from bot.app.runtime import Deployment
 from bot.config.digest_yml import Config
 from bot.github.accounts import find_account
 from bot.github.client import Client
-from bot.history.aliases import Aliases
-from bot.history.unlinked_authors import from_git_identity
+from bot.history.aliases import Aliases, from_git_identity
 from bot.store import people, repositories
 from bot.store.changes import Touched
 from bot.store.repositories import Reading, Repo
