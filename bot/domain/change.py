@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal
 
 from bot.domain.period import Month
 
@@ -94,6 +94,15 @@ class Change:
 
 
 @dataclass(frozen=True, slots=True)
+class Guide:
+    """A page, or a folder of pages, that a project wrote about a release."""
+
+    path: str
+    about: Literal["upgrading", "features"]
+    pages: int = 1
+
+
+@dataclass(frozen=True, slots=True)
 class Release:
     repository: str
     tag: str
@@ -102,6 +111,7 @@ class Release:
     sha: str = ""
     notes: tuple[str, ...] = field(default=(), compare=False)
     """Its entries in the changelog, or else in its own description, each as `[Heading] text`."""
+    guides: tuple[Guide, ...] = field(default=(), compare=False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -129,3 +139,7 @@ class History:
     """Those of the asked months, and those that `Change.released_in` names."""
     changelog: Mapping[Month, tuple[str, ...]] = field(default_factory=dict)
     """What each month added to the changelog, as `changelog.added_entries` gives it."""
+    published_advisories: frozenset[str] = frozenset()
+    """The GHSA and CVE ids of the repository's advisories that anyone can read."""
+    makes_releases: bool = False
+    """Whether it has any, also outside the asked months."""

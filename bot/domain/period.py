@@ -7,17 +7,34 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
 from functools import lru_cache
-from typing import TYPE_CHECKING, ClassVar, Literal, Self
+from typing import ClassVar, Literal, Protocol, Self, TypeVar
 
 from bot.errors import InputError
-
-if TYPE_CHECKING:
-    from bot.domain.change import Change, Release
 
 PeriodKind = Literal["week", "month", "quarter", "half", "year", "days", "release"]
 YEAR_PATTERN = r"(?:19|2[0-9])[0-9]{2}"
 _DAY = timedelta(days=1)
 _MONTHS_IN_A_YEAR = 12
+
+
+class _Landed(Protocol):
+    @property
+    def id(self) -> str: ...
+
+    @property
+    def landed_at(self) -> datetime: ...
+
+
+class _Published(Protocol):
+    @property
+    def tag(self) -> str: ...
+
+    @property
+    def published_at(self) -> datetime: ...
+
+
+AnyChange = TypeVar("AnyChange", bound=_Landed)
+AnyRelease = TypeVar("AnyRelease", bound=_Published)
 
 
 class Period(ABC):
@@ -60,11 +77,11 @@ class Period(ABC):
         """The first moment that is no longer in it."""
         return local_time(self.last_day + _DAY, 0, zone)
 
-    def changes(self, among: Iterable["Change"], zone: tzinfo) -> list["Change"]:
+    def changes(self, among: Iterable[AnyChange], zone: tzinfo) -> list[AnyChange]:
         start, end = _bounds(self, zone)
         return [change for change in among if start <= change.landed_at < end]
 
-    def releases(self, among: Iterable["Release"], zone: tzinfo) -> list["Release"]:
+    def releases(self, among: Iterable[AnyRelease], zone: tzinfo) -> list[AnyRelease]:
         start, end = self.start(zone), self.end(zone)
         return [release for release in among if start <= release.published_at < end]
 

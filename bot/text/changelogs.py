@@ -123,7 +123,8 @@ def _words(text: str) -> str:
 @lru_cache(4)
 def _releases(text: str) -> list[tuple[str, str]]:
     """Each release's version and its Markdown. Cutting first lets the parser skip what it has read before."""
-    text = _OTHER_NOTATION.sub(_as_markdown, "\n".join(text[:MAX_READ].removeprefix("\ufeff").splitlines()) + "\n")
+    lines = text[:MAX_READ].removeprefix("\ufeff").replace("\xa0", " ").splitlines()
+    text = _OTHER_NOTATION.sub(_as_markdown, "\n".join(lines) + "\n")
     releases = []
     version = ""
     start = 0
@@ -251,5 +252,5 @@ def _is_short(block: Block) -> bool:
 
 
 def _plain(heading: str) -> str:
-    words = " ".join(re.findall(r"[\w'/-]+", plain_line(heading[:300])))
+    words = " ".join(re.findall(r"[\w'/💥-]+", plain_line(heading[:300]).replace(":boom:", "💥")))
     return "" if words.lower().replace(" ", "") in _NAMES else words

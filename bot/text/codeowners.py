@@ -21,13 +21,17 @@ def is_same_owner(typed: str, owner: str) -> bool:
     return typed.removeprefix("@").casefold() == owner.removeprefix("@").casefold()
 
 
-@lru_cache(maxsize=64)
 def owned_by(owner: str, text: str) -> Callable[[str], bool]:
-    """The last rule that matches a path decides, even one that names nobody."""
+    owners_of = _compiled(text)
+    return lambda path: any(is_same_owner(owner, each) for each in owners_of(path))
+
+
+@lru_cache(maxsize=64)
+def _compiled(text: str) -> Callable[[str], list[str]]:
+    """Gives a path's owners. The last rule that matches decides, even one that names nobody."""
     globs = [(glob, owners) for pattern, owners in _rules(text) for glob in _globs_of_files(pattern)]
     last_match = last_path_match([glob for glob, _ in globs])
-    theirs = {place for place, (_, owners) in enumerate(globs) if any(is_same_owner(owner, each) for each in owners)}
-    return lambda path: last_match(path + _END) in theirs
+    return lambda path: [] if (place := last_match(path + _END)) is None else globs[place][1]
 
 
 def _globs_of_files(pattern: str) -> Iterator[str]:

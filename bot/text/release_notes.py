@@ -1,10 +1,19 @@
 """Where a project keeps the notes on a release or on one change, and their entries as `[Heading] text`."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from typing import Literal
 
-from bot.domain.change import FileChange
-from bot.text.changelogs import MAX_ENTRIES, entries_of_version, find_changelog, joined_entry, split_entry
+from bot.domain.change import FileChange, Guide
+from bot.text.changelogs import (
+    MAX_ENTRIES,
+    entries_of_version,
+    find_changelog,
+    joined_entry,
+    read_changelog,
+    split_entry,
+)
 from bot.text.descriptions import read_description
 from bot.text.titles import spelling
 
@@ -15,20 +24,39 @@ _MOST_ADDED_LINES = 60
 
 _VERSION = re.compile(r"\d{1,9}(?:\.\d{1,9}){1,3}(?:[-.]?[a-zA-Z][\w.]{0,20})?$")
 _NOTES_PATH = re.compile(
-    r"change-?logs?|release[-_]?notes?|releases?\b|whats[-_]?new|relnotes|news|changes|history", re.I
+    r"change-?logs?|release[-_]?notes?|releases?\b|whats[-_]?new|relnotes|news|changes|history"
+    r"|chloggen|unreleased|upgrad(?:e|ing)|migrat(?:e|ion|ing)(?!s)",
+    re.I,
 )
 _PAGE_SUFFIXES = (".md", ".mdx", ".rst", ".txt", ".adoc")
+_DATA_SUFFIXES = (".yaml", ".yml", ".json")
 _FRAGMENT_FOLDER = re.compile(
-    r"\.?(?:change(?:log)?s?(?:\.d|_unreleased)?|changeset|news(?:\.d|_?fragments)?|upcoming_changes|unreleased)", re.I
+    r"\.?(?:change(?:log)?s?(?:\.d|_unreleased)?|changeset|chloggen|news(?:\.d|_?fragments)?|upcoming_changes"
+    r"|unreleased|releasenotes|migration[-_]guides)",
+    re.I,
 )
-_FRAGMENT_HEADINGS = {
-    "Security": ("security",),
-    "Breaking": ("breaking", "major", "compatibility", "incompatible"),
-    "Removed": ("removal", "removed", "expired"),
-    "Deprecated": ("deprecation", "deprecated"),
-    "Internal": ("misc", "trivial", "internal", "contrib", "doc", "docs"),
+_NO_FRAGMENT = re.compile(r"^(?:readme|template|index|config|pre\.json|header|[_.])|\d[.-]\d+[.-]\w", re.I)
+_HEADING_OF_A_TYPE = {
+    "Security": "security",
+    "Breaking": "breaking major compatibility incompatible",
+    "Removed": "removal removals removed expired",
+    "Deprecated": "deprecation deprecations deprecated",
+    "Upgrade notes": "upgrade",
+    "Added": "feature features feat added",
+    "Fixed": "bug bugfix fix fixes fixed",
+    "Internal": "misc trivial internal contrib doc docs",
 }
-_FRONT_MATTER = re.compile(r"---\n(.{0,2000}?)\n---\n|```release-note:([\w-]{1,30})\n", re.S)
+_FRONT_MATTER = re.compile(r"---\n(.{0,2000}?)\n---\n", re.S)
+_TYPED_BLOCK = re.compile(r"^```release-note: ?([\w-]{1,30}) *\n(.*?)(?:^```|\Z)", re.S | re.M)
+_TYPE_KEYS = ("change_type", "kind", "type")
+_TEXT_KEYS = ("note", "body", "summary", "title", "message", "description")
+_LONGEST_FRAGMENT = 10_000
+_UPGRADE_GUIDE = re.compile(r"(?<![a-z])(?:upgrad(?:e|ing)|migrat(?:e|ion|ing))(?![a-z])", re.I)
+_FOLDERS_OF_PAGES: dict[str, Literal["upgrading", "features"]] = {
+    "migrationguides": "upgrading",
+    "releasenotes": "features",
+}
+_FEWEST_PAGES = 3
 _ENOUGH_TO_RECOGNISE = 30
 
 
@@ -53,7 +81,7 @@ def pages_of_release(pages: Sequence[str], tag: str, package: str | None) -> lis
         path
         for name in dict.fromkeys([version, ".".join(version.split(".")[:2])])
         for path in pages
-        if path.endswith(_PAGE_SUFFIXES) and _is_named_for(path, name)
+        if path.endswith(_PAGE_SUFFIXES) and _is_named_for(path, name) and not _UPGRADE_GUIDE.search(path)
     ]
     return list(filter(None, [find_changelog(own) or find_changelog(shared), *numbered[:2]]))
 
@@ -66,18 +94,42 @@ def release_notes(tag: str, path: str, text: str) -> tuple[str, ...]:
     return tuple(map(joined_entry, entries[:MAX_ENTRIES]))
 
 
+def guides_of_release(paths: Iterable[str], tag: str) -> tuple[Guide, ...]:
+    """`paths` are the files at that tag: all of them, or its `notes_paths`."""
+    pages = [path for path in paths if path.endswith(_PAGE_SUFFIXES)]
+    series = version_of(tag).removesuffix(".0")
+    names = {version_of(tag), series, series.removesuffix(".0")}
+    upgrading = [path for path in pages if _UPGRADE_GUIDE.search(path)]
+    named = [path for path in upgrading if _last_number(path) in names]
+    general = [path for path in upgrading if path.partition(".")[0].lower() in ("upgrade", "upgrading")]
+    guides = [Guide(path, "upgrading") for path in sorted(named or general, key=len)[:1]]
+    # A folder with a page for each version holds every release, and one with a page for each change only the next.
+    folders = Counter(path.rpartition("/")[0] for path in pages)
+    numbered = Counter(path.rpartition("/")[0] for path in pages if _last_number(path))
+    for folder, count in folders.items():
+        about = _FOLDERS_OF_PAGES.get(spelling(folder.rpartition("/")[2]))
+        if about and count >= _FEWEST_PAGES and _FEWEST_PAGES * numbered[folder] < count:
+            guides.append(Guide(folder, about, count))
+    return tuple(guides)
+
+
 def is_fragment(path: str) -> bool:
-    """Whether it is a file that holds the news of one change, as towncrier and Changesets keep them."""
+    """Whether it is a file that holds the news of one change, as towncrier, Changesets or reno keep them."""
     *folders, name = path.split("/")
-    is_page = name.lower().startswith(("readme", "template", "_", ".", "index")) or re.search(r"\d[.-]\d+[.-]\w", name)
-    is_text = name.endswith(_PAGE_SUFFIXES) or name.partition(".")[0].isdigit()
-    return is_text and not is_page and not find_changelog([name]) and any(map(_FRAGMENT_FOLDER.fullmatch, folders[-3:]))
+    if not any(map(_FRAGMENT_FOLDER.fullmatch, folders[-3:])) or _NO_FRAGMENT.search(name) or find_changelog([name]):
+        return False
+    return name.endswith(_PAGE_SUFFIXES + _DATA_SUFFIXES) or name.startswith("+") or name.partition(".")[0].isdigit()
 
 
 def notes_files(files: Iterable[FileChange]) -> list[str]:
-    """The changelogs and news fragments in which a change may have written about itself."""
-    written = notes_paths(file.path for file in files if 0 < file.added <= _MOST_ADDED_LINES)
-    return [path for path in written if is_fragment(path) or find_changelog([path])][:MOST_FILES_OF_ONE_CHANGE]
+    """The changelogs and new fragments in which a change may have written about itself."""
+    written = [
+        file.path
+        for file in files
+        if 0 < file.added <= _MOST_ADDED_LINES and _NOTES_PATH.search(file.path)
+        if (not file.deleted if is_fragment(file.path) else find_changelog([file.path]))
+    ]
+    return written[:MOST_FILES_OF_ONE_CHANGE]
 
 
 def lines_added(added: Mapping[str, str], changelog: Sequence[str]) -> tuple[str, ...]:
@@ -85,7 +137,7 @@ def lines_added(added: Mapping[str, str], changelog: Sequence[str]) -> tuple[str
 
     `added` has the lines that it added to each file, and `changelog` the entries that the changelog gained that month.
     """
-    lines = [line for path, text in added.items() if is_fragment(path) and (line := _fragment_line(path, text))]
+    lines = [line for path, text in added.items() if is_fragment(path) for line in fragment_lines(path, text)]
     written = spelling("".join(text for path, text in added.items() if not is_fragment(path)))
     if written:
         lines += [line for line in changelog if spelling(split_entry(line)[1])[:_ENOUGH_TO_RECOGNISE] in written]
@@ -100,14 +152,65 @@ def _is_named_for(path: str, version: str) -> bool:
     return bool(re.search(rf"(?<![\d.]){re.escape(version)}(?![.-]?\d|-?(?:rc|alpha|beta))", path.rpartition("/")[2]))
 
 
-def _fragment_line(path: str, text: str) -> str | None:
+def _last_number(path: str) -> str:
+    """`2.0` for `docs/upgrade-from-1.9-to-2.0.md`."""
+    numbers = re.findall(r"(?<![a-uw-z\d])\d+(?:[._]\d+)*", path.rpartition("/")[2].lower())
+    return numbers[-1].replace("_", ".") if numbers else ""
+
+
+def fragment_lines(path: str, text: str) -> tuple[str, ...]:
+    """A fragment that is named for a number cites it."""
+    text = "\n".join(text[:_LONGEST_FRAGMENT].removeprefix("\ufeff").splitlines()) + "\n"
+    name = path.rpartition("/")[2].partition(".")[0]
+    cited = f" (#{name})" if name.isdigit() and len(name) < len("20250901") else ""
+    typed = _data_entries(text) if path.endswith(_DATA_SUFFIXES) else _page_entries(path, text)
+    return tuple(f"[{_heading(kind)}] {words}{cited}" for kind, said in typed if (words := _first_passage(said)))
+
+
+def _page_entries(path: str, text: str) -> list[tuple[str, str]]:
+    """Each entry's type and text."""
+    if blocks := _TYPED_BLOCK.findall(text):
+        return blocks
+    folder = _folder_name(path)
     front = _FRONT_MATTER.match(text)
-    stated = (front[2] or " ".join(re.findall(r": *[\"']?(\w+)", front[1]))) if front else ""
-    # Changesets names its files with random words, such as `major-seals-bathe`.
-    named = "" if path.startswith(".changeset/") else "/".join(path.split("/")[-2:])
-    words = set(re.findall(r"[a-z]+", f"{named} {stated}".lower()))
-    heading = next((name for name, marks in _FRAGMENT_HEADINGS.items() if words.intersection(marks)), "Changes")
-    description = read_description(text[front.end() :].replace("```", "") if front else text)
-    if not description.passages:
-        return None
-    return f"[{'Breaking' if description.is_breaking else heading}] {description.passages[0].text}"
+    stated = _mapping(front[1]) if front else {}
+    if folder.startswith("migration"):
+        return [("upgrade", title)] if isinstance(title := stated.get("title"), str) else []
+    if front:
+        return [(" ".join(each for each in stated.values() if each in ("major", "breaking")), text[front.end() :])]
+    if headed := [
+        (entry.heading, entry.text) for entry in read_changelog(text) if _heading(entry.heading) != "Changes"
+    ]:
+        return headed
+    # Before the first dot is a free name, such as `+removed-items`.
+    kind = f"{folder} {path.rpartition('/')[2].partition('.')[2]}"
+    return [("breaking" if read_description(text).is_breaking else kind, text)]
+
+
+def _data_entries(text: str) -> list[tuple[str, str]]:
+    """One typed entry, or as in reno a list of entries under each type."""
+    fields = _mapping(text)
+    kind, said = (next((fields[key] for key in keys if key in fields), "") for keys in (_TYPE_KEYS, _TEXT_KEYS))
+    if said:
+        return [(kind, said)] if isinstance(kind, str) and isinstance(said, str) else []
+    lists = ((kind, each) for kind, each in fields.items() if isinstance(each, list))
+    return [(kind, said) for kind, each in lists for said in each[:MOST_LINES_OF_ONE_CHANGE] if isinstance(said, str)]
+
+
+def _mapping(text: str) -> dict[str, object]:
+    import yaml  # Slow to import, and few projects have such fragments.
+
+    try:
+        found = yaml.load(text, yaml.BaseLoader)
+    except (yaml.YAMLError, RecursionError):
+        return {}
+    return found if isinstance(found, dict) else {}
+
+
+def _heading(kind: str) -> str:
+    words = set(re.findall(r"[a-z]+", kind.lower()))
+    return next((name for name, types in _HEADING_OF_A_TYPE.items() if words.intersection(types.split())), "Changes")
+
+
+def _first_passage(text: str) -> str:
+    return next((passage.text for passage in read_description(text).passages), "")

@@ -1,6 +1,7 @@
 """A title without its tags, tickets and trailing matter: the words that say what was done, and where."""
 
 import re
+import unicodedata
 from dataclasses import dataclass, field
 from functools import lru_cache
 
@@ -52,6 +53,7 @@ _BRANCH_NAME = re.compile(r"[\w-]+/[\w/. -]+|[a-zA-Z0-9]+(?:[-_][a-zA-Z0-9]+){2,
 _RUN_ON = re.compile(r"[A-Z]\w+(?:-[A-Z][A-Za-z]\w+){3,}|[A-Z]\w+(?:-[A-Z][A-Z]\w+){2}")
 """Several tags joined by hyphens: `Solver-GPU-ARM64`."""
 _NAMES_A_COPY = re.compile(r"(?:PR #\S+ )?(?:backport|cherry)", re.I)
+_FULL_WIDTH_FRONT = re.compile(r"[A-Za-z]{2,12}(?:[(（][^()（）]{0,60}[)）])?(?:[!！]?：|！:|(?<=）):)")
 _SPELLED = re.compile(r"[\w+#]+")
 _VERSION = re.compile(r"(?:release[-/ ]?|stable[-/ ]?|v)?\d[\d./xXnN-]*")
 
@@ -87,6 +89,8 @@ class Title:
 @lru_cache(1 << 15)
 def read_title(title: str) -> Title:
     text = " ".join(_MARKDOWN_LINK.sub(r"\1", title[:MAX_READ]).split())
+    if front_marks := _FULL_WIDTH_FRONT.match(text):
+        text = f"{unicodedata.normalize('NFKC', front_marks[0])} {text[front_marks.end() :].lstrip()}"
     tickets = tuple(re.findall(rf"(?:^|[\[(]|: )({_TICKET})", text)) if "-" in text else ()
     front = _read_front(text)
     labels = [label for label in front.labels if label and not _is_reference(label)]

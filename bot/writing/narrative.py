@@ -12,6 +12,8 @@ class Span:
     style: Literal["text", "code", "strong", "strong code"] = "text"
     release: Release | None = None
     """The release whose page it links to."""
+    path: str | None = None
+    """With `release`, it links instead to this file or folder as it stood in that release."""
 
 
 @dataclass(frozen=True, slots=True)
