@@ -1,4 +1,11 @@
+"""The files that ship beside the code."""
+
+from functools import cache
 from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from jinja2 import Environment
 
 _PACKAGE = Path(__file__).parent
 # The wheel holds these inside the package; a checkout keeps them at its top level.
@@ -6,3 +13,18 @@ _ROOT = _PACKAGE if (_PACKAGE / "app.yml").exists() else _PACKAGE.parent
 
 TEMPLATES = _ROOT / "templates"
 APP_MANIFEST = _ROOT / "app.yml"
+
+
+@cache
+def templates(folder: str) -> "Environment":
+    """Only HTML and XML are escaped here. Whoever fills another kind of template escapes each value."""
+    from jinja2 import Environment, FileSystemLoader, StrictUndefined, select_autoescape  # slow to import
+
+    return Environment(
+        loader=FileSystemLoader(TEMPLATES / folder),
+        autoescape=select_autoescape(),
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )

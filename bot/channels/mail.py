@@ -14,7 +14,7 @@ from aiosmtplib import SMTP, SMTPAuthenticationError, SMTPException, SMTPRecipie
 from bot.channels.send_failures import NotNow, Rejected, SendFailure, Unclear
 from bot.config.addresses import MailServer, is_loopback
 from bot.render.document import Document
-from bot.render.email_message import email_message
+from bot.render.messages import email_message
 
 _TIMEOUT = 60
 _DATA_TIMEOUT = 600

@@ -15,7 +15,7 @@ from pydantic import SecretStr
 from bot.channels.send_failures import NotNow, Rejected, SendFailure, Unclear
 from bot.network import proxy_for, why_unreachable
 from bot.render.document import Document
-from bot.render.slack_message import slack_message
+from bot.render.messages import slack_message
 
 TIMEOUT = aiohttp.ClientTimeout(total=60, connect=20)
 _LONGEST_ANSWER = 200

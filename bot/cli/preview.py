@@ -87,8 +87,7 @@ def _rendered(digest: Digest, narrative: Narrative, format: str, config: Config)
         return digest_html(digest, narrative, zone=config.zone)
     if format in ("slack", "text"):
         from bot.render.document import digest_document
-        from bot.render.plain_text import plain_text
-        from bot.render.slack_message import slack_message
+        from bot.render.messages import plain_text, slack_message
 
         document = digest_document(digest, narrative)
         if format == "text":

@@ -1,28 +1,25 @@
 """A digest as the body of an issue or a discussion."""
 
 from bisect import bisect_left
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cache, partial
 from statistics import median_low
 from typing import Any
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
-
 from bot.analysis.digest import Digest
 from bot.config.digest_yml import Style
 from bot.domain.change import Repository
 from bot.render import figures, folds
+from bot.render.document import Document, Prose, by_heading
+from bot.render.folds import Fold, fill, size
 from bot.render.links import Links
 from bot.render.markdown_escaping import code, escape
-from bot.render.markdown_inline import note_markdown, sentence_markdown
-from bot.render.size_budget import Fold, fill, size
-from bot.resources import TEMPLATES
-from bot.writing.narrative import Narrative, Section, Sentence
-from bot.writing.phrases import Phrases, phrases_in
-from bot.writing.spans import shortened
+from bot.render.markdown_inline import line_markdown
+from bot.resources import templates
+from bot.writing.narrative import Narrative
+from bot.writing.phrases import Phrases
 
-LONGEST_NOTE = 4000
 MOST_COMMENTS = 10
 """Each takes one of the writes that GitHub allows in an hour."""
 _SHORTEST_TITLE = 36
@@ -72,16 +69,19 @@ def digest_pages(
 ) -> list[str]:
     """The post's body, then the comments in which its lists go on. Each is within `limit`."""
     links = Links(_linked(digest), home=extras.home)
-    phrases = phrases_in(narrative.language)
-    page = _page(digest, narrative, links, style, extras, phrases)
-    while size(head := _render("digest", page, folds=[])) > limit:
-        if not _shed(page):
-            raise ValueError(f"a digest's figures do not fit in {limit} characters")
+    document = Prose([digest], links).document(digest, narrative)
+    phrases = document.phrases
+    shown = _figures(digest, links, style, phrases)
+    while size(head := _render("digest", document, extras=extras, figures=shown, folds=[])) > limit:
+        if shown[1:]:
+            shown.pop()
+        else:
+            document = document.shorter()
     filled = _fitted(digest, partial(_folds, digest, narrative, links, extras, phrases), limit - size(head))
-    pages = [_render("digest", page, folds=filled, continues=most_comments > 0)]
+    pages = [_render("digest", document, extras=extras, figures=shown, folds=filled, continues=most_comments > 0)]
     while len(pages) <= most_comments and (rest := [fold.continued() for fold in filled if fold.left_out]):
         filled = fill(rest, limit)
-        pages.append(_render("folds", page, folds=filled, continues=len(pages) < most_comments))
+        pages.append(_render("folds", document, folds=filled, continues=len(pages) < most_comments))
     return pages
 
 
@@ -91,40 +91,15 @@ def _linked(digest: Digest) -> list[Repository]:
     return [repository for repository in digest.repositories if repository.name in names]
 
 
-def _page(
-    digest: Digest, narrative: Narrative, links: Links, style: Style, extras: Extras, phrases: Phrases
-) -> dict[str, Any]:
-    def lines(sentences: Iterable[Sentence]) -> list[str]:
-        return [sentence_markdown(sentence, digest, links) for sentence in sentences]
-
-    def lists(sections: Iterable[Section]) -> list[tuple[str, str, list[str]]]:
-        return [
-            (escape(each.heading), "".join(lines([each.label] if each.label else [])), lines(each.sentences))
-            for each in sections
-        ]
-
-    chart = "" if style == "brief" else figures.chart(digest, phrases)
-    below = (
+def _figures(digest: Digest, links: Links, style: Style, phrases: Phrases) -> list[str]:
+    paragraphs = (
         figures.totals(digest, phrases),
         figures.releases(digest, links, phrases),
-        chart,
+        "" if style == "brief" else figures.chart(digest, phrases),
         figures.toolkit(digest, phrases),
+        figures.welcome(digest, links, phrases),
     )
-    note = shortened(digest.note or "", LONGEST_NOTE).splitlines()
-    return {
-        "say": phrases.say,
-        "number": phrases.number,
-        "extras": extras,
-        "note": [note_markdown(line, links) if digest.note_may_link else escape(line) for line in note if line.strip()],
-        "lead": lines(narrative.lead),
-        "sections": lists(narrative.sections),
-        "closing": lines(narrative.closing),
-        "folded": lists(narrative.folded),
-        "more_notes": folds.more_notes(narrative.folded, phrases),
-        "figures": [*filter(None, (*below, figures.welcome(digest, links, phrases)))],
-        "model": narrative.model and code(narrative.model[:100]),
-        "shed": 0,
-    }
+    return list(filter(None, paragraphs))
 
 
 def _fitted(digest: Digest, make: Callable[[int], list[Fold]], room: int) -> list[Fold]:
@@ -165,28 +140,8 @@ def _folds(
     return [fold for fold in found if fold.count]
 
 
-def _shed(page: dict[str, Any]) -> bool:
-    """Drops the last line above the lists of changes, for a post with too little room even for those."""
-    if page["figures"][1:]:
-        page["figures"].pop()
-        return True
-    if sections := page["folded"] or page["sections"]:
-        sections[-1][-1].pop()
-        if not sections[-1][-1]:
-            sections.pop()
-    elif lines := page["closing"] or page["lead"] or page["note"]:
-        lines.pop()
-    else:
-        return False
-    page["shed"] += 1
-    return True
-
-
-def _render(template: str, page: Mapping[str, Any], **more: Any) -> str:
-    return _environment().get_template(f"{template}.md.j2").render(page, **more).strip() + "\n"
-
-
-@cache
-def _environment() -> Environment:
-    loader = FileSystemLoader(TEMPLATES / "markdown")
-    return Environment(loader=loader, trim_blocks=True, undefined=StrictUndefined, auto_reload=False)
+def _render(name: str, document: Document, **values: Any) -> str:
+    template = templates("markdown").get_template(f"{name}.md.j2")
+    helpers = {"words": line_markdown, "text": escape, "code": code, "by_heading": by_heading}
+    phrases = document.phrases
+    return template.render(helpers, document=document, say=phrases.say, number=phrases.number, **values).strip() + "\n"

@@ -1,38 +1,32 @@
-"""The part of a digest that is sent to a channel, with its links resolved and in no channel's markup yet."""
+"""A digest in words, with its links resolved. Every format shows this, and only adds its own markup."""
 
-import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 from operator import attrgetter
 
-from bot.analysis.digest import Digest
+from bot.analysis.digest import Digest, Entry
+from bot.domain.change import Repository
 from bot.render.links import Links, split_addresses
-from bot.render.markdown_escaping import one_line
-from bot.writing.narrative import Cite, Narrative, Section, Sentence
-from bot.writing.phrases import ENGLISH, Phrases, phrases_in
-from bot.writing.spans import MOST_LINKS, shortened
-from bot.writing.spans import sentence as merged
+from bot.writing.narrative import Cite, Narrative, Section, Sentence, Span
+from bot.writing.phrases import Phrases, phrases_in
+from bot.writing.spans import MOST_LINKS, sentence, shortened
 
-_LONGEST_NOTE = 1000
-_LONGEST_RUN = 1000
-_ESSENTIAL = ("security", "upgrade", "highlights")
-_WORD_JOINER = "\u2060"
-# Mail and chat programs make links and mentions of plain text. An invisible character at these points stops them.
-_LIVE_POINTS = re.compile(
-    r"(?<=:)(?=//)|(?<=www)(?=\.)|(?<=@)(?=(?:here|channel|everyone|all)\b)|(?<=\w@)(?=[a-z][\w-]{0,62}\.[a-z])",
-    re.IGNORECASE,
-)
+_LONGEST_NOTE = 4000
+_WARNINGS = ("security", "upgrade")
 
 
 @dataclass(frozen=True, slots=True)
 class Run:
-    """Text without line breaks, in one style."""
+    """Text in one style. It is as its author typed it, so each format must escape it."""
 
     text: str
     code: bool = False
     strong: bool = False
     url: str | None = None
+    in_citation: bool = False
+    about: str | None = None
+    """The title of the change that it names."""
 
 
 Line = tuple[Run, ...]
@@ -54,117 +48,133 @@ class Document:
     note: tuple[Line, ...] = ()
     lead: tuple[Line, ...] = ()
     groups: tuple[Group, ...] = ()
-    size: Line = ()
-    """How many changes there were, and by how many people."""
-    notes_left_out: int = 0
-    """Security and upgrade notes that only the post has."""
+    closing: tuple[Line, ...] = ()
+    folded: tuple[Group, ...] = ()
+    """The security and upgrade notes that found no room above the fold."""
+    lines_left_out: int = 0
+    warnings_left_out: int = 0
     model: str | None = None
-    phrases: Phrases = ENGLISH
+    language: str = "en"
 
     @property
-    def headed(self) -> list[tuple[str, list[Group]]]:
-        """Neighbours with one heading stand under it together."""
-        return [(heading, list(groups)) for heading, groups in groupby(self.groups, attrgetter("heading"))]
+    def phrases(self) -> Phrases:
+        return phrases_in(self.language)
 
     @property
-    def omission(self) -> str | None:
-        if not self.notes_left_out:
-            return None
+    def fold_summary(self) -> str:
+        roles = {group.role for group in self.folded}
+        count = sum(len(group.lines) for group in self.folded)
+        if roles == {"security"}:
+            return self.phrases.count("{count} further security note", "{count} further security notes", count)
+        if roles == {"upgrade"}:
+            return self.phrases.count("{count} further upgrade note", "{count} further upgrade notes", count)
+        return self.phrases.say("{count} further security and upgrade notes", count=self.phrases.number(count))
+
+    def credit(self, model: str) -> str:
+        """`model` is its name, escaped for the format."""
         return self.phrases.say(
-            "More security or upgrade notes in the full digest: {count}.", count=self.notes_left_out
-        )
-
-    @property
-    def link_text(self) -> str:
-        return self.phrases.say("Read the full digest")
-
-    @property
-    def credit(self) -> str | None:
-        return self.model and self.phrases.say(
             "Written by the model {model} and checked against the record, which gives the figures and links.",
-            model=self.model,
+            model=model,
         )
 
-    def essentials(self) -> "Document":
-        """Where a writer chose no highlights, its other lists stand in for them."""
-        kept = tuple(group for group in self.groups if group.role in _ESSENTIAL)
-        return replace(self, groups=kept or self.groups)
-
-    def fitted(self, fits: Callable[["Document"], bool]) -> "Document":
-        """Without as many of its last lines as it takes."""
-        document = self
-        while not fits(document):
-            document = document._shorter()
-        return document
-
-    def _shorter(self) -> "Document":
-        if self.groups:
-            *others, last = self.groups
-            rest = [replace(last, lines=last.lines[:-1])] if last.lines[1:] else []
-            left_out = self.notes_left_out + (last.role in ("security", "upgrade"))
-            return replace(self, groups=(*others, *rest), notes_left_out=left_out)
+    def shorter(self) -> "Document":
+        """Without the line that matters least. Raises ValueError when none is left."""
+        shorter = replace(self, lines_left_out=self.lines_left_out + 1)
+        if groups := self.folded or self.groups:
+            *others, last = groups
+            rest = (*others, replace(last, lines=last.lines[:-1])) if last.lines[1:] else tuple(others)
+            shorter = replace(shorter, warnings_left_out=self.warnings_left_out + (last.role in _WARNINGS))
+            return replace(shorter, folded=rest) if self.folded else replace(shorter, groups=rest)
+        if self.closing:
+            return replace(shorter, closing=self.closing[:-1])
         if self.note:
-            return replace(self, note=())
+            return replace(shorter, note=self.note[:-1])
         if self.lead:
-            return replace(self, lead=self.lead[:-1])
-        raise ValueError("a message's title and link do not fit")
+            return replace(shorter, lead=self.lead[:-1])
+        raise ValueError("a digest's title and figures do not fit")
+
+
+class Prose:
+    """Links sentences to the changes of some digests. Hidden changes are unknown to it, so nothing can cite them."""
+
+    def __init__(self, digests: Iterable[Digest], links: Links) -> None:
+        self.links = links
+        self._entries = {entry.id: entry for digest in digests for entry in digest.by_id.values() if not entry.hidden}
+
+    @classmethod
+    def outside_github(cls, digests: Iterable[Digest], repositories: Sequence[Repository]) -> "Prose":
+        home = repositories[0].name if len(repositories) == 1 else None
+        return cls(digests, Links(repositories, home=home, quiet=False))
+
+    def entries(self, ids: Iterable[str]) -> list[Entry]:
+        return [self._entries[id_] for id_ in ids if id_ in self._entries]
+
+    def document(self, digest: Digest, narrative: Narrative) -> Document:
+        note = shortened(digest.note or "", _LONGEST_NOTE).splitlines()
+        return Document(
+            digest.title,
+            note=tuple(self._note_line(line, digest.note_may_link) for line in note if line.strip()),
+            lead=self.lines(narrative.lead),
+            groups=self._groups(narrative.sections),
+            closing=self.lines(narrative.closing),
+            folded=self._groups(narrative.folded),
+            model=narrative.model,
+            language=narrative.language,
+        )
+
+    def lines(self, sentences: Iterable[Sentence]) -> tuple[Line, ...]:
+        return tuple(map(self.line, sentences))
+
+    def line(self, said: Sentence) -> Line:
+        return tuple(run for part in sentence(*said.parts).parts for run in self._runs(part))
+
+    def citation(self, ids: Iterable[str]) -> Line:
+        """The first few changes in brackets, and an ellipsis if there are more."""
+        entries = self.entries(ids)
+        if not entries:
+            return ()
+        shown = entries if len(entries) <= MOST_LINKS else entries[: MOST_LINKS - 1]
+        runs = [Run(" ")]
+        for entry in shown:
+            runs += [Run("(" if entry is shown[0] else ", ", in_citation=True), self.reference(entry)]
+        return (*runs, Run(", …)" if len(entries) > len(shown) else ")", in_citation=True))
+
+    def reference(self, entry: Entry) -> Run:
+        change = entry.change
+        return Run(self.links.label(change), url=self.links.change(change), in_citation=True, about=entry.title)
+
+    def _groups(self, sections: Iterable[Section]) -> tuple[Group, ...]:
+        return tuple(
+            Group(each.role, each.heading, self.line(each.label) if each.label else (), self.lines(each.sentences))
+            for each in sections
+            if each.sentences
+        )
+
+    def _runs(self, part: Span | Cite) -> Line:
+        if isinstance(part, Cite):
+            return self.citation(part.changes)
+        return (run_of(part, self.links.release(part.release) if part.release else None),)
+
+    def _note_line(self, text: str, may_link: bool) -> Line:
+        """A maintainer's own words. A web address in them is a link that shows where it leads."""
+        return tuple(
+            Run(piece, code=True, url=self.links.post(piece)) if is_address and may_link else Run(piece)
+            for piece, is_address in split_addresses(text)
+        )
 
 
 def digest_document(digest: Digest, narrative: Narrative, url: str | None = None) -> Document:
-    home = digest.repositories[0].name if len(digest.repositories) == 1 else None
-    links = Links(digest.repositories, home=home, quiet=False)
-
-    def lines(sentences: Iterable[Sentence]) -> tuple[Line, ...]:
-        return tuple(tuple(_runs(sentence, digest, links)) for sentence in sentences)
-
-    def group(section: Section) -> Group:
-        label = tuple(_runs(section.label, digest, links)) if section.label else ()
-        return Group(section.role, inert(section.heading), label, lines(section.sentences))
-
-    note = shortened(digest.note or "", _LONGEST_NOTE).splitlines()
-    return Document(
-        inert(digest.title),
-        url,
-        tuple(_note_line(line, digest.note_may_link, links) for line in note if line.strip()),
-        lines(narrative.lead),
-        tuple(group(section) for section in narrative.sections if section.sentences),
-        paragraph(lines(narrative.closing[:1])),  # the rest of it speaks of the lists in the post
-        sum(len(section.sentences) for section in narrative.folded),
-        narrative.model and inert(narrative.model),
-        phrases_in(narrative.language),
-    )
+    return replace(Prose.outside_github([digest], digest.repositories).document(digest, narrative), url=url)
 
 
-def inert(text: str) -> str:
-    """On one line, and with nothing that a reader's program would turn into a link or a mention."""
-    return _LIVE_POINTS.sub(_WORD_JOINER, shortened(one_line(text), _LONGEST_RUN))
+def run_of(span: Span, url: str | None = None) -> Run:
+    return Run(span.text, span.style.endswith("code"), span.style.startswith("strong"), url)
 
 
 def paragraph(lines: Sequence[Line]) -> Line:
     return tuple(run for line in lines for run in (Run(" "), *line))[1:]
 
 
-def _runs(sentence: Sentence, digest: Digest, links: Links) -> Iterator[Run]:
-    for part in merged(*sentence.parts).parts:
-        if isinstance(part, Cite):
-            yield from _citation(part, digest, links)
-        else:
-            url = links.release(part.release) if part.release else None
-            yield Run(inert(part.text), part.style.endswith("code"), part.style.startswith("strong"), url)
-
-
-def _citation(cite: Cite, digest: Digest, links: Links) -> Iterator[Run]:
-    changes = [digest.by_id[id_].change for id_ in cite.changes if id_ in digest.by_id]
-    for position, change in enumerate(changes[:MOST_LINKS]):
-        yield Run(", " if position else " (")
-        yield Run(inert(links.label(change)), url=links.change(change))
-    if changes:
-        yield Run(", …)" if changes[MOST_LINKS:] else ")")
-
-
-def _note_line(text: str, may_link: bool, links: Links) -> Line:
-    """A maintainer's own words. A web address in them is a link that shows where it leads."""
-    return tuple(
-        Run(piece, url=links.post(piece)) if is_address and may_link else Run(inert(piece))
-        for piece, is_address in split_addresses(text)
-    )
+def by_heading(groups: Iterable[Group]) -> Iterator[tuple[str, list[Group]]]:
+    """Neighbours with one heading stand under it together."""
+    return ((heading, list(together)) for heading, together in groupby(groups, attrgetter("heading")))

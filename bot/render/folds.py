@@ -5,16 +5,16 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from bot.analysis.digest import Digest, Entry, WorkItem
 from bot.domain.change import Person
-from bot.domain.memo import remembered, stored
+from bot.render.document import run_of
 from bot.render.links import Links
 from bot.render.markdown_escaping import escape, one_line
-from bot.render.markdown_inline import change_link, link, person_link, spans_markdown
+from bot.render.markdown_inline import change_link, line_markdown, link, person_link
 from bot.render.size_budget import Fold
 from bot.writing.builtin.change_titles import title_of, typed
 from bot.writing.kind_names import KIND_HEADINGS
-from bot.writing.narrative import Section, Span
+from bot.writing.narrative import Span
 from bot.writing.phrases import Phrases
-from bot.writing.spans import sentence, shortened
+from bot.writing.spans import Parts, sentence, shortened
 
 MOST_DESCRIBED = 100
 """In a longer list of people or repositories, each gets only a name and a link."""
@@ -22,17 +22,6 @@ MOST_UNFOLDED = 10
 WHOLE_TITLE = 256
 _SHORT_ID = 10
 _LONGEST_ASIDE = 100
-
-
-def more_notes(sections: Sequence[Section], phrases: Phrases) -> str:
-    """The summary of the fold that holds them."""
-    roles = {section.role for section in sections}
-    count = sum(len(section.sentences) for section in sections)
-    if roles == {"security"}:
-        return phrases.count("{count} further security note", "{count} further security notes", count)
-    if roles == {"upgrade"}:
-        return phrases.count("{count} further upgrade note", "{count} further upgrade notes", count)
-    return phrases.say("{count} further security and upgrade notes", count=phrases.number(count))
 
 
 def repositories(digest: Digest, links: Links, posts: Mapping[str, str], phrases: Phrases) -> Fold:
@@ -140,12 +129,11 @@ def _grouped(
 def _entry_line(entry: Entry, links: Links, longest: int, phrases: Phrases) -> str:
     """Where titles must be shortened, so is the address of a commit."""
     title = _listed_title(entry)
-    fits = len(title) <= longest or entry.retitled
-    words = _marked_up_title(entry) if fits else _marked_up(shortened(title, longest))
+    words = _markdown(typed(title if entry.retitled else shortened(title, longest)))
     cited = change_link(entry.change, links)
     if longest != WHOLE_TITLE:
         cited = cited.replace(f"/{entry.change.sha})", f"/{entry.change.sha[:_SHORT_ID]})")
-    return f"- {title if words is None else words} ({cited}){_fate(entry, phrases)}"
+    return f"- {words} ({cited}){_fate(entry, phrases)}"
 
 
 def _listed_title(entry: Entry) -> str:
@@ -156,18 +144,6 @@ def _listed_title(entry: Entry) -> str:
     return entry.title.removesuffix(f" (#{entry.change.number})").strip()
 
 
-@stored
-def _marked_up_title(entry: Entry) -> str | None:
-    """None where that is the title itself, as it mostly is."""
-    title = _listed_title(entry)
-    words = _marked_up(title if entry.retitled else title[:WHOLE_TITLE])
-    return None if words == title else words
-
-
-def _marked_up(title: str) -> str:
-    return spans_markdown(part for part in typed(title) if isinstance(part, Span)).strip()
-
-
 def _fate(entry: Entry, phrases: Phrases) -> str:
     return phrases.say(", since reverted") if entry.reverted_by else ""
 
@@ -176,9 +152,9 @@ def _delivered(items: Sequence[WorkItem]) -> Iterator[Entry]:
     return (entry for item in items for entry in item.visible if entry.is_delivered)
 
 
-@remembered
 def _title(entry: Entry, phrases: Phrases) -> str:
-    words = spans_markdown(
-        part for part in sentence(*title_of(entry, longest=_LONGEST_ASIDE)).parts if isinstance(part, Span)
-    )
-    return f"{words.strip()}{_fate(entry, phrases)}"
+    return _markdown(title_of(entry, longest=_LONGEST_ASIDE)) + _fate(entry, phrases)
+
+
+def _markdown(parts: Parts) -> str:
+    return line_markdown(tuple(run_of(part) for part in sentence(*parts).parts if isinstance(part, Span)))

@@ -8,20 +8,18 @@ from functools import cache
 from typing import Any
 
 from babel import Locale
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from jinja2 import Environment
 
 from bot.analysis.build_profile import Profile
 from bot.analysis.digest import Digest, Entry
 from bot.analysis.digest_series import DigestSeries, alphabetical
 from bot.domain.change import ClosedIssue, Person
 from bot.render import charts, html_text, profile_wording
-from bot.render.folds import more_notes
-from bot.render.html_text import Prose, isolated, note
-from bot.resources import TEMPLATES
+from bot.render.document import Prose, by_heading, paragraph
+from bot.resources import templates
 from bot.writing.builtin.change_titles import title_of
 from bot.writing.llm.review import BEST_SCORE, Review
 from bot.writing.narrative import Cite, Narrative, Sentence
-from bot.writing.phrases import phrases_in
 from bot.writing.spans import counted, sentence
 
 # XML forbids the control characters, and the direction overrides would reverse the text that follows a title.
@@ -46,22 +44,25 @@ def profile_html(
 
 def digest_context(digest: Digest, narrative: Narrative, opted_out: Collection[Person] = ()) -> dict[str, Any]:
     work = DigestSeries((digest,))
+    prose = Prose.outside_github([digest], digest.repositories)
     return {
         "digest": digest,
-        "narrative": narrative,
+        "document": prose.document(digest, narrative),
         "period": work,
-        "prose": Prose([digest], digest.repositories),
-        "contributors": _contributors(digest, opted_out),
+        "prose": prose,
+        "contributors": [(person, prose.line(line)) for person, line in _contributors(digest, opted_out)],
         "issues": _closed_issues(work),
     }
 
 
 def profile_context(profile: Profile, overview: Sequence[Sentence], narratives: Sequence[Narrative]) -> dict[str, Any]:
+    prose = Prose.outside_github(profile.months, profile.repositories)
+    months = zip(profile.months, narratives, strict=True)
     return {
         "profile": profile,
-        "overview": overview,
-        "history": list(zip(profile.months, narratives, strict=True)),
-        "prose": Prose(profile.months, profile.repositories),
+        "overview": prose.lines(overview),
+        "history": [(month, prose.document(month, narrative)) for month, narrative in months],
+        "prose": prose,
     }
 
 
@@ -94,22 +95,16 @@ def _closed_issues(work: DigestSeries) -> list[ClosedIssue]:
 
 @cache
 def _environment() -> Environment:
-    environment = Environment(
-        loader=FileSystemLoader(TEMPLATES / "html"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        auto_reload=False,
-    )
+    environment = templates("html")
     environment.filters.update(
         counted=counted,
         number="{:,.0f}".format,
         percent=lambda value: f"{round(value, 2):g}%",
-        as_note=note,
-        isolated=isolated,
+        words=html_text.words,
+        paragraph=lambda lines: html_text.words(paragraph(lines)),
+        by_heading=by_heading,
+        isolated=html_text.isolated,
         direction=lambda language: Locale.parse(language.replace("-", "_")).text_direction,
-        more_notes=lambda narrative: more_notes(narrative.folded, phrases_in(narrative.language)),
     )
     environment.globals.update(
         charts=charts,

@@ -2,27 +2,25 @@
 
 from bisect import bisect_right
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import cache
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template
+from jinja2 import Template
 
 from bot.analysis.build_profile import Profile
-from bot.analysis.digest import Digest
 from bot.analysis.people.network import closest
 from bot.render import profile_wording
+from bot.render.document import Prose, by_heading
 from bot.render.links import Links
 from bot.render.markdown_escaping import code, escape
-from bot.render.markdown_inline import sentence_markdown
-from bot.resources import TEMPLATES
+from bot.render.markdown_inline import line_markdown
+from bot.resources import templates
 from bot.writing.llm.review import BEST_SCORE, Review
-from bot.writing.narrative import Cite, Narrative, Sentence
+from bot.writing.narrative import Narrative, Sentence
 from bot.writing.spans import counted
 
 _CHART_MONTHS = 24
 _CHART_WIDTH = 24
 _PEOPLE = 15
-_EXAMPLES = 3
 
 
 def profile_markdown(
@@ -38,20 +36,21 @@ def profile_markdown(
     """`narratives` are those of `profile.months`. To fit `limit`, the oldest months lose detail, then go."""
     if not profile.months:
         return " ".join(escape(sentence.text) for sentence in overview) + "\n"
-    cited = _Citations(profile, Links(profile.repositories, home=home))
+    prose = Prose(profile.months, Links(profile.repositories, home=home))
+    history = [(month, prose.document(month, told)) for month, told in zip(profile.months, narratives, strict=True)]
 
     def render(rows: int, detailed: int) -> str:
         return _template().render(
             profile=profile,
-            overview=overview,
-            history=list(zip(profile.months, narratives, strict=True)),
+            overview=prose.lines(overview),
+            history=history,
             chart=_chart(profile),
             people=closest(profile.network, min(rows, _PEOPLE) if limit else rows),
             signals=signals,
             review=review,
             rows=rows,
             detailed=detailed,
-            cited=cited,
+            examples=lambda ids: f" {line_markdown(prose.citation(ids))}".rstrip(),
         )
 
     lists = (profile.months, profile.contributions, profile.all_languages, profile.skills, profile.network)
@@ -61,24 +60,6 @@ def profile_markdown(
         return whole
     rows = bisect_right(range(1, most + 1), limit, key=lambda rows: len(render(rows, 0)))
     return render(rows, bisect_right(range(1, rows + 1), limit, key=lambda detailed: len(render(rows, detailed))))
-
-
-class _Citations:
-    def __init__(self, profile: Profile, links: Links) -> None:
-        self._links = links
-        self._all_months = replace(
-            profile.months[0], entries=profile.entries, coauthored=profile.coauthored, reviewed=profile.reviewed
-        )
-
-    def sentence(self, sentence: Sentence, digest: Digest | None = None) -> str:
-        return sentence_markdown(sentence, digest or self._all_months, self._links)
-
-    def examples(self, ids: Sequence[str]) -> str:
-        """The first few, in brackets, and an ellipsis if there are more."""
-        if not ids:
-            return ""
-        linked = self.sentence(Sentence((Cite(tuple(ids[:_EXAMPLES])),))).strip()
-        return f" {linked.removesuffix(')')}, …)" if len(ids) > _EXAMPLES else f" {linked}"
 
 
 def _chart(profile: Profile) -> list[str]:
@@ -97,8 +78,9 @@ def _chart(profile: Profile) -> list[str]:
 
 @cache
 def _template() -> Template:
-    environment = Environment(
-        loader=FileSystemLoader(TEMPLATES / "markdown"), undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
-    )
+    environment = templates("markdown")
     environment.filters.update(text=escape, code=code, counted=counted, number="{:,}".format)
-    return environment.get_template("profile.md.j2", globals={"wording": profile_wording, "best_score": BEST_SCORE})
+    helpers = {"words": line_markdown, "text": escape, "by_heading": by_heading}
+    return environment.get_template(
+        "profile.md.j2", globals={"wording": profile_wording, "best_score": BEST_SCORE, **helpers}
+    )

@@ -17,8 +17,8 @@ from bot.analysis.digest import Digest, Evidence
 from bot.analysis.digest_series import DigestSeries
 from bot.domain.change import Person, Repository
 from bot.domain.period import Period
+from bot.render.document import Prose
 from bot.render.html import digest_context, profile_context, render
-from bot.render.html_text import Prose
 from bot.render.page_addresses import Addresses, fingerprint
 from bot.site.content import Site
 from bot.site.folder import FEED, EarlierBuild, Page
@@ -41,7 +41,7 @@ class _Pages:
     def __init__(self, site: Site) -> None:
         self.site = site
         self.at = Addresses({profile.person for profile in site.profiles}, len(site.repositories) > 1)
-        self.prose = Prose(site.overall.months, [work.repository for work in site.repositories.values()])
+        self.prose = Prose.outside_github(site.overall.months, [work.repository for work in site.repositories.values()])
 
     def files(self, base_url: str, earlier_feed: str) -> Iterator[tuple[str, Page]]:
         yield from self._assets()
@@ -91,8 +91,13 @@ class _Pages:
         self, path: str, name: str, work: DigestSeries, repository: Repository | None = None, team: str | None = None
     ) -> Iterator[tuple[str, Page]]:
         """With a page for each of its languages and skills."""
-        prose = Prose(work.months, [repository]) if repository else self.prose
-        context = {"period": work, "summary": write_summary(work), "repository": repository, "prose": prose}
+        prose = Prose.outside_github(work.months, [repository]) if repository else self.prose
+        context = {
+            "period": work,
+            "summary": prose.lines(write_summary(work)),
+            "repository": repository,
+            "prose": prose,
+        }
         yield path, partial(self._draw, path, "period.html", team, **context)
         for kind, members in (("language", work.all_languages), ("skill", work.skills)):
             for evidence in members:
@@ -147,7 +152,7 @@ def feed(site: Site, at: Addresses, prose: Prose, base_url: str, earlier_feed: s
         {
             "id": kept.get(f"{digest.period}.html") or _identifier(digest.title),
             "digest": digest,
-            "narrative": site.narratives[digest],
+            "document": prose.document(digest, site.narratives[digest]),
             "updated": _updated(digest),
         }
         for digest in digests

@@ -12,8 +12,8 @@
 <title>{{ entry.digest.title }}</title>
 <updated>{{ entry.updated }}</updated>
 <link rel="alternate" type="text/html" href="{{ base_url }}{{ at.month(entry.digest.period) }}"/>
-<summary>{{ entry.narrative.lead|join(" ", attribute="text") }}</summary>
-<content type="html">{% filter forceescape %}{% import "parts.html" as part %}<p>{{ prose.paragraph(entry.narrative.lead) }}</p>{{ part.sections(entry.narrative, prose, 2) }}{% endfilter %}</content>
+<summary>{{ site.narratives[entry.digest].lead|join(" ", attribute="text") }}</summary>
+<content type="html">{% filter forceescape %}{% import "parts.html" as part %}<p>{{ entry.document.lead|paragraph }}</p>{{ part.sections(entry.document, 2) }}{% endfilter %}</content>
 </entry>
 {% endfor %}
 </feed>

@@ -10,9 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bot.render.document import Document, Group, Run, digest_document
-from bot.render.email_message import email_message
-from bot.render.plain_text import plain_text
-from bot.render.slack_message import slack_message
+from bot.render.messages import email_message, plain_text, slack_message
 from bot.writing.builtin.outline import write
 from bot.writing.narrative import Narrative, Section
 from bot.writing.spans import marked, sentence

@@ -20,7 +20,7 @@ from bot.channels.boards import Gone
 from bot.config.addresses import Channel
 from bot.config.settings import Settings
 from bot.github.errors import Unavailable
-from bot.render.document import Document, digest_document, inert
+from bot.render.document import Document, digest_document
 from bot.store.posts import Contents
 from bot.store.repositories import Repo
 from bot.writing.brief import Brief
@@ -87,7 +87,7 @@ async def compose_message(runtime: Runtime, session: Session, target: Target, ch
     # The record may hold just what its editor took out, so the message only points to the post.
     if not url:
         raise Withheld("edited")
-    return Document(inert(current.title), url)
+    return Document(current.title, url)
 
 
 def _may_see_post(target: Target, channel: Channel) -> bool:
