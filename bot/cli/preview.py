@@ -78,7 +78,7 @@ def _nothing_landed(digest: Digest) -> str:
 def _rendered(digest: Digest, narrative: Narrative, format: str, config: Config) -> str:
     """Each renderer is imported only when chosen, since imports are much of a preview's time."""
     if format == "json":
-        from bot.render.digest_json import digest_json
+        from bot.render.json_formats import digest_json
 
         return json.dumps(digest_json(digest, narrative), indent=2, ensure_ascii=False)
     if format == "html":

@@ -22,8 +22,8 @@ from bot.errors import InputError
 from bot.git.diffs import read_diff
 from bot.git.source import Source
 from bot.render.html import profile_html
+from bot.render.json_formats import packet_json, profile_json
 from bot.render.packet_formats import packet_html, packet_markdown
-from bot.render.profile_json import packet_json, profile_json
 from bot.render.profile_markdown import profile_markdown
 from bot.writing.builtin import outline
 from bot.writing.builtin.packet_outline import write_packet

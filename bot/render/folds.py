@@ -1,7 +1,9 @@
-"""The folded lists at the end of a digest: repositories, contributors, and every change."""
+"""The folded lists at the end of a digest, and fitting them into what is left of a post."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import chain
 
 from bot.analysis.digest import Digest, Entry, WorkItem
 from bot.domain.change import Person
@@ -9,12 +11,66 @@ from bot.render.document import run_of
 from bot.render.links import Links
 from bot.render.markdown_escaping import escape, one_line
 from bot.render.markdown_inline import change_link, line_markdown, link, person_link
-from bot.render.size_budget import Fold
 from bot.writing.builtin.change_titles import title_of, typed
 from bot.writing.kind_names import KIND_HEADINGS
 from bot.writing.narrative import Span
 from bot.writing.phrases import Phrases
 from bot.writing.spans import Parts, sentence, shortened
+
+_FRAME = 180
+"""Room for a fold's tags and its count of what is left out."""
+
+
+@dataclass
+class Fold:
+    summary: str
+    entries: Iterator[tuple[str, str]]
+    """Each line with its heading, if it has one. They are made only as far as they fit."""
+    count: int
+    open: bool = False
+    is_continued: bool = False
+    lines: list[str] = field(default_factory=list)
+
+    @property
+    def left_out(self) -> int:
+        return self.count - len(self.lines)
+
+    def continued(self) -> "Fold":
+        return Fold(self.summary, self.entries, self.left_out, is_continued=True)
+
+
+def size(text: str) -> int:
+    """In UTF-16 units, the longer of the two ways to count characters."""
+    return len(text.encode("utf-16-le", "surrogatepass")) // 2
+
+
+def fill(folds: Sequence[Fold], room: int) -> list[Fold]:
+    """The shortest list always takes the next entry, so short lists stay whole and long ones share the rest."""
+    room -= sum(size(fold.summary) + _FRAME for fold in folds)
+    if room < 0:
+        return []
+    used = dict.fromkeys(range(len(folds)), 0)
+    headings = [""] * len(folds)
+    while used:
+        at = min(used, key=used.__getitem__)
+        fold = folds[at]
+        if (entry := next(fold.entries, None)) is None:
+            del used[at]
+            continue
+        heading, line = entry
+        if heading != headings[at]:
+            line = f"\n**{heading}**\n\n{line}"
+        cost = size(line) + 1
+        if cost > room:
+            fold.entries = chain([entry], fold.entries)
+            del used[at]
+            continue
+        fold.lines.append(line)
+        headings[at] = heading
+        used[at] += cost
+        room -= cost
+    return list(folds)
+
 
 MOST_DESCRIBED = 100
 """In a longer list of people or repositories, each gets only a name and a link."""

@@ -12,8 +12,8 @@ from bot.app.operate.erasure import erase_person
 from bot.app.publish.compose import gather
 from bot.app.publish.destination import locate
 from bot.domain.change import Change
-from bot.render.digest_json import digest_json
 from bot.render.digest_markdown import digest_pages
+from bot.render.json_formats import digest_json
 from bot.store import posts
 from bot.writing.builtin import outline
 from tests.scene import AUGUST, EVERYTHING, SEPTEMBER, configure, once, text

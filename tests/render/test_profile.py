@@ -7,7 +7,7 @@ from bot.config.digest_yml import Config
 from bot.domain.corrections import Corrections
 from bot.domain.period import Month
 from bot.render.html import profile_html
-from bot.render.profile_json import profile_json
+from bot.render.json_formats import profile_json
 from bot.render.profile_markdown import profile_markdown
 from bot.render.profile_wording import share
 from bot.writing.builtin.outline import write

@@ -17,8 +17,8 @@ from bot.domain.period import Period
 from bot.domain.period_text import parse_period
 from bot.errors import InputError
 from bot.github.accounts import account_key
+from bot.render.folds import size
 from bot.render.markdown_escaping import escape
-from bot.render.size_budget import size
 from bot.store import preferences
 from bot.store.comment_requests import Request
 from bot.store.posts import DigestId
