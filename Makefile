@@ -8,7 +8,8 @@ COMPILE := $(BIN)/uv pip compile pyproject.toml --quiet --universal --python-ver
 	--custom-compile-command 'make lock'
 # Without npm, the tests that use these packages skip and say so.
 NODE_PACKAGES := $(if $(shell command -v npm),tests/node_modules/.package-lock.json)
-QUICK_TESTS := $(addprefix tests/,golden text analysis writing render config git app/test_story.py)
+QUICK_TESTS := $(addprefix tests/,golden text analysis writing render config git \
+	app/test_story.py app/test_privacy.py app/publish/test_delivery.py app/send/test_safe.py)
 
 .PHONY: help install run test check golden fuzz lint demo benchmarks lock
 
@@ -24,7 +25,7 @@ test: .venv/.dev $(NODE_PACKAGES) ## Run the tests; ARGS goes to pytest
 	$(BIN)/python -m pytest -n 2 $(ARGS)
 
 check: .venv/.dev ## Run the part of the tests that takes under a minute
-	$(BIN)/python -m pytest -n 2 --quiet -k 'not postgres and not browser' $(QUICK_TESTS) $(ARGS)
+	$(BIN)/python -m pytest -n 2 --quiet -k 'not postgres and not discussion and not browser' $(QUICK_TESTS) $(ARGS)
 
 golden: .venv/.dev ## Record the digests in tests/golden anew
 	$(BIN)/python -m pytest --quiet tests/golden --update-golden

@@ -153,7 +153,7 @@ class Prose:
     def _runs(self, part: Span | Cite) -> Line:
         if isinstance(part, Cite):
             return self.citation(part.changes)
-        return (run_of(part, self.links.release(part.release) if part.release else None),)
+        return (run_of(part, self.links.release(part.release, part.path) if part.release else None),)
 
     def _note_line(self, text: str, may_link: bool) -> Line:
         """A maintainer's own words. A web address in them is a link that shows where it leads."""

@@ -39,16 +39,18 @@ def isolated(text: str) -> Markup:
     return Markup().join(Markup("<bdi>{}</bdi>").format(piece) if at % 2 else piece for at, piece in enumerate(pieces))
 
 
-@lru_cache(1 << 12)
-def _avatar(key: str, display: str) -> Markup:
+def hue(key: str) -> int:
+    return int(fingerprint(key), 16) % 360
+
+
+def initials(display: str) -> str:
     names = re.findall(r"[^\W_]+", display) or ["?"]
-    initials = "".join(word[0] for word in (names[:1] + names[1:][-1:])).upper()
-    hue = int(fingerprint(key), 16) % 360
-    return Markup('<span class="avatar" style="--hue:{}" aria-hidden="true">{}</span>').format(hue, initials)
+    return "".join(word[0] for word in (names[:1] + names[1:][-1:])).upper()
 
 
 def avatar(person: Person) -> Markup:
-    return _avatar(person.key, person.display)
+    letters = escape(initials(person.display))
+    return Markup(f'<span class="avatar" style="--hue:{hue(person.key)}" aria-hidden="true">{letters}</span>')
 
 
 def name(person: Person, at: Addresses | None, anchor: str = "") -> Markup:

@@ -49,8 +49,11 @@ class Links:
     def issue_label(self, issue: ClosedIssue) -> str:
         return f"{self._prefix(issue.repository)}#{issue.number}"
 
-    def release(self, release: Release) -> str | None:
+    def release(self, release: Release, path: str | None = None) -> str | None:
+        """Its page, or a file or folder as it stood at its tag."""
         url = self._urls.get(release.repository.lower())
+        if path:
+            return f"{url}/tree/{quote(release.tag)}/{quote(path)}" if url and _is_github_like(url) else None
         return url and f"{url}/{'releases/tag' if _is_github_like(url) else 'commits'}/{quote(release.tag)}"
 
     def person(self, person: Person) -> str | None:
