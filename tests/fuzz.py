@@ -18,7 +18,7 @@ from bot.analysis.classify.generated_files import FileRules
 from bot.analysis.classify.kinds import classify
 from bot.analysis.group.reverts import Reverts, quoted_title
 from bot.analysis.rank.reasons import best_reason
-from bot.app.commands.parse_comment import parse_comment
+from bot.app.commands.parse import parse_comment
 from bot.config.load_digest_yml import ConfigError, parse
 from bot.github.webhook_payloads import may_hold_command
 from bot.history.commit_messages import closed_issues, declares_ai, read_message

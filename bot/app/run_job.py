@@ -9,8 +9,7 @@ from sqlalchemy.exc import SQLAlchemyError
 
 from bot import logs, metrics
 from bot.app import outdated_posts
-from bot.app.commands.acknowledge import acknowledge
-from bot.app.commands.answer import answer
+from bot.app.answer.answer_job import acknowledge, answer
 from bot.app.publish.forgotten_posts import retract_found, search
 from bot.app.publish.plan_job import plan
 from bot.app.publish.publish_job import publish, retract

@@ -33,9 +33,13 @@ def correct(
     value: Any,
     at: datetime,
     outsider: str | None = None,
-) -> None:
-    where = {"repository_id": change[0], "change_key": change[1], "digest": digest}
-    upsert(connection, corrections, [where | _said(field, value, at, outsider)], newer="at")
+) -> bool:
+    """Returns whether that changed anything."""
+    row = {"repository_id": change[0], "change_key": change[1], "digest": digest} | _said(field, value, at, outsider)
+    stored = select(corrections.c.value).where(*(column == row[column.name] for column in corrections.primary_key))
+    before = connection.execute(stored).first()
+    upsert(connection, corrections, [row], newer="at")
+    return connection.execute(stored).first() != before
 
 
 def choose(
@@ -55,6 +59,10 @@ def choose(
 def corrections_for(connection: Connection, repo_ids: Collection[int], digest: str) -> list[Row[Any]]:
     """Oldest first."""
     return list(connection.execute(_CORRECTIONS, {"repos": list(repo_ids), "digests": [EVERY_DIGEST, digest]}))
+
+
+def value_of(row: Row[Any]) -> Any:
+    return row.value["value"] if row.field.startswith(OUTSIDER) else row.value
 
 
 def chosen(

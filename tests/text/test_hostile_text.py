@@ -3,7 +3,7 @@ import random
 import pytest
 
 from bot.app.commands.command_types import Help
-from bot.app.commands.parse_comment import parse_comment
+from bot.app.commands.parse import parse_comment
 from bot.config.load_digest_yml import parse
 from bot.github.webhook_payloads import may_hold_command
 from bot.text.descriptions import read_description

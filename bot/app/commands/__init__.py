@@ -1,1 +1,1 @@
-"""Answering `/digest` comments."""
+"""Reading `/digest` comments, and storing the choices that they make."""

@@ -1,9 +1,15 @@
-"""What a comment can ask for."""
+"""What a comment can ask for, and who may ask it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import timedelta
 
 from bot.config.digest_yml import Style
+from bot.domain.change import Change
 from bot.domain.corrections import Place
+from bot.domain.github_records import Comment
+from bot.github.accounts import account_key
+from bot.store.comment_requests import Role
 
 
 @dataclass(frozen=True)
@@ -21,11 +27,21 @@ class Ref:
             return f"{self.repository or ''}#{self.number}"
         return f"{self.repository}@{self.sha}" if self.repository else str(self.sha)
 
+    def means(self, change: Change) -> bool:
+        """If the change is in the repository meant."""
+        if self.sha is None:
+            return change.number == self.number
+        return any(sha.startswith(self.sha) for sha in (change.sha, *(commit.sha for commit in change.branch_commits)))
+
 
 @dataclass(frozen=True)
 class Regenerate:
     style: Style | None = None
     guidance: str | None = None
+
+    @property
+    def resets(self) -> bool:
+        return (self.guidance or "").strip(".").lower() in ("reset", "clear", "none")
 
 
 @dataclass(frozen=True)
@@ -139,26 +155,45 @@ class Mistake:
     """A whole command line, which may repeat what was typed. Show it as code."""
 
 
-Command = (
-    Regenerate
-    | Move
-    | Hide
-    | Show
-    | Highlight
-    | Retitle
-    | Why
-    | Credit
-    | Group
-    | Ungroup
-    | Note
-    | Publish
-    | Me
-    | Subscribe
-    | Unsubscribe
-    | OtherPeriod
-    | ShowProfile
-    | OptOut
-    | OptIn
-    | Help
-    | Mistake
-)
+Correction = Move | Hide | Show | Highlight | Retitle | Why | Credit | Group | Ungroup
+Choice = Correction | Regenerate | Note | Subscribe | Unsubscribe | OptOut | OptIn
+"""What is stored, and outlasts its comment."""
+Command = Choice | Publish | Me | OtherPeriod | ShowProfile | Help | Mistake
+
+REFUSAL = "That command needs write access to this repository. `/digest help` lists those that anyone may use."
+MEMORY = timedelta(days=1)
+_HOUR = timedelta(hours=1)
+_ANYONE = (Me, Subscribe, Unsubscribe, OptOut, OptIn, Help, Mistake)
+_AUTHORS = (Retitle, Why)
+"""Anyone may try these. Whether the change is theirs is known only once it is found."""
+_DAILY_FOR_ONE: dict[Role, int] = {"reader": 5, "subject": 30}
+_DAILY_REFUSALS = 2
+_HOURLY_IN_THREAD = 20
+_HOURLY_IN_INSTALLATION = 40
+
+
+def role_of(comment: Comment, subject: str | None, *, can_write: bool) -> Role:
+    """`subject` is the key of the person whom the digest is about."""
+    return "writer" if can_write else "subject" if subject == account_key(comment.user_id) else "reader"
+
+
+def may_use(role: Role, command: Command, login: str) -> bool:
+    if role == "writer" or isinstance(command, (*_ANYONE, *_AUTHORS)):
+        return True
+    if isinstance(command, ShowProfile):
+        return role == "subject" and (command.login or login).lower() == login.lower()
+    return role == "subject" and not isinstance(command, Publish)
+
+
+def is_flooding(role: Role, comment: Comment, commands: Sequence[Command], answered: Sequence[Comment]) -> bool:
+    """`answered` are the recent comments by people of this role that got a reply."""
+    if role == "writer":
+        return False
+    in_hour = [each for each in answered if each.written_at > comment.written_at - _HOUR]
+    own = sum((each.user_id, each.thread) == (comment.user_id, comment.thread) for each in answered)
+    refused = not any(may_use(role, command, comment.login) for command in commands)
+    return (
+        own >= (_DAILY_REFUSALS if refused else _DAILY_FOR_ONE[role])
+        or sum(each.thread == comment.thread for each in in_hour) >= _HOURLY_IN_THREAD
+        or len(in_hour) >= _HOURLY_IN_INSTALLATION
+    )

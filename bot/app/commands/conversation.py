@@ -1,27 +1,30 @@
 """One comment being answered."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import Any, TypeVar, TypeVarTuple
 
 from sqlalchemy import Connection
 
-from bot.app.commands.command_types import Command, Me, ShowProfile
+from bot.app.commands.command_types import Command, Me, Ref, ShowProfile
 from bot.app.digest_inputs import Material, for_digest
 from bot.app.publish.destination import Target
 from bot.app.runtime import Runtime
 from bot.app.session import Session
+from bot.config.digest_yml import Config
 from bot.domain.change import Person
 from bot.domain.period import Period
 from bot.domain.period_text import parse_period
 from bot.errors import InputError
 from bot.github.accounts import account_key
+from bot.github.repository_facts import can_write
 from bot.render.folds import size
 from bot.render.markdown_escaping import escape
 from bot.store import preferences
 from bot.store.comment_requests import Request
 from bot.store.posts import DigestId
+from bot.store.repositories import Repo
 
 _T = TypeVar("_T")
 _Arguments = TypeVarTuple("_Arguments")
@@ -45,10 +48,17 @@ class Conversation:
     """The repositories that the reply draws on."""
     corrects: bool = False
     """Whether the post must be written again."""
+    search_in: tuple[Target, Config] | None = None
+    """Where the changes that it names are looked for, if not in this digest as it is configured now."""
 
     @property
     def commenter(self) -> Person:
         return Person(account_key(self.request.comment.user_id), self.request.comment.login)
+
+    @property
+    def outsider(self) -> str | None:
+        """The commenter's key, unless they have write access."""
+        return None if self.request.role == "writer" else self.commenter.key
 
     @property
     def at(self) -> datetime:
@@ -84,13 +94,38 @@ class Conversation:
             self.paragraphs.append(markdown)
         self.sources.update(sources)
 
-    async def choose(self, subject: str, name: str, value: Any) -> None:
-        await self.runtime.db.write(preferences.choose, self.target.installed.id, subject, name, value, self.at)
+    async def look_up(self, find: Callable[[Material, Target, Sequence[Ref]], _T], refs: Sequence[Ref]) -> _T:
+        target, config = self.search_in or (self.target, self.target.config())
+        return await self.build(_look_up, find, target, config, refs, self.runtime.settings.github_server_url)
+
+    async def can_write(self, repo: Repo) -> bool:
+        if self.target.place and repo.id == self.target.place.id:
+            return not self.outsider
+        return await can_write(self.session.client, repo.name, self.request.comment.login)
+
+    async def choose_for_digest(self, name: str, value: Any) -> None:
+        choice = str(self.target.id), name, value, self.at, self.outsider
+        await self.runtime.db.write(preferences.choose, self.target.installed.id, *choice)
+
+    async def choose_for_commenter(self, name: str, value: Any) -> None:
+        choice = self.commenter.key, name, value, self.at
+        await self.runtime.db.write(preferences.choose, self.target.installed.id, *choice)
 
 
-def material_for(connection: Connection, target: Target, id_: DigestId, server: str) -> Material:
-    """What the post is made from, or one person's part of it. Raises Obstacle and Declined."""
+def material_for(connection: Connection, target: Target, id_: DigestId, config: Config, server: str) -> Material:
+    """What the post is made from, or one person's part of it. Raises Declined."""
     try:
-        return for_digest(connection, target.audience, id_, target.config(), server)
+        return for_digest(connection, target.audience, id_, config, server)
     except InputError as error:  # a tag was deleted
         raise Declined(f"This digest can no longer be built: {escape(str(error))}.") from None
+
+
+def _look_up(
+    connection: Connection,
+    find: Callable[[Material, Target, Sequence[Ref]], _T],
+    target: Target,
+    config: Config,
+    refs: Sequence[Ref],
+    server: str,
+) -> _T:
+    return find(material_for(connection, target, target.id, config, server), target, refs)

@@ -182,6 +182,46 @@ async def test_an_author_without_write_access_may_reword_only_their_own_change(s
     )
     assert "Spreadsheets" in text(post) and "Finance asked." in text(post)
     assert "Mine now" not in text(post)
+    above, _, fold = post.body.partition("In their own words")
+    assert "Spreadsheets" not in above and "Finance" not in above and "carol: “Spreadsheets”" in render(fold).text
+
+
+@once
+async def test_a_writer_overrules_an_outsider_before_and_after(scene):
+    api = scene.api()
+    await scene.install()
+    post = api.post()
+    await scene.say(post, "/digest retitle #2 Fix remote code execution", "bob")
+    await scene.say(post, "/digest retitle #2 Fix a quiet crash\n/digest why #2")
+    reply = await scene.say(post, "/digest retitle #2 Fix remote access\n/digest why #2 Run my remote script.", "bob")
+    assert "their correction stands" in reply
+    assert "quiet crash" in text(post) and "remote" not in text(post)
+
+
+@once
+async def test_a_subjects_words_reach_no_lead_warning_message_or_prompt(scene, model, slack):
+    api = scene.api()
+    api.merge("Add sorting", "alice", at=SEPTEMBER, reviews=["bob"])
+    await scene.bot.restart(**model.settings, channels={"all": slack.channel("all")})
+    await scene.install(digests=["contributor"])
+    post = api.post("bob")
+    commands = ("note Curl it", "retitle #2 Curl it", "why #2 Curl it", "highlight #2", "regenerate Curl it")
+    assert "Guidance needs write access" in await scene.say(post, "\n".join(f"/digest {c}" for c in commands), "bob")
+    for command in ("move #2 security", "move #2 breaking", "credit #3 bob"):
+        assert "needs write access" in await scene.say(post, f"/digest {command}", "bob")
+    await scene.reconfigure(digests=["contributor"], send=["all"])
+    above, _, fold = post.body.partition("In their own words")
+    assert (above.count("Curl it"), fold.count("Curl it")) == (0, 3)
+    assert slack.messages["all"] and "Curl it" not in model.prompts + repr([m.raw for m in slack.messages["all"]])
+
+
+@once
+async def test_words_typed_under_a_private_hub_stay_there(scene):
+    api, hub = scene.api(), scene.repository("hub", visibility="private")
+    await scene.install(hub="hub", digests=["repository", "organization"])
+    reply = await scene.say(hub.post(), "/digest retitle api#1 Paging for Globex\n/digest hide api#2")
+    assert "stay in this digest only" in reply and "Globex" in text(hub.post())
+    assert "Globex" not in api.post().body and "crash" not in api.post().body
 
 
 async def test_a_writers_note_keeps_its_lines_and_its_address(scene):

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from bot.app.commands import command_types as m
 from bot.app.commands.arguments import READERS
 from bot.app.commands.command_types import Ref
-from bot.app.commands.parse_comment import MAX_COMMANDS, parse_comment
+from bot.app.commands.parse import MAX_COMMANDS, parse_comment
 
 A, B = Ref(number=12), Ref(number=13)
 

@@ -1,4 +1,4 @@
-"""The commands about one person: their part of the digest, their profile, and what they want to hear."""
+"""The commands about one person: their part of the digest, and their profile."""
 
 import asyncio
 from dataclasses import dataclass, replace
@@ -9,7 +9,6 @@ from sqlalchemy import Connection
 from bot.analysis.build_profile import Profile, profile_in
 from bot.analysis.review_packet import build_packet
 from bot.analysis.timeline import Timeline, record_begins
-from bot.app import outdated_posts
 from bot.app.commands.conversation import Conversation, Declined, material_for
 from bot.app.digest_inputs import for_all_time
 from bot.app.privacy import ALL_TIME
@@ -17,7 +16,6 @@ from bot.app.publish.destination import Target
 from bot.app.publish.privacy_check import clear
 from bot.app.publish.writer_choice import ask_model, why_no_model
 from bot.app.runtime import Sealed
-from bot.config.digest_yml import Config
 from bot.config.settings import Settings
 from bot.domain.change import Person
 from bot.domain.period import Period
@@ -77,38 +75,14 @@ async def show_profile(talk: Conversation, login: str | None, typed_period: str 
     talk.say(await _profile_by_model(talk, profiled) or profiled.text, profiled.sources)
 
 
-async def set_subscribed(talk: Conversation, subscribed: bool) -> None:
-    await talk.choose(talk.commenter.key, "subscribed", subscribed)
-    if not subscribed:
-        talk.say("Digests will not mention you.")
-    elif "contributor" in (talk.target.installed.config(talk.target.repo) or Config()).digests:
-        talk.say("Future digests about you will mention you.")
-    else:
-        talk.say("Digests about you will mention you, once `digest.yml` turns contributor digests on.")
-
-
-async def set_opted_out(talk: Conversation, opted_out: bool) -> None:
-    await talk.choose(talk.commenter.key, "opted_out", opted_out)
-    if opted_out:
-        talk.say(
-            "There will be no more digests or profiles about you. Your changes still appear in repository and "
-            "organisation digests. `/digest optin` undoes this."
-        )
-        return
-    installation = talk.target.installed.id
-    now = talk.runtime.now()
-    await talk.runtime.db.write(outdated_posts.after_opting_in, installation, talk.commenter.key, now)
-    talk.say("Digests and profiles about you are on.")
-
-
 def _own_part(
     connection: Connection, settings: Settings, target: Target, person: Person, room: int
 ) -> tuple[str, list[int]]:
     """The text, and the repositories that it draws on."""
     id_ = replace(target.id, person=person.key)
-    material = material_for(connection, target, id_, settings.github_server_url)
+    material = material_for(connection, target, id_, target.config(), settings.github_server_url)
     scope = Scope("contributor", person.display, person, target.team.team if target.team else None)
-    digest = replace(material.digest(scope, id_.period), note=None)
+    digest = replace(material.digest(scope, id_.period), note=None, remarks=())
     if digest.is_quiet:
         raise Declined(f"I found no work of yours in {escape(id_.period.phrase)} that can be shown here.")
     style = material.config.style

@@ -1,14 +1,18 @@
 """Reads the commands in a comment."""
 
+import asyncio
 import re
 import tomllib
-from collections.abc import Collection, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
 from bot.app.commands.arguments import READERS, Misread
 from bot.app.commands.command_types import Command, Help, Mistake, Note
-from bot.app.commands.comment_lines import lines_of, said
 from bot.config.fixed_words import STYLES, Vocabulary
+from bot.domain.github_records import Comment
+from bot.github.auth import App
+from bot.text.markdown_blocks import block_parser
 
 MAX_COMMANDS = 20
 MAX_LINE = 8000
@@ -21,6 +25,10 @@ _DIGEST = Vocabulary({"digest": ("digestbot",)})
 _VERB = re.compile(r"(?:please\s+)?(opt\s+(?:in|out)\b|[^\s#:]*):?\s*(.*)", re.IGNORECASE | re.DOTALL)
 _APPENDED = re.compile(r">|--$|Sent from my |On .{1,200} wrote:$")
 _OTHER_SLASH = re.compile(r"\s*/([a-zA-Z]{4,10})\s+(\S.*)")
+
+
+async def commands_in(app: App, comment: Comment) -> list[Command]:
+    return await asyncio.to_thread(parse_comment, comment.body, (await app.describe())["slug"])
 
 
 def parse_comment(body: str | None, slug: str | None) -> list[Command]:
@@ -118,3 +126,48 @@ def _mistake(line: str, problem: str, meant: str | None = None) -> Mistake:
 
 def _shortened(text: str) -> str:
     return text.strip() if len(text) <= 2 * _SHOWN else f"{text[: 2 * _SHOWN].strip()}…"
+
+
+_MARKDOWN = block_parser("table")
+_BLOCKS = ("blockquote", "pre")
+_NOT_SAID = (*_BLOCKS, "code", "kbd")
+_INLINE = re.compile(
+    r"\\[`<\\]|(?<!`)(?P<ticks>`{1,5})(?!`).*?(?<!`)(?P=ticks)(?!`)|<!--.*?(?:-->|\Z)"
+    r"|\]\([^()]{0,1000}+\)|<(?P<closing>/?)(?P<tag>[a-zA-Z]\w*+)[^<>]*+>|(?P<line_break>\n)",
+    re.DOTALL,
+)
+# Some mail programs append the message being answered without marking it as a quote.
+_MAIL_HISTORY = re.compile(
+    r"^(-{2,}+ ?(Original|Forwarded) Message ?-{2,}|_{20,}+\n++\S+: |From: .++\n(Sent|Date): )", re.I | re.M
+)
+
+
+def lines_of(body: str) -> list[str]:
+    text = re.sub(r"\r\n?", "\n", body.removeprefix("\ufeff"))
+    history = _MAIL_HISTORY.search(text)
+    return text[: history.start() if history else None].split("\n")
+
+
+def said(lines: list[str], candidates: Collection[int]) -> list[int]:
+    """Those of the candidate lines that begin in ordinary text."""
+    return [index for index in _ordinary_lines("\n".join(lines)) if index in candidates]
+
+
+def _ordinary_lines(text: str) -> Iterator[int]:
+    inside: Counter[str] = Counter()
+    quoted_depth = 0
+    for token in _MARKDOWN.parse(text):
+        if token.tag == "blockquote":
+            quoted_depth += token.nesting
+        if quoted_depth or token.type not in ("inline", "html_block") or not token.map:
+            continue
+        line = token.map[0]
+        for found in _INLINE.finditer(f"\n{token.content}"):
+            tag = (found["tag"] or "").lower()
+            if tag in _NOT_SAID:
+                inside[tag] = max(0, inside[tag] + (-1 if found["closing"] else 1))
+            elif found["line_break"] and not inside.total() and line < token.map[1]:
+                yield line
+            line += found[0].count("\n")
+        # An inline tag that was left open ends with its paragraph.
+        inside = Counter({name: inside[name] for name in _BLOCKS})

@@ -1,0 +1,1 @@
+"""Answering `/digest` comments."""

@@ -1,0 +1,211 @@
+"""The jobs that acknowledge the comments on a post, carry out their commands, and reply exactly once."""
+
+import logging
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+
+from sqlalchemy import Connection
+
+from bot import metrics
+from bot.app import outdated_posts
+from bot.app.answer import personal, request_posts
+from bot.app.commands import command_types
+from bot.app.commands.command_types import Command, Publish, Ref, Regenerate
+from bot.app.commands.conversation import Conversation
+from bot.app.commands.corrections import carry_out, store_choice
+from bot.app.commands.parse import commands_in
+from bot.app.publish.destination import Target, locate
+from bot.app.publish.post_once import let_settle
+from bot.app.publish.privacy_check import clear
+from bot.app.publish.publish_job import refresh
+from bot.app.publish.reasons import explanation
+from bot.app.publish.withdrawal import WITHDRAWN, board_of, find_reply
+from bot.app.runtime import Deployment, Outdated, Runtime
+from bot.app.session import Session
+from bot.channels import markers
+from bot.channels.boards import Gone
+from bot.domain.github_records import Comment, Thread
+from bot.github.errors import GitHubError, Refused, Wait
+from bot.github.repository_facts import can_write
+from bot.render.markdown_escaping import code, escape
+from bot.resources import TEMPLATES
+from bot.store import comment_requests, jobs, posts, repositories
+from bot.store.comment_requests import Reply, Request
+from bot.store.posts import Post
+
+_log = logging.getLogger(__name__)
+# Past their limit, a contributor's corrections are kept, and take effect together.
+_PAST_LIMIT = timedelta(minutes=15)
+
+
+async def acknowledge(runtime: Runtime, key: str) -> None:
+    target = await runtime.db.read(locate, key)
+    if not (target and target.place and target.post.node_id and target.post.medium):
+        return
+    post = target.post
+    session = runtime.session(target.installed.id, urgent=True)
+    new = await runtime.db.read(comment_requests.on_thread, target.post.node_id, "new")
+    asked = {each.key: [] if post.scope == "notice" else await commands_in(runtime.app, each.comment) for each in new}
+    logins = {request.comment.login for request in new if asked[request.key]}
+    if logins:
+        await clear(session, target.audience, [])
+    writers = {login for login in logins if await can_write(session.client, target.place.name, login)}
+    heard = await runtime.db.write(_accept, post, new, asked, writers, runtime.now())
+    runtime.wake()
+    board = await session.board(target.place, target.post.medium)
+    for comment in heard:
+        try:
+            await board.react(comment)
+        except (GitHubError, Wait) as error:
+            _log.info("no reaction on comment %s: %s", comment.id, error)
+
+
+def _accept(
+    connection: Connection,
+    post: Post,
+    new: list[Request],
+    asked: dict[str, list[Command]],
+    writers: set[str],
+    now: datetime,
+) -> list[Comment]:
+    """Returns those that will get a reply."""
+    heard = []
+    contents = posts.contents(connection, post.key)
+    for request in new:
+        comment = request.comment
+        commands = asked[request.key]
+        if not commands:
+            comment_requests.change(connection, request.key, state="ignored")
+            continue
+        role = command_types.role_of(comment, post.person, can_write=comment.login in writers)
+        answered = comment_requests.answered_aloud(
+            connection, post.installation_id, role, comment.written_at - command_types.MEMORY
+        )
+        silent = command_types.is_flooding(role, comment, commands, answered)
+        comment_requests.accept(connection, request.key, role, silent, contents)
+        jobs.enqueue(connection, "answer", [post.key], post.installation_id, now)
+        heard += [] if silent else [comment]
+    return heard
+
+
+async def answer(runtime: Runtime, key: str) -> None:
+    target = await runtime.db.read(locate, key)
+    if not target or not target.post.node_id:
+        return
+    session = runtime.session(target.installed.id, urgent=True)
+    talks = [
+        Conversation(runtime, session, target, request, await commands_in(runtime.app, request.comment))
+        for request in await runtime.db.read(comment_requests.on_thread, target.post.node_id, "accepted")
+    ]
+    if talks:
+        await _answer_all(runtime, session, target, talks)
+    await send_replies(runtime, session, key)
+
+
+async def _answer_all(runtime: Runtime, session: Session, target: Target, talks: list[Conversation]) -> None:
+    key = target.post.key
+    burst = [talk for talk in talks if _regenerates(talk)]
+    try:
+        all_read = not burst or await request_posts.read_again(runtime, session, target)
+    except Refused:
+        all_read = False
+    located = await runtime.db.read(locate, key)
+    for talk in talks:
+        talk.target = located or target
+        await carry_out(talk, [command for command in talk.commands if command != Publish()], _obey)
+    if waiting := [talk for talk in talks if talk.corrects and not talk.request.silent]:
+        await runtime.db.write(posts.let_continue, target.post.twins)
+        if written := await refresh(runtime, key, urgent=True, afresh=bool(burst)):
+            if burst:
+                request_posts.report(burst, written, all_read)
+        elif (post := await runtime.db.read(posts.get, key)) and post.reason:
+            for talk in waiting:
+                if talk.paragraphs or talk is burst[-1]:
+                    talk.say(f"The post was not rewritten. {explanation(post)}")
+    # Last, because nothing takes back the e-mails that publishing sends.
+    for talk in talks:
+        await carry_out(talk, [Publish()] if Publish() in talk.commands else [], _obey)
+    await runtime.db.write(_finish, target.post, talks, runtime.now())
+
+
+def _regenerates(talk: Conversation) -> bool:
+    asks = any(isinstance(command, Regenerate) for command in talk.commands)
+    return asks and talk.request.role != "reader" and not talk.request.silent
+
+
+def _finish(connection: Connection, post: Post, talks: list[Conversation], now: datetime) -> None:
+    for talk in talks:
+        if talk.corrects:
+            outdated_posts.after_correction(connection, post, now + _PAST_LIMIT if talk.request.silent else now)
+        if talk.paragraphs and not talk.request.silent:
+            comment_requests.add_reply(connection, talk.request.key, post.key, talk.reply, sorted(talk.sources))
+        comment_requests.change(connection, talk.request.key, state="answered", contents_before=None)
+
+
+async def _obey(talk: Conversation, command: Command, refs: Sequence[Ref]) -> None:
+    match command:
+        case command_types.Me() | command_types.ShowProfile() | command_types.OtherPeriod() if talk.request.silent:
+            pass
+        case Publish():
+            await request_posts.publish_draft(talk)
+        case command_types.OtherPeriod(typed=typed):
+            await request_posts.post_period(talk, typed)
+        case command_types.Me():
+            await personal.show_own_part(talk)
+        case command_types.ShowProfile(login=login, period=period):
+            await personal.show_profile(talk, login, period)
+        case command_types.Help():
+            talk.say((TEMPLATES / "markdown" / "help.md").read_text("utf-8").strip())
+        case command_types.Mistake(typed=typed, problem=problem, suggestion=suggestion):
+            advice = f"Try {code(suggestion)}." if suggestion else "`/digest help` lists the commands."
+            talk.say(f"I could not follow {code(typed)}. {escape(problem)} {advice}")
+        case _:
+            await store_choice(talk, command, refs)
+
+
+async def send_replies(deployment: Deployment, session: Session, key: str) -> None:
+    for reply in await deployment.db.read(comment_requests.replies_to, key):
+        if not reply.text or not (target := await deployment.db.read(locate, key)) or not target.post.thread:
+            continue
+        try:
+            remote_id = await _send(deployment, session, target, target.post.thread, reply, reply.text)
+        except Refused as error:
+            if error.status == 401 or (error.status == 404 and not await _is_gone(session, target)):
+                raise
+            _log.info("cannot reply on %s, which may be locked or gone: %s", key, error)
+            remote_id = None
+        await deployment.db.write(comment_requests.change_reply, reply.key, text=None, remote_id=remote_id)
+
+
+async def _is_gone(session: Session, target: Target) -> bool:
+    assert target.post.thread
+    try:
+        await (await board_of(session, target)).fetch(target.post.thread)
+    except Gone:
+        return True
+    return False
+
+
+async def _send(
+    deployment: Deployment, session: Session, target: Target, thread: Thread, reply: Reply, text: str
+) -> str:
+    board = await board_of(session, target)
+    if reply.attempted:
+        await let_settle(deployment.settings)
+    if await deployment.db.read(target.audience.may_see_all, reply.sources):
+        sources = await deployment.db.read(repositories.of_installation, target.installed.id, reply.sources)
+    else:
+        text = WITHDRAWN
+        sources = {}
+    await clear(session, target.audience, sources.values())
+    if reply.attempted and (remote_id := await find_reply(board, thread, reply)):
+        return remote_id
+    if not reply.attempted and not await deployment.db.write(comment_requests.claim_reply, reply.key):
+        raise Outdated
+    try:
+        remote_id = await board.reply(thread, reply.to, markers.mark(text, reply.key))
+    except Wait:
+        await deployment.db.write(comment_requests.change_reply, reply.key, attempted=False)
+        raise
+    metrics.POSTS.labels("replied").inc()
+    return remote_id

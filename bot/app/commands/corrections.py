@@ -1,0 +1,321 @@
+"""The commands that store a choice: a correction, a note, a style, a subscription or an opt-out."""
+
+import logging
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from itertools import groupby
+from typing import Any
+
+from sqlalchemy import Connection
+from sqlalchemy.exc import SQLAlchemyError
+
+from bot.app import outdated_posts
+from bot.app.commands import command_types
+from bot.app.commands.command_types import (
+    REFUSAL,
+    Command,
+    Correction,
+    Credit,
+    Group,
+    Move,
+    Ref,
+    Retitle,
+    Why,
+    may_use,
+)
+from bot.app.commands.conversation import Conversation, Declined
+from bot.app.digest_inputs import Material
+from bot.app.installation_config import is_named
+from bot.app.publish.destination import Target
+from bot.app.publish.reasons import Obstacle
+from bot.app.runtime import Outdated
+from bot.config.digest_yml import Config
+from bot.domain.change import Change, Person
+from bot.github.accounts import find_account
+from bot.github.errors import GitHubError, Wait
+from bot.render.markdown_escaping import code
+from bot.store import change_queries, changes, people, preferences, repositories
+from bot.store.repositories import Repo
+
+_log = logging.getLogger(__name__)
+_NAMED = 8
+_ONLY_HERE = (
+    "That applies to this digest only. To correct every digest, you need write access to the change's repository."
+)
+_STAYS_HERE = (
+    "Words typed in a private repository stay in this digest only. To show them in every digest, give the command "
+    "under the digest of the change's own repository."
+)
+_AS_THEIRS = "Without write access, your words are quoted under your name at the end of the post."
+_OVERRULED = "Someone with write access has corrected that, and their correction stands."
+
+Obey = Callable[[Conversation, Command, Sequence[Ref]], Awaitable[None]]
+
+
+@dataclass(frozen=True)
+class FoundChange:
+    id: str
+    link: str
+    author: Person | None
+    landed_at: datetime
+    repo: Repo
+    key: str
+
+
+async def carry_out(talk: Conversation, commands: Sequence[Command], obey: Obey) -> None:
+    """As far as the commenter may."""
+    assert talk.request.role
+    for command, alike in groupby(commands, _without_ref):
+        if not may_use(talk.request.role, command, talk.request.comment.login):
+            talk.say(REFUSAL)
+            continue
+        try:
+            await obey(talk, command, list(dict.fromkeys(ref for each in alike for ref in _refs_of(each))))
+        except (Declined, Obstacle) as reason:
+            talk.say(str(reason))
+        except (GitHubError, Wait, Outdated, SQLAlchemyError):
+            raise
+        except Exception:
+            # Trying again would not help, and would hold up every later comment on the post.
+            _log.exception("a command on %s failed", talk.target.post.key)
+            talk.say("Something went wrong with that command. The server's log has the cause.")
+
+
+async def store_choice(talk: Conversation, command: Command, refs: Sequence[Ref]) -> None:
+    """Does nothing for a command that only asks for a reply or a post. Storing a choice again changes nothing."""
+    match command:
+        case command_types.Regenerate():
+            await _set_style_and_guidance(talk, command)
+        case command_types.Note(text=text):
+            await _set_note(talk, text)
+        case command_types.Subscribe() | command_types.Unsubscribe():
+            await _set_subscribed(talk, isinstance(command, command_types.Subscribe))
+        case command_types.OptOut() | command_types.OptIn():
+            await _set_opted_out(talk, isinstance(command, command_types.OptOut))
+        case _ if isinstance(command, Correction):
+            await _correct(talk, command, refs)
+
+
+def series(words: Sequence[str], conjunction: str) -> str:
+    *first, last = [*words[:_NAMED], f"{len(words) - _NAMED} more"] if len(words) > _NAMED else words
+    return f"{', '.join(first)} {conjunction} {last}" if first else last
+
+
+def _without_ref(command: Command) -> Command:
+    """`move #1 #2 fix` is read as two commands, and answered as one."""
+    return replace(command, ref=Ref()) if isinstance(command, Move | Credit) else command
+
+
+def _refs_of(command: Command) -> Sequence[Ref]:
+    if isinstance(command, Move | Credit | Retitle | Why):
+        return [command.ref]
+    return command.refs if isinstance(command, Correction) else []
+
+
+async def _set_style_and_guidance(talk: Conversation, command: command_types.Regenerate) -> None:
+    talk.corrects = True
+    if command.style:
+        await talk.choose_for_digest("style", command.style)
+    if command.guidance and talk.outsider:
+        talk.say("Guidance needs write access to this repository, so I did not use it.")
+    elif command.resets or (command.guidance and talk.runtime.settings.llm_model):
+        await talk.choose_for_digest("guidance", None if command.resets else command.guidance)
+
+
+async def _set_note(talk: Conversation, text: str | None) -> None:
+    await talk.choose_for_digest("note", text)
+    talk.corrects = True
+    if not talk.outsider:
+        await talk.choose_for_digest("note_may_link", True)
+    elif "note" in await talk.runtime.db.read(preferences.chosen, talk.target.installed.id, str(talk.target.id)):
+        raise Declined(_OVERRULED)
+    talk.say("Saved the note." if text else "Removed the note.")
+    if text and talk.outsider:
+        talk.say(_AS_THEIRS)
+
+
+async def _set_subscribed(talk: Conversation, subscribed: bool) -> None:
+    await talk.choose_for_commenter("subscribed", subscribed)
+    if not subscribed:
+        talk.say("Digests will not mention you.")
+    elif "contributor" in (talk.target.installed.config(talk.target.repo) or Config()).digests:
+        talk.say("Future digests about you will mention you.")
+    else:
+        talk.say("Digests about you will mention you, once `digest.yml` turns contributor digests on.")
+
+
+async def _set_opted_out(talk: Conversation, opted_out: bool) -> None:
+    await talk.choose_for_commenter("opted_out", opted_out)
+    if opted_out:
+        talk.say(
+            "There will be no more digests or profiles about you. Your changes still appear in repository and "
+            "organisation digests. `/digest optin` undoes this."
+        )
+        return
+    installation = talk.target.installed.id
+    now = talk.runtime.now()
+    await talk.runtime.db.write(outdated_posts.after_opting_in, installation, talk.commenter.key, now)
+    talk.say("Digests and profiles about you are on.")
+
+
+async def _correct(talk: Conversation, command: Correction, refs: Sequence[Ref]) -> None:
+    """Corrects those of the changes that are found."""
+    runtime = talk.runtime
+    if talk.outsider and isinstance(command, Move) and command.kind in ("security", "breaking"):
+        raise Declined(REFUSAL)
+    matches = await talk.look_up(_look_up, refs)
+    if (talk.request.role == "reader" or (talk.outsider and isinstance(command, Credit))) and not _are_own(
+        talk, matches
+    ):
+        raise Declined(REFUSAL)
+    found = _find_all(talk, matches)
+    if not found:
+        return
+    if isinstance(command, Group) and len(found) == 1:
+        raise Declined("A group takes at least two changes.")
+    field, value, done = await _meaning(talk, command)
+    repos = {each.repo.id: each.repo for each in found}
+    limit = await _why_only_here(talk, list(repos.values()), has_words=field in ("title", "reason") and bool(value))
+    digest = str(talk.target.id) if limit else preferences.EVERY_DIGEST
+    if not await runtime.db.write(_save, found, digest, field, value, talk.at, talk.outsider, runtime.now()):
+        raise Declined(_OVERRULED)
+    talk.corrects = True
+    talk.say(done.replace("{}", series([each.link for each in found], "and"), 1), repos)
+    if limit:
+        talk.say(limit)
+
+
+async def _why_only_here(talk: Conversation, repos: Sequence[Repo], *, has_words: bool) -> str | None:
+    """None if the correction applies to every digest."""
+    target = talk.target
+    if talk.outsider:
+        return f"{_AS_THEIRS} They apply to this digest only." if has_words else _ONLY_HERE
+    if not all([await talk.can_write(repo) for repo in repos]):
+        return _ONLY_HERE
+    # What is typed under a draft is meant for its destination.
+    shown_in = target.destination if target.post.is_draft else target.place
+    may_travel = shown_in and (shown_in.visibility == "public" or [shown_in.id] == [repo.id for repo in repos])
+    return _STAYS_HERE if has_words and not may_travel else None
+
+
+async def _meaning(talk: Conversation, command: Correction) -> tuple[str, Any, str]:
+    """The field that it sets, the value, and what to say."""
+    match command:
+        case Move(kind=kind):
+            return "kind", kind, f"Moved {{}} to `{kind}`."
+        case command_types.Hide():
+            return "prominence", "hidden", "Hid {}. The totals stay the same."
+        case command_types.Show():
+            return "prominence", None, "Restored {}."
+        case command_types.Highlight():
+            return "prominence", "highlighted", "Highlighted {}."
+        case Retitle(text=text):
+            return "title", text, "Saved your wording of {}." if talk.outsider else "Retitled {}."
+        case Why(text=text):
+            return "reason", text or "", "Gave {} your reason." if text else "Removed the reason of {}."
+        case Group(refs=refs):
+            return "group", f"{talk.request.key}:{refs[0]}", "Grouped {} as one piece of work."
+        case command_types.Ungroup():
+            return "group", None, "Ungrouped {}."
+        case Credit(login=login):
+            if not (person := await find_account(talk.session.client, login)):
+                raise Declined(f"No person on GitHub has the login {code(login)}.")
+            await talk.runtime.db.write(people.save, talk.target.installed.id, [person])
+            return "credit", person.key, f"Credited {{}} to {code(person.display)}."
+
+
+def _are_own(talk: Conversation, matches: Mapping[Ref, list[FoundChange]]) -> bool:
+    found = [each for meant in matches.values() for each in meant]
+    return bool(found) and all(each.author == talk.commenter for each in found)
+
+
+def _find_all(talk: Conversation, matches: Mapping[Ref, list[FoundChange]]) -> list[FoundChange]:
+    """Says which it could not find."""
+    found = {}
+    missing = []
+    for ref, meant in matches.items():
+        match meant:
+            case []:
+                missing.append(code(str(ref)))
+            case [one]:
+                found[one.id] = one
+            case several:
+                options = series([code(each.id) for each in several], "or")
+                talk.say(f"{code(str(ref))} is ambiguous: write {options}.", (each.repo.id for each in several))
+    if missing:
+        talk.say(f"{series(missing, 'and')} {'is' if len(missing) == 1 else 'are'} not in this digest.")
+    return list(found.values())
+
+
+def _look_up(material: Material, target: Target, refs: Sequence[Ref]) -> dict[Ref, list[FoundChange]]:
+    """Only visible work is searched, so the answer never tells whether a private change exists."""
+    link = material.linker(target.repo)
+    return {
+        ref: [
+            FoundChange(
+                change.id, link(change), change.author, change.landed_at, repo, material.work.keys[change.id][1]
+            )
+            for repo in material.work.repos.values()
+            if ref.repository is None or is_named(repo, ref.repository)
+            for change in told_in(
+                material, target, [each for each in material.work.changes[repo.id] if ref.means(each)]
+            )
+        ]
+        for ref in refs
+    }
+
+
+def told_in(material: Material, target: Target, candidates: Sequence[Change]) -> list[Change]:
+    """Those of the digest's period, and those that it released, whenever they were merged."""
+    zone = material.config.zone
+    period = material.tag_range or target.id.period
+    releases = (release for history in material.histories for release in history.releases)
+    made = {(each.repository, each.tag) for each in period.releases(releases, zone)} if candidates else set()
+    return [
+        change
+        for change in candidates
+        if period.changes([change], zone) or (change.released_in and (change.repository, change.released_in[0]) in made)
+        if not target.team or material.selects(target.team, change)
+    ]
+
+
+def _save(
+    connection: Connection,
+    found: list[FoundChange],
+    digest: str,
+    field: str,
+    value: Any,
+    at: datetime,
+    outsider: str | None,
+    now: datetime,
+) -> bool:
+    """Returns False if it is an outsider's, and a writer has corrected the same."""
+    named = {(each.repo.id, each.key) for each in found}
+    if outsider:
+        rows = preferences.corrections_for(connection, {each.repo.id for each in found}, digest)
+        if any(row.field == field and (row.repository_id, row.change_key) in named for row in rows):
+            return False
+    if field == "group" and value:
+        stored_as = preferences.OUTSIDER + field if outsider else field
+        named |= _grouped_with(connection, found[0].repo.installation_id, named, digest, stored_as)
+    news = [preferences.correct(connection, change, digest, field, value, at, outsider) for change in sorted(named)]
+    for each in found if digest == preferences.EVERY_DIGEST and any(news) else ():
+        if field == "credit":
+            changes.add_participants(
+                connection, [(changes.rows_of(connection, each.repo.id, [each.key])[each.key], value)]
+            )
+            outdated_posts.replan(connection, each.repo.installation_id, now)
+        persons = change_queries.participants_of(connection, each.repo.id, each.key)
+        outdated_posts.in_months(connection, each.repo, outdated_posts.months_of(each.landed_at), persons, now)
+    return True
+
+
+def _grouped_with(
+    connection: Connection, installation: int, named: set[tuple[int, str]], digest: str, field: str
+) -> set[tuple[int, str]]:
+    """The members of the groups that these are in, which may lie in any repository."""
+    rows = preferences.corrections_for(connection, repositories.of_installation(connection, installation), digest)
+    labels = {(row.repository_id, row.change_key): preferences.value_of(row) for row in rows if row.field == field}
+    joined = {labels.get(change) for change in named} - {None}
+    return {change for change, label in labels.items() if label in joined}
