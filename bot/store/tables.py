@@ -271,6 +271,15 @@ people = Table(
     Index("people_by_name", "installation_id", "name"),
 )
 
+# It belongs to no installation, so that an erasure outlasts them all.
+erased = Table(
+    "erased",
+    metadata,
+    Column("kind", Text, primary_key=True),
+    Column("value", Text, primary_key=True),
+    Column("words", Integer, nullable=False),
+)
+
 first_timers = Table(
     "first_timers",
     metadata,
@@ -345,6 +354,16 @@ found_texts = Table(
     Column("medium", Text, nullable=False),
     Column("key", Text, nullable=False),
     Column("sources", Value, nullable=False),
+)
+
+replays = Table(
+    "replays",
+    metadata,
+    _repository(),
+    Column("thread", Text, primary_key=True),
+    Column("key", Text, nullable=False),
+    Column("requests", Value, nullable=False),
+    Column("listed", Value),
 )
 
 corrections = Table(
