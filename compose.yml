@@ -12,7 +12,7 @@ services:
       PORT: "3000"
       DATA_DIR: /data
       DATABASE_URL: postgresql://digestbot@database/digestbot
-      # Apart from the address, so that the password may hold any character.
+      # Apart from the address, so that it needs no escaping. In .env, put a value with $ or # in single quotes.
       PGPASSWORD: ${POSTGRES_PASSWORD:?set POSTGRES_PASSWORD in .env}
     ports:
       - "127.0.0.1:3000:3000" # a tunnel or a reverse proxy adds HTTPS

@@ -17,7 +17,7 @@ from sqlalchemy import Connection
 
 from bot.app.run_job import start_of
 from bot.app.runtime import Deployment, Runtime
-from bot.app.send.due_deliveries import offer_newest
+from bot.app.send.due_deliveries import doubt_after_restore, offer_newest
 from bot.domain.github_records import Hint
 from bot.logs import first_line
 from bot.store import comment_requests, installations, jobs, posts, repositories, webhook_events
@@ -107,6 +107,7 @@ def _job_for(connection: Connection, hint: Hint) -> tuple[str, object] | None:
 
 def catch_up(connection: Connection, now: datetime) -> None:
     """At a start, whatever happened meanwhile is looked for."""
+    doubt_after_restore(connection, now)
     for kind in ("discover", "recover", "tidy"):
         jobs.enqueue(connection, kind, ["app"], jobs.APP, now)
     for installation in installations.every(connection):

@@ -1,6 +1,10 @@
-"""A consistent copy of a database that is in use. It never migrates, so it is safe before an upgrade too."""
+"""Copying a database that is in use, and recognising a copy that has been restored.
+
+A backup never migrates, so it is safe before an upgrade too.
+"""
 
 import os
+import secrets
 import shutil
 import sqlite3
 import subprocess
@@ -8,14 +12,43 @@ import tempfile
 from contextlib import closing
 from pathlib import Path
 
-from sqlalchemy import URL, make_url
+from sqlalchemy import URL, Connection, make_url, text
 
 from bot.errors import InputError
+from bot.store import meta
+
+_STAMP = "stamp"
+_POSTGRES_STAMP = text("SELECT 'meta'::regclass::oid || ' ' || extract(epoch FROM pg_postmaster_start_time())")
 
 
 def sqlite_file(url: str) -> Path | None:
     parsed = make_url(url)
     return Path(parsed.database or "") if parsed.get_backend_name() == "sqlite" else None
+
+
+def may_be_restored(connection: Connection) -> bool:
+    """Whether the stamp in the database differs from the one outside it, which no backup holds.
+
+    For SQLite that is a file beside it. For PostgreSQL it is the id of a table, which `pg_restore` changes, and the
+    server's start, which a snapshot changes. A mere restart of PostgreSQL thus counts too.
+    """
+    stored = meta.get(connection, _STAMP)
+    if file := _stamp_file(connection):
+        return stored != (file.read_text() if file.exists() else None)
+    return stored not in (None, connection.scalar(_POSTGRES_STAMP))
+
+
+def renew_stamp(connection: Connection) -> None:
+    """Makes all earlier backups recognisable."""
+    if file := _stamp_file(connection):
+        meta.put(connection, _STAMP, stamp := secrets.token_hex(8))
+        file.write_text(stamp)
+    else:
+        meta.put(connection, _STAMP, connection.execute(_POSTGRES_STAMP).scalar_one())
+
+
+def _stamp_file(connection: Connection) -> Path | None:
+    return Path(f"{connection.engine.url.database}.stamp") if connection.dialect.name == "sqlite" else None
 
 
 def write_backup(url: str, file: Path) -> None:

@@ -12,7 +12,15 @@ from bot.store.tables import channel_deliveries as table
 
 State = Literal["due", "sending", "sent", "unclear", "refused", "skipped"]
 Reason = Literal[
-    "no_channel", "not_wanted", "private", "nothing_public", "edited", "post_unavailable", "adopted", "interrupted"
+    "no_channel",
+    "not_wanted",
+    "private",
+    "nothing_public",
+    "edited",
+    "post_unavailable",
+    "adopted",
+    "interrupted",
+    "restored",
 ]
 
 

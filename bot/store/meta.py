@@ -1,4 +1,6 @@
-from sqlalchemy import Connection, select
+import secrets
+
+from sqlalchemy import Connection, delete, select
 
 from bot.store.database import insert_new, upsert
 from bot.store.tables import meta
@@ -10,6 +12,16 @@ def get(connection: Connection, key: str) -> str | None:
 
 def put(connection: Connection, key: str, value: str) -> None:
     upsert(connection, meta, [{"key": key, "value": value}])
+
+
+def remove(connection: Connection, key: str) -> None:
+    connection.execute(delete(meta).where(meta.c.key == key))
+
+
+def require_room(connection: Connection) -> None:
+    """Writes more than fits in one page, and deletes it again. Raises if the database is full."""
+    put(connection, "probe", secrets.token_hex(2500))
+    remove(connection, "probe")
 
 
 def put_first(connection: Connection, key: str, value: str) -> str:

@@ -10,7 +10,7 @@ from sqlalchemy.exc import SQLAlchemyError
 from bot import metrics
 from bot.errors import InputError
 from bot.jobs.service import Service
-from bot.store import jobs, webhook_events
+from bot.store import jobs, meta
 from bot.web.admin_page import AdminPage
 from bot.web.pages import Access, render
 from bot.web.registration import Registering
@@ -52,10 +52,11 @@ async def listening(app: web.Application, host: str, port: int) -> AsyncIterator
 
 
 async def _health(request: web.Request) -> web.Response:
+    """It writes, as a webhook must: on a full disk, reading still works."""
     try:
-        await request.app[_SERVICE].db.read(webhook_events.any_pending)
+        await request.app[_SERVICE].db.write(meta.require_room)
     except SQLAlchemyError:
-        return web.Response(status=503, text="The database does not answer.")
+        return web.Response(status=503, text="The database does not answer, or cannot be written.")
     return web.Response(text="ok")
 
 

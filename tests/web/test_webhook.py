@@ -120,4 +120,6 @@ async def test_a_full_database_answers_503_and_keeps_what_it_acknowledged(tmp_pa
             answers[id_] = await send(bot, X_GitHub_Delivery=id_)
 
         assert set(answers.values()) == {202, 503}
+        async with aiohttp.request("GET", f"{bot.url}/healthz") as health:
+            assert health.status == 503
         assert await stored(bot) == [id_ for id_, status in answers.items() if status == 202]

@@ -10,7 +10,7 @@ from bot.app.publish.idle_settings import empty_hub
 from bot.app.publish.problems import configuration_problems
 from bot.app.runtime import Deployment, Outdated
 from bot.app.send.channel_problems import channel_problems, named_channels
-from bot.app.send.due_deliveries import offer_newest
+from bot.app.send.due_deliveries import end_doubt, offer_newest
 from bot.app.sync.read_repository import ask_recheck, want_since
 from bot.config.settings import Settings
 from bot.store import installations, jobs, posts, repositories
@@ -51,6 +51,7 @@ def _carry_out(connection: Connection, settings: Settings, plan: Plan, now: date
     repos = plan.repos.values()
     if named_channels(plan.installed, repos):
         offer_newest(connection, installation, now, "skipped")
+    end_doubt(connection, plan.installed.installation, now)
     problems = [
         *configuration_problems(plan.installed, repos),
         *channel_problems(connection, settings, plan.installed, repos),

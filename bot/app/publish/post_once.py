@@ -129,13 +129,13 @@ class Delivery:
             raise
 
     async def label(self, thread: Thread) -> None:
-        with suppress(Refused):
+        with suppress(Refused, Unavailable):
             if self.medium == "discussion" and (label_id := await self._label_id()):
                 await (await self.board()).label(thread, label_id)
 
     async def _label_id(self) -> str | None:
         if (label_id := self.runtime.labels.get(self.place.id)) is None:
-            with suppress(Refused):  # a digest without its label is better than none
+            with suppress(Refused, Unavailable):  # a digest without its label is better than none
                 label_id = self.runtime.labels[self.place.id] = await ensure_label(self.session.client, self.place.name)
         return label_id
 

@@ -9,8 +9,9 @@ from sqlalchemy import Connection
 from bot.app.installation_config import InstallationConfig, load_installation_config
 from bot.config.addresses import channel_name
 from bot.config.digest_yml import team_key
-from bot.store import deliveries, jobs, posts, repositories
+from bot.store import backup, deliveries, installations, jobs, meta, posts, repositories
 from bot.store.deliveries import Delivery, Reason, State
+from bot.store.installations import Installation
 from bot.store.posts import Post
 from bot.store.repositories import Repo
 
@@ -34,7 +35,10 @@ def follow_post(
     if (draft or post).asked_for and post not in newest_posts(posts.of_installation(connection, installed.id)):
         return
     wanted = [(key, channel) for channel in channels]
-    if post.attempts:
+    restored_at = _restored_at(connection, installed.installation)
+    if restored_at and post.planned_at < restored_at:
+        deliveries.add(connection, installed.id, wanted, now, state="unclear", reason="restored")
+    elif post.attempts:
         deliveries.add(connection, installed.id, wanted, now)
         _wake(connection, installed.id, channels, now)
     else:
@@ -55,17 +59,56 @@ def offer_newest(connection: Connection, installation: int, now: datetime, again
     }
     known = {(each.post, each.channel): each for each in deliveries.of_installation(connection, installation)}
     new = wanted - known.keys()
+    stopped = [each for id_, each in known.items() if id_ in wanted and each.state == again]
+    if _restored_at(connection, installed.installation):
+        deliveries.add(connection, installation, sorted(new), now, state="unclear", reason="restored")
+        _make_unclear(connection, stopped)
+        return 0
     deliveries.add(connection, installation, sorted(new), now)
     _wake(connection, installation, {channel for _, channel in new}, now)
-    return _make_due(connection, [each for id_, each in known.items() if id_ in wanted and each.state == again], now)
+    return _make_due(connection, stopped, now)
 
 
-def retry_deliveries(connection: Connection, installation: int, now: datetime) -> int:
-    """For an operator who has looked, and accepts that an unclear message may arrive twice."""
+def doubt_after_restore(connection: Connection, now: datetime) -> None:
+    """A restored database has forgotten what was sent since its backup, so nothing that it lacks counts as due."""
+    for installation in installations.every(connection) if backup.may_be_restored(connection) else ():
+        meta.put(connection, _restored_key(installation), now.isoformat())
+        installations.change(connection, installation.id, config_read_at=None)
+        waiting = [each for each in deliveries.of_installation(connection, installation.id) if each.state == "due"]
+        _make_unclear(connection, waiting)
+    backup.renew_stamp(connection)
+
+
+def end_doubt(connection: Connection, installation: Installation, now: datetime) -> None:
+    """Once every digest.yml has been read again, a channel that one of them gains is really new."""
+    since = _restored_at(connection, installation)
+    if since and installation.surveyed_at and installation.surveyed_at >= since:
+        unread = jobs.of_installation(connection, installation.id, "sync")
+        if all(job.set_aside for job in unread):
+            offer_newest(connection, installation.id, now, "skipped")
+            meta.remove(connection, _restored_key(installation))
+
+
+def _restored_at(connection: Connection, installation: Installation) -> datetime | None:
+    stored = meta.get(connection, _restored_key(installation))
+    return datetime.fromisoformat(stored) if stored else None
+
+
+def _restored_key(installation: Installation) -> str:
+    return f"restored:{installation.id}"
+
+
+def _make_unclear(connection: Connection, found: Iterable[Delivery]) -> None:
+    for each in found:
+        deliveries.move(connection, each, "unclear", reason="restored")
+
+
+def retry_deliveries(connection: Connection, installation: int, now: datetime, *, unclear_too: bool = True) -> int:
+    """`unclear_too` is for an operator who has looked, and accepts that a message may arrive twice."""
     stopped = [
         each
         for each in deliveries.of_installation(connection, installation)
-        if each.state == "unclear" or (each.state == "due" and each.failures)
+        if (each.state == "unclear" and unclear_too) or (each.state == "due" and each.failures)
     ]
     return _make_due(connection, stopped, now) + offer_newest(connection, installation, now, "refused")
 
@@ -110,6 +153,7 @@ _SENTENCES: dict[Reason, str] = {
     "edited": "It was edited by hand in a private repository, and `{setting}__PRIVATE` is not `true`.",
     "post_unavailable": "Its post is deleted, withdrawn or paused.",
     "adopted": f"Its post was on GitHub already, so it may have been sent before. {_SEND_AGAIN}",
+    "restored": f"The database may be a restored copy, which would not know that it was sent. {_SEND_AGAIN}",
     "interrupted": f"The server stopped while sending it. {_SEND_AGAIN}",
 }
 

@@ -13,7 +13,7 @@ from bot.app.send.compose_message import channel_for, compose_message
 from bot.app.send.due_deliveries import Withheld
 from bot.channels.send_failures import NotNow, Rejected, SendFailure
 from bot.channels.senders import sender_for
-from bot.store import deliveries
+from bot.store import backup, deliveries
 from bot.store.deliveries import Delivery, State
 
 _log = logging.getLogger(__name__)
@@ -42,7 +42,7 @@ async def _attempt(runtime: Runtime, delivery: Delivery) -> None:
         raise Withheld("post_unavailable")
     channel = channel_for(runtime.settings, target, delivery.channel)
     document = await compose_message(runtime, runtime.session(target.installed.id), target, channel)
-    if not await runtime.db.write(deliveries.move, delivery, "sending"):
+    if not await runtime.db.write(_claim, delivery):
         raise Outdated
     try:
         refused = await sender_for(channel, runtime.settings, delivery.failures).send(document)
@@ -54,6 +54,11 @@ async def _attempt(runtime: Runtime, delivery: Delivery) -> None:
         _log.info("sent %s to %s", delivery.post, delivery.channel)
         metrics.MESSAGES.labels("sent").inc()
         await runtime.db.write(_record_answer, delivery, "sent", refused, runtime.now())
+
+
+def _claim(connection: Connection, delivery: Delivery) -> bool:
+    backup.renew_stamp(connection)
+    return deliveries.move(connection, delivery, "sending")
 
 
 def _record_failure(

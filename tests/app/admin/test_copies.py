@@ -24,6 +24,25 @@ async def api(bot, github):
     return api
 
 
+@pytest.fixture
+def restore(bot, request, monkeypatch):
+    """As the manual says to."""
+    if not (live := bot.service.db.file):
+        monkeypatch.setenv("PATH", str(find_programs()), prepend=":")
+
+    async def run(file):
+        await bot.stop()
+        if live:
+            shutil.copy(file, live)
+            await bot.restart()
+        else:
+            empty = request.getfixturevalue("postgres").new_database()
+            subprocess.run(["pg_restore", "--no-owner", "--single-transaction", "--dbname", empty, file], check=True)
+            await bot.restart(database_url=empty)
+
+    return run
+
+
 async def carries_on(bot, api):
     assert "nothing has changed" in await bot.say(api.post("September"), "/digest regenerate")
     assert "Thank you all" in api.post("September").body
@@ -31,23 +50,38 @@ async def carries_on(bot, api):
     assert [post.title[:3] for post in api.posts] == ["Sep", "Oct"]
 
 
-async def test_an_older_backup_is_restored_without_a_second_post(bot, api, operator, tmp_path, request, monkeypatch):
-    on_sqlite, file = bool(bot.service.db.file), tmp_path / "backup"
-    if not on_sqlite:
-        monkeypatch.setenv("PATH", str(find_programs()), prepend=":")
-    ran = await operator("backup", file)
+async def test_an_older_backup_is_restored_without_a_second_post(bot, api, operator, restore, tmp_path):
+    ran = await operator("backup", file := tmp_path / "backup")
     assert (ran.code, ran.out) == (0, f"{file}\n") and "credentials" in ran.err
     assert stat.S_IMODE(file.stat().st_mode) == 0o600
     api.merge("Add an export", "bob")
     await bot.go_to("2025-11-01T09:00")
-
-    if on_sqlite:
-        restored = f"sqlite:///{shutil.copy(file, tmp_path / 'restored.db')}"
-    else:
-        restored = request.getfixturevalue("postgres").new_database()
-        subprocess.run(["pg_restore", "--no-owner", "--single-transaction", "--dbname", restored, file], check=True)
-    await bot.restart(database_url=restored)
+    await restore(file)
     await carries_on(bot, api)
+
+
+@pytest.mark.parametrize("at_the_backup", ["not named", "put off", "refused"])
+async def test_a_restore_sends_no_message_again(bot, api, operator, restore, slack, tmp_path, at_the_backup):
+    await bot.restart(channels={name: slack.channel(name) for name in ("eng", "new")})
+    slack.faults = {"put off": [(429, "", {"Retry-After": "600"})], "refused": [(403, "")]}.get(at_the_backup, [])
+    if slack.faults:
+        api.configure("send: [eng]")
+        await bot.wait(seconds=5)
+    await operator("backup", file := tmp_path / "backup")
+    bot.github.clock.advance(seconds=5)
+    api.configure("send: [eng]\n")
+    await operator("retry")
+    await bot.wait(minutes=20)
+    assert len(slack.messages["eng"]) == 1
+
+    await restore(file)
+    await bot.wait(hours=2)
+    assert len(slack.messages["eng"]) == 1
+    assert "restored copy" in (await operator("status")).out
+
+    api.configure("send: [eng, new]")
+    await bot.wait(seconds=5)
+    assert (len(slack.messages["eng"]), len(slack.messages["new"])) == (1, 1)
 
 
 @only_sqlite

@@ -83,7 +83,7 @@ async def test_a_draft_is_sent_when_published_and_without_what_its_reviewer_took
 
 @once
 async def test_a_clear_failure_is_repeated_after_the_pause_that_is_asked_for(scene, api, slack, mail):
-    slack.faults = [(500, "rollup_error"), (429, "rate_limited", {"Retry-After": "600"})]
+    slack.faults = [(503, "service_unavailable"), (429, "rate_limited", {"Retry-After": "600"})]
     mail.faults = ["451 4.3.0 try later"]
     await scene.install(send=["eng", "staff"])
     await scene.bot.restart()
@@ -91,6 +91,12 @@ async def test_a_clear_failure_is_repeated_after_the_pause_that_is_asked_for(sce
     assert (slack.requests, mail.subjects()) == (2, [SEPTEMBER_TITLE])
     await scene.later(minutes=2)
     assert (slack.titles("eng"), scene.notices) == ([SEPTEMBER_TITLE], [])
+
+
+async def test_a_label_that_cannot_be_made_holds_back_neither_post_nor_message(scene, api, slack):
+    scene.github.faults.fail("GET */labels/*", 502, times=None)
+    await scene.install(send=["eng"])
+    assert slack.titles("eng") == [api.post().title]
 
 
 async def test_after_an_unclear_failure_only_the_operator_sends_again(scene, api, slack, mail):
