@@ -25,6 +25,7 @@ class MailServer:
 
     def __init__(self, certificate=None):
         self.messages, self.refusals, self.faults = [], {}, []
+        self.login_refusal = None
         self._options = {}
         if certificate:
             context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
@@ -70,6 +71,8 @@ class MailServer:
         return "250 OK"
 
     def _log_in(self, server, session, envelope, mechanism, given):
+        if self.login_refusal:
+            return AuthResult(success=False, handled=False, message=self.login_refusal)
         return AuthResult(success=(given.login, given.password) == (b"digests", PASSWORD.encode()), handled=False)
 
 

@@ -21,6 +21,11 @@ _DATA_TIMEOUT = 600
 """As RFC 5321 asks: a server may check a message for minutes before it accepts it."""
 _PERMANENT = 500
 _ENHANCED_CODE = re.compile(r"[245]\.\d{1,3}\.\d{1,3}(?= |$)")
+_MICROSOFT_REFUSES_PASSWORDS = ("5.7.30", "5.7.139")
+_WAYS_ROUND_MICROSOFT = (
+    ": Microsoft 365 no longer takes passwords for SMTP. Have an admin allow them for this mailbox, or point SMTP_URL "
+    "at a relay connector, Azure Communication Services or another mail service"
+)
 
 
 @dataclass(frozen=True)
@@ -115,6 +120,8 @@ def _failure(what: str, error: SMTPResponseException) -> SendFailure:
     """Only the codes are kept, since a server's words repeat addresses."""
     enhanced = _ENHANCED_CODE.match(error.message)
     text = f"the mail server refused {what} ({error.code}{f' {enhanced[0]}' if enhanced else ''})"
+    if enhanced and enhanced[0] in _MICROSOFT_REFUSES_PASSWORDS:
+        text += _WAYS_ROUND_MICROSOFT
     return Rejected(text) if error.code >= _PERMANENT else NotNow(text)
 
 

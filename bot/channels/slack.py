@@ -20,8 +20,8 @@ from bot.render.messages import slack_message
 TIMEOUT = aiohttp.ClientTimeout(total=60, connect=20)
 _LONGEST_ANSWER = 200
 _LONGEST_RETRY_AFTER = 24 * 3600
-# Slack gives these for a message that it did not take. Any other 5xx is a gateway's, which cannot know.
-_TEMPORARY = (408, 429, 500, 503)
+# These say that the message was not taken. Any other 5xx may come after it was shown.
+_TEMPORARY = (408, 429, 503)
 _NOTHING_WAS_SENT = (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError, aiohttp.ClientHttpProxyError)
 _EMPTY_MESSAGE = ("no_text", "invalid_payload", "missing_text_or_fallback_or_attachments")
 

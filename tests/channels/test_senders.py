@@ -27,7 +27,8 @@ def sender(channel, **settings):
         ((410, "channel_is_archived"), Rejected),
         ((302, "", {"Location": "/elsewhere"}), Rejected),
         ((429, "rate_limited", {"Retry-After": "soon"}), NotNow),
-        ((500, "rollup_error"), NotNow),
+        ((503, "service_unavailable"), NotNow),
+        ((500, "rollup_error"), Unclear),
         ((504, "<html>/services/T0/s3cr3t timed out"), Unclear),
         (LOST_ANSWER, Unclear),
     ],
@@ -62,6 +63,13 @@ async def test_a_wrong_password_and_an_untrusted_certificate_are_named(mail, mon
         await sender(mail.channel(), **wrong).send(HELLO)
     monkeypatch.delenv("SSL_CERT_FILE")
     with pytest.raises(NotNow, match="not trusted"):
+        await sender(mail.channel(), **mail.settings).send(HELLO)
+
+
+@pytest.mark.parametrize("reply", ["535 5.7.139 Authentication unsuccessful", "550 5.7.30 Basic authentication is off"])
+async def test_microsofts_refusal_of_passwords_is_named_with_the_ways_round_it(mail, reply):
+    mail.login_refusal = reply
+    with pytest.raises(Rejected, match=r"Microsoft 365 no longer takes passwords.*relay"):
         await sender(mail.channel(), **mail.settings).send(HELLO)
 
 
