@@ -18,3 +18,4 @@ default_events:
   - repository
   - issue_comment
   - discussion_comment
+  - installation_target # the owner was renamed

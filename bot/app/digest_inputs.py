@@ -22,7 +22,7 @@ from bot.domain.tag_range import TagRange
 from bot.history.release_range import narrowed, releases_within
 from bot.render.links import Links
 from bot.render.markdown_escaping import code
-from bot.store import change_queries, commits, preferences, repositories
+from bot.store import change_queries, commits, preferences, releases, repositories
 from bot.store.posts import Contents, DigestId
 from bot.store.repositories import Reading, Repo
 
@@ -189,6 +189,7 @@ def _histories(
     changelogs: dict[int, dict[Month, tuple[str, ...]]] = defaultdict(dict)
     for row in change_queries.changelog_rows(connection, work.repos, str(months[0]), str(months[1])):
         changelogs[row.repository_id][Month.parse(row.month)] = tuple(row.entries)
+    releasing = releases.repositories_with_any(connection, work.repos)
     return [
         History(
             Repository(
@@ -203,6 +204,8 @@ def _histories(
             earlier_authors=earlier.get(id_),
             releases=work.releases[id_],
             changelog=changelogs[id_],
+            published_advisories=frozenset(work.readings[id_].advisories or ()),
+            makes_releases=id_ in releasing,
         )
         for id_, repo in work.repos.items()
     ]

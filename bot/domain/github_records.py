@@ -40,6 +40,14 @@ class ListedRelease:
     release: Release
     """Without its notes."""
     updated_at: datetime
+    is_bare_tag: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class ReleaseList:
+    releases: list[ListedRelease]
+    reaches_back_to: datetime | None
+    """None when it is whole."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,14 +1,20 @@
 """GitHub's accounts and git identities as people."""
 
+from collections.abc import Callable, Iterable
+from contextlib import AbstractAsyncContextManager
 from datetime import datetime
 
 from bot.domain.change import Person
 from bot.github.client import Client, Json
 from bot.github.errors import Refused
 from bot.github.repository_facts import url_parts
-from bot.history.aliases import from_git_identity
+from bot.history.aliases import Mailmap, from_git_identity
 from bot.history.bot_accounts import nature
 from bot.history.clean_values import clean_name
+from bot.history.identities import Identity
+
+OptionalStep = AbstractAsyncContextManager[None]
+"""Notes an error of GitHub's that is raised in it, and goes on."""
 
 _GHOST = 10137
 _ACCOUNT = "github:"
@@ -41,11 +47,42 @@ def from_git_actor(actor: Json) -> Person | None:
     return from_git_identity(name, email)
 
 
-async def account_with_address(client: Client, node_id: str, address: str) -> Json | None:
-    """The account that GitHub ties to this address, as a commit in the repository shows."""
-    head = (await client.node("AuthorOf", node_id, address=address))["object"]
-    commits = head["history"]["nodes"] if head else []
-    return next((commit["author"]["user"] for commit in commits if commit and commit["author"]), None)
+class ProperAuthors:
+    """Applies a repository's `.mailmap` to the authors of commits, which GitHub does not."""
+
+    def __init__(self, client: Client, node_id: str, mailmap: Mailmap, optional: Callable[[], OptionalStep]) -> None:
+        self._client, self._node_id, self._optional = client, node_id, optional
+        self.mailmap = mailmap
+        self._accounts: dict[str, Json | None] = {}
+
+    def note(self, actors: Iterable[Json]) -> None:
+        self._accounts |= {actor["email"].lower(): actor["user"] for actor in actors if actor["email"]}
+
+    async def learn(self, actors: Iterable[Json]) -> None:
+        """Notes these git actors' accounts, and asks for those of the addresses that `.mailmap` gives them."""
+        signed = [actor for actor in actors if actor["email"]]
+        self.note(signed)
+        proper = {self.mailmap.proper(identity_of(actor)).email.lower() for actor in signed}
+        if unknown := sorted(proper - self._accounts.keys()):
+            self._accounts |= dict.fromkeys(unknown)
+            async with self._optional():
+                for address in unknown:
+                    self._accounts[address] = await self._account_with(address)
+
+    def actor(self, written: Identity) -> Json:
+        proper = self.mailmap.proper(written)
+        user = self._accounts.get(proper.email.lower()) or self._accounts.get(written.email.lower())
+        return {"name": proper.name, "email": proper.email, "user": user}
+
+    async def _account_with(self, address: str) -> Json | None:
+        """The account that GitHub ties to this address, as a commit in the repository shows."""
+        head = (await self._client.node("AuthorOf", self._node_id, address=address))["object"]
+        commits = head["history"]["nodes"] if head else []
+        return next((commit["author"]["user"] for commit in commits if commit and commit["author"]), None)
+
+
+def identity_of(actor: Json) -> Identity:
+    return Identity(clean_name(actor.get("name") or ""), clean_name(actor.get("email") or ""))
 
 
 async def find_account(client: Client, login: str) -> Person | None:

@@ -4,6 +4,7 @@ import json
 import re
 import time
 from collections.abc import Hashable, Mapping
+from email.utils import mktime_tz, parsedate_tz
 
 from cachetools import TTLCache
 
@@ -63,8 +64,8 @@ class Limits:
         if not is_limit and not _LIMITED.search(_complaint(status, body)):
             self._guess = _FIRST_GUESS
             return None
-        if advised:
-            return float(headers["retry-after"])
+        if advised and (seconds := _seconds_to_wait(headers["retry-after"])) is not None:
+            return seconds
         if exhausted and "x-ratelimit-reset" in headers:
             return _until_reset(headers)
         guess = self._guess
@@ -78,6 +79,14 @@ def reserve_wait(headers: Mapping[str, str], reserve: float) -> float | None:
         return None
     low = int(headers["x-ratelimit-remaining"]) < reserve * int(headers["x-ratelimit-limit"])
     return _until_reset(headers) if low else None
+
+
+def _seconds_to_wait(retry_after: str) -> float | None:
+    """The header holds seconds or a date."""
+    if retry_after.isdecimal():
+        return float(retry_after)
+    date = parsedate_tz(retry_after)
+    return max(mktime_tz(date) - time.time(), 0) if date else None
 
 
 def _until_reset(headers: Mapping[str, str]) -> float:

@@ -44,7 +44,7 @@ Json = dict[str, Any]
 _STATUSES = {"NOT_FOUND": 404, "FORBIDDEN": 403, "INSUFFICIENT_SCOPES": 403}
 _UNPROCESSABLE = 422
 _PASSING = ("", "INTERNAL", "SERVICE_UNAVAILABLE")
-_TOO_SLOW = re.compile(r"time.?out|timed.?out|in time|RESOURCE_LIMITS_EXCEEDED", re.I)
+_TOO_SLOW = re.compile(r"time.?out|timed.?out|in time|while executing your query|RESOURCE_LIMITS_EXCEEDED", re.I)
 # These lead into other repositories, which the app often may not see.
 _LINKS_OUT = {"closingIssuesReferences", "associatedPullRequests"}
 

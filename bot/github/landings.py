@@ -6,11 +6,11 @@ from dataclasses import replace
 
 from bot.domain.change import Change, Person
 from bot.domain.github_records import Landed
-from bot.github.accounts import account_with_address, from_git_actor
+from bot.github.accounts import ProperAuthors, from_git_actor
 from bot.github.ancestry import Ancestry
 from bot.github.client import Json
 from bot.github.pulls import listed
-from bot.history.aliases import Aliases, Mailmap
+from bot.history.aliases import Aliases
 from bot.history.changes import Draft, described_by, read_draft, to_change
 from bot.history.clean_values import clean_text, moment, seconds_of
 from bot.history.commits import Landing
@@ -18,22 +18,19 @@ from bot.history.identities import Identity
 
 
 async def to_landed(
-    ancestry: Ancestry, repository: str, landings: Sequence[Landing], mailmap: Mailmap, aliases: Aliases
+    ancestry: Ancestry, repository: str, landings: Sequence[Landing], authors: ProperAuthors, aliases: Aliases
 ) -> list[Landed]:
     """Newest first."""
     nodes = ancestry.nodes
     texts = {commit.sha: clean_text(nodes[commit.sha]["message"]) for each in landings for commit in described_by(each)}
     drafts = [read_draft(landing, texts, repository) for landing in reversed(landings)]
-    actors = [actor for node in nodes.values() for actor in node["authors"]["nodes"] if actor and actor["email"]]
-    users = {actor["email"].lower(): actor["user"] for actor in actors}
-    authors = {commit.author for each in landings if not each.pull for commit in (each.commit, *each.merged)}
-    for address in {mailmap.proper(author).email.lower() for author in authors} - users.keys() - {""}:
-        users[address] = await account_with_address(ancestry.client, ancestry.node_id, address)
+    direct = (commit for each in landings if not each.pull for commit in (each.octopus or each.commit, *each.merged))
+    authors.note(actor for node in nodes.values() for actor in node["authors"]["nodes"] if actor)
+    await authors.learn(actor for commit in direct for actor in nodes[commit.sha]["authors"]["nodes"] if actor)
 
     def who(written: Identity) -> Person | None:
-        proper = mailmap.proper(written)
-        user = users.get(proper.email.lower()) or users.get(written.email.lower())
-        person = from_git_actor({"name": proper.name, "email": proper.email, "user": user})
+        person = from_git_actor(authors.actor(written))
+        proper = authors.mailmap.proper(written)
         return aliases.account_of([*written.spellings, *proper.spellings]) or aliases.joined(person)
 
     return [_landed(ancestry, draft, replace(to_change(draft, repository, who), number=None)) for draft in drafts]

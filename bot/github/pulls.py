@@ -1,16 +1,17 @@
 """Reading merged pull requests: a cheap index first, then details in batches."""
 
+import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from bot.domain.change import BranchCommit, Change, ClosedIssue, FileChange, Person
 from bot.domain.github_records import ListedPull
-from bot.github.accounts import from_actor, from_git_actor
+from bot.github.accounts import ProperAuthors, from_actor, from_git_actor, identity_of
 from bot.github.changed_files import files_of_pull
 from bot.github.client import Client, Json
 from bot.github.errors import Refused, TooSlow, Unavailable
 from bot.github.graphql import Answer, FieldError
-from bot.github.repository_facts import moment, require_reachable
+from bot.github.repository_facts import can_write, moment, require_reachable
 from bot.history.authorship import others
 from bot.history.clean_values import clean_text
 from bot.history.commit_messages import merge_subject
@@ -32,6 +33,8 @@ class PullsRead:
     """Each change's `branch` is its base, default or not."""
     errors: dict[str, str] = field(default_factory=dict)
     """By node id, for those that are missing from `pulls` or are there only in part."""
+    without_text: set[int] = field(default_factory=set)
+    """The numbers of those that an outsider edited after the merge, and whose earlier text GitHub does not give."""
 
 
 async def read_index(client: Client, node_id: str, after: str | None) -> IndexPage:
@@ -44,8 +47,9 @@ def listed(node: Json) -> ListedPull:
     return ListedPull(node["id"], node["number"], moment(node["mergedAt"]), moment(node["updatedAt"]))
 
 
-async def read_pulls(client: Client, repository: str, node_ids: Sequence[str]) -> PullsRead:
+async def read_pulls(client: Client, repository: str, node_ids: Sequence[str], authors: ProperAuthors) -> PullsRead:
     read = PullsRead()
+    edits = _Edits(client, repository)
     while node_ids:
         answer = await _details(client, repository, node_ids)
         nodes = answer.data["nodes"]
@@ -56,11 +60,72 @@ async def read_pulls(client: Client, repository: str, node_ids: Sequence[str]) -
             if not node:
                 read.errors[node_id] = f"pull request {node_id} cannot be read: {next(iter(problems), 'it is null')}"
                 continue
-            read.pulls.append((listed(node), await _change(client, repository, node, problems)))
+            change = await _change(client, repository, node, authors, problems)
+            title, body = await edits.trusted_text(node, problems)
+            if title is None or body is None:
+                read.without_text.add(node["number"])
+            read.pulls.append((listed(node), _with_text(change, title, body)))
             if problems:
                 read.errors[node_id] = f"pull request #{node['number']} is read only in part: {problems[0]}"
         node_ids = node_ids[len(nodes) :]
     return read
+
+
+class _Edits:
+    """An author can edit a pull request after its merge, when no maintainer looks at it any more."""
+
+    def __init__(self, client: Client, repository: str) -> None:
+        self._client, self._repository = client, repository
+        self._writers: dict[str, bool] = {}
+
+    async def trusted_text(self, node: Json, problems: list[str]) -> tuple[str | None, str | None]:
+        """The title and description as they stood at the merge, or as a writer last left them. None where unknown."""
+        merged = node["mergedAt"]
+        is_renamed = not node["renames"] or any(each["createdAt"] >= merged for each in _nodes(node["renames"]))
+        is_edited = (node["lastEditedAt"] or "") >= merged
+        title, body = None if is_renamed else node["title"], None if is_edited else node["body"] or ""
+        if is_renamed or is_edited:
+            try:
+                history = await self._client.page("Edits", node["id"], merged=merged)
+                if is_renamed:
+                    title = await self._title(_nodes(history["renames"]))
+                if is_edited:
+                    body = await self._body(_nodes(history["userContentEdits"]), merged)
+            except (Unavailable, Refused) as error:
+                problems.append(f"its edits: {error}")
+        return title, body
+
+    async def _title(self, renames: list[Json]) -> str | None:
+        """`renames` are those since the merge, oldest first."""
+        for rename in reversed(renames):
+            if await self._is_writer(rename["actor"]):
+                return str(rename["currentTitle"])
+        return renames[0]["previousTitle"] if renames else None
+
+    async def _body(self, revisions: list[Json], merged: str) -> str | None:
+        """GitHub lists them newest first, each with its whole text as `diff`, which is null once it is deleted."""
+        for revision in sorted(revisions, key=lambda each: each["editedAt"], reverse=True):
+            if revision["editedAt"] < merged or await self._is_writer(revision["editor"]):
+                text: str | None = revision["diff"]
+                return text
+        return None
+
+    async def _is_writer(self, actor: Json | None) -> bool:
+        """A bot that adds to a description would otherwise vouch for all of it."""
+        if not actor or actor["__typename"] != "User":
+            return False
+        if (login := actor["login"]) not in self._writers:
+            self._writers[login] = await can_write(self._client, self._repository, login)
+        return self._writers[login]
+
+
+def _with_text(change: Change, title: str | None, body: str | None) -> Change:
+    """For want of a title, that of its first commit, which cannot be edited."""
+    first = next((commit.title for commit in change.branch_commits), f"Pull request {change.number}")
+    text = clean_text(body or "")
+    # An edit can link issues too.
+    closes = [each for each in change.closes if text == change.body or re.search(rf"[#/]{each.number}\b", text)]
+    return replace(change, title=clean_text(title or first), body=text, closes=tuple(closes))
 
 
 async def _details(client: Client, repository: str, node_ids: Sequence[str]) -> Answer:
@@ -86,11 +151,12 @@ async def _details(client: Client, repository: str, node_ids: Sequence[str]) -> 
         return Answer({"nodes": [None]}, [FieldError("", str(error), ("nodes", 0))])
 
 
-async def _change(client: Client, repository: str, node: Json, problems: list[str]) -> Change:
+async def _change(client: Client, repository: str, node: Json, authors: ProperAuthors, problems: list[str]) -> Change:
     """Adds to `problems` whatever it has to do without."""
     reviews = await _whole(client, node, "reviews", problems)
     commits = [each["commit"] for each in await _whole(client, node, "commits", problems)]
     author = _author(node, commits)
+    coauthors = await _coauthors(commits, node["mergeCommit"], authors)
     assignees = [person for each in _nodes(node["assignees"]) if (person := from_actor(each)) and not person.bot]
     reviewers = [from_actor(review["author"]) for review in reviews if review["state"] != "PENDING"]
     own = [commit for commit in map(_branch_commit, commits) if not merge_subject(commit.title)]
@@ -105,7 +171,7 @@ async def _change(client: Client, repository: str, node: Json, problems: list[st
         landed_at=moment(node["mergedAt"]),
         files=tuple(await _files(client, repository, node, problems)),
         labels=tuple(clean_text(label["name"]) for label in _nodes(node["labels"])),
-        coauthors=others(_coauthors(commits, node["mergeCommit"]), author),
+        coauthors=others(coauthors, author),
         reviewers=others(reviewers, author),
         requester=assignees[0] if assignees and author and author.bot else None,
         closes=tuple(map(_closed_issue, _nodes(node["closingIssuesReferences"]))),
@@ -163,11 +229,13 @@ def _nodes(connection: Json | None) -> list[Json]:
     return [node for node in connection["nodes"] if node] if connection else []
 
 
-def _coauthors(commits: list[Json], merge_commit: Json | None) -> list[Person | None]:
+async def _coauthors(commits: list[Json], merge_commit: Json | None, authors: ProperAuthors) -> list[Person | None]:
     signatures = [_nodes(each["authors"]) for each in commits if not each["message"].startswith("Merge ")]
     # A commit's own author without an account is nearly always the pull request's, at an address GitHub does not know.
-    aliases = {authors[0]["email"] for authors in signatures if authors and not authors[0]["user"]}
+    aliases = {signed[0]["email"] for signed in signatures if signed and not signed[0]["user"]}
     # The merge commit's first author may be whoever merged; the rest are trailers.
     trailers = _nodes(merge_commit["authors"])[1:] if merge_commit else []
-    actors = [actor for authors in (*signatures, trailers) for actor in authors]
-    return [from_git_actor(actor) for actor in actors if actor["user"] or actor["email"] not in aliases]
+    actors = [actor for signed in (*signatures, trailers) for actor in signed]
+    await authors.learn(actors)
+    proper = ((actor["email"], authors.actor(identity_of(actor))) for actor in actors)
+    return [from_git_actor(actor) for written, actor in proper if actor["user"] or written not in aliases]

@@ -3,17 +3,15 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Any
 
 from bot.config.load_digest_yml import MAX_BYTES
-from bot.domain.change import Release
-from bot.domain.github_records import ConfigText, Facts, ListedRelease
+from bot.domain.github_records import ConfigText, Facts
 from bot.github.client import Client, Json
-from bot.github.errors import Refused
+from bot.github.errors import Refused, Unavailable
 from bot.history.clean_values import clean_text, seconds_of
 from bot.history.commits import Branch
-from bot.history.release_tags import read_tag
 from bot.text.changelogs import find_changelog
 from bot.text.globs import matches_name
 
@@ -32,7 +30,10 @@ class Snapshot:
     mailmap: str | None
     """The id of its content."""
     changelog_path: str | None
-    releases: list[ListedRelease]
+    first_pages: Json
+    """Of its `releases` and `tags`, for `list_releases`."""
+    problem: str | None
+    """The error, if GitHub gave only the essentials: then the changelog's path and the pages are missing."""
 
 
 async def list_repositories(client: Client) -> list[Facts]:
@@ -70,9 +71,12 @@ async def id_of_repository(client: Client, name: str) -> int | None:
 
 
 async def read_snapshot(client: Client, node_id: str) -> Snapshot:
-    node = await client.node("Snapshot", node_id)
+    try:
+        node, problem = await client.node("Snapshot", node_id), None
+    except (Unavailable, Refused) as error:
+        node, problem = await client.node("Essentials", node_id), str(error)
     branch = node["defaultBranchRef"]
-    folders = {"": node["root"], "docs/": node["docs"], "doc/": node["doc"]}
+    folders = {"": node.get("root"), "docs/": node.get("docs"), "doc/": node.get("doc")}
     return Snapshot(
         facts=_from_graphql(node),
         default_branch=branch and branch["name"],
@@ -87,7 +91,8 @@ async def read_snapshot(client: Client, node_id: str) -> Snapshot:
             if entry["type"] == "blob"
         ),
         mailmap=node["mailmap"] and node["mailmap"]["oid"],
-        releases=_releases(node),
+        first_pages={name: node.get(name) for name in ("releases", "tags")},
+        problem=problem,
     )
 
 
@@ -118,6 +123,18 @@ async def read_versions(client: Client, node_id: str, path: str, before: str, af
     return (_text(node["before"]), _text(node["after"])) if node["before"] and node["after"] else None
 
 
+async def read_published_advisories(client: Client, repository: str) -> set[str]:
+    """Their GHSA and CVE ids. Only a public repository's can be read with our permissions."""
+    url = "/repos/{owner}/{repo}/security-advisories?state=published&per_page=100"
+    try:
+        listed = [each async for each in client.getiter(url, url_parts(repository))]
+    except Refused as error:
+        if error.status == 404:  # Enterprise Server has no such advisories
+            return set()
+        raise
+    return {id_ for each in listed for id_ in (each["ghsa_id"], each["cve_id"]) if id_}
+
+
 async def can_write(client: Client, repository: str, login: str) -> bool:
     url = "/repos/{owner}/{repo}/collaborators/{username}/permission"
     try:
@@ -136,25 +153,6 @@ def url_parts(name: str, /, **more: Any) -> dict[str, Any]:
 
 def moment(text: str) -> datetime:
     return datetime.fromisoformat(text)
-
-
-def _releases(node: Json) -> list[ListedRelease]:
-    """GitHub's releases, and the version tags that have none."""
-    name = node["nameWithOwner"]
-    found = {}
-    for ref in filter(None, (node["tags"] or {}).get("nodes", ())):
-        target = ref["target"]
-        date = target.get("committedDate") or (target.get("tagger") or {}).get("date")
-        if date and (version := read_tag(ref["name"])):
-            made = datetime.fromtimestamp(seconds_of(date), UTC)
-            release = Release(name, ref["name"], made, version.prerelease, target.get("target", target)["oid"])
-            found[release.tag] = ListedRelease(release, made)
-    for each in node["releases"]["nodes"]:
-        if each and each["publishedAt"] and not each["isDraft"]:
-            sha = (each["tagCommit"] or {}).get("oid", "")
-            release = Release(name, each["tagName"], moment(each["publishedAt"]), each["isPrerelease"], sha)
-            found[release.tag] = ListedRelease(release, moment(each["updatedAt"]))
-    return list(found.values())
 
 
 def _text(blob: Json | None) -> str:

@@ -2,9 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
+from datetime import datetime
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, bindparam, select, update
+from sqlalchemy import ColumnElement, Connection, Text, bindparam, cast, or_, select, update
 
 from bot.domain.change import Change, Release
 from bot.store.changes import Touched, rows_of, to_change
@@ -42,6 +43,14 @@ def set_lines(connection: Connection, repo_id: int, found: Mapping[str, Sequence
     without = [key for key, lines in found.items() if not lines]
     ours = changes.c.repository_id == repo_id
     connection.execute(update(changes).where(ours, changes.c.key.in_(without)).values(changelog_lines=[]))
+
+
+def naming_advisories(connection: Connection, repo: Repo, since: datetime) -> dict[str, Change]:
+    """Those after `since` that no release holds, and whose text may name an advisory."""
+    texts = (cast(column, Text) for column in (changes.c.details, changes.c.changelog_lines))
+    named = or_(*(text.contains(mark) for text in texts for mark in ("GHSA-", "CVE-")))
+    recent = (changes.c.landed_at >= since) & changes.c.released_at.is_(None)
+    return _batch(connection, repo, recent & named)
 
 
 def commits_of(connection: Connection, repo_id: int, keys: Collection[str]) -> dict[str, list[str]]:

@@ -1,4 +1,4 @@
-"""Gaps: pull requests and commits that GitHub did not give in full, and when to ask for each again."""
+"""Gaps: what GitHub did not give in full, and when to ask for it again."""
 
 from collections.abc import Collection, Mapping
 from datetime import datetime, timedelta
@@ -15,7 +15,7 @@ _MOST_DOUBLINGS = 8
 def record(
     connection: Connection, repo_id: int, asked: Collection[str], errors: Mapping[str, str], now: datetime
 ) -> None:
-    """`asked` holds node ids of pull requests, or commit ids. Those without an error are whole now."""
+    """`asked` holds node ids of pull requests, commit ids, or names of steps. Those without an error are whole now."""
     these = (gaps.c.repository_id == repo_id) & gaps.c.item.in_(asked)
     before = {row.item: row.failures for row in connection.execute(select(gaps).where(these))}
     connection.execute(delete(gaps).where(these))
@@ -34,6 +34,10 @@ def record(
 
 def items(repo_id: int) -> Select[tuple[str]]:
     return select(gaps.c.item).where(gaps.c.repository_id == repo_id)
+
+
+def noted(connection: Connection, repo_id: int) -> set[str]:
+    return set(connection.scalars(items(repo_id)))
 
 
 def resting(repo_id: int, now: datetime) -> Select[tuple[str]]:

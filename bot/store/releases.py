@@ -7,20 +7,25 @@ from typing import Any
 from sqlalchemy import Connection, Row, delete, select, update
 
 from bot.domain.change import Release
-from bot.domain.github_records import ListedRelease
+from bot.domain.github_records import ReleaseList
 from bot.history.commits import Ancestor
 from bot.store.changes import NEVER_READ_AGAIN, Touched
 from bot.store.database import insert_new, upsert
 from bot.store.repositories import Repo
 from bot.store.tables import ancestors, changes, releases
 
-_SURELY_LISTED = 90
 _WITHOUT_NOTES = select(*(column for column in releases.c if column.name != "notes"))
 
 
 def of_repository(connection: Connection, repo: Repo) -> list[Release]:
     """Oldest first, and without their notes."""
     return [_release(repo, row) for row in _rows(connection, repo.id)]
+
+
+def repositories_with_any(connection: Connection, repo_ids: Collection[int]) -> set[int]:
+    return set(
+        connection.scalars(select(releases.c.repository_id).where(releases.c.repository_id.in_(repo_ids)).distinct())
+    )
 
 
 def with_notes(
@@ -40,32 +45,34 @@ def with_notes(
     return found
 
 
-def save(connection: Connection, repo: Repo, listed: Sequence[ListedRelease], touched: Touched) -> None:
-    """`listed` are the newest hundred releases and tags, so an older one that is missing may still exist."""
+def save(connection: Connection, repo: Repo, listing: ReleaseList, deleted: Collection[str], touched: Touched) -> None:
     rows = {row.tag: row for row in _rows(connection, repo.id)}
-    times = sorted((each.release.published_at for each in listed), reverse=True)
-    is_whole = len(times) <= _SURELY_LISTED
-    before = {_release(repo, row) for row in rows.values()}
-    fresh = {each.release for each in listed}
-    tags = {each.tag for each in fresh}
-    gone = [each for each in before if each.tag not in tags and (is_whole or each.published_at > times[_SURELY_LISTED])]
-    new = fresh - before
-    edited = [
-        each.release.tag
-        for each in listed
-        if (row := rows.get(each.release.tag)) and row.notes_read_at and each.updated_at >= row.notes_read_at
-    ]
+    before = {tag: _release(repo, row) for tag, row in rows.items()}
+    after = {tag: release for tag, release in before.items() if tag not in deleted}
+    edited = []
+    for listed in listing.releases:
+        tag = listed.release.tag
+        row = rows.get(tag)
+        # In a partial list, a tag's release may be on a page that was not read.
+        if not (row and listing.reaches_back_to and listed.is_bare_tag and row.sha == listed.release.sha):
+            after[tag] = listed.release
+        if row and row.notes_read_at and listed.updated_at >= row.notes_read_at:
+            edited.append(tag)
     ours = releases.c.repository_id == repo.id
     if edited:
         connection.execute(update(releases).where(ours, releases.c.tag.in_(edited)).values(notes_read_at=None))
-    if gone or new:
-        kept = fresh | {each for each in before if each.tag not in tags and each not in gone}
-        connection.execute(delete(releases).where(ours, releases.c.tag.in_([each.tag for each in gone])))
-        upsert(connection, releases, [_row(repo.id, each) for each in new])
-        connection.execute(update(changes).where(changes.c.repository_id == repo.id).values(release_known=None))
+    if after != before:
+        connection.execute(delete(releases).where(ours, releases.c.tag.in_(before.keys() - after.keys())))
+        upsert(connection, releases, [_row(repo.id, each) for tag, each in after.items() if each != before.get(tag)])
+        place_anew(connection, repo.id)
         # One that an older version recorded gains its commit here, and that is no news.
-        news = {(each.tag, each.published_at) for each in before} ^ {(each.tag, each.published_at) for each in kept}
-        touched.times.update(time for _, time in news)
+        was, now = ({(tag, each.published_at) for tag, each in state.items()} for state in (before, after))
+        touched.times.update(time for _, time in was ^ now)
+
+
+def place_anew(connection: Connection, repo_id: int) -> None:
+    """Has the ledger asked again about each of the repository's changes."""
+    connection.execute(update(changes).where(changes.c.repository_id == repo_id).values(release_known=None))
 
 
 def needing_notes(connection: Connection, repo: Repo, since: datetime, stale_since: datetime | None) -> list[Release]:

@@ -16,7 +16,7 @@ async def test_install_post_merge_regenerate(bot, github):
     assert "old thing" not in post.body
 
     github.webhooks.enabled = False
-    fix.edit(title="Fix crash on a blank query")
+    fix.edit(title="Fix crash on a blank query", by="alice")
     github.webhooks.enabled = True
     reply = await bot.say(post, "/digest regenerate", "alice")
 

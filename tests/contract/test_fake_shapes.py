@@ -43,7 +43,7 @@ async def test_webhook_payloads():
         github.webhooks.hold()
         act_out_everything(github)
     held = github.webhooks.held
-    assert {each.event for each in held} > {*github.app.events, "installation", "installation_repositories"}
+    assert {each.event for each in held} == {*github.app.events, "installation", "installation_repositories"}
     require_none(problem for each in held for problem in payload_problems(each))
 
 

@@ -25,11 +25,12 @@ Repository
     .merge(title, author (None: deleted account), at=, body=, method="squash"|"merge"|"rebase"|"push", base=,
            files=["a.py", ("b.py", added, deleted)], write={path: text}, labels=, assignees=, coauthors=, number=,
            reviews=["bob", ("eve", "COMMENTED"), None], closes=["A new issue's title", issue],
-           merged_by=, commits=3 or ["message", ("message", author)]) -> .number .sha .edit(title=, body=, labels=)
+           merged_by=, commits=3 or ["message", ("message", author)]) -> .number .sha .edit(title=, body=, labels=, by=)
     .push(message, author or "Name <address>", at=, files=, write=, coauthors=, branch=)  .reject(title)
     .write(path, text)  .configure(digest_yml)  .force_push(drop=[...])  .mirror(other)  .release(tag, at=)
     .merge_branch(branch, by, at=, message=)  .tag(name, at=)  .load(clone_path, since=, until=, branches=)
     .rename(name)  .transfer(owner)  .set_visibility(v)  .archive()  .delete()  .grant(login, role)
+    .publish_advisory(ghsa_id, cve_id)
     .has_issues, .has_discussions (assignable)  .add_category(name)  .open_issue(title)  .open_discussion(title)
     .posts  .issues  .discussions  .post(part_of_title) (asserts that there is exactly one)
 Post      .title .body .versions .closed .label_names .category .url .comments .replies (the app's comments)

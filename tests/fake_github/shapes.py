@@ -63,7 +63,7 @@ def app(github):
         "external_url": github.web_url,
         "html_url": f"{github.web_url}/apps/{github.app.slug}",
         "permissions": github.app.permissions,
-        "events": github.app.events,
+        "events": [event for event in github.app.events if event != "installation_target"],
         **dates(github.admin),
     }
 
@@ -82,7 +82,7 @@ def installation(installed):
         "repositories_url": f"{github.api_url}/installation/repositories",
         "html_url": f"{github.web_url}/settings/installations/{installed.id}",
         "permissions": installed.permissions,
-        "events": github.app.events,
+        "events": [event for event in github.app.events if event != "installation_target"],
         "single_file_name": None,
         "suspended_at": stamp(installed.suspended_at),
         "suspended_by": installed.suspended_at and user(github.admin),

@@ -1,11 +1,13 @@
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, nullcontext
 from types import SimpleNamespace
 
 import pytest
 
 from bot.config.settings import load_settings
+from bot.github.accounts import ProperAuthors
 from bot.github.auth import App
 from bot.github.client import Client, open_session
+from bot.history.aliases import Mailmap
 from tests.fake_github import FakeGitHub
 
 
@@ -27,7 +29,10 @@ async def connect(monkeypatch):
         given = {name.lower(): value for name, value in github.environment.items() if name != "GITHUB_GRAPHQL_URL"}
         app = App(await stack.enter_async_context(open_session()), load_settings(_env_file=None, **given))
         client = app.client(installation.id, unpaced)
-        return SimpleNamespace(github=github, repo=repo, installation=installation, app=app, client=client, slept=slept)
+        authors = ProperAuthors(client, repo.node_id, Mailmap(), nullcontext)
+        return SimpleNamespace(
+            github=github, repo=repo, installation=installation, app=app, client=client, authors=authors, slept=slept
+        )
 
     monkeypatch.setattr(Client, "sleep", sleep)
     async with AsyncExitStack() as stack:

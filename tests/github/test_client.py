@@ -1,5 +1,8 @@
 """Limits and failures, in each form that GitHub gives them."""
 
+import time
+from email.utils import formatdate
+
 import pytest
 
 from bot.channels.boards import Discussions, Issues
@@ -80,7 +83,7 @@ async def test_submitted_too_quickly_is_a_limit(connect, pattern):
 async def test_a_pull_request_about_rate_limits_is_no_rate_limit(connect):
     it = await connect()
     pull = it.repo.merge("Wait when the rate limit is exceeded", labels=["errors"])
-    [(_, change)] = (await read_pulls(it.client, "acme/api", [pull.node_id, "PR_deleted"])).pulls
+    [(_, change)] = (await read_pulls(it.client, "acme/api", [pull.node_id, "PR_deleted"], it.authors)).pulls
     assert (change.title, it.slept) == (pull.title, [])
 
 
@@ -158,3 +161,11 @@ async def test_a_redirected_write_is_not_taken_for_a_success(connect, status):
     it.repo.rename("service")
     with pytest.raises(Refused, match=str(status)):
         await (await board_for(it, "issues")).create("Title", "Text", labelled=False)
+
+
+async def test_retry_after_may_be_a_date(connect):
+    it = await connect()
+    it.github.faults.fail(REST, 429, headers={"Retry-After": formatdate(time.time() + 900, usegmt=True)})
+    with pytest.raises(Wait) as wait:
+        await read(it, REST)
+    assert wait.value.seconds == pytest.approx(900, abs=60)

@@ -8,7 +8,7 @@ from bot.github.commits import Walker
 from bot.github.errors import Unavailable
 from bot.github.landings import to_landed
 from bot.github.pulls import read_pulls
-from bot.history.aliases import Aliases, Mailmap
+from bot.history.aliases import Aliases
 from tests.fake_github.times import moment
 
 MANY_FILES = [f"src/part{number}.py" for number in range(350)]
@@ -17,14 +17,14 @@ MANY_FILES = [f"src/part{number}.py" for number in range(350)]
 async def walk(it, since="2025-01-01"):
     ancestry = Ancestry(it.client, it.repo.node_id, it.repo.id)
     found = await Walker(ancestry, "acme", "main").back_to([it.repo.head.sha], moment(since))
-    return [each.change for each in await to_landed(ancestry, "acme/api", found.landings, Mailmap(), Aliases({}))]
+    return [each.change for each in await to_landed(ancestry, "acme/api", found.landings, it.authors, Aliases({}))]
 
 
 async def test_every_page_of_files_reviews_and_commits_is_read(connect):
     it = await connect()
     steps = [*(f"Step {number}" for number in range(130)), ("A last step with a long title, " * 4 + "whole", "cy")]
     pull = it.repo.merge("Rework it all", files=MANY_FILES, reviews=["bob"] * 100 + ["eve"], commits=steps)
-    [(_, change)] = (await read_pulls(it.client, "acme/api", [pull.node_id])).pulls
+    [(_, change)] = (await read_pulls(it.client, "acme/api", [pull.node_id], it.authors)).pulls
     assert [file.path for file in change.files] == MANY_FILES
     assert [person.login for person in (*change.reviewers, *change.coauthors)] == ["bob", "eve", "cy"]
     assert (change.commits, change.branch_commits[-1].title) == (131, steps[-1][0])
@@ -40,7 +40,7 @@ async def test_a_pull_request_whose_files_time_out_takes_no_other_with_it(connec
         return call.name == operation and pulls[3].node_id in str(call.variables) and call.variables.get("files", True)
 
     it.github.faults.timeout(is_heavy, times=None)
-    read = await read_pulls(it.client, "acme/api", [pull.node_id for pull in pulls])
+    read = await read_pulls(it.client, "acme/api", [pull.node_id for pull in pulls], it.authors)
     assert [len(change.files) for _, change in read.pulls] == [1, 1, 1, 350, 1, 1]
     assert read.errors == {}
 
@@ -49,11 +49,11 @@ async def test_a_pull_request_that_github_cannot_give_is_told_from_an_outage(con
     it = await connect()
     bad, good = (it.repo.merge(title).node_id for title in ("Import everything", "Add paging"))
     it.github.faults.fail(lambda call: call.name == "PullDetails" and bad in call.variables["ids"], 500, times=None)
-    read = await read_pulls(it.client, "acme/api", [bad, good])
+    read = await read_pulls(it.client, "acme/api", [bad, good], it.authors)
     assert ([change.title for _, change in read.pulls], list(read.errors)) == (["Add paging"], [bad])
     it.github.faults.fail("*", times=None)
     with pytest.raises(Unavailable):
-        await read_pulls(it.client, "acme/api", [good])
+        await read_pulls(it.client, "acme/api", [good], it.authors)
 
 
 @pytest.mark.parametrize("failure", ["timeout", "cut_off"])

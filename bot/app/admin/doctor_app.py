@@ -32,7 +32,9 @@ def missing_permissions(grantee: Json) -> list[str]:
 
 
 def missing_events(grantee: Json) -> list[str]:
-    return [event for event in _manifest()["default_events"] if event not in grantee["events"]]
+    # GitHub never lists this one among an App's events, whether it is subscribed or not.
+    listed = {*grantee["events"], "installation_target"}
+    return [event for event in _manifest()["default_events"] if event not in listed]
 
 
 def check_grants(app: Json, *, needs_events: bool) -> Iterator[Finding]:

@@ -1,7 +1,6 @@
 """What a digest draws on beside changes: the changelog, and proof that someone is new."""
 
 import asyncio
-import logging
 from datetime import UTC, datetime
 
 from sqlalchemy import Connection
@@ -12,40 +11,41 @@ from bot.app.digest_inputs import has_whole_history
 from bot.app.installation_config import load_installation_config
 from bot.app.runtime import Deployment
 from bot.app.sync.follow_repositories import history_start
+from bot.app.sync.recording import Recording
 from bot.domain.change import Person
 from bot.domain.period import Month
 from bot.github.accounts import is_new_since
 from bot.github.client import Client
-from bot.github.errors import Refused, Unavailable
 from bot.github.repository_facts import read_versions
 from bot.store import change_queries, commits, people, repositories
 from bot.store.repositories import Repo
 from bot.text.changelogs import added_entries
 
-_log = logging.getLogger(__name__)
-
 
 async def read_changelog(deployment: Deployment, client: Client, repo: Repo, since: datetime) -> None:
     """For each finished month after `since`, compare the file at its start and at its end."""
-    for month, path, before, after in await deployment.db.read(_unread_spans, repo, since, deployment.now()):
-        versions = await read_versions(client, repo.node_id, path, before, after)
-        # A changelog that arrives whole, new or moved, tells of years and not of this month.
-        entries = await asyncio.to_thread(added_entries, *versions) if versions else ()
-        await deployment.db.write(_save_changelog, repo, month, f"{before}..{after}", entries, deployment.now())
+    if not (spans := await deployment.db.read(_unread_spans, repo, since, deployment.now())):
+        return
+    recording = await Recording.begin(deployment, client, repo)
+    async with recording.optional("changelog", "the changelog is not read"):
+        for month, path, before, after in spans:
+            versions = await read_versions(client, repo.node_id, path, before, after)
+            # A changelog that arrives whole, new or moved, tells of years and not of this month.
+            entries = await asyncio.to_thread(added_entries, *versions) if versions else ()
+            await deployment.db.write(_save_changelog, repo, month, f"{before}..{after}", entries, deployment.now())
 
 
 async def prove_first_timers(deployment: Deployment, client: Client, repo_id: int) -> None:
     """Someone whose first recorded change is recent may have worked here before the record begins."""
     repo, candidates = await deployment.db.read(_unproven, repo_id)
-    for person, first in candidates:
-        assert person.login
-        try:
+    if not candidates:
+        return
+    recording = await Recording.begin(deployment, client, repo)
+    async with recording.optional("newcomers", "nobody is called a first-time contributor"):
+        for person, first in candidates:
+            assert person.login
             proven = await is_new_since(client, repo.name, person.login, repo.wanted_since)
-        except (Refused, Unavailable) as error:
-            # Unproven, nobody is called new. The next reading asks again.
-            _log.warning("cannot tell who is new in %s: %s", repo.name, error)
-            return
-        await deployment.db.write(_save_proof, repo, person, proven, first, deployment.now())
+            await deployment.db.write(_save_proof, repo, person, proven, first, deployment.now())
 
 
 def _unread_spans(

@@ -114,7 +114,8 @@ def _record(
         if repo.has_moved and (repo.read_since or repo.id not in queued)
     ]
     incomplete = gaps.repositories_with(connection, installation, due_by=now)
-    jobs.enqueue(connection, "sync", {*moved, *incomplete}, installation, now)
+    awaiting = repositories.awaiting_advisories(connection, installation, now)
+    jobs.enqueue(connection, "sync", {*moved, *incomplete, *awaiting}, installation, now)
     installations.change(connection, installation, surveyed_at=now)
     outdated_posts.replan(connection, installation, now)
 
@@ -129,6 +130,9 @@ def _forget(connection: Connection, repo: Repo, now: datetime) -> None:
 
 def _correct(connection: Connection, outdated: Sequence[Repo], current: dict[int, Facts], now: datetime) -> None:
     for repo in outdated:
+        # After a transfer, the row may already be the new owner's.
+        if not repositories.of_installation(connection, repo.installation_id, [repo.id]):
+            continue
         # One that we can no longer see counts as private until the survey has settled what became of it.
         unseen = Facts(repo.id, repo.node_id, repo.name, "unseen", True, False, False, repo.pushed_at)
         observe(connection, repo, current.get(repo.id, unseen), now)

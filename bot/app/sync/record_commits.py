@@ -12,8 +12,7 @@ from bot.github.commits import UNREAD, Walk, Walker
 from bot.github.errors import Wait
 from bot.github.landings import to_landed
 from bot.github.releases import to_ancestor
-from bot.github.repository_facts import read_branches, read_mailmap
-from bot.history.aliases import Mailmap
+from bot.github.repository_facts import read_branches
 from bot.history.commits import Branch
 from bot.store import commits, releases, repositories
 from bot.store.changes import Touched
@@ -84,11 +83,9 @@ class CommitRecorder:
         confirms_since: datetime | None = None,
         **progress: object,
     ) -> None:
-        client = self._recording.client
         repo = self._repo
-        has_direct = any(not landing.pull for landing in walk.landings)
-        mailmap = Mailmap(await read_mailmap(client, repo.node_id) if began.mailmap and has_direct else "")
-        line = await to_landed(self._ancestry, repo.name, walk.landings, mailmap, await self._recording.aliases())
+        authors, aliases = await self._recording.authors(), await self._recording.aliases()
+        line = await to_landed(self._ancestry, repo.name, walk.landings, authors, aliases)
         fetched = self._ancestry.nodes
 
         def save(connection: Connection, touched: Touched) -> None:

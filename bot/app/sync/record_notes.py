@@ -1,22 +1,25 @@
 """Reading what maintainers wrote for users: each release's notes, and each change's own lines in them."""
 
 import asyncio
-import logging
 from collections.abc import Mapping, Sequence
-from datetime import datetime
+from datetime import datetime, timedelta
+
+from sqlalchemy import Connection
 
 from bot.app.sync.recording import Recording
 from bot.domain.change import Change, Release
-from bot.github.errors import Refused, Unavailable
 from bot.github.file_texts import read_blame, read_texts
 from bot.github.releases import list_paths, read_descriptions
-from bot.github.repository_facts import require_reachable
+from bot.github.repository_facts import read_published_advisories
 from bot.history.release_tags import package_of
-from bot.store import change_evidence, releases
+from bot.store import change_evidence, releases, repositories
+from bot.store.changes import Touched, rows_of
+from bot.text.advisories import advisories_in
 from bot.text.changelogs import added_entries
 from bot.text.release_notes import is_fragment, lines_added, notes_files, notes_paths, pages_of_release, release_notes
 
-_log = logging.getLogger(__name__)
+_ADVISORIES_AWAITED = timedelta(days=183)
+_ADVISORIES_EVERY = timedelta(hours=1)
 
 
 async def record_release_notes(recording: Recording, stale_since: datetime | None = None) -> None:
@@ -26,28 +29,51 @@ async def record_release_notes(recording: Recording, stale_since: datetime | Non
     wanted = await recording.deployment.db.read(releases.needing_notes, repo, repo.wanted_since, stale_since)
     if not wanted:
         return
-    try:
-        notes = await _notes(recording, wanted)
-    except (Refused, Unavailable) as error:
-        await require_reachable(recording.client, repo.name)
-        _log.warning("the release notes of %s are left for the next reading: %s", repo.name, error)
-    else:
-        await recording.record_evidence(releases.save_notes, repo.id, notes, started)
+    async with recording.optional("release notes", "release notes are not read"):
+        await recording.record_evidence(releases.save_notes, repo.id, await _notes(recording, wanted), started)
 
 
 async def record_changelog_lines(recording: Recording) -> None:
     repo = recording.repo
-    while changes := await recording.deployment.db.read(change_evidence.without_lines, repo):
-        added: dict[str, dict[str, str]] = {key: {} for key in changes}
-        entries: Sequence[str] = ()
-        try:
+    if not (changes := await recording.deployment.db.read(change_evidence.without_lines, repo)):
+        return
+    async with recording.optional("changelog lines", "changelog lines are not tied to their changes"):
+        while changes:
+            added: dict[str, dict[str, str]] = {key: {} for key in changes}
             await _add_fragments(recording, changes, added)
             entries = await _add_changelog(recording, changes, added)
-        except (Refused, Unavailable) as error:
-            await require_reachable(recording.client, repo.name)
-            _log.warning("in %s, changelog lines are tied to changes only by their words: %s", repo.name, error)
-        lines = await asyncio.to_thread(_lines, added, entries)
-        await recording.record_evidence(change_evidence.set_lines, repo.id, lines)
+            lines = await asyncio.to_thread(_lines, added, entries)
+            await recording.record_evidence(change_evidence.set_lines, repo.id, lines)
+            changes = await recording.deployment.db.read(change_evidence.without_lines, repo)
+
+
+async def record_advisories(recording: Recording) -> None:
+    """An unreleased security fix is told only once its advisory is published, of which no webhook tells us."""
+    db, repo, now = recording.deployment.db, recording.repo, recording.deployment.now()
+    reading = await recording.reading()
+    is_public = repo.visibility == "public"
+    changes = await db.read(change_evidence.naming_advisories, repo, now - _ADVISORIES_AWAITED) if is_public else {}
+    published = set(reading.advisories or ())
+    if not (awaited := await asyncio.to_thread(_awaiting, changes, published)):
+        if reading.advisories_due_at:
+            await db.write(repositories.change_reading, repo.id, advisories_due_at=None)
+        return
+
+    def save(connection: Connection, found: set[str], touched: Touched) -> None:
+        due = now + _ADVISORIES_EVERY
+        repositories.change_reading(connection, repo.id, advisories=sorted(found), advisories_due_at=due)
+        if found != published:
+            for row in rows_of(connection, repo.id, awaited).values():
+                touched.add(row)
+
+    async with recording.optional("advisories", "its published advisories are not known"):
+        await recording.record(save, await read_published_advisories(recording.client, repo.name))
+
+
+def _awaiting(changes: Mapping[str, Change], published: set[str]) -> list[str]:
+    """The keys of those that name an advisory which is not known to be published."""
+    texts = {key: "\n\n".join([each.title, each.body, *each.changelog_lines]) for key, each in changes.items()}
+    return [key for key, text in texts.items() if not published.issuperset(advisories_in(text))]
 
 
 async def _notes(recording: Recording, wanted: Sequence[Release]) -> dict[str, tuple[str, ...]]:

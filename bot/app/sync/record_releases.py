@@ -25,11 +25,14 @@ async def place_changes(recording: Recording, since: datetime) -> None:
     """`since` is how far back changes are recorded."""
     db = recording.deployment.db
     repo = recording.repo
-    first = None
-    while unplaced := await db.read(change_evidence.without_release, repo):
-        first = first or await _first_releases(recording, since)
-        found = await asyncio.to_thread(_placed, first, unplaced)
-        await recording.record_evidence(change_evidence.set_releases, repo.id, found)
+    if not (unplaced := await db.read(change_evidence.without_release, repo)):
+        return
+    async with recording.optional("ledger", "it is not known which releases hold its changes"):
+        first = await _first_releases(recording, since)
+        while unplaced:
+            found = await asyncio.to_thread(_placed, first, unplaced)
+            await recording.record_evidence(change_evidence.set_releases, repo.id, found)
+            unplaced = await db.read(change_evidence.without_release, repo)
 
 
 async def start_of_releases(recording: Recording, start: datetime, end: datetime) -> datetime:
@@ -45,7 +48,9 @@ async def start_of_releases(recording: Recording, start: datetime, end: datetime
         earlier = [time for time in times if start - FURTHEST_BACK <= time < start][:MOST_EARLIER_COMMITS]
         return min(earlier, default=start)
 
-    return await asyncio.to_thread(horizon, await fetch_graph(recording, listed, horizon))
+    async with recording.optional("ancestry", "the earlier work in its releases is not read"):
+        start = await asyncio.to_thread(horizon, await fetch_graph(recording, listed, horizon))
+    return start
 
 
 async def fetch_graph(

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
 from sqlalchemy import Connection
@@ -21,7 +21,7 @@ from bot.github.repository_facts import require_reachable
 from bot.history.aliases import Aliases
 from bot.history.changes import summed
 from bot.store import changes, gaps, pulls, repositories
-from bot.store.changes import Touched
+from bot.store.changes import Touched, pull_key
 
 _log = logging.getLogger(__name__)
 # GitHub's replicas can list a pull request a little after its update time.
@@ -115,7 +115,7 @@ class Recorder:
         started = self.deployment.now()
         while node_ids := await self.deployment.db.read(changes.pending, self.repo.id, since, started, BATCH):
             self.client.leave_reserve(self.reserve)
-            read = await read_pulls(self.client, self.repo.name, node_ids)
+            read = await read_pulls(self.client, self.repo.name, node_ids, await self._recording.authors())
             await self._recording.record(self._save_pulls, node_ids, read, await self._recording.aliases())
 
     async def _read_missing_files(self, since: datetime) -> None:
@@ -157,7 +157,12 @@ class Recorder:
     def _save_pulls(
         self, connection: Connection, node_ids: list[str], read: PullsRead, aliases: Aliases, touched: Touched
     ) -> None:
-        joined = [(listed, aliases.applied(change)) for listed, change in read.pulls]
+        recorded = changes.rows_of(connection, self.repo.id, [pull_key(number) for number in read.without_text])
+        joined = []
+        for listed, change in read.pulls:
+            if row := recorded.get(pull_key(listed.number)):
+                change = replace(change, title=row["details"]["title"], body=row["details"]["body"])
+            joined.append((listed, aliases.applied(change)))
         pulls.save(connection, self.repo, joined, self._recording.config.branches, touched)
         changes.clear_pending(connection, self.repo.id, set(node_ids) - read.errors.keys())
         self._save_gaps(connection, node_ids, read.errors)

@@ -1,7 +1,10 @@
 """What the steps of one reading of a repository share."""
 
-from collections.abc import Callable
+import logging
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
 from dataclasses import dataclass
+from functools import partial
 
 from sqlalchemy import Connection
 
@@ -9,12 +12,16 @@ from bot.app import outdated_posts
 from bot.app.installation_config import load_installation_config
 from bot.app.runtime import Deployment
 from bot.config.digest_yml import Config
-from bot.github.accounts import find_account
+from bot.github.accounts import ProperAuthors, find_account
 from bot.github.client import Client
-from bot.history.aliases import Aliases, from_git_identity
-from bot.store import people, repositories
+from bot.github.errors import Refused, Unavailable
+from bot.github.repository_facts import read_mailmap, require_reachable
+from bot.history.aliases import Aliases, Mailmap, from_git_identity
+from bot.store import gaps, people, repositories
 from bot.store.changes import Touched
 from bot.store.repositories import Reading, Repo
+
+_log = logging.getLogger(__name__)
 
 
 @dataclass
@@ -23,12 +30,15 @@ class Recording:
     client: Client
     repo: Repo
     config: Config
+    gaps: set[str]
+    """The steps and changes that GitHub did not give in full when they were last asked for."""
     _aliases: Aliases | None = None
+    _authors: ProperAuthors | None = None
 
     @classmethod
     async def begin(cls, deployment: Deployment, client: Client, repo: Repo) -> "Recording":
         config = await deployment.db.read(config_of, repo)
-        return cls(deployment, client, repo, config or Config())
+        return cls(deployment, client, repo, config or Config(), await deployment.db.read(gaps.noted, repo.id))
 
     async def reading(self) -> Reading:
         return await self.deployment.db.read(repositories.reading, self.repo.id)
@@ -48,6 +58,38 @@ class Recording:
             }
             self._aliases = Aliases(logins, accounts)
         return self._aliases
+
+    async def authors(self) -> ProperAuthors:
+        if self._authors is None:
+            mailmap = ""
+            if (await self.reading()).mailmap:
+                async with self.optional("mailmap", "authors are read without `.mailmap`"):
+                    mailmap = await read_mailmap(self.client, self.repo.node_id)
+            optional = partial(self.optional, "accounts", "an address in `.mailmap` is tied to no account")
+            self._authors = ProperAuthors(self.client, self.repo.node_id, Mailmap(mailmap), optional)
+        return self._authors
+
+    @asynccontextmanager
+    async def optional(self, step: str, consequence: str) -> AsyncIterator[None]:
+        """For what a digest can do without. If it fails, the status says so, and it is tried again later."""
+        try:
+            yield
+        except (Refused, Unavailable) as error:
+            await require_reachable(self.client, self.repo.name)
+            await self.note_outcome(step, f"{consequence}: {error}")
+        else:
+            await self.note_outcome(step, None)
+
+    async def note_outcome(self, step: str, problem: str | None) -> None:
+        if problem:
+            _log.warning("in %s, %s", self.repo.name, problem)
+            self.gaps.add(step)
+        elif step in self.gaps:
+            self.gaps.remove(step)
+        else:
+            return
+        errors = {step: problem} if problem else {}
+        await self.deployment.db.write(gaps.record, self.repo.id, [step], errors, self.deployment.now())
 
     async def record(self, save: Callable[..., None], *args: object) -> None:
         """Runs `save` in a transaction, and has the posts that it outdates looked at again."""

@@ -188,7 +188,7 @@ async def test_errors_take_one_line(post, github, api):
     assert (await post(github_token="")).refused("GITHUB_TOKEN must be set")
     assert (await post(github_token="ghs_notatokenatall")).refused("wrong or has expired")
     assert (await post(github_token=github.auth.workflow_token(api, issues="read"))).refused("issues: write")
-    github.faults.fail("Snapshot", 502, times=None)
+    github.faults.fail("POST /graphql", 502, times=None)
     assert (await post()).refused("502")
     github.faults.clear()
     api.has_issues = False

@@ -57,7 +57,7 @@ async def test_a_jobs_log_lines_carry_its_delivery_and_installation(bot, github,
     api = github.repository("acme/api")
     installation = await bot.install("acme")
     logs.configure(bot.service.settings.model_copy(update={"log_format": "json"}))
-    github.faults.fail("Snapshot", 502, times=4)
+    github.faults.fail("Commits", 500, times=4)
     api.push("Update the guide", "alice")
     await bot.settle()
 

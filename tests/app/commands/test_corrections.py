@@ -113,7 +113,7 @@ async def test_regenerating_reads_github_again_and_says_what_changed(scene):
     dropped = api.push("Add a mistake", "bob", at="2025-09-20")
     await scene.install()
     post, scene.github.webhooks.enabled = api.post(), False
-    api.pulls[2].edit(title="Fix crash on a blank query")
+    api.pulls[2].edit(title="Fix crash on a blank query", by=scene.github.admin)
     api.force_push(drop=[dropped])
     api.merge("Add filters", "bob", at="2025-09-30")
     scene.github.webhooks.enabled = True

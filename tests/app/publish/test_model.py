@@ -113,7 +113,7 @@ async def test_new_evidence_rewrites_a_post_though_the_built_in_text_stays(scene
     api = scene.repository("api")
     pull = api.merge("Add paging", "alice", at=SEPTEMBER, body="```\nshop migrate\n```")
     await scene.install()
-    pull.edit(body="```\nshop migrate --all\n```")
+    pull.edit(body="```\nshop migrate --all\n```", by="alice")
     await scene.later()
     assert "migrate --all" in model.prompts
 

@@ -1,5 +1,9 @@
 """Webhooks are a hint: the record comes right whether they arrive once, twice or never."""
 
+from types import SimpleNamespace
+
+from bot.app.sync.follow_repositories import confirm
+from bot.store import repositories
 from tests.app.sync.record import recorded
 
 
@@ -17,7 +21,7 @@ async def test_late_work_and_late_edits_update_the_post_in_place(bot, github):
     await bot.settle()
     assert "**3 changes**" in post.body
 
-    pull.edit(title="Add sorting by date")
+    pull.edit(title="Add sorting by date", by=github.admin)
     await bot.settle()
     assert "sorting by date" in post.body
 
@@ -84,7 +88,7 @@ async def test_with_no_webhooks_at_all_digests_are_still_whole(bot, github):
     pull = api.merge("Add sorting")
     await bot.wait(hours=2)
     assert "Add sorting" in await recorded(bot)
-    pull.edit(title="Add sorting by date")
+    pull.edit(title="Add sorting by date", by=github.admin)
     await bot.go_to("2025-10-31T23:50")
     api.merge("Add filters")
     await bot.go_to("2025-11-01T09:00")
@@ -104,3 +108,26 @@ async def test_idle_repositories_cost_nothing_of_their_own(bot, github):
     own = github.requests.matching(lambda call: not call.path.startswith("/app"))
     assert {call.name for call in own} == {"GET /installation/repositories", "Defaults"}
     assert len(own) <= 27
+
+
+async def test_mailmap_applies_to_coauthors(bot, github):
+    api = github.repository("acme/api")
+    cy = github.user("cy", "Cy Okafor")
+    api.push("Name everyone", cy, at="2024-01-01", write={".mailmap": f"Cy Okafor <{cy.email}> <c@old.test>\n"})
+    api.merge("Add paging", at="2025-09-10", coauthors=["C <c@old.test>"])
+    api.push("Add sorting", at="2025-09-11", coauthors=["C <c@old.test>"])
+    await bot.install()
+    found = await recorded(bot)
+    assert [[each.login for each in found[title].coauthors] for title in ("Add paging", "Add sorting")] == [["cy"]] * 2
+
+
+async def test_a_former_owners_job_leaves_a_transferred_repository_alone(bot, github):
+    api = github.repository("acme/api", visibility="private")
+    former = await bot.install()
+    stale = await bot.read(repositories.require, api.id)
+    await bot.install("globex")
+    api.transfer("globex")
+    await bot.settle()
+    session = SimpleNamespace(client=bot.service.runtime.client(former.id), db=bot.service.db, now=bot.now)
+    assert not await confirm(session, [stale])
+    assert (await bot.read(repositories.require, api.id)).visibility == "private"

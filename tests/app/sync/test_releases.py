@@ -128,3 +128,51 @@ async def test_a_hundred_pull_requests_cost_at_most_twelve_requests(tmp_path):
         reads = [call.name for call in (*about_it, *bot.github.requests.matching("PullDetails"))]
         assert len(reads) <= 36
         assert all(row.changelog_lines for row in await bot.rows("changes") if row.number)
+
+
+async def tags(bot):
+    return {row.tag for row in await bot.rows("releases")}
+
+
+async def test_no_release_is_lost_behind_a_hundred_others(bot, api):
+    api.tag("v1.1.0", at="2024-02-01")
+    api.tag("v1.2.0", at="2024-03-01")
+    await bot.install()
+    bot.github.webhooks.enabled = False
+    bot.github.clock.advance(hours=1)
+    api.merge("Add paging")
+    api.tag("v2.0.0")
+    for number in range(120):
+        api.release(f"part{number}@1.0.0")
+    bot.github.clock.advance(minutes=1)
+    api.merge("Add sorting")
+    for number in range(120):
+        api.tag(f"build-{number}")
+    await bot.wait(hours=2)
+    expected = {"v1.0.0", "v1.1.0", "v1.2.0", "v2.0.0", *(f"part{number}@1.0.0" for number in range(120))}
+    assert await tags(bot) == expected
+
+    bot.github.requests.clear()
+    api.releases.pop(-1)
+    api.merge("Add filters")
+    await bot.wait(hours=2)
+    assert await tags(bot) >= expected - {"part119@1.0.0"}
+    assert not bot.github.requests.matching("Tags")
+
+
+async def test_advisories_are_asked_for_only_while_a_change_names_an_unpublished_one(bot, api):
+    api.merge("Add paging", at="2025-09-10")
+    await bot.install()
+    assert not bot.github.requests.matching("GET */security-advisories*")
+
+    api.merge("Escape names", body="Fixes CVE-2025-12345.", at="2025-09-12")
+    await bot.settle()
+    api.publish_advisory("GHSA-2222-3333-4444", "CVE-2025-12345")
+    await bot.wait(hours=2)
+    [reading] = await bot.rows("readings")
+    assert reading.advisories == ["CVE-2025-12345", "GHSA-2222-3333-4444"]
+
+    bot.github.requests.clear()
+    await bot.wait(hours=2)
+    await bot.wait(hours=2)
+    assert not bot.github.requests.matching("GET */security-advisories*")

@@ -13,6 +13,23 @@ class Review(NamedTuple):
     submitted_at: datetime
 
 
+class Rename(NamedTuple):
+    created_at: datetime
+    actor: Any
+    previous_title: str
+    current_title: str
+
+    typename = "RenamedTitleEvent"
+
+
+@dataclass
+class Revision:
+    edited_at: datetime
+    editor: Any
+    diff: str | None
+    """The whole text. None once it is deleted from the history."""
+
+
 @dataclass(eq=False, slots=True, repr=False)
 class PullRequest:
     repo: Any
@@ -33,6 +50,9 @@ class PullRequest:
     reviews: tuple = ()
     assignees: tuple = ()
     closes: tuple = ()
+    renames: tuple = ()
+    revisions: tuple = ()
+    """Of the description, oldest first. The first edit also adds the original."""
     id: int = field(init=False)
     node_id: str = field(init=False)
 
@@ -63,9 +83,19 @@ class PullRequest:
     def state(self):
         return "MERGED" if self.merged_at else "CLOSED"
 
-    def edit(self, *, title=None, body=None, labels=None):
-        """With no argument, only `updatedAt` moves, as when somebody comments."""
+    @property
+    def last_edited_at(self):
+        return self.revisions[-1].edited_at if self.revisions else None
+
+    def edit(self, *, title=None, body=None, labels=None, by=None):
+        """By its author, unless `by` says otherwise. With no argument, only `updatedAt` moves, as for a comment."""
         events, old_labels = self.repo.github.events, self.labels
+        editor, now = self.repo.github.account(by) if by else self.author, self.repo.github.now()
+        if title:
+            self.renames += (Rename(now, editor, self.title, title),)
+        if body is not None:
+            original = Revision(self.created_at, self.author, self.body or "")
+            self.revisions = (*(self.revisions or [original]), Revision(now, editor, body))
         changes = {key: {"from": getattr(self, key) or ""} for key, new in (("title", title), ("body", body)) if new}
         self.title, self.body = title or self.title, self.body if body is None else body
         self.labels = old_labels if labels is None else tuple(map(self.repo.label, labels))

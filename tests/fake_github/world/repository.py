@@ -36,7 +36,7 @@ class Repository(Work):
         self.archived = self.deleted = False
         self.branches, self.commits, self.pulls, self.numbered, self.labels = {}, {}, {}, {}, {}
         self.releases, self.last_number, self.clone = [], 0, None
-        self.tags = {}
+        self.tags, self.advisories, self.description = {}, [], None
         self.listings = {}  # sorted views, kept until the history changes
 
     def __repr__(self):
@@ -94,6 +94,10 @@ class Repository(Work):
     def open_discussion(self, title, body="", author=None):
         return Post(self, self.github.account(author or self.github.admin), title, body, category=self.categories[0])
 
+    def publish_advisory(self, ghsa_id, cve_id=None):
+        """No webhook tells an app that lacks the permission for advisories."""
+        self.advisories.append((ghsa_id, cve_id))
+
     def grant(self, who, role="write"):
         """admin, maintain, write, triage, read or none."""
         self.roles[self.github.account(who)] = role
@@ -127,7 +131,7 @@ class Repository(Work):
         exact = self.head if name == "HEAD" else self.branches.get(name) or self.commits.get(name)
         tagged = (release.commit for release in self.releases if release.tag == name)
         abbreviated = (commit for sha, commit in self.commits.items() if len(name) >= 7 and sha.startswith(name))
-        return exact or next(tagged, None) or next(abbreviated, None)
+        return exact or next(tagged, None) or (name in self.tags and self.tags[name].target) or next(abbreviated, None)
 
     def rename(self, name):
         old_name, old_full_name, self.name = self.name, self.full_name, name

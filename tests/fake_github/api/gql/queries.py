@@ -205,6 +205,11 @@ def closing_issues(pull, call, **page):
     return connection([issue for issue in pull.closes if call.caller.sees(issue.repo) and not issue.deleted], **page)
 
 
+@resolves("PullRequest.timelineItems")
+def timeline(pull, _, itemTypes, since=None, **page):
+    return connection([each for each in pull.renames if not since or each.created_at >= moment(since)], **page)
+
+
 @resolves("PullRequest.commits")
 def pull_commits(pull, _, **page):
     return connection(pull.commits[:MOST_COMMITS], total=len(pull.commits), **page)
@@ -226,6 +231,7 @@ LISTS = {
     "Commit.parents": lambda commit: commit.parents,
     "Commit.associatedPullRequests": lambda commit: [*commit.later_pulls, commit.pull] if commit.pull else [],
     "PullRequest.assignees": lambda pull: [each for each in pull.assignees if living(each) and each.type == "User"],
+    "PullRequest.userContentEdits": lambda pull: pull.revisions[::-1],
     "PullRequest.labels": lambda pull: pull.labels,
     "PullRequest.files": lambda pull: pull.files[:MOST_FILES],
     "PullRequest.reviews": lambda pull: pull.reviews,

@@ -46,6 +46,19 @@ def get_permission(call):
     return {"permission": permission, "role_name": role, "user": shapes.user(account) | {"role_name": role}}
 
 
+@routes("GET", f"{REPO}/security-advisories")
+def list_advisories(call):
+    repo = repository_of(call)
+    if repo.private:
+        raise inaccessible()
+    blanks = ("description", "severity", "author", "publisher", "created_at", "updated_at", "published_at", "closed_at")
+    blanks += ("withdrawn_at", "submission", "vulnerabilities", "cvss", "cwes", "cwe_ids", "credits")
+    blanks += ("credits_detailed", "collaborating_users", "collaborating_teams", "private_fork")
+    common = dict.fromkeys(blanks) | {"summary": "A fault", "state": "published", "identifiers": []}
+    common |= {"url": shapes.api_url(repo), "html_url": repo.url}
+    return [common | {"ghsa_id": ghsa, "cve_id": cve} for ghsa, cve in page_of(call, repo.advisories)]
+
+
 @routes("GET", f"{REPO}/commits")
 def list_commits(call):
     repo, author = repository_of(call, "contents"), call.query.get("author", "").lower()
