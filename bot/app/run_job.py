@@ -58,18 +58,22 @@ HANDLERS: dict[str, Handler] = {
 _DAY = timedelta(days=1)
 
 
-async def execute(runtime: Runtime, kind: str, target: str) -> None:
-    """Does nothing unless the job is still due, so a runner may call it once too often."""
+async def execute(runtime: Runtime, kind: str, target: str, handler: Handler | None = None) -> Exception | None:
+    """Returns what stopped the job. It does nothing unless that is still due, so a runner may call it too often."""
     try:
         job = await runtime.db.read(jobs.get, kind, target)
         if job and job.not_before <= runtime.now():
             with logs.context(job=kind, installation=job.installation_id or None, delivery=job.delivery):
                 metrics.JOB_LAG.labels(kind).observe((runtime.now() - job.not_before).total_seconds())
-                metrics.JOBS.labels(kind, await _attempt(runtime, job)).inc()
+                outcome, stopped_by = await _attempt(runtime, job, handler or HANDLERS[kind])
+                metrics.JOBS.labels(kind, outcome).inc()
+                return stopped_by
     except SQLAlchemyError as error:
         _log.error("the database failed during a %s job: %s", kind, first_line(error))
         # Its back-off could not be stored, so it is kept here.
         await asyncio.sleep(runtime.settings.retry_delay)
+        return error
+    return None
 
 
 def start_of(kind: str, deployment: Deployment) -> datetime:
@@ -77,25 +81,25 @@ def start_of(kind: str, deployment: Deployment) -> datetime:
     return deployment.now() + timedelta(seconds=deployment.settings.retry_delay / 5 if kind == "sync" else 0)
 
 
-async def _attempt(runtime: Runtime, job: Job) -> str:
+async def _attempt(runtime: Runtime, job: Job, handler: Handler) -> tuple[str, Exception | None]:
     db = runtime.db
     installation = await db.read(installations.get, job.installation_id)
     if installation and installation.suspended and job.kind != "account":
         await db.write(jobs.postpone, job, runtime.now() + _DAY, ())
-        return "suspended"
+        return "suspended", None
     try:
-        again_at = await with_restarts(HANDLERS[job.kind], runtime, job.target)
+        again_at = await with_restarts(handler, runtime, job.target)
     except Wait as wait:
         _log.info("%s", wait)
         await db.write(jobs.postpone, job, runtime.now() + timedelta(seconds=wait.seconds), _lanes_held(job, wait))
-        return "postponed"
+        return "postponed", wait
     except Exception as error:
         expected = isinstance(error, GitHubError | Outdated | BuildFailed | SQLAlchemyError)
         _log.warning("%s %s failed: %s", job.kind, job.target, first_line(error), exc_info=not expected)
         await db.write(_fail, job, error, runtime.settings.retry_delay, runtime.now())
-        return "failed"
+        return "failed", error
     await db.write(jobs.finish, job, again_at, start_of(job.kind, runtime))
-    return "done"
+    return "done", None
 
 
 def _lanes_held(job: Job, wait: Wait) -> set[str]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, fields
 from datetime import datetime
 from typing import Any, Literal
 
-from sqlalchemy import ColumnElement, Connection, select, update
+from sqlalchemy import ColumnElement, Connection, delete, select, update
 
 from bot.store.database import insert_new
 from bot.store.tables import channel_deliveries as table
@@ -48,6 +48,12 @@ def add(
     """Each is a post's key and a channel. Those that have a row keep it."""
     common = {"installation_id": installation, "state": "due", "failures": 0, "not_before": now} | values
     insert_new(connection, table, [common | {"post": post, "channel": channel} for post, channel in wanted])
+
+
+def replace(connection: Connection, installation: int, post: str, channels: Iterable[str], now: datetime) -> None:
+    """The post is then due in just these channels."""
+    connection.execute(delete(table).where(table.c.post == post))
+    add(connection, installation, [(post, channel) for channel in channels], now)
 
 
 def of_installation(connection: Connection, installation: int) -> list[Delivery]:

@@ -1,7 +1,9 @@
 """Bringing a database to this version's schema."""
 
-from contextlib import ExitStack, nullcontext
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager, nullcontext
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from alembic import command
 from alembic.config import Config
@@ -42,6 +44,16 @@ def open_existing(url: str) -> Database:
             f"there is no database at {parsed.database}; set DATA_DIR or DATABASE_URL as the server has it"
         )
     return open_database(url)
+
+
+@contextmanager
+def scratch_database() -> Iterator[Database]:
+    """An empty one that is deleted afterwards."""
+    with (
+        TemporaryDirectory(prefix="digestbot-") as folder,
+        closing(open_database(f"sqlite:///{folder}/scratch.db")) as database,
+    ):
+        yield database
 
 
 def alembic_config(connection: Connection) -> Config:

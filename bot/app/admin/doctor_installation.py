@@ -9,7 +9,6 @@ from sqlalchemy import Connection
 
 from bot.app.admin.doctor_app import missing_events, missing_permissions
 from bot.app.admin.doctor_findings import Finding
-from bot.app.admin.scratch_database import scratch_runtime
 from bot.app.admin.terminal import some_of
 from bot.app.installation_config import UNSEEN_DEFAULTS, InstallationConfig, holds_defaults, load_installation_config
 from bot.app.publish.destination import is_on, other
@@ -27,6 +26,7 @@ from bot.github.errors import GitHubError, Wait
 from bot.github.repository_facts import read_snapshot
 from bot.logs import first_line
 from bot.store import repositories
+from bot.store.migrate import scratch_database
 from bot.store.repositories import Repo
 from bot.writing.spans import counted
 
@@ -54,8 +54,8 @@ async def check_installation(
         text = f"The installation has not accepted {', '.join(unaccepted)}."
         found.append(Finding("FAILED", login, text, f"An owner must review the request at {page}"))
     try:
-        with scratch_runtime(settings, app) as runtime:
-            found += await _check_configuration(runtime, installation["id"], former_names)
+        with scratch_database() as database:
+            found += await _check_configuration(Runtime(settings, database, app), installation["id"], former_names)
     except (GitHubError, Wait) as error:
         text = f"Its configuration could not be read: {first_line(error)}"
         found.append(Finding("FAILED", login, text, "Fix any failure above, or run the checks again later."))

@@ -49,6 +49,26 @@ def decide(connection: Connection, installation: int, now: datetime) -> Plan | N
     return planner.plan
 
 
+def asked_for(connection: Connection, installed: InstallationConfig, repo: Repo, period: Period) -> list[DigestId]:
+    """A repository's own digests of any period, due or not. A team has one only if its schedule has such periods."""
+    config = installed.config(repo)
+    assert config
+    now = period.end(config.zone)
+    planner = _Planner(connection, Plan(installed, {repo.id: repo}), now)
+    teams = [each for each in running_schedules(installed, repo, now) if each.team]
+    schedules = [Running("", Calendar(config, now), None, None, None)]
+    schedules += [each for each in teams if each.calendar.series is type(period)]
+    found = [each for schedule in schedules for each in planner.own(repo, schedule, period)]
+    return [each for each in found if not (each.person and isinstance(period, TagRange))]
+
+
+def _own_kinds(installed: InstallationConfig, repo: Repo, schedule: Running) -> list[ScopeKind]:
+    kinds: list[ScopeKind] = ["repository"] if schedule.calendar.config.hub else ["repository", "contributor"]
+    if schedule.team:
+        kinds = ["team"] if takes_in(schedule.team, repo.name) else []
+    return [kind for kind in kinds if installed.has_own(repo, kind)]
+
+
 class _Planner:
     def __init__(self, connection: Connection, plan: Plan, now: datetime) -> None:
         self.plan = plan
@@ -66,11 +86,12 @@ class _Planner:
                 continue
             self.plan.progress[repo.id] = {}
             for schedule in running_schedules(self._installed, repo, self._now):
-                kinds = self._own_kinds(repo, schedule)
+                kinds = _own_kinds(self._installed, repo, schedule)
                 for period in self._ready_periods(repo.id, schedule, [repo] if kinds else [], ()):
                     limited = repo.id in passed_over and period == schedule.calendar.first
-                    found = self._own(repo, schedule, kinds, period)
-                    (self.plan.passed_over if limited else self.plan.digests).extend(found)
+                    if repo.id in self._active(schedule.calendar.config, period):
+                        found = self.own(repo, schedule, period)
+                        (self.plan.passed_over if limited else self.plan.digests).extend(found)
             self._plan_releases(repo)
 
     def _plan_releases(self, repo: Repo) -> None:
@@ -168,16 +189,10 @@ class _Planner:
             passed_over.update(repo.id for repo in sorted(repos, key=lambda repo: -counts.get(repo.id, 0))[BUSIEST:])
         return passed_over, undecided
 
-    def _own_kinds(self, repo: Repo, schedule: Running) -> list[ScopeKind]:
-        kinds: list[ScopeKind] = ["repository"] if schedule.calendar.config.hub else ["repository", "contributor"]
-        if schedule.team:
-            kinds = ["team"] if takes_in(schedule.team, repo.name) else []
-        return [kind for kind in kinds if self._installed.has_own(repo, kind)]
-
-    def _own(self, repo: Repo, schedule: Running, kinds: Collection[ScopeKind], period: Period) -> Iterator[DigestId]:
+    def own(self, repo: Repo, schedule: Running, period: Period) -> Iterator[DigestId]:
         account = self._installed.installation.account_id
         config = schedule.calendar.config
-        for kind in kinds if repo.id in self._active(config, period) else ():
+        for kind in _own_kinds(self._installed, repo, schedule):
             if kind == "contributor":
                 for person in self._people([repo], config, period):
                     yield DigestId(kind, period, account, repo.id, person)

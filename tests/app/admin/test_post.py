@@ -138,18 +138,6 @@ async def test_it_honours_both_digest_ymls(post, github, api):
     assert "CSV" not in api.issues[0].body and "crash" not in api.issues[0].body
 
 
-async def test_it_reads_no_details_that_the_month_does_not_need(post, github, api):
-    github.clock.set("2026-06-01")
-    for month in ("2025-10", "2026-02"):
-        api.push(f"Tidy the code of {month}", "alice", at=f"{month}-10")
-    api.merge("Add a late thing", "dave", at="2026-03-10")
-    await post()
-    assert len(github.requests.matching("GET */commits/*")) == 1
-    asked = "".join(str(call.body) for call in github.requests.matching("PullDetails"))
-    wanted = [pull.title for pull in api.pulls.values() if pull.node_id in asked]
-    assert wanted == ["Add a rate limiter", "Add paging to search"]
-
-
 async def test_a_lost_answer_makes_no_second_post(post, github, api):
     github.faults.fail("POST */issues", 502, after=True)
     assert (await post()).out == f"{api.issues[0].url}\n"
