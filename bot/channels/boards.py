@@ -8,6 +8,7 @@ from bot.domain.github_records import Comment, Facts, Thread
 from bot.github.client import Client, Json
 from bot.github.errors import Refused
 from bot.github.repository_facts import moment, url_parts
+from bot.github.webhook_payloads import may_hold_command
 
 LABEL = "digest"
 
@@ -50,6 +51,9 @@ class Board(Protocol):
 
     def own_replies(self, thread: Thread) -> AsyncIterator[tuple[str, str]]:
         """The id and body of each of ours."""
+
+    def comments(self, thread: Thread) -> AsyncIterator[Comment]:
+        """People's comments that may hold a command, less those that somebody else has edited."""
 
     async def edit_reply(self, reply_id: str, body: str) -> None: ...
 
@@ -121,6 +125,17 @@ class Issues:
         async for comment in self._client.getiter(_ISSUE + "/comments?per_page=100", self._at(number=thread.number)):
             if self._is_ours(comment):
                 yield str(comment["id"]), comment["body"]
+
+    async def comments(self, thread: Thread) -> AsyncIterator[Comment]:
+        async for each in self._client.getiter(_ISSUE + "/comments?per_page=100", self._at(number=thread.number)):
+            user = each["user"]
+            if not (user and user["type"] == "User" and may_hold_command(each["body"] or "")):
+                continue
+            if _is_own_words(await self._client.node("EditorOf", each["node_id"]), user["login"]):
+                at = moment(each["updated_at"])
+                yield Comment(
+                    thread.node_id, each["id"], each["node_id"], None, user["id"], user["login"], each["body"], at
+                )
 
     async def edit_reply(self, reply_id: str, body: str) -> None:
         await self._client.patch(_COMMENT, self._at(id=reply_id), data={"body": body})
@@ -200,19 +215,30 @@ class Discussions:
         return str(data["addDiscussionComment"]["comment"]["id"])
 
     async def own_replies(self, thread: Thread) -> AsyncIterator[tuple[str, str]]:
-        async for top in self._client.walk("DiscussionComments", thread.node_id, "comments"):
-            comments = [top]
-            if top["replies"]["totalCount"]:
-                comments += [each async for each in self._client.walk("DiscussionReplies", top["id"], "replies")]
-            for comment in comments:
-                if comment["viewerDidAuthor"]:
-                    yield comment["id"], comment["body"]
+        async for comment in self._all_comments(thread):
+            if comment["viewerDidAuthor"]:
+                yield comment["id"], comment["body"]
+
+    async def comments(self, thread: Thread) -> AsyncIterator[Comment]:
+        async for each in self._all_comments(thread):
+            user = each["author"] or {}
+            if user.get("databaseId") and may_hold_command(each["body"]) and _is_own_words(each, user["login"]):
+                at = moment(each["lastEditedAt"] or each["createdAt"])
+                who = user["databaseId"], user["login"]
+                yield Comment(thread.node_id, each["databaseId"], each["id"], None, *who, each["body"], at)
 
     async def edit_reply(self, reply_id: str, body: str) -> None:
         await self._client.query("UpdateDiscussionComment", id=reply_id, body=body)
 
     async def delete_reply(self, reply_id: str) -> None:
         await self._client.query("DeleteDiscussionComment", id=reply_id)
+
+    async def _all_comments(self, thread: Thread) -> AsyncIterator[Json]:
+        async for top in self._client.walk("DiscussionComments", thread.node_id, "comments"):
+            yield top
+            if top["replies"]["totalCount"]:
+                async for reply in self._client.walk("DiscussionReplies", top["id"], "replies"):
+                    yield reply
 
     async def _top_level(self, comment: Comment) -> str | None:
         """Only a top-level comment takes replies. None when the comment has been deleted."""
@@ -230,3 +256,8 @@ def _discussion(node: Json) -> Thread:
         node["closed"],
         node["comments"]["totalCount"] > 0,
     )
+
+
+def _is_own_words(comment: Json, login: str) -> bool:
+    """Maintainers can edit anyone's comment, but not speak for them."""
+    return not comment["lastEditedAt"] or bool(comment["editor"] and comment["editor"]["login"] == login)

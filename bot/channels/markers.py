@@ -2,17 +2,42 @@
 
 import hashlib
 import re
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 
 ROOM = 200
 """Characters to leave free in a body."""
 _START = "<!-- digestbot:1 "
 _MARKER = re.compile(r"<!-- digestbot:1 (\S+) ([0-9a-f]{12}) -->")
+_LONGEST_BODY = 65_536
+_SOURCES = re.compile(r"\r?\n<!-- digestbot:sources ((?:[0-9]{1,19},)*[0-9]{1,19})( whole)? -->")
 _SENT_TO = re.compile(r"\n<!-- digestbot:sent ([\w,]+) -->")
 
 
-def mark(text: str, key: str) -> str:
-    return f"{text.strip()}\n\n<!-- digestbot:1 {key} {checksum(text)} -->"
+def mark(text: str, key: str, sources: Collection[int] = (), *, whole: bool = False) -> str:
+    """A second line, where it fits, tells what a database may forget.
+
+    `sources` are the ids of the repositories that the text draws on, and `whole` says that no change is hidden.
+    """
+    marked = f"{text.strip()}\n\n<!-- digestbot:1 {key} {checksum(text)} -->"
+    longer = f"{marked}\n<!-- digestbot:sources {','.join(map(str, sorted(sources)))}{' whole' * whole} -->"
+    return longer if sources and len(longer.encode("utf-16-le", "surrogatepass")) // 2 <= _LONGEST_BODY else marked
+
+
+def reworded(body: str, reword: Callable[[str], str]) -> str:
+    """It counts as edited by hand only if it did before."""
+    text, start, rest = body.rpartition(_START)
+    new = reword(text)
+    return new + start + (rest.replace(checksum(text), checksum(new), 1) if is_untouched(body) else rest)
+
+
+def sources_of(body: str) -> set[int]:
+    line = _SOURCES.search(body.rpartition(_START)[2])
+    return set(map(int, line[1].split(","))) if line else set()
+
+
+def is_whole(body: str) -> bool:
+    line = _SOURCES.search(body.rpartition(_START)[2])
+    return bool(line and line[2])
 
 
 def key_of(body: str) -> str | None:
@@ -43,7 +68,7 @@ def checksum_in(body: str) -> str | None:
 
 def is_untouched(body: str) -> bool:
     text, start, rest = with_sent_to(body, ()).rpartition(_START)
-    marker = _MARKER.fullmatch(start + rest)
+    marker = _MARKER.fullmatch(start + _SOURCES.sub("", rest))
     return marker is not None and marker[2] == checksum(text)
 
 

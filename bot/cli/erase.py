@@ -9,10 +9,9 @@ from bot.writing.spans import counted
 
 _REMAINS = (
     "What remains:",
-    "  - Their changes, credited to nobody, and an id that keeps them from being recorded again.",
-    "  - Their bare login or first name in other text, in file and repository names and in digest.yml.",
-    "  - Posts that were edited by hand or cannot be written; `digestbot status` lists them as not updated.",
-    "  - On GitHub: their own comments, replies that give someone else's profile, and each post's edit history.",
+    "  - Their changes, credited to nobody, and an id and hashes that keep them from being recorded again.",
+    "  - A first name, a login used as an everyday word, and their name in paths, digest.yml and .mailmap.",
+    "  - On GitHub: their own comments, posts in archived repositories, and each post's edit history.",
     "  - Copies in backups, logs, built sites and e-mails.",
 )
 

@@ -9,6 +9,7 @@ from sqlalchemy import ColumnElement, Connection, Text, bindparam, cast, or_, se
 
 from bot.domain.change import Change, Release
 from bot.store.changes import Touched, rows_of, to_change
+from bot.store.people import erased_names
 from bot.store.repositories import Repo
 from bot.store.tables import changes, commits
 
@@ -39,7 +40,9 @@ def without_lines(connection: Connection, repo: Repo) -> dict[str, Change]:
 
 
 def set_lines(connection: Connection, repo_id: int, found: Mapping[str, Sequence[str]], touched: Touched) -> None:
-    _set(connection, repo_id, {key: {"changelog_lines": list(lines)} for key, lines in found.items() if lines}, touched)
+    erased = erased_names(connection)
+    values = {key: {"changelog_lines": erased.unnamed(list(lines))} for key, lines in found.items() if lines}
+    _set(connection, repo_id, values, touched)
     without = [key for key, lines in found.items() if not lines]
     ours = changes.c.repository_id == repo_id
     connection.execute(update(changes).where(ours, changes.c.key.in_(without)).values(changelog_lines=[]))

@@ -9,6 +9,7 @@ from sqlalchemy import Connection, Row, bindparam, func, select, true
 
 from bot.store.changes import LeanRow
 from bot.store.database import upsert
+from bot.store.people import erased_names
 from bot.store.tables import changelogs, changes, first_timers, participants, people, repositories
 
 BATCH = 500
@@ -111,7 +112,8 @@ def changelog_rows(connection: Connection, repo_ids: Collection[int], first: str
 
 
 def save_changelog(connection: Connection, repo_id: int, month: str, span: str, entries: Collection[str]) -> None:
-    upsert(connection, changelogs, [{"repository_id": repo_id, "month": month, "span": span, "entries": list(entries)}])
+    unnamed = erased_names(connection).unnamed(list(entries))
+    upsert(connection, changelogs, [{"repository_id": repo_id, "month": month, "span": span, "entries": unnamed}])
 
 
 def _ids_of(installation: int) -> Any:

@@ -18,7 +18,8 @@ from bot.store.repositories import Repo
 from bot.store.tables import changes, participants, pending_pulls, repositories
 
 NEVER_READ_AGAIN = datetime(9999, 1, 1, tzinfo=UTC)
-"""The time of reading to give a text from which a name was erased: GitHub's still has it."""
+"""Earlier releases, which kept no hashes of erased names, gave this time of reading to a text that had held one."""
+TEXTS = ("title", "body", "closes", "branch_commits")
 _ROLES = ("author", "requester")
 _SHARED_ROLES = ("coauthors", "reviewers")
 _RARE = {"advisory_merge": False, "part_of": None, "imported": None, "problem": None}
@@ -86,9 +87,11 @@ def save(
     _rekey(connection, repo.installation_id, namesakes, touched)
     keys = {person: namesakes.get(person.key, person.key) for person in everyone}
     before = rows_of(connection, repo.id, recorded)
+    erased = people.erased_names(connection)
     rows: list[dict[str, Any]] = []
     for key, (change, updated_at) in recorded.items():
         row, old = _row(repo.id, key, change, updated_at, keys), before.get(key)
+        row["details"] |= {name: erased.unnamed(row["details"][name]) for name in TEXTS}
         if old and updated_at and old["updated_at"] > updated_at:
             continue
         if old and not updated_at:

@@ -1,7 +1,7 @@
 """Comments that hold commands, and our replies to them."""
 
 import hashlib
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from datetime import datetime, timedelta
 from typing import Any, Literal
 
@@ -23,8 +23,8 @@ class Request:
     key: str
     comment: Comment
     role: Role | None
-    silent: bool
-    contents_before: Contents
+    silent: bool = False
+    contents_before: Contents = field(default_factory=Contents)
     """The post as the commenter saw it."""
 
 
@@ -39,11 +39,14 @@ class Reply:
     remote_id: str | None
 
 
+def key_of(comment: Comment) -> str:
+    """An edited comment is a new request. Our reply has this in its marker."""
+    return f"{comment.node_id}:{hashlib.sha256(comment.body.encode()).hexdigest()[:12]}"
+
+
 def add(connection: Connection, installation: int, comment: Comment) -> None:
-    """An edited comment is a new request."""
-    key = f"{comment.node_id}:{hashlib.sha256(comment.body.encode()).hexdigest()[:12]}"
     row = {
-        "key": key,
+        "key": key_of(comment),
         "installation_id": installation,
         "thread": comment.thread,
         "user_id": comment.user_id,

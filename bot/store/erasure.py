@@ -2,26 +2,16 @@
 
 from collections import defaultdict
 from collections.abc import Collection
-from dataclasses import asdict
 from datetime import datetime
-from typing import Any, Protocol
+from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Row, Table, delete, select, update
 
 from bot.domain.change import Person
 from bot.domain.period import Month
-from bot.store import changes, releases, tables
-from bot.store.changes import NEVER_READ_AGAIN, Touched
-from bot.store.database import upsert
-
-_TEXTS = ("title", "body", "closes", "branch_commits")
-
-
-class Erased(Protocol):
-    @property
-    def keys(self) -> set[str]: ...
-
-    def unnamed(self, text: str) -> str: ...
+from bot.store import changes, preferences, releases, tables
+from bot.store.changes import Touched
+from bot.text.erased_names import ErasedPerson
 
 
 def recorded_people(connection: Connection) -> list[Person]:
@@ -37,12 +27,7 @@ def commenters(connection: Connection) -> list[tuple[int, str]]:
     return [(comment["user_id"], comment["login"]) for comment in comments]
 
 
-def leave_tombstones(connection: Connection, installation: int, keys: Collection[str]) -> None:
-    rows = [asdict(Person(key)) | {"installation_id": installation, "erased": True} for key in sorted(keys)]
-    upsert(connection, tables.people, rows)
-
-
-def changes_naming(connection: Connection, person: Erased) -> dict[int, list[str]]:
+def changes_naming(connection: Connection, person: ErasedPerson) -> dict[int, list[str]]:
     """Their keys, by repository."""
     table = tables.changes
     found = defaultdict(list)
@@ -53,16 +38,13 @@ def changes_naming(connection: Connection, person: Erased) -> dict[int, list[str
     return found
 
 
-def from_change(connection: Connection, repo_id: int, key: str, person: Erased) -> dict[str, Any] | None:
+def from_change(connection: Connection, repo_id: int, key: str, person: ErasedPerson) -> dict[str, Any] | None:
     """Returns the row as it was."""
     if row := changes.rows_of(connection, repo_id, [key]).get(key):
         details = _without(row["details"], person)
         author = details["requester"] or details["author"]
-        # GitHub's text still names them, so it must not be read over ours.
-        reworded = row["updated_at"] and any(details[text] != row["details"][text] for text in _TEXTS)
-        updated_at = NEVER_READ_AGAIN if reworded else row["updated_at"]
         values = {"details": details, "author": author, "changelog_lines": _unnamed(row["changelog_lines"], person)}
-        changes.alter(connection, repo_id, key, Touched(), updated_at=updated_at, **values)
+        changes.alter(connection, repo_id, key, Touched(), **values)
     return row
 
 
@@ -71,7 +53,7 @@ def from_indexes(connection: Connection, repo_id: int, keys: Collection[str]) ->
         connection.execute(delete(table).where(table.c.repository_id == repo_id, table.c.person.in_(keys)))
 
 
-def from_changelogs(connection: Connection, repo_id: int, person: Erased) -> set[Month]:
+def from_changelogs(connection: Connection, repo_id: int, person: ErasedPerson) -> set[Month]:
     table = tables.changelogs
     months = set()
     for row in connection.execute(select(table).where(table.c.repository_id == repo_id)).all():
@@ -81,40 +63,46 @@ def from_changelogs(connection: Connection, repo_id: int, person: Erased) -> set
     return months
 
 
-def from_release_notes(connection: Connection, repo_id: int, person: Erased) -> set[datetime]:
+def from_release_notes(connection: Connection, repo_id: int, person: ErasedPerson) -> set[datetime]:
     """Returns the times whose digests may have quoted what is gone."""
     table = tables.releases
     times = set()
     for row in connection.execute(select(table).where(table.c.repository_id == repo_id)).all():
         if (notes := _unnamed(row.notes, person)) != row.notes:
-            values = {"notes": notes, "notes_read_at": NEVER_READ_AGAIN}
-            connection.execute(update(table).where(*_only(table, row)).values(values))
+            connection.execute(update(table).where(*_only(table, row)).values(notes=notes))
             times |= releases.times_told(connection, repo_id, row.published_at)
     return times
 
 
-def from_corrections(connection: Connection, repo_id: int, person: Erased) -> list[str]:
+def from_codeowners(connection: Connection, repo_id: int, person: ErasedPerson) -> None:
+    ours = tables.readings.c.repository_id == repo_id
+    text = connection.scalar(select(tables.readings.c.codeowners).where(ours))
+    connection.execute(update(tables.readings).where(ours).values(codeowners=_unnamed(text, person)))
+
+
+def from_corrections(connection: Connection, repo_id: int, person: ErasedPerson) -> list[str]:
     """For each correction that is deleted or reworded, the key of its change."""
     table = tables.corrections
     altered = []
     for row in connection.execute(select(table).where(table.c.repository_id == repo_id)).all():
-        if _is_about(row.digest, person) or (row.field == "credit" and row.value in person.keys):
+        is_credited = row.field.endswith("credit") and preferences.value_of(row) in person.keys
+        if _is_about(row.digest, person) or _is_by(row, person) or is_credited:
             connection.execute(delete(table).where(*_only(table, row)))
             altered.append(row.change_key)
-        elif row.field in ("title", "reason") and _reword(connection, table, row, person):
+        elif _reword(connection, table, row, person):
             altered.append(row.change_key)
     return altered
 
 
-def from_choices(connection: Connection, installation: int, person: Erased) -> list[str]:
+def from_choices(connection: Connection, installation: int, person: ErasedPerson) -> list[str]:
     """For each choice that is deleted or reworded, its subject."""
     table = tables.choices
     altered = []
     for row in connection.execute(select(table).where(table.c.installation_id == installation)).all():
-        if _is_about(row.subject, person):
+        if _is_about(row.subject, person) or _is_by(row, person):
             connection.execute(delete(table).where(*_only(table, row)))
             altered.append(row.subject)
-        elif row.field != "style" and _reword(connection, table, row, person):
+        elif _reword(connection, table, row, person):
             altered.append(row.subject)
     return altered
 
@@ -125,32 +113,38 @@ def stored_comments(connection: Connection, installation: int) -> list[Row[Any]]
     return list(connection.execute(query.where(tables.requests.c.installation_id == installation)))
 
 
-def _reword(connection: Connection, table: Table, row: Row[Any], person: Erased) -> bool:
-    if not isinstance(row.value, str) or (text := person.unnamed(row.value)) == row.value:
+def _reword(connection: Connection, table: Table, row: Row[Any], person: ErasedPerson) -> bool:
+    typed = preferences.value_of(row)
+    if not (row.field.endswith(preferences.WORDS) and typed) or (text := person.unnamed(typed)) == typed:
         return False
-    connection.execute(update(table).where(*_only(table, row)).values(value=text))
+    value = row.value | {"value": text} if row.field.startswith(preferences.OUTSIDER) else text
+    connection.execute(update(table).where(*_only(table, row)).values(value=value))
     return True
+
+
+def _is_by(row: Row[Any], person: ErasedPerson) -> bool:
+    return bool(row.field.startswith(preferences.OUTSIDER) and row.value["person"] in person.keys)
 
 
 def _only(table: Table, row: Row[Any]) -> list[ColumnElement[bool]]:
     return [column == getattr(row, column.name) for column in table.primary_key]
 
 
-def _is_about(subject: str, person: Erased) -> bool:
+def _is_about(subject: str, person: ErasedPerson) -> bool:
     """The subject is a person's key, or the id of a digest."""
     return any(subject == key or f":{key}/" in subject for key in person.keys)
 
 
-def _unnamed(value: Any, person: Erased) -> Any:
+def _unnamed(value: Any, person: ErasedPerson) -> Any:
     if isinstance(value, list):
         return [_unnamed(each, person) for each in value]
     return person.unnamed(value) if isinstance(value, str) else value
 
 
-def _without(details: dict[str, Any], person: Erased) -> dict[str, Any]:
+def _without(details: dict[str, Any], person: ErasedPerson) -> dict[str, Any]:
     return (
         details
         | {role: None for role in ("author", "requester") if details[role] in person.keys}
         | {role: [key for key in details[role] if key not in person.keys] for role in ("coauthors", "reviewers")}
-        | {text: _unnamed(details[text], person) for text in _TEXTS}
+        | {text: _unnamed(details[text], person) for text in changes.TEXTS}
     )

@@ -90,13 +90,16 @@ def get(connection: Connection, kind: str, target: str) -> Job | None:
 
 
 def busy_lanes(connection: Connection, now: datetime) -> set[tuple[int, str]]:
-    """The installations and lanes that have a job due, less those that wait for a limit."""
+    """The installations and lanes that have a job due, less those that wait for a limit or a search."""
     due = connection.execute(select(jobs.c.installation_id, jobs.c.lane).where(jobs.c.not_before <= now).distinct())
     lanes = {(row[0], row[1]) for row in due}
     if not lanes:
         return lanes
     held = connection.execute(select(holds.c.installation_id, holds.c.lane).where(holds.c.until > now))
-    return lanes - {(row[0], row[1]) for row in held}
+    lanes -= {(row[0], row[1]) for row in held}
+    # An opt-out or a correction that the database has lost may stand under any post.
+    searching = select(jobs.c.installation_id).where(jobs.c.kind == "search", jobs.c.failures < SET_ASIDE_AFTER)
+    return lanes - {(id_, lane) for id_ in connection.scalars(searching.distinct()) for lane in ("write", "send")}
 
 
 def due_in(connection: Connection, installation: int, lane: str, now: datetime, limit: int) -> list[Job]:

@@ -8,10 +8,12 @@ from sqlalchemy import Connection, bindparam, func, select
 
 from bot.domain.change import Person
 from bot.history.person_names import is_full_name
-from bot.store.database import insert
-from bot.store.tables import people
+from bot.store.database import insert, insert_new, upsert
+from bot.store.tables import erased, people
+from bot.text.erased_names import ErasedNames, ErasedPerson, NameHash
 
 _CHUNK = 10_000
+_KEY = "key"
 _PERSONS = select(*people.c["key", "login", "name", "emails", "bot"])
 _ALL = _PERSONS.where(people.c.installation_id == bindparam("installation"), ~people.c.erased)
 _SOME = _ALL.where(people.c.key.in_(bindparam("keys")))
@@ -19,6 +21,8 @@ _SOME = _ALL.where(people.c.key.in_(bindparam("keys")))
 
 def save(connection: Connection, installation: int, persons: Iterable[Person]) -> None:
     distinct = {person.key: person for person in persons}
+    if returning := [distinct.pop(key) for key in erased_keys(connection) & distinct.keys()]:
+        erase(connection, installation, ErasedPerson(returning))  # they may have a new name by now
     rows = [asdict(distinct[key]) | {"installation_id": installation, "erased": False} for key in sorted(distinct)]
     if not rows:
         return
@@ -27,6 +31,23 @@ def save(connection: Connection, installation: int, persons: Iterable[Person]) -
     updates = {"login": new.login, "name": func.coalesce(new.name, people.c.name), "bot": people.c.bot | new.bot}
     keys = ["installation_id", "key"]
     connection.execute(statement.on_conflict_do_update(index_elements=keys, set_=updates, where=~people.c.erased), rows)
+
+
+def erase(connection: Connection, installation: int, person: ErasedPerson) -> None:
+    """Leaves their keys, and hashes by which to know their names."""
+    rows = [asdict(Person(key)) | {"installation_id": installation, "erased": True} for key in sorted(person.keys)]
+    upsert(connection, people, rows)
+    marks = {*(NameHash(_KEY, key, 0) for key in person.keys), *person.hashes()}
+    insert_new(connection, erased, [each._asdict() for each in sorted(marks)])
+
+
+def erased_keys(connection: Connection) -> set[str]:
+    return set(connection.scalars(select(erased.c.value).where(erased.c.kind == _KEY)))
+
+
+def erased_names(connection: Connection) -> ErasedNames:
+    """Every text from GitHub passes through this before it is stored."""
+    return ErasedNames(NameHash(*row) for row in connection.execute(select(erased).where(erased.c.kind != _KEY)))
 
 
 def namesakes(connection: Connection, installation: int, persons: Iterable[Person]) -> dict[str, str]:

@@ -36,6 +36,7 @@ Reason = Literal[
     "opted_out",
     "team_opted_out",
     "erased",
+    "withdrawn",
     "no_account",
     "private",
     "nothing_visible",
@@ -281,21 +282,18 @@ def add_digests(
     connection: Connection, installation: int, digests: Iterable[tuple[DigestId, bool]], now: datetime, /, **values: Any
 ) -> list[str]:
     """Each comes with whether it is a draft. Returns their keys."""
-    rows = [
-        _new(digest.key(draft=draft), installation, now)
-        | {
-            "scope": digest.scope,
-            "repository_id": digest.repository_id,
-            "person": digest.person,
-            "team": digest.team,
-            "period": str(digest.period),
-            "period_kind": digest.period.kind,
-        }
-        | values
-        for digest, draft in digests
-    ]
+    rows = [_digest_row(digest, draft, installation, now) | values for digest, draft in digests]
     insert_new(connection, posts, rows)
     return [str(row["key"]) for row in rows]
+
+
+def unsaved(key: str, installation: int, account_id: int, place_id: int) -> Post | None:
+    """What a marker tells of a post that may have no row. None unless it is a digest of that account, or its draft."""
+    if not (digest := DigestId.parse(key.removesuffix(_DRAFT), account_id)):
+        return None
+    row = _digest_row(digest, key.endswith(_DRAFT), installation, datetime.min.replace(tzinfo=UTC))
+    values: dict[str, Any] = {column.name: row.get(column.name) for column in fields(Post)}
+    return replace(Post(**values), place_id=place_id)
 
 
 def add_notice(connection: Connection, installation: int, key: str, repo_id: int, now: datetime) -> None:
@@ -368,6 +366,17 @@ def contents(connection: Connection, key: str) -> Contents:
 def _new(key: str, installation: int, now: datetime) -> dict[str, Any]:
     blank = {"state": "due", "asked_for": False, "attempts": 0, "finished": False, "sources": []}
     return blank | {"key": key, "installation_id": installation, "planned_at": now}
+
+
+def _digest_row(digest: DigestId, draft: bool, installation: int, now: datetime) -> dict[str, Any]:
+    return _new(digest.key(draft=draft), installation, now) | {
+        "scope": digest.scope,
+        "repository_id": digest.repository_id,
+        "person": digest.person,
+        "team": digest.team,
+        "period": str(digest.period),
+        "period_kind": digest.period.kind,
+    }
 
 
 def _where(connection: Connection, *conditions: ColumnElement[bool]) -> list[Post]:

@@ -15,6 +15,8 @@ from bot.store.tables import choices, corrections
 EVERY_DIGEST = ""
 OUTSIDER = "outsider_"
 """Starts the field of a choice by someone without write access. Its value holds the `person` and their `value`."""
+WORDS = ("title", "reason", "note", "guidance")
+"""The fields that hold what somebody typed."""
 _CORRECTIONS = (
     select(corrections)
     .where(corrections.c.repository_id.in_(bindparam("repos")), corrections.c.digest.in_(bindparam("digests")))
@@ -35,7 +37,9 @@ def correct(
     outsider: str | None = None,
 ) -> bool:
     """Returns whether that changed anything."""
-    row = {"repository_id": change[0], "change_key": change[1], "digest": digest} | _said(field, value, at, outsider)
+    row = {"repository_id": change[0], "change_key": change[1], "digest": digest} | _said(
+        connection, field, value, at, outsider
+    )
     stored = select(corrections.c.value).where(*(column == row[column.name] for column in corrections.primary_key))
     before = connection.execute(stored).first()
     upsert(connection, corrections, [row], newer="at")
@@ -53,7 +57,7 @@ def choose(
 ) -> None:
     """The subject is a person's key or a digest's."""
     where = {"installation_id": installation, "subject": subject}
-    upsert(connection, choices, [where | _said(field, value, at, outsider)], newer="at")
+    upsert(connection, choices, [where | _said(connection, field, value, at, outsider)], newer="at")
 
 
 def corrections_for(connection: Connection, repo_ids: Collection[int], digest: str) -> list[Row[Any]]:
@@ -95,7 +99,7 @@ def load_corrections(
         for id_, theirs in said[OUTSIDER + field].items():
             if id_ in said[field]:
                 continue
-            if field in ("note", "title", "reason") and theirs["value"]:
+            if field in WORDS and theirs["value"]:
                 words.append((theirs["person"], theirs["value"], id_ or None))
             else:
                 said[field][id_] = theirs["value"]
@@ -119,7 +123,9 @@ def load_corrections(
     )
 
 
-def _said(field: str, value: Any, at: datetime, outsider: str | None) -> dict[str, Any]:
+def _said(connection: Connection, field: str, value: Any, at: datetime, outsider: str | None) -> dict[str, Any]:
+    if field in WORDS:
+        value = people.erased_names(connection).unnamed(value)
     if outsider:
         return {"field": OUTSIDER + field, "value": {"person": outsider, "value": value}, "at": at}
     return {"field": field, "value": value, "at": at}

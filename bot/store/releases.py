@@ -11,6 +11,7 @@ from bot.domain.github_records import ReleaseList
 from bot.history.commits import Ancestor
 from bot.store.changes import NEVER_READ_AGAIN, Touched
 from bot.store.database import insert_new, upsert
+from bot.store.people import erased_names
 from bot.store.repositories import Repo
 from bot.store.tables import ancestors, changes, releases
 
@@ -89,10 +90,11 @@ def save_notes(
     connection: Connection, repo_id: int, notes: Mapping[str, Sequence[str]], read_at: datetime, touched: Touched
 ) -> None:
     """`notes` are by tag."""
+    erased = erased_names(connection)
     ours = releases.c.repository_id == repo_id
     for row in connection.execute(select(releases).where(ours, releases.c.tag.in_(notes))).all():
         if row.notes_read_at != NEVER_READ_AGAIN:
-            values = {"notes": list(notes[row.tag]), "notes_read_at": read_at}
+            values = {"notes": erased.unnamed(list(notes[row.tag])), "notes_read_at": read_at}
             connection.execute(update(releases).where(ours, releases.c.tag == row.tag).values(values))
             if values["notes"] != (row.notes or []):
                 touched.times.update(times_told(connection, repo_id, row.published_at))

@@ -203,7 +203,7 @@ async def _send(
     if not reply.attempted and not await deployment.db.write(comment_requests.claim_reply, reply.key):
         raise Outdated
     try:
-        remote_id = await board.reply(thread, reply.to, markers.mark(text, reply.key))
+        remote_id = await board.reply(thread, reply.to, markers.mark(text, reply.key, () if target.repo else sources))
     except Wait:
         await deployment.db.write(comment_requests.change_reply, reply.key, attempted=False)
         raise

@@ -1,11 +1,8 @@
 """Erasing a person from the record, and having the posts that tell of them rewritten or withdrawn."""
 
-import re
 from collections import Counter, defaultdict
-from collections.abc import Collection
 from dataclasses import dataclass, field
 from datetime import datetime
-from functools import cached_property
 
 from sqlalchemy import Connection
 
@@ -18,10 +15,11 @@ from bot.github.accounts import account_key
 from bot.store import (
     changes,
     comment_requests,
-    erasure,
+    found_texts,
     installations,
     jobs,
     model_memory,
+    people,
     posts,
     repositories,
     webhook_events,
@@ -30,53 +28,7 @@ from bot.store import erasure as erase
 from bot.store.changes import Touched
 from bot.store.database import Database
 from bot.store.posts import Post
-from bot.text.lexicon import is_common
-
-_STAND_IN = "someone"
-_SHORTEST_BARE_LOGIN = 4
-
-
-@dataclass(frozen=True)
-class ErasedPerson:
-    """One person's account and git identities."""
-
-    aliases: list[Person]
-
-    @cached_property
-    def keys(self) -> set[str]:
-        return {alias.key for alias in self.aliases}
-
-    def describe(self) -> list[str]:
-        parts = ((each.login, each.name, *each.emails) for each in self.aliases)
-        return list(dict.fromkeys(filter(None, (part for each in parts for part in each))))
-
-    def unnamed(self, text: str) -> str:
-        return self._names.sub(_STAND_IN, text)
-
-    def unnamed_command(self, text: str) -> str:
-        """A command takes a bare login, which in other text may be an ordinary word."""
-        return self._logins.sub(_STAND_IN, self.unnamed(text))
-
-    @cached_property
-    def _names(self) -> re.Pattern[str]:
-        logins = _any_of([each.login for each in self.aliases])
-        names = [each.name for each in self.aliases]
-        unmistakable = _any_of([each.login for each in self.aliases if each.login and not _could_be_a_word(each.login)])
-        forms = (
-            rf"(?:{_any_of(names)}|{logins}) ?<[^<>\s]+@[^<>\s]+>",
-            rf"(?:\d+\+)?{logins}@users\.noreply\.[\w.-]*\w",
-            _any_of([email for each in self.aliases for email in each.emails]),
-            _any_of([name for name in names if name and " " in name]),
-            rf"@{logins}(?![/-])",
-            rf"(?<![@/-]){unmistakable}(?![/-])",
-            rf"(?<=github\.com/){logins}(?![/-])",
-            rf"(?<=\d from ){logins}(?=/)",
-        )
-        return re.compile(rf"(?<!\w)(?:{'|'.join(forms)})(?!\w)", re.IGNORECASE)
-
-    @cached_property
-    def _logins(self) -> re.Pattern[str]:
-        return re.compile(rf"(?<![\w-]){_any_of([each.login for each in self.aliases])}(?![\w/-])", re.IGNORECASE)
+from bot.text.erased_names import ErasedPerson
 
 
 @dataclass
@@ -97,6 +49,7 @@ def erase_person(database: Database, who: str, now: datetime, *, dry_run: bool) 
     with database.transaction() as connection:
         for installation in installations.every(connection):
             _Eraser(connection, installation.id, erasure, now).run(named)
+        found_texts.forget_replayed_commands(connection)
         if dry_run:
             connection.rollback()
     database.empty_log()  # it holds the old pages
@@ -115,10 +68,13 @@ class _Eraser:
 
     def run(self, named: dict[int, list[str]]) -> None:
         before = self._counts.total()
-        erase.leave_tombstones(self._connection, self._installation, self._person.keys)
+        people.erase(self._connection, self._installation, self._person)
         for repo_id in repositories.of_installation(self._connection, self._installation):
             self._from_work(repo_id, named.get(repo_id, []))
             self._from_corrections(repo_id)
+            erase.from_codeowners(self._connection, repo_id, self._person)
+            # The search finds their name in the posts and replies that are not written from the record.
+            outdated_posts.search_anew(self._connection, repo_id, self._installation, self._now)
         subjects = erase.from_choices(self._connection, self._installation, self._person)
         self._counts["choice"] += len(subjects)
         self._outdated.update(subjects)
@@ -224,14 +180,5 @@ def identify(connection: Connection, who: str) -> ErasedPerson:
 
 
 def _everyone(connection: Connection) -> list[Person]:
-    commenters = [Person(account_key(user_id), login) for user_id, login in erasure.commenters(connection)]
-    return erasure.recorded_people(connection) + commenters
-
-
-def _could_be_a_word(login: str) -> bool:
-    return len(login) < _SHORTEST_BARE_LOGIN or is_common(login.lower())
-
-
-def _any_of(texts: Collection[str | None]) -> str:
-    longest_first = sorted({text for text in texts if text}, key=len, reverse=True)
-    return f"(?:{'|'.join(map(re.escape, longest_first)) or '(?!)'})"
+    commenters = [Person(account_key(user_id), login) for user_id, login in erase.commenters(connection)]
+    return erase.recorded_people(connection) + commenters

@@ -76,6 +76,7 @@ class Composition:
     """Whether history that it needs is still being read."""
     before: Contents
     is_quiet: bool
+    hides_changes: bool
     totals: Totals
     title: str
     plain: list[str]
@@ -133,6 +134,7 @@ def composed(
         is_waiting=gathered.is_waiting,
         before=gathered.before,
         is_quiet=digest.is_quiet,
+        hides_changes=bool(material.corrections.hidden),
         totals=digest.totals,
         title=gathered.title,
         plain=plain,

@@ -1,39 +1,49 @@
-"""Finding the posts and replies that the database has forgotten, so that they too can be withdrawn.
+"""Finding the posts and replies that the database has forgotten, to obey the commands under them
+again, and so that they too can be withdrawn.
 
 That happens after a restore, a lost database or a reinstall, and when a repository is removed and added again.
 """
 
 import logging
 import re
-from collections.abc import AsyncIterator, Mapping
-from datetime import datetime, timedelta
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime, timedelta
 
 from sqlalchemy import Connection
 
+from bot.app.commands.replay import replay, replay_waiting, requests_among
 from bot.app.installation_config import InstallationConfig, load_installation_config
+from bot.app.outdated_posts import search_anew
 from bot.app.privacy import UNSHOWABLE, Audience
-from bot.app.publish.destination import is_on
+from bot.app.publish.destination import Target, found_target, is_on
+from bot.app.publish.post_once import Delivery
 from bot.app.publish.privacy_check import clear
-from bot.app.publish.reasons import explain
+from bot.app.publish.reasons import Obstacle, explain
 from bot.app.publish.withdrawal import LOOK_AGAIN, WITHDRAWN, withdraw_reply, withdraw_thread
 from bot.app.runtime import Runtime
 from bot.app.session import Session
 from bot.channels import markers
 from bot.channels.boards import Board, Gone
 from bot.config.digest_yml import Medium
-from bot.domain.github_records import Thread
-from bot.github.client import Client
+from bot.domain.github_records import Comment, Thread
+from bot.github.accounts import account_key
+from bot.github.auth import App
 from bot.github.errors import Refused
 from bot.github.repository_facts import id_of_repository, moment
-from bot.store import comment_requests, found_texts, jobs, posts, repositories
-from bot.store.found_texts import FoundText
-from bot.store.posts import DigestId
+from bot.store import comment_requests, found_texts, jobs, people, posts, preferences, repositories
+from bot.store.comment_requests import Request
+from bot.store.found_texts import FoundText, Listed, Replay
+from bot.store.posts import DigestId, Post
 from bot.store.repositories import Repo
+from bot.text.erased_names import ErasedNames
 
 _log = logging.getLogger(__name__)
 _MEDIA: tuple[Medium, ...] = ("issue", "discussion")
+_NOT_PERMITTED = (403, 410)
 _CLOCK_SKEW = timedelta(minutes=10)
-_LINKED = re.compile(r"\]\(https?://[^/\s]+/([\w.-]+/[\w.-]+)/(?:pull|commit|issues|discussions|releases)/")
+_LINKED = re.compile(r"\]\(https?://[^/\s]+/([\w.-]+/[\w.-]+)/(pull|commit|issues|discussions|releases)/(\w*)")
 _QUOTED = re.compile(r"`([\w.-]+/[\w.-]+)[`#@]")
 
 
@@ -42,25 +52,43 @@ async def search(runtime: Runtime, target: str) -> None:
     place = await runtime.db.read(repositories.get, int(target))
     if not place or not (installed := await runtime.db.read(load_installation_config, place.installation_id)):
         return
-    session = runtime.session(installed.id)
+    finder = await _Finder.of(runtime, runtime.session(installed.id), installed, place)
     started = runtime.now()
     since = (place.searched_at or moment((await runtime.app.describe())["created_at"])) - _CLOCK_SKEW
-    guesser = _SourceGuesser(
-        session.client, Audience(installed, (place,)), await runtime.db.read(repositories.of_installation, installed.id)
-    )
-    for medium in (medium for medium in _MEDIA if is_on(place, medium)):
-        found = []
-        async for thread, reply_id, pages in _own_texts(await session.board(place, medium), since):
-            key = markers.key_of(pages[0])
-            if not key or pages[0].startswith(WITHDRAWN):
-                continue
-            if await runtime.db.read(_is_known, key, thread, reply_id, pages):
-                continue
-            if sources := {id_ for page in pages for id_ in await guesser.sources(key, page, is_reply=bool(reply_id))}:
-                found.append(FoundText(place.id, thread.node_id, reply_id, thread.number, medium, key, sorted(sources)))
-        if found:
-            await runtime.db.write(_save, place, found, runtime.now())
-    await runtime.db.write(repositories.change, place.id, searched_at=started)
+    try:
+        for medium in (medium for medium in _MEDIA if is_on(place, medium)):
+            async for thread in (await finder.session.board(place, medium)).own_threads(since):
+                await finder.examine(medium, thread)
+    except Refused as error:
+        if error.status not in _NOT_PERMITTED:
+            raise
+        # Every digest waits for this job. Each post there is still examined before it is written.
+        _log.warning("cannot search %s for earlier posts: %s", place.name, error)
+    else:
+        await runtime.db.write(_finish_search, installed, place, finder.corrected, started)
+
+
+async def recall_choices(runtime: Runtime, session: Session, target: Target) -> None:
+    """Before a post is written, obeys what the search has found. Raises Obstacle and Gone.
+
+    A command or a retraction does not wait for the search, and then the post's own thread is examined here.
+    """
+    post = target.post
+    if not isinstance(runtime.identity, App):
+        return
+    if (place := target.place) and not target.is_frozen and await runtime.db.read(_awaits_search, place):
+        finder = await _Finder.of(runtime, session, target.installed, place)
+        medium = post.medium or target.writable_place()[1]
+        delivery = Delivery(runtime, session, post, place, medium)
+        with suppress(Refused):  # writing is then refused too, and says why
+            if thread := post.thread or (await delivery.listing()).get(post.key):
+                await finder.examine(medium, await delivery.fetch(thread))
+    is_unasked = not (post.node_id or post.asked_for)
+    if is_unasked and "withdrawn" in await runtime.db.read(preferences.chosen, target.installed.id, post.key):
+        raise Obstacle("withdrawn")
+    if post.person and not post.node_id and await runtime.db.read(_has_failed_search, target.installed.id):
+        raise Obstacle("reading")  # their opt-out may stand where the search fails
+    await replay_waiting(runtime, session, target)
 
 
 async def retract_found(runtime: Runtime, target: str) -> datetime | None:
@@ -95,53 +123,184 @@ async def _retract(session: Session, text: FoundText, place: Repo, audience: Aud
         await session.db.write(_after_withdrawal, audience.installed, text, session.now())
 
 
-class _SourceGuesser:
-    """A marker does not say what its text draws on, so this errs on the side of too many."""
+@dataclass(frozen=True)
+class _Finder:
+    """Examines our threads in one repository."""
 
-    def __init__(self, client: Client, audience: Audience, repos: Mapping[int, Repo]) -> None:
-        self._client = client
-        self._owner = audience.installed.installation.login.lower()
-        self._visible = {repo.id for repo in repos.values() if audience.may_see(repo)}
-        self._ids = {name: repo.id for repo in repos.values() for name in repo.former_names}
-        self._ids |= {repo.name.lower(): repo.id for repo in repos.values()}
+    runtime: Runtime
+    session: Session
+    installed: InstallationConfig
+    place: Repo
+    repos: Mapping[int, Repo]
+    ids: dict[str, int]
+    """Of repositories, by their present and former names in lower case."""
+    erased_keys: set[str]
+    erased_names: ErasedNames
+    corrected: set[str] = field(default_factory=set)
+    """The keys of the posts under which it found a choice."""
 
-    async def sources(self, key: str, body: str, *, is_reply: bool) -> set[int]:
-        found = {self._ids[name] for name in _QUOTED.findall(body.lower()) if name in self._ids}
+    @classmethod
+    async def of(cls, runtime: Runtime, session: Session, installed: InstallationConfig, place: Repo) -> "_Finder":
+        repos = await runtime.db.read(repositories.of_installation, installed.id)
+        ids = {name: repo.id for repo in repos.values() for name in repo.former_names}
+        ids |= {repo.name.lower(): repo.id for repo in repos.values()}
+        erased = await runtime.db.read(people.erased_keys), await runtime.db.read(people.erased_names)
+        return cls(runtime, session, installed, place, repos, ids, *erased)
+
+    async def examine(self, medium: Medium, thread: Thread) -> None:
+        if not (key := markers.key_of(thread.body)):
+            return
+        db = self.runtime.db
+        board = await self.session.board(self.place, medium)
+        ours = [each async for each in board.own_replies(thread)] if thread.has_comments else []
+        comments = [each async for each in board.comments(thread)] if thread.has_comments else []
+        continued = {id_: body for id_, body in ours if markers.continuation_number(body, key)}
+        pages = [thread.body, *continued.values()]
+        post, is_known, known_replies = await db.read(_what_is_known, key, thread, pages)
+        target = await db.read(found_target, self.installed, self.place, key)
+        is_withdrawn = thread.body.startswith(WITHDRAWN)
+        sources: dict[str, tuple[str, set[int]]] = {}
+        if not (is_known or is_withdrawn):
+            sources[""] = key, await self._sources_of_post(key, pages, target, has_row=bool(post))
+        for id_, body in ours:
+            if (reply_key := markers.key_of(body)) and id_ not in continued and not body.startswith(WITHDRAWN):
+                if self._names_erased(reply_key, body, comments):
+                    sources[id_] = reply_key, {UNSHOWABLE}
+                elif reply_key not in known_replies:
+                    sources[id_] = reply_key, markers.sources_of(body) or await self._guess_for_reply(body)
+        found = [
+            FoundText(self.place.id, thread.node_id, id_, thread.number, medium, own_key, sorted(own))
+            for id_, (own_key, own) in sources.items()
+            if own
+        ]
+        if target:
+            may_hide = markers.is_untouched(thread.body) and not (post or is_withdrawn or markers.is_whole(thread.body))
+            await self._replay(target, thread, comments, await self._listed(key, pages) if may_hide else None)
+            if is_withdrawn and not post:
+                await db.write(preferences.choose, self.installed.id, key, "withdrawn", True, self.runtime.now())
+        # A post that is written from the record loses the name that way, and a withdrawal must not be written over.
+        is_rewritten = is_known and post and not post.reason and all(map(markers.is_untouched, pages))
+        if not (self.place.archived or is_rewritten or self._must_go(sources.get("", (key, set()))[1])):
+            await self._take_out_erased_names(board, thread, continued)
+        if found:
+            await db.write(_save, self.place, found, self.runtime.now())
+
+    async def _replay(self, target: Target, thread: Thread, comments: Sequence[Comment], listed: Listed | None) -> None:
+        """Comments that were answered are carried out again only if their corrections may have been deleted since."""
+        db = self.runtime.db
+        stored = await db.read(comment_requests.on_thread, thread.node_id, "new", "accepted", "answered")
+        handled = {each.key for each in stored}
+        unhandled = [each for each in comments if comment_requests.key_of(each) not in handled]
+        if is_anew := not self.place.searched_at:
+            unhandled = list(comments)
+        known = [each for each in stored if each.role and is_anew]
+        requests = await requests_among(self.runtime, self.session, target, unhandled, known)
+        correcting = [
+            Request(each.key, replace(each.comment, body=self._unnamed_command(each.comment.body)), each.role)
+            for each in await replay(self.runtime, self.session, target, requests, None)
+        ]
+        if requests:
+            self.corrected.add(target.post.key)
+        if correcting or listed:
+            waiting = Replay(self.place.id, thread.node_id, target.post.key, correcting, listed)
+            await db.write(found_texts.add_replay, self.installed.id, waiting)
+
+    def _unnamed_command(self, text: str) -> str:
+        return self.erased_names.named_in(text).unnamed_command(text)
+
+    def _must_go(self, sources: set[int]) -> bool:
+        return not sources <= self._visible()
+
+    def _names_erased(self, key: str, body: str, comments: Sequence[Comment]) -> bool:
+        """Whether a reply names an erased person, or answers a command by or about one."""
+        return self.erased_names.named_in(body).unnamed_markdown(body) != body or any(
+            account_key(each.user_id) in self.erased_keys or self._unnamed_command(each.body) != each.body
+            for each in comments
+            if key.startswith(f"{each.node_id}:")
+        )
+
+    async def _take_out_erased_names(self, board: Board, thread: Thread, continued: Mapping[str, str]) -> None:
+        def unnamed(body: str) -> str:
+            return markers.reworded(body, self.erased_names.named_in(body).unnamed_markdown)
+
+        title, body = self.erased_names.unnamed(thread.title), unnamed(thread.body)
+        if (title, body) != (thread.title, thread.body) and await board.fetch(thread) == thread:
+            await board.update(thread, title, body)
+        for id_, text in continued.items():
+            if unnamed(text) != text:
+                await board.edit_reply(id_, unnamed(text))
+
+    async def _sources_of_post(self, key: str, pages: list[str], target: Target | None, *, has_row: bool) -> set[int]:
+        if target and target.post.person in self.erased_keys:
+            return {UNSHOWABLE}
+        named = {id_ for page in pages for id_ in await self._named(page)}
+        if subject := posts.repository_in(key):
+            return named | {subject}
+        if marked := markers.sources_of(pages[0]):
+            return named | marked
+        # An older roll-up may count work that it does not name, from a repository that was public then.
+        if has_row or not target:
+            return named | self._visible()
+        start = (target.id.period.previous or target.id.period).start(UTC)
+        return named | {repo.id for repo in self.repos.values() if repo.pushed_at and repo.pushed_at >= start}
+
+    async def _guess_for_reply(self, body: str) -> set[int]:
+        named = await self._named(body)
+        return named and named | self._visible()
+
+    def _visible(self) -> set[int]:
+        return {repo.id for repo in self.repos.values() if Audience(self.installed, (self.place,)).may_see(repo)}
+
+    async def _named(self, body: str) -> set[int]:
+        found = {self.ids[name] for name in _QUOTED.findall(body.lower()) if name in self.ids}
         # Someone who edits a post may link to any project.
         is_all_ours = markers.is_untouched(body)
-        for name in set(_LINKED.findall(body.lower())):
-            if is_all_ours or name in self._ids or name.startswith(f"{self._owner}/"):
+        for name in {name for name, _, _ in _LINKED.findall(body.lower())}:
+            if is_all_ours or name in self.ids or name.startswith(f"{self.installed.installation.login.lower()}/"):
                 found.add(await self._id(name))
-        if not is_reply and (subject := posts.repository_in(key)):
-            return found | {subject}
-        # A roll-up or a profile may count work that it does not link to.
-        return found | self._visible if found or not is_reply else found
+        return found
+
+    async def _listed(self, key: str, pages: list[str]) -> Listed:
+        linked = [(await self._id(repo), kind, name) for repo, kind, name in _LINKED.findall("\n".join(pages).lower())]
+        covered = {posts.repository_in(key) or UNSHOWABLE, *markers.sources_of(pages[0]), *(id_ for id_, *_ in linked)}
+        return Listed(self.runtime.now(), sorted(covered), frozenset(Listed.link(*each) for each in linked))
 
     async def _id(self, name: str) -> int:
-        if name not in self._ids:  # it may have been renamed since
-            self._ids[name] = await id_of_repository(self._client, name) or UNSHOWABLE
-        return self._ids[name]
+        if name not in self.ids:  # it may have been renamed since
+            self.ids[name] = await id_of_repository(self.session.client, name) or UNSHOWABLE
+        return self.ids[name]
 
 
-async def _own_texts(board: Board, since: datetime) -> AsyncIterator[tuple[Thread, str, list[str]]]:
-    """Each with its reply's id, which is empty for a post, and its body, after which a post has its continuations."""
-    async for thread in board.own_threads(since):
-        key = markers.key_of(thread.body) or ""
-        replies = [each async for each in board.own_replies(thread)] if thread.has_comments else []
-        yield thread, "", [thread.body, *(body for _, body in replies if markers.continuation_number(body, key))]
-        for reply_id, body in replies:
-            if not markers.continuation_number(body, key):
-                yield thread, reply_id, [body]
+def _awaits_search(connection: Connection, place: Repo) -> bool:
+    return not place.searched_at or jobs.get(connection, "search", str(place.id)) is not None
 
 
-def _is_known(connection: Connection, key: str, thread: Thread, reply_id: str, pages: list[str]) -> bool:
+def _has_failed_search(connection: Connection, installation: int) -> bool:
+    return bool(jobs.set_aside_targets(connection, installation, "search"))
+
+
+def _finish_search(
+    connection: Connection, installed: InstallationConfig, place: Repo, corrected: set[str], started: datetime
+) -> None:
+    """A repository that comes back has lost the corrections that were given under the hub's digests, too."""
+    repositories.change(connection, place.id, searched_at=started)
+    jobs.enqueue(connection, "publish", [key for key in corrected if posts.get(connection, key)], installed.id, started)
+    for other in (installed.hub, installed.drafts) if not place.searched_at else ():
+        if other and other.searched_at and other.added_at < place.added_at and other.searched_at <= place.added_at:
+            search_anew(connection, other.id, installed.id, started)
+
+
+def _what_is_known(
+    connection: Connection, key: str, thread: Thread, pages: list[str]
+) -> tuple[Post | None, bool, set[str]]:
+    """The post's row if that knows of its posting, whether it knows this text, and the keys of the replies it knows."""
     post = posts.at_thread(connection, thread.node_id)
     if not post or post.state != "posted":
-        return False
-    if reply_id:
-        return any(each.key == key and each.attempted for each in comment_requests.replies_to(connection, post.key))
+        begun = posts.get(connection, key)
+        return (begun if begun and begun.is_in_doubt else None), False, set()
     written = posts.contents(connection, post.key)
-    return post.scope == "notice" or [written.text, *written.comments] == list(map(markers.checksum_in, pages))
+    is_known = post.scope == "notice" or [written.text, *written.comments] == list(map(markers.checksum_in, pages))
+    return post, is_known, {each.key for each in comment_requests.replies_to(connection, post.key) if each.attempted}
 
 
 def _save(connection: Connection, place: Repo, found: list[FoundText], now: datetime) -> None:

@@ -58,6 +58,6 @@ async def edited_draft(delivery: Delivery, composition: Composition) -> EditedDr
     mention = f"\n\nFor @{composition.extras.mention}, who subscribed." if composition.extras.mention else ""
     # The marker of the text that we would have written, so that the post counts as edited too.
     plain = composition.plain[0]
-    marker = markers.mark(plain, final.post.key).removeprefix(plain.strip())
+    marker = delivery.marked(plain, {*composition.sources, *draft.post.sources}).removeprefix(plain.strip())
     comments = await continuations.read(board, current, draft.post.key)
     return EditedDraft(current.title.removeprefix(DRAFT_PREFIX), text + mention + marker, comments, draft.post.sources)

@@ -41,9 +41,14 @@ class Delivery:
     post: Post
     place: Repo
     medium: Medium
+    is_whole: bool = False
+    """Whether the text that it delivers hides no change."""
 
     async def board(self) -> Board:
         return await self.session.board(self.place, self.medium)
+
+    def marked(self, text: str, sources: Collection[int]) -> str:
+        return markers.mark(text, self.post.key, () if self.post.scope == "notice" else sources, whole=self.is_whole)
 
     async def fetch(self, thread: Thread) -> Thread:
         """Raises Gone."""
@@ -114,7 +119,7 @@ class Delivery:
         # Until the answer is in, the post may hold either text.
         if not set(sources) <= set(self.post.sources):
             await self.runtime.db.write(posts.change, self.post.key, sources=sorted({*self.post.sources, *sources}))
-        body = markers.with_sent_to(markers.mark(pages[0], self.post.key), markers.sent_to(current.body))
+        body = markers.with_sent_to(self.marked(pages[0], sources), markers.sent_to(current.body))
         if differs := (title, body) != (current.title, current.body.replace("\r\n", "\n").strip()):
             await (await self.board()).update(current, title, body)
             metrics.POSTS.labels("updated").inc()

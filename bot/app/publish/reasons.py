@@ -19,6 +19,7 @@ _SENTENCES: dict[Reason, str] = {
     "opted_out": "This contributor has opted out.",
     "team_opted_out": "Every member of this team has opted out.",
     "erased": "This contributor's data has been erased.",
+    "withdrawn": "It was withdrawn before. `/digest month` or `/digest period` on another digest brings it back.",
     "no_account": "This contributor's account no longer exists.",
     "private": "This repository's work is private.",
     "nothing_visible": "No repository that may be shown here takes part in this digest.",

@@ -11,6 +11,7 @@ from sqlalchemy import Connection
 from bot.app.publish import problem_notices, problems
 from bot.app.publish.compose import Composition, compose, pages_of
 from bot.app.publish.destination import Target, locate
+from bot.app.publish.forgotten_posts import recall_choices
 from bot.app.publish.label_and_close import finish
 from bot.app.publish.manual_edits import edited_draft, is_edited
 from bot.app.publish.post_once import FINAL_REFUSALS, Delivery
@@ -22,7 +23,6 @@ from bot.app.runtime import Deployment, Outdated, Runtime
 from bot.app.session import Session
 from bot.app.sync.record_tag_range import prepare
 from bot.app.sync.recording import Recording
-from bot.channels import markers
 from bot.channels.boards import NoSuchCategory
 from bot.domain.github_records import Thread
 from bot.domain.tag_range import TagRange
@@ -49,9 +49,10 @@ async def write(runtime: Runtime, session: Session, target: Target, *, leaking: 
     """Raises Obstacle and Gone."""
     post = target.post
     await _read_tag_range(runtime, session, target)
+    await recall_choices(runtime, session, target)
     composition = await compose(runtime, target, urgent=session.urgent, with_links=afresh)
     require_whole(composition, leaking=leaking, afresh=afresh)
-    delivery = Delivery(runtime, session, post, *target.writable_place())
+    delivery = Delivery(runtime, session, post, *target.writable_place(), is_whole=not composition.hides_changes)
     written = None
     try:
         if leaking or afresh or post.missing_since or composition.fingerprint != post.fingerprint:
@@ -127,7 +128,7 @@ async def _deliver(delivery: Delivery, composition: Composition, leaking: bool, 
         current and await delivery.rewrite(current, composition.title, pages, shown, overwrite=leaking or afresh)
     )
     if not current:
-        title, body = (draft.title, draft.body) if draft else (composition.title, markers.mark(pages[0], post.key))
+        title, body = (draft.title, draft.body) if draft else (composition.title, delivery.marked(pages[0], shown))
         created = await delivery.create(title, body, shown, composition.config.category)
         await delivery.go_on(created, draft.comments if draft else pages[1:])
         _log.info("posted %s", post.key)

@@ -21,7 +21,7 @@ from bot.github.commits import UNREAD
 from bot.github.errors import Refused
 from bot.github.releases import deleted_tags, list_releases
 from bot.github.repository_facts import Snapshot, read_snapshot
-from bot.store import commits, gaps, jobs, releases, repositories
+from bot.store import commits, gaps, jobs, people, releases, repositories
 from bot.store.changes import Touched
 from bot.store.repositories import Repo
 
@@ -153,6 +153,7 @@ def _save_snapshot(connection: Connection, repo_id: int, snapshot: Snapshot, now
     reading, repo = repositories.reading(connection, repo_id, lock=True), repositories.require(connection, repo_id)
     observe(connection, repo, snapshot.facts, now)
     config = None if holds_defaults(snapshot.facts) else snapshot.config
+    codeowners = people.erased_names(connection).unnamed(snapshot.codeowners)
     repositories.change_reading(
         connection,
         repo_id,
@@ -160,11 +161,11 @@ def _save_snapshot(connection: Connection, repo_id: int, snapshot: Snapshot, now
         changelog_path=reading.changelog_path if snapshot.problem else snapshot.changelog_path,
         mailmap=snapshot.mailmap,
         gitattributes=snapshot.gitattributes,
-        codeowners=snapshot.codeowners,
+        codeowners=codeowners,
     )
     if config != repo.config:
         repositories.change(connection, repo_id, config=config and asdict(config))
-    has_new_rules = reading.gitattributes != snapshot.gitattributes or (reading.codeowners or "") != snapshot.codeowners
+    has_new_rules = reading.gitattributes != snapshot.gitattributes or (reading.codeowners or "") != codeowners
     if repo.read_since and (config != repo.config or has_new_rules):
         outdated_posts.after_settings(connection, repo.installation_id, repo, now)
     if snapshot.head and not reading.head:

@@ -2,9 +2,10 @@ import re
 
 import pytest
 
-from bot.app.operate.erasure import ErasedPerson
+from bot.channels import markers
 from bot.domain.change import Person
 from bot.store import tables
+from bot.text.erased_names import ErasedNames, ErasedPerson
 from tests.fake_model import FakeModel
 
 TRACES = re.compile(r"zquill|Zo(ë|\\u00eb)|Quillon|zq@home", re.IGNORECASE)
@@ -22,7 +23,7 @@ async def api(bot, github):
         "Fix a crash that @zquill found", "bob", at="2025-09-12", reviews=["zquill"], coauthors=["zquill"], write=news
     )
     api.release("v1.0.0", at="2025-09-13", body="## Breaking changes\n\n- Paging, as Zoë Quillon proposed it\n")
-    await bot.install("acme")
+    await bot.install("acme", [api, github.repository("acme/other")])
     return api
 
 
@@ -77,13 +78,15 @@ async def test_a_dry_run_changes_nothing(bot, api, operator):
     assert await everything_stored(bot) == before
 
 
-async def test_a_post_edited_by_hand_is_left_and_listed(bot, api, operator):
+async def test_a_post_edited_by_hand_loses_only_the_name(bot, api, operator):
     digest = api.post("acme/api")
     for post in (digest, theirs := api.post("zquill")):
         post.edit(f"Our own words.\n{post.body}")
     await operator("erase", "zquill")
     await bot.settle()
-    assert theirs.title.startswith("Withdrawn") and "Our own words" in digest.body
+    assert theirs.title.startswith("Withdrawn") and "Our own words" in digest.body and not TRACES.search(digest.body), (
+        digest.body
+    )
     assert f"{digest.url}  Not updated: Someone has edited" in (await operator("status")).out
 
 
@@ -116,8 +119,49 @@ def test_a_bare_login_is_replaced_unless_it_is_a_word():
         ("Co-authored-by: max <m@work.test>", "Co-authored-by: someone"),
         ("Ask 12+max@users.noreply.github.com.", "Ask someone."),
         ("Merge pull request #3 from max/fix", "Merge pull request #3 from someone/fix"),
+        ("Fix paging (thanks max), reported by Max.", "Fix paging (thanks someone), reported by someone."),
+        ("Add paging by max in #3; max found the bug", "Add paging by someone in #3; someone found the bug"),
+        ("Sort by max, and cap the max found so far", None),
         ("Raise max size for @maxine, @max-b and @max/core", None),
     ],
 )
 def test_a_login_that_is_a_word_is_replaced_only_where_it_means_them(text, left):
-    assert ErasedPerson([Person("github:12", "max", "Max Power")]).unnamed(text) == (left or text)
+    person = ErasedPerson([Person("github:12", "max", "Max Power")])
+    assert person.unnamed(text) == ErasedNames(person.hashes()).unnamed(text) == (left or text)
+
+
+@pytest.mark.parametrize("loss", ["reinstall", "repository removed and added"])
+async def test_an_erasure_outlasts_the_rows(bot, github, api, operator, loss):
+    api.write("CODEOWNERS", "* @zquill\n", "bob")
+    await bot.settle()
+    await operator("erase", "zquill")
+    await bot.settle()
+    assert not TRACES.search(await everything_stored(bot))
+    written = {post: len(post.versions) for post in api.posts}
+    await forget(bot, api, loss)
+    assert await bot.rows("changes") and not TRACES.search(await everything_stored(bot))
+    assert not TRACES.search(repr([(post.title, post.versions[written[post] - 1 :]) for post in api.posts]))
+
+
+async def test_forgotten_posts_and_replies_lose_the_name_too(bot, api, operator):
+    digest, theirs = api.post("acme/api"), api.post("zquill")
+    await bot.say(digest, "/digest me", "zquill")
+    await bot.go_to("2026-03-01T10:00")
+    api.merge("Add an export", "zquill")
+    await forget(bot, api, "reinstall")
+    await operator("erase", "zquill")
+    await bot.settle()
+    assert theirs.title == "Withdrawn" and "withdrawn" in digest.replies[0].body
+    assert "paging" in digest.body and not TRACES.search(digest.body) and markers.is_untouched(digest.body)
+
+
+async def forget(bot, repo, loss):
+    [installation] = bot.github.installations.values()
+    if loss == "reinstall":
+        installation.uninstall()
+        await bot.settle()
+        await bot.install("acme")
+    else:
+        for change in (installation.remove, installation.add):
+            change(repo)
+            await bot.wait(hours=1)

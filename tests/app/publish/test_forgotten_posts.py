@@ -4,7 +4,7 @@ import pytest
 from sqlalchemy import delete, update
 
 from bot.store import tables
-from tests.scene import EVERYTHING, OCTOBER, once, text
+from tests.scene import AUGUST, EVERYTHING, OCTOBER, once, text
 
 
 async def two_months(scene):
@@ -94,3 +94,36 @@ async def test_a_transferred_repository_gets_a_draft_from_its_new_owner(scene):
     await scene.later()
     await scene.later(hours=2)
     assert (old.post().title, new.post("apex/api").title) == ("Withdrawn", "Draft: September 2025 digest: apex/api")
+
+
+@once
+@pytest.mark.parametrize("marker", ["with sources", "of an earlier release"])
+async def test_a_forgotten_post_that_only_counts_private_work_loses_it(scene, marker):
+    scene.api()
+    hub, lab = scene.repository("hub"), scene.repository("lab")
+    for title in ("Add teleporter", "Add warp drive", "Add tractor beam"):
+        lab.merge(title, "carol", at=AUGUST)
+    await scene.install(hub="hub", digests=["organization"])
+    post = hub.post()
+    counting = post.body
+    assert "lab" not in text(post) and "August" in text(post)
+    scene.installation.uninstall()
+    await scene.bot.go_to("2026-06-01T10:00")
+    if marker == "of an earlier release":
+        post.body = post.body.partition("\n<!-- digestbot:sources")[0]
+    lab.set_visibility("private")
+    await scene.bot.install("acme")
+    assert post.title == "Withdrawn" and post.body != counting
+
+
+@once
+async def test_a_forgotten_post_that_never_counted_a_private_repository_stays(scene):
+    scene.api()
+    hub = scene.repository("hub")
+    scene.repository("lab", ("Add teleporter", "carol"), visibility="private")
+    await scene.install(hub="hub", digests=["organization"])
+    versions = list(hub.post().versions)
+    scene.installation.uninstall()
+    await scene.bot.go_to("2026-06-01T10:00")
+    await scene.bot.install("acme")
+    assert hub.post().versions == versions

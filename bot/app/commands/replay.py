@@ -1,0 +1,142 @@
+"""Carrying out again the choices that a post's comments hold, without replying. Doing so twice changes nothing."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import UTC, datetime
+
+from sqlalchemy import Connection
+
+from bot.app.commands.command_types import Choice, Command, Correction, Credit, role_of
+from bot.app.commands.conversation import Conversation, material_for
+from bot.app.commands.corrections import carry_out, store_choice, told_in
+from bot.app.commands.parse import commands_in
+from bot.app.publish.destination import Target, found_target
+from bot.app.runtime import Runtime
+from bot.app.session import Session
+from bot.config.digest_yml import Config
+from bot.domain.github_records import Comment
+from bot.domain.tag_range import TagRange
+from bot.github.accounts import account_key
+from bot.github.repository_facts import can_write
+from bot.store import comment_requests, found_texts, people, preferences, repositories
+from bot.store.comment_requests import Request
+from bot.store.found_texts import Listed, Replay
+from bot.text.erased_names import STAND_IN
+
+
+async def requests_among(
+    runtime: Runtime, session: Session, target: Target, comments: Sequence[Comment], known: Sequence[Request] = ()
+) -> list[Request]:
+    """The comments that hold a choice, oldest first, each with its author's role as GitHub gives it now.
+
+    A `known` request keeps the role that its author had then, and counts even if its comment is gone.
+    """
+    assert target.place
+    erased = await runtime.db.read(people.erased_keys)
+    requests = {each.key: each for each in known}
+    writers: dict[str, bool] = {}
+    for comment in comments:
+        key = comment_requests.key_of(comment)
+        if key in requests or account_key(comment.user_id) in erased or not await _choices_in(runtime, comment):
+            continue
+        if comment.login not in writers:
+            writers[comment.login] = await can_write(session.client, target.place.name, comment.login)
+        requests[key] = Request(key, comment, role_of(comment, target.post.person, can_write=writers[comment.login]))
+    return sorted(requests.values(), key=lambda each: (each.comment.written_at, each.comment.id))
+
+
+async def replay(
+    runtime: Runtime, session: Session, target: Target, requests: Sequence[Request], search_in: Target | None
+) -> list[Request]:
+    """Corrections need the record of the digest in which to find their changes. With None for that they are left out.
+
+    Returns the requests that hold corrections.
+    """
+    correcting = []
+    for request in requests:
+        choices = await _choices_in(runtime, request.comment)
+        if any(isinstance(each, Correction) for each in choices):
+            correcting.append(request)
+        talk = Conversation(runtime, session, target, request, choices)
+        talk.search_in = (search_in, _config_of(search_in)) if search_in else None
+        await carry_out(talk, [each for each in choices if search_in or not isinstance(each, Correction)], store_choice)
+    return correcting
+
+
+async def replay_waiting(runtime: Runtime, session: Session, writing: Target) -> None:
+    """Before a post is written: the corrections found in any thread that may concern its changes."""
+    for waiting, target, is_recorded in await runtime.db.read(_waiting, writing):
+        if is_recorded:
+            await replay(runtime, session, target, waiting.requests, target)
+        elif _may_share_changes(target, writing):
+            same_period = replace(target, post=replace(target.post, period=writing.post.period))
+            await replay(runtime, session, target, waiting.requests, same_period)
+        listed = waiting.listed if waiting.key == writing.post.key else None
+        if listed:
+            unlisted = await runtime.build(_unlisted, writing, listed, runtime.settings.github_server_url)
+            await runtime.db.write(_hide, str(writing.id), unlisted, listed.at)
+        if is_recorded:
+            rest = replace(waiting, requests=[], listed=None if listed else waiting.listed)
+            await runtime.db.write(found_texts.save_replay, rest)
+
+
+async def _choices_in(runtime: Runtime, comment: Comment) -> list[Command]:
+    """A credit to an erased person is left out: the login that stands in for theirs is a stranger's."""
+    commands = await commands_in(runtime.app, comment)
+    return [
+        each
+        for each in commands
+        if isinstance(each, Choice) and not (isinstance(each, Credit) and each.login == STAND_IN)
+    ]
+
+
+def _config_of(target: Target) -> Config:
+    """What was hidden stays so, also if its digest is paused or turned off by now."""
+    return target.installed.config(target.repo) or target.installed.defaults
+
+
+def _waiting(connection: Connection, writing: Target) -> list[tuple[Replay, Target, bool]]:
+    """Each with its digest, and whether all the work of that digest is on record."""
+    installed = writing.installed
+    waiting = found_texts.replays_for(connection, installed.id, writing.post.key)
+    repos = repositories.of_installation(connection, installed.id) if waiting else {}
+    found = []
+    for each in waiting:
+        target = found_target(connection, installed, repos[each.repository_id], each.key)
+        if not target or (target.post.repository_id and not target.repo):
+            continue
+        if isinstance(period := target.id.period, TagRange):
+            is_recorded = target.id == writing.id and bool(target.repo and target.repo.read_since)
+        else:
+            members = [target.repo] if target.repo else filter(target.audience.may_see, repos.values())
+            is_recorded = all(repo.is_read_since(period.start(_config_of(target).zone)) for repo in members)
+        found.append((each, target, is_recorded))
+    return found
+
+
+def _may_share_changes(one: Target, writing: Target) -> bool:
+    periods = one.id.period, writing.id.period
+    if isinstance(periods[1], TagRange):
+        return one.repo == writing.repo
+    if one.repo and writing.repo and one.repo != writing.repo:
+        return False
+    return isinstance(periods[0], TagRange) or (
+        max(each.start(UTC) for each in periods) < min(each.end(UTC) for each in periods)
+    )
+
+
+def _unlisted(connection: Connection, target: Target, listed: Listed, server: str) -> list[tuple[int, str]]:
+    """The changes that a forgotten post did not list. Whoever hid them may have left, or deleted their comment."""
+    material = material_for(connection, target, target.id, _config_of(target), server)
+    return [
+        material.work.keys[change.id]
+        for repo_id in material.work.repos.keys() & set(listed.repositories)
+        for change in told_in(material, target, material.work.changes[repo_id])
+        if not (listed.has(repo_id, change) or change.id in material.corrections.hidden)
+        if not (change.author and change.author.bot and not change.requester)
+    ]
+
+
+def _hide(connection: Connection, digest: str, changes: list[tuple[int, str]], at: datetime) -> None:
+    for change in changes:
+        preferences.correct(connection, change, digest, "prominence", "hidden", at)
