@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -10,6 +10,9 @@ from dataclasses import dataclass, field
 from bot.domain.change import FileChange
 from bot.git.clone import Clone
 from bot.history.commits import Commit
+
+ParentsOf = Mapping[str, Sequence[str]]
+"""Commits by id, each with its parents."""
 
 DIFF_TREE = ("diff-tree", "--stdin", "-r", "--root", "--ignore-submodules=none", "--no-ext-diff", "--no-textconv")
 _NUMSTAT = (*DIFF_TREE, "--always", "-z", "--numstat", "-M", "-l1000")
@@ -35,69 +38,67 @@ def counting_pool() -> Iterator[Executor]:
 
 
 class Counting:
-    """Each commit against its first parent. Git counts in the background until `stats` is asked for."""
+    """Git counts in the background until `stats` is asked for."""
 
-    def __init__(
-        self, clone: Clone, asked: Sequence[Commit], pool: Executor, counted: dict[str, tuple[FileChange, ...]]
-    ) -> None:
-        """Those in `counted` are not counted again. Afterwards it holds the asked commits that were counted whole."""
-        self._counted = counted
-        self._known = {commit.sha: counted[commit.sha] for commit in asked if commit.sha in counted}
-        commits = [commit for commit in asked if commit.sha not in counted]
-        size = min(_LARGEST_BATCH, max(50, -(-len(commits) // _WORKERS)))
-        self._amount = len(asked)
-        self._batches = [
-            pool.submit(_read_batch, clone, commits[at : at + size]) for at in range(0, len(commits), size)
-        ]
+    def __init__(self, clone: Clone, pool: Executor) -> None:
+        self._clone, self._pool = clone, pool
+        self._asked: set[str] = set()
+        self._batches: list[Future[Stats]] = []
+
+    def add(self, commits: Iterable[Commit]) -> None:
+        new = [commit for commit in commits if commit.sha not in self._asked]
+        self._asked.update(commit.sha for commit in new)
+        size = min(_LARGEST_BATCH, max(50, -(-len(new) // _WORKERS)))
+        for at in range(0, len(new), size):
+            parents = {commit.sha: commit.parents for commit in new[at : at + size]}
+            self._batches.append(self._pool.submit(count_lines, self._clone, parents))
 
     def stats(self, progress: Callable[[str], None]) -> Stats:
-        total = Stats(dict(self._known))
+        total = Stats()
         for stats in map(Future.result, self._batches):
             total.files |= stats.files
             total.incomplete |= stats.incomplete
-            progress(f"{len(total.files):,} of {self._amount:,} changes")
-        self._counted.clear()
-        self._counted.update((sha, files) for sha, files in total.files.items() if sha not in total.incomplete)
+            progress(f"{len(total.files):,} of {len(self._asked):,} changes")
         return total
 
 
-def _read_batch(clone: Clone, commits: Sequence[Commit]) -> Stats:
-    files = _counted(clone, commits)
-    return Stats(files) if files is not None else _read_around_gaps(clone, commits)
+def count_lines(clone: Clone, commits: ParentsOf) -> Stats:
+    """Each commit against its first parent."""
+    files = _counted(clone, commits) if commits else {}
+    return Stats(files) if files is not None else _count_around_gaps(clone, commits)
 
 
-def _read_around_gaps(clone: Clone, commits: Sequence[Commit]) -> Stats:
+def _count_around_gaps(clone: Clone, commits: ParentsOf) -> Stats:
     """Git gives up at the first missing file, so find those first and ask about the rest."""
     blobs = _blobs(clone, commits)
     present = _present(clone, {blob for paths in blobs.values() for pair in paths.values() for blob in pair})
-    stats, whole = Stats(), []
-    for commit in commits:
-        paths = blobs.get(commit.sha)
+    stats, whole = Stats(), {}
+    for sha, parents in commits.items():
+        paths = blobs.get(sha)
         missing = [path for path, pair in (paths or {}).items() if not present.issuperset(pair)]
         if paths is not None and not missing:
-            whole.append(commit)
+            whole[sha] = parents
             continue
-        others = _counted(clone, [commit], missing) if len(missing) < min(len(paths or ()), 1000) else None
-        counted = others[commit.sha] if others else ()
-        stats.files[commit.sha] = (*counted, *(FileChange(path, 0, 0) for path in (missing if others else paths or ())))
-        stats.incomplete.add(commit.sha)
+        others = _counted(clone, {sha: parents}, missing) if len(missing) < min(len(paths or ()), 1000) else None
+        counted = others[sha] if others else ()
+        stats.files[sha] = (*counted, *(FileChange(path, 0, 0) for path in (missing if others else paths or ())))
+        stats.incomplete.add(sha)
     counts = _counted(clone, whole) or {}
-    stats.incomplete |= {commit.sha for commit in whole} - counts.keys()
+    stats.incomplete |= whole.keys() - counts.keys()
     stats.files |= counts
     return stats
 
 
-def _pairs(commits: Sequence[Commit]) -> Iterator[str]:
-    return (" ".join([commit.sha, *commit.parents[:1]]) for commit in commits)
+def pairs(commits: ParentsOf) -> Iterator[str]:
+    """As `diff-tree` reads them."""
+    return (" ".join([sha, *parents[:1]]) for sha, parents in commits.items())
 
 
-def _counted(
-    clone: Clone, commits: Sequence[Commit], without: Sequence[str] = ()
-) -> dict[str, tuple[FileChange, ...]] | None:
-    finished = clone.attempt(*_NUMSTAT, "--", *(f":(exclude,literal){path}" for path in without), lines=_pairs(commits))
+def _counted(clone: Clone, commits: ParentsOf, without: Sequence[str] = ()) -> dict[str, tuple[FileChange, ...]] | None:
+    finished = clone.attempt(*_NUMSTAT, "--", *(f":(exclude,literal){path}" for path in without), lines=pairs(commits))
     if finished.returncode:
         return None
-    files: dict[str, list[FileChange]] = {commit.sha: [] for commit in commits}
+    files: dict[str, list[FileChange]] = {sha: [] for sha in commits}
     fields = iter(finished.stdout.decode(errors="replace").split("\0")[:-1])
     for entry in fields:
         if "\t" not in entry:
@@ -110,9 +111,9 @@ def _counted(
     return {sha: tuple(changed) for sha, changed in files.items()}
 
 
-def _blobs(clone: Clone, commits: Sequence[Commit]) -> dict[str, dict[str, list[str]]]:
+def _blobs(clone: Clone, commits: ParentsOf) -> dict[str, dict[str, list[str]]]:
     """For each commit, each changed path with the contents that counting its lines needs."""
-    finished = clone.attempt(*_RAW, lines=_pairs(commits))
+    finished = clone.attempt(*_RAW, lines=pairs(commits))
     if finished.returncode:
         return {}  # the clone lacks even the folders
     blobs: dict[str, dict[str, list[str]]] = {}

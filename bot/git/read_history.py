@@ -129,7 +129,8 @@ class _Reading:
             self.asked = [each for each in self.landings if self.asked_start <= each.time < self.end]
         # With its parent missing, a commit would seem to add every file.
         diffed = [commit for each in self.asked for commit in each.diffed if commit.sha not in cut_off]
-        self.counting = Counting(source.clone, diffed, pool, source.counted)
+        self.counting = Counting(source.clone, pool)
+        self.counting.add(diffed)
         self.releases = CloneReleases(source.clone, source.name, tags, walked.commits, side, self.asked_start, self.end)
         wanted = self.asked if part else self._with_neighbours()
         texts = read_messages(source.clone, [commit.sha for each in wanted for commit in described_by(each)])

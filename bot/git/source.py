@@ -2,10 +2,9 @@
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
-from bot.domain.change import FileChange
 from bot.errors import InputError
 from bot.git.clone import Clone
 from bot.git.remote import Remote, cache_folder, cached_clone
@@ -24,8 +23,6 @@ class Source:
     name: str
     url: str | None
     clone: Clone
-    counted: dict[str, tuple[FileChange, ...]] = field(default_factory=dict, compare=False)
-    """The files of the commits that were read last, by commit id. Git is not asked for these again."""
 
 
 def open_sources(texts: Sequence[str | Source], progress: Report = silent, warn: Report = silent) -> list[Source]:

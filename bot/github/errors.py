@@ -8,8 +8,10 @@ from email.utils import mktime_tz, parsedate_tz
 
 from cachetools import TTLCache
 
+from bot.domain.repository_reader import ReadFailed
 
-class GitHubError(Exception):
+
+class GitHubError(ReadFailed):
     pass
 
 
@@ -33,7 +35,7 @@ class NoAccess(GitHubError):
     """GitHub gives no token for the installation: it is suspended or removed."""
 
 
-class Wait(Exception):
+class Wait(ReadFailed):
     """A limit is reached and nothing was written. A `share` is our own limit on one sort of work, not GitHub's."""
 
     def __init__(self, seconds: float, *, share: bool = False) -> None:

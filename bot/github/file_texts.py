@@ -12,7 +12,7 @@ async def read_texts(client: Client, node_id: str, files: Iterable[tuple[str, st
     """By commit and path. The text of a file that is not there is empty."""
     wanted = list(dict.fromkeys(files))
     found = await client.for_each("Texts", node_id, [f"{commit}:{path}" for commit, path in wanted], _FILES_AT_ONCE)
-    return {file: clean_text((each["file"] or {}).get("text") or "") for file, each in zip(wanted, found, strict=True)}
+    return {file: clean_text((each["found"] or {}).get("text") or "") for file, each in zip(wanted, found, strict=True)}
 
 
 async def read_blame(client: Client, node_id: str, sha: str, path: str) -> list[tuple[str, str]]:

@@ -25,11 +25,10 @@ async def list_releases(
     found: dict[str, ListedRelease] = {}
     ends = []
     for name, operation, read in (("tags", "Tags", _of_tag), ("releases", "Releases", _of_release)):
-        page: Json | None = first_pages.get(name)
-        after = None
+        page, after = first_pages.get(name), None
         for _ in range(_MOST_PAGES):
             page = page or (await client.page(operation, repository.node_id, after=after))[name]
-            if page is None:
+            if not page:
                 raise Refused(403, f"this app may not read its {name}")
             listed = [each for node in page["nodes"] if node and (each := read(repository.name, node))]
             wanted = [each for each in listed if name == "releases" or read_tag(each.release.tag)]
@@ -41,7 +40,8 @@ async def list_releases(
             if listed_at and oldest and oldest < listed_at and all(each.release.tag in known for each in wanted):
                 ends.append(oldest)
                 break
-            page, after = None, page["pageInfo"]["endCursor"]
+            after = page["pageInfo"]["endCursor"]
+            page = None
         else:
             ends.append(oldest or datetime.now(UTC))
     return ReleaseList(list(found.values()), max(ends, default=None))

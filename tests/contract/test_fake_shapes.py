@@ -59,6 +59,7 @@ async def test_rest_answers():
         names |= {"ref": repo.head.sha, "issue_number": issue.number, "comment_id": issue.comment("Hello").id}
         names |= {"installation_id": repo.installation.id, "delivery_id": github.webhooks.deliveries[0].id}
         names |= {"pull_number": pull.number, "account_id": pull.author.id, "tree_sha": repo.head.sha}
+        names |= {"basehead": "HEAD...HEAD"}
         bodies = {
             "POST issues": {"title": "New"},
             "PATCH {issue_number}": {"state": "closed"},

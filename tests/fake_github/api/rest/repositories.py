@@ -1,5 +1,7 @@
 """Repositories, commits and people."""
 
+import difflib
+
 from tests.fake_github import shapes
 from tests.fake_github.api.rest.common import REPO, Routes, page_of, repository_of, time_parameter
 from tests.fake_github.refusal import Refusal, inaccessible, not_found
@@ -88,6 +90,24 @@ def get_commit(call):
     }
 
 
+@routes("GET", f"{REPO}/compare/{{basehead}}")
+def compare(call):
+    repo = repository_of(call, "contents")
+    base, head = map(repo.revision, call.params["basehead"].split("..."))
+    if not (base and head):
+        raise not_found()
+    in_base = set(base.ancestry())
+    ahead = [commit for commit in reversed(head.ancestry()) if commit not in in_base]
+    return {
+        **dict.fromkeys(("url", "html_url", "permalink_url", "diff_url", "patch_url"), repo.url),
+        **dict.fromkeys(("base_commit", "merge_base_commit"), describe(base)),
+        **dict.fromkeys(("ahead_by", "total_commits"), len(ahead)),
+        "behind_by": len(in_base - set(head.ancestry())),
+        "status": "ahead" if ahead else "behind",
+        "commits": [describe(commit) for commit in page_of(call, ahead)],
+    }
+
+
 @routes("GET", f"{REPO}/git/trees/{{tree_sha}}")
 def get_tree(call):
     """Always as if `recursive`, and with the files only."""
@@ -101,7 +121,8 @@ def get_tree(call):
 def list_pull_files(call):
     if not (pull := repository_of(call, "pull_requests").pulls.get(int(call.params["pull_number"]))):
         raise not_found()
-    return [describe_file(pull.commits[-1], file) for file in page_of(call, pull.files[:MOST_FILES])]
+    base = next(iter(pull.commits[0].parents), None)
+    return [describe_file(pull.commits[-1], file, base) for file in page_of(call, pull.files[:MOST_FILES])]
 
 
 def account_of(commit):
@@ -128,7 +149,15 @@ def describe(commit):
     }
 
 
-def describe_file(commit, file):
+def patch(commit, file, base):
+    """Real hunks where the file has a text. `base` is what a pull request's branch began at."""
+    base = base or next(iter(commit.parents), None)
+    sides = [getattr(each and each.at(file.path), "content", b"") for each in (base, commit)]
+    lines = difflib.unified_diff(*(side.decode(errors="replace").splitlines() for side in sides), lineterm="")
+    return "\n".join(list(lines)[2:]) or f"@@ -1,{file.deleted} +1,{file.added} @@"
+
+
+def describe_file(commit, file, base=None):
     return {
         "sha": digest(commit.sha, file.path),
         "filename": file.path,
@@ -136,6 +165,6 @@ def describe_file(commit, file):
         "additions": file.added,
         "deletions": file.deleted,
         "changes": file.added + file.deleted,
-        "patch": f"@@ -1,{file.deleted} +1,{file.added} @@",
+        "patch": patch(commit, file, base),
         **dict.fromkeys(("blob_url", "raw_url", "contents_url"), commit.url),
     }

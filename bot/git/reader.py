@@ -1,0 +1,168 @@
+"""A clone's answers about its files, diffs and tags. It never waits, so `answer` runs it without an event loop."""
+
+import re
+from collections.abc import Collection, Coroutine, Iterable, Sequence
+from datetime import datetime
+from functools import cached_property
+from typing import Any, TypeVar
+
+from bot.domain.change import Change, FileChange, Release
+from bot.domain.repository_reader import Diff, ListedCommit, NoText, Place, is_place, is_revision, text_of
+from bot.git.clone import Clone
+from bot.git.numstat import DIFF_TREE, ParentsOf, count_lines, pairs
+from bot.git.refs import counted_branches
+from bot.git.source import Source
+from bot.history.clean_values import clean_text, moment
+from bot.history.release_tags import read_tag
+from bot.text.descriptions import read_description
+
+_T = TypeVar("_T")
+_TAG_FIELDS = ("refname:strip=2", "creatordate:unix", "*objecttype", "*objectname", "objectname", "contents")
+_SIGNATURE = re.compile(r"^-----BEGIN [A-Z ]+-----$.*", re.M | re.S)
+_FEWEST_WORDS_OF_PROSE = 6
+_PATCHED_PATH = re.compile(r'^(?:\+\+\+ "?b|--- "?a)/(.*?)"?\t?$', re.M)
+
+
+def answer(asking: Coroutine[Any, Any, _T]) -> _T:
+    """The result of a coroutine that awaits only a CloneReader. It works inside a running event loop too."""
+    try:
+        asking.send(None)
+    except StopIteration as finished:
+        result: _T = finished.value
+        return result
+    raise RuntimeError("it waited for something other than a clone")
+
+
+class CloneReader:
+    def __init__(self, source: Source) -> None:
+        self._clone, self._name = source.clone, source.name
+
+    async def description(self) -> str:
+        """The README's first paragraph that names the project."""
+        [readme] = (await self.files([("HEAD", "README.md")])).values()
+        name = self._name.rpartition("/")[2].casefold()
+        texts = (passage.text for passage in read_description(text_of(readme)).passages)
+        prose = (text for text in texts if len(text.split()) >= _FEWEST_WORDS_OF_PROSE and "][" not in text)
+        return next((text for text in prose if name in text.casefold()), "")
+
+    async def files(self, places: Iterable[Place]) -> dict[Place, str | NoText]:
+        return {place: self._file(place) for place in dict.fromkeys(places)}
+
+    async def folders(self, places: Iterable[Place]) -> dict[Place, list[str] | None]:
+        return {place: self._folder(place) for place in dict.fromkeys(places)}
+
+    async def paths(self, revision: str) -> list[str]:
+        commit = self._commit(revision)
+        listing = commit and self._clone.ask("ls-tree", "-r", "-z", "--name-only", commit)
+        return listing.split("\0")[:-1] if listing else []
+
+    async def diff(self, change: Change, paths: Collection[str] = ()) -> Diff:
+        is_rebased = bool(change.branch_commits) and change.branch_commits[-1].sha == change.sha
+        first = change.branch_commits[0].sha if is_rebased else change.sha
+        base = self._clone.ask("rev-parse", "--verify", "--quiet", f"{first}^")
+        return read_diffs(self._clone, {change.sha: [base] if base else []}, paths)[change.sha]
+
+    async def commit_diffs(self, shas: Sequence[str]) -> dict[str, Diff]:
+        return read_diffs(self._clone, self._parents(shas))
+
+    async def changed_files(self, shas: Sequence[str]) -> dict[str, Sequence[FileChange]]:
+        return dict(count_lines(self._clone, self._parents(shas)).files)
+
+    async def commit_at(self, moment: datetime, branch: str = "HEAD") -> str | None:
+        named = (each.tip for each in counted_branches(self._clone, [branch]) if each.name == branch)
+        tip = self._head if branch == "HEAD" else next(named, None)
+        before = f"--min-age={int(moment.timestamp()) - 1}"
+        return (tip and self._clone.ask("rev-list", "--first-parent", "--max-count=1", before, tip)) or None
+
+    async def tags(self) -> list[Release]:
+        return [tag for tag in self.all_tags if read_tag(tag.tag)]
+
+    async def release_texts(self, tags: Sequence[str]) -> list[str]:
+        return [self._tags[tag][1] if tag in self._tags else "" for tag in tags]
+
+    async def commits_between(self, base: str, last: str, most: int = 500) -> list[ListedCommit] | None:
+        start, end = self._commit(base), self._commit(last)
+        listing = start and end and self._clone.ask("rev-list", "--reverse", "--timestamp", end, f"^{start}")
+        if listing is None:
+            return None
+        times = {sha: int(time) for time, sha in map(str.split, listing.splitlines()[:most])}
+        messages = read_messages(self._clone, list(times))
+        return [ListedCommit(sha, messages[sha].strip(), moment(time)) for sha, time in times.items()]
+
+    @cached_property
+    def all_tags(self) -> list[Release]:
+        """Oldest first, also those that name no version."""
+        return sorted((release for release, _ in self._tags.values()), key=lambda release: release.published_at)
+
+    @cached_property
+    def _tags(self) -> dict[str, tuple[Release, str]]:
+        """Each with its message."""
+        layout = "".join(f"%({field})%00" for field in _TAG_FIELDS)
+        fields = self._clone.read("for-each-ref", f"--format={layout}", "refs/tags/").split("\0")
+        found = {}
+        for ref, seconds, kind, target, own, message in zip(*[iter(fields)] * len(_TAG_FIELDS), strict=False):
+            name = ref.strip()
+            # A tag can be made of another tag.
+            sha = self._clone.ask("rev-parse", f"{own}^{{}}") if kind == "tag" else target or own
+            if sha and seconds.isdigit():
+                version = read_tag(name)
+                release = Release(self._name, name, moment(int(seconds)), bool(version and version.prerelease), sha)
+                found[name] = release, clean_text(_SIGNATURE.sub("", message)) if target else ""
+        return found
+
+    @cached_property
+    def _head(self) -> str | None:
+        return next((branch.tip for branch in counted_branches(self._clone)), None)
+
+    def _commit(self, revision: str) -> str | None:
+        """No other branch can be named: one in a work tree may never have been pushed."""
+        name = revision.removesuffix("^")
+        if not is_revision(revision):
+            return None
+        sha = self._head if name == "HEAD" else self._tags[name][0].sha if name in self._tags else name
+        return sha + revision.removeprefix(name) if sha and re.fullmatch("[0-9a-f]{7,64}", sha) else None
+
+    def _file(self, place: Place) -> str | NoText:
+        commit = is_place(place) and self._commit(place[0])
+        if not commit:
+            return NoText.MISSING
+        if (text := self._clone.file(commit, place[1])) is not None:
+            return NoText.NOT_UTF8 if "\0" in text else text
+        listed = self._clone.ask("ls-tree", commit, "--", f":(literal){place[1].rstrip('/')}")
+        return NoText.UNAVAILABLE if listed and place[1] and listed.split()[1] == "blob" else NoText.MISSING
+
+    def _folder(self, place: Place) -> list[str] | None:
+        commit = is_place(place) and self._commit(place[0])
+        listing = commit and self._clone.ask("ls-tree", "-z", f"{commit}:{place[1].strip('/')}")
+        if not listing:
+            return None
+        entries = (entry.split("\t", 1) for entry in listing.split("\0")[:-1])
+        return sorted(f"{name}/" if " tree " in kind else name for kind, name in entries)
+
+    def _parents(self, shas: Sequence[str]) -> dict[str, list[str]]:
+        listing = self._clone.read("rev-list", "--no-walk=unsorted", "--parents", "--stdin", lines=shas) if shas else ""
+        return {sha: parents for sha, *parents in map(str.split, listing.splitlines())}
+
+
+def read_messages(clone: Clone, shas: Sequence[str]) -> dict[str, str]:
+    if not shas:
+        return {}
+    fields = clone.read("rev-list", "--no-walk=unsorted", "--format=%x00%B%x00", "--stdin", lines=shas).split("\0")
+    return {header.split()[1]: text for header, text in zip(fields[::2], fields[1::2], strict=False)}
+
+
+def read_diffs(clone: Clone, parents: ParentsOf, paths: Collection[str] = ()) -> dict[str, Diff]:
+    """Each of these commits against its first parent. Git stops at the first file whose content the clone lacks."""
+    diffs: dict[str, Diff] = {sha: {} for sha in parents}
+    literals = [f":(literal){path}" for path in paths if is_place(("HEAD", path))]
+    if not parents or (paths and not literals):
+        return diffs
+    options = ("--patch", "--no-color", "--unified=3", "-M", "-l1000")
+    text = clone.attempt(*DIFF_TREE, *options, "--", *literals, lines=pairs(parents)).stdout.decode(errors="replace")
+    _, *commits = re.split(r"(?:^|(?<=\n))([0-9a-f]{40,64})\n", text)
+    for sha, patches in zip(commits[::2], commits[1::2], strict=True):
+        for patch in f"\n{patches}".split("\ndiff --git ")[1:]:
+            header, mark, hunks = patch.partition("\n@@")
+            if mark:
+                diffs[sha][_PATCHED_PATH.findall(header)[-1]] = clean_text(f"@@{hunks}").removesuffix("\n")
+    return diffs
