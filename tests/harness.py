@@ -16,6 +16,7 @@ from datetime import timedelta
 
 from sqlalchemy import select
 
+from bot.app.operate.report import report
 from bot.config.settings import load_settings
 from bot.jobs.build_pool import BuildPool, respond
 from bot.jobs.service import Service
@@ -108,8 +109,9 @@ class Bot:
         return await self.read(lambda connection: connection.execute(select(getattr(tables, table))).all())
 
     async def report(self):
-        [only] = await self.service.report()
-        return only
+        """Of the only installation, with its problems as text."""
+        [only] = (await self.read(report, self.service.settings, self.now())).installations
+        return only.model_copy(update={"problems": list(map(str, only.problems))})
 
     def _is_idle(self, connection):
         soon = self.now() + timedelta(seconds=3)

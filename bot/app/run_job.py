@@ -10,6 +10,7 @@ from sqlalchemy.exc import SQLAlchemyError
 from bot import logs, metrics
 from bot.app import outdated_posts
 from bot.app.answer.answer_job import acknowledge, answer
+from bot.app.operate.retry import verify
 from bot.app.publish.forgotten_posts import retract_found, search
 from bot.app.publish.plan_job import plan
 from bot.app.publish.publish_job import publish, retract
@@ -52,6 +53,7 @@ HANDLERS: dict[str, Handler] = {
     "retract": retract,
     "retract_found": retract_found,
     "search": search,
+    "verify": verify,
     "backfill": backfill,
     "analyse": analyse,
 }

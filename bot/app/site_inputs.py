@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 from sqlalchemy import Connection
 
-from bot.app.admin.server_database import stored
 from bot.app.digest_inputs import for_all_time
 from bot.app.installation_config import load_installation_config
 from bot.app.privacy import Audience
@@ -14,6 +13,7 @@ from bot.domain.change import History, Person
 from bot.domain.corrections import Corrections
 from bot.errors import InputError
 from bot.store import installations, people, preferences, repositories
+from bot.store.migrate import existing_database
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class Export:
 
 
 def read_organization(settings: Settings, login: str, *, include_private: bool) -> Export:
-    with stored(settings) as database, database.transaction(write=False) as connection:
+    with existing_database(settings.database_url) as database, database.transaction(write=False) as connection:
         return _read(connection, login, include_private, settings.github_server_url)
 
 

@@ -3,6 +3,7 @@
 Each imports its module only when it runs, so that help and a mistyped flag answer at once.
 """
 
+import sys
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -48,7 +49,7 @@ def _worker(
     port: Annotated[int | None, typer.Option(help="Serve /healthz and /metrics on this port.")] = None,
 ) -> None:
     """Run jobs without taking webhooks."""
-    from bot.cli.worker import worker
+    from bot.cli.serve import worker
 
     worker(host, port)
 
@@ -155,9 +156,11 @@ def _check_config(
     ] = False,
 ) -> None:
     """Validate a digest.yml."""
-    from bot.cli.check_config import check_config
+    from bot.config.load_digest_yml import read_file
 
-    check_config(file, repository)
+    for warning in read_file(file, organization=not repository).warnings:
+        print(f"digestbot: warning: {file}: {warning}", file=sys.stderr)
+    print(f"{file} is valid")
 
 
 @app.command("doctor")
@@ -167,7 +170,7 @@ def _doctor(
     ] = None,
 ) -> None:
     """Check a deployment, and say how to fix what fails."""
-    from bot.cli.doctor import doctor
+    from bot.cli.reports import doctor
 
     doctor(send_test)
 
@@ -181,7 +184,7 @@ def _status(
     form: Annotated[Literal["text", "json"], typer.Option("--format", help="JSON is never shortened.")] = "text",
 ) -> None:
     """Show what is posted, due, skipped or failing."""
-    from bot.cli.status import status
+    from bot.cli.reports import status
 
     status(month, everything, form)
 
@@ -189,7 +192,7 @@ def _status(
 @app.command("admin-link")
 def _admin_link() -> None:
     """Print a fresh link to the admin page."""
-    from bot.cli.admin_link import admin_link
+    from bot.cli.serve import admin_link
 
     admin_link()
 
@@ -206,7 +209,7 @@ def _plan(
     form: Annotated[Literal["text", "json"], typer.Option("--format")] = "text",
 ) -> None:
     """Show what would be posted and sent next, and write nothing."""
-    from bot.cli.plan import plan
+    from bot.cli.reports import plan
 
     plan(config, repository, owner, form)
 
@@ -214,7 +217,7 @@ def _plan(
 @app.command("retry")
 def _retry() -> None:
     """Try failed jobs, failed or unclear messages, and last month's skipped digests again."""
-    from bot.cli.retry import retry
+    from bot.cli.maintenance import retry
 
     retry()
 
@@ -225,7 +228,7 @@ def _backup(
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the file if it exists.")] = False,
 ) -> None:
     """Copy the database to a file, even while in use."""
-    from bot.cli.backup import backup
+    from bot.cli.maintenance import backup
 
     backup(file, overwrite)
 
@@ -235,7 +238,7 @@ def _copy_database(
     target: Annotated[str, typer.Argument(metavar="URL", help="An empty database: postgresql://USER@HOST/NAME.")],
 ) -> None:
     """Copy the SQLite database to PostgreSQL."""
-    from bot.cli.copy_database import copy_database
+    from bot.cli.maintenance import copy_database
 
     copy_database(target)
 

@@ -1,10 +1,10 @@
 from collections.abc import Iterator
 
-from bot.app.admin.server_database import stored
-from bot.app.admin.terminal import show
 from bot.app.operate.erasure import Erasure, erase_person
 from bot.app.runtime import real_time
+from bot.cli.options import show
 from bot.config.settings import load_settings
+from bot.store.migrate import existing_database
 from bot.writing.spans import counted
 
 _REMAINS = (
@@ -17,7 +17,7 @@ _REMAINS = (
 
 
 def erase(who: str, dry_run: bool) -> None:
-    with stored(load_settings()) as database:
+    with existing_database(load_settings().database_url) as database:
         erasure = erase_person(database, who, real_time(), dry_run=dry_run)
     show([*_summary(erasure, dry_run), *_REMAINS])
 

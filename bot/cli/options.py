@@ -1,6 +1,6 @@
-"""Options that several commands take."""
+"""What several commands share: options, and printing for a terminal."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Annotated
 
@@ -35,6 +35,12 @@ def check_choice(option: str, value: str | None, choices: Sequence[str]) -> None
 def check_order(since: Month | None, until: Month | None) -> None:
     if since and until and since > until:
         raise InputError(f"the first month, {since}, is after the last, {until}")
+
+
+def show(lines: Iterable[str]) -> None:
+    """They quote names, files and GitHub's messages, which must not be able to steer a terminal."""
+    for line in lines:
+        print("".join(each if each.isprintable() else " " for each in line), flush=True)
 
 
 def period_text(period: str | None, month: str | None) -> str | None:

@@ -112,6 +112,11 @@ def is_loopback(host: str) -> bool:
         return host == "localhost"
 
 
+def is_local(address: str) -> bool:
+    host = URL(address).host or ""
+    return is_loopback(host) or host in ("0.0.0.0", "::")
+
+
 def channel_name(typed: str) -> str:
     """`send: [team-a]` means CHANNELS__TEAM_A__URL, since a shell allows no hyphen in a name."""
     return typed.lower().replace("-", "_")

@@ -144,6 +144,13 @@ class Settings(ModelSettings):
         return channel if channel and channel.owner.lower() == owner.lower() else None
 
     @property
+    def webhook_url(self) -> str | None:
+        """None if GitHub could not reach it: a manifest that names localhost is refused."""
+        if not self.public_url or (addresses.is_local(self.public_url) and not addresses.is_local(self.github_api_url)):
+            return None
+        return f"{self.public_url}/webhook"
+
+    @property
     def configured(self) -> bool:
         return self.app_id is not None and self.private_key is not None
 

@@ -8,7 +8,6 @@ from typing import Self
 from apscheduler.schedulers.asyncio import AsyncIOScheduler
 
 from bot import logs
-from bot.app.admin.installation_report import InstallationReport, report
 from bot.app.operate.admin_links import Tokens
 from bot.app.runtime import Clock, Deployment, Runtime, real_time
 from bot.app.sync.follow_installations import require_same_app
@@ -73,9 +72,6 @@ class Service:
     def wake(self) -> None:
         if self.sweep:
             self.sweep.wake()
-
-    async def report(self) -> list[InstallationReport]:
-        return await self.db.read(report, self.now())
 
     def _runner(self, scheduler: AsyncIOScheduler) -> Runner:
         if self.db.file:

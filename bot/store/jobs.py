@@ -28,6 +28,7 @@ LANES = {
     "retract": "privacy",
     "retract_found": "privacy",
     "search": "search",
+    "verify": "search",
     "backfill": "history",
     "analyse": "history",
 }

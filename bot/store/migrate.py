@@ -36,14 +36,19 @@ def open_database(url: str) -> Database:
     return database
 
 
-def open_existing(url: str) -> Database:
+@contextmanager
+def existing_database(url: str) -> Iterator[Database]:
     """For commands that would otherwise make an empty database in the wrong place, and report on that."""
     parsed = make_url(url)
     if parsed.get_backend_name() == "sqlite" and not Path(parsed.database or "").is_file():
         raise InputError(
             f"there is no database at {parsed.database}; set DATA_DIR or DATABASE_URL as the server has it"
         )
-    return open_database(url)
+    try:
+        with closing(open_database(url)) as database:
+            yield database
+    except DBAPIError as error:
+        raise InputError(f"the database failed: {str(error.orig).splitlines()[0]}") from None
 
 
 @contextmanager

@@ -4,28 +4,30 @@ import asyncio
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from aiohttp import web
-from sqlalchemy import Connection
 from yarl import URL
 
-from bot.app.admin.digest_preview import preview
-from bot.app.admin.doctor_deployment import examine
-from bot.app.admin.doctor_findings import Finding
-from bot.app.admin.forecast import forecast
-from bot.app.admin.installation_report import PostReport
-from bot.app.admin.overview import Overview, overview
-from bot.app.admin.retry_waiting import Retried, retry_waiting
+from bot.app.operate.doctor import Finding, check_github, check_server
+from bot.app.operate.forecast import forecast
+from bot.app.operate.preview import preview
+from bot.app.operate.report import DigestStatus, Status, report
+from bot.app.operate.retry import Retried, check_everything, look_for_installations, look_for_news
 from bot.errors import InputError
 from bot.history.person_names import folded
 from bot.jobs.service import Service
-from bot.store import installations, jobs
+from bot.store import jobs
 from bot.web.pages import Access, page_address, render, see, whole_page
-from bot.web.registration import webhook_address
 
 _LONGEST_CHECK = 120
 _LONGEST_NAME = 300
+_CHECK_AGAIN_AFTER = timedelta(seconds=30)
+KINDS = {"organization": "Organisation", "team": "Teams", "repository": "Repositories", "contributor": "Contributors"}
+STATES = ("failed", "due", "posted", "skipped", "gone")
+_ROWS_OF_EACH_KIND = 12
+_ROWS_OF_ONE_KIND = 100
+_LONGEST_SEARCH = 100
 
 
 @dataclass
@@ -34,9 +36,23 @@ class Check:
 
     at: datetime
     retried: Retried
-    before: Overview
-    findings: list[Finding] = field(default_factory=list)
-    is_done: bool = False
+    before: Status
+    of_server: list[Finding] = field(default_factory=list)
+    of_github: list[Finding] = field(default_factory=list)
+    done_at: datetime | None = None
+
+    @property
+    def findings(self) -> list[Finding]:
+        return [*self.of_server, *self.of_github]
+
+    @property
+    def met_an_outage(self) -> bool:
+        return any(finding.may_pass for finding in self.of_github)
+
+    def failures_beyond(self, status: Status) -> list[Finding]:
+        """An installation's own problems are left to the status, which stays up to date."""
+        logins = {each.login for each in status.installations}
+        return [each for each in self.findings if each.verdict == "FAILED" and each.topic not in logins]
 
 
 class AdminPage:
@@ -49,14 +65,15 @@ class AdminPage:
 
     async def show(self, request: web.Request, *, secret_shared: bool) -> web.Response:
         settings = self._service.settings
-        found = await self._service.db.read(overview, self._service.now())
+        await self._keep_up()
+        found = await self._service.db.read(report, settings, self._service.now())
         return render(
             "admin",
             page=self._page(request),
             state=self._access.state(request),
             server=settings.github_server_url,
             server_name=URL(settings.github_server_url).host,
-            webhook=webhook_address(settings),
+            webhook=settings.webhook_url,
             secret_shared=secret_shared,
             data_dir=settings.data_dir,
             overview=found,
@@ -64,6 +81,7 @@ class AdminPage:
             kinds=KINDS,
             states=STATES,
             check=self._check,
+            failures=self._check.failures_beyond(found) if self._check else [],
         )
 
     async def preview(self, request: web.Request) -> web.Response:
@@ -87,18 +105,17 @@ class AdminPage:
 
     async def installed(self, request: web.Request) -> web.Response:
         if self._service.settings.configured:
-            await self._service.db.write(_look_for_installations, self._service.now())
+            await self._service.db.write(look_for_installations, self._service.now())
             self._service.wake()
         return see(self._page(request))
 
     async def check(self, request: web.Request) -> web.Response:
-        """Without webhooks, a new repository or digest.yml would otherwise wait for the hourly listing."""
         service = self._service
         if not service.settings.configured:
             return render("locked", status=403)
         now = service.now()
-        before = await service.db.read(overview, now)
-        retried = await service.db.write(_ask_again, now)
+        before = await service.db.read(report, service.settings, now)
+        retried = await service.db.write(check_everything, now)
         service.wake()
         await self.close()
         self._check = Check(now, retried, before)
@@ -110,46 +127,42 @@ class AdminPage:
             self._checking.cancel()
             await asyncio.wait([self._checking])
 
+    async def _keep_up(self) -> None:
+        """While someone watches, what no webhook would tell is looked for, and so is the end of an outage."""
+        service, check = self._service, self._check
+        if not service.settings.webhook_url:
+            await service.db.write(look_for_news, service.now())
+        is_stale = check and check.done_at and service.now() - check.done_at > _CHECK_AGAIN_AFTER
+        if check and is_stale and check.met_an_outage and self._checking and self._checking.done():
+            self._checking = asyncio.create_task(self._examine(check))
+
     async def _examine(self, check: Check) -> None:
-        settings = self._service.settings
+        service = self._service
+        had_outage = check.met_an_outage
+        found: list[Finding] = []
         try:
             async with asyncio.timeout(_LONGEST_CHECK):
-                async for finding in examine(settings, webhook_address(settings)):
-                    check.findings.append(finding)
+                if not check.done_at:
+                    check.of_server = [finding async for finding in check_server(service.settings)]
+                async for finding in check_github(service.settings, service.now(), with_record=False):
+                    found.append(finding)
         except TimeoutError:
             text = f"The checks were not done after {_LONGEST_CHECK} seconds."
-            check.findings.append(Finding("warning", "Checks", text, "`digestbot doctor` runs them with no limit."))
+            found.append(Finding("warning", "Checks", text, "`digestbot doctor` runs them with no limit."))
         finally:
-            check.is_done = True
+            check.of_github, check.done_at = found, service.now()
+        if had_outage and not check.met_an_outage:
+            await service.db.write(jobs.retry_failed, service.now())
 
     def _page(self, request: web.Request) -> URL:
         return page_address(request, self._service.settings.public_url)
-
-
-def _look_for_installations(connection: Connection, now: datetime) -> None:
-    jobs.enqueue(connection, "discover", ["app"], jobs.APP, now)
-
-
-def _ask_again(connection: Connection, now: datetime) -> Retried:
-    retried = retry_waiting(connection, now)
-    _look_for_installations(connection, now)
-    for each in installations.every(connection):
-        jobs.enqueue(connection, "survey", [each.id], each.id, now)
-    return retried
-
-
-KINDS = {"organization": "Organisation", "team": "Teams", "repository": "Repositories", "contributor": "Contributors"}
-STATES = ("failed", "due", "posted", "skipped", "gone")
-_ROWS_OF_EACH_KIND = 12
-_ROWS_OF_ONE_KIND = 100
-_LONGEST_SEARCH = 100
 
 
 @dataclass(frozen=True)
 class Group:
     kind: str
     heading: str
-    rows: list[PostReport]
+    rows: list[DigestStatus]
     count: int
     next_row: int | None
 
@@ -162,7 +175,7 @@ class Listing:
     groups: list[Group]
 
     @classmethod
-    def of(cls, overview: Overview, query: Mapping[str, str]) -> "Listing":
+    def of(cls, overview: Status, query: Mapping[str, str]) -> "Listing":
         search = query.get("q", "")[:_LONGEST_SEARCH].strip()
         kind = query.get("kind", "") if query.get("kind") in KINDS else ""
         state = query.get("show", "") if query.get("show") in STATES else ""
@@ -170,9 +183,9 @@ class Listing:
         first = int(typed) if kind and typed.isdecimal() and len(typed) < 10 else 0
         last = first + (_ROWS_OF_ONE_KIND if kind else _ROWS_OF_EACH_KIND)
 
-        found: dict[str, list[PostReport]] = defaultdict(list)
-        for post in sorted(overview.posts, key=lambda post: STATES.index(post.shown_state)):
-            if kind in ("", post.kind) and state in ("", post.shown_state) and _matches(post, search):
+        found: dict[str, list[DigestStatus]] = defaultdict(list)
+        for post in sorted(overview.posts, key=lambda post: STATES.index(post.state)):
+            if kind in ("", post.kind) and state in ("", post.state) and _matches(post, search):
                 found[post.kind].append(post)
         groups = [
             Group(name, heading, rows[first:last], len(rows), last if rows[last:] else None)
@@ -185,6 +198,8 @@ class Listing:
         return {name: value for name, value in ({"q": self.search, "show": self.state} | changes).items() if value}
 
 
-def _matches(post: PostReport, search: str) -> bool:
-    text = folded(f"{post.subject} {post.period.label} {post.period} {post.reason or ''}")
-    return all(word in text for word in folded(search).split())
+def _matches(post: DigestStatus, search: str) -> bool:
+    """A word may be any part of a name, but only the start of another word: `12` is not in `2026-12`."""
+    subject = folded(post.subject)
+    others = folded(f"{post.label} {post.period} {post.reason or ''}").replace("`", "").split()
+    return all(word in subject or any(each.startswith(word) for each in others) for word in folded(search).split())

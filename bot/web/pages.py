@@ -1,12 +1,13 @@
 """What the pages under /setup share: their HTML and headers, and who may see them."""
 
 import secrets
+import sys
 from collections.abc import Awaitable, Callable, Sequence
 from datetime import UTC
+from pathlib import Path
 from typing import Any
 
 from aiohttp import web
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 from markupsafe import Markup, escape
@@ -14,12 +15,10 @@ from yarl import URL
 
 from bot.app.operate.admin_links import Purpose, Tokens
 from bot.jobs.service import Service
-from bot.resources import TEMPLATES
+from bot.resources import templates
 from bot.writing.spans import counted
 
-_TEMPLATES = Environment(
-    loader=FileSystemLoader(TEMPLATES), autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
-)
+_TEMPLATES = templates("")
 _MARKDOWN = MarkdownIt("zero", {"html": True}).enable(["backticks", "entity", "escape", "html_inline"])
 _CODE_TAGS = ("<code>", "</code>", "<!---->")  # the only HTML that bot.render.markdown_escaping writes
 
@@ -36,9 +35,16 @@ _TEMPLATES.filters["counted"] = counted
 _TEMPLATES.filters["in_utc"] = lambda moment: f"{moment.astimezone(UTC):%d %B at %H:%M} UTC".removeprefix("0")
 
 
+def _own_command() -> str:
+    """As it was started from a checkout, where `digestbot` is not on the PATH. Strangers see it, so it is relative."""
+    program = Path(sys.argv[0]).absolute()
+    is_in_checkout = program.name == "digestbot" and program.is_relative_to(Path.cwd())
+    return str(program.relative_to(Path.cwd())) if is_in_checkout else "digestbot"
+
+
 def render(name: str, *, status: int = 200, **values: Any) -> web.Response:
     nonce = secrets.token_urlsafe(12)
-    html = _TEMPLATES.get_template(f"setup/{name}.html").render(nonce=nonce, **values)
+    html = _TEMPLATES.get_template(f"setup/{name}.html").render(nonce=nonce, command=_own_command(), **values)
     return _response(html, status, f"style-src 'nonce-{nonce}'; script-src 'nonce-{nonce}'; connect-src 'self'")
 
 

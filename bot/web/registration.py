@@ -4,7 +4,6 @@ import asyncio
 import logging
 import secrets
 from contextlib import suppress
-from ipaddress import ip_address
 from typing import Annotated, Any, Literal
 
 import aiohttp
@@ -41,24 +40,9 @@ class Registration(BaseModel, hide_input_in_errors=True):
     webhook_secret: str | None = None
 
 
-def webhook_address(settings: Settings) -> str | None:
-    """None if GitHub could not reach it: a manifest that names localhost is refused."""
-    if not settings.public_url or (_is_local(settings.public_url) and not _is_local(settings.github_api_url)):
-        return None
-    return f"{settings.public_url}/webhook"
-
-
-def _is_local(address: str) -> bool:
-    host = URL(address).host or ""
-    try:
-        return ip_address(host).is_loopback or ip_address(host).is_unspecified
-    except ValueError:
-        return host == "localhost"
-
-
 def manifest(settings: Settings, page: URL) -> dict[str, Any]:
     published: dict[str, Any] = yaml.safe_load(APP_MANIFEST.read_bytes())
-    webhook = webhook_address(settings)
+    webhook = settings.webhook_url
     return published | {
         "name": f"{published['name']} {secrets.token_hex(2)}",  # each name can be taken once on all of GitHub
         "url": settings.github_server_url,
@@ -127,7 +111,7 @@ class Registering:
             state=self._access.state(request),
             server=server,
             server_name=URL(server).host,
-            webhook=webhook_address(settings),
+            webhook=settings.webhook_url,
             manifest=manifest(settings, self._page(request)),
             host_is_open=self._host_is_open(),
             mistyped=mistyped,

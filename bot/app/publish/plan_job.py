@@ -4,12 +4,10 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import Connection
 
+from bot.app.problems import Problems, named_channels
 from bot.app.publish import problem_notices
 from bot.app.publish.due_digests import Plan, decide
-from bot.app.publish.idle_settings import empty_hub
-from bot.app.publish.problems import configuration_problems
 from bot.app.runtime import Deployment, Outdated
-from bot.app.send.channel_problems import channel_problems, named_channels
 from bot.app.send.due_deliveries import end_doubt, offer_newest
 from bot.app.sync.read_repository import ask_recheck, want_since
 from bot.config.settings import Settings
@@ -48,16 +46,10 @@ def _carry_out(connection: Connection, settings: Settings, plan: Plan, now: date
             installations.change(connection, installation, schedules=progress)
         elif plan.repos[id_].schedules != progress:
             repositories.change(connection, id_, schedules=progress)
-    repos = plan.repos.values()
-    if named_channels(plan.installed, repos):
+    if named_channels(plan.installed, plan.repos.values()):
         offer_newest(connection, installation, now, "skipped")
     end_doubt(connection, plan.installed.installation, now)
-    problems = [
-        *configuration_problems(plan.installed, repos),
-        *channel_problems(connection, settings, plan.installed, repos),
-    ]
-    if not plan.installed.installation.config_predates_upgrade:
-        problems += empty_hub(connection, plan.installed, repos, now)
+    problems = Problems(connection, settings, plan.installed, plan.repos, now).for_notices()
     problem_notices.set_configuration(connection, installation, problems, now)
 
 

@@ -8,11 +8,12 @@ from sqlalchemy import Connection
 from bot.app import outdated_posts
 from bot.app.installation_config import holds_defaults
 from bot.app.privacy import Audience
+from bot.app.problems import Problem
 from bot.app.publish import missing_posts
 from bot.app.publish.destination import Target, locate
 from bot.app.publish.post_once import Delivery
 from bot.app.publish.privacy_check import clear
-from bot.app.publish.problems import Problem, can_hold_posts
+from bot.app.publish.problems import can_hold_posts
 from bot.app.runtime import Outdated, Runtime
 from bot.channels import markers
 from bot.channels.boards import Gone, NoSuchCategory
@@ -35,9 +36,11 @@ def is_notice(key: str) -> bool:
 
 def set_configuration(connection: Connection, installation: int, problems: Iterable[Problem], now: datetime) -> None:
     """These are all the problems with digest.yml files, so any other is solved."""
-    current = {_key(problem.repo, problem.topic): problem for problem in problems}
-    for key, problem in current.items():
-        _set(connection, problem.repo, key, problem.text, now)
+    current = set()
+    for problem in problems:
+        if place := problem.notice_in:
+            current.add(key := _key(place, problem.topic))
+            _set(connection, place, key, problem.text, now)
     for notice in posts.notices(connection, installation):
         if notice.reason and notice.key not in current and not notice.key.endswith(_POSTING):
             posts.set_reason(connection, notice.key, None)

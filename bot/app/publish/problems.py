@@ -1,43 +1,11 @@
-"""What keeps an installation's digests from being posted, in words that name the fix."""
+"""Why a repository cannot take a digest or a draft, in words that name the fix."""
 
-from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from collections.abc import Collection
 
-from bot.app.installation_config import InstallationConfig, holds_defaults
-from bot.app.privacy import Audience
+from bot.app.installation_config import InstallationConfig
 from bot.config.digest_yml import Medium
-from bot.domain.github_records import ConfigText
 from bot.render.markdown_escaping import code
 from bot.store.repositories import Repo
-
-
-@dataclass(frozen=True)
-class Problem:
-    topic: str
-    repo: Repo
-    """Where those who can fix it will look."""
-    text: str
-    """Markdown."""
-
-
-def configuration_problems(installed: InstallationConfig, repos: Collection[Repo]) -> Iterator[Problem]:
-    if not (home := home_of_notices(repos)):
-        return
-    if file := installed.installation.config:
-        if error := installed.config_error():
-            yield Problem(
-                "defaults", home, _invalid(f"{installed.installation.login}/.github", file, error, "All digests")
-            )
-            return
-        yield from _of_places(installed, home, repos)
-    for repo in repos:
-        if repo.config and (error := installed.config_error(repo)):
-            yield Problem("config", repo, _invalid(repo.name, repo.config, error, "Digests"))
-
-
-def home_of_notices(repos: Collection[Repo]) -> Repo | None:
-    """A public .github repository is read even when the app is not installed on it."""
-    return next(filter(holds_defaults, repos), None) or next(filter(can_hold_posts, repos), None)
 
 
 def can_hold_posts(repo: Repo) -> bool:
@@ -79,31 +47,10 @@ def hub_problem(installed: InstallationConfig) -> str | None:
     return _missing("hub", installed.defaults.hub) if installed.defaults.hub and not installed.hub else None
 
 
-_TEAMS_NEED_A_HUB = (
-    "The organisation's `digest.yml` has `teams`, but no hub to post their digests in. Add `hub: REPOSITORY`, or move "
-    "each team to the `digest.yml` of its repository."
-)
 PRIVATE_DRAFTS = (
     "Digests of private repositories are waiting, because their drafts would show private work in another repository. "
     "Add `include_private: true` to the organisation's `digest.yml`, or remove `drafts`."
 )
-
-
-def _of_places(installed: InstallationConfig, home: Repo, repos: Collection[Repo]) -> Iterator[Problem]:
-    if text := hub_problem(installed):
-        yield Problem("hub", home, text)
-    elif installed.teams() and not installed.hub:
-        yield Problem("hub", home, _TEAMS_NEED_A_HUB)
-    if installed.defaults.drafts and (text := drafts_problem(installed)):
-        yield Problem("drafts", home, text)
-    elif installed.drafts:
-        audience = Audience(installed, (installed.drafts,))
-        if any(installed.has_own(repo, "repository") and not audience.may_see(repo) for repo in repos):
-            yield Problem("private-drafts", installed.drafts, PRIVATE_DRAFTS)
-
-
-def _invalid(repository: str, file: ConfigText, error: str, what: str) -> str:
-    return f"{what} are paused until {code(file.path)} in {code(repository)} is fixed: {code(error)}"
 
 
 def _missing(key: str, name: str) -> str:

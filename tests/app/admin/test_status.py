@@ -19,7 +19,7 @@ async def test_posted_skipped_and_failed_with_reasons_and_then_retried(bot, gith
     assert f"posted   acme/api  {github.posts[0].url}" in text
     assert "skipped  acme/docs: Issues are off" in text
     assert "failed   acme/web: GitHub answered 502" in text
-    assert "The App itself\n  Set aside: recover app: GitHub answered 502: it timed out, or is down (8 failures" in text
+    assert "The App itself\n  Problem: Fetching missed webhooks failed: GitHub answered 502" in text
     assert "Next digest due 2025-11-01 09:00 UTC" in text
     found = json.loads((await operator("status", "--format", "json")).out)
     [acme] = found["installations"]
@@ -34,6 +34,18 @@ async def test_posted_skipped_and_failed_with_reasons_and_then_retried(bot, gith
     await bot.restart()
     assert "September 2025: 3 posted\n" in (await operator("status")).out
     assert "Nothing to retry" in (await operator("retry")).out
+
+
+async def test_status_plan_and_doctor_name_the_same_problems(bot, github, operator):
+    github.repository("acme/api").merge("Add paging", "alice", at="2025-09-10")
+    github.repository("acme/web").configure("style: breif")
+    github.faults.fail("POST */issues", 403, times=None)
+    await bot.install("acme")
+    invalid, refused = (await bot.report()).problems
+    assert "`acme/web` is fixed" in invalid and "1 digest in `acme/api` cannot be written" in refused
+    for command in ("status", "plan", "doctor"):
+        said = (await operator(command)).out
+        assert invalid in said and refused in said
 
 
 async def test_thousands_of_digests_fit_a_screen(bot, github, operator):

@@ -6,7 +6,7 @@ from aiohttp.test_utils import unused_port
 from yarl import URL
 
 from bot.app.runtime import real_time
-from bot.cli.admin_link import admin_link
+from bot.cli.serve import admin_link
 
 CONVERSIONS = "POST /app-manifests/*"
 

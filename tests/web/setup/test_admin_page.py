@@ -1,12 +1,14 @@
 import asyncio
 import html
 import re
+from datetime import timedelta
 
 import pytest
 from yarl import URL
 
-from bot.app.admin.status_report import gather
-from bot.app.admin.status_text import StatusText
+from bot.app.operate.report import report
+from bot.cli.reports import StatusText
+from bot.store import installations, jobs, repositories
 
 
 class Admin:
@@ -39,7 +41,7 @@ class Admin:
 
     async def status(self):
         service = self.server.service
-        return "\n".join(StatusText(None).lines(await service.db.read(gather, service.now(), None)))
+        return "\n".join(StatusText(None).lines(await service.db.read(report, service.settings, service.now())))
 
 
 @pytest.fixture
@@ -80,7 +82,7 @@ async def test_an_outage_just_after_installing_is_told_with_the_next_try(admin, 
     await admin.install()
     page = await admin.sees("held up")
     assert "503" in page and "Next try: <time" in page and "Reading last month" not in page
-    assert re.search(r"503.*next try 2025-10-01 10:0", await admin.status())
+    assert re.search(r"503.*Next try 2025-10-01 10:0", await admin.status())
 
 
 async def test_a_rate_limit_is_told_with_its_end(admin, github):
@@ -145,6 +147,7 @@ async def test_each_kind_is_listed_and_the_list_is_searched_and_filtered(admin, 
     assert {"acme", "alice in acme", "bob in acme", "acme/service-0"} < set(rows(page))
     assert len(rows(await admin.read(kind="repository", show="posted"))) == 13
     assert rows(await admin.read(q="SERVICE-12 september")) == ["acme/service-12"]
+    assert rows(await admin.read(q="service 9")) == ["acme/service-9"]
     assert "No digest matches" in await admin.read(q="<b>nothing", **{"from": "x"})
 
 
@@ -189,7 +192,8 @@ async def test_any_digest_is_previewed_as_its_readers_would_see_it(admin, github
         "digest.yml", "hub: digests\ndigests: [repository, contributor, organization]"
     )
     await admin.install()
-    await admin.sees("The next digests are due")
+    await admin.sees("alice in acme")
+    await admin.sees("<dd>100%")
     assert "<script>" not in (await admin.visitor.open(f"{admin.server.url}/setup/preview?of=api&period=2025-10")).text
     assert "sorting" in await admin.read("/preview", of="api", period="2025-10")
     assert "paging to vault" in await admin.read("/preview", of="acme/vault")
@@ -199,3 +203,94 @@ async def test_any_digest_is_previewed_as_its_readers_would_see_it(admin, github
     assert "is called 'nobody'" in await admin.read("/preview", of="nobody")
     assert "no such preview" in await admin.read("/preview", of="acme", period="2025-13")
     assert not any("October" in post.title for post in api.posts)
+
+
+async def test_a_refused_post_is_a_problem_with_its_cause_and_fix(admin, github):
+    with_work(github, "acme/api"), with_work(github, "acme/web")
+    fault = github.faults.fail("POST */web/issues", 403, times=None)
+    await admin.install()
+    page = await admin.sees("1 problem to look at")
+    assert "403" in page and "needs write access" in page
+    assert rows(await admin.read(show="failed")) == ["acme/web"]
+    fault.stop()
+    await admin.press_check()
+    await admin.sees("Your digests are posted")
+
+
+@pytest.mark.parametrize("fault", [(403, "action_prohibited"), (429, "rate_limited", {"Retry-After": "3600"})])
+async def test_check_sends_what_waits_and_finds_a_revoked_webhook(start, owner, github, slack, fault):
+    server = await start(channels={"eng": slack.channel("eng")})
+    await owner.open(await owner.create_app(server.link))
+    admin = Admin(server, owner, github)
+    with_work(github, "acme/api").configure("send: [eng]")
+    slack.faults = [fault]
+    await admin.install()
+    await admin.sees(fault[1])
+    await admin.press_check()
+    await admin.sees("Channel eng <small>1 sent")
+    await admin.sees("Your digests are posted")
+    slack.revoked.add("eng")
+    await admin.press_check()
+    assert "404 no_service" in await admin.sees("1 problem to look at")
+    assert len(slack.messages["eng"]) == 1
+
+
+async def test_a_preview_is_asked_for_in_the_pages_own_words(admin, github):
+    with_work(github, "acme/api").configure("teams: {Web Apps: {paths: ['*']}}")
+    await admin.install()
+    await admin.sees("Your digests are posted")
+    for subject in ("Web Apps", "team web apps", "team web-apps in acme/api"):
+        for period in ("September 2025", "Week of 8 September 2025"):
+            assert "paging to api" in await admin.read("/preview", of=subject, period=period)
+
+
+async def test_check_notices_a_deleted_post(admin, github):
+    api = with_work(github, "acme/api")
+    await admin.install()
+    await admin.sees("Your digests are posted")
+    api.post("September").delete()
+    await admin.press_check()
+    await admin.sees('class="tag gone"')
+
+
+async def test_the_failure_of_a_check_clears_when_the_outage_ends(admin, github):
+    with_work(github, "acme/api")
+    await admin.install()
+    await admin.sees("Your digests are posted")
+    github.faults.fail("GET /app*", 503, times=None)
+    await admin.press_check()
+    await admin.sees("If GitHub is down")
+    github.faults.clear()
+    github.clock.advance(minutes=1)
+    assert "GITHUB_API_URL" not in await admin.sees("Your digests are posted")
+
+
+async def test_progress_and_the_plan_show_while_history_is_read_and_pacing_is_no_problem(admin, github):
+    api = with_work(github, "acme/api")
+    await admin.install()
+    await admin.sees("<dd>100%")
+    await admin.sees("Your digests are posted")
+    service = admin.server.service
+    service.sweep.close()
+
+    def halfway(connection):
+        now, [installation] = service.now(), installations.every(connection)
+        span = {"wanted_since": now - timedelta(days=300), "read_since": now - timedelta(days=151)}
+        repositories.change(connection, api.id, **span)
+        jobs.postpone(
+            connection, jobs.get(connection, "plan", str(installation.id)), now + timedelta(hours=1), ["write"]
+        )
+
+    await service.db.write(halfway)
+    page = await admin.read()
+    assert all(words in page for words in ("50%", "/setup/plan", "Posting waits", "Your digests are posted"))
+
+
+async def test_following_the_recipe_needs_no_check(admin, github):
+    with_work(github, "acme/api")
+    await admin.install()
+    await admin.sees("Your digests are posted")
+    github.clock.advance(minutes=2)
+    github.repository("acme/digests")
+    github.repository("acme/.github").write("digest.yml", "hub: digests\ndigests: [repository, contributor]")
+    await admin.sees("alice in acme")

@@ -5,6 +5,7 @@ import yaml
 
 from bot.config.settings import load_settings
 from bot.resources import APP_MANIFEST
+from bot.store import installations
 from tests.harness import running
 
 CONVERSIONS = "POST /app-manifests/*"
@@ -98,7 +99,7 @@ async def test_another_apps_database_is_named_and_left_alone(start, owner, githu
     page = await owner.open(await owner.create_app(server.link))
     assert page.status == 409 and "this database belongs to App" in page.text
     assert load_settings().app_id == str(github.app.id)
-    assert [found.login for found in await server.service.report()] == ["acme"]
+    assert [found.login for found in await server.service.db.read(installations.every)] == ["acme"]
 
 
 async def test_an_address_in_the_environment_cannot_be_changed_on_the_page(start, owner, github):

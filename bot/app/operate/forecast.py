@@ -1,4 +1,4 @@
-"""What would be posted and sent next, and why the rest would not.
+"""What would be posted and sent next, and why the rest would not. The models are the JSON of `digestbot plan`.
 
 The planner and the checks before posting run as they do on the server, but on a copy of the database.
 """
@@ -10,26 +10,25 @@ from datetime import datetime
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from pydantic import BaseModel
 from sqlalchemy import Connection
 
-from bot.app.admin.forecast_report import Forecast, LeftOut, PlannedMessage, PlannedPost, Round
-from bot.app.admin.subjects import subject_of
 from bot.app.installation_config import InstallationConfig, is_named, load_installation_config
+from bot.app.operate.report import ProblemText, subject_of
 from bot.app.privacy import Audience
+from bot.app.problems import Problems, why_hub_shows_nothing
 from bot.app.publish.compose import composed, gather
 from bot.app.publish.destination import Target, locate
 from bot.app.publish.due_digests import Plan, decide
-from bot.app.publish.idle_settings import idle_settings, why_hub_shows_nothing
 from bot.app.publish.plan_job import add_posts
-from bot.app.publish.problems import configuration_problems
 from bot.app.publish.reasons import Obstacle, explain
 from bot.app.publish.schedules import Running, running_schedules
 from bot.app.publish.write_post import require_whole
-from bot.app.send import due_deliveries as message_reasons
-from bot.app.send.channel_problems import channel_problems, idle_channels
+from bot.app.send import due_deliveries
 from bot.app.send.compose_message import channel_for, gather_for
 from bot.app.send.due_deliveries import channels_for, offer_newest
 from bot.app.write_pacing import time_for
+from bot.config.digest_yml import Medium
 from bot.config.settings import Settings
 from bot.domain.github_records import ConfigText
 from bot.errors import InputError
@@ -39,6 +38,51 @@ from bot.store.installations import Installation
 from bot.store.posts import DigestId, Post
 from bot.store.repositories import Repo
 from bot.store.transfer import transfer
+
+
+class Named(BaseModel):
+    period: str
+    label: str
+    subject: str
+
+
+class PlannedPost(Named):
+    place: str
+    medium: Medium
+    draft: bool
+    writes: int
+
+
+class PlannedMessage(Named):
+    channel: str
+    public_part: bool = False
+    """Whether it leaves out private work that the post has."""
+    awaits_publish: bool = False
+
+
+class LeftOut(Named):
+    channel: str | None = None
+    """None if it is the post that is left out."""
+    reason: str
+
+
+class Round(BaseModel):
+    """What falls due at one time. A later one goes by the work that has landed so far."""
+
+    at: datetime
+    is_now: bool
+    posts: list[PlannedPost] = []
+    messages: list[PlannedMessage] = []
+    left_out: list[LeftOut] = []
+    seconds: float = 0
+    """The least time that GitHub's limits allow for its writes."""
+
+
+class Forecast(BaseModel):
+    login: str
+    problems: list[ProblemText]
+    rounds: list[Round]
+
 
 _PATH = ".github/digest.yml"
 
@@ -104,16 +148,8 @@ class _Forecaster:
         connection = self._connection
         installed = self._installed
         repos = self._repos.values()
-        found = [
-            *configuration_problems(installed, repos),
-            *channel_problems(connection, self._settings, installed, repos),
-        ]
-        problems = [*(problem.text for problem in found), *idle_settings(connection, installed, repos, self._now)]
-        problems += idle_channels(self._settings, installed, repos)
+        problems = Problems(connection, self._settings, installed, self._repos, self._now).every()
         if installed.installation.suspended or not installed.installation.surveyed_at:
-            problems.append(
-                "Nothing is posted while the installation is suspended, or its repositories are not listed."
-            )
             return Forecast(login=installed.installation.login, problems=problems, rounds=[])
         schedules = [(repo, each) for repo in (None, *repos) for each in running_schedules(installed, repo, self._now)]
         later = sorted({schedule.calendar.next_due(self._now) for _, schedule in schedules})
@@ -222,8 +258,8 @@ class _Forecaster:
                 part = gather_for(self._connection, self._settings, target, channel)
                 whole = gather(self._connection, self._settings, target)
                 public_part = part.material.sources.keys() != whole.material.sources.keys()
-        except message_reasons.Withheld as withheld:
-            reason = message_reasons.explain(withheld.reason, name)
+        except due_deliveries.Withheld as withheld:
+            reason = due_deliveries.explain(withheld.reason, name)
             found.left_out.append(LeftOut(**self._name(target), channel=name, reason=reason))
         else:
             how = {"public_part": public_part, "awaits_publish": awaits_publish}

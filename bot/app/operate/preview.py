@@ -1,6 +1,7 @@
 """Any digest, built from what is recorded and posted nowhere."""
 
-from datetime import datetime
+from contextlib import suppress
+from datetime import UTC, date, datetime
 
 from sqlalchemy import Connection
 
@@ -8,12 +9,13 @@ from bot.app.digest_inputs import for_digest
 from bot.app.installation_config import InstallationConfig, is_named, load_installation_config
 from bot.app.privacy import Audience
 from bot.config.digest_yml import team_key
+from bot.domain.period import Month, Period, Week
 from bot.domain.period_text import parse_period
 from bot.domain.scope import Scope
 from bot.domain.tag_range import TagRange
 from bot.errors import InputError
 from bot.render.html import digest_html
-from bot.store import installations, people, preferences, repositories
+from bot.store import installations, people, posts, preferences, repositories
 from bot.store.posts import DigestId
 from bot.store.repositories import Repo
 from bot.writing.builtin import outline
@@ -24,7 +26,7 @@ def preview(connection: Connection, subject: str, period: str, server: str, now:
     installed, repo, scope = _find(connection, subject)
     if not (config := installed.config(repo)):
         raise InputError(f"digest.yml is invalid: {installed.config_error(repo)}")
-    asked = parse_period(period or "last-month", now.astimezone(config.zone).date())
+    asked = _period(connection, installed, period or "last-month", now.astimezone(config.zone).date())
     if isinstance(asked, TagRange) and not repo:
         raise InputError(f"{period!r} is read as tags, and those belong to one repository")
     person, team = scope.person.key if scope.person else None, team_key(scope.name) if scope.team else None
@@ -41,6 +43,15 @@ def preview(connection: Connection, subject: str, period: str, server: str, now:
     return digest_html(digest, outline.write(digest, config.style), zone=config.zone)
 
 
+def _period(connection: Connection, installed: InstallationConfig, typed: str, today: date) -> Period:
+    """Also as the page itself writes it: `September 2025`, `Week of 8 September 2025`."""
+    for series, form in ((Month, "%B %Y"), (Month, "%b %Y"), (Week, "Week of %d %B %Y")):
+        with suppress(ValueError):
+            return series.containing(datetime.strptime(typed, form).replace(tzinfo=UTC).date())
+    listed = map(parse_period, {post.period for post in posts.of_installation(connection, installed.id) if post.period})
+    return next((each for each in listed if each.label == typed), None) or parse_period(typed, today)
+
+
 def _find(connection: Connection, subject: str) -> tuple[InstallationConfig, Repo | None, Scope]:
     """A subject is written as `status` does: `acme`, `acme/api`, `alice in acme` or `team Web in acme/api`."""
     who, _, where = subject.strip().rpartition(" in ")
@@ -55,6 +66,9 @@ def _find(connection: Connection, subject: str) -> tuple[InstallationConfig, Rep
             return installed, repo, scope
         if not who and (scope := _scope(connection, installed, None, where)):
             return installed, None, scope
+        for repo in () if who else repos:
+            if team := installed.team_scope(repo, team_key(where.removeprefix("team "))):
+                return installed, repo, team
     raise InputError(f"no organisation, repository, team or person is called {subject!r}")
 
 
