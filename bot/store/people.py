@@ -21,8 +21,12 @@ _SOME = _ALL.where(people.c.key.in_(bindparam("keys")))
 
 def save(connection: Connection, installation: int, persons: Iterable[Person]) -> None:
     distinct = {person.key: person for person in persons}
-    if returning := [distinct.pop(key) for key in erased_keys(connection) & distinct.keys()]:
-        erase(connection, installation, ErasedPerson(returning))  # they may have a new name by now
+    names = erased_names(connection)
+    under_their_name = {
+        key for key, each in distinct.items() if not each.login and names.unnamed(each.name) != each.name
+    }
+    if returning := [distinct.pop(key) for key in erased_keys(connection) & distinct.keys() | under_their_name]:
+        erase(connection, installation, ErasedPerson(returning))  # they may have a new login or address by now
     rows = [asdict(distinct[key]) | {"installation_id": installation, "erased": False} for key in sorted(distinct)]
     if not rows:
         return

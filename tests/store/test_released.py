@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 
 import pytest
 from alembic import command
-from sqlalchemy import JSON, MetaData, create_engine
+from sqlalchemy import JSON, MetaData, create_engine, select
 
 from bot.app.publish.due_digests import decide
 from bot.app.publish.reasons import explanation
@@ -86,3 +86,25 @@ def test_an_upgrade_plans_what_was_planned_and_no_more(database_url):
     assert {str(digest.period) for digest in plan.digests} == {"2025-10"}
     assert set(map(str, plan.digests)) <= set(held("0001")["digests"])
     assert all(list(progress) == ["monthly"] for progress in plan.progress.values())
+
+
+def test_an_outsiders_corrections_lose_the_digests_voice(database_url):
+    restore("0010", database_url)
+    with closing(Database(database_url)) as database, database.transaction() as connection:
+        connection.execute(tables.requests.update().values(role="subject"))
+    with closing(open_database(database_url)) as database, database.transaction() as connection:
+        rows = [row for table in (tables.corrections, tables.choices) for row in connection.execute(table.select())]
+    values = {row.field: row.value for row in rows}
+    assert values["outsider_title"]["value"] == "Kept tokens" and values["outsider_note"]["value"] == "A good month."
+    assert [field for field in values if not field.startswith("outsider_")] == ["subscribed"]
+
+
+def test_words_typed_in_another_private_repository_go_back_to_its_digest(database_url):
+    restore("0010", database_url)
+    with closing(Database(database_url)) as database, database.transaction() as connection:
+        vault = connection.scalar(select(tables.repositories.c.id).filter_by(visibility="private"))
+        connection.execute(tables.posts.update().values(place_id=vault))
+    with closing(open_database(database_url)) as database, database.transaction() as connection:
+        limited = connection.execute(tables.corrections.select().where(tables.corrections.c.digest != "")).all()
+        titles = connection.execute(tables.corrections.select().filter_by(field="title")).all()
+    assert limited == titles and [row.value for row in titles] == ["Kept tokens"]

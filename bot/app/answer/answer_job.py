@@ -15,6 +15,7 @@ from bot.app.commands.conversation import Conversation
 from bot.app.commands.corrections import carry_out, store_choice
 from bot.app.commands.parse import commands_in
 from bot.app.publish.destination import Target, locate
+from bot.app.publish.manual_edits import is_edited
 from bot.app.publish.post_once import let_settle
 from bot.app.publish.privacy_check import clear
 from bot.app.publish.publish_job import refresh
@@ -105,6 +106,9 @@ async def answer(runtime: Runtime, key: str) -> None:
 async def _answer_all(runtime: Runtime, session: Session, target: Target, talks: list[Conversation]) -> None:
     key = target.post.key
     burst = [talk for talk in talks if _regenerates(talk)]
+    if burst and all(talk.outsider for talk in burst) and await _is_edited_by_hand(session, target):
+        burst[-1].say("Someone has edited this post by hand, and it takes write access to overwrite that.")
+        burst = []
     try:
         all_read = not burst or await request_posts.read_again(runtime, session, target)
     except Refused:
@@ -120,12 +124,21 @@ async def _answer_all(runtime: Runtime, session: Session, target: Target, talks:
                 request_posts.report(burst, written, all_read)
         elif (post := await runtime.db.read(posts.get, key)) and post.reason:
             for talk in waiting:
-                if talk.paragraphs or talk is burst[-1]:
+                if talk.paragraphs or talk in burst[-1:]:
                     talk.say(f"The post was not rewritten. {explanation(post)}")
     # Last, because nothing takes back the e-mails that publishing sends.
     for talk in talks:
         await carry_out(talk, [Publish()] if Publish() in talk.commands else [], _obey)
     await runtime.db.write(_finish, target.post, talks, runtime.now())
+
+
+async def _is_edited_by_hand(session: Session, target: Target) -> bool:
+    assert target.post.thread
+    try:
+        current = await (await board_of(session, target)).fetch(target.post.thread)
+    except Gone:
+        return False
+    return is_edited(current, await session.db.read(posts.contents, target.post.key), "")
 
 
 def _regenerates(talk: Conversation) -> bool:

@@ -64,7 +64,8 @@ async def test_their_later_work_is_credited_to_nobody(bot, api, operator):
     api.pulls[2].edit(labels=["bug"])
     api.merge("Add an export", "zquill")
     api.push("Update the export guide", "Zoë Quillon <zq@home.test>")
-    api.merge("Add an import", "bob")
+    api.push("Update the import guide", "Zoë Quillon <new@work.test>")
+    api.merge("Add an import, as Zoë Quillon asked", "bob")
     await bot.go_to("2025-11-01T09:00")
     assert sorted(post.title[21:] for post in api.posts if "October" in post.title) == ["acme/api", "bob"]
     assert not TRACES.search(api.post("October 2025 digest: acme/api").body + await everything_stored(bot))

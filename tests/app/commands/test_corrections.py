@@ -216,6 +216,16 @@ async def test_a_subjects_words_reach_no_lead_warning_message_or_prompt(scene, m
 
 
 @once
+async def test_a_subject_cannot_overwrite_an_edit_by_hand(scene):
+    api = scene.api()
+    await scene.install(digests=["contributor"])
+    post = api.post("bob")
+    post.edit(post.body.replace("crash", "hiccup"))
+    assert "takes write access" in await scene.say(post, "/digest regenerate", "bob")
+    assert "hiccup" in post.body
+
+
+@once
 async def test_words_typed_under_a_private_hub_stay_there(scene):
     api, hub = scene.api(), scene.repository("hub", visibility="private")
     await scene.install(hub="hub", digests=["repository", "organization"])
