@@ -14,10 +14,10 @@ from functools import partial
 from sqlalchemy import Connection
 
 from bot.app import outdated_posts
+from bot.app.deliver.publish_job import refresh
+from bot.app.deliver.withdrawal import board_of
 from bot.app.installation_config import InstallationConfig, load_installation_config
 from bot.app.publish.destination import Target, is_on, locate
-from bot.app.publish.publish_job import refresh
-from bot.app.publish.withdrawal import board_of
 from bot.app.run_job import execute
 from bot.app.runtime import Handler, Outdated, Runtime
 from bot.app.send.compose_message import channel_for

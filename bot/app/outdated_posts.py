@@ -8,8 +8,7 @@ from sqlalchemy import Connection
 
 from bot.app.digest_inputs import has_whole_history
 from bot.app.installation_config import load_installation_config
-from bot.app.publish.due_dates import Calendar
-from bot.app.publish.schedules import running_schedules
+from bot.app.schedules import Calendar, running_schedules
 from bot.domain.period import Half, Month, Period, Quarter, Recurring, Week, Year
 from bot.store import change_queries, comment_requests, installations, jobs, posts, repositories
 from bot.store.changes import Touched

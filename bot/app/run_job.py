@@ -10,10 +10,10 @@ from sqlalchemy.exc import SQLAlchemyError
 from bot import logs, metrics
 from bot.app import outdated_posts
 from bot.app.answer.answer_job import acknowledge, answer
+from bot.app.deliver.forgotten_posts import retract_found, search
+from bot.app.deliver.publish_job import publish, retract
 from bot.app.operate.retry import verify
-from bot.app.publish.forgotten_posts import retract_found, search
 from bot.app.publish.plan_job import plan
-from bot.app.publish.publish_job import publish, retract
 from bot.app.runtime import BuildFailed, Deployment, Handler, Outdated, Runtime, with_restarts
 from bot.app.send.send_job import send
 from bot.app.sync.analyse_job import analyse

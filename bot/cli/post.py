@@ -14,10 +14,10 @@ from bot.app.installation_config import InstallationConfig
 from bot.app.once import PERMISSIONS, Run, run_once
 from bot.app.publish.compose import compose, pages_of
 from bot.app.publish.destination import locate
-from bot.app.publish.due_dates import SERIES, by_the_calendar
 from bot.app.publish.due_digests import asked_for
 from bot.app.publish.reasons import explanation
 from bot.app.publish.writer_choice import ask_model
+from bot.app.schedules import SERIES, by_the_calendar
 from bot.app.send.due_deliveries import as_sentence, explain
 from bot.cli.options import period_text
 from bot.config.addresses import channel_name

@@ -14,13 +14,13 @@ from bot.app.commands.command_types import Command, Publish, Ref, Regenerate
 from bot.app.commands.conversation import Conversation
 from bot.app.commands.corrections import carry_out, store_choice
 from bot.app.commands.parse import commands_in
+from bot.app.deliver.post_once import let_settle
+from bot.app.deliver.publish_job import refresh
+from bot.app.deliver.withdrawal import WITHDRAWN, board_of, find_reply
+from bot.app.deliver.write_post import is_edited
 from bot.app.publish.destination import Target, locate
-from bot.app.publish.manual_edits import is_edited
-from bot.app.publish.post_once import let_settle
 from bot.app.publish.privacy_check import clear
-from bot.app.publish.publish_job import refresh
 from bot.app.publish.reasons import explanation
-from bot.app.publish.withdrawal import WITHDRAWN, board_of, find_reply
 from bot.app.runtime import Deployment, Outdated, Runtime
 from bot.app.session import Session
 from bot.channels import markers

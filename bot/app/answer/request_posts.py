@@ -10,11 +10,11 @@ from bot.app import outdated_posts
 from bot.app.commands.command_types import Regenerate
 from bot.app.commands.conversation import Conversation, Declined
 from bot.app.commands.corrections import series
+from bot.app.deliver.publish_job import refresh
+from bot.app.deliver.withdrawal import board_of
+from bot.app.deliver.write_post import Written
 from bot.app.publish.destination import Target, locate
-from bot.app.publish.publish_job import refresh
 from bot.app.publish.reasons import explanation
-from bot.app.publish.withdrawal import board_of
-from bot.app.publish.write_post import Written
 from bot.app.publish.writer_choice import why_no_model
 from bot.app.runtime import Runtime
 from bot.app.session import Session

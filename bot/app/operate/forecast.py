@@ -13,6 +13,7 @@ from typing import Any
 from pydantic import BaseModel
 from sqlalchemy import Connection
 
+from bot.app.deliver.write_post import require_whole
 from bot.app.installation_config import InstallationConfig, is_named, load_installation_config
 from bot.app.operate.report import ProblemText, subject_of
 from bot.app.privacy import Audience
@@ -22,8 +23,7 @@ from bot.app.publish.destination import Target, locate
 from bot.app.publish.due_digests import Plan, decide
 from bot.app.publish.plan_job import add_posts
 from bot.app.publish.reasons import Obstacle, explain
-from bot.app.publish.schedules import Running, running_schedules
-from bot.app.publish.write_post import require_whole
+from bot.app.schedules import Running, running_schedules
 from bot.app.send import due_deliveries
 from bot.app.send.compose_message import channel_for, gather_for
 from bot.app.send.due_deliveries import channels_for, offer_newest

@@ -10,7 +10,7 @@ from sqlalchemy import Connection
 from bot.app.installation_config import InstallationConfig, load_installation_config
 from bot.app.problems import Problem, Problems, of_failing
 from bot.app.publish.reasons import explanation
-from bot.app.publish.schedules import running_schedules
+from bot.app.schedules import running_schedules
 from bot.app.send import due_deliveries
 from bot.app.sync.follow_installations import APP_URL
 from bot.config.settings import Settings

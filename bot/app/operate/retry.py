@@ -6,9 +6,9 @@ from typing import NamedTuple
 from sqlalchemy import Connection
 
 from bot.app import outdated_posts
-from bot.app.publish import missing_posts
+from bot.app.deliver import post_once
+from bot.app.deliver.withdrawal import board_of
 from bot.app.publish.destination import locate
-from bot.app.publish.withdrawal import board_of
 from bot.app.runtime import Runtime
 from bot.app.send.due_deliveries import newest_posts, retry_deliveries
 from bot.channels.boards import Gone
@@ -74,5 +74,5 @@ async def verify(runtime: Runtime, key: str) -> None:
         await (await board_of(session, target)).fetch(target.post.thread)
     except Gone:
         # The publish job decides: a renamed repository would look the same from here.
-        await runtime.db.write(missing_posts.record, key, Gone(is_certain=False), runtime.now())
+        await runtime.db.write(post_once.record_missing, key, Gone(is_certain=False), runtime.now())
         await runtime.db.write(jobs.enqueue, "publish", [key], target.installed.id, runtime.now())

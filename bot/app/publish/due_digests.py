@@ -11,10 +11,8 @@ from sqlalchemy import Connection
 from bot.analysis.team_selection import takes_in
 from bot.app.installation_config import InstallationConfig, load_installation_config
 from bot.app.privacy import Audience
-from bot.app.publish.due_dates import Calendar
 from bot.app.publish.reasons import BUSIEST
-from bot.app.publish.release_schedule import due_releases
-from bot.app.publish.schedules import Running, running_schedules
+from bot.app.schedules import Calendar, Running, due_releases, running_schedules
 from bot.config.digest_yml import Config
 from bot.domain.period import Period, Recurring
 from bot.domain.scope import ScopeKind

@@ -4,8 +4,8 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import Connection
 
+from bot.app.deliver import notices
 from bot.app.problems import Problems, named_channels
-from bot.app.publish import problem_notices
 from bot.app.publish.due_digests import Plan, decide
 from bot.app.runtime import Deployment, Outdated
 from bot.app.send.due_deliveries import end_doubt, offer_newest
@@ -50,7 +50,7 @@ def _carry_out(connection: Connection, settings: Settings, plan: Plan, now: date
         offer_newest(connection, installation, now, "skipped")
     end_doubt(connection, plan.installed.installation, now)
     problems = Problems(connection, settings, plan.installed, plan.repos, now).for_notices()
-    problem_notices.set_configuration(connection, installation, problems, now)
+    notices.set_configuration(connection, installation, problems, now)
 
 
 def add_posts(connection: Connection, plan: Plan, now: datetime) -> None:

@@ -11,9 +11,9 @@ from typing import Any, TypeVar
 from sqlalchemy import Connection
 
 from bot import metrics
+from bot.app.deliver.withdrawal import is_leaking, leaking_replies
 from bot.app.publish.destination import locate
 from bot.app.publish.model_lookups import GitHubLookups
-from bot.app.publish.withdrawal import is_leaking, leaking_replies
 from bot.app.runtime import Runtime
 from bot.config.settings import Settings
 from bot.github.client import Client

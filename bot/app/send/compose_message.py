@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 from sqlalchemy import Connection
 
 from bot.analysis.digest import Digest
+from bot.app.deliver.withdrawal import board_of
+from bot.app.deliver.write_post import is_edited
 from bot.app.publish.compose import Gathered, gather
 from bot.app.publish.destination import Target
-from bot.app.publish.manual_edits import is_edited
 from bot.app.publish.privacy_check import clear
 from bot.app.publish.reasons import Obstacle
-from bot.app.publish.withdrawal import board_of
 from bot.app.publish.writer_choice import ask_model
 from bot.app.runtime import Runtime, Sealed
 from bot.app.send.due_deliveries import Withheld, channels_for

@@ -1,21 +1,21 @@
-"""Getting a text onto GitHub exactly once."""
+"""Getting a text onto GitHub exactly once, with the comments in which its lists go on."""
 
 import asyncio
+import logging
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 from sqlalchemy import Connection
 
 from bot import metrics
 from bot.app import outdated_posts
-from bot.app.publish import continuations
 from bot.app.runtime import Outdated, Runtime
 from bot.app.session import Session
 from bot.app.tag_ranges import start_of
 from bot.channels import markers
-from bot.channels.boards import Board, NoSuchCategory, ensure_label
+from bot.channels.boards import Board, Gone, NoSuchCategory, ensure_label
 from bot.config.digest_yml import Medium
 from bot.config.settings import Settings
 from bot.domain.github_records import Thread
@@ -128,7 +128,7 @@ class Delivery:
     async def go_on(self, thread: Thread, comments: Sequence[str], *, overwrite: bool = False) -> bool:
         """Has the post's lists go on in just these comments. Returns whether anything differed."""
         try:
-            return await continuations.write(await self.board(), thread, self.post.key, comments, overwrite=overwrite)
+            return await write_continuations(await self.board(), thread, self.post.key, comments, overwrite=overwrite)
         except Unavailable:
             await let_settle(self.runtime.settings)
             raise
@@ -162,3 +162,78 @@ class Delivery:
         outdated_posts.after_new_post(connection, self.post, now)
         if comment_requests.on_thread(connection, thread.node_id, "new"):
             jobs.enqueue(connection, "acknowledge", [self.post.key], self.post.installation_id, now)
+
+
+_log = logging.getLogger(__name__)
+_LOCKED = 403
+
+
+async def read_continuations(board: Board, thread: Thread, key: str) -> list[str]:
+    """Their texts, in order."""
+    return [markers.unmarked(body) for _, _, body in await _listed(board, thread, key)]
+
+
+async def write_continuations(board: Board, thread: Thread, key: str, texts: Sequence[str], *, overwrite: bool) -> bool:
+    """Leaves one comment for each text, and no other. Only with `overwrite` is one changed that someone edited.
+
+    Returns whether anything differed.
+    """
+    missing = dict(enumerate(texts, 1))
+    differed = False
+    for number, id_, body in await _listed(board, thread, key):
+        text = missing.pop(number, None)
+        is_untouched = markers.is_untouched(body)
+        is_current = text is not None and is_untouched and markers.checksum_in(body) == markers.checksum(text)
+        if is_current or not (is_untouched or overwrite):
+            continue
+        differed = True
+        if text is None:
+            await board.delete_reply(id_)
+        else:
+            await board.edit_reply(id_, markers.mark(text, markers.continuation_key(key, number)))
+    for number, text in missing.items():
+        try:
+            await board.reply(thread, None, markers.mark(text, markers.continuation_key(key, number)))
+        except Refused as error:
+            if error.status != _LOCKED:
+                raise
+            _log.warning("the lists of %s cannot go on in a comment: %s", thread.url, error)
+            break
+        differed = True
+    return differed
+
+
+async def remove_continuations(board: Board, thread: Thread, key: str) -> None:
+    await write_continuations(board, thread, key, [], overwrite=True)
+
+
+async def _listed(board: Board, thread: Thread, key: str) -> list[tuple[int, str, str]]:
+    """The number, id and body of each. Listing before every write is what keeps a lost answer from doubling one."""
+    if not thread.has_comments:
+        return []
+    found = []
+    async for id_, body in board.own_replies(thread):
+        if number := markers.continuation_number(body, key):
+            found.append((number, id_, body))
+    return sorted(found, key=lambda each: each[0])
+
+
+_CONFIRMED_AFTER = timedelta(days=1)
+_SHORTEST_PAUSE = timedelta(minutes=1)
+
+
+def record_missing(connection: Connection, key: str, gone: Gone, now: datetime) -> None:
+    if not (post := posts.get(connection, key)):
+        return
+    since = post.missing_since or now
+    if gone.is_certain or now - since >= _CONFIRMED_AFTER:
+        posts.mark_gone(connection, key)
+    else:
+        posts.change(connection, key, missing_since=since)
+
+
+def next_look(post: Post | None, now: datetime) -> datetime | None:
+    """The pauses double. None unless the post is missing."""
+    if not post or not post.missing_since:
+        return None
+    return now + max(now - post.missing_since, _SHORTEST_PAUSE)

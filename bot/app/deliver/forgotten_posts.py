@@ -1,8 +1,7 @@
 """Finding the posts and replies that the database has forgotten, to obey the commands under them
 again, and so that they too can be withdrawn.
 
-That happens after a restore, a lost database or a reinstall, and when a repository is removed and added again.
-"""
+That happens after a restore, a lost database or a reinstall, and when a repository is removed and added again."""
 
 import logging
 import re
@@ -14,14 +13,14 @@ from datetime import UTC, datetime, timedelta
 from sqlalchemy import Connection
 
 from bot.app.commands.replay import replay, replay_waiting, requests_among
+from bot.app.deliver.post_once import Delivery
+from bot.app.deliver.withdrawal import LOOK_AGAIN, WITHDRAWN, withdraw_reply, withdraw_thread
 from bot.app.installation_config import InstallationConfig, load_installation_config
 from bot.app.outdated_posts import search_anew
 from bot.app.privacy import UNSHOWABLE, Audience
 from bot.app.publish.destination import Target, found_target, is_on
-from bot.app.publish.post_once import Delivery
 from bot.app.publish.privacy_check import clear
 from bot.app.publish.reasons import Obstacle, explain
-from bot.app.publish.withdrawal import LOOK_AGAIN, WITHDRAWN, withdraw_reply, withdraw_thread
 from bot.app.runtime import Runtime
 from bot.app.session import Session
 from bot.channels import markers

@@ -6,12 +6,12 @@ from datetime import datetime, timedelta
 from sqlalchemy import Connection
 
 from bot.app import outdated_posts
+from bot.app.deliver import post_once
+from bot.app.deliver.post_once import Delivery
 from bot.app.installation_config import holds_defaults
 from bot.app.privacy import Audience
 from bot.app.problems import Problem
-from bot.app.publish import missing_posts
 from bot.app.publish.destination import Target, locate
-from bot.app.publish.post_once import Delivery
 from bot.app.publish.privacy_check import clear
 from bot.app.publish.problems import can_hold_posts
 from bot.app.runtime import Outdated, Runtime
@@ -69,13 +69,13 @@ async def publish(runtime: Runtime, key: str) -> datetime | None:
         try:
             await _deliver(runtime, target, target.repo, place)
         except Gone as gone:
-            await runtime.db.write(missing_posts.record, key, gone, runtime.now())
+            await runtime.db.write(post_once.record_missing, key, gone, runtime.now())
         except (NoSuchCategory, Refused):
             await runtime.db.write(posts.change, key, state="posted" if target.post.node_id else "skipped")
     # No webhook announces a new discussion category.
     if target.post.reason and key.endswith(_POSTING) and await runtime.db.write(_try_again, target, runtime.now()):
         return runtime.now() + _TRY_AGAIN
-    return missing_posts.next_look(await runtime.db.read(posts.get, key), runtime.now())
+    return post_once.next_look(await runtime.db.read(posts.get, key), runtime.now())
 
 
 async def _deliver(runtime: Runtime, target: Target, about: Repo, place: Repo) -> None:

@@ -6,7 +6,7 @@ from datetime import timedelta
 from sqlalchemy import Connection
 
 from bot import metrics
-from bot.app.publish import continuations
+from bot.app.deliver import post_once
 from bot.app.publish.destination import Target
 from bot.app.publish.privacy_check import clear
 from bot.app.session import Session
@@ -47,7 +47,7 @@ async def withdraw_post(session: Session, target: Target) -> None:
 
 
 async def withdraw_thread(board: Board, thread: Thread, key: str) -> None:
-    await continuations.remove(board, thread, key)
+    await post_once.remove_continuations(board, thread, key)
     await board.update(thread, WITHDRAWN_TITLE, markers.mark(WITHDRAWN, key))
     metrics.POSTS.labels("withdrawn").inc()
 

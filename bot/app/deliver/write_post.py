@@ -1,37 +1,42 @@
-"""Writing one digest's post, if its text has changed and nothing forbids it."""
+"""Writing one digest's post if its text has changed. People's edits win, and a new post closes the one before."""
 
 import asyncio
 import logging
+import re
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 
 from sqlalchemy import Connection
 
-from bot.app.publish import problem_notices, problems
-from bot.app.publish.compose import Composition, compose, pages_of
+from bot import metrics
+from bot.app.deliver import notices, post_once
+from bot.app.deliver.forgotten_posts import recall_choices
+from bot.app.deliver.post_once import FINAL_REFUSALS, Delivery
+from bot.app.deliver.withdrawal import board_of, is_leaking
+from bot.app.publish import problems
+from bot.app.publish.compose import DRAFT_PREFIX, Composition, compose, pages_of
 from bot.app.publish.destination import Target, locate
-from bot.app.publish.forgotten_posts import recall_choices
-from bot.app.publish.label_and_close import finish
-from bot.app.publish.manual_edits import edited_draft, is_edited
-from bot.app.publish.post_once import FINAL_REFUSALS, Delivery
 from bot.app.publish.privacy_check import clear
 from bot.app.publish.reasons import Obstacle
-from bot.app.publish.withdrawal import is_leaking
 from bot.app.publish.writer_choice import ask_model
 from bot.app.runtime import Deployment, Outdated, Runtime
+from bot.app.send.due_deliveries import follow_post
 from bot.app.session import Session
 from bot.app.sync.record_tag_range import prepare
 from bot.app.sync.recording import Recording
-from bot.channels.boards import NoSuchCategory
+from bot.channels import markers
+from bot.channels.boards import Board, Gone, NoSuchCategory
 from bot.domain.github_records import Thread
+from bot.domain.period import Recurring
 from bot.domain.tag_range import TagRange
 from bot.errors import InputError
 from bot.github.accounts import current_account
-from bot.github.errors import Refused
+from bot.github.errors import Refused, Unavailable
 from bot.render.markdown_escaping import code, escape
-from bot.store import changes, jobs, people, posts
-from bot.store.posts import Contents
+from bot.store import changes, jobs, people, posts, repositories
+from bot.store.posts import Contents, DigestId, Post
 
 _log = logging.getLogger(__name__)
 
@@ -184,7 +189,100 @@ def _record(connection: Connection, written: Written, sources: Collection[int], 
     for repo_id, by_key in written.composition.problems.items():
         changes.set_problems(connection, repo_id, by_key)
     if not post.node_id and not post.is_draft:
-        problem_notices.set_posting(connection, target, None, now)
+        notices.set_posting(connection, target, None, now)
     # Whoever recorded a change of visibility or an erasure just now could not know what this post holds.
     if (latest := locate(connection, post.key)) and is_leaking(connection, latest):
         jobs.enqueue(connection, "retract", [post.key], post.installation_id, now)
+
+
+_DRAFT_BANNER = re.compile(r"^\*\*This (?:is a draft|draft has been).*", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class EditedDraft:
+    """As its destination is to have it."""
+
+    title: str
+    body: str
+    comments: list[str]
+    sources: list[int]
+
+
+def is_edited(current: Thread, written: Contents, next_title: str) -> bool:
+    """The next title may be there already, if the answer to an update was lost."""
+    retitled = current.title != next_title and written.title not in (None, markers.checksum(current.title))
+    return retitled or not markers.is_untouched(current.body)
+
+
+async def edited_draft(delivery: Delivery, composition: Composition) -> EditedDraft | None:
+    session = delivery.session
+    final = composition.target
+    draft = None if final.post.is_draft else await session.db.read(locate, final.id.key(draft=True))
+    if not (draft and draft.post.state == "posted" and draft.post.thread):
+        return None
+    if await session.db.read(is_leaking, draft):
+        return None
+    sources = await session.db.read(repositories.of_installation, draft.installed.id, draft.post.sources)
+    await clear(session, draft.audience, sources.values())
+    board = await board_of(session, draft)
+    try:
+        current = await board.fetch(draft.post.thread)
+    except Gone as gone:
+        if gone.is_certain:
+            return None
+        raise Unavailable("GitHub does not find the draft, whose edits would be lost") from gone
+    if not is_edited(current, await session.db.read(posts.contents, draft.post.key), DRAFT_PREFIX + composition.title):
+        return None
+    text = _DRAFT_BANNER.sub("", current.body, count=1).strip()
+    mention = f"\n\nFor @{composition.extras.mention}, who subscribed." if composition.extras.mention else ""
+    # The marker of the text that we would have written, so that the post counts as edited too.
+    plain = composition.plain[0]
+    marker = delivery.marked(plain, {*composition.sources, *draft.post.sources}).removeprefix(plain.strip())
+    comments = await post_once.read_continuations(board, current, draft.post.key)
+    return EditedDraft(current.title.removeprefix(DRAFT_PREFIX), text + mention + marker, comments, draft.post.sources)
+
+
+async def finish(runtime: Runtime, session: Session, key: str) -> None:
+    target = await runtime.db.read(locate, key)
+    if not (target and target.place and target.post.medium and (thread := target.post.thread)):
+        return
+    post = target.post
+    delivery = Delivery(runtime, session, post, target.place, target.post.medium)
+    await delivery.label(thread)
+    if not post.is_draft:
+        await _close_post(session, await runtime.db.read(posts.get, target.id.key(draft=True)))
+        await _close_earlier(delivery, target.id)
+    await runtime.db.write(_record_finished, target, runtime.now())
+
+
+def _record_finished(connection: Connection, target: Target, now: datetime) -> None:
+    posts.change(connection, target.post.key, finished=True)
+    follow_post(connection, target.installed, target.repo, target.post.key, now)
+
+
+async def _close_earlier(delivery: Delivery, id_: DigestId) -> None:
+    """Of each schedule, only the newest post stays open."""
+    if not isinstance(id_.period, Recurring):
+        return
+    session = delivery.session
+    post = delivery.post
+    series = await session.db.read(posts.posted_in_series, post)
+    if series[-1].key != post.key:
+        await _close_post(session, None if post.asked_for else post)
+    elif len(series) > 1:
+        await _close_post(session, series[-2])
+    elif unrecorded := (await delivery.listing()).get(str(id_.of_period(id_.period.previous))):
+        await _close(await delivery.board(), unrecorded)
+
+
+async def _close_post(session: Session, post: Post | None) -> None:
+    if post and post.state == "posted" and post.thread and post.place_id and post.medium:
+        place = await session.db.read(repositories.require, post.place_id)
+        await _close(await session.board(place, post.medium), post.thread)
+
+
+async def _close(board: Board, thread: Thread) -> None:
+    with suppress(Gone, Refused):
+        if not (await board.fetch(thread)).closed:
+            await board.set_closed(thread, True)
+            metrics.POSTS.labels("closed").inc()

@@ -5,13 +5,13 @@ from datetime import datetime
 
 from sqlalchemy import Connection
 
+from bot.app.deliver import notices, post_once
+from bot.app.deliver.post_once import Delivery
+from bot.app.deliver.withdrawal import LOOK_AGAIN, is_leaking, leaking_replies, withdraw_post, withdraw_replies
+from bot.app.deliver.write_post import Written, write
 from bot.app.outdated_posts import replan
-from bot.app.publish import missing_posts, problem_notices
 from bot.app.publish.destination import Target, locate
-from bot.app.publish.post_once import Delivery
 from bot.app.publish.reasons import Obstacle, explain
-from bot.app.publish.withdrawal import LOOK_AGAIN, is_leaking, leaking_replies, withdraw_post, withdraw_replies
-from bot.app.publish.write_post import Written, write
 from bot.app.runtime import Runtime
 from bot.app.session import Session
 from bot.channels.boards import Gone
@@ -21,13 +21,13 @@ _log = logging.getLogger(__name__)
 
 
 async def publish(runtime: Runtime, key: str) -> datetime | None:
-    if problem_notices.is_notice(key):
-        return await problem_notices.publish(runtime, key)
+    if notices.is_notice(key):
+        return await notices.publish(runtime, key)
     await refresh(runtime, key)
     post = await runtime.db.read(posts.get, key)
     if post and post.reason == "reading":
         return runtime.now() + LOOK_AGAIN
-    return missing_posts.next_look(post, runtime.now())
+    return post_once.next_look(post, runtime.now())
 
 
 async def retract(runtime: Runtime, key: str) -> datetime | None:
@@ -42,14 +42,14 @@ async def retract(runtime: Runtime, key: str) -> datetime | None:
         return runtime.now() + LOOK_AGAIN
     session = runtime.session(target.installed.id, urgent=True)
     try:
-        if leaking and problem_notices.is_notice(key):
+        if leaking and notices.is_notice(key):
             await withdraw_post(session, target)
         elif leaking:
             await refresh(runtime, key, urgent=True)
         await withdraw_replies(session, target, replies)
     except Gone as gone:
-        await runtime.db.write(missing_posts.record, key, gone, runtime.now())
-    return missing_posts.next_look(await runtime.db.read(posts.get, key), runtime.now())
+        await runtime.db.write(post_once.record_missing, key, gone, runtime.now())
+    return post_once.next_look(await runtime.db.read(posts.get, key), runtime.now())
 
 
 async def refresh(runtime: Runtime, key: str, *, urgent: bool = False, afresh: bool = False) -> Written | None:
@@ -60,7 +60,7 @@ async def refresh(runtime: Runtime, key: str, *, urgent: bool = False, afresh: b
     try:
         return await _write_or_withdraw(runtime, runtime.session(target.installed.id, urgent=urgent), target, afresh)
     except Gone as gone:
-        await runtime.db.write(missing_posts.record, key, gone, runtime.now())
+        await runtime.db.write(post_once.record_missing, key, gone, runtime.now())
         return None
 
 
@@ -101,9 +101,9 @@ def _record_obstacle(connection: Connection, target: Target, obstacle: Obstacle,
         _log.info("not writing %s: %s", post.key, obstacle)
         posts.change(connection, post.key, state=state, reason=obstacle.reason, detail=obstacle.detail)
         if post.state == "skipped":
-            problem_notices.reconsider(connection, target, now)
+            notices.reconsider(connection, target, now)
     if obstacle.reason == "unpostable" and not post.node_id:
-        problem_notices.set_posting(connection, target, str(obstacle), now)
+        notices.set_posting(connection, target, str(obstacle), now)
 
 
 def _give_up_key(connection: Connection, post: posts.Post, now: datetime) -> None:

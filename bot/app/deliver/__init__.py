@@ -1,0 +1,1 @@
+"""Getting digests, notices and messages out exactly once, and taking them back."""
