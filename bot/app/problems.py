@@ -12,7 +12,7 @@ from bot.app.privacy import Audience
 from bot.app.publish.problems import PRIVATE_DRAFTS, can_hold_posts, drafts_problem, hub_problem
 from bot.app.publish.reasons import explanation
 from bot.app.send import due_deliveries
-from bot.app.send.due_deliveries import as_sentence, setting_of
+from bot.app.send.due_deliveries import as_sentence, newest_posts, setting_of
 from bot.config.addresses import channel_name
 from bot.config.load_digest_yml import parse
 from bot.config.settings import Settings
@@ -38,14 +38,15 @@ _WORK = {
     "acknowledge": "Reading a comment",
     "answer": "Answering a comment",
     "recover": "Fetching missed webhooks",
+    "search": "Looking for earlier posts and commands",
 }
 _TEAMS_NEED_A_HUB = (
     "The organisation's `digest.yml` has `teams`, but no hub to post their digests in. Add `hub: REPOSITORY`, or move "
     "each team to the `digest.yml` of its repository."
 )
 _AFTER_REFUSAL = (
-    "The App needs write access to issues or discussions there: `digestbot doctor` names what it lacks. "
-    "Then press Check, or run `digestbot retry`."
+    "The App needs write access there; `digestbot doctor` names a missing permission. "
+    "Once that is mended, press Check or run `digestbot retry`."
 )
 
 
@@ -101,7 +102,7 @@ class Problems:
         connection, installation = self.connection, self.installed.id
         # GitHub's own limits stop reading too. Our pacing of writes holds one lane, and is no problem.
         if until := jobs.held_lanes(connection, self.now).get(installation, {}).get("watch"):
-            yield Problem("All work waits, because GitHub's rate limit is reached.", True, until)
+            yield Problem("All work waits, because GitHub's rate limit is reached.", is_warning=True, next_try=until)
         yield from of_failing(
             [job for job in jobs.of_installation(connection, installation) if job.failures], self.repos
         )
@@ -109,7 +110,8 @@ class Problems:
         yield from self._of_messages()
         yield from (Problem(text, is_warning=True) for text in gaps.described(connection, installation))
         for id_, error in changes.problems(connection, installation):
-            yield Problem(f"`{id_}` could not be analysed ({error}). It is counted, and listed plainly.", True)
+            text = f"`{id_}` could not be analysed ({error}). It is counted, and listed plainly."
+            yield Problem(text, is_warning=True)
 
     @property
     def _home(self) -> Repo | None:
@@ -176,7 +178,7 @@ class Problems:
                 )
             else:
                 continue
-            yield Problem(text, topic=f"channel-{name}-messages", notice_in=repo or self._home)
+            yield Problem(text, topic=channel_topic(name), notice_in=repo or self._home)
 
     def _of_places(self) -> Iterator[Problem]:
         """Repositories that have turned out to take no posts. Each has opened a notice."""
@@ -198,16 +200,19 @@ class Problems:
             )
 
     def _of_messages(self) -> Iterator[Problem]:
+        """An unclear one counts until the next digest, since nothing but sending it again can settle it."""
         alike = defaultdict(list)
+        newest = {post.key for post in newest_posts(posts.of_installation(self.connection, self.installed.id))}
         for each in deliveries.of_installation(self.connection, self.installed.id):
-            if each.state == "unclear" or (each.state == "due" and each.failures):
+            if (each.state == "unclear" and each.post in newest) or (each.state == "due" and each.failures):
                 alike[each.channel, each.state, due_deliveries.explanation(each)].append(each)
         for (channel, state, reason), found in alike.items():
             messages = counted(len(found), "message")
             if state == "unclear":
                 yield Problem(f"{messages} may not have reached {code(channel)}. {reason}", is_warning=True)
             else:
-                yield Problem(f"All messages to {code(channel)} wait. {reason}", True, found[0].not_before)
+                text = f"All messages to {code(channel)} wait. {reason}"
+                yield Problem(text, is_warning=True, next_try=found[0].not_before)
 
     def _idle_keys(self) -> Iterator[str]:
         """Those of digest.yml that are valid and do nothing."""
@@ -262,7 +267,7 @@ def of_failing(failing: Iterable[Job], repos: Mapping[int, Repo]) -> Iterator[Pr
         alike[job.kind, job.error or ""].append(job)
     for (kind, error), group in alike.items():
         what = f"{_WORK.get(kind, f'A {kind} job')} failed"
-        if kind in ("sync", "backfill"):
+        if kind in ("sync", "backfill", "search"):
             names = [code(repos[int(job.target)].name) for job in group if int(job.target) in repos]
             what += f" in {some_of(names)}, so digests that need it wait"
         elif group[1:]:
@@ -280,6 +285,10 @@ def named_channels(installed: InstallationConfig, repos: Collection[Repo]) -> di
             for name in (*config.send, *of_teams):
                 named.setdefault(channel_name(name), repo)
     return named
+
+
+def channel_topic(name: str) -> str:
+    return f"channel-{name}-messages"
 
 
 def why_hub_shows_nothing(installed: InstallationConfig) -> str:

@@ -11,6 +11,9 @@ from bot.github.repository_facts import moment, url_parts
 from bot.github.webhook_payloads import may_hold_command
 
 LABEL = "digest"
+_ISSUES = "/repos/{owner}/{repo}/issues"
+_ISSUE = _ISSUES + "/{number}"
+_COMMENT = _ISSUES + "/comments/{id}"
 
 
 class Gone(Exception):
@@ -70,11 +73,6 @@ async def ensure_label(client: Client, repository: str) -> str:
         data = {"name": LABEL, "color": "5b6ee1", "description": "A monthly digest of merged work"}
         label = await client.post("/repos/{owner}/{repo}/labels", url_parts(repository), data=data)
     return str(label["node_id"])
-
-
-_ISSUES = "/repos/{owner}/{repo}/issues"
-_ISSUE = _ISSUES + "/{number}"
-_COMMENT = _ISSUES + "/comments/{id}"
 
 
 class Issues:

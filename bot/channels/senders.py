@@ -1,14 +1,67 @@
-"""From a channel's settings to what sends there."""
+"""Sending to Slack and by e-mail. Neither can be asked afterwards what arrived.
 
-from typing import Protocol
+The texts of failures are shown to operators and in notices, so they hold no address and no password.
+"""
 
-from bot.channels.mail import Mail
-from bot.channels.slack import Slack
-from bot.config.addresses import Channel, MailServer
+import asyncio
+import re
+import ssl
+from collections.abc import AsyncIterator, Mapping, Sequence
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from email.utils import format_datetime, make_msgid, parseaddr, parsedate_to_datetime
+from http import HTTPStatus
+from typing import Any, Protocol
+
+import aiohttp
+from aiosmtplib import SMTP, SMTPAuthenticationError, SMTPException, SMTPRecipientRefused, SMTPResponseException
+from pydantic import SecretStr
+
+from bot.config.addresses import Channel, MailServer, is_loopback
 from bot.config.settings import Settings
+from bot.network import proxy_for, why_unreachable
 from bot.render.document import Document
+from bot.render.messages import email_message, slack_message
 
 _ATTEMPTS_FOR_ALL_RECIPIENTS = 8
+_SLACK_TIMEOUT = aiohttp.ClientTimeout(total=60, connect=20)
+_LONGEST_ANSWER = 200
+_LONGEST_RETRY_AFTER = 24 * 3600
+# These say that the message was not taken. Any other 5xx may come after it was shown.
+_TEMPORARY = (408, 429, 503)
+_NOTHING_WAS_SENT = (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError, aiohttp.ClientHttpProxyError)
+_EMPTY_MESSAGE = ("no_text", "invalid_payload", "missing_text_or_fallback_or_attachments")
+_MAIL_TIMEOUT = 60
+_DATA_TIMEOUT = 600
+"""As RFC 5321 asks: a server may check a message for minutes before it accepts it."""
+_PERMANENT = 500
+_ENHANCED_CODE = re.compile(r"[245]\.\d{1,3}\.\d{1,3}(?= |$)")
+_MICROSOFT_REFUSES_PASSWORDS = ("5.7.30", "5.7.139")
+_WAYS_ROUND_MICROSOFT = (
+    ": Microsoft 365 no longer takes passwords for SMTP. Have an admin allow them for this mailbox, or point SMTP_URL "
+    "at a relay connector, Azure Communication Services or another mail service"
+)
+
+
+class SendFailure(Exception):
+    pass
+
+
+class NotNow(SendFailure):
+    """It did not arrive, and may later."""
+
+    def __init__(self, text: str, retry_after: float = 0) -> None:
+        super().__init__(text)
+        self.retry_after = retry_after
+
+
+class Rejected(SendFailure):
+    """It did not arrive, and will not until someone changes something."""
+
+
+class Unclear(SendFailure):
+    """It may have arrived."""
 
 
 class Sender(Protocol):
@@ -26,3 +79,168 @@ def sender_for(channel: Channel, settings: Settings, failures: int = 0) -> Sende
     assert settings.smtp_url and settings.mail_from
     waits_for_all = failures < _ATTEMPTS_FOR_ALL_RECIPIENTS
     return Mail(MailServer.parse(settings.smtp_url), settings.mail_from, channel.recipients, waits_for_all)
+
+
+@dataclass(frozen=True)
+class _Answer:
+    status: int
+    code: str
+    retry_after: float
+
+    def failure(self) -> SendFailure:
+        text = f"Slack answered {self.status} {self.code}".strip()
+        if self.status in _TEMPORARY:
+            return NotNow(text, self.retry_after)
+        return Unclear(text) if self.status >= HTTPStatus.INTERNAL_SERVER_ERROR else Rejected(text)
+
+
+@dataclass(frozen=True)
+class Slack:
+    webhook: SecretStr
+
+    async def send(self, document: Document) -> None:
+        answer = await self._post(slack_message(document))
+        if answer.status >= HTTPStatus.MULTIPLE_CHOICES:
+            raise answer.failure()
+
+    async def check(self) -> None:
+        """A live webhook complains of an empty message, and shows nothing. A revoked one says that instead."""
+        answer = await self._post({})
+        if answer.status >= HTTPStatus.MULTIPLE_CHOICES and answer.code not in _EMPTY_MESSAGE:
+            raise answer.failure()
+
+    async def _post(self, message: Mapping[str, Any]) -> _Answer:
+        url = self.webhook.get_secret_value()
+        try:
+            # A connection of its own: on a reused one that has gone stale, a failure would be unclear.
+            async with (
+                aiohttp.ClientSession(timeout=_SLACK_TIMEOUT) as session,
+                session.post(url, json=message, proxy=proxy_for(url), allow_redirects=False) as response,
+            ):
+                return _Answer(response.status, await _error_code(response), _retry_after(response))
+        except _NOTHING_WAS_SENT as error:
+            raise NotNow(why_unreachable(url, error)) from None
+        except (aiohttp.ClientError, TimeoutError) as error:
+            raise Unclear(f"Slack's answer did not arrive ({type(error).__name__})") from None
+
+
+async def _error_code(response: aiohttp.ClientResponse) -> str:
+    """A word such as `no_service`. Anything longer could repeat the address."""
+    with suppress(aiohttp.ClientError, TimeoutError):
+        if code := re.fullmatch(rb"[a-z_]+", (await response.content.read(_LONGEST_ANSWER)).strip()):
+            return code[0].decode()
+    return ""
+
+
+def _retry_after(response: aiohttp.ClientResponse) -> float:
+    value = response.headers.get("Retry-After", "")
+    try:
+        seconds = (
+            float(value) if value.isdigit() else (parsedate_to_datetime(value) - datetime.now(UTC)).total_seconds()
+        )
+    except (ValueError, TypeError):
+        return 0
+    return min(seconds, _LONGEST_RETRY_AFTER)
+
+
+@dataclass(frozen=True)
+class Mail:
+    server: MailServer
+    sender: str
+    recipients: Sequence[str] = field(repr=False)
+    waits_for_all: bool = True
+    """Whether a recipient who is refused for now postpones the message, so that nobody gets it twice."""
+
+    async def send(self, document: Document) -> str | None:
+        """Returns which recipients were refused, if the others have the message."""
+        content = await asyncio.to_thread(self._content, document)
+        async with self._envelope() as (client, refused):
+            try:
+                await client.data(content, timeout=_DATA_TIMEOUT)
+            except (SMTPException, OSError) as error:
+                if isinstance(error, SMTPResponseException) and error.code > 0:
+                    raise _failure("the message", error) from None
+                raise Unclear("the mail server did not say whether it took the message") from None
+        return refused
+
+    async def check(self) -> str | None:
+        """Goes as far as naming the recipients, and sends nothing."""
+        async with self._envelope() as (_, refused):
+            return refused
+
+    def _content(self, document: Document) -> bytes:
+        message = email_message(document)
+        message["From"] = self.sender
+        message["To"] = ", ".join(self.recipients)
+        message["Date"] = format_datetime(datetime.now(UTC))
+        message["Message-ID"] = make_msgid(domain=parseaddr(self.sender)[1].rpartition("@")[2])
+        return message.as_bytes()
+
+    @asynccontextmanager
+    async def _envelope(self) -> AsyncIterator[tuple[SMTP, str | None]]:
+        client = self._client()
+        try:
+            yield client, await self._address(client)
+            with suppress(SMTPException, OSError):
+                await client.quit()
+        finally:
+            client.close()
+
+    def _client(self) -> SMTP:
+        server = self.server
+        # None means where it is offered. Elsewhere than on this machine, a server that does not offer it is refused.
+        start_tls = None if is_loopback(server.host) else True
+        return SMTP(
+            hostname=server.host,
+            port=server.port,
+            username=server.user,
+            password=server.password,
+            use_tls=server.implicit_tls,
+            start_tls=False if server.implicit_tls else start_tls,
+            timeout=_MAIL_TIMEOUT,
+        )
+
+    async def _address(self, client: SMTP) -> str | None:
+        try:
+            await client.connect()
+            await client.mail(parseaddr(self.sender)[1])
+            return await self._name_recipients(client)
+        except SMTPAuthenticationError as error:
+            raise _failure("the login in SMTP_URL", error) from None
+        except SMTPResponseException as error:
+            raise _failure("the connection or MAIL_FROM", error) from None
+        except OSError as error:
+            raise NotNow(_why_unreachable(error)) from None
+        except SMTPException:
+            raise Rejected("the mail server does not offer STARTTLS, or the login that SMTP_URL asks for") from None
+
+    async def _name_recipients(self, client: SMTP) -> str | None:
+        failures = []
+        for position, recipient in enumerate(self.recipients, 1):
+            try:
+                await client.rcpt(recipient)
+            except SMTPRecipientRefused as error:
+                failures.append(_failure(f"recipient {position} of {len(self.recipients)}", error))
+        text = "; ".join(map(str, failures))
+        is_temporary = any(isinstance(failure, NotNow) for failure in failures)
+        reaches_nobody = len(failures) == len(self.recipients)
+        if is_temporary and (self.waits_for_all or reaches_nobody):
+            raise NotNow(text)
+        if reaches_nobody:
+            raise Rejected(text)
+        return text or None
+
+
+def _failure(what: str, error: SMTPResponseException) -> SendFailure:
+    """Only the codes are kept, since a server's words repeat addresses."""
+    enhanced = _ENHANCED_CODE.match(error.message)
+    text = f"the mail server refused {what} ({error.code}{f' {enhanced[0]}' if enhanced else ''})"
+    if enhanced and enhanced[0] in _MICROSOFT_REFUSES_PASSWORDS:
+        text += _WAYS_ROUND_MICROSOFT
+    return Rejected(text) if error.code >= _PERMANENT else NotNow(text)
+
+
+def _why_unreachable(error: OSError) -> str:
+    if any(isinstance(each, ssl.SSLCertVerificationError) for each in (error, error.__cause__)):
+        return "the mail server's TLS certificate is not trusted; set SSL_CERT_FILE to your CA bundle"
+    return f"no answer from the mail server in SMTP_URL ({type(error).__name__})"

@@ -16,6 +16,8 @@ from yarl import URL
 GITHUB_API = "https://api.github.com"
 # github.com and ghe.com serve the API from a subdomain; Enterprise Server serves it from a path.
 _CLOUD = re.compile(r"(https?://)(?:api\.|www\.)?(github\.com|[^./]+\.ghe\.com)(?:/.*)?", re.IGNORECASE)
+_MAILTO = "mailto:"
+_SMTP_PORTS = {"smtp": 587, "smtps": 465}
 
 
 def web_address(text: str) -> str:
@@ -79,10 +81,6 @@ def database_address(text: str) -> str:
     if url.drivername != "sqlite" and not find_spec("procrastinate"):
         raise ValueError('names PostgreSQL, which needs the extra: run pip install ".[postgres]" in the checkout')
     return address
-
-
-_MAILTO = "mailto:"
-_SMTP_PORTS = {"smtp": 587, "smtps": 465}
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,12 @@ from bot.errors import InputError
 
 FILE_NAME = "credentials.json"
 VERSION = 1
+_PEM = re.compile(r"-----BEGIN ((?:RSA )?PRIVATE KEY)-----([A-Za-z0-9+/=\s]+)-----END \1-----")
+_LONGEST_PATH = 255
+_NOT_A_KEY = (
+    "does not hold a whole, unencrypted RSA private key; use the .pem file from the App's settings page"
+    " (in .env, a key of several lines needs double quotes)"
+)
 
 
 class Credentials(BaseModel):
@@ -53,14 +59,6 @@ def write_credentials(data_dir: Path, credentials: Credentials) -> None:
         os.replace(temporary, data_dir / FILE_NAME)
     finally:
         Path(temporary).unlink(missing_ok=True)
-
-
-_PEM = re.compile(r"-----BEGIN ((?:RSA )?PRIVATE KEY)-----([A-Za-z0-9+/=\s]+)-----END \1-----")
-_LONGEST_PATH = 255
-_NOT_A_KEY = (
-    "does not hold a whole, unencrypted RSA private key; use the .pem file from the App's settings page"
-    " (in .env, a key of several lines needs double quotes)"
-)
 
 
 def read_private_key(text: str) -> str:

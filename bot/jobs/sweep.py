@@ -37,6 +37,12 @@ _AHEAD_OF_HISTORY = ("watch", "read", "write")
 _LOOK_PAST = 20
 QUEUES = {"quick": 8, "commands": 8, "ordinary": 8}
 """How many jobs of each a process runs at once."""
+BATCH = 1000
+_log = logging.getLogger(__name__)
+GRACE = 4
+"""Seconds that running jobs get to finish when the process stops."""
+_FLOOD = 4
+_INTAKE_PAUSE = 0.2
 
 
 @dataclass(frozen=True)
@@ -81,9 +87,6 @@ def next_tickets(connection: Connection, now: datetime, active: Collection[Ticke
     return chosen
 
 
-BATCH = 1000
-
-
 def take_in(connection: Connection, deployment: Deployment) -> int:
     """Returns how many events it took."""
     taken = webhook_events.take(connection, BATCH)
@@ -116,13 +119,6 @@ def catch_up(connection: Connection, now: datetime) -> None:
         jobs.enqueue(
             connection, "search", repositories.of_installation(connection, installation.id), installation.id, now
         )
-
-
-_log = logging.getLogger(__name__)
-GRACE = 4
-"""Seconds that running jobs get to finish when the process stops."""
-_FLOOD = 4
-_INTAKE_PAUSE = 0.2
 
 
 class Runner(Protocol):

@@ -14,6 +14,7 @@ from bot.app.operate.forecast import forecast
 from bot.app.operate.preview import preview
 from bot.app.operate.report import DigestStatus, Status, report
 from bot.app.operate.retry import Retried, check_everything, look_for_installations, look_for_news
+from bot.app.problems import channel_topic
 from bot.errors import InputError
 from bot.history.person_names import folded
 from bot.jobs.service import Service
@@ -50,9 +51,11 @@ class Check:
         return any(finding.may_pass for finding in self.of_github)
 
     def failures_beyond(self, status: Status) -> list[Finding]:
-        """An installation's own problems are left to the status, which stays up to date."""
+        """Those that the status does not tell of: it has each installation's, and those of channels that refused."""
+        topics = {problem.topic for problem in status.all_problems}
         logins = {each.login for each in status.installations}
-        return [each for each in self.findings if each.verdict == "FAILED" and each.topic not in logins]
+        failed = [each for each in self.findings if each.verdict == "FAILED" and each.topic not in logins]
+        return [each for each in failed if not (each.channel and channel_topic(each.channel) in topics)]
 
 
 class AdminPage:

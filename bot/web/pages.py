@@ -21,6 +21,9 @@ from bot.writing.spans import counted
 _TEMPLATES = templates("")
 _MARKDOWN = MarkdownIt("zero", {"html": True}).enable(["backticks", "entity", "escape", "html_inline"])
 _CODE_TAGS = ("<code>", "</code>", "<!---->")  # the only HTML that bot.render.markdown_escaping writes
+Handler = Callable[[web.Request], Awaitable[web.StreamResponse]]
+_COOKIE = "digestbot_setup"
+_SESSION = web.RequestKey("session", str)
 
 
 def _tag(_renderer: object, tokens: Sequence[Token], index: int, *_: object) -> str:
@@ -68,11 +71,6 @@ def _response(html: str, status: int, allowed: str) -> web.Response:
             "X-Content-Type-Options": "nosniff",
         },
     )
-
-
-Handler = Callable[[web.Request], Awaitable[web.StreamResponse]]
-_COOKIE = "digestbot_setup"
-_SESSION = web.RequestKey("session", str)
 
 
 class Access:

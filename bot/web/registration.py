@@ -30,6 +30,8 @@ _log = logging.getLogger(__name__)
 
 # GitHub wants an address even for a webhook that is off. This name is reserved, so nobody can receive there.
 _NO_WEBHOOK = "https://example.com/webhook"
+_CHOSEN_GITHUB = "chosen_github"
+"""Stored, since the server may restart while GitHub's page is open."""
 
 
 class Registration(BaseModel, hide_input_in_errors=True):
@@ -86,10 +88,6 @@ async def share_secret(settings: Settings, registration: Registration) -> bool:
         _log.warning("could not give GitHub the webhook secret: %s", error)
         return False
     return True
-
-
-_CHOSEN_GITHUB = "chosen_github"
-"""Stored, since the server may restart while GitHub's page is open."""
 
 
 class Registering:

@@ -18,6 +18,12 @@ from bot.jobs.service import Service
 from bot.logs import first_line
 from bot.store import webhook_events
 
+_log = logging.getLogger(__name__)
+MAX_BYTES = 25 * 1024 * 1024
+_DELIVERY = re.compile(r"[!-~]{1,200}")
+_PAYLOAD = msgspec.json.Decoder(Payload)
+_ANY_OBJECT = msgspec.json.Decoder(dict[str, msgspec.Raw])
+
 
 class Inbox:
     def __init__(self, service: Service) -> None:
@@ -39,13 +45,6 @@ class Inbox:
             self._next_commit = None
             await self._service.db.write(webhook_events.add, batch, self._service.now())
         self._service.wake()
-
-
-_log = logging.getLogger(__name__)
-MAX_BYTES = 25 * 1024 * 1024
-_DELIVERY = re.compile(r"[!-~]{1,200}")
-_PAYLOAD = msgspec.json.Decoder(Payload)
-_ANY_OBJECT = msgspec.json.Decoder(dict[str, msgspec.Raw])
 
 
 class Webhook:

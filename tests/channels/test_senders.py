@@ -2,8 +2,7 @@
 
 import pytest
 
-from bot.channels.send_failures import NotNow, Rejected, Unclear
-from bot.channels.senders import sender_for
+from bot.channels.senders import NotNow, Rejected, Unclear, sender_for
 from bot.config.settings import load_settings
 from bot.errors import InputError
 from bot.render.document import Document
@@ -76,7 +75,7 @@ async def test_microsofts_refusal_of_passwords_is_named_with_the_ways_round_it(m
 async def test_only_on_loopback_may_mail_go_without_starttls(monkeypatch):
     async with MailServer() as mail:
         await sender(mail.channel(), **mail.settings).send(HELLO)
-        monkeypatch.setattr("bot.channels.mail.is_loopback", lambda host: False)
+        monkeypatch.setattr("bot.channels.senders.is_loopback", lambda host: False)
         with pytest.raises(Rejected, match="STARTTLS"):
             await sender(mail.channel(), **mail.settings).send(HELLO)
     assert mail.subjects() == ["Hello"]

@@ -22,7 +22,7 @@ def test_a_command_and_each_of_its_options_are_documented_together(name):
     assert not options - set(re.findall(r"--[a-z-]+", about))
 
 
-def test_the_monitoring_page_lists_every_metric_and_no_other():
+def test_the_manual_lists_every_metric_and_no_other():
     ours = {each.describe()[0].name for each in vars(metrics).values() if isinstance(each, MetricWrapperBase)}
-    page = (ROOT / "docs" / "monitoring.md").read_text("utf-8")
+    page = (ROOT / "docs" / "running.md").read_text("utf-8")
     assert set(re.findall(r"^\| `(digestbot_\w+?)(?:_total)?`", page, re.MULTILINE)) == ours

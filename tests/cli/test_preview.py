@@ -160,3 +160,14 @@ def test_a_models_settings_are_found_in_the_env_file_and_in_lower_case(preview, 
     (tmp_path / ".env").unlink()
     monkeypatch.setenv("llm_model", "small")
     assert "LLM_BASE_URL must be set too" in preview("api", status=2).err
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+def test_a_digest_yml_that_is_not_utf8_is_refused_by_name_however_it_is_found(preview, repo, tmp_path, encoding):
+    (file := tmp_path / "api" / ".github" / "digest.yml").parent.mkdir()
+    file.write_text("themes: {Café: [menu]}\n", encoding)
+    repo.git("add", ".")
+    repo.commit("Configure", date="2025-10-01")
+    for arguments in (["api"], [repo.clone(tmp_path / "bare.git", "--bare")], ["api", "--config", str(file)]):
+        said = preview(*arguments, status=2).err
+        assert ".github/digest.yml" in said and said.endswith(": the file is not UTF-8 text; save it as UTF-8\n")

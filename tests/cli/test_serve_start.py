@@ -93,3 +93,20 @@ async def test_no_secret_reaches_the_log_from_registration_to_a_first_digest(log
     assert [secret for secret in secrets if secret in logged] == []
     assert re.search(r"GET /setup/registered\?code=\[redacted]", logged) and "POST /webhook" in logged
     assert server.returncode == 0
+
+
+async def test_the_locked_pages_command_gives_a_link_that_works_whatever_the_port():
+    program = Path(".venv/bin/digestbot")
+    program.parent.mkdir(parents=True)
+    program.symlink_to(Path(sys.executable).with_name("digestbot"))
+    server = await asyncio.create_subprocess_exec(program, "serve", "--port", "0", stdout=subprocess.PIPE)
+    try:
+        async with visiting() as visitor, asyncio.timeout(120):
+            await server.stdout.readuntil(b"open\n\n")
+            locked = await visitor.open(URL((await server.stdout.readline()).decode().strip()).with_query(None))
+            command = re.search(r"<pre><code>(.*)</code>", locked.text)[1].split()
+            assert command == [str(program), "admin-link"]
+            assert (await visitor.open(subprocess.check_output(command, text=True).strip())).status == 200
+    finally:
+        server.terminate()
+        await server.wait()

@@ -15,8 +15,7 @@ from bot.app.operate.doctor_github import Finding, check_app, check_installation
 from bot.app.problems import Problems, of_failing
 from bot.app.send.due_deliveries import as_sentence, setting_of
 from bot.app.sync.follow_installations import require_same_app
-from bot.channels.send_failures import SendFailure
-from bot.channels.senders import sender_for
+from bot.channels.senders import SendFailure, sender_for
 from bot.config.addresses import Channel
 from bot.config.settings import Settings
 from bot.errors import InputError
@@ -148,7 +147,7 @@ async def _check_channel(settings: Settings, name: str, channel: Channel, *, sen
     except SendFailure as failure:
         refused = str(failure)
     if refused:
-        return Finding("FAILED", topic, as_sentence(refused), fix)
+        return Finding("FAILED", topic, as_sentence(refused), fix, channel=name)
     what = f"E-mail to {counted(len(channel.recipients), 'recipient')}" if channel.recipients else "Slack"
     work = "all work" if channel.private else "public work"
     outcome = "A test was sent." if sends_test else "It answers; nothing was sent."

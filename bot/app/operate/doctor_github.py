@@ -31,6 +31,16 @@ from bot.store.migrate import scratch_database
 from bot.store.repositories import Repo
 from bot.writing.spans import counted
 
+_LEVELS = (None, "read", "write", "admin")
+_IN_SETTINGS = "In the App's settings on GitHub"
+_FIXES = {
+    401: f"The secrets differ. {_IN_SETTINGS}, set the webhook secret to WEBHOOK_SECRET.",
+    404: "The address must end in /webhook, and a proxy must pass that path on.",
+    503: "Check that the server is running, and that its database is up and not full.",
+}
+_UNREACHED = "Check that the server is running, and that GitHub can reach it at that address."
+_AT_ONCE = 8
+
 
 @dataclass(frozen=True)
 class Finding:
@@ -41,20 +51,11 @@ class Finding:
     """None if all is well, or if the text names the fix."""
     may_pass: bool = False
     """Whether an outage may be its only cause."""
+    channel: str | None = None
 
     @classmethod
     def of(cls, topic: str, problem: Problem) -> "Finding":
         return cls("warning" if problem.is_warning else "FAILED", topic, str(problem))
-
-
-_LEVELS = (None, "read", "write", "admin")
-_IN_SETTINGS = "In the App's settings on GitHub"
-_FIXES = {
-    401: f"The secrets differ. {_IN_SETTINGS}, set the webhook secret to WEBHOOK_SECRET.",
-    404: "The address must end in /webhook, and a proxy must pass that path on.",
-    503: "Check that the server is running, and that its database is up and not full.",
-}
-_UNREACHED = "Check that the server is running, and that GitHub can reach it at that address."
 
 
 async def check_app(app: App, settings: Settings, installations: list[Json]) -> AsyncIterator[Finding]:
@@ -152,9 +153,6 @@ def _of_deliveries(newest_first: list[Json]) -> Finding:
 def _manifest() -> Json:
     manifest: Json = yaml.safe_load(APP_MANIFEST.read_bytes())
     return manifest
-
-
-_AT_ONCE = 8
 
 
 async def check_installation(

@@ -15,6 +15,19 @@ from bot.store.installations import Installation
 from bot.store.posts import Post
 from bot.store.repositories import Repo
 
+_SEND_AGAIN = "Look in the channel; if it is missing, `digestbot retry` sends it."
+_SENTENCES: dict[Reason, str] = {
+    "no_channel": "The server has no such channel for this owner: `{setting}__URL` and `{setting}__OWNER` set one.",
+    "not_wanted": "`digest.yml` no longer sends it there.",
+    "private": "This repository's work is private, and `{setting}__PRIVATE` is not `true`.",
+    "nothing_public": "All of its work is private, and `{setting}__PRIVATE` is not `true`.",
+    "edited": "It was edited by hand in a private repository, and `{setting}__PRIVATE` is not `true`.",
+    "post_unavailable": "Its post is deleted, withdrawn or paused.",
+    "adopted": f"Its post was on GitHub already, so it may have been sent before. {_SEND_AGAIN}",
+    "restored": f"The database may be a restored copy, which would not know that it was sent. {_SEND_AGAIN}",
+    "interrupted": f"The server stopped while sending it. {_SEND_AGAIN}",
+}
+
 
 def channels_for(installed: InstallationConfig, repo: Repo | None, team: str | None) -> list[str]:
     """Of a repository's digests, or with None of the roll-ups. A team's digests go only to the team's channels."""
@@ -142,20 +155,6 @@ def _make_due(connection: Connection, stopped: Collection[Delivery], now: dateti
 
 def _wake(connection: Connection, installation: int, channels: Iterable[str], now: datetime) -> None:
     jobs.enqueue(connection, "send", [f"{installation}:{channel}" for channel in channels], installation, now)
-
-
-_SEND_AGAIN = "Look in the channel; if it is missing, `digestbot retry` sends it."
-_SENTENCES: dict[Reason, str] = {
-    "no_channel": "The server has no such channel for this owner: `{setting}__URL` and `{setting}__OWNER` set one.",
-    "not_wanted": "`digest.yml` no longer sends it there.",
-    "private": "This repository's work is private, and `{setting}__PRIVATE` is not `true`.",
-    "nothing_public": "All of its work is private, and `{setting}__PRIVATE` is not `true`.",
-    "edited": "It was edited by hand in a private repository, and `{setting}__PRIVATE` is not `true`.",
-    "post_unavailable": "Its post is deleted, withdrawn or paused.",
-    "adopted": f"Its post was on GitHub already, so it may have been sent before. {_SEND_AGAIN}",
-    "restored": f"The database may be a restored copy, which would not know that it was sent. {_SEND_AGAIN}",
-    "interrupted": f"The server stopped while sending it. {_SEND_AGAIN}",
-}
 
 
 class Withheld(Exception):

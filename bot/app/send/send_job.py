@@ -11,8 +11,7 @@ from bot.app.publish.destination import locate
 from bot.app.runtime import Outdated, Runtime
 from bot.app.send.compose_message import channel_for, compose_message
 from bot.app.send.due_deliveries import Withheld
-from bot.channels.send_failures import NotNow, Rejected, SendFailure
-from bot.channels.senders import sender_for
+from bot.channels.senders import NotNow, Rejected, SendFailure, sender_for
 from bot.store import backup, deliveries
 from bot.store.deliveries import Delivery, State
 
