@@ -10,6 +10,7 @@ from datetime import UTC, timedelta
 
 from benchmarks.preview import PARTS, TOPICS, VERBS
 from bot.analysis.build_digest import build_digest
+from bot.analysis.timeline import Timeline
 from bot.config.digest_yml import Config
 from bot.domain.change import Change, FileChange, History, Person, Repository
 from bot.domain.period import Month
@@ -57,8 +58,10 @@ def repository_digest(history: History) -> None:
 def everything(histories: Sequence[History]) -> None:
     for history in histories:
         repository_digest(history)
-    for person in filter(None, {change.author for history in histories for change in history.changes}):
-        post(Scope("contributor", person.display, person), histories)
+    timeline = Timeline(histories, DEFAULTS)
+    for person in timeline.people():
+        digest = timeline.digest(Scope.of_person(person), MONTH)
+        digest_markdown(digest, write(digest))
     post(Scope("organization", "acme"), histories)
 
 

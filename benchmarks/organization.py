@@ -8,6 +8,7 @@ steps, so shared libraries count in each.
 """
 
 import asyncio
+import gc
 import resource
 import sys
 import tempfile
@@ -19,7 +20,6 @@ from datetime import UTC
 from benchmarks import stored
 from benchmarks.invented import invent
 from benchmarks.machine import cpu_seconds, family, peak_memory
-from bot import interpreter
 from bot.app.publish.compose import compose
 from bot.app.publish.destination import locate
 from bot.app.publish.plan_job import plan
@@ -93,7 +93,7 @@ async def measure(url: str) -> float:
 
 
 def serve(url: str) -> float:
-    interpreter.collect_rarely()
+    gc.set_threshold(50_000)  # A month is many small objects without cycles, which need no frequent scans.
     return asyncio.run(measure(url))
 
 

@@ -14,7 +14,6 @@ from pathlib import Path
 
 from bot.analysis.build_digest import build_digest
 from bot.analysis.digest import Digest, Entry
-from bot.analysis.rank.importance import importance
 from bot.cli.narrate import narrate
 from bot.config.digest_yml import Config
 from bot.domain.scope import Scope
@@ -24,7 +23,7 @@ from training.noted_history import NotedHistory, read_noted, without_notes
 
 MONTHS = 12
 FIRST = 5
-WARNING_HEADINGS = ("Security", "Before you upgrade")
+WARNING_HEADINGS = ("Security", "Before you upgrade", "Breaking changes")
 COLUMNS = {
     "first five": "of the first five pull requests linked, those that maintainers listed",
     "model alone": "the same for the five of greatest importance, before any grouping or writing",
@@ -82,7 +81,7 @@ def observe_page(page: Page, noted: NotedHistory) -> Iterator[Observation]:
     by_people = [number for number, entry in merged.items() if not entry.automated]
     for number in shown[:FIRST]:
         yield "first five", bool(noted.notes_on(number))
-    for number in sorted(by_people, key=lambda number: -importance(merged[number]))[:FIRST]:
+    for number in sorted(by_people, key=lambda number: -merged[number].facts.importance)[:FIRST]:
         yield "model alone", bool(noted.notes_on(number))
     if by_people:
         yield "chance", sum(bool(noted.notes_on(number)) for number in by_people) / len(by_people)

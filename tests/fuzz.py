@@ -16,7 +16,7 @@ from dataclasses import dataclass, replace
 
 from bot.analysis.classify.generated_files import FileRules
 from bot.analysis.classify.kinds import classify
-from bot.analysis.group.reverts import Reverts, quoted_title
+from bot.analysis.group.reverts import quoted_title
 from bot.analysis.rank.reasons import best_reason
 from bot.app.commands.parse import parse_comment
 from bot.config.load_digest_yml import ConfigError, parse
@@ -97,7 +97,7 @@ def read_comment(text):
 
 def read_any_title(text):
     titled = replace(change(2, "Title"), title=text)
-    return read_title(text), classify(text), quoted_title(text), Reverts([change(1, "Add paging"), titled]).undoes
+    return read_title(text), classify(text), quoted_title(text), digest_of([change(1, "Add paging"), titled])
 
 
 def read_any_description(text):

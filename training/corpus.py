@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
-from bot.analysis.classify.labels_and_tags import kind_of_tag
+from bot.analysis.classify.kinds import kind_of_tag
 from bot.config.digest_yml import Kind
 from bot.text.titles import read_title
 from training.rows import Row, write_rows

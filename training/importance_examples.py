@@ -3,13 +3,14 @@
 import csv
 from collections.abc import Iterator
 from dataclasses import dataclass
+from datetime import UTC
 from functools import cache
 from pathlib import Path
 
-from bot.analysis.classify.kind_features import Features
-from bot.analysis.classify.routine_changes import is_routine
+from bot.analysis.change_facts import features_of
+from bot.analysis.classify.kind_model import Features
 from bot.analysis.digest import Entry
-from bot.analysis.rank.importance_features import importance_features
+from bot.analysis.history_index import indexed
 from bot.analysis.scope_entries import Records
 from bot.config.digest_yml import Config
 from bot.domain.corrections import NO_CORRECTIONS
@@ -43,21 +44,23 @@ class Example:
 
 def examples_of(noted: NotedHistory, *, has_notes: bool) -> Iterator[Example]:
     name = noted.history.repository.name
-    records = Records([without_notes(noted.history)], Config(), {}, NO_CORRECTIONS, Scope("repository", name))
+    [index] = indexed([without_notes(noted.history)], Config(), {})
+    records = Records([index], UTC, NO_CORRECTIONS, Scope("repository", name))
     covered = noted.covered_months() if has_notes else []
     for month in noted.months:
         for entry in records.entries(month):
-            if entry.automated or not entry.is_delivered or is_routine(entry) or not entry.change.files:
+            if entry.automated or not entry.is_delivered or entry.is_routine or not entry.change.files:
                 continue
+            features = features_of(entry.change, index.rules)
             if row := _grades().get((name, entry.change.sha[:COMMIT_DIGITS])):
                 for_users = _for_users(entry, []) if row["for"] == "-" else row["for"] == "users"
-                yield Example(name, month, importance_features(entry), OF_GRADE[row["grade"]], for_users, graded=True)
+                yield Example(name, month, features, OF_GRADE[row["grade"]], for_users, graded=True)
             elif month in covered and entry.change.number:
                 notes = noted.notes_on(entry.change.number)
                 if not notes and entry.kind in BEYOND_THE_NOTES:
                     continue
                 worth = max((_worth(note, entry) for note in notes), default=0.0)
-                yield Example(name, month, importance_features(entry), worth, _for_users(entry, notes), graded=False)
+                yield Example(name, month, features, worth, _for_users(entry, notes), graded=False)
 
 
 def _worth(note: Note, entry: Entry) -> float:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
-from bot.analysis.rank.reason_candidates import Candidate
+from bot.analysis.rank.quotations import Candidate
 from bot.domain.change import Change
 from bot.history.commit_messages import read_message
 from bot.text.titles import read_title

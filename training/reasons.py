@@ -12,8 +12,7 @@ from statistics import mean
 import numpy as np
 from scipy import optimize, sparse, special
 
-from bot.analysis.rank.reason_features import features
-from bot.analysis.rank.reasons import GOOD_SCORE, LEAST_SCORE, MODEL, Reason, best_sentence, eligible
+from bot.analysis.rank.reasons import LEAST_SCORE, MODEL, Reason, best_sentence, eligible, features
 from training.reason_labels import LabelledChange, read_labelled
 
 FEWEST_REPOSITORIES = 4
@@ -23,7 +22,7 @@ SCALES = {"pair": 0.25, "word": 0.5, "near": 0.4}
 """The many sparse features are held closer to zero than the few broad ones."""
 SMALLEST_WEIGHT = 0.02
 FOLDS = 3
-THRESHOLDS = (LEAST_SCORE, GOOD_SCORE, 0.8)
+THRESHOLDS = (0.33, 0.6, LEAST_SCORE)
 
 Weights = dict[str, float]
 

@@ -13,8 +13,7 @@ from pathlib import Path
 import numpy as np
 from scipy.sparse import csr_matrix, hstack
 
-from bot.analysis.classify.kind_features import Features, features
-from bot.analysis.classify.kind_model import MODEL_FILE, ZERO, Model
+from bot.analysis.classify.kind_model import MODEL_FILE, ZERO, Features, Model, features
 from bot.analysis.classify.kinds import classify
 from bot.config.digest_yml import Kind
 from bot.text.titles import read_title

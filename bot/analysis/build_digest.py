@@ -1,19 +1,21 @@
 """Builds a digest from histories."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
 
-from bot.analysis.classify.languages import languages, worth_naming
-from bot.analysis.classify.skills import skills
+from bot.analysis.changelog_lines import changelog_lines
+from bot.analysis.classify.skills import languages, skills, worth_naming
 from bot.analysis.digest import ChangelogLine, Digest, Entry, Totals, WorkItem
 from bot.analysis.group.themes import find_themes
 from bot.analysis.group.work_items import group
-from bot.analysis.rank.changelog_matching import changelog_lines
-from bot.analysis.rank.notices import notices
-from bot.analysis.rank.ranked_items import work_items
+from bot.analysis.history_index import HistoryIndex, indexed
+from bot.analysis.notices import notices
+from bot.analysis.rank.highlights import work_items
 from bot.analysis.scope_entries import Records
+from bot.analysis.security import is_security_line, may_disclose, may_disclose_line, undisclosed
 from bot.config.digest_yml import Config
-from bot.domain.change import History, Release
+from bot.domain.change import Change, History
 from bot.domain.corrections import NO_CORRECTIONS, Corrections
 from bot.domain.period import Period
 from bot.domain.scope import Scope
@@ -28,68 +30,97 @@ def build_digest(
     *,
     overrides: Mapping[str, Config] = {},
 ) -> Digest:
-    """`overrides` hold each repository's own labels, ignore rules and themes in a roll-up."""
-    person = scope.person
-    records = Records(histories, config, overrides, corrections, scope)
-    involved = records.entries(period)
+    return digest_of(Records(indexed(histories, config, overrides), config.zone, corrections, scope), period)
+
+
+def digest_of(records: Records, period: Period) -> Digest:
+    scope, corrections, person = records.scope, records.corrections, records.scope.person
+    landed = records.entries(period)
+    told, lines = _with_lines(records, period, [*landed, *(() if person else records.released_from_before(period))])
+    involved, earlier = told[: len(landed)], told[len(landed) :]
     entries = [entry for entry in involved if person is None or entry.author == person]
+    lines = [line for line in lines if person is None or (line.entry and line.entry.author == person)]
     work = [entry for entry in entries if not entry.automated]
-    releases = () if person else records.releases(period)
-    told = entries if person else [*entries, *records.released_from_before(period)]
-    lines = [
-        line for line in _changelog(records.histories, period, releases, told) if line.entry or not scope.is_partial
-    ]
-    security, upgrade_notes = notices(records.histories, told, lines, period.start(config.zone))
-    items = work_items(group(work, corrections), lines)
     shown = [entry for entry in work if not entry.hidden]
+    releases = () if person else records.releases(period)
+    releasing = frozenset(name for name, index in records.indexes.items() if index.makes_releases)
+    # Without releases there is none to wait for, so a fix is listed by its title.
+    noted = [each for each in (*entries, *earlier) if not (each.undisclosed and each.change.repository in releasing)]
+    start = None if period.kind == "release" else period.start(records.zone)
+    security, upgrade_notes = notices(noted, lines, releases, start)
+    items = work_items(group(work, corrections), lines)
     all_languages = languages(shown)
-    earlier = records.work_before(period)
-    active = sorted({entry.change.repository for entry in work})
-    themes = find_themes(
-        items,
-        {name: overrides.get(name, config).themes for name in active},
-        active[0].split("/") if len(active) == 1 else [name.partition("/")[0] for name in active],
-        earlier if earlier and person is None else (),
-    )
     return Digest(
         scope,
         period,
-        tuple(history.repository for history in records.histories),
+        tuple(index.history.repository for index in records.indexes.values()),
         tuple(entries),
         items,
         _totals(entries, work, items),
-        themes,
+        find_themes(items, {entry.change.repository for entry in work}),
         worth_naming(all_languages),
         skills(shown),
         all_languages=all_languages,
         releases=releases,
+        releasing=releasing,
+        earlier_items=work_items(group([entry for entry in earlier if not entry.automated], corrections), lines),
         newcomers=records.newcomers(period, work),
         coauthored=tuple(entry for entry in involved if person in entry.coauthors),
         reviewed=tuple(entry for entry in involved if person in entry.reviewers),
-        previous_changes=None if earlier is None else len(earlier),
-        zone=config.zone,
+        previous_changes=records.count_before(period),
+        zone=records.zone,
         note=corrections.note,
         note_may_link=corrections.note_may_link,
         remarks=corrections.remarks,
         security=security,
         upgrade_notes=upgrade_notes,
-        changelog=tuple(line for line in lines if not (line.entry and line.entry.hidden)),
+        changelog=tuple(lines),
+        left_out=_left_out(records, {each.id for each in told if each.undisclosed or each.hidden}),
     )
 
 
-def _changelog(
-    histories: Sequence[History], period: Period, made: Sequence[Release], entries: Sequence[Entry]
-) -> list[ChangelogLine]:
+def _with_lines(records: Records, period: Period, entries: Sequence[Entry]) -> tuple[list[Entry], list[ChangelogLine]]:
+    """The entries and their changelog lines, as far as they may be told. Everything else is built from these."""
     by_repository = defaultdict(list)
     for entry in entries:
         by_repository[entry.change.repository].append(entry)
+    made = () if records.scope.person else records.releases(period)
     lines: dict[str, ChangelogLine] = {}
-    for history in histories:
-        if own := by_repository.get(history.repository.name):
-            added = [line for month in period.whole_months for line in history.changelog.get(month, ())]
-            for line in changelog_lines(history, added, made, own):
+    withheld: dict[Entry, Entry] = {}
+    for name in sorted({*by_repository, *(release.repository for release in made)}):
+        index, own = records.indexes[name], by_repository[name]
+        added = [line for month in period.whole_months for line in index.history.changelog.get(month, ())]
+        found = changelog_lines(index.history, added, made, own, records.left_out(name))
+        if not (records.scope.kind == "repository" and index.history.repository.private):
+            withheld |= _withheld(own, found, index)
+            found = [each for each in found if each.entry or may_disclose_line(each, index.history)]
+        for line in found:
+            if not (line.entry.hidden or line.entry in withheld if line.entry else records.scope.is_partial):
                 lines.setdefault(line.text, line)
-    return list(lines.values())
+    return [withheld.get(entry, entry) for entry in entries], list(lines.values())
+
+
+def _withheld(entries: Iterable[Entry], lines: Iterable[ChangelogLine], index: HistoryIndex) -> dict[Entry, Entry]:
+    """The security fixes that may not be disclosed, each with what is left of it."""
+    lines_of = defaultdict(list)
+    for line in lines:
+        lines_of[line.entry].append(line)
+    found = {}
+    for entry in entries:
+        own = lines_of.get(entry, [])
+        if not may_disclose(entry, own, index.history):
+            is_declared = bool(entry.facts.security and entry.facts.security.declared) or any(
+                map(is_security_line, own)
+            )
+            found[entry] = undisclosed(entry, is_declared=is_declared)
+    return found
+
+
+def _left_out(records: Records, ids: Collection[str]) -> tuple[Change, ...]:
+    indexes = records.indexes.values()
+    changes = [change for index in indexes for change in index.changes if change.id in ids] if ids else []
+    changes += [change for name in records.indexes for change in records.left_out(name) if change.id not in ids]
+    return tuple(replace(change, title="", body="", facts=None) for change in changes)
 
 
 def _totals(entries: Sequence[Entry], work: Sequence[Entry], items: Sequence[WorkItem]) -> Totals:

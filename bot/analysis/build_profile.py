@@ -48,7 +48,7 @@ def profile_in(timeline: Timeline, person: Person, opted_out: Collection[Person]
         person,
         _contributions(timeline, scope, work),
         network(person, work, timeline, opted_out),
-        signals(work.entries),
+        signals(work.entries, timeline.authored_files),
     )
 
 

@@ -1,84 +1,155 @@
 """A digest: the work of one scope in one period, understood but not yet put into words."""
 
-import re
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 from datetime import UTC, tzinfo
 from functools import cached_property
-from typing import Any, ClassVar, Literal
+from typing import Literal
 
+from bot.analysis.people.credit import Credit
 from bot.config.digest_yml import Kind
-from bot.domain.change import Change, FileChange, Person, Release, Repository
+from bot.domain.change import Change, Person, Release, Repository
 from bot.domain.corrections import Place, Remark
+from bot.domain.facts import Facts, Headline
 from bot.domain.period import Period
 from bot.domain.scope import Scope
 from bot.text.changelog_entries import title_and_sentences
-from bot.text.headlines import Headline, headline
-from bot.text.spellings import NO_STYLE, HouseStyle
-from bot.text.titles import Title, read_title, spelling
 
-_KIND_IN_BRACKETS = re.compile(r"^\[[A-Z ]+\] ")
-_LONGEST_CHANGELOG_TITLE = 120
-_FEWEST_CHANGELOG_WORDS = 4
-_MOST_WORDS_OF_A_CREDIT = 4
-
-NoticeLevel = Literal["vulnerability", "hardening", "dependency", "breaking", "removal", "change", "deprecation"]
-"""Only what its maintainers or author declared so is `breaking`."""
+NoticeLevel = Literal["vulnerability", "dependency", "breaking", "removal", "change", "deprecation"]
+"""A `dependency` is an update that brings a security fix, and a `change` is any other upgrade note."""
 
 
-@dataclass(frozen=True, eq=False)
-class Entry:
-    """A change as the digest counts it, with corrections applied."""
+@dataclass(frozen=True, slots=True)
+class Relations:
+    """How a change stands to other changes."""
 
-    change: Change
-    title: str
-    kind: Kind
-    reason: str
-    author: Person | None
-    coauthors: tuple[Person, ...] = ()
-    reviewers: tuple[Person, ...] = ()
-    automated: bool = False
-    ai_assisted: bool = False
-    hidden: bool = False
-    highlighted: bool = False
     reverted_by: Change | None = None
     """The revert that still stands, in this period or a later one."""
-    additions: int = 0
-    deletions: int = 0
-    generated_lines: int = 0
-    files: tuple[FileChange, ...] = ()
-    """Those that a person wrote: neither generated nor ignored."""
-    retitled: bool = False
     undoes: tuple[Change, ...] = ()
-    """For a revert, what it took out."""
     restores: Change | None = None
-    """For a reland, what it brought back."""
     copy_of: Change | None = None
     """For a backport, its original."""
     is_old: bool = False
     """Whether users have long had it, as when an old release branch is merged back."""
-    house: HouseStyle = NO_STYLE
-    moved_to: Place | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Correction:
+    """What people with write access said about one change."""
+
+    title: str | None = None
     why: str | None = None
-    """The reason that someone gave it. Empty when they removed the quoted one."""
+    """Empty when they removed the quotation."""
+    moved_to: Place | None = None
+    hidden: bool = False
+    highlighted: bool = False
 
-    analysis: ClassVar[Any] = None
-    """That of its change, where nothing makes this entry differ from the one that was analysed."""
 
-    @cached_property
+UNRELATED = Relations()
+UNCORRECTED = Correction()
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Entry:
+    """A change as the digest counts it. Its properties give what holds after corrections."""
+
+    change: Change
+    facts: Facts
+    own_title: str
+    """Its change's, or for a reland its original's."""
+    credit: Credit
+    releases: tuple[Release, ...] | None = None
+    """The first that have it. Empty when none has, and None where that is not known."""
+    relations: Relations = UNRELATED
+    correction: Correction = UNCORRECTED
+    undisclosed: bool = False
+    """Whether it may be a security fix that users cannot have yet. Nothing but its plain title is then left to tell."""
+
+    @property
     def id(self) -> str:
         return self.change.id
 
-    @cached_property
+    @property
+    def title(self) -> str:
+        return self.correction.title or self.own_title
+
+    @property
     def headline(self) -> Headline:
-        if self.retitled:
-            return Headline(Title(self.title), typed=True)
-        read = headline(self.change, self.title, self.files or self.change.files)
-        return replace(read, title=self.house.applied(read.title))
+        return Headline(self.title) if self.retitled else self.facts.headline
+
+    @property
+    def kind(self) -> Kind:
+        place = self.moved_to
+        return self.facts.kind if place is None or place == "security" or place == "breaking" else place
+
+    @property
+    def reason(self) -> str:
+        """For its kind."""
+        return "correction" if self.moved_to == self.kind else self.facts.kind_reason
 
     @property
     def is_delivered(self) -> bool:
         return self.kind != "revert" and self.reverted_by is None
+
+    @property
+    def is_routine(self) -> bool:
+        return self.facts.routine is not None and not self.retitled
+
+    @property
+    def ai_assisted(self) -> bool:
+        return not self.automated and (self.credit.with_agent or self.facts.declares_ai)
+
+    @property
+    def retitled(self) -> bool:
+        return self.correction.title is not None
+
+    @property
+    def author(self) -> Person | None:
+        return self.credit.author
+
+    @property
+    def coauthors(self) -> tuple[Person, ...]:
+        return self.credit.coauthors
+
+    @property
+    def reviewers(self) -> tuple[Person, ...]:
+        return self.credit.reviewers
+
+    @property
+    def automated(self) -> bool:
+        return self.credit.automated
+
+    @property
+    def hidden(self) -> bool:
+        return self.correction.hidden
+
+    @property
+    def highlighted(self) -> bool:
+        return self.correction.highlighted
+
+    @property
+    def why(self) -> str | None:
+        return self.correction.why
+
+    @property
+    def moved_to(self) -> Place | None:
+        return self.correction.moved_to
+
+    @property
+    def reverted_by(self) -> Change | None:
+        return self.relations.reverted_by
+
+    @property
+    def additions(self) -> int:
+        return self.facts.footprint.additions
+
+    @property
+    def deletions(self) -> int:
+        return self.facts.footprint.deletions
+
+    @property
+    def generated_lines(self) -> int:
+        return self.facts.footprint.generated_lines
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,19 +168,9 @@ class ChangelogLine:
         return self._parts[0]
 
     @property
-    def sentence(self) -> str:
-        """Its title as a sentence, without a tag such as `[FEATURE]`."""
-        return _KIND_IN_BRACKETS.sub("", self.title) + "."
-
-    @property
     def further(self) -> tuple[str, ...]:
         """The sentences after its title."""
         return self._parts[1]
-
-    def repeats(self, title: Title) -> bool:
-        """Whether it is that title, with at most a name or a mark beside it."""
-        is_within = bool(title.text) and spelling(title.text) in spelling(self.title)
-        return is_within and len(self.title.split()) - len(title.text.split()) <= _MOST_WORDS_OF_A_CREDIT
 
     @cached_property
     def _parts(self) -> tuple[str, tuple[str, ...]]:
@@ -117,7 +178,7 @@ class ChangelogLine:
         return title_and_sentences(self.text.removesuffix(f" ({author.name})") if author else self.text)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, slots=True)
 class WorkItem:
     title: str
     kind: Kind
@@ -130,22 +191,9 @@ class WorkItem:
     line: ChangelogLine | None = None
     """What the changelog says of its main change."""
 
-    @cached_property
+    @property
     def visible(self) -> tuple[Entry, ...]:
-        shown = tuple(entry for entry in self.entries if not entry.hidden)
-        return self.entries if shown == self.entries else shown
-
-    @cached_property
-    def wording(self) -> Title:
-        """A changelog is written for users, so its line is the better title where it is as short as one."""
-        own = self.visible[0].headline.title
-        if not self.line or len(self.line.title) > _LONGEST_CHANGELOG_TITLE or self.line.repeats(own):
-            return own
-        title = read_title(self.line.title)
-        is_generated = ":" in self.line.title.partition(" ")[0] and title.declared
-        if is_generated or len(title.text.split()) < _FEWEST_CHANGELOG_WORDS:
-            return own
-        return title if title.tags else replace(title, tags=own.tags)
+        return tuple(entry for entry in self.entries if not entry.hidden)
 
     @property
     def highlighted(self) -> bool:
@@ -162,8 +210,6 @@ class Theme:
     items: tuple[WorkItem, ...]
     """Most important first. An item is in at most one theme."""
     configured: bool = False
-    term: str = ""
-    """Its name inside a sentence, where that differs: `error checking`."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -175,7 +221,7 @@ class Notice:
     entries: tuple[Entry, ...]
     line: ChangelogLine | None = None
     quote: str | None = None
-    """An author's sentence on the risk, or on what to do."""
+    """A sentence on what breaks, or on what to do. Never one on how to exploit a fault."""
     advisories: tuple[str, ...] = ()
     releases: tuple[Release, ...] | None = None
     """The first that carry it. Empty while it is not released, and None where that is not known."""
@@ -219,6 +265,10 @@ class Digest:
     skills: tuple[Evidence, ...] = ()
     all_languages: tuple[Evidence, ...] = ()
     releases: tuple[Release, ...] = ()
+    releasing: frozenset[str] = frozenset()
+    """The names of its repositories that make releases at all."""
+    earlier_items: tuple[WorkItem, ...] = ()
+    """The work of earlier periods that this one released, most important first. It counts in no figure."""
     newcomers: tuple[Person, ...] = ()
     coauthored: tuple[Entry, ...] = ()
     reviewed: tuple[Entry, ...] = ()
@@ -235,13 +285,18 @@ class Digest:
     upgrade_notes: tuple[Notice, ...] = ()
     """Both also cover work from earlier periods that this one released."""
     changelog: tuple[ChangelogLine, ...] = ()
+    left_out: tuple[Change, ...] = ()
+    """The ignored, hidden and undisclosed changes, without their words, for keeping them out of look-ups."""
 
     @cached_property
     def by_id(self) -> dict[str, Entry]:
         """Every change that its text may cite."""
         noted = (entry for notice in (*self.security, *self.upgrade_notes) for entry in notice.entries)
         listed = (line.entry for line in self.changelog if line.entry)
-        return {entry.id: entry for entry in (*listed, *noted, *self.reviewed, *self.coauthored, *self.entries)}
+        earlier = (entry for item in self.earlier_items for entry in item.visible)
+        return {
+            entry.id: entry for entry in (*earlier, *listed, *noted, *self.reviewed, *self.coauthored, *self.entries)
+        }
 
     @property
     def title(self) -> str:

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache, cached_property
 
-from bot.analysis.classify.languages import worth_naming
+from bot.analysis.classify.skills import worth_naming
 from bot.analysis.digest import Digest, Entry, Evidence, Totals, WorkItem
 from bot.domain.change import Person
 from bot.domain.period import Month

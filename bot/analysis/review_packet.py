@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 from bot.analysis.digest import Digest, Entry
 from bot.analysis.digest_series import DigestSeries, alphabetical
 from bot.analysis.people.network import Connection, closest, network
-from bot.analysis.rank.importance import importance
 from bot.analysis.timeline import Timeline
 from bot.domain.change import Person
 from bot.domain.period import Period
@@ -60,7 +59,7 @@ def build_packet(
 def _by_author(reviewed: Sequence[Entry], coauthored: Sequence[Entry]) -> list[Help]:
     found: dict[Person, tuple[list[Entry], list[Entry]]] = defaultdict(lambda: ([], []))
     for role, entries in enumerate((reviewed, coauthored)):
-        for entry in sorted(entries, key=lambda entry: (not entry.is_delivered, -importance(entry))):
+        for entry in sorted(entries, key=lambda entry: (not entry.is_delivered, -entry.facts.importance)):
             if entry.author:
                 found[entry.author][role].append(entry)
     return [Help(author, *map(tuple, found[author])) for author in sorted(found, key=alphabetical)]

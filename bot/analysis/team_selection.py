@@ -4,8 +4,9 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import cache
 
+from bot.analysis.change_facts import footprint
 from bot.analysis.digest import Entry
-from bot.analysis.repository_rules import Rules, lines_of
+from bot.analysis.repository_rules import Rules
 from bot.config.digest_yml import Team
 from bot.domain.change import Change, Person, Repository
 from bot.history.release_tags import package_of
@@ -41,13 +42,8 @@ class TeamSelection:
         if not self._team.has_paths:
             return entry
         own = tuple(file for file in entry.change.files if self._has_path(file.path))
-        lines = lines_of(replace(entry.change, files=own), self._rules)
         return replace(
-            entry,
-            files=lines.authored,
-            additions=lines.additions,
-            deletions=lines.deletions,
-            generated_lines=lines.generated,
+            entry, facts=replace(entry.facts, footprint=footprint(replace(entry.change, files=own), self._rules))
         )
 
     def tags_of(self, change: Change) -> list[str]:

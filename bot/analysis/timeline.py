@@ -4,13 +4,13 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime
 
-from bot.analysis.build_digest import build_digest
+from bot.analysis.build_digest import digest_of
 from bot.analysis.digest import Digest
-from bot.analysis.history_index import ledger_of
+from bot.analysis.history_index import HistoryIndex, indexed
 from bot.analysis.people.credit import Credit
-from bot.analysis.repository_rules import rules_for
+from bot.analysis.scope_entries import Records
 from bot.config.digest_yml import Config
-from bot.domain.change import Change, History, Person
+from bot.domain.change import Change, FileChange, History, Person
 from bot.domain.corrections import NO_CORRECTIONS, Corrections
 from bot.domain.period import Days, Month, Period
 from bot.domain.scope import Scope
@@ -34,12 +34,12 @@ class Timeline:
         self.file_authors: dict[tuple[str, str], set[Person]] = defaultdict(set)
         """Who changed each (repository, path), hidden changes aside."""
         self._built: dict[tuple[Scope, Period, str | None], Digest] = {}
-        self._histories = {history.repository.name: history for history in histories}
-        self._corrections, self._overrides = corrections, overrides
+        self._indexes = {index.history.repository.name: index for index in indexed(histories, config, overrides)}
+        self._corrections = corrections
         self._active: dict[Person | None, dict[Period, set[str]]] = defaultdict(lambda: defaultdict(set))
-        for history in histories:
-            months = {Month.of(change.landed_at, config.zone) for change in history.changes}
-            self._index(history, [part for month in months if (part := _within(month, since, until))])
+        for index in self._indexes.values():
+            months = {Month.of(change.landed_at, config.zone) for change in index.changes}
+            self._add_months(index, [part for month in months if (part := _within(month, since, until))])
 
     def people(self) -> set[Person]:
         """Everyone credited in any role."""
@@ -53,10 +53,8 @@ class Timeline:
         key = scope, month, repository
         if key not in self._built:
             self._progress(f"Building the digest of {scope.name} for {month.label}")
-            # Whole histories, since each is indexed only once, and a slice could cut a revert from its target.
-            histories = [self._histories[repository]] if repository else list(self._histories.values())
-            digest = build_digest(scope, month, histories, self.config, self._corrections, overrides=self._overrides)
-            self._built[key] = digest
+            indexes = [self._indexes[repository]] if repository else list(self._indexes.values())
+            self._built[key] = digest_of(Records(indexes, self.config.zone, self._corrections, scope), month)
         return self._built[key]
 
     def digests(self, scope: Scope, repository: str | None = None) -> tuple[Digest, ...]:
@@ -66,19 +64,20 @@ class Timeline:
         built = (self.digest(scope, month, repository) for month in newest_first)
         return tuple(digest for digest in built if not digest.is_quiet)
 
-    def _index(self, history: History, months: Sequence[Period]) -> None:
-        rules = rules_for(history.repository, self._overrides.get(history.repository.name, self.config))
-        ledger = ledger_of(history, rules, self.config.zone)
+    def authored_files(self, change: Change) -> tuple[FileChange, ...]:
+        return self._indexes[change.repository].rules.authored(change)
+
+    def _add_months(self, index: HistoryIndex, months: Sequence[Period]) -> None:
         for month in months:
-            for change in ledger.landed(month):
-                self._add(change, month, ledger.credit(change) or Credit(None))
+            for change in index.landed(month):
+                self._add(change, month, index.credit(change) or Credit(None))
 
     def _add(self, change: Change, month: Period, credit: Credit) -> None:
         author = self._corrections.credits.get(change.id, None if credit.automated else credit.author)
         for person in {None, author, *credit.coauthors, *credit.reviewers}:
             self._active[person][month].add(change.repository)
         if author and change.id not in self._corrections.hidden:
-            for file in change.files:
+            for file in self.authored_files(change):
                 self.file_authors[change.repository, file.path].add(author)
 
 

@@ -1,35 +1,35 @@
-"""Recorded changes with their analyses. One is made on first need, and again when its version no longer fits."""
+"""Recorded changes with their facts. They are made on first need, and again when their version no longer fits."""
 
 import hashlib
 import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import lru_cache, partial
-from typing import Any, NamedTuple
+from functools import cache
+from importlib import metadata
+from typing import Any, Literal, NamedTuple
 
+import msgspec
 from sqlalchemy import Connection
 
-from bot import interpreter
-from bot.analysis.change_analysis import Analysis
+from bot.analysis.change_facts import analyse
 from bot.analysis.repository_rules import Rules
-from bot.app import stored_analysis
+from bot.code_version import code_version
 from bot.domain.change import Change, Person
-from bot.domain.memo import OnDemand
+from bot.domain.facts import Facts
 from bot.store import analyses
-from bot.store.changes import LeanRow, files_in, to_change
+from bot.store.changes import LeanRow, to_change
+
+Detail = Literal["facts", "files", "all"]
+"""How much of each change to load. A month end of a large organisation has no room for descriptions."""
 
 _log = logging.getLogger(__name__)
-_id_of = vars(Change)["id"].func
-_WITHOUT_TEXT = {"body": "", "files": []}
-_TEXTS_KEPT = 256
 _SAVED_AT_ONCE = 50
 """On SQLite, webhooks wait while these are written."""
-_SHARING_FROM = 2000
-"""With fewer changes, the memory is not worth the time."""
+_DECODER = msgspec.msgpack.Decoder(tuple[dict[str, Any], Facts])
 
 
 class Origin(NamedTuple):
-    """A repository, as far as the analysis of its changes depends on it."""
+    """A repository, as far as the facts of its changes depend on it."""
 
     name: str
     rules: Rules
@@ -38,59 +38,27 @@ class Origin(NamedTuple):
 class Record(NamedTuple):
     row: LeanRow
     details: dict[str, Any]
-    analysis: Analysis | None
-    """None where it failed. The digest then meets the same error, and lists the change plainly."""
-    is_whole: bool
+    facts: Facts | None
+    """None where the analysis failed. The digest then meets the same error, and lists the change plainly."""
+
+    def change(self, repository: str, persons: Mapping[str, Person]) -> Change:
+        return replace(to_change(self.row, self.details, repository, persons), facts=self.facts)
 
 
-class _LeanChange(Change):
-    loader: "Loader"
-    stored_id: tuple[int, str]
-    body = OnDemand(lambda change: change.loader.details(*change.stored_id)["body"])
-    files = OnDemand(lambda change: files_in(change.loader.details(*change.stored_id)))
-
-
-class Loader:
-    """Lean changes read their description and files only on use, so they cannot outlast the transaction."""
-
-    def __init__(self, connection: Connection, origins: Mapping[int, Origin], *, lean: bool) -> None:
-        self._connection = connection
-        self._origins = origins
-        self._lean = lean
-        self._sharing = stored_analysis.Sharing()
-        self._loaded = 0
-        self.details = lru_cache(_TEXTS_KEPT)(partial(analyses.details, connection))
-
-    def records(self, rows: Sequence[LeanRow]) -> list[Record]:
-        made = analyse_outdated(self._connection, self._origins, rows)
-        current = [made.get(row.id, row) for row in rows]
-        whole = analyses.texts_of(self._connection, (row for row in current if not (self._lean and row.analysis)))
-        records = []
-        for row in current:
-            details, analysis = stored_analysis.decode(row.analysis) if row.analysis else ({}, None)
-            texts = whole.get(row.id)
-            records.append(Record(row, texts.parsed() if texts else details, analysis, bool(texts)))
-        return records
-
-    def change(self, record: Record, persons: Mapping[str, Person]) -> Change:
-        row, details, analysis, is_whole = record
-        change = to_change(row, details, self._origins[row.id[0]].name, persons, Change if is_whole else _LeanChange)
-        self._loaded += 1
-        if analysis and self._loaded > _SHARING_FROM:
-            self._sharing.add(analysis, change.title)
-        # Both `vars` and a cached property would give each change a dictionary.
-        object.__setattr__(change, "analysis", analysis)
-        object.__setattr__(change, "id", _id_of(change))
-        if not is_whole:
-            object.__setattr__(change, "loader", self)
-            object.__setattr__(change, "stored_id", row.id)
-            object.__delattr__(change, "body")
-            object.__delattr__(change, "files")
-        return change
-
-    def finish(self) -> None:
-        """Frees what only loading needs."""
-        self._sharing = stored_analysis.Sharing()
+def load_records(
+    connection: Connection, origins: Mapping[int, Origin], rows: Sequence[LeanRow], detail: Detail
+) -> list[Record]:
+    made = analyse_outdated(connection, origins, rows)
+    current = [made.get(row.id, row) for row in rows]
+    texts = analyses.texts_of(connection, (row for row in current if detail != "facts" or not row.analysis))
+    records = []
+    for row in current:
+        details, facts = _DECODER.decode(row.analysis) if row.analysis else ({}, None)
+        if row.id in texts:
+            whole = texts[row.id].parsed()
+            details = details | {"files": whole["files"]} if facts and detail == "files" else whole
+        records.append(Record(row, details, facts))
+    return records
 
 
 def analyse_outdated(
@@ -98,8 +66,6 @@ def analyse_outdated(
 ) -> dict[tuple[int, str], LeanRow]:
     """Returns the rows that it had to analyse, as they are now stored."""
     outdated = [row for row in rows if row.analysis_version != _version(row, origins[row.id[0]])]
-    if not outdated:
-        return {}
     texts = analyses.texts_of(connection, outdated)
     made: dict[tuple[int, str], LeanRow] = {}
     for start in range(0, len(outdated), _SAVED_AT_ONCE):
@@ -109,22 +75,34 @@ def analyse_outdated(
         ]
         analyses.save(connection, ((row, texts[row.id]) for row in some))
         made.update({row.id: row for row in some})
-    interpreter.empty_large_caches()
     return made
 
 
-def _version(row: LeanRow, origin: Origin) -> str:
-    """It need not cover the details, since whatever alters them deletes the analysis."""
-    inputs = stored_analysis.version_for(*origin), row.number, row.sha, row.branch, row.changelog_lines or ()
-    return hashlib.sha256(ascii(inputs).encode()).hexdigest()[:20]
-
-
 def _analysed(row: LeanRow, details: dict[str, Any], origin: Origin) -> LeanRow:
+    """The rest of the details are stored beside the facts, so that a digest reads one column."""
     change = replace(to_change(row, details, origin.name, {}), released_in=None)
     encoded = None
     try:
         if not change.problem:
-            encoded = stored_analysis.encode(details | _WITHOUT_TEXT, stored_analysis.analyse(change, origin.rules))
+            encoded = msgspec.msgpack.encode((details | {"body": "", "files": []}, analyse(change, origin.rules)))
     except Exception as error:
         _log.warning("no analysis of %s can be stored: %s", change.id, type(error).__name__)
     return row._replace(analysis=encoded, analysis_version=_version(row, origin))
+
+
+def _version(row: LeanRow, origin: Origin) -> str:
+    """It need not cover the details, since whatever alters them deletes the analysis."""
+    own = row.number, row.sha, row.branch, row.changelog_lines or ()
+    return _checksum(_program_version(), origin.name, origin.rules.checksum, own)
+
+
+@cache
+def _program_version() -> str:
+    """Of the code, its data and the libraries."""
+    return _checksum(
+        code_version(), sorted({(each.name or "", each.version or "") for each in metadata.distributions()})
+    )
+
+
+def _checksum(*values: object) -> str:
+    return hashlib.sha256(ascii(values).encode()).hexdigest()[:20]

@@ -9,8 +9,10 @@ from sqlalchemy import Connection
 
 from bot.analysis.build_digest import build_digest
 from bot.analysis.digest import Digest
+from bot.analysis.history_index import indexed
 from bot.analysis.scope_entries import Records
 from bot.analysis.team_selection import takes_in
+from bot.app.change_loader import Detail
 from bot.app.privacy import ALL_TIME, Audience, VisibleWork, visible_work
 from bot.app.tag_ranges import stored_range
 from bot.config.digest_yml import Config
@@ -64,15 +66,16 @@ class Material:
         return lambda change: f"[{code(links.label(change))}]({links.change(change)})"
 
     def selects(self, scope: Scope, change: Change) -> bool:
-        return Records(self.histories, self.config, self.overrides, self.corrections, scope).is_selected(change)
+        indexes = indexed(self.histories, self.config, self.overrides)
+        return Records(indexes, self.config.zone, self.corrections, scope).is_selected(change)
 
 
 def for_digest(
-    connection: Connection, audience: Audience, id_: DigestId, config: Config, server: str, *, lean: bool = True
+    connection: Connection, audience: Audience, id_: DigestId, config: Config, server: str, *, with_text: bool = False
 ) -> Material:
     """The period, the one before it for the trend, and later reverts. With a person, only what they took part in.
 
-    Lean material must be used within the transaction.
+    Only `with_text` do its changes have their descriptions and files.
     """
     installed = audience.installed
     period = id_.period
@@ -83,7 +86,8 @@ def for_digest(
     candidates = [repo for repo in _candidates(connection, audience, id_, span) if audience.may_see(repo)]
     members = [repo for repo in candidates if id_.repository_id or installed.takes_part(repo, id_.scope)]
     read = [repo for repo in members if repo.is_read_since(start)]
-    work = visible_work(connection, audience, read, span, id_.person, lean=lean)
+    detail: Detail = "all" if with_text else "files" if id_.team else "facts"
+    work = visible_work(connection, audience, read, span, id_.person, detail=detail)
     # A person's roll-up holds only the repositories that they worked in, which cannot show that they are new.
     earlier = {
         repo.id: _earlier_authors(connection, repo, work.readings[repo.id], span[0], alone=bool(id_.repository_id))

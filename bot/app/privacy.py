@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 
 from sqlalchemy import Connection
 
-from bot.app.change_loader import Loader, Record
+from bot.app.change_loader import Detail, Record, load_records
 from bot.app.installation_config import InstallationConfig
 from bot.domain.change import Change, ClosedIssue, Person, Release
 from bot.store import change_queries, changes, commits, people, releases, repositories
@@ -61,33 +61,30 @@ def visible_work(
     person: str | None,
     only: Collection[str] | None = None,
     *,
-    lean: bool = False,
+    detail: Detail = "all",
 ) -> VisibleWork:
-    """With `only`, the changes with these commits, on whichever branch they are. `Loader` explains `lean`."""
+    """With `only`, the changes with these commits, on whichever branch they are."""
     installed = audience.installed
     repos = {repo.id: repo for repo in candidates if audience.may_see(repo)}
     readings = repositories.readings_of(connection, repos)
-    loader = Loader(connection, {id_: installed.origin(repo, readings[id_]) for id_, repo in repos.items()}, lean=lean)
+    origins = {id_: installed.origin(repo, readings[id_]) for id_, repo in repos.items()}
     found: defaultdict[int, list[Change]] = defaultdict(list)
     keys: dict[str, tuple[int, str]] = {}
     persons: dict[str, Person] = {}
     linked: dict[int, Repo] = {}
     for rows in change_queries.batches(connection, repos, *span, person):
-        records = loader.records(
-            [row for row in rows if (_is_counted(row, installed, repos) if only is None else row.sha in only)]
-        )
+        wanted = [row for row in rows if (_is_counted(row, installed, repos) if only is None else row.sha in only)]
+        records = load_records(connection, origins, wanted, detail)
         if unknown := {key for each in records for key in changes.people_in(each.details)} - persons.keys():
             persons |= people.by_keys(connection, installed.id, unknown)
         linked |= _linked_repositories(connection, audience, records)
         for record in records:
             repo = repos[record.row.id[0]]
-            change = loader.change(record, persons)
-            # The copy has no analysis, which may quote an issue that this audience must not see.
+            change = record.change(repo.name, persons)
             if change.closes and (visible := _visible_issues(change, repo, linked)) != change.closes:
                 change = replace(change, closes=visible)
             found[repo.id].append(change)
             keys[change.id] = record.row.id
-    loader.finish()
     for own in found.values():
         own.sort(key=lambda change: (change.landed_at, change.number or 0, keys[change.id]))
     tags = {id_: {tag for change in found[id_] for tag in change.released_in or ()} for id_ in repos}

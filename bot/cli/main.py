@@ -1,14 +1,14 @@
+import gc
 import sys
 
 import typer
 
-from bot import interpreter
 from bot.cli.commands import app
 from bot.errors import InputError
 
 
 def main() -> None:
-    interpreter.collect_rarely()
+    gc.set_threshold(50_000)  # A month is many small objects without cycles, which need no frequent scans.
     try:
         sys.exit(app(sys.argv[1:] or ["--help"], prog_name="digestbot", standalone_mode=False))
     except (InputError, typer.TyperException) as error:

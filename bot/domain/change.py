@@ -3,9 +3,9 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from functools import cached_property
-from typing import Any, ClassVar, Literal
+from typing import Literal
 
+from bot.domain.facts import Facts
 from bot.domain.period import Month
 
 
@@ -49,7 +49,7 @@ class BranchCommit:
     title: str
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, slots=True)
 class Change:
     """One thing that landed on a counted branch: a merged pull request, or a commit pushed without one."""
 
@@ -84,13 +84,13 @@ class Change:
     """What it wrote about itself in the changelog or in a news fragment, each as `[Heading] text`."""
     released_in: tuple[str, ...] | None = None
     """The tags that first contain it, one for each line of releases, oldest first. None where that is not known."""
+    facts: Facts | None = None
+    """None until it is analysed. With them it may have been loaded without its description and files."""
+    id: str = field(init=False)
 
-    analysis: ClassVar[Any] = None
-    """The stored answers about it, if it was loaded with them. It is no field, so an altered copy has none."""
-
-    @cached_property
-    def id(self) -> str:
-        return f"{self.repository}#{self.number}" if self.number is not None else f"{self.repository}@{self.sha}"
+    def __post_init__(self) -> None:
+        name = f"{self.repository}@{self.sha}" if self.number is None else f"{self.repository}#{self.number}"
+        object.__setattr__(self, "id", name)
 
 
 @dataclass(frozen=True, slots=True)

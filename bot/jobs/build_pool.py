@@ -1,6 +1,7 @@
 """The processes that analyse, build, write and render, so that the event loop is always free to answer."""
 
 import asyncio
+import gc
 import logging
 import math
 import os
@@ -18,7 +19,6 @@ from typing import Any, TypeVar
 
 from anyio import BrokenWorkerProcess, CapacityLimiter, to_process
 
-from bot import interpreter
 from bot.app.runtime import BuildFailed
 from bot.config.settings import Settings
 from bot.store.database import Database
@@ -100,7 +100,6 @@ def _serve(request: Request) -> Response:
     log = _set_up(request.parent)
     started = time.process_time()
     response = respond(request, _database(request.database_url))
-    interpreter.empty_large_caches()
     records = [log.get() for _ in range(log.qsize())]
     return replace(response, log=records, was_large=time.process_time() - started > _LARGE_BUILD)
 
@@ -118,7 +117,7 @@ def _database(url: str) -> Database:
 @cache
 def _set_up(parent: int) -> SimpleQueue[logging.LogRecord]:
     """Returns where warnings gather. The server logs them, since it knows the job and the secrets."""
-    interpreter.collect_rarely()
+    gc.set_threshold(50_000)  # A month is many small objects without cycles, which need no frequent scans.
     # Ctrl+C reaches every process of the terminal, and running jobs are to get their time to finish.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_end_with, args=[parent], daemon=True).start()

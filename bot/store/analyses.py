@@ -15,7 +15,6 @@ _DETAILS = cast(changes.c.details, Text)
 _LINES = func.coalesce(cast(changes.c.changelog_lines, Text), "")
 _OF_REPOSITORY = changes.c.repository_id == bindparam("repo")
 _THIS = _OF_REPOSITORY & (changes.c.key == bindparam("which"))
-_ONE = select(changes.c.details).where(_THIS)
 _SOME = select(changes.c.key, _DETAILS, _LINES).where(_OF_REPOSITORY, changes.c.key.in_(bindparam("keys")))
 _SAVE = update(changes).where(_THIS, bindparam("read_details") == _DETAILS, bindparam("read_lines") == _LINES)
 
@@ -29,11 +28,6 @@ class Texts(NamedTuple):
     def parsed(self) -> dict[str, Any]:
         details: dict[str, Any] = json.loads(self.details)
         return details
-
-
-def details(connection: Connection, repo_id: int, key: str) -> dict[str, Any]:
-    found: dict[str, Any] = connection.execute(_ONE, {"repo": repo_id, "which": key}).scalar_one()
-    return found
 
 
 def texts_of(connection: Connection, rows: Iterable[LeanRow]) -> dict[tuple[int, str], Texts]:

@@ -11,7 +11,7 @@ _LONGEST_TITLE = 300
 _BOLD_TITLE = re.compile(r"\*\*(?P<title>[^*]{1,160}?)(?:[.:]\*\*|\*\*(?:[.:]| [-–—])) ")
 _LINK = re.compile(r"\[((?:[^\[\]]|\[bot\])*)\](?:\([^)\s]*\)|\[[^\]]*\])")
 _ESCAPE = re.compile(rf"{CODE_SPAN}|\\(?P<escaped>[\[\]()#_*<>])")
-_NUMBER = r"(?:(?:PR |[Ii]ssue )?[\w/-]{0,80}#\d+|(?:GH-|PR )\d+)"
+_NUMBER = r"(?:(?:PR |[Ii]ssue )?(?:[\w/-]{0,80}[a-z\d]|GH)?#\d+|(?:GH-|PR )\d+)"
 _COMMIT = r"`?(?=[a-f]{0,39}\d)[0-9a-f]{7,40}`?"
 _LOGIN = r"@[\w-]+(?:\[bot\])?"
 _ONE_REFERENCE = rf"\[?(?:{_NUMBER}|{_COMMIT}|{_LOGIN})\]?"

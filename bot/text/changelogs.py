@@ -50,7 +50,7 @@ _UNRELEASED = re.compile(
 )
 _CITES = re.compile(r"#\d|/(?:pull|issues)/\d|[:{](?:pr|issue)[:}]")
 """A nested entry that cites nothing only says more of the entry above it."""
-_WARNS = re.compile(r"(?:breaking|security|deprecat|removed|removals)\w*(?: \w+)?$", re.I)
+_WARNS = re.compile(r"(?:💥 ?)?(?:breaking|security|deprecat|removed|removals|upgrad(?:ing|e notes))\w*(?: \w+)?", re.I)
 _NAMES_A_KIND = re.compile(r"break|secur|deprec|remov|fix|feature|add|chang|improve|enhanc|\bdoc|contrib|other", re.I)
 _LEVEL_OF_A_LABEL = 7
 _LABEL = re.compile(r"\*\*[^*]{1,80}\*\*:?|[^.:\n]{1,60}:")
@@ -184,13 +184,21 @@ def _release_entries(version: str, text: str) -> tuple[ChangelogEntry, ...]:
     parent_depth = 0
     members = 0
     blocks = list(_without_examples(read_blocks(text, indented_code=False)))
-    for block, following in pairwise([*blocks, Block("heading", "")]):
+    edge = Block("heading", "")
+    for previous, block, following in zip([edge, *blocks], blocks, [*blocks[1:], edge], strict=False):
         is_label = not block.list_depth and following.opens_entry and _LABEL.fullmatch(block.text)
         if (block.kind == "heading" and not block.list_depth) or (is_label and (not heading or _is_short(block))):
             heading = _under(above, block)
             group = ""
             entry_depth = 0
             parent_depth = 0
+        elif (
+            not block.list_depth
+            and previous.kind == "heading"
+            and _WARNS.match(heading)
+            and _stands_alone(block, following)
+        ):
+            entries.append(ChangelogEntry(version, heading, _prose_entry(previous, block)))
         elif block.opens_entry and block.list_depth == 1 and following.list_depth > 1 and _is_short(block):
             group = _plain(block.text)
             entry_depth = 0
@@ -212,6 +220,17 @@ def _release_entries(version: str, text: str) -> tuple[ChangelogEntry, ...]:
     return tuple(entries)
 
 
+def _stands_alone(paragraph: Block, following: Block) -> bool:
+    """Whether it tells something itself, and does not only introduce a list."""
+    return not following.opens_entry and not paragraph.text.endswith(":")
+
+
+def _prose_entry(heading: Block, paragraph: Block) -> str:
+    """Under a warning's heading, a subheading is the title of the prose below it."""
+    text = " ".join(paragraph.text.split())
+    return text if _WARNS.fullmatch(_plain(heading.text)) else f"**{plain_line(heading.text).rstrip('.:')}.** {text}"
+
+
 def _without_examples(blocks: Iterable[Block]) -> Iterator[Block]:
     """A sentence that introduced an example ends there, or it would run on into the paragraph after the example."""
     for block, following in pairwise([*blocks, Block("heading", "")]):
@@ -227,7 +246,7 @@ def _under(above: dict[int, str], heading: Block) -> str:
     name = above[level] = _plain(heading.text)
     for lower in [each for each in above if each > level]:
         del above[lower]
-    warnings = [text for each, text in above.items() if each < level and _WARNS.match(text)]
+    warnings = [text for each, text in above.items() if each < level and _WARNS.fullmatch(text)]
     return f"{warnings[-1]} {name}" if warnings and heading.level and not _NAMES_A_KIND.search(name) else name
 
 

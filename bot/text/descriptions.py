@@ -3,17 +3,12 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from threading import Lock
+from functools import lru_cache
 
-from cachetools import LRUCache, cached
-
-from bot.text.keywords import may_mention
 from bot.text.markdown_blocks import CODE_SPAN, Block, plain_line, read_blocks
 
 MAX_READ = 12_000
 MAX_LINES = 400
-_BYTES_KEPT = 40_000_000
-_BYTES_OF_A_PASSAGE = 300
 _SHORT_LINE = 45
 _UNWRAPPED_LINE = 100
 
@@ -76,6 +71,12 @@ _SENTENCE_END = re.compile(
     rf"{CODE_SPAN}|(?P<gap>(?:(?<=[.!?])|(?<=[.!?][\"”)]))(?<!\b[eE]\.g\.)(?<!\b[iI]\.e\.)(?<!\b(?:vs|cf|eg|ie)\.)"
     r"(?<!\betc\.)(?<!\bincl\.)(?<!\bapprox\.)(?<!\.\.)\s+(?=[^a-z\s])|(?<=。))"
 )
+_ID = r"(?<![a-z0-9])(?:(?:CVE|RUSTSEC|PYSEC|GO)-(?:19|20)\d\d-\d{2,7}|GHSA(?:-[0-9a-z]{4}){3})(?![a-z0-9])"
+_ADVISORY = re.compile(_ID, re.I)
+_NAMED_ADVISORY = re.compile(
+    rf"(?:\b(?:for|and|to (?:fix|address|resolve)) |[(\[](?:fixes )?)?(?:https?://\S{{1,200}}/)?`?{_ID}`?[)\]]?[:,]?",
+    re.I,
+)
 _POSSIBLE_END = re.compile(r"[.!?。](?:[\"”)]?\s|(?<=。))")
 
 
@@ -104,13 +105,13 @@ def read_description(body: str) -> Description:
     return _read(body[:MAX_READ])
 
 
-def declares_breaking(body: str) -> bool:
-    """Few descriptions do, and the others are not parsed to find that out."""
-    return may_mention(body, "breaking", "incompatible", "!:") and read_description(body).is_breaking
+def advisories_in(text: str) -> tuple[str, ...]:
+    """Their ids, each once. A CVE, the best known, comes first."""
+    return tuple(sorted(dict.fromkeys(_ADVISORY.findall(text)), key=lambda id_: not id_.upper().startswith("CVE")))
 
 
-def release_notes_in(body: str) -> tuple[str, ...]:
-    return read_description(body).release_notes if may_mention(body, "release", "log") else ()
+def without_advisories(text: str) -> str:
+    return " ".join(_NAMED_ADVISORY.sub(" ", text).split()).strip(" :,/-–") if _ADVISORY.search(text) else text
 
 
 def sentences(text: str) -> Iterator[str]:
@@ -125,14 +126,7 @@ def sentences(text: str) -> Iterator[str]:
             yield line[start:]
 
 
-def _size(description: Description) -> int:
-    """Roughly, in bytes. Its text is held twice, as passages and as sentences."""
-    texts = (*(passage.text for passage in description.passages), *description.release_notes)
-    return _BYTES_OF_A_PASSAGE + sum(_BYTES_OF_A_PASSAGE + 2 * len(text) for text in texts)
-
-
-# Several steps each go through all of a period's descriptions, so a cache smaller than the period never hits.
-@cached(LRUCache(_BYTES_KEPT, _size), key=hash, lock=Lock())
+@lru_cache(64)
 def _read(body: str) -> Description:
     blocks = list(read_blocks("\n".join(body.removeprefix("\ufeff").splitlines()[:MAX_LINES])))
     written = [passage for passage in _passages(blocks) if not _BOILERPLATE_HEADING.search(passage.heading)]

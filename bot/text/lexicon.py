@@ -10,7 +10,7 @@ Form = Literal["base", "past", "present", "gerund"]
 Certainty = Literal["plain", "usual", "rare"]
 
 _SHORT_CLOSED_SYLLABLE = re.compile(r"(?:[^aeiou]|qu)*[aeiou][^aeiouwxy]")
-_ENGLISH = frozenset({"and", "for", "from", "in", "is", "of", "on", "the", "to", "when", "with"})
+_STEM_LETTERS = 5
 
 
 @cache
@@ -24,16 +24,7 @@ def is_common(word: str) -> bool:
     return (word in common or singular(word) in common or word in _forms()) and word not in words("names")
 
 
-def is_foreign(text: str) -> bool:
-    """Whether it is in another language. An English verb often starts a title that goes on in one."""
-    if re.search(r"[\u0400-\u06ff\u3040-\u9fff\uac00-\ud7af]", text):
-        return True
-    prose = [word for word in re.sub("`[^`]*`", "", text).split() if word.islower()]
-    marks = sum(word in words("foreign") or bool(re.search(r"[à-öø-ž]|^[ldn]['’]\w\w", word)) for word in prose)
-    return marks > sum(word in _ENGLISH for word in prose) and 2 * sum(map(is_common, prose)) <= len(prose)
-
-
-@lru_cache(1 << 15)
+@lru_cache(1 << 13)
 def verb(word: str) -> tuple[str, Form, Certainty] | None:
     """The base, form and certainty of a word that may be a verb: `Re-enables` is `re-enable`, present, plain."""
     lower = word.lower()
@@ -84,3 +75,9 @@ def _forms() -> dict[str, tuple[str, Form, Certainty]]:
         for certainty in classes
         for base in sorted(words(certainty, "verbs"))
     }
+
+
+def stems(text: str) -> set[str]:
+    """The words that carry meaning, cut so that their forms are alike."""
+    found = set(re.findall(r"[^\W_]{2,}", text.lower())) - words("fillers")
+    return {word.rstrip("s")[:_STEM_LETTERS] for word in found}

@@ -1,12 +1,16 @@
-"""A title without its tags, tickets and trailing matter: the words that say what was done, and where."""
+"""A title without its tags, tickets and trailing matter, and better words where it says nothing."""
 
+import posixpath
 import re
 import unicodedata
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
+from bot.domain.change import Change, FileChange
+from bot.domain.facts import Headline
 from bot.text import lexicon
-from bot.text.descriptions import sentences
+from bot.text.descriptions import read_description, sentences, without_advisories
 
 MAX_READ = 400
 _TICKET = r"(?!(?:UTF|SHA|ISO|CVE|RFC|PEP|GPT|GLM|AES|FP|INT|X|ARM|CUDA)-)[A-Z][A-Z0-9]{1,9}-\d{2,7}(?![\w.-])"
@@ -86,7 +90,7 @@ class Title:
         return bool(_BRANCH_NAME.fullmatch(self.text)) and not re.search(r"\.[a-z]|^\S+/[A-Z\d]|^./", self.text)
 
 
-@lru_cache(1 << 15)
+@lru_cache(1 << 12)
 def read_title(title: str) -> Title:
     text = " ".join(_MARKDOWN_LINK.sub(r"\1", title[:MAX_READ]).split())
     if front_marks := _FULL_WIDTH_FRONT.match(text):
@@ -195,3 +199,66 @@ def _is_reference(label: str) -> bool:
         _VERSION.fullmatch(label)
         or re.fullmatch(rf"{_TICKET}|{_CLOSING}?{_NUMBER}|(?i:part|pr|step|take|attempt) ?\d.*|\W*", label)
     ) or bool(_NAMES_A_COPY.match(label))
+
+
+SMALL_LINES = 50
+_WRAPPED = 45
+_UNFINISHED = ("a", "an", "and", "as", "by", "for", "from", "in", "is", "of", "that", "the", "to", "when", "with")
+_TEST = re.compile(r"(?:^|[/._-])(?:test|spec)s?[/._-]")
+_INTRODUCTION = re.compile(r"(?:in )?this (?:pr|pull request|change|commit|patch|cl|mr),? (?:we |i |will )?", re.I)
+
+
+def headline(change: Change, title: str, files: Sequence[FileChange], *, is_sensitive: bool) -> tuple[Title, Headline]:
+    """The title that is told, and its headline. The description of a security fix never stands in for its title."""
+    read = read_title(_uncut(title, change))
+    is_untitled_fix = is_sensitive and (
+        read.text == "Security fix" or read_title(without_advisories(title)).says_nothing
+    )
+    if not (read.says_nothing or read.is_branch_name or is_untitled_fix):
+        return read, Headline(read.text, read.tags)
+    if not is_sensitive and (described := _from_description(change)):
+        read = replace(read, text=described.text, tags=read.tags or described.tags)
+        return read, Headline(read.text, read.tags, described=True)
+    text = _from_paths(files, "Fix" if is_untitled_fix else None) if files else read.text or " ".join(title.split())
+    return read, Headline(text or "Untitled change", () if is_sensitive else read.tags, vague=True)
+
+
+def _uncut(title: str, change: Change) -> str:
+    """A commit's first sentence may run on into its description, with an ellipsis where GitHub cut it."""
+    body = change.body
+    if len(title) > _WRAPPED and title.rpartition(" ")[2] in _UNFINISHED and (body[:1].islower() or body[:1] == "`"):
+        return " ".join([title, *body[:MAX_READ].partition("\n\n")[0].split()])
+    start, dots, end = title.partition("…")
+    if not dots or not re.fullmatch(r"\s*(?:\(#\d+\))?", end):
+        return title
+    if body.startswith("…"):
+        return start + body[1:].partition("\n")[0]
+    written = "\n".join([body[:2000], *(commit.title[:MAX_READ] for commit in change.branch_commits[:3])])
+    whole = re.search(rf"{re.escape(start)}[^…\r\n]+$", written, re.M) if start.strip() else None
+    kept = start.split()[:-1] or [start]
+    while kept[1:] and kept[-1] in _UNFINISHED:
+        kept.pop()
+    return whole[0] if whole else f"{' '.join(kept)}…"
+
+
+def _from_description(change: Change) -> Title | None:
+    commits = (commit.title for commit in change.branch_commits[:3])
+    for sentence in (*read_description(change.body).sentences[:2], *commits):
+        read = read_title(_INTRODUCTION.sub("", sentence, count=1) if _INTRODUCTION.match(sentence) else sentence)
+        words = read.text.split()
+        readable = 3 <= len(words) <= 25 and not re.search(r"https?:|#\d|[0-9a-f]{12}", read.text)
+        if readable and not read.says_nothing and (found := lexicon.verb(words[0])) and found[2] != "rare":
+            return read
+    return None
+
+
+def _from_paths(files: Sequence[FileChange], what: str | None) -> str:
+    size = what or ("Small change" if sum(file.added + file.deleted for file in files) <= SMALL_LINES else "Change")
+    files = [file for file in files if not _TEST.search(file.path)] or files
+    names = list(dict.fromkeys(posixpath.basename(file.path) for file in files))
+    if len(names) <= 2:
+        return f"{size} in {' and '.join(f'`{name}`' for name in names)}"
+    if folder := "/".join(posixpath.commonprefix([file.path.split("/")[:-1] for file in files])):
+        return f"{size} in `{folder}/`"
+    largest = max(files, key=lambda file: file.added + file.deleted)
+    return f"{size} in `{posixpath.basename(largest.path)}` and {len(files) - 1} other files"

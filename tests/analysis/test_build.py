@@ -44,7 +44,7 @@ def test_a_change_belongs_to_the_month_of_the_configured_zone():
 def test_a_deleted_account_counts_but_is_nobody():
     digest = digest_of([change(1, "Add paging", by=None)])
     assert (digest.totals.changes, digest.totals.contributors) == (1, 0)
-    assert "Add paging" in lead_of(digest)
+    assert sections_of(digest) == {"Highlights": ["Add paging."]}
 
 
 def test_a_coauthor_is_credited_and_the_change_counts_once():
@@ -124,8 +124,7 @@ def test_work_mirrored_to_several_repositories_is_told_once():
     title = "Add a licence check to the build"
     digest = digest_of([change(n, title, repository=f"acme/r{n}") for n in (1, 2, 3)], person=ONE)
     assert (digest.totals.changes, len(digest.items)) == (3, 1)
-    assert lead_of(digest) == "Add a licence check to the build."
-    assert sections_of(digest) == {}
+    assert sections_of(digest) == {"Highlights": ["Add a licence check to the build."]}
 
 
 def test_each_repository_keeps_its_own_rules_in_a_roll_up():

@@ -40,17 +40,15 @@ def test_why_gives_a_reason_or_removes_the_quoted_one():
             1, "feat: add scheduled restores", body="Until now, operators had to start every trial restore themselves."
         )
     ]
-    assert "Until now" in lead_of(digest_of(described))
-    assert (
-        lead_of(digest_of(described, reasons={"acme/api#1": "Auditors asked."}))
-        == "Add scheduled restores. Auditors asked."
-    )
-    assert lead_of(digest_of(described, reasons={"acme/api#1": ""})) == "Add scheduled restores."
+    said = ({}, {"acme/api#1": "Auditors asked."}, {"acme/api#1": ""})
+    quoted, given, removed = (sections_of(digest_of(described, reasons=each))["Highlights"][0] for each in said)
+    assert "Until now" in quoted
+    assert (given, removed) == ("Add scheduled restores. Auditors asked.", "Add scheduled restores.")
 
 
 def test_move_puts_a_change_before_an_upgrade_or_takes_it_out():
     moved = digest_of(CHANGES, kinds={"acme/api#4": "breaking", "acme/api#6": "feature"})
-    assert sections_of(moved)["Before you upgrade"] == ["Close files"]
+    assert sections_of(moved)["Breaking changes"] == ["Close files."]
     assert moved.totals.fixes == 1
 
 

@@ -1,7 +1,7 @@
 import pytest
 
-from bot.analysis.rank.measurements import measurement
-from tests.work import change, digest_of, lead_of
+from bot.analysis.rank.quotations import measurement
+from tests.work import change, digest_of, sections_of
 
 
 @pytest.mark.parametrize(
@@ -23,4 +23,4 @@ def test_a_number_that_is_no_gain_is_not_impact(body):
 def test_a_speed_up_is_quoted_with_its_baseline():
     body = "It feels 2x faster here.\n\nMedian time drops from 3.0 ms to 1.4 ms. See the table."
     digest = digest_of([change(1, "Rework the kernel", body=body)])
-    assert lead_of(digest) == "Rework the kernel. “Median time drops from 3.0 ms to 1.4 ms.”"
+    assert sections_of(digest)["Highlights"] == ["Rework the kernel. “Median time drops from 3.0 ms to 1.4 ms.”"]

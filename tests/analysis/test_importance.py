@@ -1,11 +1,9 @@
-from datetime import UTC, datetime
-
 import pytest
 
-from bot.analysis.classify.kinds import classify
-from bot.analysis.digest import Entry
-from bot.analysis.rank.importance import importance, is_for_users
-from bot.domain.change import Change, FileChange
+from bot.analysis.change_facts import analyse
+from bot.analysis.repository_rules import Rules
+from bot.domain.change import FileChange
+from tests.work import change
 
 CODE = {"src/store.py": 30, "tests/test_store.py": 20}
 WORKFLOW = {".github/workflows/main.yml": 30}
@@ -13,9 +11,7 @@ WORKFLOW = {".github/workflows/main.yml": 30}
 
 def entry(title, lines_by_path):
     files = tuple(FileChange(path, lines, lines // 5) for path, lines in lines_by_path.items())
-    change = Change("acme/api", 1, "a" * 40, title, None, datetime(2025, 9, 1, tzinfo=UTC), files=files)
-    verdict = classify(title, files=files)
-    return Entry(change, title, verdict.kind, verdict.reason, None, files=files)
+    return analyse(change(1, title, files=files), Rules())
 
 
 @pytest.mark.parametrize(
@@ -28,20 +24,20 @@ def entry(title, lines_by_path):
         (entry("Fix a crash on empty files", CODE), entry("feat: update test versions", WORKFLOW)),
         (entry("Fix a crash on empty files", CODE), entry("Bump zlib from 1.2 to 1.3", CODE)),
     ],
-    ids=lambda each: each.title,
+    ids=lambda each: each.headline.text,
 )
 def test_what_outranks_what(greater, lesser):
-    assert 1 >= importance(greater) > importance(lesser) + 0.1 > 0.1
+    assert 1 >= greater.importance > lesser.importance + 0.1 > 0.1
 
 
 def test_a_change_whose_files_are_unknown_is_taken_for_an_ordinary_one():
-    ordinary = importance(entry("feat: add paging", {"store.py": 40}))
-    assert importance(entry("feat: add paging", {})) == pytest.approx(ordinary, abs=0.1)
+    ordinary = entry("feat: add paging", {"store.py": 40}).importance
+    assert entry("feat: add paging", {}).importance == pytest.approx(ordinary, abs=0.1)
 
 
 def test_a_changelog_line_is_not_taken_for_documentation():
     noted = entry("fix: close files", CODE | {"CHANGELOG.md": 2})
-    assert importance(noted) == importance(entry("fix: close files", CODE))
+    assert noted.importance == entry("fix: close files", CODE).importance
 
 
 @pytest.mark.parametrize(
@@ -58,4 +54,4 @@ def test_a_changelog_line_is_not_taken_for_documentation():
     ],
 )
 def test_who_gets_it(title, files, expected):
-    assert is_for_users(entry(title, files)) is expected
+    assert entry(title, files).for_users is expected

@@ -5,8 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bot.analysis.classify.kind_features import features
-from bot.analysis.classify.kind_model import MODEL_FILE
+from bot.analysis.classify.kind_model import MODEL_FILE, features
 from bot.analysis.classify.kinds import Verdict, classify
 from bot.config.digest_yml import Kind
 from bot.domain.change import FileChange

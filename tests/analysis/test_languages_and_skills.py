@@ -1,26 +1,17 @@
-from datetime import UTC, datetime
-
 import pytest
 
-from bot.analysis.classify.languages import languages, worth_naming
-from bot.analysis.classify.skills import skills
-from bot.analysis.digest import Entry
-from bot.domain.change import Change, FileChange
+from bot.analysis.classify.skills import languages, skills, worth_naming
+from bot.domain.change import FileChange
+from tests.work import change, digest_of
 
 
 def work(*changes):
     """Each change is a title and {path: lines}."""
-    return [
-        Entry(
-            Change("acme/api", number, "a" * 40, title, None, datetime(2025, 9, 1, tzinfo=UTC)),
-            title,
-            "feature",
-            "given",
-            None,
-            files=tuple(FileChange(path, lines, 0) for path, lines in files.items()),
-        )
+    made = [
+        change(number, title, files=tuple(FileChange(path, lines, 0) for path, lines in files.items()))
         for number, (title, files) in enumerate(changes, start=1)
     ]
+    return digest_of(made).entries
 
 
 @pytest.mark.parametrize(

@@ -1,11 +1,16 @@
+from dataclasses import replace
 from datetime import UTC, datetime
 
 import pytest
 
-from bot.domain.change import Release
+from bot.domain.change import Guide, Release
 from bot.text.changelogs import added_entries, find_changelog
-from tests.work import MONTH, change, digest_of, filler, lead_of, numbered, sections_of
+from bot.writing.builtin.outline import write
+from tests.work import MONTH, ONE, body_of, change, digest_of, filler, lead_of, numbered, sections_of
 
+MAJOR = Release("acme/api", "v2.0.0", datetime(2025, 9, 20, tzinfo=UTC))
+BETA = Release("acme/api", "v2.0.0-beta.1", datetime(2025, 9, 2, tzinfo=UTC), prerelease=True)
+OUT = {"released_in": ("v2.0.0",)}
 BEFORE = "# Changelog\n\n## Unreleased\n\n- Added paging to\n  every list.\n"
 AFTER = """# Changelog
 
@@ -23,8 +28,9 @@ AFTER = """# Changelog
 """
 
 
-def notices_of(changes, **options):
-    return sections_of(digest_of(changes, **options)).get("Before you upgrade", [])
+def notices_of(changes, *added, releases=()):
+    known = {"makes_releases": True, "changelog": {MONTH: added}, "releases": releases}
+    return sections_of(digest_of(changes, known=known)).get("Before you upgrade", [])
 
 
 def test_only_new_entries_of_a_changelog_count():
@@ -40,131 +46,114 @@ def test_the_likeliest_changelog_is_chosen():
     assert find_changelog(["README.md"]) is None
 
 
-def test_a_changelogs_removals_are_quoted_and_its_features_lead():
-    changes = [*numbered(["Tidy the options", "Add badges for owners"]), *filler(20, kind="feat")]
-    known = {"changelog": {MONTH: added_entries(BEFORE, AFTER)}}
-    assert notices_of(changes, known=known) == ["Removed: The legacy flag"]
-    assert "badges" in lead_of(digest_of(changes, known=known))
-
-
 @pytest.mark.parametrize(
     ("title", "fields", "line"),
     [
-        ("feat(net)!: rename the pool", {}, "Net: rename the pool"),
-        ("Rename the pool", {"labels": ("breaking change",)}, "Rename the pool"),
-        (
-            "Rename the pool",
-            {"body": "Tidier.\n\nBREAKING CHANGE: `Pool` is now `Group`."},
-            "Rename the pool. “Pool is now Group.”",
-        ),
-        (":boom: Rename the settings file", {}, "Rename the settings file"),
+        ("feat(net)!: rename the pool", {}, "net: rename the pool."),
+        ("feat(api)！：改用分页接口", {}, "改用分页接口."),
+        ("Rename the pool", {"labels": ("breaking change",)}, "Rename the pool."),
+        ("Rename it all", {"body": "BREAKING CHANGE: `Pool` is now `Group`."}, "Rename it all. “Pool is now Group.”"),
+        ("Rename it all", {"body": "⚠️ **Breaking change:** It is a group."}, "Rename it all. “It is a group.”"),
+        (":boom: Rename the settings file", {}, "Rename the settings file."),
         ("Rework baskets", {"body": "* feat!: drop the basket cookie"}, "Rework baskets. “drop the basket cookie”"),
-        ("rtmp: drop support", {}, "rtmp: drop support"),
-        ("[Internal] Drop Python 3.9", {}, "Drop Python 3.9"),
-        ("Drop Python 3.9", {}, "Drop Python 3.9"),
-        ("Deprecate the old parser", {}, "Deprecate the old parser"),
-        ("Raise the minimum CMake version to 3.25", {}, "Raise the minimum CMake version to 3.25"),
-        ("Enable retries by default", {}, "Enable retries by default"),
-        (
-            "Align block scale rounding",
-            {"body": "Switch the block scale rounding default to ceiling."},
-            "Align block scale rounding. “Switch the block scale rounding default to ceiling.”",
-        ),
     ],
 )
-def test_what_affects_an_upgrade(title, fields, line):
+def test_what_a_change_declares(title, fields, line):
     assert notices_of([change(1, title, **fields)]) == [line]
 
 
 @pytest.mark.parametrize(
-    "harmless",
+    "undeclared",
     [
         change(1, "Rename the pool", labels=("non-breaking",)),
         change(1, "Rename the pool", body="BREAKING CHANGE: none"),
         change(1, "Rename the pool", body="<!-- BREAKING CHANGE: say what breaks -->"),
-        change(1, "Add end-to-end support for two number formats"),
-        change(1, "Remove deprecated calls from the parser"),
-        change(1, "Enable retries by default in tests"),
-        change(1, "Remove deprecated code"),
-        change(1, "Drop deprecated license classifier", "pyproject.toml"),
-        change(1, "Remove leftover FTP support"),
-        change(1, "Remove `FUNDING.yml`", "src/funding.py", "docs/funding.md"),
-        change(1, "Enable colours by default", "scripts/report.py"),
-        change(1, "Drop Python 3.9", ".github/workflows/ci.yml"),
-        change(1, "Add paging", body="* Change the default colour to red"),
+        change(1, "Enable retries by default"),
+        change(1, "Deprecate the old parser"),
+        change(1, "Remove `--legacy`", "src/cli.py", "docs/cli.md"),
+        change(1, "ci!: drop the old runners", ".github/workflows/ci.yml"),
     ],
 )
-def test_what_does_not(harmless):
-    assert notices_of([harmless]) == []
+def test_no_warning_is_guessed(undeclared):
+    assert notices_of([undeclared]) == []
+
+
+@pytest.mark.parametrize(
+    ("section", "lines"),
+    [
+        ("### Removed\n- The `legacy` flag (#1)", ["Removed: The legacy flag."]),
+        ("### Breaking\n- [`1a2b3c4`](https://example.com) feat!: drop jiti 1 (#7)", ["Drop jiti 1."]),
+        ("### Breaking\n- There are no breaking changes in this release.", []),
+        ("### Deprecated\n- Nothing.", []),
+        ("### 💥 破坏性变更\n- 改用分页接口", ["改用分页接口."]),
+        ("- *(net, dns)* [**breaking**] Retry once - ([0a1b2c3](https://example.com))", ["dns: Retry once."]),
+        ("### Changed\n- Retries are now enabled by default", []),
+        ("### Removed\n- chore: exclude Java 17 from CI", []),
+        (
+            "### Deprecations\n- With PKCS#11 Unseal, the HSM build ends",
+            ["Deprecated: With PKCS#11 Unseal, the HSM build ends."],
+        ),
+        ("### Breaking changes\n\nThe pool is now a group.\n", ["The pool is now a group."]),
+        ("### Upgrade notes\n\n#### The pool is a group\n\nIt was renamed.\n", ["The pool is a group."]),
+    ],
+)
+def test_what_a_changelog_declares(section, lines):
+    assert notices_of([change(1, "Add paging")], *added_entries("", f"## Unreleased\n\n{section}\n")) == lines
 
 
 def test_a_reverted_breaking_change_is_no_notice():
     assert notices_of(numbered(["feat!: rename the pool", 'Revert "feat!: rename the pool"'])) == []
 
 
-@pytest.mark.parametrize(
-    ("added", "lines"),
-    [
-        (
-            "[Breaking] [`1a2b3c4`](https://example.com) feat!: drop jiti 1 (#1) (A Person)",
-            ["Drop jiti 1"],
-        ),
-        ("[Removed] fix: remove the old pool [PR #80](https://example.com)", ["Remove the old pool"]),
-        ("[Breaking] There are no breaking changes in this release.", []),
-        ("[Changes] *(net, dns)* [**breaking**] Retry once - ([0a1b2c3](https://example.com))", ["dns: Retry once"]),
-        ("[Changes] Unit-less durations are deprecated in NumPy nightly", []),
-        ("[Removed] chore: exclude Java 17 from CI", []),
-    ],
-)
-def test_a_generated_changelog_is_read_as_titles(added, lines):
-    changes = [change(1, "feat!: drop jiti 1" if "jiti" in added else "Add paging")]
-    assert notices_of(changes, known={"changelog": {MONTH: (added,)}}) == lines
-
-
-def test_notes_scattered_over_many_releases_each_name_their_own():
-    made = [Release("acme/api", f"v1.{minor}.0", datetime(2025, 9, minor, tzinfo=UTC)) for minor in range(1, 5)]
-    changes = [change(at, f"feat!: rename pool{at}", released_in=(each.tag,)) for at, each in enumerate(made, 1)]
-    assert notices_of(changes, known={"releases": made}) == [f"Rename pool{at}, in v1.{at}.0" for at in range(1, 5)]
-
-
-@pytest.mark.parametrize(("tag", "count"), [("v2.0.0", 1), ("v2.0.11", 0)])
-def test_a_patch_does_not_warn_again_of_its_series(tag, count):
-    notes = ("[Major changes in 2 0] Rolling hashes are no longer supported",)
-    release = Release("acme/api", tag, datetime(2025, 9, 9, tzinfo=UTC), notes=notes)
-    assert len(notices_of(filler(2), known={"releases": [release]})) == count
-
-
 def test_a_note_that_is_worded_twice_is_told_once():
-    lines = ("[Removed] Drop support for ``PyPy 3.9``", "[Removed] Drop support for PyPy 3.9 (#1)")
-    [notice] = notices_of(numbered(["Tidy the interpreters"]), known={"changelog": {MONTH: lines}})
-    assert "PyPy 3.9" in notice
+    release = replace(MAJOR, notes=("[Removed] Drop support for ``PyPy 3.9`` (#1)",))
+    own = change(1, "feat!: tidy the interpreters", changelog_lines=("[Removed] PyPy 3.9 is gone",), **OUT)
+    assert notices_of([own], releases=[release]) == ["Drop support for PyPy 3.9."]
 
 
 def test_a_backport_that_is_merged_back_is_not_told_again():
-    copy = change(2, "[2.x] Drop support for Python 3.8 at last", body="**This is a backport of PR #1 as merged.**")
-    assert len(notices_of([change(1, "Drop support for Python 3.8"), copy])) == 1
+    copy = change(2, "feat!: drop Python 3.8 at last", body="**This is a backport of PR #1 as merged.**")
+    assert len(notices_of([change(1, "feat!: drop Python 3.8"), copy])) == 1
 
 
 def test_work_that_was_released_long_before_it_was_merged_back_is_no_news():
     old = Release("acme/api", "v1.0.0", datetime(2023, 7, 1, tzinfo=UTC))
-    changes = [change(1, "Drop support for Python 3.6", released_in=("v1.0.0",)), change(2, "Add badges for owners")]
-    digest = digest_of(changes, known={"releases": [old]})
-    assert (digest.upgrade_notes, digest.totals.changes) == ((), 2)
+    assert notices_of([change(1, "feat!: drop Python 3.6", released_in=("v1.0.0",))], releases=[old]) == []
 
 
-@pytest.mark.parametrize("title", ["Set Ruby 3.3 as min supported version", "Bump zlib minimum to 1.3.1"])
-def test_a_raised_minimum_is_a_note(title):
-    assert notices_of([change(1, title)]) == [title]
+def test_a_release_warns_of_earlier_work_that_was_declared_breaking_and_stands():
+    titles = ["feat!: rename the pool", "feat!: drop baskets", 'Revert "feat!: drop baskets"', "Drop Python 3.9"]
+    assert notices_of([*numbered(titles, day=-90, **OUT), *filler(1)], releases=[MAJOR]) == ["Rename the pool."]
+
+
+def test_a_betas_notes_do_not_pass_for_the_stable_releases():
+    beta = replace(BETA, notes=("[Deprecated] The old parser",))
+    assert notices_of(filler(1), releases=[beta, MAJOR]) == []
+    [section] = write(digest_of(filler(1, kind="docs"), known={"releases": [beta]})).sections[:1]
+    assert section.label.text == "In the prerelease v2.0.0-beta.1:"
+
+
+def test_a_releases_guides_are_linked():
+    release = replace(
+        MAJOR, guides=(Guide("next/migration-guides", "upgrading", 105), Guide("next/notes", "features", 29))
+    )
+    digest = digest_of(filler(1), known={"releases": [release]})
+    assert sections_of(digest)["Before you upgrade"] == ["See the 105 migration guides."]
+    assert "29 pages of release notes" in lead_of(digest)
+
+
+def test_nobody_is_told_to_upgrade_without_releases_or_in_their_own_digest():
+    breaking = change(1, "feat!: rename the pool")
+    own = digest_of([replace(breaking, **OUT)], person=ONE, known={"releases": [MAJOR]})
+    for digest in (digest_of([breaking]), own):
+        assert sections_of(digest) == {"Breaking changes": ["Rename the pool."]}
+        assert "pgrade" not in body_of(digest)
 
 
 @pytest.mark.parametrize(
     ("paragraph", "level", "quote"),
     [
-        (
-            "⚠️ **BREAKING CHANGE:** Plugins need version 4 of the loader.",
-            "breaking",
-            "Plugins need version 4 of the loader.",
-        ),
+        ("⚠️ **BREAKING CHANGE:** Plugins need version 4 of it.", "breaking", "Plugins need version 4 of it."),
         ("**⚠️ Potentially breaking change:** Two helper files have moved.", "change", "Two helper files have moved."),
         (
             "**BREAKING CHANGE:** Beware.\n\n  Please update both packages together:\n\n"
@@ -178,8 +167,3 @@ def test_a_warning_in_a_later_paragraph_of_an_entry_is_found_and_quoted(paragrap
     entry = f"# Changelog\n\n## Unreleased\n\n- Adds badges for owners (#1)\n\n  {paragraph}\n"
     digest = digest_of([change(1, "Add badges for owners")], known={"changelog": {MONTH: added_entries("", entry)}})
     assert [(notice.level, notice.quote) for notice in digest.upgrade_notes] == [(level, quote)]
-
-
-def test_a_description_may_put_a_warning_sign_before_its_breaking_change():
-    body = "Tidier.\n\n⚠️ **Breaking change:** `Pool` is now `Group`."
-    assert notices_of([change(1, "Rename the pool", body=body)]) == ["Rename the pool. “Pool is now Group.”"]

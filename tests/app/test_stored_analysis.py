@@ -6,8 +6,8 @@ from dataclasses import fields, replace
 import pytest
 from sqlalchemy import event
 
-from bot.analysis.digest import Entry
-from bot.app import change_loader, stored_analysis
+from bot.app import change_loader
+from bot.app.digest_inputs import for_digest
 from bot.app.operate.erasure import erase_person
 from bot.app.publish.compose import gather
 from bot.app.publish.destination import locate
@@ -18,7 +18,7 @@ from bot.store import posts
 from bot.writing.builtin import outline
 from tests.scene import AUGUST, EVERYTHING, SEPTEMBER, configure, once, text
 
-WHY = "Previously every request opened its own connection, which exhausted the pool under load."
+WHY = "Previously, users could not log in under load, because requests exhausted the pool."
 
 
 def varied_work(scene):
@@ -63,33 +63,36 @@ def told(material, gathered):
 def stored_and_fresh(connection, settings, key):
     gathered = gather(connection, settings, locate(connection, key))
     material = gathered.material
-    # A copy of a change has its whole text, and no analysis.
-    copies = [replace(history, changes=list(map(replace, history.changes))) for history in material.histories]
-    assert not any(change.analysis for history in copies for change in history.changes)
-    reused = sum(entry.analysis is not None for entry in gathered.digest.entries)
-    return told(material, gathered), told(replace(material, histories=copies), gathered), reused
+    target = gathered.target
+    whole = for_digest(
+        connection, target.audience, target.id, material.config, settings.github_server_url, with_text=True
+    )
+    fresh = [
+        replace(each, changes=[replace(change, facts=None) for change in each.changes]) for each in whole.histories
+    ]
+    reused = sum(bool(change.facts and not change.body) for each in material.histories for change in each.changes)
+    return told(material, gathered), told(replace(material, histories=fresh), gathered), reused
 
 
 @pytest.fixture
 def analysed(monkeypatch):
     """How often each change has been."""
-    counts, real = Counter(), stored_analysis.analyse
+    counts, real = Counter(), change_loader.analyse
 
     def counting(change, rules):
         counts[change.id] += 1
         return real(change, rules)
 
-    monkeypatch.setattr(stored_analysis, "analyse", counting)
+    monkeypatch.setattr(change_loader, "analyse", counting)
     return counts
 
 
-async def test_digests_from_stored_analyses_equal_fresh_ones(scene, monkeypatch):
-    monkeypatch.setattr(change_loader, "_SHARING_FROM", 5)
+async def test_digests_from_stored_analyses_equal_fresh_ones(scene):
     scene.repository("hub")
     api = varied_work(scene)
     await scene.install(**EVERYTHING, teams={"Search": {"paths": ["src/search/**"]}})
     await scene.say(api.post("September"), "/digest move #33 fix\n/digest retitle #34 Paging\n/digest hide #35")
-    assert all(word in text(api.post("September")) for word in ("CVE-2025-1234", "Python 3.9", "3x faster"))
+    assert all(word in text(api.post("September")) for word in ("CVE-2025-1234", "HTTP_PORT", "3x faster"))
 
     written = [post for post in await scene.bot.read(posts.of_installation, scene.installation.id) if post.node_id]
     assert {post.scope for post in written} == {"repository", "contributor", "team", "organization"}
@@ -113,13 +116,14 @@ def without(kind, *names):
 @once
 async def test_an_analysis_reads_nothing_that_can_change_while_it_stays_valid(scene, monkeypatch):
     people = "author", "coauthors", "reviewers"
-    strict, real = without(Change, *people, "requester", "released_in", "landed_at"), stored_analysis.analyse
+    strict, real = without(Change, *people, "requester", "released_in", "landed_at"), change_loader.analyse
 
     def analyse(change, rules):
-        return real(strict(**{field.name: getattr(change, field.name) for field in fields(change)}), rules)
+        return real(
+            strict(**{field.name: getattr(change, field.name) for field in fields(change) if field.init}), rules
+        )
 
-    monkeypatch.setattr(stored_analysis, "analyse", analyse)
-    monkeypatch.setattr(stored_analysis, "Entry", without(Entry, *people, "ai_assisted"))
+    monkeypatch.setattr(change_loader, "analyse", analyse)
     varied_work(scene)
     await scene.install()
     rows = [row for row in await scene.bot.rows("changes") if row.analysis_version]
@@ -176,9 +180,9 @@ async def test_settings_and_code_are_part_of_the_version(scene, analysed, monkey
     assert "Add a client" not in text(api.post())
     assert analysed["acme/api#1"] == 3
 
-    monkeypatch.setattr(stored_analysis, "code_version", lambda: "the next release")
-    stored_analysis.version_for.cache_clear()
-    request.addfinalizer(stored_analysis.version_for.cache_clear)
+    monkeypatch.setattr(change_loader, "code_version", lambda: "the next release")
+    change_loader._program_version.cache_clear()
+    request.addfinalizer(change_loader._program_version.cache_clear)
     await scene.say(api.post(), "/digest regenerate")
     assert analysed["acme/api#1"] == 4
 
@@ -204,7 +208,7 @@ async def test_a_roll_up_reads_no_description_that_it_does_not_quote(scene):
 
 
 async def test_a_name_that_is_erased_during_the_analysis_is_not_stored(scene, monkeypatch):
-    api, real = scene.api(), stored_analysis.analyse
+    api, real = scene.api(), change_loader.analyse
     await scene.install()
     erasures = []
 
@@ -213,7 +217,7 @@ async def test_a_name_that_is_erased_during_the_analysis_is_not_stored(scene, mo
             erasures.append(erase_person(scene.bot.service.db, "zquill", scene.bot.now(), dry_run=False))
         return real(change, rules)
 
-    monkeypatch.setattr(stored_analysis, "analyse", interrupted)
+    monkeypatch.setattr(change_loader, "analyse", interrupted)
     api.merge("Add the export that zquill asked for", "zquill")
     await scene.later()
     assert erasures

@@ -15,7 +15,7 @@ try:
 finally:
     print(*sys.modules)
 """
-NEEDED_TO_PARSE = {"bot.cli", "bot.domain", "bot.errors", "bot.interpreter"}
+NEEDED_TO_PARSE = {"bot.cli", "bot.domain", "bot.errors"}
 SLOW_LIBRARIES = {"aiohttp", "asyncio", "jinja2", "sqlalchemy"}
 
 

@@ -8,7 +8,7 @@ from bot.text.word_lists import read_table
 
 Role = Literal["code", "test", "docs", "ci", "build", "data"]
 
-PATH_CACHE = 1 << 16
+PATH_CACHE = 1 << 13
 _PRECEDENCE: tuple[Role, ...] = ("ci", "test", "build", "docs", "data", "code")
 _UNCLAIMED = _PRECEDENCE.index("code")
 _PROSE = (".md", ".mdx", ".rst")
@@ -17,6 +17,9 @@ _NOTES_PATH = re.compile(
     r"(?:^|/)(?:(?:change(?:s|log)|history|news|whats.?new|release.?notes)[^/]*\.(?:md|rst|txt)$"
     r"|\.?(?:change(?:s|sets?|logs?)(?:\.d)?|chloggen|news(?:fragments)?|release.?notes)/)",
     re.I,
+)
+_TOOLS = re.compile(
+    r"(?:\.\w+|scripts?|hack|dev|dev[-_]?tools|xtask|bench\w*|fuzz\w*|examples?)/|.*/bench(?:es|marks)/"
 )
 _NOT_OURS = re.compile(r"(?:^|/)(?:vendor|node_modules|third.party|tests?|testdata|fixtures)/")
 
@@ -75,3 +78,8 @@ def _extensions() -> dict[str, int]:
 
 def _named_groups(groups: dict[str, list[str]]) -> str:
     return "|".join(f"(?P<{name}>{'|'.join(patterns)})" for name, patterns in groups.items())
+
+
+def is_backstage(path: str) -> bool:
+    """Whether it lies where users never look."""
+    return role(path) in ("ci", "test", "docs") or bool(_TOOLS.match(path))

@@ -1,19 +1,25 @@
 """The kind of a change, with the reason for it: from labels, title tags, paths, wording, and last a model."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache, lru_cache
 from types import MappingProxyType
 
 from bot.analysis.classify.file_roles import role
-from bot.analysis.classify.kind_features import features, sample_of
-from bot.analysis.classify.kind_model import Model, shipped_model
-from bot.analysis.classify.kind_wording import from_wording, over_upkeep, ruled_out, updates_versions
-from bot.analysis.classify.labels_and_tags import Verdict, from_labels, from_revert, from_tags
+from bot.analysis.classify.kind_model import Model, features, sample_of, shipped_model
 from bot.config.digest_yml import Kind
 from bot.domain.change import FileChange
 from bot.text.titles import Title, read_title
+from bot.text.word_lists import read_table
 
-__all__ = ["Verdict", "classify"]
+
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    kind: Kind
+    reason: str
+    is_estimate: bool = False
+
 
 _ONLY: dict[str, Verdict] = {
     "ci": Verdict("ci", "only CI files changed"),
@@ -86,7 +92,7 @@ def _from_model(model: Model, text: str, body: str, files: Sequence[FileChange])
     stated = over_upkeep(text) if kind in ("build", "chore") or _only_outnumbers(kind, sample) else None
     if stated and stated.kind not in excluded:
         return stated
-    return Verdict(kind, f"estimated from title and files, {odds[kind] / (sum(odds.values()) or 1):.0%} likely")
+    return Verdict(kind, f"estimated from title and files, {odds[kind] / (sum(odds.values()) or 1):.0%} likely", True)
 
 
 def _only_outnumbers(kind: Kind, files: Sequence[FileChange]) -> bool:
@@ -101,3 +107,126 @@ def _likeliest(odds: Mapping[Kind, float]) -> Kind:
     finalists: dict[Kind, float] = {"feature": odds["feature"], "fix": odds["fix"]}
     finalists[max(others, key=others.__getitem__)] = sum(others.values())
     return max(finalists, key=finalists.__getitem__)
+
+
+TITLE_LIMIT = 300
+
+_WORD = re.compile(r"[^\W_]+")
+_EMOJI_CODE = re.compile(r"(?<!\w):[a-z_0-9+-]+:(?!\w)")
+_REVERT = re.compile(
+    r"(?:partial(?:ly)? |temporarily )?(?:revert(?:s|ed|ing)?(?![\w-])|roll(?:ed|ing)? ?back (?=of\b|[\"#]))", re.I
+)
+_QUOTED_REVERT = re.compile(r'reverts? ["“]', re.I)
+_NO_FUNCTIONAL_CHANGE = re.compile(r"[(\[]NFCI?[)\]]|[.,;-] NFCI?\.?(?: \(#\d+\))?$")
+_BRANCH_PREFIX = re.compile(r"(feat|feature|fix|bugfix|hotfix|chore|refactor)/(?=\w)", re.I)
+
+
+def from_labels(labels: Sequence[str], extra_labels: Mapping[Kind, Sequence[str]]) -> Iterator[Verdict]:
+    """Configured labels come first, then the usual ones, each in the order of kinds in data/kinds.toml."""
+    for kind in _order() if extra_labels else ():
+        configured = {name.strip().casefold() for name in extra_labels.get(kind, ())}
+        yield from (Verdict(kind, f'label "{label}"') for label in labels if label.strip().casefold() in configured)
+    for table in ("labels", "broad_labels"):
+        named = {_kinds(table).get(_label_name(label)): label for label in labels}
+        yield from (Verdict(kind, f'label "{named[kind]}"') for kind in _order() if kind in named)
+
+
+def from_revert(title: Title) -> Verdict | None:
+    """`fix: revert to polling` is the fix that it says it is; `fix: Revert "Use inotify"` is git's own revert."""
+    kinds = set(map(kind_of_tag, title.markers))
+    worded = _REVERT.match(title.rest) and (_QUOTED_REVERT.match(title.rest) or not kinds & {"fix", "feature"})
+    return Verdict("revert", "title says it is a revert") if worded or "revert" in kinds else None
+
+
+def from_tags(title: Title) -> Verdict | None:
+    branch = _BRANCH_PREFIX.match(title.rest)
+    for tag in (*title.markers, *(branch.groups() if branch else ())):
+        if kind := kind_of_tag(tag):
+            return Verdict(kind, f'title tag "{tag}"')
+    return Verdict("refactor", 'title tag "NFC"') if _NO_FUNCTIONAL_CHANGE.search(title.rest) else None
+
+
+@lru_cache(4096)
+def kind_of_tag(tag: str) -> Kind | None:
+    tables = [_kinds(table) for table in ("tags", "emoji")]
+    return next((table[name] for name in _tag_names(tag) for table in tables if name in table), None)
+
+
+def _tag_names(tag: str) -> Iterator[str]:
+    yield tag
+    yield _words(tag)
+    if tag.isupper() or "," in tag:  # `BUG/TST:`; in lower case, `test/foo:` is a path.
+        yield from map(_words, re.split(r"[/,+&]", tag))
+
+
+@lru_cache(4096)
+def _label_name(label: str) -> str:
+    words = _words(_EMOJI_CODE.sub(" ", label[:TITLE_LIMIT])).lstrip("0123456789 ")
+    return _label_prefix().sub("", words) if words not in _kinds("labels") else words
+
+
+def _words(text: str) -> str:
+    return " ".join(_WORD.findall(text.lower()))
+
+
+@cache
+def _label_prefix() -> re.Pattern[str]:
+    return re.compile(f"^(?:{'|'.join(sorted(read_table('kinds')['label_prefixes'], key=len, reverse=True))}) ")
+
+
+@cache
+def _kinds(table: str) -> dict[str, Kind]:
+    return {word: kind for kind, words in read_table("kinds")[table].items() for word in words}
+
+
+@cache
+def _order() -> tuple[Kind, ...]:
+    return tuple(read_table("kinds")["labels"])
+
+
+@dataclass(frozen=True, slots=True)
+class _Rule:
+    pattern: re.Pattern[str]
+    verdict: Verdict | None
+    never: tuple[Kind, ...]
+    over_upkeep: bool
+
+
+def from_wording(text: str) -> Verdict | None:
+    return _first_verdict(text, over_upkeep=False)
+
+
+def over_upkeep(text: str) -> Verdict | None:
+    """The feature or fix that a title states, for a change that looks like upkeep."""
+    verdict = _first_verdict(text, over_upkeep=True)
+    return verdict if verdict and not _rules()["tooling"].pattern.match(text) else None
+
+
+def ruled_out(text: str) -> set[Kind]:
+    return {kind for rule in _rules().values() if rule.never and rule.pattern.match(text) for kind in rule.never}
+
+
+def updates_dependency(text: str) -> bool:
+    return bool(_rules()["dependency"].pattern.match(text))
+
+
+def updates_versions(text: str) -> bool:
+    return bool(_rules()["versions"].pattern.match(text))
+
+
+def _first_verdict(text: str, *, over_upkeep: bool) -> Verdict | None:
+    rules = (rule for rule in _rules().values() if rule.verdict and rule.over_upkeep == over_upkeep)
+    return next((rule.verdict for rule in rules if rule.pattern.match(text)), None)
+
+
+@cache
+def _rules() -> dict[str, _Rule]:
+    return {
+        name: _Rule(
+            re.compile(rule["pattern"], re.IGNORECASE | re.VERBOSE),
+            Verdict(rule["kind"], rule["reason"]) if "kind" in rule else None,
+            tuple(rule.get("never", ())),
+            rule.get("over_upkeep", False),
+        )
+        for name, rule in read_table("kind_wording").items()
+    }

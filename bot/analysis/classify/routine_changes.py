@@ -1,11 +1,11 @@
 """Work that recurs and takes one line: dependency updates, translations and the steps of a release."""
 
 import re
-from functools import lru_cache
+from collections.abc import Sequence
 
 from bot.analysis.classify.file_roles import role
-from bot.analysis.digest import Entry
-from bot.domain.memo import stored
+from bot.domain.change import FileChange
+from bot.domain.facts import Routine
 from bot.text import lexicon
 from bot.text.titles import Title
 
@@ -45,48 +45,32 @@ _NO_DEPENDENCY = re.compile(
 )
 
 
-@stored
-def is_release_step(entry: Entry) -> bool:
-    declares_work = {"fix", "feat"} & {*entry.headline.title.declared}
-    return not (entry.retitled or declares_work) and _is_release(entry.headline.text)
+def routine_of(title: Title, files: Sequence[FileChange]) -> tuple[Routine | None, str | None]:
+    """Which routine it is, if any, and the dependency that it updates."""
+    if _is_release(title.text) and not {"fix", "feat"} & {*title.declared}:
+        return "release", None
+    if _TRANSLATION.match(title.text):
+        return "translation", None
+    named = _bumped(title)
+    return ("dependency", named or None) if named is not None or _only_relocks(title, files) else (None, None)
 
 
-def is_translation(entry: Entry) -> bool:
-    return not entry.retitled and bool(_TRANSLATION.match(entry.headline.text))
-
-
-@stored
-def bumped(entry: Entry) -> str | None:
-    """What a dependency update updated; empty when it does not say. None for any other change."""
-    if entry.retitled or is_release_step(entry) or is_translation(entry):
-        return None
-    named = _bumped(entry.headline.title)
-    return "" if named is None and _only_relocks(entry) else named
-
-
-@stored
-def is_routine(entry: Entry) -> bool:
-    return is_release_step(entry) or is_translation(entry) or bumped(entry) is not None
-
-
-def _only_relocks(entry: Entry) -> bool:
+def _only_relocks(title: Title, files: Sequence[FileChange]) -> bool:
     """`Upgrade compatible` names no package, and its files show what it is: a lock file, and no code."""
-    title = entry.headline.title
     if title.breaking or not _RAISES.match(title.text) or _NO_DEPENDENCY.search(title.text):
         return False
-    has_lock_file = any(_LOCK_FILE.search(file.path) for file in entry.change.files)
-    return has_lock_file and all(role(file.path) != "code" for file in entry.files)
+    others = [file.path for file in files if not _LOCK_FILE.search(file.path)]
+    return len(others) < len(files) and all(role(path) != "code" for path in others)
 
 
-@lru_cache(1 << 14)
 def _is_release(text: str) -> bool:
     return bool(_RELEASE.fullmatch(text)) and not re.match(
         rf"(?:{_RAISE}|use|add|drop|support|test) (?!to|version)\S+ v?\d", text, re.I
     )
 
 
-@lru_cache(1 << 14)
 def _bumped(title: Title) -> str | None:
+    """Empty for an update that does not say of what."""
     match = _BUMP.fullmatch(title.text)
     if title.breaking or {"feat", "feature"} & {*title.declared}:
         return None

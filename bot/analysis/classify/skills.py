@@ -1,17 +1,16 @@
-"""The skills that some work shows, each with the changes behind it. The vocabulary is data/skills.toml."""
+"""The languages and skills that some work shows, each with the changes behind it."""
 
+import posixpath
 import re
-from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache, lru_cache
 from itertools import pairwise
 
 from bot.analysis.classify.file_roles import PATH_CACHE, role
-from bot.analysis.classify.kind_wording import updates_dependency
-from bot.analysis.classify.labels_and_tags import TITLE_LIMIT, from_revert, kind_of_tag
+from bot.analysis.classify.kinds import TITLE_LIMIT, from_revert, kind_of_tag, updates_dependency
 from bot.analysis.digest import Entry, Evidence
 from bot.domain.change import FileChange
-from bot.domain.memo import stored
 from bot.text.titles import read_title
 from bot.text.word_lists import read_table
 
@@ -37,16 +36,16 @@ _NAME_PART = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 
 def skills(work: Sequence[Entry]) -> tuple[Evidence, ...]:
     """The best-backed first. A skill's weight is its number of changes."""
-    cues_by_skill: defaultdict[str, dict[str, frozenset[Cue]]] = defaultdict(dict)
+    cues_by_skill: defaultdict[str, dict[str, tuple[str, ...]]] = defaultdict(dict)
     for entry in work:
-        for name, cues in _cues(entry):
-            cues_by_skill[name][entry.id] = cues
+        for name, cue in entry.facts.footprint.skills:
+            cues_by_skill[name][entry.id] = (*cues_by_skill[name].get(entry.id, ()), cue)
     backing = {name: _backing(cues, len(work)) for name, cues in cues_by_skill.items()}
     found = [Evidence(name, len(ids), ids) for name, ids in backing.items() if ids]
     return tuple(sorted(found, key=lambda skill: (-skill.weight, skill.name)))
 
 
-def _backing(cues_by_change: Mapping[str, frozenset[Cue]], all_changes: int) -> tuple[str, ...]:
+def _backing(cues_by_change: Mapping[str, Sequence[str]], all_changes: int) -> tuple[str, ...]:
     """The changes behind one skill, or none when together they are too little."""
     firm = {change: cues for change, cues in cues_by_change.items() if _is_firm(cues)}
     needed = min(1 + all_changes // CHANGES_PER_WITNESS, MOST_WITNESSES)
@@ -56,22 +55,23 @@ def _backing(cues_by_change: Mapping[str, frozenset[Cue]], all_changes: int) -> 
     return tuple(cues_by_change if is_usual else firm)
 
 
-def _is_firm(cues: frozenset[Cue]) -> bool:
-    return len(cues) > 1 or any(source != "hints" for source, _ in cues)
+def _is_firm(cues: Sequence[str]) -> bool:
+    return len(cues) > 1 or not cues[0].startswith("hints:")
 
 
-def _is_one_word(cues: set[Cue]) -> bool:
+def _is_one_word(cues: set[str]) -> bool:
     """However often it recurs, in titles or in paths, one word may mean something else in this project."""
-    return len({word for _, word in cues}) == 1 and not any(source in ("files", "role") for source, _ in cues)
+    words = {cue.partition(":")[2] for cue in cues}
+    return len(words) == 1 and not any(cue.startswith(("files:", "role:")) for cue in cues)
 
 
-@stored
-def _cues(entry: Entry) -> tuple[tuple[str, frozenset[Cue]], ...]:
-    return tuple(_shown_by(entry.change.title[:TITLE_LIMIT], entry.files).items())
+def skill_cues(title: str, files: tuple[FileChange, ...]) -> tuple[tuple[str, str], ...]:
+    """The skills that one change shows, each with a cue such as `terms:deadlock`."""
+    shown = _shown_by(title[:TITLE_LIMIT], files)
+    return tuple(sorted((name, ":".join(cue)) for name, cues in shown.items() for cue in cues))
 
 
 def _shown_by(title: str, files: tuple[FileChange, ...]) -> Mapping[str, frozenset[Cue]]:
-    """Each skill's cues in one change."""
     parts = read_title(title)
     if from_revert(parts):
         return {}
@@ -150,3 +150,72 @@ def _index() -> dict[Cue, list[str]]:
             for text in skill.get(source, ()):
                 index[source, text if source == "files" else " ".join(map(_singular, text.split()))].append(name)
     return dict(index)
+
+
+_SHARE_OF_NAMED_PROSE = 0.2
+
+_HEADER = "C or C++"
+_TEMPLATE_SUFFIXES = (".in", ".tpl", ".tmpl")
+
+
+def languages(work: Sequence[Entry]) -> tuple[Evidence, ...]:
+    """Most lines first. A header that came without a source takes the language of its repository's other sources."""
+    votes: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    for entry in work:
+        votes[entry.change.repository].update(_header_languages(name for name, _ in entry.facts.footprint.languages))
+    lines: Counter[str] = Counter()
+    changes: defaultdict[str, dict[str, None]] = defaultdict(dict)
+    for entry in work:
+        for written, count in entry.facts.footprint.languages:
+            name = (_commonest(votes[entry.change.repository]) or "C") if written == _HEADER else written
+            lines[name] += count
+            changes[name][entry.id] = None
+    ranked = sorted(lines, key=lambda name: (-lines[name], name))
+    return tuple(Evidence(name, lines[name], tuple(changes[name])) for name in ranked)
+
+
+def worth_naming(found: Sequence[Evidence]) -> tuple[Evidence, ...]:
+    """Most work touches some prose or configuration, which is named only as a fair part of it."""
+    incidental = read_table("languages")["groups"]["incidental"]
+    fair = _SHARE_OF_NAMED_PROSE * sum(one.weight for one in found)
+    return tuple(one for one in found if one.name not in incidental or one.weight >= fair)
+
+
+def lines_by_language(files: Sequence[FileChange]) -> tuple[tuple[str, int], ...]:
+    """A header takes the language of the source with its name, or else of the change's other sources."""
+    by_stem = {posixpath.splitext(file.path)[0]: _language(file.path) for file in files if file.path[-2:] != ".h"}
+    usual = _commonest(Counter(_header_languages(by_stem.values()))) or _HEADER
+    lines: Counter[str] = Counter()
+    for file in files:
+        name = _language(file.path)
+        if name == _HEADER:
+            name = next(_header_languages([by_stem.get(file.path[:-2], "")]), usual)
+        lines[name] += file.added + file.deleted
+    return tuple((name, count) for name, count in lines.items() if name and count)
+
+
+def _header_languages(sources: Iterable[str]) -> Iterator[str]:
+    return filter(None, map(read_table("languages")["groups"]["headers"].get, sources))
+
+
+def _commonest(votes: Counter[str]) -> str | None:
+    return max(votes, key=lambda name: (votes[name], name), default=None)
+
+
+@lru_cache(PATH_CACHE)
+def _language(path: str) -> str:
+    table, name = read_table("languages"), posixpath.basename(path)
+    if name.endswith(_TEMPLATE_SUFFIXES):
+        name = name.rpartition(".")[0]
+    extension = posixpath.splitext(name)[1][1:].lower()
+    if extension == "h":
+        return _HEADER
+    known: str | None = table["file_names"].get(name.lower(), table["extensions"].get(extension))
+    return _identified(name) if known is None else known
+
+
+def _identified(name: str) -> str:
+    from identify.identify import tags_from_filename
+
+    tags = tags_from_filename(name)
+    return next((language for tag, language in read_table("languages")["tags"].items() if tag in tags), "")

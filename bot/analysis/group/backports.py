@@ -5,8 +5,6 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 
 from bot.domain.change import Change
-from bot.domain.memo import stored
-from bot.text.keywords import may_mention
 from bot.text.titles import read_title, spelling
 
 _PICKED = re.compile(r"cherry.picked from commit ([0-9a-f]{7,40})")
@@ -45,23 +43,15 @@ class Backports:
     def original(self, change: Change) -> Change | None:
         if change.problem:
             return None
-        if change.branch is not None:
-            return next((self._originals[key] for key in _claims(change) if key in self._originals), None)
-        named = (self._originals.get(f"#{number}") for number in _came_back_from(change))
-        return next(
-            (each for each in named if each and each is not change and each.landed_at <= change.landed_at), None
-        )
+        claims = change.facts.copied_from if change.facts else copy_claims(change)
+        named = (self._originals.get(key) for key in (*claims, *(_title_key(change) if change.branch else ())))
+        earlier = (each for each in named if each and (change.branch or each.landed_at <= change.landed_at))
+        return next((each for each in earlier if each is not change), None)
 
     @cached_property
     def _originals(self) -> dict[str, Change]:
         readable = (change for change in self._changes if change.branch is None and not change.problem)
         return {key: change for change in readable for key in _names(change)}
-
-
-@stored
-def _came_back_from(change: Change) -> tuple[str, ...]:
-    opening = change.body[:2000]
-    return tuple(_CAME_BACK.findall(opening)) if may_mention(opening, "backport") else ()
 
 
 def _names(change: Change) -> Iterator[str]:
@@ -70,11 +60,13 @@ def _names(change: Change) -> Iterator[str]:
     yield from _title_key(change)
 
 
-def _claims(change: Change) -> Iterator[str]:
+def copy_claims(change: Change) -> tuple[str, ...]:
+    """On the default branch, only the statement of a backport that was merged back counts."""
     text = f"{change.title}\n{change.body[:2000]}"
-    yield from (f"#{number}" for number in _BACKPORT.findall(text) + _NUMBER_IN_TITLE.findall(change.title))
-    yield from (f"@{sha[:7]}" for sha in _PICKED.findall(text))
-    yield from _title_key(change)
+    if change.branch is None:
+        return tuple(f"#{number}" for number in _CAME_BACK.findall(text))
+    numbers = _BACKPORT.findall(text) + _NUMBER_IN_TITLE.findall(change.title)
+    return *(f"#{number}" for number in numbers), *(f"@{sha[:7]}" for sha in _PICKED.findall(text))
 
 
 def _title_key(change: Change) -> Iterator[str]:

@@ -2,14 +2,12 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from datetime import timedelta
 from functools import lru_cache
-from itertools import islice
 
 from bot.domain.change import Change
-from bot.domain.memo import stored
-from bot.text.keywords import may_mention
+from bot.domain.facts import Facts, RevertClaim
 from bot.text.titles import MAX_READ, read_title, spelling
 
 _MENTION = re.compile(
@@ -26,14 +24,15 @@ _NUMBER = re.compile(r"([\w.-]{1,40}/[\w.-]{1,100})?#(\d{1,9})\b")
 _PARTIAL = re.compile(r"\bpartial(?:ly)? revert|\brevert\w* (?:a )?(?:parts?|some|most|half) of|\(partial", re.I)
 _SHORTEST_CUT_TITLE = 20
 _FEWEST_MIRRORED = 10
+_SHARE_TAKEN_OUT = 0.7
+_FILES_READ = 100
 _LOOK_BACK = 100
 _RECURRING_TITLE_REACH = timedelta(days=7)
 
 
 def may_revert(title: str, body: str) -> bool:
     """Whether a change could undo or restore another. Cheap, and errs towards yes."""
-    is_mentioned = may_mention(title, "revert", "back", "land", "appl", "forward") and _MENTION.search(title)
-    return bool(is_mentioned or ("everts" in body and _STATEMENT.search(body)))
+    return bool(_MENTION.search(title) or ("reverts" in body.lower() and _STATEMENT.search(body)))
 
 
 def quoted_title(title: str) -> str | None:
@@ -42,11 +41,6 @@ def quoted_title(title: str) -> str | None:
     while (rest := _after(_UNDO, title) or _after(_REDO, title)) and (match := _QUOTED.match(rest)):
         found = title = match[1] or match[2]
     return found
-
-
-def what_it_reverts(title: str) -> str | None:
-    """The words after `Revert`."""
-    return _after(_UNDO, title)
 
 
 def says_revert(title: str) -> bool:
@@ -65,17 +59,18 @@ def says_restore(title: str) -> bool:
 class Reverts:
     """The chains in one repository's changes, which are given oldest first."""
 
-    def __init__(self, changes: Sequence[Change]) -> None:
+    def __init__(
+        self, changes: Sequence[Change], claims: Mapping[Change, RevertClaim], facts_of: Callable[[Change], Facts]
+    ) -> None:
         self.undoes: dict[Change, tuple[Change, ...]] = {}
         """A revert, with the original changes that it took out."""
         self.restores: dict[Change, Change] = {}
         """A reland, with the original change that it brought back."""
         self.events: defaultdict[Change, list[Change]] = defaultdict(list)
         """An original change, with its reverts and relands in order."""
-        suspects = [change for change in changes if is_suspect(change)]
-        finder = _Finder(changes if suspects else ())
-        for change in suspects:
-            self._follow(change, finder.targets(change))
+        finder = _Finder(changes if claims else (), facts_of)
+        for change in filter(claims.__contains__, changes):
+            self._follow(change, finder.targets(change, claims[change]))
 
     def standing(self, change: Change) -> Change | None:
         """The revert that keeps this change, or what it restored, out of the branch."""
@@ -97,8 +92,9 @@ class Reverts:
 
 
 class _Finder:
-    def __init__(self, changes: Sequence[Change]) -> None:
+    def __init__(self, changes: Sequence[Change], facts_of: Callable[[Change], Facts]) -> None:
         self._changes = changes
+        self._facts_of = facts_of
         self._position = {change: index for index, change in enumerate(changes)}
         self._numbers = {change.number: change for change in changes}
         self._shas: defaultdict[str, list[tuple[str, Change]]] = defaultdict(list)
@@ -113,16 +109,13 @@ class _Finder:
                 self._shas[sha[:7]].append((sha, change))
             self._titles[_comparable(change.title)[:_SHORTEST_CUT_TITLE]].append(change)
 
-    def targets(self, change: Change) -> list[Change]:
-        if _PARTIAL.search(change.title[:MAX_READ]) or _PARTIAL.search(change.body[:300]):
+    def targets(self, change: Change, claim: RevertClaim) -> list[Change]:
+        if claim.is_partial:
             return []
-        rest = _after(_UNDO, change.title) or _after(_REDO, change.title) or ""
-        if not rest and (says_revert(change.title) or says_restore(change.title)):
-            rest = read_title(change.title).text
-        stated = _STATEMENT.findall(change.body) if rest else _plain_statements(change.body)
+        rest, stated = _after_the_verb(change.title), claim.stated
         numbers = set(_own_numbers(change, stated))
         titled = self._titled(change, rest, is_named=bool(stated))
-        guesses = titled, self._named(change, [rest]), self._mirrored(change, rest)
+        guesses = titled, self._named(change, [rest]), self._mirrored(change, claim, rest)
         # The pull request that it names may not be among these changes. No other one is meant then.
         allowed = ((each for each in guess if not (numbers and each.number)) for guess in guesses)
         for found in (self._named(change, stated), *allowed):
@@ -133,13 +126,22 @@ class _Finder:
     def _precedes(self, target: Change, change: Change) -> bool:
         return self._position[target] < self._position[change] and target.branch == change.branch
 
-    def _mirrored(self, change: Change, rest: str) -> Iterator[Change]:
+    def _mirrored(self, change: Change, claim: RevertClaim, rest: str) -> Iterator[Change]:
+        """For a revert in its author's own words: it deletes a change's lines, and mirrors or names that change."""
         at = self._position[change]
-        if says_revert(change.title) and change.files:
-            recent = reversed(self._changes[max(0, at - _LOOK_BACK) : at])
-            yield from islice((target for target in recent if _takes_out(change, rest, target)), 1)
+        deleted, own = dict(claim.deleted), self._facts_of(change).footprint
+        named = set(re.findall(r"\w{4,}", rest.partition(",")[0].lower()))
+        for target in reversed(self._changes[max(0, at - _LOOK_BACK) : at] if deleted else ()):
+            other = self._facts_of(target).footprint
+            added = sum(count for _, count in other.main_files)
+            taken = sum(min(count, deleted.get(path, 0)) for path, count in other.main_files)
+            is_mirror = (own.additions, own.deletions) == (other.deletions, other.additions)
+            is_named = bool(named) and named <= set(re.findall(r"\w+", target.title.lower()))
+            if added >= _FEWEST_MIRRORED and taken >= _SHARE_TAKEN_OUT * added and (is_mirror or is_named):
+                yield target
+                return
 
-    def _named(self, change: Change, texts: list[str]) -> Iterator[Change]:
+    def _named(self, change: Change, texts: Sequence[str]) -> Iterator[Change]:
         for text in texts:
             for sha in _SHA.findall(text):
                 yield from (target for whole, target in self._shas.get(sha[:7], ()) if whole.startswith(sha))
@@ -167,32 +169,25 @@ class _Finder:
             yield latest
 
 
-def _own_numbers(change: Change, texts: list[str]) -> Iterator[int]:
+def _own_numbers(change: Change, texts: Sequence[str]) -> Iterator[int]:
     for text in texts:
         for repository, number in _NUMBER.findall(text):
             if repository.lower() in ("", change.repository.lower()):
                 yield int(number)
 
 
-def _takes_out(revert: Change, rest: str, target: Change) -> bool:
-    """For a revert in its author's own words: it mirrors the target's lines, or names it and deletes most of them."""
-    deleted = {file.path: file.deleted for file in revert.files}
-    added = sum(file.added for file in target.files)
-    if (
-        added < _FEWEST_MIRRORED
-        or sum(min(file.added, deleted.get(file.path, 0)) for file in target.files) < 0.7 * added
-    ):
-        return False
-    named = set(re.findall(r"\w{4,}", rest.partition(",")[0].lower()))
-    mirrored = {(f.path, f.added, f.deleted) for f in target.files} == {
-        (f.path, f.deleted, f.added) for f in revert.files
-    }
-    return mirrored or bool(named and named <= set(re.findall(r"\w+", target.title.lower())))
+def revert_claim(change: Change) -> RevertClaim | None:
+    if not may_revert(change.title, change.body):
+        return None
+    stated = _STATEMENT.findall(change.body) if _after_the_verb(change.title) else _plain_statements(change.body)
+    files = change.files[:_FILES_READ] if says_revert(change.title) else ()
+    is_partial = bool(_PARTIAL.search(change.title[:MAX_READ]) or _PARTIAL.search(change.body[:300]))
+    return RevertClaim(tuple(stated), is_partial, tuple((file.path, file.deleted) for file in files))
 
 
-@stored
-def is_suspect(change: Change) -> bool:
-    return may_revert(change.title, change.body)
+def _after_the_verb(title: str) -> str:
+    rest = _after(_UNDO, title) or _after(_REDO, title)
+    return rest or (read_title(title).text if says_revert(title) or says_restore(title) else "")
 
 
 def _plain_statements(body: str) -> list[str]:
@@ -209,6 +204,6 @@ def _after(verb: re.Pattern[str], title: str) -> str | None:
     return match.string[match.end() :] if match else None
 
 
-@lru_cache(1 << 14)
+@lru_cache(1 << 12)
 def _comparable(title: str) -> str:
     return spelling(re.sub(r"\(#\d+\)", "", title[:MAX_READ]))

@@ -5,11 +5,10 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from functools import lru_cache
 
-from bot.analysis.classify.routine_changes import bumped
 from bot.analysis.digest import Entry
 from bot.domain.change import Change
 from bot.domain.corrections import Corrections
-from bot.domain.memo import stored
+from bot.domain.facts import Reference
 from bot.text import lexicon
 from bot.text.descriptions import read_description
 from bot.text.titles import spelling
@@ -25,7 +24,8 @@ _FOLLOW_UP = re.compile(
     rf"\b(?:follow(?:s|ing)?[- ]?up|fix-?up|continuation)(?: (?:to|of|on|for|from))?:?(?: PR)? {_ISSUE}", re.I
 )
 _PART = re.compile(
-    r"[(\[]?\b(?:(?:part|pt|step|phase)\.? ?(?:\d+|[ivx]+\b)(?: ?(?:/|of) ?\w+)?|\d\d?/(?:\d\d?|n)(?=[)\]]))[)\]]?",
+    r"[(\[]?\b(?:(?:part|pt|step|phase)\.? ?(?:\d+|(?:[ivx]+|one|two|three|four|five|six)\b)(?: ?(?:/|of) ?\w+)?"
+    r"|\d\d?/(?:\d\d?|n)(?=[)\]]))[)\]]?",
     re.I,
 )
 
@@ -48,7 +48,7 @@ class _Groups:
 
 def group(entries: Sequence[Entry], corrections: Corrections) -> list[list[Entry]]:
     groups = _Groups(entries)
-    free = [entry for entry in entries if entry.id not in corrections.ungrouped]
+    free = [entry for entry in entries if entry.id not in corrections.ungrouped and not entry.undisclosed]
     standing = [entry for entry in free if entry.is_delivered]
     for together in (*_chains(free), *_stacks(free), *_sharing_a_key(standing), *_close_titles(standing)):
         groups.join(entry.id for entry in together)
@@ -64,7 +64,7 @@ def _chains(entries: Sequence[Entry]) -> Iterable[list[Entry]]:
     """A change with its reverts, relands and backports. Landing a reverted title again is a reland too."""
     chains, undone = defaultdict(list), dict[str, str]()
     for entry in entries:
-        first = (entry.restores or entry.copy_of or (*entry.undoes, entry.change)[0]).id
+        first = (entry.relations.restores or entry.relations.copy_of or (*entry.relations.undoes, entry.change)[0]).id
         if entry.reverted_by or (undone and entry.is_delivered):
             title = f"{entry.change.repository} {spelling(entry.headline.text)}"
             first = undone.setdefault(title, first) if entry.reverted_by else undone.pop(title, first)
@@ -94,39 +94,38 @@ def _sharing_a_key(entries: Sequence[Entry]) -> Iterator[list[Entry]]:
 
 def _work_keys(entry: Entry) -> Iterator[Hashable]:
     change = entry.change
-    issues, followed = _references(change)
     if change.closes:
         # A batch of cherry-picks closes the issues of many pieces of work, and must not join them.
         yield frozenset((issue.repository.lower(), issue.number) for issue in change.closes)
-    yield from (("ticket", ticket) for ticket in entry.headline.title.tickets)
+    yield from (("ticket", ticket) for ticket in entry.facts.tickets)
     if entry.author:
         closed = [(issue.repository.lower(), issue.number) for issue in change.closes]
         own = [(change.repository.lower(), change.number)] if change.number else []
-        yield from {(entry.author, *each) for each in (*issues[:1], *followed[:1], *closed, *own)}
+        yield from {(entry.author, *each) for each in (*entry.facts.continues, *closed, *own)}
 
 
 def _title_keys(entry: Entry) -> Iterator[Hashable]:
-    title = entry.headline.title
-    if name := bumped(entry):
+    title = entry.headline
+    if name := entry.facts.dependency:
         yield entry.change.repository, spelling(name)
     elif entry.headline.vague:
         return
     elif _PART.search(entry.title):
-        yield entry.author, "parts", title.tags, spelling(_PART.sub("", title.text))
+        yield entry.author, "parts", title.tags, spelling(without_part(title.text))
     elif len(title.text.split()) > 3:
         yield entry.author, title.tags, spelling(title.text)
 
 
-@stored
-def _references(change: Change) -> tuple[tuple[tuple[str, int], ...], ...]:
-    """The issues that it is progress on, and the pull requests that it follows up."""
-    numbered = "#" in change.body or "/issues/" in change.body or "/pull/" in change.body
-    passages = read_description(change.body).passages if numbered else ()
-    text = change.title + "".join(f"\n{passage.text}" for passage in passages)[:_OPENING_READ]
-    return tuple(
-        tuple(((name or change.repository).lower(), int(number)) for name, number in pattern.findall(text))
-        for pattern in (_PROGRESS, _FOLLOW_UP)
-    )
+def without_part(text: str) -> str:
+    """`Rework the planner`, for `Rework the planner, part 2`."""
+    return " ".join(_PART.sub("", text).split()).strip(" ,:-–")
+
+
+def continued_work(change: Change) -> tuple[Reference, ...]:
+    """The issue that it is progress on, and the pull request that it follows up."""
+    text = change.title + "".join(f"\n{each.text}" for each in read_description(change.body).passages)[:_OPENING_READ]
+    found = filter(None, (pattern.search(text) for pattern in (_PROGRESS, _FOLLOW_UP)))
+    return tuple(((each[1] or change.repository).lower(), int(each[2])) for each in found)
 
 
 def _close_titles(entries: Sequence[Entry]) -> Iterator[tuple[Entry, Entry]]:
@@ -140,15 +139,15 @@ def _close_titles(entries: Sequence[Entry]) -> Iterator[tuple[Entry, Entry]]:
 
 def _are_close(one: Entry, other: Entry) -> bool:
     first, second = _words(one.headline.text), _words(other.headline.text)
-    if not (first <= second or second <= first) or one.headline.title.tags != other.headline.title.tags:
+    if not (first <= second or second <= first) or one.headline.tags != other.headline.tags:
         return False
     if len(first & second) < _CLOSE_TITLES * len(first | second) or not all(map(lexicon.is_common, first ^ second)):
         return False
     if one.change.repository != other.change.repository:
         return first == second and len(first) > 2
-    return not {file.path for file in one.files}.isdisjoint(file.path for file in other.files)
+    return not dict(one.facts.footprint.main_files).keys().isdisjoint(dict(other.facts.footprint.main_files))
 
 
-@lru_cache(1 << 14)
+@lru_cache(1 << 10)
 def _words(text: str) -> frozenset[str]:
     return frozenset(re.findall(r"[\w.]+", text.lower())) - {"a", "an", "the"}

@@ -7,10 +7,8 @@ from dataclasses import dataclass
 
 from bot.config.digest_yml import Config
 from bot.domain.change import Change, History, Person
-from bot.domain.memo import stored
 from bot.errors import InputError
 from bot.history.bot_accounts import is_routine, nature_of, without_bot_suffix
-from bot.history.commit_messages import declares_ai
 from bot.history.person_names import folded, name_key
 
 _COPIED = re.compile(r"back-?port|cherry[ -]?pick", re.IGNORECASE)
@@ -24,7 +22,8 @@ class Credit:
     coauthors: tuple[Person, ...] = ()
     reviewers: tuple[Person, ...] = ()
     automated: bool = False
-    ai_assisted: bool = False
+    with_agent: bool = False
+    """Whether an AI agent is its author or a co-author."""
 
 
 def is_person(person: Person | None) -> bool:
@@ -43,7 +42,7 @@ def credit(change: Change, config: Config) -> Credit | None:
         author,
         coauthors=_others(change.coauthors, author, config),
         reviewers=_others(change.reviewers, author, config),
-        ai_assisted=any(not is_ignored(agent, config) for agent in agents) or _declares_ai(change),
+        with_agent=any(not is_ignored(agent, config) for agent in agents),
     )
 
 
@@ -95,11 +94,6 @@ def _is_copy(change: Change) -> bool:
     if (is_update or _DEPENDENCY.search(change.title)) and not _COPIED.search(change.title):
         return "(cherry picked from commit" in change.body
     return change.branch is not None or bool(_COPIED.search(f"{change.title} {change.body[:300]}"))
-
-
-@stored
-def _declares_ai(change: Change) -> bool:
-    return declares_ai(change.body)
 
 
 def _has_ignored_label(change: Change, config: Config) -> bool:

@@ -73,7 +73,7 @@ def _by_person(pairs: Iterable[tuple[Person, Entry]]) -> dict[Person, tuple[str,
 
 def _shared_files(work: DigestSeries, timeline: Timeline) -> dict[Person, list[tuple[int, str]]]:
     """For each other author, the files in common, each with how many people changed it."""
-    own = {(entry.change.repository, file.path) for entry in work.entries for file in entry.files}
+    own = {(entry.change.repository, file.path) for entry in work.entries for file in entry.change.files}
     shared: dict[Person, list[tuple[int, str]]] = defaultdict(list)
     for place in own:
         authors = timeline.file_authors.get(place, ())

@@ -3,10 +3,9 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from bot.analysis.classify.generated_files import role
+from bot.analysis.classify.file_roles import role
 from bot.analysis.digest import Entry
-from bot.analysis.rank.measurements import measurement
-from bot.domain.change import FileChange
+from bot.domain.change import Change, FileChange
 
 MINIMUM = 5
 """With fewer changes to count among, a share says more about chance than about the work."""
@@ -104,7 +103,7 @@ DEFINITIONS = (
         "without",
         "A performance change counts if its title or description quotes a measured result.",
         lambda work: work.entry.kind == "perf",
-        lambda work: bool(measurement(work.entry.change)),
+        lambda work: work.entry.facts.is_measured,
     ),
     Definition(
         "with_declared_ai",
@@ -119,9 +118,9 @@ DEFINITIONS = (
 )
 
 
-def signals(entries: Sequence[Entry]) -> tuple[Signal, ...]:
+def signals(entries: Sequence[Entry], authored: Callable[[Change], Sequence[FileChange]]) -> tuple[Signal, ...]:
     """One for each definition, withheld ones too."""
-    work = [_Work(entry, _by_role(entry.files)) for entry in entries]
+    work = [_Work(entry, _by_role(authored(entry.change))) for entry in entries]
     return tuple(_count(definition, work) for definition in DEFINITIONS)
 
 

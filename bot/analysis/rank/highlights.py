@@ -1,44 +1,39 @@
-"""The few pieces of work that a digest leads with, each with its reason."""
+"""A period's work items in order of importance, and those of them that a digest tells."""
 
+import math
 import re
-from collections import Counter
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from datetime import timedelta
 
-from bot.analysis.classify.file_roles import role
-from bot.analysis.classify.routine_changes import is_routine
-from bot.analysis.digest import Entry, Theme, WorkItem
-from bot.analysis.group.theme_terms import subjects
-from bot.analysis.rank.measurements import measurement
-from bot.analysis.rank.reasons import GOOD_SCORE, Reason, best_reason
-from bot.domain.memo import remembered, stored
+from bot.analysis.digest import ChangelogLine, Entry, Theme, WorkItem
 from bot.text.titles import is_kind_tag
 
-WORTH_TELLING = 0.27
-_CANDIDATES = 40
-_SEARCHED_FOR_A_SERIES = 300
-_FEWEST_WORDS_OF_A_SIBLING = 3
-_SHARE_OF_THE_BEST = 0.3
-_SLIGHTEST = 0.15
-_SHARE_OF_A_SLIGHT_BEST = 0.6
-_HAS_A_REASON = 0.12
-_SAME_GROUND = 0.12
-_LONGEST_SERIES = 5
+HIGHLIGHTED = 100.0
+NEWS_HEADING = re.compile(r"highlight|feature|added|\bnew\b(?! contrib)|enhancement|notable|important|minor chan", re.I)
+LEADING_HEADING = re.compile(r"highlight|notable|important|(?:major|key) feature", re.I)
+_UPKEEP_HEADING = re.compile(r"internal|\bdoc|\btest|\bci\b|maintenance|chore|misc|depend|trivial|contributors", re.I)
+_IN_THE_CHANGELOG = 0.25
+_MOST_RAISED = 2
+_ANNOUNCED_AS_NEW = 0.15
+_EACH_DOUBLING_OF_A_SERIES = 0.05
+_HAS_A_QUOTE = 0.05
+_LEAST_WHEN_REWORDED = 0.3
+_FEWEST_ITEMS_OF_A_LINE = 8
+_SHORTEST_LINE = timedelta(weeks=4)
 _ANSWERS_A_REVIEW = re.compile(
     r"(?:address|appl)\w* (?:\S+ ){0,2}(?:review|PR) (?:feedback|comments|suggestions)", re.I
 )
 
 
-@dataclass(frozen=True, eq=False)
-class Highlight:
-    items: tuple[WorkItem, ...]
-    """The one that it is named for, then the rest of its series."""
-    theme: Theme | None = None
-    """The line of work that it tells the whole of. `items` are then its milestones."""
-
-    @property
-    def main(self) -> Entry:
-        return self.items[0].visible[0]
+def work_items(groups: Sequence[Sequence[Entry]], lines: Sequence[ChangelogLine]) -> tuple[WorkItem, ...]:
+    """Most important first."""
+    lines_of = defaultdict(list)
+    for line in lines:
+        if line.entry and not _UPKEEP_HEADING.search(line.heading):
+            lines_of[line.entry].append(line)
+    items = [_work_item(entries, lines_of) for entries in groups]
+    return tuple(sorted(items, key=lambda item: -item.importance))
 
 
 def is_news(item: WorkItem) -> bool:
@@ -46,87 +41,51 @@ def is_news(item: WorkItem) -> bool:
     if not item.visible or item.highlighted:
         return item.highlighted
     main = item.visible[0]
-    if is_kind_tag(main.headline.text) or _ANSWERS_A_REVIEW.match(main.headline.text):
+    if main.undisclosed or is_kind_tag(main.headline.text) or _ANSWERS_A_REVIEW.match(main.headline.text):
         return False
-    return item.kind != "revert" and not (main.headline.vague or main.copy_of or main.is_old or is_routine(main))
+    is_repeat = main.relations.copy_of or main.relations.is_old
+    return item.kind != "revert" and not (is_repeat or main.is_routine or (main.headline.vague and not item.line))
 
 
-def choose_highlights(items: Sequence[WorkItem], count: int, further: int = 0) -> list[Highlight]:
-    """Every item that someone highlighted, then the most important that differ. `items` are most important first.
-
-    After `count` of them, some `further` ones may follow that have a good reason.
-    """
-    chosen = [Highlight((item,)) for item in items if item.highlighted]
-    pool = [item for item in items if not item.highlighted][:_SEARCHED_FOR_A_SERIES]
-    users_of = Counter(key for item in pool for key in subjects(item.visible[0]))
-    best_of_all = max((item.importance for item in pool), default=0)
-    floor = max(_SHARE_OF_THE_BEST * best_of_all, min(_SLIGHTEST, _SHARE_OF_A_SLIGHT_BEST * best_of_all))
-    candidates = [item for item in pool[:_CANDIDATES] if item.importance >= floor]
-
-    def merit(item: WorkItem) -> float:
-        repeats = sum(not subjects(item.visible[0]).isdisjoint(subjects(other.main)) for other in chosen)
-        return item.importance + _HAS_A_REASON * has_good_reason(item) - _SAME_GROUND * repeats
-
-    while len(chosen) < count + further:
-        offered = candidates if len(chosen) < count else [item for item in candidates if has_good_reason(item)]
-        if not offered:
-            break
-        best = max(offered, key=merit)
-        told = {best, *(item for highlight in chosen for item in highlight.items)}
-        untold = [item for item in pool if item not in told]
-        series = siblings(best, untold) or [item for item in untold if _continues(best, item, users_of)]
-        chosen.append(Highlight((best, *series[: _LONGEST_SERIES - 1])))
-        candidates = [item for item in candidates if item not in chosen[-1].items]
-    return chosen
-
-
-def siblings(item: WorkItem, others: Sequence[WorkItem]) -> list[WorkItem]:
-    """Those that make the same change in another part of the project, and so have its title under another tag."""
-    title = item.wording
-    if not title.tags or item.visible[0].retitled or len(title.text.split()) < _FEWEST_WORDS_OF_A_SIBLING:
-        return []
-    return [
-        other
-        for other in others
-        if other.kind == item.kind and other.wording.text.casefold() == title.text.casefold()
-        if other.wording.tags not in ((), title.tags)
+def lines_of_work(themes: Sequence[Theme]) -> list[Theme]:
+    """The large themes that ran for weeks, largest first."""
+    large = [
+        theme for theme in themes if len(theme.items) >= _FEWEST_ITEMS_OF_A_LINE and any(map(is_news, theme.items))
     ]
+    return sorted((theme for theme in large if duration(theme) >= _SHORTEST_LINE), key=lambda theme: -len(theme.items))
 
 
-@remembered
-def reason_of(item: WorkItem) -> Reason | None:
-    """What someone gave with `/digest why`, else a measured gain, else the best sentence of its main change."""
-    main = item.visible[0]
-    if main.why is not None:
-        return Reason(main.why, 1.0) if main.why else None
-    measured = measurement(main.change)
-    # A row of figures is no sentence.
-    if measured and measured not in main.change.title and measured.count(":") < 2:
-        return Reason(measured, 1.0)
-    if item.wording.text == main.headline.text:
-        return _own_reason(main)
-    return best_reason(main.change, f"{main.headline.text} {item.wording.text}")
+def duration(theme: Theme) -> timedelta:
+    moments = [entry.change.landed_at for item in theme.items for entry in item.visible]
+    return max(moments) - min(moments)
 
 
-@stored
-def _own_reason(entry: Entry) -> Reason | None:
-    """For a change that is told under its own headline."""
-    return best_reason(entry.change, f"{entry.headline.text} {entry.headline.text}")
+def _work_item(entries: Sequence[Entry], lines_of: Mapping[Entry, Sequence[ChangelogLine]]) -> WorkItem:
+    """Its kind is that of its main change, hidden or not, so that hiding leaves the totals alone."""
+    moved = [entry for entry in entries if entry.moved_to == entry.kind and entry.reverted_by is None]
+    scores = {entry: _score(entry, lines_of.get(entry, ())) for entry in entries}
+    ranked = sorted(entries, key=lambda each: (not each.is_delivered, bool(each.relations.copy_of), -scores[each]))
+    kind = (moved or ranked)[0].kind if ranked[0].is_delivered else "revert"
+    ranked.sort(key=lambda entry: (entry.hidden, not entry.highlighted, not entry.retitled, not entry.why))
+    main = ranked[0]
+    lines = lines_of.get(main, ())
+    weight = HIGHLIGHTED if main.highlighted else 0.0
+    if kind != "revert":
+        delivered = 1 if main.is_routine else sum(entry.is_delivered for entry in entries)
+        weight += max(scores.values()) + _EACH_DOUBLING_OF_A_SERIES * math.log2(delivered)
+    is_product_work = kind in ("feature", "fix", "perf")
+    is_felt = (main.facts.for_users and kind not in ("test", "docs", "refactor")) or (is_product_work and bool(lines))
+    for_users = is_product_work if moved else is_felt and not main.facts.footprint.backstage
+    # Of several lines, none is sure to be about the change as a whole.
+    return WorkItem(main.title, kind, tuple(ranked), weight, for_users, lines[0] if len(lines) == 1 else None)
 
 
-def has_good_reason(item: WorkItem) -> bool:
-    reason = reason_of(item)
-    return reason is not None and reason.score >= GOOD_SCORE
-
-
-def _continues(first: WorkItem, other: WorkItem, users_of: Counter[str]) -> bool:
-    """One author, one particular subject, and the same code."""
-    one, two = first.visible[0], other.visible[0]
-    if first.kind != "feature" or other.kind == "fix" or one.author != two.author:
-        return False
-    is_particular = any(users_of[key] <= _LONGEST_SERIES for key in subjects(one) & subjects(two))
-    return is_particular and not set(_code_paths(one)).isdisjoint(_code_paths(two))
-
-
-def _code_paths(entry: Entry) -> Collection[str]:
-    return [file.path for file in entry.files if role(file.path) != "docs"]
+def _score(entry: Entry, lines: Sequence[ChangelogLine]) -> float:
+    own = entry.facts.importance + _HAS_A_QUOTE * bool(entry.facts.quote)
+    if entry.retitled or entry.why:
+        own = max(own, _LEAST_WHEN_REWORDED)
+    if not lines or entry.is_routine:
+        return own
+    headings = sum(any(each.search(line.heading) for line in lines) for each in (NEWS_HEADING, LEADING_HEADING))
+    # A generated changelog lists typos too, so being listed raises only what had some weight.
+    return own + min(_IN_THE_CHANGELOG, _MOST_RAISED * own) + headings * _ANNOUNCED_AS_NEW

@@ -1,20 +1,21 @@
 """How much a change matters, and to whom: a linear model, learned from release notes by training/importance.py."""
 
 import json
-from collections.abc import Mapping
+import re
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from math import exp, fsum
 from typing import TypedDict
 
-from bot.analysis.classify.kind_features import Features
-from bot.analysis.classify.routine_changes import is_routine
-from bot.analysis.digest import Entry
-from bot.analysis.rank.importance_features import importance_features
-from bot.domain.memo import remembered, stored
-from bot.text.word_lists import DATA
+from bot.analysis.classify.file_roles import is_notes_file, role
+from bot.analysis.classify.kind_model import Features, features, sample_of
+from bot.analysis.classify.kinds import Verdict
+from bot.analysis.rank.quotations import measurement
+from bot.domain.change import Change, FileChange
+from bot.text.titles import Title
+from bot.text.word_lists import DATA, read_table
 
 MODEL_FILE = DATA / "importance.json"
-_NOT_NEWS = 0.01
 
 
 class Weights(TypedDict):
@@ -22,18 +23,13 @@ class Weights(TypedDict):
     groups: dict[str, dict[str, float]]
 
 
-@stored
-def importance(entry: Entry) -> float:
-    """From 0 to 1. At about 0.5 a maintainer would list the change, and near 1 would lead with it."""
-    if entry.headline.vague or is_routine(entry):
-        return _NOT_NEWS
-    return _estimates(entry)["importance"]
+def importance(features: Features) -> float:
+    return estimate(_model()["importance"], features)
 
 
-@stored
-def is_for_users(entry: Entry) -> bool:
+def is_for_users(features: Features) -> bool:
     """Whether users get something from it, and not only contributors."""
-    return not is_routine(entry) and _estimates(entry)["for_users"] > 0.5
+    return estimate(_model()["for_users"], features) > 0.5
 
 
 def estimate(weights: Weights, features: Features) -> float:
@@ -43,13 +39,79 @@ def estimate(weights: Weights, features: Features) -> float:
     return 1 / (1 + exp(-weights["bias"] - score))
 
 
-@remembered
-def _estimates(entry: Entry) -> dict[str, float]:
-    features = importance_features(entry)
-    return {question: estimate(weights, features) for question, weights in _model().items()}
-
-
 @cache
 def _model() -> Mapping[str, Weights]:
     model: dict[str, Weights] = json.loads(MODEL_FILE.read_bytes())
     return model
+
+
+_LONGEST_TITLE = 200
+_IMPORTED_LINES = 10_000
+"""So much is seldom written by hand, and counts as a usual size."""
+_ORDINARY_FILE = FileChange("main.c", 40, 10)
+_WORD = re.compile(r"[a-z]+")
+_STARTING = re.compile("add(?:ed|ing)?|build|enable|introduce|provide|publish|release|ship|support|upload")
+_SHIPPED = frozenset(("delivery", "platform"))
+_BACKSTAGE = frozenset(("testing", "linting", "prose", "automation"))
+_SIGNS = {
+    "names code": re.compile(r"`"),
+    "names a flag": re.compile(r"(?<![\w-])--\w"),
+    "names a private symbol": re.compile(r"(?<!\w)_[a-zA-Z]"),
+    "names a file": re.compile(r"\w\.(?:py|sh|ya?ml|toml|txt|md|json|go|rs|cmake)\b"),
+    "names a version": re.compile(r"\d\.\d"),
+    "cites a number": re.compile(r"#\d"),
+}
+
+
+def importance_features(change: Change, title: Title, verdict: Verdict, authored: Sequence[FileChange]) -> Features:
+    """It sees little of the description: git keeps none for many projects, where GitHub has a long one."""
+    text = title.text[:_LONGEST_TITLE]
+    files = [file for file in sample_of(authored) if not is_notes_file(file.path)]
+    if not change.files:
+        # Files that could not be read say nothing against a change.
+        files = [_ORDINARY_FILE]
+    lines = sum(file.added + file.deleted for file in authored or files)
+    if lines >= _IMPORTED_LINES:
+        files = [FileChange(file.path, _ORDINARY_FILE.added, _ORDINARY_FILE.deleted) for file in files]
+        lines = _ORDINARY_FILE.added + _ORDINARY_FILE.deleted
+    tags = set(_WORD.findall(" ".join((*title.tags, *title.declared)).lower()))
+    found = features(text, "", files)
+    del found["body"]
+    words = _WORD.findall(text.lower())
+    first_word = words[0] if words else ""
+    topics = {topic for topic, members in _topics().items() if not members.isdisjoint((*words, *tags))}
+    signs = {*topics, *_signs(change, title, verdict)}
+    if _STARTING.fullmatch(first_word):
+        signs |= set(_what_starts(topics))
+    has_code = any(role(file.path) == "code" for file in files)
+    return found | {
+        "tags": tags,
+        "size": {f"over {bits}" for bits in range(lines.bit_length())},
+        "signs": {verdict.kind, f"{verdict.kind} {has_code=}", f"{verdict.kind} {first_word}", *signs},
+        "signs by kind": {f"{verdict.kind} {sign}" for sign in signs},
+    }
+
+
+def _what_starts(topics: set[str]) -> Iterator[str]:
+    """Building wheels for a new platform is news, where testing them or mending their job is not."""
+    yield from (f"starts {topic}" for topic in topics)
+    if topics.isdisjoint(_BACKSTAGE) and (shipped := sorted(topics & _SHIPPED)):
+        yield "ships"
+        yield f"ships {' and '.join(shipped)}"
+
+
+def _signs(change: Change, title: Title, verdict: Verdict) -> Iterator[str]:
+    yield from (name for name, pattern in _SIGNS.items() if pattern.search(title.text[:_LONGEST_TITLE]))
+    if title.breaking:
+        yield "breaking"
+    if any(issue.repository == change.repository for issue in change.closes):
+        yield "closes an issue"
+    if measurement(change):
+        yield "measured"
+    if verdict.is_estimate:
+        yield "kind is estimated"
+
+
+@cache
+def _topics() -> dict[str, frozenset[str]]:
+    return {topic: frozenset(words.split()) for topic, words in read_table("importance_topics").items()}

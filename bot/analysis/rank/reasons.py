@@ -1,24 +1,23 @@
-"""The sentence of a change's evidence that best says what it is for, or what was wrong before."""
+"""The sentence that best says what a change is for, or what was wrong before, and what its model sees."""
 
 import json
 import math
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from functools import cache
-from typing import Literal
+from functools import cache, lru_cache
+from itertools import combinations, pairwise
 
-from bot.analysis.rank.reason_candidates import Candidate, candidates, is_quotable, issue_titles
-from bot.analysis.rank.reason_features import cues, features, shows_its_time
+from bot.analysis.rank.quotations import Candidate, candidates, is_quotable, measurement, without_code
 from bot.domain.change import Change
-from bot.domain.memo import remembered
-from bot.text.word_lists import DATA
+from bot.text import lexicon
+from bot.text.lexicon import stems
+from bot.text.word_lists import DATA, read_table
 
 MODEL = DATA / "reasons.model"
-LEAST_SCORE = 0.33
-GOOD_SCORE = 0.6
-_LEAST_SCORE_OF_A_MOTIVE = 0.43
+LEAST_SCORE = 0.8
+"""From here, nine in ten sentences of held-out repositories help."""
 MOST_WORDS_WITH_CAVEAT = 55
-_COST_OF_A_WORD = 0.003
 _CANNOT_STAND_ALONE = frozenset({"leans_back", "author", "doubt"})
 
 
@@ -28,24 +27,25 @@ class Reason:
     """The author's words, whole and unchanged. Code keeps its backticks."""
     score: float
     """From 0 to 1: how likely a reader is to find it helpful."""
-    shown_as: Literal["quotation", "motive", "issue"] = "quotation"
-    """`The parser drops commas` could be taken for the new behaviour, unless shown as a motive or an issue's title."""
 
 
-@remembered
-def best_reason(change: Change, title: str) -> Reason | None:
-    from_issue = (Reason(text, LEAST_SCORE, "issue") for text in issue_titles(change, title))
-    return best_sentence(change, title, _shipped_weights()) or next(from_issue, None)
+def best_reason(change: Change, title: str) -> str | None:
+    """A measured gain, or else a sentence that very likely helps."""
+    measured = measurement(change)
+    # A row of figures is no sentence.
+    if measured and measured not in change.title and measured.count(":") < 2:
+        return measured
+    best = best_sentence(change, title, _shipped_weights())
+    return best.text if best and best.score >= LEAST_SCORE else None
 
 
 def best_sentence(change: Change, title: str, weights: Mapping[str, float]) -> Reason | None:
     reasons = []
     for candidate in eligible(change, title):
         score = 1 / (1 + math.exp(-math.fsum(weights.get(each, 0.0) for each in features(candidate, title))))
-        is_plain = shows_its_time(candidate)
-        if score >= (LEAST_SCORE if is_plain else _LEAST_SCORE_OF_A_MOTIVE) and (text := _with_caveat(candidate)):
-            reasons.append(Reason(text, score, "quotation" if is_plain else "motive"))
-    return max(reasons, key=lambda each: each.score - _COST_OF_A_WORD * len(each.text.split()), default=None)
+        if text := _with_caveat(candidate):
+            reasons.append(Reason(text, score))
+    return max(reasons, key=lambda each: each.score, default=None)
 
 
 def eligible(change: Change, title: str) -> Iterator[Candidate]:
@@ -65,3 +65,104 @@ def _with_caveat(candidate: Candidate) -> str | None:
 def _shipped_weights() -> dict[str, float]:
     weights: dict[str, float] = json.loads(MODEL.read_text(encoding="utf-8"))
     return weights
+
+
+_WORD = re.compile(r"[a-z]+(?:['-][a-z]+)*")
+_NAME_IN_CODE = re.compile(r"`[^`]*`|\w+_\w+|[a-z][A-Z]|\w\(\)|\w/\w+[/.]\w")
+_HEADINGS = ("motiv", "why", "problem", "cause", "summary", "result", "note", "break", "change", "modif", "fix", "solu")
+_FIXES = re.compile(r"\b(?:fix|avoid|prevent|don.?t|do not|correct|handle|stop)", re.I)
+_OPENING_WORDS = 3
+
+
+def features(candidate: Candidate, title: str) -> set[str]:
+    words = _words(candidate.text)
+    own = {*cues(candidate.text), *_verb_forms(words)}
+    around = set(_around(candidate, title))
+    opening = " ".join(words[:1])
+    return {
+        "bias",
+        *own,
+        *around,
+        *_shape(candidate, title),
+        *(f"pair:{first}+{second}" for first, second in combinations(sorted(own), 2)),
+        *(f"pair:{fact}+{cue}" for fact in around for cue in own),
+        *(f"pair:{fact}+opens {opening}" for fact in around),
+        *(f"word:^{' '.join(words[:count])}" for count in range(1, _OPENING_WORDS + 1)),
+        *(f"word:{word}" for word in words),
+        *(f"word:{word[:5]}-" for word in words if len(word) > 5),
+        *(f"word:{first} {second}" for first, second in pairwise(words)),
+        *(f"near:after {' '.join(_words(each)[:2])}" for each in candidate.earlier[-1:]),
+        *(f"near:after {cue}" for each in candidate.earlier[-1:] for cue in cues(each)),
+        *(f"near:before {cue}" for cue in cues(candidate.following)),
+        f"near:before {' '.join(_words(candidate.following)[:2])}",
+    }
+
+
+@lru_cache(1 << 10)
+def cues(sentence: str) -> frozenset[str]:
+    prose = without_code(sentence).lower()
+    return frozenset(name for name, pattern in _cue_patterns().items() if pattern.search(prose))
+
+
+def _words(sentence: str) -> list[str]:
+    return _WORD.findall(without_code(sentence).lower())
+
+
+def _verb_forms(words: list[str]) -> Iterator[str]:
+    verbs = [(at, verb[1]) for at, word in enumerate(words) if word != "code" and (verb := lexicon.verb(word))]
+    yield from (f"{'first verb' if at else 'opens with a verb'} {form}" for at, form in verbs[:1])
+
+
+def _opens_with_verb(sentence: str) -> bool:
+    return bool(set(_verb_forms(_words(sentence)[:1])) - {"opens with a verb gerund"})
+
+
+def _tells_the_change(sentence: str) -> bool:
+    return bool(cues(sentence) & {"change", "now"}) or _opens_with_verb(sentence)
+
+
+def _around(candidate: Candidate, title: str) -> Iterator[str]:
+    """A description mostly tells the fault and then the change, so a sentence's place shows which it is about."""
+    facts = {
+        "is first": not candidate.earlier,
+        "follows in its passage": not candidate.opens_passage,
+        "the change was told": any(map(_tells_the_change, candidate.earlier)),
+        "the change comes next": _tells_the_change(candidate.following),
+        "two sentences": len(candidate.sentences) > 1,
+        "of a fix": bool(_FIXES.search(title)),
+    }
+    yield from (name for name, holds in facts.items() if holds)
+
+
+def _shape(candidate: Candidate, title: str) -> Iterator[str]:
+    text = candidate.text
+    own = stems(text)
+    named = stems(title)
+    introduced = (own - named) & stems(" ".join(candidate.earlier[-2:]))
+    yield f"passage {min(candidate.passage, 4)}"
+    yield f"sentence {min(len(candidate.earlier), 6)}"
+    yield f"length {len(text.split()) // 5}"
+    yield f"title covered {4 * len(own & named) // max(len(named), 1)}"
+    yield f"opens like the title {min(len(stems(' '.join(text.split()[:7])) & named), 3)}"
+    yield f"shared with title {min(len(own & named), 3)}"
+    yield f"shared with earlier {min(len(introduced), 3)}"
+    yield f"new words {min(len(own - named) // 2, 7)}"
+    yield f"code names {min(len(_NAME_IN_CODE.findall(text)), 4)}"
+    yield from (f"under {heading}" for heading in _HEADINGS if heading in candidate.heading.lower())
+    facts = {
+        "in a list": candidate.in_list,
+        "ends its passage": candidate.ends_passage,
+        "is last": not candidate.following,
+        "no full stop": not text.endswith((".", "!")),
+        "lower case": text[0].islower(),
+        "opens with code": not text[0].isalpha(),
+        "has a colon": ": " in without_code(text),
+        "has brackets": "(" in without_code(text),
+        "has a comma": ", " in without_code(text),
+    }
+    yield from (name for name, holds in facts.items() if holds)
+
+
+@cache
+def _cue_patterns() -> dict[str, re.Pattern[str]]:
+    return {name: re.compile(rf"\b(?:{'|'.join(each)})(?!\w)") for name, each in read_table("reason_cues").items()}

@@ -151,7 +151,7 @@ def gather(connection: Connection, settings: Settings, target: Target, *, comman
     config, id_, installation = target.config(), target.id, target.installed.id
     # A digest for a model leaves this process, and its checksum reads every description.
     material = for_digest(
-        connection, target.audience, id_, config, settings.github_server_url, lean=not settings.llm_model
+        connection, target.audience, id_, config, settings.github_server_url, with_text=bool(settings.llm_model)
     )
     if not (material.work.repos or material.unread or material.paused):
         raise Obstacle("nothing_visible")

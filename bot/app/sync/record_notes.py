@@ -14,8 +14,8 @@ from bot.github.repository_facts import read_published_advisories
 from bot.history.release_tags import package_of
 from bot.store import change_evidence, releases, repositories
 from bot.store.changes import Touched, rows_of
-from bot.text.advisories import advisories_in
 from bot.text.changelogs import added_entries
+from bot.text.descriptions import advisories_in
 from bot.text.release_notes import is_fragment, lines_added, notes_files, notes_paths, pages_of_release, release_notes
 
 _ADVISORIES_AWAITED = timedelta(days=183)

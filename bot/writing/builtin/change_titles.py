@@ -1,107 +1,140 @@
-"""A change's title as a digest shows it: its author's own words, without tags and tickets."""
+"""One change in words: its author's title or its changelog line, with its links, its author and a quotation."""
 
 import re
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
-from bot.analysis.digest import Entry, WorkItem
-from bot.analysis.group.theme_terms import key_of, known_topics, title_terms
+from bot.analysis.digest import ChangelogLine, Digest, Entry, Theme, WorkItem
+from bot.analysis.group.themes import key_of
+from bot.analysis.group.work_items import without_part
+from bot.analysis.rank.highlights import duration, is_news
+from bot.domain.facts import Headline
 from bot.text import lexicon
-from bot.text.titles import Title
-from bot.writing.narrative import Cite, Span
-from bot.writing.spans import Parts, capitalised, marked, shortened
+from bot.text.titles import read_title, spelling
+from bot.writing.narrative import Cite, Sentence, Span, ToldHighlight
+from bot.writing.spans import Parts, capitalised, counted, marked, quotation, sentence, series, shortened
 
-LONGEST_TITLE = 130
-_MOST_WORDS_OF_A_THING = 10
-_ADDITION = re.compile(
-    r"(?:add(?:s|ed)?|introduce[sd]?|implement(?:s|ed)?) (?P<thing>.+)|supports? (?P<supported>.+)", re.I
-)
-_SECOND_CLAUSE = re.compile(r"[;:]|(?:,| and| &| \+) (?P<next>\w+)")
-_SAYS_WHERE = re.compile(r" (?:in|into|to|on|when|that|which|with|if|so|from) ")
+LONGEST_TITLE = 160
+_FEWEST_CHANGELOG_WORDS = 4
+_FEWEST_NEW_WORDS = 4
+_LONGEST_NAME = 40
+_MILESTONES = 2
 _SAYS_FIX = re.compile(
     r"\b(?:fix|bug|correct|resolv|repair|no longer|now\b)|^(?:don.?t|do not|never|always|only|\w+ly) ", re.I
 )
-
-
-def cite(items: Iterable[WorkItem]) -> Cite:
-    return Cite(
-        tuple(entry.id for item in items for entry in item.visible if entry.is_delivered or item.kind == "revert")
-    )
 
 
 def typed(text: str) -> Parts:
     return list(marked(text)) if "`" in text else [Span(text)]
 
 
-def title_of(entry: Entry, title: Title | None = None, *, under: str = "", longest: int = LONGEST_TITLE) -> Parts:
+def title_of(entry: Entry, words: Headline | None = None, *, under: str = "", longest: int = LONGEST_TITLE) -> Parts:
     """With the part of the project in front, unless its words or the heading that it stands `under` name that."""
-    title = title or entry.headline.title
-    return _labelled(entry, title, _area(entry, title, under), longest)
-
-
-def told_as_fix(entry: Entry, title: Title | None = None, *, under: str = "") -> Parts:
-    """`fix: page is blank` names the fault, and among features would read as news without its tag."""
-    title = title or entry.headline.title
-    label = _area(entry, title, under)
-    own = entry.headline.title
-    is_stated = bool(own.declared or entry.change.labels or _SAYS_FIX.search(own.text)) or title != own
-    if entry.kind == "fix" and is_stated and not entry.headline.vague and _names_only_the_fault(title.text):
-        label = f"{label} fix" if label else "Fix"
-    return _labelled(entry, title, label, LONGEST_TITLE)
-
-
-def shared_title(items: Sequence[WorkItem]) -> Parts:
-    """For one change that was made in several parts of the project, with all of them in front."""
-    areas = dict.fromkeys(item.wording.tags[-1] for item in items)
-    return _labelled(items[0].visible[0], items[0].wording, ", ".join(areas), LONGEST_TITLE)
-
-
-def quoted(entry: Entry, title: Title | None = None) -> Parts:
-    """Any title can stand in a sentence between quotation marks."""
-    return [Span("“"), *told_as_fix(entry, title), Span("”")]
-
-
-def thing_added(item: WorkItem) -> Parts | None:
-    """`scheduled restores`, for `Add scheduled restores`. None unless the title says just that."""
-    entry = item.visible[0]
-    text = item.wording.text
-    found = _ADDITION.fullmatch(text)
-    if not found or entry.retitled or item.kind == "fix" or len(text.split()) > _MOST_WORDS_OF_A_THING:
-        return None
-    if any(not clause["next"] or lexicon.verb(clause["next"]) for clause in _SECOND_CLAUSE.finditer(text)):
-        return None
-    if " to " in text:  # `Add x to y` does not bring `x to y`
-        return None
-    thing = marked(found["thing"] or f"support for {found['supported'].removeprefix('for ')}")
-    if not (area := _area(entry, item.wording, "")):
-        return list(thing)
-    # After `in x` or `to y`, another place would seem to belong to x or y.
-    return (
-        None if _SAYS_WHERE.search(text) else [*thing, Span(" in "), Span(area, "code" if area.islower() else "text")]
-    )
-
-
-def _labelled(entry: Entry, title: Title, label: str | None, longest: int) -> Parts:
     if entry.retitled:
         return typed(entry.title)
-    words = list(marked(shortened(title.text, longest)))
-    return [Span(f"{label}: "), *words] if label else capitalised(words)
+    words = words or entry.headline
+    said = {*map(key_of, (*words.text.split(), under, entry.change.repository.rpartition("/")[2]))}
+    label = next((tag for tag in reversed(words.tags) if key_of(tag) not in said), "")
+    # `fix: page is blank` names the fault, and without its tag would read as news.
+    if entry.kind == "fix" and entry.facts.declares_fix and not words.vague and _names_only_the_fault(words.text):
+        label = f"{label} fix" if label else "Fix"
+    text = marked(shortened(words.text, longest))
+    return [Span(f"{label}: "), *text] if label else as_a_line(shortened(words.text, longest))
+
+
+def as_a_line(text: str) -> Parts:
+    """A tag in front keeps its case."""
+    return list(marked(text)) if read_title(text).tags else capitalised(marked(text))
+
+
+def quoted(entry: Entry, words: Headline | None = None) -> Parts:
+    """Any title can stand in a sentence between quotation marks."""
+    return [Span("“"), *title_of(entry, words), Span("”"), Cite((entry.id,))]
+
+
+def line_words(line: ChangelogLine) -> Headline:
+    """A generated changelog repeats the tags of titles."""
+    title = read_title(line.title)
+    is_tagged = title.declared or line.title.startswith(("[", "("))
+    return Headline(title.text, title.tags) if is_tagged and title.text else Headline(line.title)
+
+
+def wording(item: WorkItem) -> Headline:
+    """A changelog is written for users, so its line is the better title where it is as short as one."""
+    own = item.visible[0].headline
+    words = line_words(item.line) if item.line else own
+    repeats = spelling(own.text) in spelling(words.text) and not _adds_to(own.text, words.text)
+    if repeats or len(words.text) > LONGEST_TITLE or len(words.text.split()) < _FEWEST_CHANGELOG_WORDS:
+        words = own
+    elif not (words.tags or read_title(words.text).tags):
+        words = replace(words, tags=own.tags)
+    return replace(words, text=without_part(words.text) or words.text) if _same_work(item)[1:] else words
+
+
+def cite(items: Iterable[WorkItem]) -> Cite:
+    return Cite(tuple(entry.id for item in items for entry in _same_work(item)))
+
+
+def work_line(items: Sequence[WorkItem], digest: Digest | None = None, *, under: str = "") -> Sentence:
+    """Several `items` are one change made in several parts of the project. With a digest, it names the author."""
+    main = items[0].visible[0]
+    aside = _credit(digest, items) if digest else ""
+    if main.reverted_by:
+        aside = ", since reverted"
+    reason = reason_of(items[0])
+    said = [Span(" "), *(typed(reason) if main.why else quotation(reason))] if reason else []
+    return sentence(*_title(items, under), cite(items), f"{aside.removesuffix('.')}.", *said)
+
+
+def as_data(items: Sequence[WorkItem]) -> ToldHighlight:
+    return ToldHighlight(sentence(*_title(items, "")).text, reason_of(items[0]), cite(items).changes)
+
+
+def reason_of(item: WorkItem) -> str | None:
+    """What someone gave with `/digest why`, or else the author's sentence, if it says more than the title."""
+    main = item.visible[0]
+    if main.why is not None:
+        return main.why or None
+    quote = main.facts.quote
+    return quote if quote and _adds_to(wording(item).text, quote) else None
+
+
+def line_of_work(theme: Theme) -> Sentence:
+    """Its size, then its most important changes."""
+    entries = [entry for item in theme.items for entry in item.visible if entry.is_delivered]
+    milestones = [quoted(item.visible[0], wording(item)) for item in list(filter(is_news, theme.items))[:_MILESTONES]]
+    extent = f": {counted(len(entries), 'change')} over {round(duration(theme).days / 7)} weeks, including "
+    return sentence(Span(theme.name, "strong"), extent, *series(milestones), ".", basis=(each.id for each in entries))
+
+
+def _title(items: Sequence[WorkItem], under: str) -> Parts:
+    words = wording(items[0])
+    if items[1:]:
+        words = replace(words, tags=(", ".join(dict.fromkeys(wording(item).tags[-1] for item in items)),))
+    return title_of(items[0].visible[0], words, under=under)
+
+
+def _same_work(item: WorkItem) -> list[Entry]:
+    """The changes that the main one's title and release are true of. Someone who retitled an item meant all of it."""
+    main, *others = item.visible
+    title = spelling(without_part(main.headline.text))
+    alike = (each for each in others if main.retitled or spelling(without_part(each.headline.text)) == title)
+    return [main, *(each for each in alike if each.is_delivered and each.releases == main.releases)]
+
+
+def _credit(digest: Digest, items: Sequence[WorkItem]) -> str:
+    """Nobody is named where one person did all the work."""
+    author, *others = dict.fromkeys(entry.author for item in items for entry in _same_work(item))
+    if not author or author in digest.unnamed or digest.totals.contributors < 2 or len(author.display) > _LONGEST_NAME:
+        return ""
+    return f", by {author.display}{' and others' if others else ''}"
+
+
+def _adds_to(title: str, text: str) -> bool:
+    return len(lexicon.stems(text) - lexicon.stems(title)) >= _FEWEST_NEW_WORDS
 
 
 def _names_only_the_fault(text: str) -> bool:
-    first, *rest = text.split() or [""]
+    first, *rest = text.rpartition(": ")[2].split() or [""]
     is_an_action = lexicon.verb(first) and lexicon.words("auxiliaries").isdisjoint(rest[:3])
     return not (is_an_action or _SAYS_FIX.search(text))
-
-
-def _area(entry: Entry, title: Title, under: str) -> str | None:
-    """The innermost of its tags that says something new."""
-    if not title.tags:
-        return None
-    said = {term.key for term in title_terms(Title(title.text))}
-    said |= {key_of(under), key_of(entry.change.repository.rpartition("/")[2])}
-    tags = [tag for tag in title.tags if said.isdisjoint({key_of(tag), key_of(tag.rpartition("/")[2])})]
-    if not tags:
-        return None
-    area = known_topics().get(key_of(tags[-1]), tags[-1])
-    is_word = lexicon.is_common(area.partition(" ")[0]) and not entry.house.plain_tags
-    return area[0].upper() + area[1:] if is_word else area

@@ -1,114 +1,161 @@
-"""The opening paragraph: whether the reader must act, and what is new."""
+"""The opening paragraph, all of it fact: what was released and when, what must be done, and how much landed."""
 
 from collections.abc import Iterator, Sequence
 
-from bot.analysis.digest import Digest, WorkItem
-from bot.analysis.rank.highlights import Highlight
-from bot.analysis.rank.lines_of_work import LARGE_SHARE
-from bot.writing.builtin.calls_to_act import calls_to_act
-from bot.writing.builtin.change_titles import cite, quoted, thing_added
-from bot.writing.builtin.highlight_lines import highlight_line, reason_parts
-from bot.writing.builtin.length_limits import LEAD_WORDS, is_long
-from bot.writing.builtin.lines_of_work import lines_in_the_lead
-from bot.writing.builtin.release_wording import MOST_NAMED, carrier, shipped_in, size_of
-from bot.writing.narrative import Sentence, Span
-from bot.writing.spans import sentence, series, strong, word_count
-
-_NEARLY_AS_IMPORTANT = 0.88
-_LATER = "Merged for a later release: "
-_FEWEST_FOR_A_SUMMARY = 3
-"""With fewer highlights, a lead that names them would only repeat the list under it."""
-
-_News = tuple[Sentence, Sequence[Highlight]]
-"""A sentence for the lead, and the highlights that it leaves to the list."""
+from bot.analysis.digest import Digest, Entry, Notice
+from bot.domain.change import Release
+from bot.history.packages import chief
+from bot.history.release_tags import package_of, read_tag
+from bot.writing.builtin.change_titles import quoted
+from bot.writing.builtin.notice_sections import MOST_NAMED, advisory_names, release_names, without_companions
+from bot.writing.narrative import Cite, Sentence, Span
+from bot.writing.spans import Parts, counted, sentence, series, strong
 
 
-def write_lead(digest: Digest, highlights: Sequence[Highlight]) -> tuple[list[Sentence], Sequence[Highlight]]:
-    """The lead, and the highlights that it leaves to the list. What someone highlighted comes first."""
-    calls = list(calls_to_act(digest))
-    if not highlights:
-        return calls, highlights
-    if asked := [each for each in highlights if each.items[0].highlighted]:
-        told = [highlight_line(digest, each, carrier(digest, each.items[:1])) for each in asked]
-        return [*told, *calls], highlights[len(asked) :]
-
-    lines = [each for each in highlights if each.theme]
-    singles = _released_first(digest, [each for each in highlights if not each.theme])
-    is_large = any(each.theme and len(each.theme.items) >= LARGE_SHARE * len(digest.items) for each in lines)
-    if lines[1:] or is_large or not singles or (lines and is_long(digest.period)):
-        return [*calls, lines_in_the_lead(digest, lines)], highlights
-    for news, rest in _ways_to_tell(digest, calls, singles):
-        if word_count([*calls, news]) <= LEAD_WORDS:
-            return [*calls, news], [*lines, *rest]
-    return calls or [_main_change(singles[0])], [*lines, *singles]
+def write_lead(digest: Digest) -> list[Sentence]:
+    return [*_released(digest), *_to_do(digest), *_landed(digest), *_help_given(digest)]
 
 
-def _ways_to_tell(digest: Digest, calls: Sequence[Sentence], highlights: Sequence[Highlight]) -> Iterator[_News]:
-    """The best first."""
-    first = highlights[0]
-    # New things have short names, so the lead can give several. Any other title would only be said twice.
-    additions = [each for each in highlights[:MOST_NAMED] if thing_added(each.items[0])]
-    additions = [each for each in additions if carrier(digest, each.items[:1]) == carrier(digest, first.items[:1])]
-    if len(highlights) >= _FEWEST_FOR_A_SUMMARY and first in additions:
-        for count in range(len(additions), 1, -1):
-            yield _brought(digest, calls, additions[:count]), _with_more_to_say(highlights, additions[:count])
-
-    has_warning = any(call.basis or call.cited for call in calls)
-    is_great = has_warning or any(size_of(each) == "major" and not each.prerelease for each in digest.releases)
-    # Beside great news, a lesser fix would seem as great.
-    if first.items[0].kind != "fix" or not is_great:
-        is_later = bool(calls) and shipped_in(digest, first.items[0]) == ()
-        line = highlight_line(digest, first, None if is_later else _where(digest, calls, first.items[0]))
-        yield sentence(_opening(digest, calls, first), *line.parts, basis=line.basis), highlights[1:]
+def opens_a_series(release: Release) -> bool:
+    """Whether it is a major or a minor release."""
+    return not release.prerelease and not any(_version(release)[2:])
 
 
-def _with_more_to_say(highlights: Sequence[Highlight], named: Sequence[Highlight]) -> Sequence[Highlight]:
-    """Without a reason, the line of one that the lead has named would say nothing new."""
-    rest = [each for each in highlights if each not in named or reason_parts(each.items[0])]
-    return rest if len(rest) >= _FEWEST_FOR_A_SUMMARY else highlights
+def _version(release: Release) -> tuple[int, ...]:
+    tag = read_tag(release.tag)
+    return tag.version if tag else ()
 
 
-def _released_first(digest: Digest, highlights: Sequence[Highlight]) -> Sequence[Highlight]:
-    """Beside the news of a release, what readers can have now goes before something only a little greater."""
-    least = _NEARLY_AS_IMPORTANT * max((each.items[0].importance for each in highlights), default=0)
-    released = [each for each in highlights if shipped_in(digest, each.items[0]) and each.items[0].importance >= least]
-    return list(dict.fromkeys([*released[:1], *highlights]))
+def _released(digest: Digest) -> Iterator[Sentence]:
+    tagged = [each for each in digest.releases if not each.prerelease] or list(digest.releases)
+    if not tagged:
+        return
+    made = without_companions(tagged)
+    noun = "prerelease" if tagged[0].prerelease else "release"
+
+    def dated(release: Release) -> Parts:
+        day = release.published_at.astimezone(digest.zone)
+        return [*strong(release_names(digest, [release])), Span(f" on {day.day} {day:%B}")]
+
+    if len(tagged) == 1 or len(made) == 1:
+        *name, day = dated(made[0])
+        yield sentence("The prerelease " if tagged[0].prerelease else "", *name, " was released", day, ".")
+    elif len(tagged) <= MOST_NAMED:
+        yield sentence(f"{counted(len(tagged), noun)} came out: ", *series(list(map(dated, tagged))), ".")
+    else:
+        first = chief(tagged)
+        own = [each for each in tagged if _line_of(each) == _line_of(first)]
+        own.sort(key=lambda each: (_version(each), each.published_at))
+        named = dict.fromkeys([*list(filter(opens_a_series, own))[-1:], own[-1]])
+        yield sentence(f"{counted(len(tagged), noun)} came out, among them ", *series(list(map(dated, named))), ".")
+    for release in made:
+        for guide in (guide for guide in release.guides if guide.about == "features"):
+            pages = Span(f"{guide.pages} pages of release notes", release=release, path=guide.path)
+            yield sentence(*release_names(digest, [release]), " has ", pages, ".")
 
 
-def _is_in_the_one_announced(digest: Digest, calls: Sequence[Sentence], item: WorkItem) -> bool:
-    named = {part.release for call in calls for part in call.parts if isinstance(part, Span) and part.release}
-    return bool(named) and named == set(shipped_in(digest, item) or ())
+def _line_of(release: Release) -> tuple[str, str | None]:
+    return release.repository, package_of(release.tag)
 
 
-def _where(digest: Digest, calls: Sequence[Sentence], item: WorkItem) -> str | None:
-    return None if _is_in_the_one_announced(digest, calls, item) else carrier(digest, [item])
+def _to_do(digest: Digest) -> Iterator[Sentence]:
+    """Only the users of one product can be told which release to take."""
+    made = {each for each in digest.releases if not each.prerelease}
+    fixes = [each for each in digest.security if each.level == "vulnerability" and made & {*(each.releases or ())}]
+    if fixes:
+        names = advisory_names(fixes[0]) if len(fixes) == 1 else []
+        what = " and ".join(names) or ("the security fixes below" if fixes[1:] else "the security fix below")
+        basis = [entry.id for notice in fixes for entry in notice.entries]
+        if digest.scope.kind == "repository" and (targets := _with_every_fix(digest, fixes)):
+            advice = [
+                Span("Upgrade to "),
+                *release_names(digest, targets, "or"),
+                Span(f" for {'the fix of ' * bool(names)}{what}."),
+            ]
+            yield sentence(*strong(advice), basis=basis)
+        else:
+            yield sentence(
+                Span("Security fixes were released." if fixes[1:] else "A security fix was released.", "strong"),
+                basis=basis,
+            )
+    breaks = [each for each in digest.upgrade_notes if each.level in ("breaking", "removal")]
+    breaking = without_companions([each for each in digest.releases if each in made and _carries(each, breaks)])
+    if breaking:
+        subject = release_names(digest, breaking) if len(breaking) <= MOST_NAMED else [Span("Several")]
+        if len(without_companions(list(made))) == 1 and not fixes:
+            subject = [Span("It")]
+        yield sentence(
+            *subject, " have " if breaking[1:] else " has ", Span("breaking changes or removals", "strong"), "."
+        )
 
 
-def _opening(digest: Digest, calls: Sequence[Sentence], highlight: Highlight) -> str:
-    """Straight after another sentence, a bare title would seem to name the fault, the break or the release."""
-    if not calls:
-        return ""
-    if shipped_in(digest, highlight.items[0]) == ():
-        return _LATER
-    word = "New" if highlight.items[0].kind == "feature" else "Also"
-    return f"{word} in it: " if _is_in_the_one_announced(digest, calls, highlight.items[0]) else f"{word}: "
+def _carries(release: Release, notices: Sequence[Notice]) -> bool:
+    return any(release in (notice.releases or ()) for notice in notices)
 
 
-def _brought(digest: Digest, calls: Sequence[Sentence], additions: Sequence[Highlight]) -> Sentence:
-    things = series([[*strong(thing_added(each.items[0]) or ()), cite(each.items)] for each in additions])
-    period = digest.period.name
-    if person := digest.scope.person:
-        return sentence(f"In {period}, {person.display} added ", *things, ".")
-    if _is_in_the_one_announced(digest, calls, additions[0].items[0]):
-        return sentence("It brings ", *things, ".")
-    if (releases := shipped_in(digest, additions[0].items[0])) is not None:
-        return sentence(f"New in {releases[0].tag}: " if releases else _LATER, *things, ".")
-    return sentence(
-        period[:1].upper() + period[1:] if digest.period.kind == "week" else period, " brought ", *things, "."
-    )
+def _with_every_fix(digest: Digest, fixes: Sequence[Notice]) -> list[Release]:
+    """The period's newest release of each series that has all of them. None where they are in different packages."""
+
+    def has(release: Release, first: Release) -> bool:
+        is_later = _version(release) >= _version(first) and release.published_at >= first.published_at
+        return is_later and _line_of(release) == _line_of(first)
+
+    whole = [
+        release
+        for release in sorted(digest.releases, key=_version)
+        if not release.prerelease and all(any(has(release, first) for first in fix.releases or ()) for fix in fixes)
+    ]
+    newest = {(_line_of(release), _version(release)[:2]): release for release in whole}
+    carrying = [
+        each
+        for each in newest.values()
+        if any(_version(each)[:2] == _version(first)[:2] for fix in fixes for first in fix.releases or ())
+    ]
+    return carrying if carrying[1:] else whole[-1:]
 
 
-def _main_change(highlight: Highlight) -> Sentence:
-    return sentence(
-        "The main change is ", *quoted(highlight.main, highlight.items[0].wording), cite(highlight.items), "."
-    )
+def _landed(digest: Digest) -> Iterator[Sentence]:
+    person, period, totals = digest.scope.person, digest.period, digest.totals
+    if digest.is_quiet:
+        subject = f"{person.display} has no recorded work" if person else "No work by people landed"
+        if digest.scope.team and not person:
+            subject = f"Nothing landed for {digest.scope.name}"
+        yield sentence(f"{subject} in {period.phrase}.")
+    if not totals.changes:
+        return
+    work = [entry for entry in digest.entries if not entry.automated]
+    amount = counted(totals.changes, "change")
+    if not person and totals.contributors > 1:
+        amount += f" by {totals.contributors:,} people"
+    places = {entry.change.repository for entry in work}
+    where = f" in {len(places):,} repositories" if len(places) > 1 else ""
+    if person:
+        text = f"In {period.name}, {person.display} landed {amount}{where}."
+    elif period.kind == "release":
+        text = f"{period.phrase.replace('the work', 'The work')} holds {amount}."
+    else:
+        text = f"In {period.name}, {amount} landed{where}."
+    if all(item.kind == "revert" for item in digest.items):
+        text += " All of it is reverts, or was reverted."
+    yield sentence(text, basis=(entry.id for entry in work if not entry.hidden))
+
+
+def _help_given(digest: Digest) -> Iterator[Sentence]:
+    """A contributor's part in other people's changes."""
+    roles = (("co-authored", digest.coauthored), ("reviewed", digest.reviewed))
+    is_busy = digest.totals.changes > MOST_NAMED or all(entries for _, entries in roles)
+    clauses = [_helped(verb, entries, 1 if is_busy else 2) for verb, entries in roles if entries]
+    if clauses and (person := digest.scope.person):
+        opening = f"{person.display} also " if digest.totals.changes else f"In {digest.period.name}, {person.display} "
+        yield sentence(opening, *series(clauses), ".")
+
+
+def _helped(verb: str, entries: Sequence[Entry], most: int) -> Parts:
+    shown = [entry for entry in entries if not (entry.hidden or entry.undisclosed)]
+    shown.sort(key=lambda entry: (not entry.highlighted, not entry.is_delivered, -entry.facts.importance))
+    named = [entry for at, entry in enumerate(shown) if entry.highlighted or (at < most and entry.is_delivered)]
+    titles = series(list(map(quoted, named)))
+    if len(named) == len(entries):
+        return [Span(f"{verb} "), *titles]
+    amount = Span(f"{verb} {counted(len(entries), 'change')}")
+    return [amount, Span(", including "), *titles] if named else [amount, Cite(tuple(entry.id for entry in shown))]

@@ -1,128 +1,158 @@
-"""The sections Security and Before you upgrade."""
+"""The sections Security and Before you upgrade, and the labels that say which release has what stands under them."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
-from bot.analysis.digest import ChangelogLine, Digest, Entry, Notice
-from bot.analysis.rank.reason_candidates import stems
+from bot.analysis.digest import Digest, Notice
 from bot.domain.change import Release
-from bot.text.advisories import advisories_in
+from bot.history.packages import are_tagged_together, chief
+from bot.text.descriptions import without_advisories
+from bot.text.lexicon import stems
 from bot.text.titles import read_title
-from bot.writing.builtin.change_titles import title_of, told_as_fix, typed
-from bot.writing.builtin.release_wording import is_of_one_release, release_names
+from bot.writing.builtin.change_titles import as_a_line, line_words, title_of, typed
 from bot.writing.narrative import Cite, Section, Sentence, Span
-from bot.writing.spans import Parts, capitalised, marked, quotation, sentence, shortened
+from bot.writing.spans import Parts, marked, quotation, sentence, series, shortened
 
-SECURITY = "Security"
-UPGRADE = "Before you upgrade"
+MOST_NAMED = 3
 _LONGEST_NOTE = 320
-_NOTES_WITH_A_QUOTATION = 4
-_MOST_LABELS = 3
-_LEAST_NEW_SHARE = 0.3
 _MOST_ADVISORIES_NAMED = 2
-_FATES = {"remov": "Removed", "depre": "Deprecated"}
-_WORDS_FOR_A_FATE = ("remov", "deprecat", "drop", "delet", "no longer")
+_RELEASES_COMPARED = 8
+_FATES = {"removal": "Removed", "deprecation": "Deprecated"}
+_WORDS_FOR_A_FATE = ("remov", "deprecat", "drop", "delet", "no longer", "discontinu")
+
+Releases = tuple[Release, ...] | None
+"""Those that first have something. Empty when none has, and None where that is not known."""
 
 
 def security_section(digest: Digest, notices: Sequence[Notice]) -> Iterator[Section]:
     lines = [_security_line(digest, notice) for notice in notices if notice.level != "dependency"]
-    if updates := [notice for notice in notices if notice.level == "dependency"]:
-        lines.append(_dependency_line(digest, updates))
+    updates = [notice for notice in notices if notice.level == "dependency"]
+    if len(updates) > MOST_NAMED:
+        ids = Cite(tuple(dict.fromkeys(entry.id for notice in updates for entry in notice.entries)))
+        lines.append(sentence(f"{len(updates)} dependency updates bring security fixes", ids, "."))
+    else:
+        lines += [_security_line(digest, notice) for notice in updates]
     if lines:
-        yield Section("security", SECURITY, tuple(lines))
+        yield Section("security", "Security", tuple(lines))
 
 
-def upgrade_sections(digest: Digest, notices: Sequence[Notice]) -> Iterator[Section]:
-    """One for each release, oldest first, then one for what is not released."""
-    groups: defaultdict[tuple[str, tuple[Release, ...] | None], list[Sentence]] = defaultdict(list)
-    # Many releases with a note each would be more labels than notes.
-    is_scattered = len({notice.releases for notice in notices}) > _MOST_LABELS
-    for position, notice in enumerate(notices):
-        quote = _quotation(notice) if position < _NOTES_WITH_A_QUOTATION else []
-        where = _carried_by(digest, notice) if is_scattered else []
-        line = sentence(*notice_title(notice), cite_notice(notice), *where, *quote)
-        groups[notice.repository, None if is_scattered else notice.releases].append(line)
-    for repository, releases in sorted(groups, key=lambda group: _place_order(*group)):
-        label = _label(digest, repository, releases)
-        yield Section("upgrade", UPGRADE, tuple(groups[repository, releases]), label)
+def upgrade_sections(digest: Digest, notices: Sequence[Notice], *, guides: bool = False) -> Iterator[Section]:
+    """One for each release, then one for what is only merged. Without releases, nobody is told to upgrade."""
+    is_for_upgraders = digest.releasing and not digest.scope.person
+    heading = "Before you upgrade" if is_for_upgraders else "Breaking changes and deprecations"
+    if not is_for_upgraders and all(notice.level != "deprecation" for notice in notices):
+        heading = "Breaking changes"
+    groups: defaultdict[tuple[str, Releases], list[Sentence]] = defaultdict(list)
+    for notice in notices:
+        line = sentence(*_title(notice), _cite(notice), ".", *_quotation(notice))
+        groups[notice.repository, notice.releases].append(line)
+    for release in digest.releases if guides else ():
+        for guide in (guide for guide in release.guides if guide.about == "upgrading"):
+            name = f"{guide.pages} migration guides" if guide.pages > 1 else "upgrade guide"
+            link = Span(name, release=release, path=guide.path)
+            groups[release.repository, (release,)].append(sentence("See the ", link, "."))
+    for repository, releases in sorted(groups, key=lambda group: (group[0], release_order(group[1]))):
+        label = release_label(digest, releases, is_first=len(groups) == 1)
+        if len(digest.repositories) > 1 and not releases:
+            label = sentence(f"{repository.rpartition('/')[2]}, {label.text.lower() if label else 'merged:'}")
+        yield Section("upgrade", heading, tuple(groups[repository, releases]), label)
 
 
-def cite_notice(notice: Notice) -> Cite:
-    return Cite(tuple(entry.id for entry in notice.entries))
+def release_label(digest: Digest, releases: Releases, *, is_first: bool) -> Sentence | None:
+    """Where the release is not known, lines need a label only to set them apart from those above."""
+    if releases is None or is_of_one_release(digest):
+        return None if is_first or is_of_one_release(digest) else sentence("Also merged:")
+    if not releases:
+        return sentence("Merged, not released yet:")
+    names = release_names(digest, releases)
+    if is_later(digest, releases):
+        return sentence("Merged, and released later in ", *names, ":")
+    return sentence("In the prerelease " if releases[0].prerelease else "Released in ", *names, ":")
 
 
-def notice_title(notice: Notice) -> Parts:
-    entry = notice.entries[0] if notice.entries else None
-    if entry and (entry.retitled or not notice.line or _repeats_title(notice.line, entry)):
-        return told_as_fix(entry) if notice.level in ("vulnerability", "hardening") else title_of(entry)
-    assert notice.line
-    text = notice.line.title
-    title = read_title(text)
-    if (title.declared or text.startswith(("[", "("))) and title.text:
-        text = ": ".join([*title.tags[-1:], title.rest])
-    for id_ in notice.advisories:
-        text = text.removeprefix(f"`{id_}`").removeprefix(id_).lstrip(" /:,-–")
-    words = list(marked(shortened(text or notice.line.title, _LONGEST_NOTE)))
-    # Under `Removed`, a line may only name what went.
-    fate = _FATES.get(notice.line.heading[:5].lower())
-    is_bare = fate and not any(word in text.lower() for word in _WORDS_FOR_A_FATE)
-    return [Span(f"{fate}: "), *words] if is_bare else capitalised(words)
+def release_order(releases: Releases) -> tuple[bool, bool, float]:
+    return not releases, releases is None, releases[0].published_at.timestamp() if releases else 0
 
 
-def _repeats_title(line: ChangelogLine, entry: Entry) -> bool:
-    """A generated changelog does, with marks of its own around it."""
-    known = stems(" ".join((entry.title, *advisories_in(line.title))))
-    return line.repeats(entry.headline.title) or stems(read_title(line.title).rest) <= known
+def is_later(digest: Digest, releases: Sequence[Release]) -> bool:
+    return not digest.period.releases(releases, digest.zone) and releases[0].published_at >= digest.period.end(
+        digest.zone
+    )
+
+
+def is_of_one_release(digest: Digest) -> bool:
+    """Whether its title says where all of its work is released."""
+    return digest.period.kind == "release" and len(digest.releases) <= 1
+
+
+def release_names(digest: Digest, releases: Sequence[Release], conjunction: str = "and") -> Parts:
+    several = len(digest.repositories) > 1
+    names = [
+        [Span(f"{each.repository.rpartition('/')[2]} {each.tag}" if several else each.tag, release=each)]
+        for each in without_companions(releases)[-MOST_NAMED:]
+    ]
+    return series(names, conjunction)
+
+
+def without_companions(releases: Sequence[Release]) -> list[Release]:
+    """Of the tags that a workspace made for one release, the chief one stands for all."""
+    groups: list[list[Release]] = []
+    for release in releases:
+        near = groups[-_RELEASES_COMPARED:]
+        if group := next((each for each in near if any(are_tagged_together(release, one) for one in each[-2:])), None):
+            group.append(release)
+        else:
+            groups.append([release])
+    return [chief(group) for group in groups]
 
 
 def advisory_names(notice: Notice) -> list[str]:
-    """A fault often has an id from each of two registries."""
-    return [id_ for id_ in notice.advisories if id_[:3] == notice.advisories[0][:3]][:_MOST_ADVISORIES_NAMED]
+    """A fault often has an id from each of two registries. More than a few are left to its link."""
+    names = [id_ for id_ in notice.advisories if id_[:3] == notice.advisories[0][:3]]
+    return names if len(names) <= _MOST_ADVISORIES_NAMED else []
 
 
 def _security_line(digest: Digest, notice: Notice) -> Sentence:
     names = advisory_names(notice)
     front = [Span(f"{', '.join(names)}:", "strong"), Span(" ")] if names else []
-    quote = _quotation(notice) or [Span(".")]
-    return sentence(*front, *notice_title(notice), cite_notice(notice), *_carried_by(digest, notice), *quote)
-
-
-def _dependency_line(digest: Digest, notices: Sequence[Notice]) -> Sentence:
-    ids = Cite(tuple(dict.fromkeys(entry.id for notice in notices for entry in notice.entries)))
-    if len(notices) == 1:
-        title = marked(read_title(sentence(*notice_title(notices[0])).text).rest)
-        return sentence(
-            "Dependencies: ", *title or notice_title(notices[0]), ids, *_carried_by(digest, notices[0]), "."
+    where: Parts = []
+    if notice.releases is not None and not is_of_one_release(digest):
+        where = (
+            [Span(", in "), *release_names(digest, notice.releases)]
+            if notice.releases
+            else [Span(", not released yet")]
         )
-    names = list(dict.fromkeys(name for notice in notices for name in advisory_names(notice)))
-    examples = f", such as {' and '.join(names[:_MOST_ADVISORIES_NAMED])}" if names else ""
-    return sentence(f"Dependency updates bring security fixes{examples}", ids, ".")
+    return sentence(*front, *_title(notice), _cite(notice), *where, ".", *_quotation(notice))
 
 
-def _carried_by(digest: Digest, notice: Notice) -> Parts:
-    if notice.releases is None or is_of_one_release(digest):
-        return []
-    return [Span(", in "), *release_names(digest, notice.releases)] if notice.releases else [Span(", not released yet")]
+def _cite(notice: Notice) -> Cite:
+    return Cite(tuple(entry.id for entry in notice.entries))
+
+
+def _title(notice: Notice) -> Parts:
+    entry = notice.entries[0] if notice.entries else None
+    words = line_words(notice.line) if notice.line else notice.entries[0].headline
+    text = without_advisories(words.text) if advisory_names(notice) else words.text
+    says_nothing = read_title(text).says_nothing or len(text.split()) < 2
+    if entry and (entry.retitled or not notice.line or (says_nothing and notice.advisories)):
+        own = entry.headline
+        text = without_advisories(own.text) if advisory_names(notice) else own.text
+        return title_of(
+            entry, replace(own, text=text or own.text, tags=tuple(tag for tag in own.tags if tag.lower() != "security"))
+        )
+    if says_nothing and notice.advisories:
+        return [Span("Fixed")]
+    shown = shortened(": ".join([*words.tags[-1:], text]), _LONGEST_NOTE)
+    # Under `Removed`, a line may only name what went.
+    fate = _FATES.get(notice.level)
+    is_bare = fate and not any(word in text.lower() for word in _WORDS_FOR_A_FATE)
+    return [Span(f"{fate}: "), *marked(shown)] if is_bare else as_a_line(shown)
 
 
 def _quotation(notice: Notice) -> Parts:
     given = notice.entries[0].why if notice.entries else None
     if given is not None:
-        return [Span(". "), *typed(given)] if given else []
-    said = stems(notice.quote or "")
-    is_new = len(said - stems(sentence(*notice_title(notice)).text)) > _LEAST_NEW_SHARE * len(said)
-    return [Span(". "), *quotation(notice.quote)] if notice.quote and is_new else []
-
-
-def _place_order(repository: str, releases: tuple[Release, ...] | None) -> tuple[str, bool, float]:
-    return repository, not releases, releases[0].published_at.timestamp() if releases else float(releases is None)
-
-
-def _label(digest: Digest, repository: str, releases: tuple[Release, ...] | None) -> Sentence | None:
-    place = repository.rpartition("/")[2] if len(digest.repositories) > 1 else ""
-    if releases is None or is_of_one_release(digest):
-        return sentence(f"In {place}:") if place else None
-    if not releases:
-        return sentence(f"Not released yet in {place}:" if place else "Not released yet:")
-    is_later = not digest.scope.person and releases[0] not in digest.releases
-    return sentence("In ", *release_names(digest, releases), ", released later:" if is_later else ":")
+        return [Span(" "), *typed(given)] if given else []
+    is_new = notice.quote and stems(notice.quote) - stems(sentence(*_title(notice)).text)
+    return [Span(" "), *quotation(notice.quote)] if notice.quote and is_new else []

@@ -1,66 +1,99 @@
-"""The writer that needs no model. It chooses and quotes, and says nothing that the record does not."""
+"""The writer that needs no model. It makes an index of what the record proves, in its authors' own words."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from functools import partial
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from datetime import timedelta
 
-from bot.analysis.digest import Digest, WorkItem
-from bot.analysis.rank.audience import is_backstage
-from bot.analysis.rank.highlights import (
-    WORTH_TELLING,
-    Highlight,
-    choose_highlights,
-    has_good_reason,
-    is_news,
-)
-from bot.analysis.rank.lines_of_work import large_lines, lasting_lines
+from bot.analysis.digest import ChangelogLine, Digest, WorkItem
+from bot.analysis.rank.highlights import LEADING_HEADING, is_news, lines_of_work
 from bot.config.digest_yml import Style
-from bot.writing.builtin.change_titles import cite
-from bot.writing.builtin.help_given import help_given
-from bot.writing.builtin.highlight_lines import as_data, highlight_line
-from bot.writing.builtin.lead import write_lead
-from bot.writing.builtin.length_limits import Limits, is_long, limits_for
-from bot.writing.builtin.lines_of_work import line_of_work
-from bot.writing.builtin.notice_sections import security_section, upgrade_sections
-from bot.writing.builtin.other_work import closing, short_list, taken_back, title_line
-from bot.writing.builtin.release_wording import carrier, shared_label, standing
+from bot.domain.period import Period
+from bot.writing.builtin.change_titles import (
+    LONGEST_TITLE,
+    as_a_line,
+    as_data,
+    line_of_work,
+    line_words,
+    wording,
+    work_line,
+)
+from bot.writing.builtin.lead import opens_a_series, write_lead
+from bot.writing.builtin.notice_sections import (
+    MOST_NAMED,
+    Releases,
+    is_later,
+    is_of_one_release,
+    release_label,
+    release_order,
+    security_section,
+    upgrade_sections,
+    without_companions,
+)
 from bot.writing.narrative import Narrative, Section, Sentence
-from bot.writing.spans import counted, sentence, word_count
+from bot.writing.spans import sentence, word_count
 
-_CLOSING_WORDS = 22
-_MOST_LISTED_OF_A_LINE = 4
-_SLIGHTEST_TOOLING = 0.12
-_SLIGHTEST_WITH_A_REASON = 0.04
+_FEWEST_HIGHLIGHTS = 3
+_SLIGHTEST = 0.2
+_SLIGHTEST_EARLIER = 0.5
+_BEING_RELEASED = 0.1
+_MOST_TOLD_APART = 2
+_MOST_CONSIDERED = 300
+_LONGEST_WEEK = timedelta(days=10)
+_SHORTEST_QUARTER = timedelta(days=80)
+
+_Line = list[WorkItem]
+"""One change, or the same change in several parts of the project."""
+
+
+@dataclass(frozen=True, slots=True)
+class Limits:
+    security_notes: int
+    upgrade_notes: int
+    highlights: int
+    per_theme: int
+    words: int
+    """Above the fold. Highlights fill what the other parts leave of it."""
+
+
+_LIMITS: dict[Style, Limits] = {
+    "brief": Limits(security_notes=3, upgrade_notes=4, highlights=3, per_theme=0, words=0),
+    "standard": Limits(security_notes=6, upgrade_notes=7, highlights=12, per_theme=5, words=320),
+    "detailed": Limits(security_notes=12, upgrade_notes=25, highlights=50, per_theme=12, words=1200),
+}
+
+
+def limits_for(style: Style, period: Period) -> Limits:
+    if style == "standard" and period.kind == "release":
+        # Release notes are for looking things up, so they list more than a month's digest does.
+        return _LIMITS["detailed"]
+    is_short = style == "standard" and period.last_day - period.first_day <= _LONGEST_WEEK
+    return replace(_LIMITS[style], highlights=6, words=160) if is_short else _LIMITS[style]
 
 
 def write(digest: Digest, style: Style = "standard") -> Narrative:
-    limits = limits_for(style, digest.period, len(digest.items))
+    limits = limits_for(style, digest.period)
     notes, folded = notice_sections(digest, limits)
-    noted = _told_in([*notes, *(section for section in folded if section.role == "security")])
-    news = [item for item in digest.items if is_news(item) and (item.highlighted or item.visible[0].id not in noted)]
-    if not news and not notes:
-        news = [item for item in digest.items if item.visible and item.kind != "revert"][:1]
-    main = _main_work(digest, news)
-    highlights = _highlights(digest, main, limits)
+    noted = {id_ for section in notes for line in section.sentences for id_ in line.cited}
+    noted |= {entry.id for notice in digest.security for entry in notice.entries}
+    asked = [[item] for item in digest.items if item.highlighted]
+    lead = [*(work_line(line, digest) for line in asked), *write_lead(digest)]
+    news = [item for item in _news(digest) if not item.highlighted and item.visible[0].id not in noted]
+    if not (news or notes or asked):
+        news = [item for item in digest.items if item.kind != "revert" and _may_be_told(item)][:1]
 
-    lead, listed = write_lead(digest, highlights)
-    if not lead and not notes:
-        return Narrative((*_bare_count(digest), *filter(None, [help_given(digest)])))
-    lead = [*(lead or _bare_count(digest)), *filter(None, [help_given(digest)])]
-
-    sections = [*notes, *_highlight_sections(digest, listed)]
-    sections += _configured_themes(digest, news, limits)
-    told = {item for highlight in highlights for item in highlight.items}
-    told.update(item for theme in digest.themes if theme.configured for item in theme.items)
-    # A line of work would fill the lists with its lesser parts.
-    for theme in (highlight.theme for highlight in highlights if highlight.theme):
-        told.update([item for item in theme.items if item not in told][_MOST_LISTED_OF_A_LINE:])
-    rest = [item for item in news if item not in told]
-    room = limits.words - _CLOSING_WORDS - word_count([*lead, *_lines_of(sections)])
-    sections += _lists(digest, rest, limits, room)
-    sections = [section for section in sections if section.sentences]
-    cited = _told_in(sections).union(*(line.cited for line in lead))
+    lasting = tuple(map(line_of_work, lines_of_work(digest.themes)[:MOST_NAMED])) if _is_long(digest.period) else ()
+    told = {id_ for line in lasting for id_ in line.cited}
+    themes = list(_configured_themes(digest, news, limits))
+    told |= {id_ for section in themes for line in section.sentences for id_ in line.cited}
+    room = limits.words - word_count([*lead, *lasting, *(line for each in notes for line in each.sentences)])
+    chosen = _choose(digest, [item for item in news if item.visible[0].id not in told], limits.highlights, room)
+    sections = [*notes, Section("highlights", "Highlights", lasting), *_highlights(digest, chosen), *themes]
     return Narrative(
-        tuple(lead), tuple(sections), tuple(closing(digest, cited)), folded, tuple(map(as_data, highlights))
+        tuple(lead),
+        tuple(section for section in sections if section.sentences),
+        folded=folded,
+        highlights=tuple(map(as_data, (*asked, *chosen))),
     )
 
 
@@ -70,7 +103,7 @@ def notice_sections(digest: Digest, limits: Limits) -> tuple[tuple[Section, ...]
     fixes = [notice for notice in digest.security if notice.level != "dependency"]
     shown = (
         *security_section(digest, [*fixes[: limits.security_notes], *updates]),
-        *upgrade_sections(digest, digest.upgrade_notes[: limits.upgrade_notes]),
+        *upgrade_sections(digest, digest.upgrade_notes[: limits.upgrade_notes], guides=True),
     )
     folded = (
         *security_section(digest, fixes[limits.security_notes :]),
@@ -79,88 +112,96 @@ def notice_sections(digest: Digest, limits: Limits) -> tuple[tuple[Section, ...]
     return shown, folded
 
 
-def _main_work(digest: Digest, news: Sequence[WorkItem]) -> list[WorkItem]:
-    """What users get, unless the best of the work is elsewhere, as a build engineer's is."""
-    for_users = [item for item in news if item.for_users or item.highlighted]
-    telling = [item for item in for_users if item.importance >= WORTH_TELLING]
-    are_the_story = len(telling) >= 2 or (telling and telling[0] is news[0])
-    return for_users if are_the_story and not digest.scope.person else list(news)
+def _is_long(period: Period) -> bool:
+    return period.kind != "release" and period.last_day - period.first_day >= _SHORTEST_QUARTER
 
 
-def _highlights(digest: Digest, items: Sequence[WorkItem], limits: Limits) -> list[Highlight]:
-    if is_long(digest.period):
-        lines = lasting_lines(items, digest.themes, limits.lines_of_work)
-        count = limits.highlights - len(lines) // 2 if lines else limits.highlights + limits.lines_of_work // 2
-    else:
-        lines = large_lines(items, digest.themes, limits.lines_of_work, len(digest.items))
-        count = limits.highlights - len(lines) // 2
-    told = {item for line in lines if line.theme for item in line.theme.items if not item.highlighted}
-    further = 0 if lines else limits.further_highlights
-    singles = choose_highlights([item for item in items if item not in told], count, further)
-    asked = [each for each in singles if each.items[0].highlighted]
-    return [*asked, *lines, *singles[len(asked) :]]
+def _may_be_told(item: WorkItem) -> bool:
+    return bool(item.visible) and not item.visible[0].undisclosed
 
 
-def _highlight_sections(digest: Digest, highlights: Sequence[Highlight]) -> Iterator[Section]:
-    """A line of work spans releases, so it stands under none."""
-    yield Section("highlights", "Highlights", tuple(line_of_work(each, digest) for each in highlights if each.theme))
-    singles = [each for each in highlights if not each.theme]
-    carriers = [None if is_long(digest.period) else carrier(digest, each.items[:1]) for each in singles]
-    label, tags = shared_label(digest, carriers)
-    yield Section("highlights", "Highlights", tuple(map(partial(highlight_line, digest), singles, tags)), label)
+def _news(digest: Digest) -> list[WorkItem]:
+    """The best first. What a major or minor release brings is news, although most of it was merged earlier."""
+    great = set(filter(opens_a_series, digest.releases))
+    earlier = [
+        item
+        for item in digest.earlier_items
+        if item.for_users and item.importance >= _SLIGHTEST_EARLIER and is_news(item)
+        if great.intersection(item.visible[0].releases or ())
+    ]
+    items = [*(item for item in digest.items if is_news(item) or _takes_back_released_work(item)), *earlier]
+    return sorted(items, key=lambda item: -item.importance - _BEING_RELEASED * _is_out(digest, item))
+
+
+def _takes_back_released_work(item: WorkItem) -> bool:
+    if item.kind != "revert" or not _may_be_told(item) or item.visible[0].facts.footprint.backstage:
+        return False
+    revert = item.visible[0]
+    return any(each.released_in and each.released_in != revert.change.released_in for each in revert.relations.undoes)
+
+
+def _is_out(digest: Digest, item: WorkItem) -> bool:
+    releases = item.visible[0].releases
+    return bool(releases and not releases[0].prerelease and not is_later(digest, releases))
+
+
+def _choose(digest: Digest, news: Sequence[WorkItem], count: int, words: int) -> list[_Line]:
+    """What users get comes first, unless the digest is of one person, whose best work may be elsewhere."""
+    weighty = [item for item in news if item.importance >= _SLIGHTEST or item.kind == "revert"]
+    felt = [item for item in weighty if item.for_users or item.kind == "revert" or digest.scope.person]
+    spare = [item for item in news[:_MOST_CONSIDERED] if item not in felt[:_FEWEST_HIGHLIGHTS]]
+    lines: dict[tuple[str, Releases], _Line] = {}
+    for item in [*felt[:_MOST_CONSIDERED], *spare[: max(0, _FEWEST_HIGHLIGHTS - len(felt))]]:
+        said = wording(item)
+        key = said.text.casefold(), item.visible[0].releases
+        if key in lines:
+            if said.tags and wording(lines[key][0]).tags:
+                lines[key].append(item)
+        elif len(lines) < count:
+            words -= word_count([work_line([item], digest)])
+            if words >= 0 or len(lines) < _FEWEST_HIGHLIGHTS:
+                lines[key] = [item]
+    return list(lines.values())
+
+
+def _highlights(digest: Digest, chosen: Sequence[_Line]) -> Iterator[Section]:
+    """Released work, then work that is only merged, each under one label."""
+    by_release: defaultdict[Releases, list[Sentence]] = defaultdict(list)
+    for line in _announced(digest):
+        words = line_words(line)
+        text = ": ".join([*words.tags[-1:], words.text])
+        by_release[line.releases[:1]].append(sentence(*as_a_line(text), "."))
+    for items in sorted(chosen, key=lambda items: items[0].kind != "feature"):
+        releases = None if is_of_one_release(digest) else items[0].visible[0].releases
+        by_release[releases and tuple(without_companions(releases)[:1])].append(work_line(items, digest))
+    ordered = sorted(by_release, key=release_order)
+    out = [each for each in ordered if each and not each[0].prerelease and not is_later(digest, each)]
+    waiting = [each for each in ordered if each is not None and each not in out]
+    groups: list[tuple[Sequence[Releases], str | None]] = [([each], None) for each in out]
+    if len(out) > _MOST_TOLD_APART:
+        groups = [(out, f"Released in {digest.period.name}:")]
+    groups += [(waiting, "Merged for a later release:" if waiting[1:] else None), ([None], None)]
+    is_first = True
+    for keys, shared_label in groups:
+        if lines := tuple(line for key in keys for line in by_release.get(key, ())):
+            label = sentence(shared_label) if shared_label else release_label(digest, keys[0], is_first=is_first)
+            yield Section("highlights", "Highlights", lines, label)
+            is_first = False
+
+
+def _announced(digest: Digest) -> list[ChangelogLine]:
+    """What the notes of the period's releases lead with, where that is about no single change."""
+    lines = [
+        line
+        for line in digest.changelog
+        if not line.entry and line.releases and not line.releases[0].prerelease and line.releases[0] in digest.releases
+        if LEADING_HEADING.search(line.heading) and len(line.title) <= LONGEST_TITLE
+    ]
+    return [] if is_of_one_release(digest) else lines[:MOST_NAMED]
 
 
 def _configured_themes(digest: Digest, news: Sequence[WorkItem], limits: Limits) -> Iterator[Section]:
+    offered = set(news)
     for theme in (theme for theme in digest.themes if theme.configured):
-        within = [item for item in theme.items if item in news][: limits.per_theme]
-        yield Section("theme", theme.name, tuple(title_line(item, theme.name) for item in within))
-
-
-def _lists(digest: Digest, items: Sequence[WorkItem], limits: Limits, room: int) -> Iterator[Section]:
-    internal = [item for item in items if _helps_contributors(item)]
-    first = min(limits.for_contributors, 1)
-    chosen = choose_highlights(internal, first, limits.for_contributors - first)
-    for_contributors = [highlight_line(digest, each) for each in chosen]
-    room -= word_count(for_contributors)
-    lines = short_list([item for item in items if item.for_users], limits, room)
-    lines |= {item: title_line(item) for item in taken_back(digest) if limits.fixes}
-    label, tags = shared_label(digest, [carrier(digest, [item]) for item in lines])
-    yield Section("users", "Also for users", tuple(map(partial(_with_standing, digest), lines.values(), tags)), label)
-    yield Section("contributors", "For contributors", tuple(for_contributors))
-
-
-def _with_standing(digest: Digest, line: Sentence, tag: str | None) -> Sentence:
-    return line if tag is None else sentence(*line.parts, f", {standing(digest, tag)}")
-
-
-def _helps_contributors(item: WorkItem) -> bool:
-    """A real change to the tools is news to everyone who uses them. Anything less needs a good reason."""
-    if item.for_users or item.kind in ("fix", "docs") or item.importance < _SLIGHTEST_WITH_A_REASON:
-        return False
-    is_tooling = item.kind in ("ci", "build")
-    if is_tooling and item.importance >= _SLIGHTEST_TOOLING:
-        return True
-    return (is_tooling or is_backstage(item.visible[0])) and has_good_reason(item)
-
-
-def _lines_of(sections: Iterable[Section]) -> list[Sentence]:
-    return [line for section in sections for line in (*filter(None, [section.label]), *section.sentences)]
-
-
-def _told_in(sections: Iterable[Section]) -> set[str]:
-    return {id_ for line in _lines_of(sections) for id_ in line.cited}
-
-
-def _bare_count(digest: Digest) -> list[Sentence]:
-    person = digest.scope.person
-    period = digest.period
-    if digest.is_quiet:
-        subject = f"{person.display} has no recorded work" if person else "No work by people landed"
-        if digest.scope.team and not person:
-            subject = f"Nothing landed for {digest.scope.name}"
-        return [sentence(f"{subject} in {period.phrase}.")]
-    amount = counted(digest.totals.changes, "change")
-    text = f"In {period.name}, {person.display} landed {amount}." if person else f"{amount} landed in {period.name}."
-    if digest.items and all(item.kind == "revert" for item in digest.items):
-        text += " All of it is reverts, or was reverted."
-    return [sentence(text, basis=cite(digest.items).changes)] if digest.totals.changes else []
+        within = [item for item in theme.items if item in offered][: limits.per_theme]
+        yield Section("theme", theme.name, tuple(work_line([item], digest, under=theme.name) for item in within))

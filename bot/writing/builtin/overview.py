@@ -6,10 +6,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from bot.analysis.build_profile import Profile
 from bot.analysis.digest import Digest, Entry, WorkItem
 from bot.analysis.digest_series import DigestSeries
-from bot.analysis.group.theme_terms import key_of
-from bot.analysis.rank.highlights import choose_highlights, is_news
-from bot.writing.builtin.change_titles import cite, quoted
-from bot.writing.builtin.highlight_lines import highlight_line
+from bot.analysis.group.themes import key_of
+from bot.analysis.rank.highlights import is_news
+from bot.writing.builtin.change_titles import cite, quoted, wording, work_line
 from bot.writing.narrative import Cite, Sentence, Span
 from bot.writing.spans import Parts, counted, sentence, series
 
@@ -71,16 +70,11 @@ def _story(period: DigestSeries, drafted: Sequence[Sentence] = ()) -> Iterator[S
 
 
 def _main_work(period: DigestSeries) -> Iterator[Sentence]:
-    items = sorted(filter(is_news, period.items), key=lambda item: -item.importance)
-    chosen = choose_highlights(items, _NAMED)[:_NAMED]
-    if not chosen:
-        return
-    first, *others = chosen
-    main = highlight_line(None, first)
-    yield sentence("Main work: ", *main.parts, basis=main.basis)
-    if others:
-        titles = series([[*quoted(each.main, each.items[0].wording), Cite((each.main.id,))] for each in others])
-        yield sentence("Also notable: ", *titles, ".")
+    chosen = sorted(filter(is_news, period.items), key=lambda item: -item.importance)[:_NAMED]
+    if chosen:
+        yield sentence("Main work: ", *work_line(chosen[:1]).parts)
+    if chosen[1:]:
+        yield sentence("Also notable: ", *series([quoted(item.visible[0], wording(item)) for item in chosen[1:]]), ".")
 
 
 def _recurring(period: DigestSeries) -> dict[str, list[WorkItem]]:
@@ -90,7 +84,7 @@ def _recurring(period: DigestSeries) -> dict[str, list[WorkItem]]:
         found[key_of(theme.name)].append(theme)
     places = {key_of(one.name.rpartition("/")[2]) for digest in period.months[:1] for one in digest.repositories}
     subjects = {
-        themes[0].term or themes[0].name: [item for theme in themes for item in theme.items]
+        themes[0].name: [item for theme in themes for item in theme.items]
         for key, themes in found.items()
         if len(themes) > 1 and key not in places
     }

@@ -3,13 +3,10 @@
 from collections.abc import Iterator
 
 from bot.analysis.people.network import Connection
-from bot.analysis.rank.highlights import choose_highlights, is_news
-from bot.analysis.rank.lines_of_work import lasting_lines
+from bot.analysis.rank.highlights import is_news, lines_of_work
 from bot.analysis.review_packet import Help, ReviewPacket
-from bot.writing.builtin.change_titles import quoted
-from bot.writing.builtin.highlight_lines import as_data, highlight_line
-from bot.writing.builtin.lines_of_work import line_of_work
-from bot.writing.narrative import Cite, Narrative, Section, Sentence, Span
+from bot.writing.builtin.change_titles import as_data, line_of_work, quoted, work_line
+from bot.writing.narrative import Narrative, Section, Sentence, Span
 from bot.writing.spans import Parts, counted, sentence, series
 
 _PIECES_OF_WORK = 8
@@ -20,11 +17,13 @@ _MOST_REPOSITORIES = 3
 def write_packet(packet: ReviewPacket) -> Narrative:
     digest = packet.digest
     news = [item for item in digest.items if is_news(item)]
-    news = news or [item for item in digest.items if item.visible and item.kind != "revert"]
-    lines = lasting_lines(news, digest.themes, _LINES_OF_WORK)
-    milestones = {item for line in lines for item in line.items}
-    singles = choose_highlights([item for item in news if item not in milestones], _PIECES_OF_WORK - len(lines))
-    main_work = [line_of_work(each, digest) for each in lines] + [highlight_line(None, each) for each in singles]
+    news = news or [
+        item for item in digest.items if item.kind != "revert" and item.visible and not item.visible[0].undisclosed
+    ]
+    lines = [line_of_work(theme) for theme in lines_of_work(digest.themes)[:_LINES_OF_WORK]]
+    milestones = {id_ for line in lines for id_ in line.cited}
+    singles = [[item] for item in news if item.visible[0].id not in milestones][: _PIECES_OF_WORK - len(lines)]
+    main_work = [*lines, *map(work_line, singles)]
     sections = (
         Section("highlights", "Main work", tuple(main_work)),
         Section("theme", "Reviews and help", (*map(_help_line, packet.helped), *_others_helped(packet))),
@@ -33,7 +32,7 @@ def write_packet(packet: ReviewPacket) -> Narrative:
     return Narrative(
         (_extent(packet),),
         tuple(section for section in sections if section.sentences),
-        highlights=tuple(map(as_data, (*lines, *singles))),
+        highlights=tuple(map(as_data, singles)),
     )
 
 
@@ -59,7 +58,7 @@ def _help_line(given: Help) -> Sentence:
     roles = (("reviewed", given.reviewed), ("co-authored", given.coauthored))
     done = [[Span(f"{verb} {counted(len(entries), 'change')}")] for verb, entries in roles if entries]
     example, *others = (*given.reviewed, *given.coauthored)
-    named: Parts = [Span(", such as " if others else ", "), *quoted(example), Cite((example.id,))]
+    named: Parts = [Span(", such as " if others else ", "), *quoted(example)]
     name = Span(given.author.display, "strong")
     return sentence("For ", name, ": ", *series(done), *named, ".", basis=(entry.id for entry in others))
 

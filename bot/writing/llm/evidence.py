@@ -136,7 +136,7 @@ def _facts_of(entry: Entry) -> dict[str, str]:
     status = "since reverted" if entry.reverted_by else ""
     if _is_corrected(entry):
         return {"change": entry.title, "reason": entry.why or "", "status": status}
-    files = sorted(entry.files, key=lambda file: -file.added - file.deleted)
+    files = sorted(entry.change.files, key=lambda file: -file.added - file.deleted)
     return {
         "change": without_references(entry.title),
         "description": without_references("\n".join(_description(change.body))),

@@ -24,7 +24,7 @@ class Lookups(Protocol):
 
 def telling_part(entry: Entry, characters: int) -> Change:
     """The change with the files whose diffs fill about that room. Documentation says best what users must know."""
-    ranked = sorted(entry.files, key=lambda file: (_RANKS.get(role(file.path), _RANK_OF_OTHERS), -file.added))
+    ranked = sorted(entry.change.files, key=lambda file: (_RANKS.get(role(file.path), _RANK_OF_OTHERS), -file.added))
     lines = characters // _CHARACTERS_IN_A_LINE
     files = []
     for file in ranked:

@@ -6,7 +6,7 @@ from typing import Literal
 
 from bot.analysis.digest import Digest, Notice
 from bot.config.digest_yml import Style
-from bot.writing.builtin.length_limits import limits_for
+from bot.writing.builtin.outline import limits_for
 from bot.writing.llm.evidence import Source, note_source
 
 Role = Literal["lead", "overview", "security", "upgrade", "highlights", "users", "contributors"]
@@ -55,7 +55,7 @@ class Room:
 def note_slots(digest: Digest, work: Sequence[Source], style: Style) -> list[Slot]:
     """The security and upgrade notes that stand above the fold. The others go into it."""
     faults = sum(notice.level == "vulnerability" for notice in digest.security)
-    most = min(max(faults, _FEWEST_SECURITY_NOTES), limits_for(style, digest.period, len(digest.items)).security_notes)
+    most = min(max(faults, _FEWEST_SECURITY_NOTES), limits_for(style, digest.period).security_notes)
     fixes = [notice for notice in digest.security if notice.level != "dependency"][:most]
     planned: list[tuple[Role, tuple[Notice, ...], int]] = [
         ("security", (fix,), _LONG_NOTE if fix.level == "vulnerability" else _SHORT_NOTE) for fix in fixes
@@ -76,7 +76,7 @@ def note_slots(digest: Digest, work: Sequence[Source], style: Style) -> list[Slo
 def room_beside(notes: Sequence[Slot], digest: Digest, style: Style) -> Room:
     """With lines to spare, since few entries use all their words. The layout drops what is too much."""
     words = MOST_WORDS[style] - _WORDS_BY_CODE - _LEAD_WORDS - sum(slot.words for slot in notes)
-    wanted = limits_for(style, digest.period, len(digest.items)).highlights
+    wanted = limits_for(style, digest.period).highlights
     highlights = max(min(wanted, words // STORY_WORDS["highlights"]), FEWEST_HIGHLIGHTS)
     lines = (words - highlights * STORY_WORDS["highlights"]) // STORY_WORDS["users"]
     return Room(highlights, 0 if style == "brief" else max(lines, 0) + _SPARE_LINES)

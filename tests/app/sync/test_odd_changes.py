@@ -4,8 +4,7 @@ from datetime import timedelta
 
 import pytest
 
-from bot.analysis import history_index
-from bot.app import stored_analysis
+from bot.analysis import change_facts
 from bot.history import changes
 from tests.fake_github.times import moment
 
@@ -22,19 +21,17 @@ async def test_values_that_a_database_or_a_calendar_refuses_are_cleaned(bot, git
 
 
 @pytest.mark.parametrize(
-    ("module", "step"), [(changes, "read_message"), (history_index, "read_title"), (history_index, "verdict_of")]
+    ("module", "step"), [(changes, "read_message"), (change_facts, "read_title"), (change_facts, "classify")]
 )
 async def test_a_change_that_breaks_a_step_is_listed_plainly_and_named(bot, github, monkeypatch, module, step):
     real = getattr(module, step)
 
-    def breaking(*arguments):
+    def breaking(*arguments, **options):
         if "odd parser" in str(arguments):
             raise RecursionError
-        return real(*arguments)
+        return real(*arguments, **options)
 
     monkeypatch.setattr(module, step, breaking)
-    if module is history_index:
-        monkeypatch.setattr(stored_analysis, step, breaking)
     api = github.repository("acme/api")
     api.merge("Add paging", at="2025-09-10")
     odd = api.push(f"feat: teach the odd parser {step.replace('_', ' ')}", "bob", at="2025-09-11")

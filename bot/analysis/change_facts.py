@@ -1,0 +1,124 @@
+"""Works out the `Facts` of one change. Nothing here may look at people, releases or other changes."""
+
+import hashlib
+import re
+from dataclasses import replace
+
+from bot.analysis.classify.file_roles import is_backstage, is_notes_file, role
+from bot.analysis.classify.kind_model import Features
+from bot.analysis.classify.kinds import Verdict, classify
+from bot.analysis.classify.routine_changes import routine_of
+from bot.analysis.classify.skills import lines_by_language, skill_cues
+from bot.analysis.group.backports import copy_claims
+from bot.analysis.group.reverts import quoted_title, revert_claim, says_restore
+from bot.analysis.group.themes import areas_of, configured_theme
+from bot.analysis.group.work_items import continued_work
+from bot.analysis.rank.importance import importance, importance_features, is_for_users
+from bot.analysis.rank.quotations import is_quotable, measurement, required_step
+from bot.analysis.rank.reasons import best_reason
+from bot.analysis.repository_rules import Rules
+from bot.analysis.security import security_of
+from bot.domain.change import Change
+from bot.domain.facts import Facts, Footprint, Headline, Security
+from bot.history.commit_messages import declares_ai
+from bot.text.descriptions import advisories_in, read_description, sentences
+from bot.text.titles import Title, headline, read_title
+
+_NOT_NEWS = 0.01
+_SLIGHTEST_QUOTED = 0.05
+_MAIN_FILES = 3
+_SENTENCES_READ = 12
+_SHORT_DECLARATION = 60
+_BREAKING_LABEL = re.compile(r"(?<!non.)(?<!not.)(?<!no.)\bbreaking|semver.major|backwards?.incompatible", re.I)
+
+
+def analyse(change: Change, rules: Rules) -> Facts:
+    written = (says_restore(change.title) and quoted_title(change.title)) or change.title
+    authored = rules.authored(change)
+    verdict = _verdict(change, written, rules)
+    security = security_of(change, verdict.kind)
+    title, words = headline(change, written, authored or change.files, is_sensitive=security is not None)
+    routine, dependency = routine_of(title, change.files)
+    features = importance_features(change, title, verdict, authored)
+    weight = _NOT_NEWS if words.vague or routine else importance(features)
+    is_breaking = _declares_breaking(change, title)
+    return Facts(
+        verdict.kind,
+        verdict.reason,
+        words,
+        footprint(change, rules),
+        is_ignored=rules.ignores_every_file(change),
+        importance=weight,
+        for_users=not routine and is_for_users(features),
+        routine=routine,
+        dependency=dependency,
+        quote=best_reason(change, words.text) if weight >= _SLIGHTEST_QUOTED and not security else None,
+        is_measured=bool(measurement(change)),
+        declares_fix=verdict.kind == "fix" and not verdict.is_estimate,
+        declares_ai=declares_ai(change.body),
+        declares_breaking=is_breaking,
+        breaking_quote=_breaking_quote(change.body) if is_breaking and not security else None,
+        security=security,
+        theme=configured_theme(change, title, rules.config.themes),
+        areas=areas_of(change, title, authored),
+        tickets=title.tickets,
+        continues=continued_work(change),
+        copied_from=copy_claims(change),
+        revert=revert_claim(change),
+        text_checksum=hashlib.sha256(ascii((change.title, change.body, change.changelog_lines)).encode()).hexdigest()[
+            :8
+        ],
+    )
+
+
+def plain_facts(change: Change, rules: Rules) -> Facts:
+    """For a change that cannot be analysed. It keeps its title as written."""
+    security = Security(declared=False) if advisories_in(f"{change.title} {change.body}") else None
+    counted = footprint(replace(change, title=""), rules)
+    return Facts("chore", "could not be analysed", Headline(change.title), counted, security=security)
+
+
+def footprint(change: Change, rules: Rules) -> Footprint:
+    authored = rules.authored(change)
+    additions = sum(file.added for file in authored)
+    deletions = sum(file.deleted for file in authored)
+    work = [file for file in authored if not is_notes_file(file.path)]
+    largest = sorted(work, key=lambda file: (role(file.path) != "code", -file.added - file.deleted))
+    return Footprint(
+        additions,
+        deletions,
+        sum(file.added + file.deleted for file in rules.counted(change.files)) - additions - deletions,
+        tuple((file.path, file.added) for file in largest[:_MAIN_FILES]),
+        lines_by_language(authored),
+        skill_cues(change.title, authored),
+        backstage=bool(authored) and all(is_backstage(file.path) for file in work),
+    )
+
+
+def features_of(change: Change, rules: Rules) -> Features:
+    """What the model of importance sees, for its training."""
+    authored = rules.authored(change)
+    title, _ = headline(change, change.title, authored or change.files, is_sensitive=False)
+    return importance_features(change, title, _verdict(change, change.title, rules), authored)
+
+
+def _verdict(change: Change, title: str, rules: Rules) -> Verdict:
+    if "revert" in read_title(title).declared:
+        return Verdict("revert", "title says it is a revert")
+    return classify(title, change.body, change.labels, rules.counted(change.files), extra_labels=rules.config.labels)
+
+
+def _declares_breaking(change: Change, title: Title) -> bool:
+    return (
+        title.breaking or any(map(_BREAKING_LABEL.search, change.labels)) or read_description(change.body).is_breaking
+    )
+
+
+def _breaking_quote(body: str) -> str | None:
+    """What the author says breaks, or else what users must do."""
+    description = read_description(body)
+    for text in (text for passage in description.breaking[:1] for text in sentences(passage)):
+        is_short = len(text.split()) > 2 and len(text) < _SHORT_DECLARATION and not text.endswith(":")
+        if is_quotable(text) or is_short:
+            return text
+    return required_step(description.sentences[:_SENTENCES_READ])

@@ -1,0 +1,139 @@
+"""Ties the lines of a changelog and of release notes to the changes that they describe."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+
+from bot.analysis.digest import ChangelogLine, Entry
+from bot.domain.change import Change, History, Release
+from bot.text.changelog_entries import plain_entry
+from bot.text.changelogs import split_entry
+from bot.text.descriptions import advisories_in
+from bot.text.lexicon import stems
+from bot.text.titles import read_title, spelling
+
+_CITED_NUMBER = re.compile(r"(?:(?<![\w/])#|/pull/|/issues/|\bGH-|(?:pr|pull|issue)[:}]`)(\d{1,9})")
+_CITED_COMMIT = re.compile(r"\b[0-9a-f]{7}(?=[0-9a-f]{0,33}\b)")
+_SAYS_NOTHING = re.compile(
+    r"\W*(?:(?:none|nothing|n/a)(?: yet| here)?\W*)?$|(?:there (?:are|were) )?no (?:\w+ ){0,2}(?:changes|fixes)\b", re.I
+)
+_ENOUGH_TO_RECOGNISE = 80
+_MOST_USERS_OF_A_RARE_WORD = 12
+_FEW_CITED = 3
+_SMALLEST_OVERLAP = 0.7
+_FEWEST_SHARED_WORDS = 2
+
+
+def changelog_lines(
+    history: History,
+    added: Sequence[str],
+    made: Sequence[Release],
+    entries: Sequence[Entry],
+    left_out: Sequence[Change],
+) -> list[ChangelogLine]:
+    """The lines about these entries, those `added` in the period, and all those of the releases `made` in it.
+
+    None is about a change that is `left_out`.
+    """
+    tags = {tag for entry in entries for tag in entry.change.released_in or ()}
+    listed = [(line, each) for each in history.releases if each in made or each.tag in tags for line in each.notes]
+    written = [*(line for entry in entries for line in entry.change.changelog_lines), *added]
+    if not (listed or written):
+        return []
+    wordings: defaultdict[str, list[str]] = defaultdict(list)
+    releases: defaultdict[str, dict[Release, None]] = defaultdict(dict)
+    for line, release in listed:
+        wordings[_key(line)].append(line)
+        releases[_key(line)][release] = None
+    for line in written:
+        wordings[_key(line)].append(line)
+
+    matcher = _Matcher(entries, left_out)
+    fresh = set(map(_key, added))
+    lines = []
+    for key, alike in wordings.items():
+        heading, text = split_entry(alike[0])
+        entry = matcher.find(alike[0], releases[key])
+        if _SAYS_NOTHING.match(plain_entry(text)) or any(matcher.is_left_out(line, entry) for line in alike):
+            continue
+        if entry or key in fresh or any(release in made for release in releases[key]):
+            lines.append(ChangelogLine(history.repository.name, heading, text, entry, tuple(releases[key])))
+    return lines
+
+
+class _Matcher:
+    def __init__(self, entries: Sequence[Entry], left_out: Sequence[Change]) -> None:
+        work = [entry for entry in entries if entry.kind != "revert" and entry.facts.routine != "release"]
+        # A change that touches only notes and documentation writes about other work.
+        authors = [entry for entry in work if not entry.facts.footprint.backstage]
+        self._writers = {_key(line): entry for entry in authors for line in entry.change.changelog_lines}
+        self._numbers = {
+            issue.number: entry
+            for entry in work
+            for issue in entry.change.closes
+            if issue.repository == entry.change.repository
+        }
+        self._numbers |= {entry.change.number: entry for entry in entries if entry.change.number}
+        self._commits = {entry.change.sha[:7]: entry for entry in work}
+        # An advisory's fix is the change from its private fork, or else the first that names it.
+        fixes = sorted(work, key=lambda entry: (entry.change.advisory_merge, -entry.change.landed_at.timestamp()))
+        self._advisories = {
+            id_: each for each in fixes if each.facts.security for id_ in each.facts.security.advisories
+        }
+        self._titles = [(entry, stems(" ".join((*entry.headline.tags, entry.headline.text)))) for entry in work]
+        self._using = defaultdict(list)
+        for position, (_, words) in enumerate(self._titles):
+            for word in words:
+                self._using[word].append(position)
+        self._left_out = {name for change in left_out for name in _names_of(change)}
+        self._left_out_titles = [stems(read_title(change.title).text) for change in left_out]
+
+    def find(self, line: str, releases: Collection[Release]) -> Entry | None:
+        numbers = list(dict.fromkeys(map(int, _CITED_NUMBER.findall(line))))
+        named = [
+            # A line that cites many changes is a summary, and no one of them is its subject.
+            *map(self._numbers.get, numbers if len(numbers) <= _FEW_CITED else ()),
+            *map(self._advisories.get, advisories_in(line)),
+            *map(self._commits.get, _CITED_COMMIT.findall(line)),
+            self._writers.get(_key(line)),
+        ]
+        return next(filter(None, named), None) or (None if numbers else self._most_alike(line, releases))
+
+    def is_left_out(self, line: str, entry: Entry | None) -> bool:
+        """In doubt, a line that has all the words of such a change's title goes too."""
+        if not self._left_out_titles:
+            return False
+        numbers = (f"#{number}" for number in _CITED_NUMBER.findall(line))
+        if not self._left_out.isdisjoint((*numbers, *_CITED_COMMIT.findall(line), *advisories_in(line), _key(line))):
+            return True
+        words = set() if entry else stems(line)
+        return any(len(title) >= _FEWEST_SHARED_WORDS and title <= words for title in self._left_out_titles)
+
+    def _most_alike(self, line: str, releases: Collection[Release]) -> Entry | None:
+        """A line of a release can only be about a change that may be in it."""
+        words = stems(plain_entry(split_entry(line)[1]))
+        tags = {release.tag for release in releases}
+        users = (self._using.get(word, ()) for word in words)
+        overlaps = {}
+        for position in sorted({at for each in users if len(each) <= _MOST_USERS_OF_A_RARE_WORD for at in each}):
+            entry, own = self._titles[position]
+            held_by = entry.change.released_in
+            if len(words & own) >= _FEWEST_SHARED_WORDS and (not tags or held_by is None or tags & {*held_by}):
+                overlaps[entry] = 2 * len(words & own) / (len(words) + len(own))
+        best = max(overlaps, key=overlaps.__getitem__, default=None)
+        return best if best and overlaps[best] >= _SMALLEST_OVERLAP else None
+
+
+def _names_of(change: Change) -> Iterator[str]:
+    """Whatever a line may know it by."""
+    yield from (f"#{change.number}", change.sha[:7], *map(_key, change.changelog_lines))
+    yield from (f"#{issue.number}" for issue in change.closes if issue.repository == change.repository)
+    security = change.facts.security if change.facts else None
+    yield from security.advisories if security else ()
+
+
+def _key(line: str) -> str:
+    """The same for an entry that is listed twice, or in two releases."""
+    text = split_entry(line)[1]
+    words = spelling(plain_entry(text[: 6 * _ENOUGH_TO_RECOGNISE]))[:_ENOUGH_TO_RECOGNISE]
+    return words + "".join(advisories_in(text)[:1])

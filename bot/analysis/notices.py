@@ -1,0 +1,172 @@
+"""A period's security and upgrade notes. Each rests on what a maintainer or an author declared, never on wording."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from datetime import datetime, timedelta
+
+from bot.analysis.digest import ChangelogLine, Entry, Notice, NoticeLevel
+from bot.analysis.rank.quotations import is_quotable, required_step
+from bot.analysis.security import is_security_line
+from bot.domain.change import Release
+from bot.history.release_tags import package_of
+from bot.text.descriptions import advisories_in
+from bot.text.lexicon import stems
+
+_ORDER: tuple[NoticeLevel, ...] = ("vulnerability", "dependency", "breaking", "removal", "change", "deprecation")
+_HEADINGS: dict[NoticeLevel, str] = {
+    "breaking": r"(?<!non-)(?<!non )(?<!no )breaking|incompatib|^major changes$|💥|破坏性|不兼容|破壊的",
+    "change": r"^(?:important )?(?:upgrad(?:e|ing)|migration)(?:$| notes?\b| notices?\b| guide| steps| instructions)"
+    r"|action required|remov.*deprecat|deprecat.*remov",
+    "removal": r"^remov(?:ed|als?)\b|^expired",
+    "deprecation": r"deprecat",
+}
+_BREAKING_MARK = re.compile(
+    r"^\W{0,6}breaking(?: changes?)?\W{0,3}[:\]*]|^BREAKING\b|[(\[*]breaking(?: change)?[:*)\]]"
+    r"|^\w{2,10}(?:\([^()]{1,40}\))?!:|^💥",
+    re.I,
+)
+_WARNING_PARAGRAPH = re.compile(
+    r"\W{0,6}(?P<maybe>(?:potential|possibl)\w+ )?breaking(?: changes?)?: (?P<text>.+)", re.I
+)
+_UPKEEP_LINE = re.compile(r"(?:chore|ci|tests?|docs?|style)(?:\([^()]{0,60}\))?: ", re.I)
+_DEPENDENCY_LINE = re.compile(r"\b(?:bump|upgrad|updat|built with)\w*\b.{0,120}(?:\bv?\d+\.\d|dependenc)", re.I)
+_LONGEST_WAIT_OF_A_FIX = timedelta(days=60)
+_MADE_TOGETHER = timedelta(days=3)
+"""Projects with several lines of releases ship one fix in all of them at about the same time."""
+_WORDS_OF_A_BARE_NAME = 6
+
+
+def notices(
+    entries: Sequence[Entry], lines: Sequence[ChangelogLine], made: Sequence[Release], start: datetime | None
+) -> tuple[tuple[Notice, ...], tuple[Notice, ...]]:
+    """The security notes and the upgrade notes, gravest first. `entries` from before `start` were released after it."""
+    entries = [entry for entry in entries if _stands(entry) and not entry.relations.copy_of]
+    lines = [line for line in lines if (_stands(line.entry) if line.entry else not _is_overtaken(line, made))]
+    stated = [_security_line(line) for line in lines if is_security_line(line)]
+    security = _merged(stated, [each for entry in entries for each in _own_fix(entry, start)])
+    stated = [each for line in lines if not is_security_line(line) for each in _upgrade_line(line)]
+    return security, _merged(stated, [each for entry in entries for each in _own_break(entry)])
+
+
+def _stands(entry: Entry) -> bool:
+    return entry.is_delivered and not (entry.hidden or entry.relations.is_old or entry.change.problem)
+
+
+def _is_overtaken(line: ChangelogLine, made: Sequence[Release]) -> bool:
+    """A prerelease's note need not hold for the release that followed it."""
+    return bool(line.releases) and all(
+        each.prerelease and any(_follows(later, each) for later in made) for each in line.releases
+    )
+
+
+def _follows(later: Release, prerelease: Release) -> bool:
+    return not later.prerelease and later.repository == prerelease.repository and prerelease.tag.startswith(later.tag)
+
+
+def _merged(stated: Sequence[Notice], own: Sequence[Notice]) -> tuple[Notice, ...]:
+    """Each advisory and each change once. What a release's notes say goes before what a change says of itself."""
+    listed = [notice for notice in stated if _is_listed(notice)]
+    # Where such notes do not say which change they mean, a change's own note would repeat one of them.
+    settled = {release for notice in listed if not notice.entries for release in notice.releases or ()}
+    kept: list[Notice] = []
+    by_advisory: dict[str, int] = {}
+    told: dict[Entry, Notice] = {}
+    for notice in (*listed, *(each for each in stated if not _is_listed(each)), *own):
+        entry = notice.entries[0] if notice.entries else None
+        same = next((by_advisory[id_] for id_ in notice.advisories if id_ in by_advisory), None)
+        if same is not None and by_advisory.keys() >= {*notice.advisories[:1]} and not (entry and entry.moved_to):
+            releases = (*(kept[same].releases or ()), *(notice.releases or () if _is_listed(notice) else ()))
+            kept[same] = replace(kept[same], releases=first_wave(releases) or kept[same].releases)
+            continue
+        if entry in told and (not notice.line or _is_listed(told[entry]) != _is_listed(notice)):
+            continue
+        is_asked = notice.advisories or (entry and entry.moved_to)
+        if _is_listed(notice) or is_asked or settled.isdisjoint(notice.releases or ()):
+            by_advisory |= dict.fromkeys(notice.advisories, len(kept))
+            told |= dict.fromkeys(notice.entries, notice)
+            kept.append(notice)
+    return tuple(sorted(kept, key=_gravity))
+
+
+def _is_listed(notice: Notice) -> bool:
+    """Whether the notes of its own release hold it."""
+    return bool(notice.line and {*notice.line.releases} & {*(notice.releases or ())})
+
+
+def _gravity(notice: Notice) -> tuple[int, bool, bool, float]:
+    """A release's own list keeps its order."""
+    weight = notice.entries[0].facts.importance if notice.entries and not _is_listed(notice) else 1.0
+    is_out = any(not each.prerelease for each in notice.releases or ())
+    return _ORDER.index(notice.level), not is_out, not notice.advisories, -weight
+
+
+def _releases_of(line: ChangelogLine) -> tuple[Release, ...] | None:
+    own = line.entry.releases if line.entry else None
+    stable = [each for each in line.releases if not each.prerelease]
+    return first_wave(stable) or first_wave(own or line.releases) or own
+
+
+def first_wave(releases: Iterable[Release]) -> tuple[Release, ...]:
+    """The first of these, and those that came out with it. Of one series, a later patch adds nothing."""
+    first: dict[tuple[str | None, str], Release] = {}
+    for each in sorted(releases, key=lambda release: (release.published_at, release.tag)):
+        first.setdefault((package_of(each.tag), each.tag.rpartition(".")[0]), each)
+    ordered = list(first.values())
+    return tuple(each for each in ordered if each.published_at - ordered[0].published_at <= _MADE_TOGETHER)
+
+
+def _security_line(line: ChangelogLine) -> Notice:
+    entry = line.entry
+    is_update = (entry and entry.facts.routine == "dependency") or _DEPENDENCY_LINE.search(line.title)
+    return Notice(
+        "dependency" if is_update else "vulnerability",
+        line.repository,
+        (entry,) if entry else (),
+        line,
+        required_step(line.further),
+        advisories_in(line.text),
+        _releases_of(line),
+    )
+
+
+def _own_fix(entry: Entry, start: datetime | None) -> Iterator[Notice]:
+    security = entry.facts.security
+    is_declared = security and security.declared and not (entry.automated or (entry.undisclosed and security.embargoed))
+    if not (entry.moved_to == "security" if entry.moved_to else is_declared):
+        return
+    advisories = security.advisories if security else ()
+    # An earlier fix that no release's notes list has, as a rule, gone out in a patch of another series already.
+    is_certain = advisories or entry.change.advisory_merge
+    waited = start - entry.change.landed_at if start and not entry.moved_to else timedelta()
+    if waited <= (_LONGEST_WAIT_OF_A_FIX if is_certain else timedelta()):
+        is_update = entry.facts.routine == "dependency" or _DEPENDENCY_LINE.search(entry.headline.text)
+        level: NoticeLevel = "dependency" if is_update and not entry.moved_to else "vulnerability"
+        releases = entry.releases and first_wave(entry.releases)
+        yield Notice(level, entry.change.repository, (entry,), advisories=advisories, releases=releases)
+
+
+def _upgrade_line(line: ChangelogLine) -> Iterator[Notice]:
+    entry = line.entry
+    warnings = [found for text in line.further if (found := _WARNING_PARAGRAPH.match(text))]
+    level = next((level for level, heading in _HEADINGS.items() if re.search(heading, line.heading, re.I)), None)
+    if _BREAKING_MARK.search(line.text) or warnings:
+        level = "change" if warnings and all(found["maybe"] for found in warnings) else "breaking"
+    elif line.text.startswith("[CHANGE]"):
+        level = "change"
+    if entry and entry.moved_to:
+        level = "breaking" if entry.moved_to == "breaking" else None
+    if not level or _UPKEEP_LINE.match(line.text):
+        return
+    warned = (found["text"] for found in warnings if stems(found["text"]) - stems(line.title))
+    explaining = line.further[:1] if len(line.title.split()) <= _WORDS_OF_A_BARE_NAME else ()
+    quote = next(filter(is_quotable, warned), None) or required_step(line.further)
+    quote = quote or next(filter(is_quotable, explaining), None)
+    yield Notice(level, line.repository, (entry,) if entry else (), line, quote, releases=_releases_of(line))
+
+
+def _own_break(entry: Entry) -> Iterator[Notice]:
+    is_declared = entry.facts.declares_breaking and not (entry.automated or entry.kind in ("test", "ci", "docs"))
+    if entry.moved_to == "breaking" if entry.moved_to else is_declared:
+        releases = entry.releases and first_wave(entry.releases)
+        yield Notice("breaking", entry.change.repository, (entry,), quote=entry.facts.breaking_quote, releases=releases)

@@ -1,0 +1,114 @@
+"""Which changes concern a security fault, and what may be told of them."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from bot.analysis.classify.file_roles import is_backstage, is_notes_file, role
+from bot.analysis.digest import ChangelogLine, Entry
+from bot.config.digest_yml import Kind
+from bot.domain.change import Change, History
+from bot.domain.facts import Facts, Security
+from bot.text.descriptions import MAX_READ, advisories_in, read_description, without_advisories
+from bot.text.titles import read_title
+
+_HEADING = re.compile(r"\bsecurity\b|vulnerab|安全", re.I)
+_LINE_MARK = re.compile(r"\W{0,4}(?:security|\w+\(security\))\W{0,3}[:\]]", re.I)
+_MARK = re.compile(r"\W{0,4}(?:(?:kind|type|t|c)[:/-] ?)?(?:security|vulnerability)(?:[ -](?:fix|issue|bug))?\W*", re.I)
+_ATTACK = (
+    r"xss|ssrf|redos|xxe|zip.slip|cross.site scripting|(?:sql|command|shell|header|crlf|html|argument) injection"
+    r"|(?:path|directory) traversal|(?:remote|arbitrary) code execution|privilege escalation|open redirects?"
+    r"|(?:auth\w*|acl|permission) bypass|prototype pollution|request smuggling|timing attacks?"
+)
+_FIXES_AN_ATTACK = re.compile(rf"\b(?:fix|prevent|mitigat|block|clos)\w*\b.{{0,60}}\b(?:{_ATTACK})\b", re.I)
+_FIXES_AN_ADVISORY = re.compile(
+    r"\b(?:fix|address|resolv|mitigat|patch|clos)\w*:? (?:\S+ ){0,2}\S{0,100}(?:CVE|GHSA|RUSTSEC|PYSEC)-", re.I
+)
+_DENIAL = re.compile(r"\b(?:not?|never|unaffected|false.positive)\b|n't", re.I)
+_ABOUT_A_SCANNER = re.compile(
+    r"\b(?:codeql|scorecards?|zizmor|govulncheck|trivy|snyk|gosec|semgrep|bandit|audit|scann?(?:er|ing|s)?"
+    r"|security(?:\.md| policy)|false.positives?|ignor\w+|suppress\w*|allow.?list\w*|changelog)\b",
+    re.I,
+)
+_MENTION = re.compile(
+    rf"\b(?:{_ATTACK}|attackers?|vulnerab(?:le|ility|ilities)|exploit(?:able|ed)|denial.of.service|sandbox escape"
+    r"|security (?:issue|fix|flaw|hole|bug|problem|advisory|report)|proof.of.concept exploit|malicious)\b",
+    re.I,
+)
+_EMBARGO = re.compile(r"\bembargo|\b(?:do not|don.t) (?:announce|disclose|publici[sz]e)", re.I)
+
+
+def security_of(change: Change, kind: Kind) -> Security | None:
+    """Only a declaration makes a security fix. A mention is enough for caution, where a wrong guess costs little."""
+    said = read_description(change.body).sentences
+    prose = " ".join((change.title, *said))
+    title = read_title(change.title)
+    is_marked = any(map(_MARK.fullmatch, (*change.labels, *title.markers, *title.tags)))
+    is_marked = is_marked or "[security]" in change.title.lower()
+    is_embargoed = bool(_EMBARGO.search(f"{change.title} {change.body[:MAX_READ]}"))
+    is_named = change.advisory_merge or is_embargoed or advisories_in(f"{change.title} {change.body[:MAX_READ]}")
+    is_mentioned = _MENTION.search(change.title) or (kind != "feature" and (is_marked or _MENTION.search(prose)))
+    if not (is_named or is_mentioned):
+        return None
+    fixing = (text for text in said if _FIXES_AN_ADVISORY.search(text) and not _DENIAL.search(text))
+    advisories = advisories_in(prose if change.advisory_merge else " ".join((change.title, *fixing)))
+    says_so = advisories or (kind != "feature" and (is_marked or _FIXES_AN_ATTACK.search(change.title)))
+    is_declared = change.advisory_merge or bool(says_so and _reaches_users(change, kind))
+    return Security(is_declared, advisories if is_declared else (), is_embargoed)
+
+
+def _reaches_users(change: Change, kind: Kind) -> bool:
+    if kind in ("docs", "test", "ci", "revert") or _ABOUT_A_SCANNER.search(change.title):
+        return False
+    paths = [file.path for file in change.files if not (is_backstage(file.path) or is_notes_file(file.path))]
+    return not change.files or any(role(path) in ("code", "build") for path in paths)
+
+
+def is_security_line(line: ChangelogLine) -> bool:
+    if line.entry and line.entry.moved_to:
+        return line.entry.moved_to == "security"
+    return _declares_a_fix(line)
+
+
+def _declares_a_fix(line: ChangelogLine) -> bool:
+    if _HEADING.search(line.heading) or _LINE_MARK.match(line.text):
+        return True
+    return bool(advisories_in(line.text)) and not (_ABOUT_A_SCANNER.search(line.text) or _DENIAL.search(line.title))
+
+
+def is_sensitive(line: ChangelogLine) -> bool:
+    return _declares_a_fix(line) or bool(advisories_in(line.text) or _MENTION.search(line.text))
+
+
+def may_disclose(entry: Entry, lines: Sequence[ChangelogLine], history: History) -> bool:
+    """`lines` are those about it. A prerelease does not count, since most users cannot take the fix from one."""
+    security = entry.facts.security
+    if entry.moved_to == "security" or not (security or any(map(is_sensitive, lines))):
+        return True
+    prereleases = {release.tag for release in history.releases if release.prerelease}
+    tags = {*(entry.change.released_in or ()), *(release.tag for line in lines for release in line.releases)}
+    named = (*(security.advisories if security else ()), *advisories_in(" ".join(line.text for line in lines)))
+    return bool(tags - prereleases) or _are_published(named, history)
+
+
+def may_disclose_line(line: ChangelogLine, history: History) -> bool:
+    """For one that is tied to no change."""
+    is_released = any(not release.prerelease for release in line.releases)
+    return is_released or not is_sensitive(line) or _are_published(advisories_in(line.text), history)
+
+
+def _are_published(advisories: Sequence[str], history: History) -> bool:
+    return bool(advisories) and history.published_advisories.issuperset(advisories)
+
+
+def undisclosed(entry: Entry, *, is_declared: bool) -> Entry:
+    """With nothing left but its plain title, its people and its figures."""
+    facts = entry.facts
+    words = replace(facts.headline, text=without_advisories(facts.headline.text) or "Fix")
+    title = words.text if words.vague else without_advisories(entry.title)
+    change = replace(
+        entry.change, title=title, body="", labels=(), closes=(), branch_commits=(), changelog_lines=(), facts=None
+    )
+    security = Security(is_declared, embargoed=bool(facts.security and facts.security.embargoed))
+    plain = Facts(facts.kind, facts.kind_reason, words, replace(facts.footprint, skills=()), security=security)
+    return replace(entry, change=change, facts=plain, own_title=title, undisclosed=True)
