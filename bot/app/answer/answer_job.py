@@ -149,7 +149,9 @@ def _regenerates(talk: Conversation) -> bool:
 def _finish(connection: Connection, post: Post, talks: list[Conversation], now: datetime) -> None:
     for talk in talks:
         if talk.corrects:
-            outdated_posts.after_correction(connection, post, now + _PAST_LIMIT if talk.request.silent else now)
+            # A draft and its published digest share their corrections.
+            at = now + _PAST_LIMIT if talk.request.silent else now
+            outdated_posts.recheck(connection, post.installation_id, post.twins, at)
         if talk.paragraphs and not talk.request.silent:
             comment_requests.add_reply(connection, talk.request.key, post.key, talk.reply, sorted(talk.sources))
         comment_requests.change(connection, talk.request.key, state="answered", contents_before=None)

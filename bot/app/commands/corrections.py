@@ -35,7 +35,7 @@ from bot.domain.change import Change, Person
 from bot.github.accounts import find_account
 from bot.github.errors import GitHubError, Wait
 from bot.render.markdown_escaping import code
-from bot.store import change_queries, changes, people, preferences, repositories
+from bot.store import change_queries, changes, people, posts, preferences, repositories
 from bot.store.repositories import Repo
 
 _log = logging.getLogger(__name__)
@@ -155,8 +155,18 @@ async def _set_opted_out(talk: Conversation, opted_out: bool) -> None:
         return
     installation = talk.target.installed.id
     now = talk.runtime.now()
-    await talk.runtime.db.write(outdated_posts.after_opting_in, installation, talk.commenter.key, now)
+    await talk.runtime.db.write(_resume_digests, installation, talk.commenter.key, now)
     talk.say("Digests and profiles about you are on.")
+
+
+def _resume_digests(connection: Connection, installation: int, person: str, now: datetime) -> None:
+    recent = posts.of_installation(
+        connection, installation, outdated_posts.recent_periods(connection, installation, now)
+    )
+    outdated_posts.recheck(
+        connection, installation, [post.key for post in recent if post.person == person or post.team], now
+    )
+    outdated_posts.replan(connection, installation, now)
 
 
 async def _correct(talk: Conversation, command: Correction, refs: Sequence[Ref]) -> None:
@@ -307,7 +317,8 @@ def _save(
             )
             outdated_posts.replan(connection, each.repo.installation_id, now)
         persons = change_queries.participants_of(connection, each.repo.id, each.key)
-        outdated_posts.in_months(connection, each.repo, outdated_posts.months_of(each.landed_at), persons, now)
+        periods = outdated_posts.periods_over(outdated_posts.months_of(each.landed_at))
+        outdated_posts.recheck_work(connection, each.repo, periods, persons, now)
     return True
 
 

@@ -22,8 +22,8 @@ from bot.domain.github_records import Thread
 from bot.domain.period_text import parse_period
 from bot.domain.tag_range import TagRange
 from bot.github.errors import Refused, Unavailable, Wait
-from bot.store import comment_requests, jobs, posts, repositories
-from bot.store.posts import Post
+from bot.store import comment_requests, installations, jobs, posts, repositories
+from bot.store.posts import DigestId, Post
 from bot.store.repositories import Repo
 
 FINAL_REFUSALS = (403, 410, 422)
@@ -159,7 +159,12 @@ class Delivery:
         found = {"node_id": thread.node_id, "number": thread.number, "url": thread.url}
         posts.change(connection, self.post.key, state="posted", place_id=self.place.id, medium=self.medium, **found)
         now = self.runtime.now()
-        outdated_posts.after_new_post(connection, self.post, now)
+        installation = installations.get(connection, self.post.installation_id)
+        if installation and self.post.period and not self.post.is_draft:
+            # Its draft and the organisation's digest link to it.
+            overview = DigestId("organization", parse_period(self.post.period), installation.account_id)
+            linking = {self.post.twins[1], overview.key(draft=True), str(overview)} - {self.post.key}
+            outdated_posts.recheck(connection, installation.id, linking, now)
         if comment_requests.on_thread(connection, thread.node_id, "new"):
             jobs.enqueue(connection, "acknowledge", [self.post.key], self.post.installation_id, now)
 

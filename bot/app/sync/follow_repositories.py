@@ -15,7 +15,7 @@ from bot.domain.github_records import ConfigText, Facts
 from bot.domain.period import Month
 from bot.github.client import Client
 from bot.github.repository_facts import current_facts, list_repositories, read_defaults
-from bot.store import gaps, installations, jobs, repositories
+from bot.store import gaps, installations, jobs, posts, repositories
 from bot.store.repositories import Repo
 
 _log = logging.getLogger(__name__)
@@ -71,11 +71,11 @@ def observe(connection: Connection, repo: Repo, facts: Facts, now: datetime) -> 
     names = sorted({*repo.former_names, repo.name.lower()} - {facts.name.lower()})
     repositories.change(connection, repo.id, **asdict(facts), former_names=names)
     if facts.visibility != repo.visibility:
-        outdated_posts.after_visibility(connection, repo, now)
+        outdated_posts.recheck_privacy(connection, repo.installation_id, repo, now)
     if (facts.has_issues, facts.has_discussions) != (repo.has_issues, repo.has_discussions):
         outdated_posts.search_anew(connection, repo.id, repo.installation_id, now)
     if _standing(facts) != _standing(repo):
-        outdated_posts.after_settings(connection, repo.installation_id, repo, now)
+        outdated_posts.recheck_newest(connection, repo.installation_id, repo, now)
         outdated_posts.retry_skipped(connection, repo.installation_id, now)
 
 
@@ -102,7 +102,7 @@ def _record(
         if transferred := repositories.get(connection, facts.id):
             _forget(connection, transferred, now)
         repositories.add(connection, installation, facts, wanted_since=since, now=now)
-        outdated_posts.after_transfer(connection, facts.id, installation, now)
+        _take_over_keys(connection, facts.id, installation, now)
         outdated_posts.search_anew(connection, facts.id, installation, now)
     if added:
         outdated_posts.retry_skipped(connection, installation, now)
@@ -120,8 +120,17 @@ def _record(
     outdated_posts.replan(connection, installation, now)
 
 
+def _take_over_keys(connection: Connection, repo_id: int, installation: int, now: datetime) -> None:
+    """A former owner's drafts and notices give up their keys. The search finds them again, to withdraw them."""
+    for post in posts.about(connection, repo_id):
+        if post.installation_id != installation:
+            posts.remove(connection, post.key)
+            if post.place_id:
+                outdated_posts.search_anew(connection, post.place_id, post.installation_id, now)
+
+
 def _forget(connection: Connection, repo: Repo, now: datetime) -> None:
-    outdated_posts.after_visibility(connection, repo, now)
+    outdated_posts.recheck_privacy(connection, repo.installation_id, repo, now)
     repositories.remove(connection, repo)
     if holds_defaults(repo):
         installations.change(connection, repo.installation_id, config_read_at=None)
@@ -149,7 +158,11 @@ def _save_defaults(
     if before and not visible and before.config_visible is not False and not before.all_repositories:
         _log.warning(UNSEEN_DEFAULTS.format(before.login))
     if before and before.config != config:
-        outdated_posts.after_defaults(connection, installation, now)
+        if InstallationConfig(replace(before, config=config), None, None).config():
+            installations.change(connection, installation, valid_config=config and asdict(config))
+        installations.change(connection, installation, config_predates_upgrade=None)
+        outdated_posts.recheck_privacy(connection, installation, None, now)  # the hub may have changed
+        outdated_posts.recheck_newest(connection, installation, None, now)
         old, new = (InstallationConfig(each, None, None).defaults for each in (before, replace(before, config=config)))
         if (old.branches, old.people) != (new.branches, new.people):
             jobs.enqueue(connection, "sync", repositories.of_installation(connection, installation), installation, now)

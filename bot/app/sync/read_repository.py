@@ -2,11 +2,12 @@
 
 import hashlib
 from dataclasses import asdict
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 from sqlalchemy import Connection
 
 from bot.app import outdated_posts
+from bot.app.digest_inputs import has_whole_history
 from bot.app.installation_config import holds_defaults
 from bot.app.runtime import Deployment, Runtime
 from bot.app.sync.changelog_and_newcomers import prove_first_timers, read_changelog
@@ -15,13 +16,13 @@ from bot.app.sync.record_notes import record_advisories, record_release_notes
 from bot.app.sync.record_releases import FURTHEST_BACK, start_of_releases
 from bot.app.sync.recorder import Recorder, Window
 from bot.app.sync.recording import Recording, config_of
-from bot.domain.period import Month
+from bot.domain.period import Month, Quarter
 from bot.github.client import Client
 from bot.github.commits import UNREAD
 from bot.github.errors import Refused
 from bot.github.releases import deleted_tags, list_releases
 from bot.github.repository_facts import Snapshot, read_snapshot
-from bot.store import commits, gaps, jobs, people, releases, repositories
+from bot.store import change_queries, commits, gaps, jobs, people, releases, repositories
 from bot.store.changes import Touched
 from bot.store.repositories import Repo
 
@@ -167,7 +168,7 @@ def _save_snapshot(connection: Connection, repo_id: int, snapshot: Snapshot, now
         repositories.change(connection, repo_id, config=config and asdict(config))
     has_new_rules = reading.gitattributes != snapshot.gitattributes or (reading.codeowners or "") != codeowners
     if repo.read_since and (config != repo.config or has_new_rules):
-        outdated_posts.after_settings(connection, repo.installation_id, repo, now)
+        outdated_posts.recheck_newest(connection, repo.installation_id, repo, now)
     if snapshot.head and not reading.head:
         repositories.change_reading(
             connection, repo_id, head=snapshot.head, frontier={snapshot.head: UNREAD.isoformat()}
@@ -191,7 +192,7 @@ def _finish(
         values["recheck_since"] = None
     if not current.read_since:
         values["read_since"] = floor
-        outdated_posts.after_settings(connection, repo.installation_id, repo, started)
+        outdated_posts.recheck_newest(connection, repo.installation_id, repo, started)
         jobs.enqueue(connection, "backfill", [repo.id], repo.installation_id, started)
     repositories.change(connection, repo.id, **values)
     if (reading := repositories.reading(connection, repo.id)).upgrading and reading.rules:
@@ -202,5 +203,17 @@ def _finish(
 
 
 def _extend(connection: Connection, repo: Repo, month: Month, since: datetime, now: datetime) -> None:
+    """An older month completes its own digests and the next month's trend, and may show who is new in the newest."""
     repositories.change(connection, repo.id, read_since=since)
-    outdated_posts.after_older_month(connection, repositories.require(connection, repo.id), month, now)
+    repo, installation = repositories.require(connection, repo.id), repo.installation_id
+    span = outdated_posts.around(month)[0], outdated_posts.around(month + 1)[1]
+    more = bool(repositories.unread(connection, installation, span[0]))
+    persons = change_queries.accounts_in(connection, installation, [repo.id], *span) if more else None
+    periods = outdated_posts.periods_over([month, month + 1])
+    outdated_posts.recheck_work(connection, repo, periods, persons, now, more_to_come=more)
+    if not more or has_whole_history(connection, repo, repositories.reading(connection, repo.id)):
+        recent = outdated_posts.recent_periods(connection, installation, now, repo)
+        outdated_posts.recheck_work(connection, repo, recent, (), now, more_to_come=more)
+    begins_a_quarter = Quarter.containing(month.first_day).first_day == month.first_day
+    if begins_a_quarter or month.end(UTC) > repo.added_at - timedelta(days=32):
+        outdated_posts.replan(connection, installation, now)

@@ -4,6 +4,7 @@ import logging
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
+from datetime import datetime
 from functools import partial
 
 from sqlalchemy import Connection
@@ -17,11 +18,12 @@ from bot.github.client import Client
 from bot.github.errors import Refused, Unavailable
 from bot.github.repository_facts import read_mailmap, require_reachable
 from bot.history.aliases import Aliases, Mailmap, from_git_identity
-from bot.store import gaps, people, repositories
+from bot.store import gaps, people, posts, repositories
 from bot.store.changes import Touched
 from bot.store.repositories import Reading, Repo
 
 _log = logging.getLogger(__name__)
+_REVERTS_REACH = 3
 
 
 @dataclass
@@ -96,7 +98,7 @@ class Recording:
 
         def record(connection: Connection) -> None:
             save(connection, *args, touched := Touched())
-            outdated_posts.after_changes(connection, self.repo, touched, self.deployment.now())
+            _recheck_posts(connection, self.repo, touched, self.deployment.now())
 
         await self.deployment.db.write(record)
 
@@ -106,6 +108,23 @@ class Recording:
             await self.deployment.db.write(save, *args, Touched())
         else:
             await self.record(save, *args)
+
+
+def _recheck_posts(connection: Connection, repo: Repo, touched: Touched, now: datetime) -> None:
+    if not touched.times:
+        return
+    months = {month for time in touched.times for month in outdated_posts.months_of(time)}
+    is_backfill = repo.read_since is not None and max(touched.times) < repo.read_since
+    # The month after shows a trend against this one.
+    with_next = outdated_posts.periods_over(months | {month + 1 for month in months})
+    outdated_posts.recheck_work(connection, repo, with_next, touched.people, now, more_to_come=is_backfill)
+    if not repositories.reading(connection, repo.id).upgrading:
+        posts.let_continue(
+            connection, posts.keys_drawing_on(connection, repo.installation_id, repo.id, months, touched.people)
+        )
+    if touched.reverts:
+        reached = outdated_posts.periods_over({month - back for month in months for back in range(_REVERTS_REACH + 1)})
+        outdated_posts.recheck_work(connection, repo, reached, None, now, more_to_come=is_backfill)
 
 
 def config_of(connection: Connection, repo: Repo) -> Config | None:
