@@ -73,10 +73,10 @@ def _save_changelog(
     connection: Connection, repo: Repo, month: Month, span: str, entries: tuple[str, ...], now: datetime
 ) -> None:
     change_queries.save_changelog(connection, repo.id, str(month), span, entries)
-    outdated_posts.in_months(
+    outdated_posts.recheck_work(
         connection,
         repo,
-        [month],
+        outdated_posts.periods_over([month]),
         change_queries.accounts_in(connection, repo.installation_id, [repo.id], *outdated_posts.around(month)),
         now,
     )
@@ -104,4 +104,6 @@ def _save_proof(
 ) -> None:
     change_queries.save_proof(connection, repo.id, person.key, proven)
     if proven:
-        outdated_posts.in_months(connection, repo, outdated_posts.months_of(first), [person.key], now)
+        outdated_posts.recheck_work(
+            connection, repo, outdated_posts.periods_over(outdated_posts.months_of(first)), [person.key], now
+        )
