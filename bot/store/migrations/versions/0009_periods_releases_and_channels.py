@@ -1,11 +1,11 @@
-"""From the first release's schema to the second's."""
+"""Add releases, periods, teams and channels to the first release's schema."""
 
 from datetime import UTC, datetime
 
 import sqlalchemy as sa
 from alembic import op
 
-revision = "0010"
+revision = "0009"
 down_revision = "0001"
 
 # How each fixed sentence began.
@@ -41,7 +41,6 @@ def upgrade() -> None:
     _add_periods_and_teams()
     _add_codeowners()
     _add_deliveries()
-    _add_analyses()
 
 
 def _add_gaps() -> None:
@@ -201,11 +200,3 @@ def _add_deliveries() -> None:
     op.create_index("deliveries_by_channel", "channel_deliveries", ["installation_id", "channel", "state"])
     op.add_column("installations", sa.Column("config_predates_upgrade", sa.Boolean()))
     op.execute("UPDATE installations SET config_predates_upgrade = TRUE")
-
-
-def _add_analyses() -> None:
-    """Keep each change's analysis beside it."""
-    op.add_column("changes", sa.Column("analysis_version", sa.Text()))
-    op.add_column("changes", sa.Column("analysis", sa.LargeBinary()))
-    noted = sa.text("problem IS NOT NULL")
-    op.create_index("changes_with_problems", "changes", ["problem"], sqlite_where=noted, postgresql_where=noted)
