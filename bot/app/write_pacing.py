@@ -8,7 +8,7 @@ from datetime import datetime, timedelta
 from sqlalchemy import Connection
 
 from bot.github.errors import Wait
-from bot.store import pacing
+from bot.store import installations
 from bot.store.database import Database
 
 # GitHub allows 500 writes an hour. Ordinary work leaves some for people who are waiting.
@@ -46,8 +46,8 @@ class WritePacer:
         now = self.now()
         gap = max(timedelta(seconds=self.interval), timedelta(microseconds=1))
         hourly = _HOURLY_WHEN_URGENT if self.urgent else _HOURLY_OTHERWISE
-        turn = pacing.next_turn(connection, self.installation, now, gap, hourly)
+        turn = installations.next_turn_to_write(connection, self.installation, now, gap, hourly)
         latest = now + _LONGEST_SLEEP if self.urgent else now
         if turn <= latest:
-            pacing.book(connection, self.installation, turn)
+            installations.book_write(connection, self.installation, turn)
         return turn, turn <= latest

@@ -1,12 +1,14 @@
+"""Installations, and the log of their recent writes to GitHub, which every worker shares."""
+
 from dataclasses import asdict, dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any
 
-from sqlalchemy import Connection, Row, bindparam, delete, select, update
+from sqlalchemy import Connection, Row, bindparam, delete, func, insert, select, update
 
 from bot.domain.github_records import ConfigText
 from bot.store.database import insert_new
-from bot.store.tables import holds, installations, jobs
+from bot.store.tables import holds, installations, jobs, writes
 
 _ONE = select(installations).where(installations.c.id == bindparam("id"))
 Progress = dict[str, dict[str, str]]
@@ -75,3 +77,26 @@ def _installation(row: Row[Any]) -> Installation:
     values: dict[str, Any] = row._asdict()
     values |= {name: ConfigText(**values[name]) for name in ("config", "valid_config") if values[name]}
     return Installation(**values)
+
+
+HOUR = timedelta(hours=1)
+
+
+def next_turn_to_write(
+    connection: Connection, installation: int, now: datetime, gap: timedelta, hourly: int
+) -> datetime:
+    """The first time that is `gap` after every other write and keeps the hour within `hourly`. Locks the log."""
+    connection.execute(
+        select(installations.c.id).where(installations.c.id == installation).with_for_update(key_share=True)
+    )
+    ours = writes.c.installation_id == installation
+    latest = connection.scalar(select(func.max(writes.c.at)).where(ours))
+    filling = connection.scalar(
+        select(writes.c.at).where(ours).order_by(writes.c.at.desc()).offset(hourly - 1).limit(1)
+    )
+    return max(now, latest + gap if latest else now, filling + HOUR if filling else now)
+
+
+def book_write(connection: Connection, installation: int, at: datetime) -> None:
+    connection.execute(delete(writes).where(writes.c.installation_id == installation, writes.c.at < at - HOUR))
+    connection.execute(insert(writes).values(installation_id=installation, at=at))

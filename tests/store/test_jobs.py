@@ -3,7 +3,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from bot.store import installations, jobs, pacing
+from bot.store import installations, jobs
 from bot.store.migrate import open_database
 
 NOW = datetime(2025, 10, 1, tzinfo=UTC)
@@ -54,6 +54,6 @@ def test_writes_are_spaced_and_capped_by_the_hour(connection):
     installations.save(connection, installations.Account(1, 1, "acme", True, False), NOW)
     turns = []
     for _ in range(5):
-        turns.append(pacing.next_turn(connection, 1, NOW, SECOND, hourly=3))
-        pacing.book(connection, 1, turns[-1])
+        turns.append(installations.next_turn_to_write(connection, 1, NOW, SECOND, hourly=3))
+        installations.book_write(connection, 1, turns[-1])
     assert [(turn - NOW).total_seconds() for turn in turns] == [0, 1, 2, 3600, 3601]

@@ -12,7 +12,7 @@ from bot.github.file_texts import read_blame, read_texts
 from bot.github.releases import list_paths, read_descriptions
 from bot.github.repository_facts import read_published_advisories
 from bot.history.release_tags import package_of
-from bot.store import change_evidence, releases, repositories
+from bot.store import change_queries, releases, repositories
 from bot.store.changes import Touched, rows_of
 from bot.text.changelogs import added_entries
 from bot.text.descriptions import advisories_in
@@ -35,7 +35,7 @@ async def record_release_notes(recording: Recording, stale_since: datetime | Non
 
 async def record_changelog_lines(recording: Recording) -> None:
     repo = recording.repo
-    if not (changes := await recording.deployment.db.read(change_evidence.without_lines, repo)):
+    if not (changes := await recording.deployment.db.read(change_queries.without_lines, repo)):
         return
     async with recording.optional("changelog lines", "changelog lines are not tied to their changes"):
         while changes:
@@ -43,8 +43,8 @@ async def record_changelog_lines(recording: Recording) -> None:
             await _add_fragments(recording, changes, added)
             entries = await _add_changelog(recording, changes, added)
             lines = await asyncio.to_thread(_lines, added, entries)
-            await recording.record_evidence(change_evidence.set_lines, repo.id, lines)
-            changes = await recording.deployment.db.read(change_evidence.without_lines, repo)
+            await recording.record_evidence(change_queries.set_lines, repo.id, lines)
+            changes = await recording.deployment.db.read(change_queries.without_lines, repo)
 
 
 async def record_advisories(recording: Recording) -> None:
@@ -52,7 +52,7 @@ async def record_advisories(recording: Recording) -> None:
     db, repo, now = recording.deployment.db, recording.repo, recording.deployment.now()
     reading = await recording.reading()
     is_public = repo.visibility == "public"
-    changes = await db.read(change_evidence.naming_advisories, repo, now - _ADVISORIES_AWAITED) if is_public else {}
+    changes = await db.read(change_queries.naming_advisories, repo, now - _ADVISORIES_AWAITED) if is_public else {}
     published = set(reading.advisories or ())
     if not (awaited := await asyncio.to_thread(_awaiting, changes, published)):
         if reading.advisories_due_at:
@@ -120,7 +120,7 @@ async def _add_changelog(
     writers = {key: each for key, each in changes.items() if not each.branch and path in notes_files(each.files)}
     if not path or not writers:
         return ()
-    landed = await recording.deployment.db.read(change_evidence.commits_of, repo.id, writers)
+    landed = await recording.deployment.db.read(change_queries.commits_of, repo.id, writers)
     keys = {commit.sha: key for key, change in writers.items() for commit in change.branch_commits}
     keys |= {sha: key for key, change in writers.items() for sha in (change.sha, *landed.get(key, ()))}
     runs = await read_blame(recording.client, repo.node_id, list(writers.values())[-1].sha, path)

@@ -10,7 +10,7 @@ from bot.github.releases import read_ancestors
 from bot.history.clean_values import moment
 from bot.history.commits import Ancestor, open_ends, reachable
 from bot.history.first_release import RETIRED_AFTER, FirstReleases
-from bot.store import change_evidence, releases
+from bot.store import change_queries, releases
 
 FURTHEST_BACK = timedelta(days=183)
 MOST_EARLIER_COMMITS = 1000
@@ -25,14 +25,14 @@ async def place_changes(recording: Recording, since: datetime) -> None:
     """`since` is how far back changes are recorded."""
     db = recording.deployment.db
     repo = recording.repo
-    if not (unplaced := await db.read(change_evidence.without_release, repo)):
+    if not (unplaced := await db.read(change_queries.without_release, repo)):
         return
     async with recording.optional("ledger", "it is not known which releases hold its changes"):
         first = await _first_releases(recording, since)
         while unplaced:
             found = await asyncio.to_thread(_placed, first, unplaced)
-            await recording.record_evidence(change_evidence.set_releases, repo.id, found)
-            unplaced = await db.read(change_evidence.without_release, repo)
+            await recording.record_evidence(change_queries.set_releases, repo.id, found)
+            unplaced = await db.read(change_queries.without_release, repo)
 
 
 async def start_of_releases(recording: Recording, start: datetime, end: datetime) -> datetime:

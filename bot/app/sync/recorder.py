@@ -20,7 +20,7 @@ from bot.github.pulls import BATCH, PullsRead, read_index, read_pulls
 from bot.github.repository_facts import require_reachable
 from bot.history.aliases import Aliases
 from bot.history.changes import summed
-from bot.store import changes, gaps, pulls, repositories
+from bot.store import changes, commits, gaps, repositories
 from bot.store.changes import Touched, pull_key
 
 _log = logging.getLogger(__name__)
@@ -163,6 +163,6 @@ class Recorder:
             if row := recorded.get(pull_key(listed.number)):
                 change = replace(change, title=row["details"]["title"], body=row["details"]["body"])
             joined.append((listed, aliases.applied(change)))
-        pulls.save(connection, self.repo, joined, self._recording.config.branches, touched)
+        commits.save_pulls(connection, self.repo, joined, self._recording.config.branches, touched)
         changes.clear_pending(connection, self.repo.id, set(node_ids) - read.errors.keys())
         self._save_gaps(connection, node_ids, read.errors)
