@@ -78,12 +78,14 @@ class Run:
         runtime = self.runtime
         await runtime.db.write(jobs.resume, installation, runtime.now())  # an earlier run may have left it waiting
         await runtime.db.write(jobs.enqueue, kind, [target], installation, runtime.now())
+        failures = 0
         while True:
             error = await execute(runtime, kind, str(target), handler)
+            failures = failures + 1 if error else 0
             if not (job := await runtime.db.read(jobs.get, kind, str(target))):
                 return
             wait = (job.not_before - runtime.now()).total_seconds()
-            if error and (job.failures >= _ATTEMPTS or wait > _LONGEST_WAIT or isinstance(error, Refused)):
+            if error and (failures >= _ATTEMPTS or wait > _LONGEST_WAIT or isinstance(error, Refused)):
                 raise error
             if wait > _LONGEST_WAIT:
                 return

@@ -92,7 +92,7 @@ async def test_a_dry_run_prints_what_would_be_posted(post, github, api):
     await post()
     title, _, text = ran.out.partition("\n\n")
     assert title == f"# {api.issues[0].title}"
-    assert text.strip() == api.issues[0].body.rpartition("<!--")[0].strip()
+    assert text.strip() == api.issues[0].body.partition("<!-- digestbot")[0].strip()
 
 
 async def test_the_default_is_last_month(post, github, api):

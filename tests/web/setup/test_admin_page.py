@@ -119,7 +119,7 @@ async def test_check_retries_what_waits_and_says_what_it_found(admin, github):
     api = with_work(github, "acme/api", discussions=True)
     api.configure("post_as: discussion\ncategory: Digests")
     await admin.install()
-    await admin.sees("has no discussion category")
+    assert "has no discussion category" in await admin.sees("Nothing is posted yet")
     api.add_category("Digests")
     await admin.press_check()
     page = await admin.sees("1 digest posted")

@@ -65,7 +65,7 @@ async def test_an_organisation_with_a_public_address(start, github, page):
     await register_and_install(page, "acme")
 
     await links_to_its_digest(page, api, "acme/api")
-    await expect(page.locator(".figures dd")).to_have_text(["2", "2 of 2", "2 of 2"])
+    await expect(page.locator(".figures dd")).to_have_text(["2", "2 of 2", "100%"])
     await expect(page.get_by_text(NO_COMMANDS)).to_have_count(0)
     assert [(owner, manifest["name"]) for owner, manifest in github.manifests] == [("acme", "Digestbot acme")]
     assert {delivery.status_code for delivery in github.webhooks.deliveries} == {202}
