@@ -17,7 +17,7 @@ from bot.analysis.rank.importance import importance, importance_features, is_for
 from bot.analysis.rank.quotations import is_quotable, measurement, required_step
 from bot.analysis.rank.reasons import best_reason
 from bot.analysis.repository_rules import Rules
-from bot.analysis.security import security_of
+from bot.analysis.security import safe_to_quote, security_of
 from bot.domain.change import Change
 from bot.domain.facts import Facts, Footprint, Headline, Security
 from bot.history.commit_messages import declares_ai
@@ -52,7 +52,7 @@ def analyse(change: Change, rules: Rules) -> Facts:
         for_users=not routine and is_for_users(features),
         routine=routine,
         dependency=dependency,
-        quote=best_reason(change, words.text) if weight >= _SLIGHTEST_QUOTED and not security else None,
+        quote=safe_to_quote(best_reason(change, words.text)) if weight >= _SLIGHTEST_QUOTED and not security else None,
         is_measured=bool(measurement(change)),
         declares_fix=verdict.kind == "fix" and not verdict.is_estimate,
         declares_ai=declares_ai(change.body),

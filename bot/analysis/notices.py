@@ -81,8 +81,7 @@ def _merged(stated: Sequence[Notice], own: Sequence[Notice]) -> tuple[Notice, ..
             continue
         if entry in told and (not notice.line or _is_listed(told[entry]) != _is_listed(notice)):
             continue
-        is_asked = notice.advisories or (entry and entry.moved_to)
-        if _is_listed(notice) or is_asked or settled.isdisjoint(notice.releases or ()):
+        if _is_listed(notice) or (entry and entry.moved_to) or settled.isdisjoint(notice.releases or ()):
             by_advisory |= dict.fromkeys(notice.advisories, len(kept))
             told |= dict.fromkeys(notice.entries, notice)
             kept.append(notice)
@@ -104,7 +103,7 @@ def _gravity(notice: Notice) -> tuple[int, bool, bool, float]:
 def _releases_of(line: ChangelogLine) -> tuple[Release, ...] | None:
     own = line.entry.releases if line.entry else None
     stable = [each for each in line.releases if not each.prerelease]
-    return first_wave(stable) or first_wave(own or line.releases) or own
+    return first_wave([*stable, *(own or ())]) or first_wave(line.releases) or own
 
 
 def first_wave(releases: Iterable[Release]) -> tuple[Release, ...]:
@@ -125,7 +124,7 @@ def _security_line(line: ChangelogLine) -> Notice:
         (entry,) if entry else (),
         line,
         required_step(line.further),
-        advisories_in(line.text),
+        advisories_in(line.text) or (entry.facts.security.advisories if entry and entry.facts.security else ()),
         _releases_of(line),
     )
 

@@ -35,6 +35,11 @@ _MENTION = re.compile(
     r"|security (?:issue|fix|flaw|hole|bug|problem|advisory|report)|proof.of.concept exploit|malicious)\b",
     re.I,
 )
+_HINTS_AT_A_FAULT = re.compile(
+    r"unauthori[sz]ed|unauthenticated|unprivileged|non-admin|\b(?:an)?other users?\b|\bany(?:one| user)|bypass|crafted"
+    r"|inject|spoof|forg(?:e|ing)\b|impersonat|\bcsrf|\bidor\b|untrusted|leak.*(?:credential|password|secret|token)",
+    re.I,
+)
 _EMBARGO = re.compile(r"\bembargo|\b(?:do not|don.t) (?:announce|disclose|publici[sz]e)", re.I)
 
 
@@ -55,6 +60,11 @@ def security_of(change: Change, kind: Kind) -> Security | None:
     says_so = advisories or (kind != "feature" and (is_marked or _FIXES_AN_ATTACK.search(change.title)))
     is_declared = change.advisory_merge or bool(says_so and _reaches_users(change, kind))
     return Security(is_declared, advisories if is_declared else (), is_embargoed)
+
+
+def safe_to_quote(text: str | None) -> str | None:
+    """An author may describe a security fault without calling it one."""
+    return None if text and _HINTS_AT_A_FAULT.search(text) else text
 
 
 def _reaches_users(change: Change, kind: Kind) -> bool:

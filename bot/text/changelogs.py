@@ -2,13 +2,14 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 from bot.text import lexicon
 from bot.text.changelog_entries import LONGEST_ENTRY
+from bot.text.descriptions import advisories_in, sentences
 from bot.text.markdown_blocks import Block, plain_line, read_blocks
 
 MAX_ENTRIES = 400
@@ -43,13 +44,23 @@ _RELEASE = re.compile(
     r"[\W_]{0,6}(?:(?P<name>(?:[\w@/.'-]{1,40}:? ){1,4}?|[\w@/.-]{1,40}[@-])[\[`(]?)??[vV]?"
     r"(?P<version>\d{1,4}(?:\.\d{1,8}){1,3}(?:[-.+]?[a-zA-Z][\w.]{0,20})?)(?![\w.])(?P<rest>.*)"
 )
+_TWIN_VERSION = re.compile(r"/v(\d{1,4}\.\d{1,8}\.\d{1,8})")
+"""As in `v1.5.0/v0.99.0`, which releases stable and unstable packages together."""
 _LEADING_DATE = re.compile(r"^(?:\d{4}[-./]\d\d[-./]\d\d|\d\d? \w{3,9},? \d{4})[,:] (?=.*\d\.\d)")
 _GOES_ON_IN_WORDS = re.compile(r" (?!released|on |was )[a-z]")
 _UNRELEASED = re.compile(
     r"unreleased|not yet released|in development|^\W*(?:upcoming|next|dev\w*)(?: release| version)?\W*$", re.I
 )
-_CITES = re.compile(r"#\d|/(?:pull|issues)/\d|[:{](?:pr|issue)[:}]")
-"""A nested entry that cites nothing only says more of the entry above it."""
+_CITED = re.compile(r"(?:#|/(?:pull|issues)/|[:{](?:pr|issue)[:}]`)(\d{1,9})")
+_ADVISORY_ROLE = re.compile(r":(cve|ghsa):`(?:CVE-|GHSA-)?([\w-]{6,20})`", re.I)
+_SECURITY_RELEASE = re.compile(
+    r"\bThis (?:\w+ )?(?:release|version|is a)\b(?!.*\bno\b).{0,60}(?:security (?:release|fix|issue)|vulnerabilit).*"
+)
+_NO_FEATURE = re.compile(
+    r"thank|credit|acknowl|sponsor|support|donat|author|install|download|docker|checksum|verif|asset|known|note|warning"
+    r"|summary|overview|intro|about|release|version|upgrad|migrat|compatib|require|depend|internal|misc|link|help|\d",
+    re.I,
+)
 _WARNS = re.compile(r"(?:💥 ?)?(?:breaking|security|deprecat|removed|removals|upgrad(?:ing|e notes))\w*(?: \w+)?", re.I)
 _NAMES_A_KIND = re.compile(r"break|secur|deprec|remov|fix|feature|add|chang|improve|enhanc|\bdoc|contrib|other", re.I)
 _LEVEL_OF_A_LABEL = 7
@@ -81,7 +92,7 @@ def read_changelog(text: str) -> tuple[ChangelogEntry, ...]:
 
 
 def entries_of_version(text: str, version: str) -> tuple[ChangelogEntry, ...]:
-    return tuple(_entries(each for each in _releases(text) if each[0] == version))
+    return tuple(_entries(each for each in _releases(text) if version in each[0].split("/")))
 
 
 def added_entries(before: str, after: str) -> tuple[str, ...]:
@@ -125,6 +136,7 @@ def _releases(text: str) -> list[tuple[str, str]]:
     """Each release's version and its Markdown. Cutting first lets the parser skip what it has read before."""
     lines = text[:MAX_READ].removeprefix("\ufeff").replace("\xa0", " ").splitlines()
     text = _OTHER_NOTATION.sub(_as_markdown, "\n".join(lines) + "\n")
+    text = _ADVISORY_ROLE.sub(lambda found: f"({found[1].upper()}-{found[2]})", text)
     releases = []
     version = ""
     start = 0
@@ -159,7 +171,8 @@ def _version_in(heading: str) -> str | None:
     is_plain = re.search(r"version|release|changes|new in", name) or (
         found["version"].count(".") > 1 and " " not in name.strip()
     )
-    return found["version"] if is_dated or is_plain else None
+    twin = _TWIN_VERSION.match(found["rest"])
+    return found["version"] + (f"/{twin[1]}" if twin else "") if is_dated or is_plain else None
 
 
 def _entries(releases: Iterable[tuple[str, str]]) -> Iterator[ChangelogEntry]:
@@ -192,13 +205,8 @@ def _release_entries(version: str, text: str) -> tuple[ChangelogEntry, ...]:
             group = ""
             entry_depth = 0
             parent_depth = 0
-        elif (
-            not block.list_depth
-            and previous.kind == "heading"
-            and _WARNS.match(heading)
-            and _stands_alone(block, following)
-        ):
-            entries.append(ChangelogEntry(version, heading, _prose_entry(previous, block)))
+        elif not block.list_depth and previous.kind == "heading":
+            entries += _prose_entries(version, heading, previous, block, following)
         elif block.opens_entry and block.list_depth == 1 and following.list_depth > 1 and _is_short(block):
             group = _plain(block.text)
             entry_depth = 0
@@ -206,7 +214,9 @@ def _release_entries(version: str, text: str) -> tuple[ChangelogEntry, ...]:
         elif block.opens_entry and entries and parent_depth and block.list_depth > parent_depth:
             entries[-1] = _with_member(entries[-1], " ".join(block.text.split()), is_first=not members)
             members += 1
-        elif block.opens_entry and (not entry_depth or block.list_depth <= entry_depth or _CITES.search(block.text)):
+        elif block.opens_entry and (
+            not entry_depth or block.list_depth <= entry_depth or _cites_another(block, entries[-1])
+        ):
             entry_depth = block.list_depth
             introduces = block.text.rstrip().endswith(":")
             parent_depth = block.list_depth if introduces and following.list_depth > block.list_depth else 0
@@ -217,18 +227,35 @@ def _release_entries(version: str, text: str) -> tuple[ChangelogEntry, ...]:
             entries[-1] = _with_paragraph(entries[-1], " ".join(block.text.split()))
             parent_depth = block.list_depth if block.text.rstrip().endswith(":") else parent_depth
             members = 0
-    return tuple(entries)
+    has_security = any(
+        "secur" in f"{each.heading} {each.text[:20]}".lower() or advisories_in(each.text) for each in entries
+    )
+    return (*(() if has_security else _security_preface(version, blocks)), *entries)
 
 
-def _stands_alone(paragraph: Block, following: Block) -> bool:
-    """Whether it tells something itself, and does not only introduce a list."""
-    return not following.opens_entry and not paragraph.text.endswith(":")
+def _prose_entries(version: str, under: str, heading: Block, block: Block, following: Block) -> list[ChangelogEntry]:
+    """The paragraph after a heading, where it is a warning or tells of a feature, and does not only open a list."""
+    name = plain_line(heading.text).rstrip(".:")
+    text = " ".join(block.text.split())
+    if _WARNS.match(under):
+        opens_a_list = following.opens_entry or text.endswith(":")
+        titled = text if _WARNS.fullmatch(_plain(name)) else f"{name}: {text}"
+        return [] if opens_a_list else [ChangelogEntry(version, under, titled)]
+    is_feature = under and not (_NAMES_A_KIND.search(under) or _NO_FEATURE.search(under))
+    return [ChangelogEntry(version, "Highlights", f"{name}: {text}")] if is_feature and text.endswith(".") else []
 
 
-def _prose_entry(heading: Block, paragraph: Block) -> str:
-    """Under a warning's heading, a subheading is the title of the prose below it."""
-    text = " ".join(paragraph.text.split())
-    return text if _WARNS.fullmatch(_plain(heading.text)) else f"**{plain_line(heading.text).rstrip('.:')}.** {text}"
+def _security_preface(version: str, blocks: Sequence[Block]) -> list[ChangelogEntry]:
+    """Notes that list no security fix may still open by saying that there are some."""
+    preface = takewhile(lambda block: block.kind == "paragraph" and not block.list_depth, blocks)
+    said = (text for block in preface for text in sentences(" ".join(block.text.split())))
+    found = (match[0] for text in said if (match := _SECURITY_RELEASE.search(text)))
+    return [ChangelogEntry(version, "Security", text) for text in found][:1]
+
+
+def _cites_another(block: Block, above: ChangelogEntry) -> bool:
+    """A nested entry that cites nothing new only says more of the entry above it."""
+    return not set(_CITED.findall(block.text)) <= set(_CITED.findall(above.text))
 
 
 def _without_examples(blocks: Iterable[Block]) -> Iterator[Block]:

@@ -80,7 +80,7 @@ class Title:
     def says_nothing(self) -> bool:
         if "signedoffby" in self.declared:
             return True
-        found = re.findall(r"[^\W\d_]+", self.text.lower())
+        found = re.findall(r"[^\W\d_]+", re.sub(r"\b[0-9a-f]{40}\b", "", self.text.lower()))
         return lexicon.words("empty").issuperset(found) and not re.search(r"\d\.\d", self.text)
 
     @property

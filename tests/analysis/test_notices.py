@@ -94,7 +94,14 @@ def test_no_warning_is_guessed(undeclared):
             ["Deprecated: With PKCS#11 Unseal, the HSM build ends."],
         ),
         ("### Breaking changes\n\nThe pool is now a group.\n", ["The pool is now a group."]),
-        ("### Upgrade notes\n\n#### The pool is a group\n\nIt was renamed.\n", ["The pool is a group."]),
+        (
+            "### Upgrade notes\n\n#### The pool is a group\n\nIt was renamed.\n",
+            ["The pool is a group: It was renamed."],
+        ),
+        (
+            "### Removed\n- The pool of idle connections (#7)\n  - Its flags too (#7)",
+            ["Removed: The pool of idle connections."],
+        ),
     ],
 )
 def test_what_a_changelog_declares(section, lines):

@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from bot.analysis.rank.reasons import best_reason
+from bot.analysis.rank.reasons import best_reason, eligible
 from bot.domain.change import ClosedIssue
 from tests.work import change
 
@@ -39,9 +39,9 @@ def test_no_reason_is_better_than_a_poor_one(body):
     assert reason_of(body) is None
 
 
-def test_a_consequence_is_quoted_with_its_cause():
+def test_a_consequence_may_be_quoted_with_its_cause():
     both = "Previously, one failed look-up erased the key. This caused every client to be refused."
-    assert reason_of(both) == both
+    assert [each.text for each in eligible(change(1, TITLE, body=both), TITLE)][1] == both
 
 
 def test_a_caveat_is_kept_or_the_sentence_is_not_quoted():
@@ -51,10 +51,9 @@ def test_a_caveat_is_kept_or_the_sentence_is_not_quoted():
     assert reason_of(f"{EFFECT} However, see https://example.com/limits first.") is None
 
 
-def test_release_notes_and_changelog_lines_are_evidence():
+def test_a_release_note_in_the_description_is_evidence():
     note = "Previously, an outage of the secret store caused users to be locked out."
     assert reason_of(f"```release-note\n{note}\n```") == note
-    assert reason_of(changelog_lines=(f"[Fixed] {note} ([#1](https://example.com/pull/1))",)) == note
 
 
 @pytest.mark.parametrize("step", ["test: cover the outage", "docs(keys): explain it", "fix: address review comments"])

@@ -9,6 +9,7 @@ from bot.config.digest_yml import Config
 from bot.domain.change import History, Release, Repository
 from bot.domain.scope import Scope
 from bot.render.json_formats import digest_json
+from bot.text.changelogs import added_entries
 from bot.writing.builtin.outline import write
 from bot.writing.builtin.overview import write_overview
 from tests.work import (
@@ -190,3 +191,25 @@ def test_a_line_that_says_nothing_is_no_note():
 def test_a_correction_takes_a_change_out_of_security():
     fix = change(1, "Tighten parsing", advisory_merge=True, **OUT)
     assert security_of([fix], kinds={fix.id: "fix"}) == security_of([fix], hidden=ids(1)) == []
+
+
+@pytest.mark.parametrize(
+    ("section", "told"),
+    [
+        (
+            "This release fixes two vulnerabilities.\n\n- Escape names",
+            ["This release fixes two vulnerabilities, in v2.4.1."],
+        ),
+        ("This release has no security fixes.\n\n- Escape names", []),
+        ("- Names are now escaped. :ghsa:`2c3f-4g5h-6jmp`", [f"{GHSA}: Names are now escaped, in v2.4.1."]),
+    ],
+)
+def test_other_ways_in_which_notes_declare_a_fix(section, told):
+    assert security_of([], noting(*added_entries("", f"## 2.4.1\n\n{section}\n"))) == told
+
+
+def test_a_fault_that_is_described_and_not_named_is_not_quoted():
+    body = "Previously, non-admin users could read the shares of other users, because no owner was checked."
+    assert sections_of(digest_of([change(1, "Filter shares by owner", body=body)]))["Highlights"] == [
+        "Filter shares by owner."
+    ]

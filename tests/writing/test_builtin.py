@@ -7,6 +7,7 @@ import pytest
 
 from bot.domain.change import BranchCommit, ClosedIssue, Release
 from bot.domain.period import Quarter, Week
+from bot.text.changelogs import entries_of_version, joined_entry
 from bot.writing.builtin.outline import write
 from tests.work import (
     MONTH,
@@ -171,7 +172,7 @@ def test_a_title_that_github_cut_is_completed_from_its_commit():
         ([], ""),
         (["v2.3.1"], "v2.3.1 was released on 10 September. "),
         (["v2.4.0-rc.1"], "The prerelease v2.4.0-rc.1 was released on 10 September. "),
-        (["v3.0.0", "v2.9.1"], "2 releases came out: v3.0.0 on 10 September and v2.9.1 on 11 September. "),
+        (["v3.0.0", "v2.9.1"], "v3.0.0 was released on 10 September and v2.9.1 on 11 September. "),
         (
             ["v2.3.9", "v2.4.0", "v2.4.1", "v2.3.10"],
             "4 releases came out, among them v2.4.0 on 11 September and v2.4.1 on 12 September. ",
@@ -219,9 +220,10 @@ def test_a_line_cites_only_the_changes_that_its_title_is_true_of():
     assert (line.text, set(line.cited)) == ("Add paging.", ids(1, 2))
 
 
-def test_one_of_several_changelog_lines_does_not_stand_for_the_change():
+def test_a_changelog_line_takes_the_titles_place_and_never_explains_it():
     lines = ("[Fixed] Clients no longer pass their own token", "[Added] Tokens can be set for each cluster")
-    assert first_line(digest_of([change(1, "Fix token parsing", changelog_lines=lines)])).text == "Fix token parsing."
+    fix = change(1, "Fix the token of clients", changelog_lines=lines)
+    assert first_line(digest_of([fix])).text == "Clients no longer pass their own token."
 
 
 def test_tests_and_refactoring_give_way_to_what_users_get():
@@ -234,3 +236,11 @@ def test_a_quarter_tells_the_lines_of_work_that_ran_through_it():
     digest = digest_of([*lasting, *features(100, "feat(Quill)"), *filler(30)], month=Quarter(2025, 3))
     first, second = sections_of(digest)["Highlights"][:2]
     assert first.startswith("Pallet: 10 changes over 8 weeks, including ") and "weeks" not in second
+
+
+def test_what_a_releases_notes_lead_with_is_told_once():
+    page = "## 2.0.0\n\n### Grants\n\nRules can now name applications. They are optional.\n\n### Thanks\n\nTo all.\n"
+    notes = tuple(map(joined_entry, entries_of_version(page, "2.0.0")))
+    changes = numbered(["feat: name applications in rules", "feat: add paging"], released_in=("v2.0.0",))
+    digest = digest_of(changes, known={"releases": [replace(release("v2.0.0"), notes=notes)]})
+    assert sections_of(digest)["Highlights"] == ["Grants: Rules can now name applications.", "Add paging."]

@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from datetime import timedelta
 
 from bot.analysis.digest import ChangelogLine, Entry, Theme, WorkItem
+from bot.text.lexicon import stems
 from bot.text.titles import is_kind_tag
 
 HIGHLIGHTED = 100.0
@@ -76,8 +77,8 @@ def _work_item(entries: Sequence[Entry], lines_of: Mapping[Entry, Sequence[Chang
     is_product_work = kind in ("feature", "fix", "perf")
     is_felt = (main.facts.for_users and kind not in ("test", "docs", "refactor")) or (is_product_work and bool(lines))
     for_users = is_product_work if moved else is_felt and not main.facts.footprint.backstage
-    # Of several lines, none is sure to be about the change as a whole.
-    return WorkItem(main.title, kind, tuple(ranked), weight, for_users, lines[0] if len(lines) == 1 else None)
+    line = max(lines, key=lambda line: len(stems(line.title) & stems(main.title)), default=None)
+    return WorkItem(main.title, kind, tuple(ranked), weight, for_users, line)
 
 
 def _score(entry: Entry, lines: Sequence[ChangelogLine]) -> float:

@@ -7,15 +7,13 @@ from itertools import islice
 from typing import Literal
 
 from bot.domain.change import Change
-from bot.text.changelog_entries import plain_text
-from bot.text.changelogs import split_entry
 from bot.text.descriptions import Passage, read_description, sentences
 from bot.text.lexicon import stems
 
 FEWEST_WORDS = 5
 MOST_WORDS = 45
 MOST_CHARACTERS = 320
-MOST_WORDS_OF_TWO = 48
+MOST_WORDS_OF_TWO = 40
 SENTENCES_READ = 10
 _FEWEST_NEW_WORDS = 3
 
@@ -79,7 +77,7 @@ class Candidate:
 
 def candidates(change: Change, title: str) -> list[Candidate]:
     found: dict[str, Candidate] = {}
-    for each in (*_described(change), *_announced(change, title)):
+    for each in (*_described(change), *_announced(change)):
         if _fits(each) and _adds_to(title, each.text):
             found[each.text] = each
     return list(found.values())
@@ -141,11 +139,8 @@ def _about_the_work(passages: Sequence[Passage]) -> Iterator[Passage]:
             yield passage
 
 
-def _announced(change: Change, title: str) -> Iterator[Candidate]:
-    logged = (plain_text(split_entry(line)[1]) for line in change.changelog_lines)
-    # A change may bring along the note of another.
-    own = [line for line in logged if not change.changelog_lines[1:] or len(stems(line) & stems(title)) > 1]
-    for note in filter(None, (*read_description(change.body).release_notes, *own)):
+def _announced(change: Change) -> Iterator[Candidate]:
+    for note in read_description(change.body).release_notes:
         first, *later = sentences(note)
         yield Candidate((first,), "release note", ends_passage=not later, following="".join(later[:1]))
 

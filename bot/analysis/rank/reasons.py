@@ -33,7 +33,10 @@ def best_reason(change: Change, title: str) -> str | None:
     """A measured gain, or else a sentence that very likely helps."""
     measured = measurement(change)
     # A row of figures is no sentence.
-    if measured and measured not in change.title and measured.count(":") < 2:
+    is_a_sentence = (
+        measured and is_quotable(measured) and ": " not in measured and not cues(measured) & _CANNOT_STAND_ALONE
+    )
+    if measured and is_a_sentence and measured not in change.title:
         return measured
     best = best_sentence(change, title, _shipped_weights())
     return best.text if best and best.score >= LEAST_SCORE else None

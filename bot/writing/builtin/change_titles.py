@@ -14,7 +14,7 @@ from bot.text.titles import read_title, spelling
 from bot.writing.narrative import Cite, Sentence, Span, ToldHighlight
 from bot.writing.spans import Parts, capitalised, counted, marked, quotation, sentence, series, shortened
 
-LONGEST_TITLE = 160
+LONGEST_TITLE = 200
 _FEWEST_CHANGELOG_WORDS = 4
 _FEWEST_NEW_WORDS = 4
 _LONGEST_NAME = 40
@@ -91,12 +91,13 @@ def as_data(items: Sequence[WorkItem]) -> ToldHighlight:
 
 
 def reason_of(item: WorkItem) -> str | None:
-    """What someone gave with `/digest why`, or else the author's sentence, if it says more than the title."""
+    """What someone gave with `/digest why`, or else the author's sentence, where no changelog line says as much."""
     main = item.visible[0]
     if main.why is not None:
         return main.why or None
     quote = main.facts.quote
-    return quote if quote and _adds_to(wording(item).text, quote) else None
+    words = wording(item).text
+    return quote if quote and spelling(words) in spelling(main.headline.text) and _adds_to(words, quote) else None
 
 
 def line_of_work(theme: Theme) -> Sentence:

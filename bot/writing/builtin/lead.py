@@ -31,23 +31,22 @@ def _released(digest: Digest) -> Iterator[Sentence]:
     if not tagged:
         return
     made = without_companions(tagged)
-    noun = "prerelease" if tagged[0].prerelease else "release"
+    kind = "prerelease" if tagged[0].prerelease else "release"
 
-    def dated(release: Release) -> Parts:
+    def dated(release: Release, verb: str = "") -> Parts:
         day = release.published_at.astimezone(digest.zone)
-        return [*strong(release_names(digest, [release])), Span(f" on {day.day} {day:%B}")]
+        return [*strong(release_names(digest, [release])), Span(f"{verb} on {day.day} {day:%B}")]
 
-    if len(tagged) == 1 or len(made) == 1:
-        *name, day = dated(made[0])
-        yield sentence("The prerelease " if tagged[0].prerelease else "", *name, " was released", day, ".")
-    elif len(tagged) <= MOST_NAMED:
-        yield sentence(f"{counted(len(tagged), noun)} came out: ", *series(list(map(dated, tagged))), ".")
+    if len(made) <= MOST_NAMED:
+        told = [dated(made[0], " was released"), *map(dated, made[1:])]
+        yield sentence("The prerelease " if tagged[0].prerelease else "", *series(told), ".")
     else:
-        first = chief(tagged)
-        own = [each for each in tagged if _line_of(each) == _line_of(first)]
+        own = [each for each in tagged if _line_of(each) == _line_of(chief(made))]
         own.sort(key=lambda each: (_version(each), each.published_at))
         named = dict.fromkeys([*list(filter(opens_a_series, own))[-1:], own[-1]])
-        yield sentence(f"{counted(len(tagged), noun)} came out, among them ", *series(list(map(dated, named))), ".")
+        # Where several tags make one release, any count would differ from that of the figures.
+        amount = counted(len(made), kind) if len(made) == len(tagged) else f"Several {kind}s"
+        yield sentence(f"{amount} came out, among them ", *series(list(map(dated, named))), ".")
     for release in made:
         for guide in (guide for guide in release.guides if guide.about == "features"):
             pages = Span(f"{guide.pages} pages of release notes", release=release, path=guide.path)
@@ -78,19 +77,11 @@ def _to_do(digest: Digest) -> Iterator[Sentence]:
                 Span("Security fixes were released." if fixes[1:] else "A security fix was released.", "strong"),
                 basis=basis,
             )
-    breaks = [each for each in digest.upgrade_notes if each.level in ("breaking", "removal")]
-    breaking = without_companions([each for each in digest.releases if each in made and _carries(each, breaks)])
-    if breaking:
-        subject = release_names(digest, breaking) if len(breaking) <= MOST_NAMED else [Span("Several")]
-        if len(without_companions(list(made))) == 1 and not fixes:
-            subject = [Span("It")]
-        yield sentence(
-            *subject, " have " if breaking[1:] else " has ", Span("breaking changes or removals", "strong"), "."
-        )
-
-
-def _carries(release: Release, notices: Sequence[Notice]) -> bool:
-    return any(release in (notice.releases or ()) for notice in notices)
+    noted = {each for notice in digest.upgrade_notes if notice.level != "deprecation" for each in notice.releases or ()}
+    if breaking := without_companions([each for each in digest.releases if each in made & noted]):
+        is_only_one = len(without_companions([each for each in digest.releases if each in made])) == 1
+        names = release_names(digest, breaking) if len(breaking) <= MOST_NAMED and not is_only_one else []
+        yield sentence(Span("Read the upgrade notes", "strong"), " for " if names else " below", *names, ".")
 
 
 def _with_every_fix(digest: Digest, fixes: Sequence[Notice]) -> list[Release]:

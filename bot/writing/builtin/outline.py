@@ -1,14 +1,15 @@
 """The writer that needs no model. It makes an index of what the record proves, in its authors' own words."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import timedelta
 
 from bot.analysis.digest import ChangelogLine, Digest, WorkItem
-from bot.analysis.rank.highlights import LEADING_HEADING, is_news, lines_of_work
+from bot.analysis.rank.highlights import LEADING_HEADING, NEWS_HEADING, is_news, lines_of_work
 from bot.config.digest_yml import Style
 from bot.domain.period import Period
+from bot.text.lexicon import stems
 from bot.writing.builtin.change_titles import (
     LONGEST_TITLE,
     as_a_line,
@@ -34,6 +35,7 @@ from bot.writing.narrative import Narrative, Section, Sentence
 from bot.writing.spans import sentence, word_count
 
 _FEWEST_HIGHLIGHTS = 3
+_ALWAYS_ROOM_FOR = 5
 _SLIGHTEST = 0.2
 _SLIGHTEST_EARLIER = 0.5
 _BEING_RELEASED = 0.1
@@ -58,7 +60,7 @@ class Limits:
 
 _LIMITS: dict[Style, Limits] = {
     "brief": Limits(security_notes=3, upgrade_notes=4, highlights=3, per_theme=0, words=0),
-    "standard": Limits(security_notes=6, upgrade_notes=7, highlights=12, per_theme=5, words=320),
+    "standard": Limits(security_notes=6, upgrade_notes=7, highlights=12, per_theme=5, words=360),
     "detailed": Limits(security_notes=12, upgrade_notes=25, highlights=50, per_theme=12, words=1200),
 }
 
@@ -86,9 +88,11 @@ def write(digest: Digest, style: Style = "standard") -> Narrative:
     told = {id_ for line in lasting for id_ in line.cited}
     themes = list(_configured_themes(digest, news, limits))
     told |= {id_ for section in themes for line in section.sentences for id_ in line.cited}
-    room = limits.words - word_count([*lead, *lasting, *(line for each in notes for line in each.sentences)])
-    chosen = _choose(digest, [item for item in news if item.visible[0].id not in told], limits.highlights, room)
-    sections = [*notes, Section("highlights", "Highlights", lasting), *_highlights(digest, chosen), *themes]
+    announced = _announced(digest)[: limits.highlights // 2]
+    said = [*lead, *lasting, *map(_announcement, announced), *(line for each in notes for line in each.sentences)]
+    rest = [item for item in news if item.visible[0].id not in told and not _is_announced(item, announced)]
+    chosen = _choose(digest, rest, limits.highlights - len(announced), limits.words - word_count(said))
+    sections = [*notes, Section("highlights", "Highlights", lasting), *_highlights(digest, announced, chosen), *themes]
     return Narrative(
         tuple(lead),
         tuple(section for section in sections if section.sentences),
@@ -150,27 +154,26 @@ def _choose(digest: Digest, news: Sequence[WorkItem], count: int, words: int) ->
     weighty = [item for item in news if item.importance >= _SLIGHTEST or item.kind == "revert"]
     felt = [item for item in weighty if item.for_users or item.kind == "revert" or digest.scope.person]
     spare = [item for item in news[:_MOST_CONSIDERED] if item not in felt[:_FEWEST_HIGHLIGHTS]]
-    lines: dict[tuple[str, Releases], _Line] = {}
+    lines: dict[str, _Line] = {}
+    by_area: Counter[tuple[str, ...]] = Counter()
     for item in [*felt[:_MOST_CONSIDERED], *spare[: max(0, _FEWEST_HIGHLIGHTS - len(felt))]]:
         said = wording(item)
-        key = said.text.casefold(), item.visible[0].releases
-        if key in lines:
-            if said.tags and wording(lines[key][0]).tags:
-                lines[key].append(item)
-        elif len(lines) < count:
+        if alike := lines.get(said.text.casefold()):
+            if said.tags and wording(alike[0]).tags and item.visible[0].releases == alike[0].visible[0].releases:
+                alike.append(item)
+        elif len(lines) < count and not (said.tags and by_area[said.tags] > count // 3):
             words -= word_count([work_line([item], digest)])
-            if words >= 0 or len(lines) < _FEWEST_HIGHLIGHTS:
-                lines[key] = [item]
+            if words >= 0 or len(lines) < _ALWAYS_ROOM_FOR:
+                lines[said.text.casefold()] = [item]
+                by_area[said.tags] += 1
     return list(lines.values())
 
 
-def _highlights(digest: Digest, chosen: Sequence[_Line]) -> Iterator[Section]:
+def _highlights(digest: Digest, announced: Sequence[ChangelogLine], chosen: Sequence[_Line]) -> Iterator[Section]:
     """Released work, then work that is only merged, each under one label."""
     by_release: defaultdict[Releases, list[Sentence]] = defaultdict(list)
-    for line in _announced(digest):
-        words = line_words(line)
-        text = ": ".join([*words.tags[-1:], words.text])
-        by_release[line.releases[:1]].append(sentence(*as_a_line(text), "."))
+    for line in announced:
+        by_release[None if is_of_one_release(digest) else line.releases[:1]].append(_announcement(line))
     for items in sorted(chosen, key=lambda items: items[0].kind != "feature"):
         releases = None if is_of_one_release(digest) else items[0].visible[0].releases
         by_release[releases and tuple(without_companions(releases)[:1])].append(work_line(items, digest))
@@ -179,25 +182,43 @@ def _highlights(digest: Digest, chosen: Sequence[_Line]) -> Iterator[Section]:
     waiting = [each for each in ordered if each is not None and each not in out]
     groups: list[tuple[Sequence[Releases], str | None]] = [([each], None) for each in out]
     if len(out) > _MOST_TOLD_APART:
-        groups = [(out, f"Released in {digest.period.name}:")]
+        fullest = max(out, key=lambda each: len(by_release[each]))
+        apart = [fullest] if opens_a_series(fullest[0]) and len(by_release[fullest]) >= _FEWEST_HIGHLIGHTS else []
+        label = f"{'Also released' if apart else 'Released'} in {digest.period.name}:"
+        groups = [(apart, None), ([each for each in out if each not in apart], label)]
     groups += [(waiting, "Merged for a later release:" if waiting[1:] else None), ([None], None)]
     is_first = True
     for keys, shared_label in groups:
         if lines := tuple(line for key in keys for line in by_release.get(key, ())):
-            label = sentence(shared_label) if shared_label else release_label(digest, keys[0], is_first=is_first)
-            yield Section("highlights", "Highlights", lines, label)
+            shown = sentence(shared_label) if shared_label else release_label(digest, keys[0], is_first=is_first)
+            yield Section("highlights", "Highlights", lines, shown)
             is_first = False
 
 
 def _announced(digest: Digest) -> list[ChangelogLine]:
-    """What the notes of the period's releases lead with, where that is about no single change."""
+    """The news in the notes of the period's major and minor releases that is tied to no one change, the best first."""
+    great = set(filter(opens_a_series, digest.releases))
     lines = [
         line
         for line in digest.changelog
-        if not line.entry and line.releases and not line.releases[0].prerelease and line.releases[0] in digest.releases
-        if LEADING_HEADING.search(line.heading) and len(line.title) <= LONGEST_TITLE
+        if not line.entry and great.intersection(line.releases[:1]) and len(line.title) <= LONGEST_TITLE
+        if NEWS_HEADING.search(line.heading)
+        and line not in (each.line for each in (*digest.security, *digest.upgrade_notes))
     ]
-    return [] if is_of_one_release(digest) else lines[:MOST_NAMED]
+    tied = sum(bool(line.entry and great.intersection(line.releases)) for line in digest.changelog)
+    leading = [line for line in lines if LEADING_HEADING.search(line.heading)]
+    return leading or (lines if len(lines) > tied else [])
+
+
+def _announcement(line: ChangelogLine) -> Sentence:
+    words = line_words(line)
+    return sentence(*as_a_line(": ".join([*words.tags[-1:], words.text])), ".")
+
+
+def _is_announced(item: WorkItem, lines: Sequence[ChangelogLine]) -> bool:
+    """Whether one of these probably tells of it already."""
+    own = stems(item.visible[0].headline.text)
+    return any(2 * len(own & stems(line.title)) > len(own) for line in lines)
 
 
 def _configured_themes(digest: Digest, news: Sequence[WorkItem], limits: Limits) -> Iterator[Section]:
