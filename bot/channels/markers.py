@@ -3,23 +3,26 @@
 import hashlib
 import re
 from collections.abc import Callable, Collection
+from typing import Literal
 
+Tag = Literal["whole", "writer"]
+"""A post is `whole` if it hides no change. A reply has `writer` if it answers someone with write access."""
 ROOM = 200
 """Characters to leave free in a body."""
 _START = "<!-- digestbot:1 "
 _MARKER = re.compile(r"<!-- digestbot:1 (\S+) ([0-9a-f]{12}) -->")
 _LONGEST_BODY = 65_536
-_SOURCES = re.compile(r"\r?\n<!-- digestbot:sources ((?:[0-9]{1,19},)*[0-9]{1,19})( whole)? -->")
+_SOURCES = re.compile(r"\r?\n<!-- digestbot:sources ((?:[0-9]{1,19},)*[0-9]{1,19})(?: (\w+))? -->")
 _SENT_TO = re.compile(r"\n<!-- digestbot:sent ([\w,]+) -->")
 
 
-def mark(text: str, key: str, sources: Collection[int] = (), *, whole: bool = False) -> str:
+def mark(text: str, key: str, sources: Collection[int] = (), tag: Tag | None = None) -> str:
     """A second line, where it fits, tells what a database may forget.
 
-    `sources` are the ids of the repositories that the text draws on, and `whole` says that no change is hidden.
+    `sources` are the ids of the repositories that the text draws on.
     """
     marked = f"{text.strip()}\n\n<!-- digestbot:1 {key} {checksum(text)} -->"
-    longer = f"{marked}\n<!-- digestbot:sources {','.join(map(str, sorted(sources)))}{' whole' * whole} -->"
+    longer = f"{marked}\n<!-- digestbot:sources {','.join(map(str, sorted(sources)))}{f' {tag}' if tag else ''} -->"
     return longer if sources and len(longer.encode("utf-16-le", "surrogatepass")) // 2 <= _LONGEST_BODY else marked
 
 
@@ -35,9 +38,9 @@ def sources_of(body: str) -> set[int]:
     return set(map(int, line[1].split(","))) if line else set()
 
 
-def is_whole(body: str) -> bool:
+def has_tag(body: str, tag: Tag) -> bool:
     line = _SOURCES.search(body.rpartition(_START)[2])
-    return bool(line and line[2])
+    return bool(line and line[2] == tag)
 
 
 def key_of(body: str) -> str | None:

@@ -32,6 +32,7 @@ class Request:
 class Reply:
     key: str
     to: Comment
+    role: Role | None
     text: str | None
     """None once it is sent, or cannot be."""
     sources: list[int]
@@ -89,9 +90,17 @@ def add_reply(connection: Connection, request: str, post: str, text: str, source
 
 
 def replies_to(connection: Connection, post: str) -> list[Reply]:
-    query = select(replies, requests.c.comment).join(requests).where(replies.c.post == post)
+    query = select(replies, requests.c.comment, requests.c.role).join(requests).where(replies.c.post == post)
     found = [
-        Reply(row.key, _COMMENT.validate_python(row.comment), row.text, row.sources, row.attempted, row.remote_id)
+        Reply(
+            row.key,
+            _COMMENT.validate_python(row.comment),
+            row.role,
+            row.text,
+            row.sources,
+            row.attempted,
+            row.remote_id,
+        )
         for row in connection.execute(query)
     ]
     return sorted(found, key=lambda reply: (reply.to.written_at, reply.to.id))

@@ -217,8 +217,10 @@ async def _send(
         return remote_id
     if not reply.attempted and not await deployment.db.write(comment_requests.claim_reply, reply.key):
         raise Outdated
+    assert target.place
+    body = markers.mark(text, reply.key, {target.place.id, *sources}, "writer" if reply.role == "writer" else None)
     try:
-        remote_id = await board.reply(thread, reply.to, markers.mark(text, reply.key, () if target.repo else sources))
+        remote_id = await board.reply(thread, reply.to, body)
     except Wait:
         await deployment.db.write(comment_requests.change_reply, reply.key, attempted=False)
         raise

@@ -1,6 +1,6 @@
 """Carrying out again the choices that a post's comments hold, without replying. Doing so twice changes nothing."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 
@@ -13,6 +13,7 @@ from bot.app.commands.parse import commands_in
 from bot.app.publish.destination import Target, found_target
 from bot.app.runtime import Runtime
 from bot.app.session import Session
+from bot.channels import markers
 from bot.config.digest_yml import Config
 from bot.domain.github_records import Comment
 from bot.domain.tag_range import TagRange
@@ -25,23 +26,31 @@ from bot.text.erased_names import STAND_IN
 
 
 async def requests_among(
-    runtime: Runtime, session: Session, target: Target, comments: Sequence[Comment], known: Sequence[Request] = ()
+    runtime: Runtime,
+    session: Session,
+    target: Target,
+    comments: Sequence[Comment],
+    replies: Collection[str],
+    known: Sequence[Request] = (),
 ) -> list[Request]:
-    """The comments that hold a choice, oldest first, each with its author's role as GitHub gives it now.
+    """The comments that hold a choice, oldest first, each with its author's role.
 
-    A `known` request keeps the role that its author had then, and counts even if its comment is gone.
+    One of our `replies` may show that the author had write access then; otherwise GitHub is asked whether they have it
+    now. A `known` request keeps its role, and counts even if its comment is gone.
     """
     assert target.place
     erased = await runtime.db.read(people.erased_keys)
     requests = {each.key: each for each in known}
+    by_writers = {markers.key_of(body) for body in replies if markers.has_tag(body, "writer")}
     writers: dict[str, bool] = {}
     for comment in comments:
         key = comment_requests.key_of(comment)
         if key in requests or account_key(comment.user_id) in erased or not await _choices_in(runtime, comment):
             continue
-        if comment.login not in writers:
+        if key not in by_writers and comment.login not in writers:
             writers[comment.login] = await can_write(session.client, target.place.name, comment.login)
-        requests[key] = Request(key, comment, role_of(comment, target.post.person, can_write=writers[comment.login]))
+        is_writer = key in by_writers or writers[comment.login]
+        requests[key] = Request(key, comment, role_of(comment, target.post.person, can_write=is_writer))
     return sorted(requests.values(), key=lambda each: (each.comment.written_at, each.comment.id))
 
 

@@ -173,8 +173,11 @@ class _Finder:
             if own
         ]
         if target:
-            may_hide = markers.is_untouched(thread.body) and not (post or is_withdrawn or markers.is_whole(thread.body))
-            await self._replay(target, thread, comments, await self._listed(key, pages) if may_hide else None)
+            may_hide = markers.is_untouched(thread.body) and not (
+                post or is_withdrawn or markers.has_tag(thread.body, "whole")
+            )
+            listed = await self._listed(key, pages) if may_hide else None
+            await self._replay(target, thread, comments, [body for _, body in ours], listed)
             if is_withdrawn and not post:
                 await db.write(preferences.choose, self.installed.id, key, "withdrawn", True, self.runtime.now())
         # A post that is written from the record loses the name that way, and a withdrawal must not be written over.
@@ -184,7 +187,9 @@ class _Finder:
         if found:
             await db.write(_save, self.place, found, self.runtime.now())
 
-    async def _replay(self, target: Target, thread: Thread, comments: Sequence[Comment], listed: Listed | None) -> None:
+    async def _replay(
+        self, target: Target, thread: Thread, comments: Sequence[Comment], replies: Sequence[str], listed: Listed | None
+    ) -> None:
         """Comments that were answered are carried out again only if their corrections may have been deleted since."""
         db = self.runtime.db
         stored = await db.read(comment_requests.on_thread, thread.node_id, "new", "accepted", "answered")
@@ -193,7 +198,7 @@ class _Finder:
         if is_anew := not self.place.searched_at:
             unhandled = list(comments)
         known = [each for each in stored if each.role and is_anew]
-        requests = await requests_among(self.runtime, self.session, target, unhandled, known)
+        requests = await requests_among(self.runtime, self.session, target, unhandled, replies, known)
         correcting = [
             Request(each.key, replace(each.comment, body=self._unnamed_command(each.comment.body)), each.role)
             for each in await replay(self.runtime, self.session, target, requests, None)

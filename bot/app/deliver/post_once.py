@@ -48,7 +48,9 @@ class Delivery:
         return await self.session.board(self.place, self.medium)
 
     def marked(self, text: str, sources: Collection[int]) -> str:
-        return markers.mark(text, self.post.key, () if self.post.scope == "notice" else sources, whole=self.is_whole)
+        return markers.mark(
+            text, self.post.key, () if self.post.scope == "notice" else sources, "whole" if self.is_whole else None
+        )
 
     async def fetch(self, thread: Thread) -> Thread:
         """Raises Gone."""

@@ -74,6 +74,18 @@ async def test_an_adopted_post_shows_no_more_than_it_did_though_the_command_is_g
 
 
 @once
+async def test_the_corrections_of_a_writer_who_has_left_still_count(scene):
+    api = scene.api()
+    await scene.install()
+    post = api.post()
+    await scene.say(post, "/digest retitle #2 Mend searching\n/digest note A calm month.")
+    api.grant("alice", "read")
+    assert "needs write access" in await scene.say(post, "/digest note I have left.")
+    await reinstall(scene)
+    assert "calm" in text(post) and "Mend searching" in text(post) and "crash" not in text(post)
+
+
+@once
 async def test_a_hide_under_a_quarter_holds_for_its_month_though_the_quarter_is_not_on_record(scene):
     api = scene.api()
     await scene.install(schedule=["quarterly"])
