@@ -43,6 +43,7 @@ class Correction:
     moved_to: Place | None = None
     hidden: bool = False
     highlighted: bool = False
+    grouped: bool = False
 
 
 UNRELATED = Relations()

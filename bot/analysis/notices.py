@@ -67,8 +67,7 @@ def _follows(later: Release, prerelease: Release) -> bool:
 def _merged(stated: Sequence[Notice], own: Sequence[Notice]) -> tuple[Notice, ...]:
     """Each advisory and each change once. What a release's notes say goes before what a change says of itself."""
     listed = [notice for notice in stated if _is_listed(notice)]
-    # Where such notes do not say which change they mean, a change's own note would repeat one of them.
-    settled = {release for notice in listed if not notice.entries for release in notice.releases or ()}
+    uncited = [notice for notice in listed if not notice.entries]
     kept: list[Notice] = []
     by_advisory: dict[str, int] = {}
     told: dict[Entry, Notice] = {}
@@ -81,11 +80,20 @@ def _merged(stated: Sequence[Notice], own: Sequence[Notice]) -> tuple[Notice, ..
             continue
         if entry in told and (not notice.line or _is_listed(told[entry]) != _is_listed(notice)):
             continue
-        if _is_listed(notice) or (entry and entry.moved_to) or settled.isdisjoint(notice.releases or ()):
+        if _is_listed(notice) or (entry and entry.moved_to) or not any(_may_repeat(notice, each) for each in uncited):
             by_advisory |= dict.fromkeys(notice.advisories, len(kept))
             told |= dict.fromkeys(notice.entries, notice)
             kept.append(notice)
     return tuple(sorted(kept, key=_gravity))
+
+
+def _may_repeat(own: Notice, listed: Notice) -> bool:
+    """Whether a change's own note may be that one of its release's, which does not say what change it means."""
+    if not (listed.line and own.entries and {*(own.releases or ())} & {*(listed.releases or ())}):
+        return False
+    words = stems(own.line.title if own.line else own.entries[0].headline.text)
+    is_alike = 3 * len(words & stems(listed.line.text)) > len(words)
+    return is_alike or (own.level == "vulnerability" and not (own.advisories and listed.advisories))
 
 
 def _is_listed(notice: Notice) -> bool:

@@ -139,7 +139,12 @@ class Records:
         related = filter(None, (entry.change, *relations.undoes, relations.restores, relations.copy_of))
         is_hidden = any(change.id in said.hidden for change in related)
         correction = Correction(
-            said.titles.get(id_), said.reasons.get(id_), said.kinds.get(id_), is_hidden, id_ in said.highlighted
+            said.titles.get(id_),
+            said.reasons.get(id_),
+            said.kinds.get(id_),
+            is_hidden,
+            id_ in said.highlighted,
+            any(id_ in group for group in said.groups),
         )
         if author := said.credits.get(id_):
             coauthors = tuple(person for person in entry.coauthors if person != author)

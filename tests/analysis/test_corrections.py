@@ -48,7 +48,7 @@ def test_why_gives_a_reason_or_removes_the_quoted_one():
 
 def test_move_puts_a_change_before_an_upgrade_or_takes_it_out():
     moved = digest_of(CHANGES, kinds={"acme/api#4": "breaking", "acme/api#6": "feature"})
-    assert sections_of(moved)["Breaking changes"] == ["Close files."]
+    assert sections_of(moved)["Before you upgrade"] == ["Close files."]
     assert moved.totals.fixes == 1
 
 

@@ -35,7 +35,7 @@ def warnings(repo):
 def test_without_tags_nothing_is_said_of_releases(repo):
     repo.commit("feat!: rename the pool (#1)", date="2025-09-02")
     assert released(repo) == {1: None}
-    assert warnings(repo) == {None: ["Rename the pool"]}
+    assert warnings(repo) == {None: ["Rename the pool."]}
 
 
 def test_a_package_that_is_always_tagged_with_the_project_is_a_part_of_it(repo):
@@ -77,10 +77,10 @@ def test_a_release_warns_of_its_breaking_changes_whenever_they_were_merged(repo)
     notes = "# Changelog\n\n## 2.0.0\n\n### Breaking changes\n\n- `empty` no longer fills with zeros.\n"
     repo.commit("Release 2.0.0 (#3)", {"CHANGELOG.md": notes}, date="2025-09-02")
     repo.tag("v2.0.0")
-    repo.commit("Drop Python 3.10 (#4)")
+    repo.commit("build!: drop Python 3.10 (#4)")
     assert warnings(repo) == {
-        "In v2.0.0:": ["empty no longer fills with zeros", "Rename the pool"],
-        "Not released yet:": ["Drop Python 3.10"],
+        "Released in v2.0.0:": ["empty no longer fills with zeros.", "Rename the pool."],
+        "Merged, not released yet:": ["Drop Python 3.10."],
     }
 
 
@@ -94,8 +94,8 @@ def test_a_release_warns_of_its_breaking_changes_whenever_they_were_merged(repo)
 )
 def test_a_line_that_a_change_wrote_says_what_its_title_does_not(repo, path, text):
     repo.commit("Update the pins (#1)", {path: text, "setup.cfg": "a\n"}, date="2025-09-02")
-    [[line]] = warnings(repo).values()
-    assert line.endswith("Python 3.11 is now the minimum version")
+    narrative = write(build_digest(Scope("repository", "acme/api"), MONTH, [history_of(repo)], Config()))
+    assert "Python 3.11 is now the minimum version" in narrative.sections[0].sentences[0].text
     assert "minimum version" in history_of(repo).changes[-1].changelog_lines[0]
 
 
@@ -108,8 +108,8 @@ def test_an_entry_keeps_its_members_and_its_paragraphs(repo):
     repo.tag("v1.0.0")
     repo.commit("Release 2.0.0 (#3)", {"CHANGELOG.md": notes}, date="2025-09-02")
     repo.tag("v2.0.0")
-    assert warnings(repo)["In v2.0.0:"] == [
-        "These options are gone: --old; --older",
+    assert warnings(repo)["Released in v2.0.0:"] == [
+        "These options are gone: --old; --older.",
         "Require --clear to remove a folder. “You can opt out by setting CLEAR=1.”",
     ]
 

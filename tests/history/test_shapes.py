@@ -157,7 +157,7 @@ async def test_an_advisorys_merge_has_the_works_own_title(repo, september):
     assert [(entry.title, entry.change.advisory_merge) for entry in (await september()).entries] == [
         ("Escape the redirect", True),
         ("Check the token's audience", True),
-        ("Security fix", True),
+        ("Fix in `part5.py`", True),
     ]
 
 

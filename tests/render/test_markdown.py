@@ -87,7 +87,7 @@ def test_every_change_is_linked_in_every_style():
         assert wanted <= set(render(body_of(digest_of(changes), style)).links)
 
 
-def test_an_organisation_leads_with_the_work_and_links_to_the_other_posts():
+def test_an_organisation_tells_the_work_and_links_to_the_other_posts():
     body = body_of(
         digest_of(ORGANISATION),
         home="acme/hub",
@@ -95,7 +95,7 @@ def test_an_organisation_leads_with_the_work_and_links_to_the_other_posts():
         contributor_posts={TWO.key: "https://github.com/acme/hub/issues/6"},
     )
     page = render(body)
-    assert re.match(r"September brought (paging|a dark theme) \((api|web)#1\) and ", page.text)
+    assert re.match(r"In September, .* landed in 2 repositories. Highlights Add (paging|a dark theme)", page.text)
     assert "<details open><summary>2 repositories" in body
     assert "[acme/web](https://redirect.github.com/acme/web/issues/5): 1 change" in body
     assert "[dev2](https://redirect.github.com/acme/hub/issues/6): “Add a dark theme”" in body

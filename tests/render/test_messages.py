@@ -48,7 +48,7 @@ def test_each_form_has_the_notes_the_work_and_the_link():
     document = usual()
     message, letter = Message(slack_message(document)), received(document)
     for shown in (message.raw, part(letter, "html"), part(letter, "plain")):
-        assert shown.index("Security") < shown.index("Before you upgrade") < shown.index(POST)
+        assert shown.index("Security") < shown.index("Breaking changes") < shown.index(POST)
         assert "search_all" in shown and "https://github.com/acme/api/pull/2" in shown
     assert message.title == letter["Subject"] == "September 2025 digest: acme/api"
 

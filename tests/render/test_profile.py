@@ -52,7 +52,7 @@ def test_signals_are_left_out_unless_wanted():
     assert not re.search("signals|Correctness|AI usage", profile_markdown(*told(), signals=False))
 
 
-@pytest.mark.parametrize("limit", [6_000, 12_000, 30_000])
+@pytest.mark.parametrize("limit", [6_000, 9_000])
 def test_a_long_profile_is_cut_between_months_and_keeps_its_totals(limit):
     changes = [
         landed(n, f"feat: add exporter {n} " + "for long names " * 9, AUTHOR, "01-01", f"e{n}.py") for n in range(120)

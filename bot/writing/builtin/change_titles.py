@@ -116,10 +116,10 @@ def _title(items: Sequence[WorkItem], under: str) -> Parts:
 
 
 def _same_work(item: WorkItem) -> list[Entry]:
-    """The changes that the main one's title and release are true of. Someone who retitled an item meant all of it."""
+    """The changes that the main one's title and release are true of. A writer may say so by grouping them."""
     main, *others = item.visible
     title = spelling(without_part(main.headline.text))
-    alike = (each for each in others if main.retitled or spelling(without_part(each.headline.text)) == title)
+    alike = (each for each in others if each.correction.grouped or spelling(without_part(each.headline.text)) == title)
     return [main, *(each for each in alike if each.is_delivered and each.releases == main.releases)]
 
 

@@ -80,8 +80,8 @@ def _to_do(digest: Digest) -> Iterator[Sentence]:
     noted = {each for notice in digest.upgrade_notes if notice.level != "deprecation" for each in notice.releases or ()}
     if breaking := without_companions([each for each in digest.releases if each in made & noted]):
         is_only_one = len(without_companions([each for each in digest.releases if each in made])) == 1
-        names = release_names(digest, breaking) if len(breaking) <= MOST_NAMED and not is_only_one else []
-        yield sentence(Span("Read the upgrade notes", "strong"), " for " if names else " below", *names, ".")
+        which = release_names(digest, breaking) if len(breaking) <= MOST_NAMED and not is_only_one else []
+        yield sentence(Span("Read the upgrade notes", "strong"), " for " if which else " below", *which, ".")
 
 
 def _with_every_fix(digest: Digest, fixes: Sequence[Notice]) -> list[Release]:

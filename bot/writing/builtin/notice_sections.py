@@ -39,10 +39,12 @@ def security_section(digest: Digest, notices: Sequence[Notice]) -> Iterator[Sect
 
 def upgrade_sections(digest: Digest, notices: Sequence[Notice], *, guides: bool = False) -> Iterator[Section]:
     """One for each release, then one for what is only merged. Without releases, nobody is told to upgrade."""
-    is_for_upgraders = digest.releasing and not digest.scope.person
-    heading = "Before you upgrade" if is_for_upgraders else "Breaking changes and deprecations"
-    if not is_for_upgraders and all(notice.level != "deprecation" for notice in notices):
-        heading = "Breaking changes"
+    heading = "Before you upgrade"
+    # Upgrade notes that maintainers wrote themselves show that there are people who upgrade, also without tags.
+    has_upgraders = digest.releasing or any(each.line or each.entries[0].moved_to for each in digest.upgrade_notes)
+    if digest.scope.person or not has_upgraders:
+        is_all_breaking = all(notice.level in ("breaking", "removal") for notice in digest.upgrade_notes)
+        heading = "Breaking changes" if is_all_breaking else "Changes that affect users"
     groups: defaultdict[tuple[str, Releases], list[Sentence]] = defaultdict(list)
     for notice in notices:
         line = sentence(*_title(notice), _cite(notice), ".", *_quotation(notice))

@@ -79,13 +79,13 @@ async def test_a_post_follows_a_new_tag_and_an_edited_release(bot, api):
     api.merge("feat!: rename the queue", at="2025-09-12")
     await bot.install()
     post = api.post("September")
-    assert "Not released yet" in post.body
+    assert "not released yet" in post.body
 
     bot.github.clock.advance(minutes=5)
     api.tag("v2.0.0")
     release.edit("## Breaking changes\n\n- Timeouts are now in seconds\n")
     await bot.settle()
-    assert "Not released yet" not in post.body
+    assert "not released yet" not in post.body
     assert "v2.0.0" in text(post)
     assert "Timeouts are now in seconds" in text(post)
 

@@ -171,7 +171,7 @@ def test_the_feed_is_atom_whatever_titles_hold(tmp_path):
     assert entries[0].findtext(f"{ATOM}title") == "November 2025 digest: acme/api"
     assert entries[0].findtext(f"{ATOM}updated") == "2025-11-02T02:00:00+00:00"
     assert entries[0].find(f"{ATOM}link").get("href") == "https://acme.example/digest/months/2025-11.html"
-    assert "<b>bold</b>" in entries[0].findtext(f"{ATOM}summary")
+    assert entries[0].findtext(f"{ATOM}summary") == "In November, 1 change landed."
     assert "&lt;b&gt;bold" in entries[0].findtext(f"{ATOM}content")
     assert entries[0].findtext(f"{ATOM}content").startswith("<p>")
 

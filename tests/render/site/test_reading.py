@@ -146,7 +146,7 @@ _LEFT_EDGE = """(element, word) => {
 async def test_right_to_left_words_keep_their_place_in_a_sentence(site, page, pattern):
     await visit(page, site, pattern)
     await page.add_style_tag(content="* { white-space: nowrap !important; }")
-    told = page.locator(".lead, .told li", has_text="API").first
+    told = page.locator(".lead, .told li", has_text="חדש").first
     edges = [await told.evaluate(_LEFT_EDGE, word) for word in ("חדש", "API", "הוספת", "#70")]
     assert edges == sorted(edges)
     await expect(told.locator("bdi", has_text="API")).to_have_text(HEBREW_TITLE)
