@@ -17,7 +17,7 @@ from bot.code_version import code_version
 from bot.domain.change import Change, Person
 from bot.domain.facts import Facts
 from bot.store import analyses
-from bot.store.changes import LeanRow, to_change
+from bot.store.changes import LeanRow, files_in, to_change
 
 Detail = Literal["facts", "files", "all"]
 """How much of each change to load. A month end of a large organisation has no room for descriptions."""
@@ -50,7 +50,7 @@ def load_records(
 ) -> list[Record]:
     made = analyse_outdated(connection, origins, rows)
     current = [made.get(row.id, row) for row in rows]
-    texts = analyses.texts_of(connection, (row for row in current if detail != "facts" or not row.analysis))
+    texts = analyses.texts_of(connection, (row.id for row in current if detail != "facts" or not row.analysis))
     records = []
     for row in current:
         details, facts = _DECODER.decode(row.analysis) if row.analysis else ({}, None)
@@ -61,12 +61,27 @@ def load_records(
     return records
 
 
+def with_whole_stacks(
+    connection: Connection, changes: Sequence[Change], ids: Mapping[str, tuple[int, str]]
+) -> list[Change]:
+    """A pull request holds those that were merged into its branch, so its facts are made anew without their lines."""
+    hosts = {change.part_of for change in changes if change.part_of}
+    stacked = {ids[change.id] for change in changes if change.part_of or change.number in hosts}
+    whole = {id_: texts.parsed() for id_, texts in analyses.texts_of(connection, stacked).items()}
+    return [
+        replace(change, body=details["body"], files=files_in(details), facts=None)
+        if (details := whole.get(ids[change.id]))
+        else change
+        for change in changes
+    ]
+
+
 def analyse_outdated(
     connection: Connection, origins: Mapping[int, Origin], rows: Sequence[LeanRow]
 ) -> dict[tuple[int, str], LeanRow]:
     """Returns the rows that it had to analyse, as they are now stored."""
     outdated = [row for row in rows if row.analysis_version != _version(row, origins[row.id[0]])]
-    texts = analyses.texts_of(connection, outdated)
+    texts = analyses.texts_of(connection, (row.id for row in outdated))
     made: dict[tuple[int, str], LeanRow] = {}
     for start in range(0, len(outdated), _SAVED_AT_ONCE):
         some = [

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 
 from sqlalchemy import Connection
 
-from bot.app.change_loader import Detail, Record, load_records
+from bot.app.change_loader import Detail, Record, load_records, with_whole_stacks
 from bot.app.installation_config import InstallationConfig
 from bot.domain.change import Change, ClosedIssue, Person, Release
 from bot.store import change_queries, changes, commits, people, releases, repositories
@@ -86,6 +86,7 @@ def visible_work(
             found[repo.id].append(change)
             keys[change.id] = record.row.id
     for own in found.values():
+        own[:] = with_whole_stacks(connection, own, keys)
         own.sort(key=lambda change: (change.landed_at, change.number or 0, keys[change.id]))
     tags = {id_: {tag for change in found[id_] for tag in change.released_in or ()} for id_ in repos}
     return VisibleWork(repos, found, keys, linked, releases.with_notes(connection, repos, span, tags), readings)

@@ -30,9 +30,9 @@ class Texts(NamedTuple):
         return details
 
 
-def texts_of(connection: Connection, rows: Iterable[LeanRow]) -> dict[tuple[int, str], Texts]:
+def texts_of(connection: Connection, ids: Iterable[tuple[int, str]]) -> dict[tuple[int, str], Texts]:
     keys = defaultdict(list)
-    for repo_id, key in (row.id for row in rows):
+    for repo_id, key in ids:
         keys[repo_id].append(key)
     return {
         (repo_id, key): Texts(*texts)

@@ -231,9 +231,8 @@ def to_change(
     details: Mapping[str, Any],
     repository: str,
     persons: Mapping[str, Person],
-    kind: type[Change] = Change,
 ) -> Change:
-    return kind(
+    return Change(
         repository=repository,
         number=row.number,
         sha=row.sha,

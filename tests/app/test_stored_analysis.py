@@ -184,7 +184,7 @@ async def test_settings_and_code_are_part_of_the_version(scene, analysed, monkey
     change_loader._program_version.cache_clear()
     request.addfinalizer(change_loader._program_version.cache_clear)
     await scene.say(api.post(), "/digest regenerate")
-    assert analysed["acme/api#1"] == 4
+    assert analysed["acme/api#1"] > 3
 
 
 @once

@@ -12,7 +12,7 @@ from bot.domain.facts import Headline
 from bot.text import lexicon
 from bot.text.titles import read_title, spelling
 from bot.writing.narrative import Cite, Sentence, Span, ToldHighlight
-from bot.writing.spans import Parts, capitalised, counted, marked, quotation, sentence, series, shortened
+from bot.writing.spans import Parts, capitalised, counted, marked, quotation, sentence, series, shortened, strong
 
 LONGEST_TITLE = 200
 _FEWEST_CHANGELOG_WORDS = 4
@@ -75,7 +75,9 @@ def cite(items: Iterable[WorkItem]) -> Cite:
     return Cite(tuple(entry.id for item in items for entry in _same_work(item)))
 
 
-def work_line(items: Sequence[WorkItem], digest: Digest | None = None, *, under: str = "") -> Sentence:
+def work_line(
+    items: Sequence[WorkItem], digest: Digest | None = None, *, under: str = "", in_bold: bool = False
+) -> Sentence:
     """Several `items` are one change made in several parts of the project. With a digest, it names the author."""
     main = items[0].visible[0]
     aside = _credit(digest, items) if digest else ""
@@ -83,7 +85,8 @@ def work_line(items: Sequence[WorkItem], digest: Digest | None = None, *, under:
         aside = ", since reverted"
     reason = reason_of(items[0])
     said = [Span(" "), *(typed(reason) if main.why else quotation(reason))] if reason else []
-    return sentence(*_title(items, under), cite(items), f"{aside.removesuffix('.')}.", *said)
+    title = _title(items, under)
+    return sentence(*(strong(title) if in_bold else title), cite(items), f"{aside.removesuffix('.')}.", *said)
 
 
 def as_data(items: Sequence[WorkItem]) -> ToldHighlight:

@@ -79,7 +79,7 @@ def write(digest: Digest, style: Style = "standard") -> Narrative:
     noted = {id_ for section in notes for line in section.sentences for id_ in line.cited}
     noted |= {entry.id for notice in digest.security for entry in notice.entries}
     asked = [[item] for item in digest.items if item.highlighted]
-    lead = [*(work_line(line, digest) for line in asked), *write_lead(digest)]
+    lead = [*(work_line(line, digest, in_bold=True) for line in asked), *write_lead(digest)]
     news = [item for item in _news(digest) if not item.highlighted and item.visible[0].id not in noted]
     if not (news or notes or asked):
         news = [item for item in digest.items if item.kind != "revert" and _may_be_told(item)][:1]

@@ -72,7 +72,7 @@ def _story(period: DigestSeries, drafted: Sequence[Sentence] = ()) -> Iterator[S
 def _main_work(period: DigestSeries) -> Iterator[Sentence]:
     chosen = sorted(filter(is_news, period.items), key=lambda item: -item.importance)[:_NAMED]
     if chosen:
-        yield sentence("Main work: ", *work_line(chosen[:1]).parts)
+        yield sentence("Main work: ", *work_line(chosen[:1], in_bold=True).parts)
     if chosen[1:]:
         yield sentence("Also notable: ", *series([quoted(item.visible[0], wording(item)) for item in chosen[1:]]), ".")
 
