@@ -9,38 +9,20 @@ Tag = Literal["whole", "writer"]
 """A post is `whole` if it hides no change. A reply has `writer` if it answers someone with write access."""
 ROOM = 200
 """Characters to leave free in a body."""
+_LONGEST_BODY = 65_536
 _START = "<!-- digestbot:1 "
 _MARKER = re.compile(r"<!-- digestbot:1 (\S+) ([0-9a-f]{12}) -->")
-_LONGEST_BODY = 65_536
-_SOURCES = re.compile(r"\r?\n<!-- digestbot:sources ((?:[0-9]{1,19},)*[0-9]{1,19})(?: (\w+))? -->")
+_SOURCES = re.compile(r"<!-- digestbot:sources ((?:[0-9]{1,19},)*[0-9]{1,19})(?: (\w+))? -->\s*\Z")
 _SENT_TO = re.compile(r"\n<!-- digestbot:sent ([\w,]+) -->")
 
 
 def mark(text: str, key: str, sources: Collection[int] = (), tag: Tag | None = None) -> str:
-    """A second line, where it fits, tells what a database may forget.
-
-    `sources` are the ids of the repositories that the text draws on.
-    """
-    marked = f"{text.strip()}\n\n<!-- digestbot:1 {key} {checksum(text)} -->"
-    longer = f"{marked}\n<!-- digestbot:sources {','.join(map(str, sorted(sources)))}{f' {tag}' if tag else ''} -->"
-    return longer if sources and len(longer.encode("utf-16-le", "surrogatepass")) // 2 <= _LONGEST_BODY else marked
-
-
-def reworded(body: str, reword: Callable[[str], str]) -> str:
-    """It counts as edited by hand only if it did before."""
-    text, start, rest = body.rpartition(_START)
-    new = reword(text)
-    return new + start + (rest.replace(checksum(text), checksum(new), 1) if is_untouched(body) else rest)
-
-
-def sources_of(body: str) -> set[int]:
-    line = _SOURCES.search(body.rpartition(_START)[2])
-    return set(map(int, line[1].split(","))) if line else set()
-
-
-def has_tag(body: str, tag: Tag) -> bool:
-    line = _SOURCES.search(body.rpartition(_START)[2])
-    return bool(line and line[2] == tag)
+    """Where it fits, a line above the marker keeps the tag and the ids of the repositories that the text draws on."""
+    marker = f"{_START}{key} {checksum(text)} -->"
+    facts = ",".join(map(str, sorted(sources))) + (f" {tag}" if tag else "")
+    longer = f"{text.strip()}\n\n<!-- digestbot:sources {facts} -->\n{marker}"
+    fits = len(longer.encode("utf-16-le", "surrogatepass")) // 2 <= _LONGEST_BODY
+    return longer if sources and fits else f"{text.strip()}\n\n{marker}"
 
 
 def key_of(body: str) -> str | None:
@@ -49,8 +31,26 @@ def key_of(body: str) -> str | None:
     return markers[-1][0] if markers else None
 
 
+def sources_of(body: str) -> set[int]:
+    line = _SOURCES.search(body.rpartition(_START)[0])
+    return set(map(int, line[1].split(","))) if line else set()
+
+
+def has_tag(body: str, tag: Tag) -> bool:
+    line = _SOURCES.search(body.rpartition(_START)[0])
+    return bool(line and line[2] == tag)
+
+
 def unmarked(body: str) -> str:
-    return body.rpartition("<!-- digestbot:1 ")[0].strip()
+    return _SOURCES.sub("", body.rpartition(_START)[0]).strip()
+
+
+def reworded(body: str, reword: Callable[[str], str]) -> str:
+    """It counts as edited by hand only if it did before."""
+    text = unmarked(body)
+    before, _, rest = body.partition(text) if text else (body, "", "")
+    new = reword(text)
+    return before + new + (rest.replace(checksum(text), checksum(new), 1) if is_untouched(body) else rest)
 
 
 def continuation_key(post_key: str, number: int) -> str:
@@ -70,9 +70,9 @@ def checksum_in(body: str) -> str | None:
 
 
 def is_untouched(body: str) -> bool:
-    text, start, rest = with_sent_to(body, ()).rpartition(_START)
-    marker = _MARKER.fullmatch(start + _SOURCES.sub("", rest))
-    return marker is not None and marker[2] == checksum(text)
+    _, start, rest = with_sent_to(body, ()).rpartition(_START)
+    marker = _MARKER.fullmatch(start + rest)
+    return marker is not None and marker[2] == checksum(unmarked(body))
 
 
 def sent_to(body: str) -> set[str]:

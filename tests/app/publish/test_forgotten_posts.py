@@ -3,6 +3,7 @@
 import pytest
 from sqlalchemy import delete, update
 
+from bot.channels import markers
 from bot.store import tables
 from tests.scene import AUGUST, EVERYTHING, OCTOBER, once, text
 
@@ -110,7 +111,7 @@ async def test_a_forgotten_post_that_only_counts_private_work_loses_it(scene, ma
     scene.installation.uninstall()
     await scene.bot.go_to("2026-06-01T10:00")
     if marker == "of an earlier release":
-        post.body = post.body.partition("\n<!-- digestbot:sources")[0]
+        post.body = markers.mark(markers.unmarked(post.body), markers.key_of(post.body))
     lab.set_visibility("private")
     await scene.bot.install("acme")
     assert post.title == "Withdrawn" and post.body != counting
