@@ -9,8 +9,7 @@ from bot.analysis.classify.kind_model import Features
 from bot.analysis.classify.kinds import Verdict, classify
 from bot.analysis.classify.routine_changes import routine_of
 from bot.analysis.classify.skills import lines_by_language, skill_cues
-from bot.analysis.group.backports import copy_claims
-from bot.analysis.group.reverts import quoted_title, revert_claim, says_restore
+from bot.analysis.group.reverts import copy_claims, quoted_title, revert_claim, says_restore
 from bot.analysis.group.themes import areas_of, configured_theme
 from bot.analysis.group.work_items import continued_work
 from bot.analysis.rank.importance import importance, importance_features, is_for_users

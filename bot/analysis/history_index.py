@@ -9,8 +9,15 @@ from functools import cached_property
 
 from bot.analysis.change_facts import analyse, plain_facts
 from bot.analysis.digest import UNRELATED, Entry, Relations
-from bot.analysis.group.backports import Backports
-from bot.analysis.group.reverts import Reverts, may_revert, quoted_title, revert_claim, says_restore, says_revert
+from bot.analysis.group.reverts import (
+    Backports,
+    Reverts,
+    may_revert,
+    quoted_title,
+    revert_claim,
+    says_restore,
+    says_revert,
+)
 from bot.analysis.people.credit import Credit, credit, is_person
 from bot.analysis.repository_rules import Rules, rules_for
 from bot.config.digest_yml import Config

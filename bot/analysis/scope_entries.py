@@ -6,7 +6,7 @@ from datetime import tzinfo
 from functools import cached_property
 
 from bot.analysis.digest import UNCORRECTED, Correction, Entry
-from bot.analysis.group.backports import once_each
+from bot.analysis.group.reverts import once_each
 from bot.analysis.history_index import HistoryIndex, landing_order
 from bot.analysis.people.credit import Credit
 from bot.analysis.team_selection import TeamSelection, takes_in
