@@ -25,7 +25,7 @@ from bot.text.titles import Title, headline, read_title
 
 _NOT_NEWS = 0.01
 _SLIGHTEST_QUOTED = 0.05
-_MAIN_FILES = 3
+_MAIN_FILES = 2
 _SENTENCES_READ = 12
 _SHORT_DECLARATION = 60
 _BREAKING_LABEL = re.compile(r"(?<!non.)(?<!not.)(?<!no.)\bbreaking|semver.major|backwards?.incompatible", re.I)

@@ -1,6 +1,7 @@
 """What analysis found in one change alone. With these, a digest needs neither its description nor its files."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Literal
 
 from bot.config.digest_yml import Kind
@@ -32,7 +33,8 @@ class Footprint:
     generated_lines: int = 0
     main_files: tuple[tuple[str, int], ...] = ()
     """The largest few that a person wrote, with their added lines."""
-    languages: tuple[tuple[str, int], ...] = ()
+    languages: Mapping[str, int] = field(default_factory=dict)
+    """Lines by language."""
     skills: tuple[tuple[str, str], ...] = ()
     """Each skill, once for each cue that shows it."""
     backstage: bool = False
@@ -66,7 +68,7 @@ class Facts:
     kind: Kind
     kind_reason: str
     headline: Headline
-    footprint: Footprint = Footprint()
+    footprint: Footprint
     is_ignored: bool = False
     """Whether it touches only ignored paths."""
     importance: float = 0.0

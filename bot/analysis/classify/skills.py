@@ -162,11 +162,11 @@ def languages(work: Sequence[Entry]) -> tuple[Evidence, ...]:
     """Most lines first. A header that came without a source takes the language of its repository's other sources."""
     votes: defaultdict[str, Counter[str]] = defaultdict(Counter)
     for entry in work:
-        votes[entry.change.repository].update(_header_languages(name for name, _ in entry.facts.footprint.languages))
+        votes[entry.change.repository].update(_header_languages(entry.facts.footprint.languages))
     lines: Counter[str] = Counter()
     changes: defaultdict[str, dict[str, None]] = defaultdict(dict)
     for entry in work:
-        for written, count in entry.facts.footprint.languages:
+        for written, count in entry.facts.footprint.languages.items():
             name = (_commonest(votes[entry.change.repository]) or "C") if written == _HEADER else written
             lines[name] += count
             changes[name][entry.id] = None
@@ -181,7 +181,7 @@ def worth_naming(found: Sequence[Evidence]) -> tuple[Evidence, ...]:
     return tuple(one for one in found if one.name not in incidental or one.weight >= fair)
 
 
-def lines_by_language(files: Sequence[FileChange]) -> tuple[tuple[str, int], ...]:
+def lines_by_language(files: Sequence[FileChange]) -> dict[str, int]:
     """A header takes the language of the source with its name, or else of the change's other sources."""
     by_stem = {posixpath.splitext(file.path)[0]: _language(file.path) for file in files if file.path[-2:] != ".h"}
     usual = _commonest(Counter(_header_languages(by_stem.values()))) or _HEADER
@@ -191,7 +191,7 @@ def lines_by_language(files: Sequence[FileChange]) -> tuple[tuple[str, int], ...
         if name == _HEADER:
             name = next(_header_languages([by_stem.get(file.path[:-2], "")]), usual)
         lines[name] += file.added + file.deleted
-    return tuple((name, count) for name, count in lines.items() if name and count)
+    return {name: count for name, count in lines.items() if name and count}
 
 
 def _header_languages(sources: Iterable[str]) -> Iterator[str]:
