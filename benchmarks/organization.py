@@ -20,7 +20,7 @@ from datetime import UTC
 from benchmarks import stored
 from benchmarks.invented import invent
 from benchmarks.machine import cpu_seconds, family, peak_memory
-from bot.app.publish.compose import compose
+from bot.app.digests.post import compose
 from bot.app.publish.destination import locate
 from bot.app.publish.plan_job import plan
 from bot.app.runtime import Runtime
@@ -68,7 +68,9 @@ async def month_end(runtime: Runtime) -> str:
     due = await runtime.db.read(posts.of_installation, 1)
     for post in sorted(due, key=lambda post: post.scope == "organization"):
         made = await compose(runtime, await runtime.db.read(locate, post.key))
-        await runtime.db.write(posts.set_written, post.key, made.fingerprint, made.sources, made.contents(made.plain))
+        await runtime.db.write(
+            posts.set_written, post.key, made.text.fingerprint, made.coverage.sources, made.text.contents
+        )
     return f"month end, {len(due):,} digests"
 
 

@@ -5,16 +5,16 @@
         ...
         assert "secret-repo" not in model.prompts     # all the text it was sent; model.requests has the bodies
 
-By default it picks the first four of an index, writes "Work on <title> landed." for each entry, and passes
-each sentence. To script it, set `model.answer`, or append to `model.script`, which is used up first. Each may be:
+By default it looks up the first four changes of an index, writes "Work on <title> landed" of each, and passes every
+statement. To script it, set `model.answer`, or append to `model.script`, which is used up first. Each may be:
 
-    {"sentences": [claim("lead", "…", c1="quote")]}   a dict, sent as the message's JSON
+    call("diffs", keys=["#1"])                        a call of one of the editor's tools
+    submit(claim("…", "a quote"), lead=[…])           a draft
+    {"verdicts": […]}                                 a dict, sent as the message's JSON
     "Sorry."                                          a str, sent as the message
     Completion("{", finish_reason="length")           also refusal=, delay= (seconds) and usage=False
     Http(429, headers={"Retry-After": "0"})           any other HTTP answer
     lambda request: ...                               a function of the request body that returns one of these
-
-The functions named `…_in` read a request, and `FakeMemory` is a Memory in a dict.
 """
 
 import json
@@ -33,6 +33,7 @@ class Completion:
     refusal: str | None = None
     delay: float = 0
     usage: bool = True
+    calls: list = field(default_factory=list)
 
 
 @dataclass
@@ -42,75 +43,60 @@ class Http:
     headers: dict = field(default_factory=dict)
 
 
+def call(name, **arguments):
+    return Completion(finish_reason="tool_calls", calls=[(name, arguments)])
+
+
+def claim(text, *quotes, section="highlights", **more):
+    return {"text": text, "quotes": quotes, "section": section, **more}
+
+
+def submit(*entries, lead=()):
+    return call("submit", lead=list(lead), entries=list(entries))
+
+
+def text_of(request):
+    return "\n".join(message.get("content") or "" for message in request["messages"])
+
+
+def tools_in(request):
+    return [tool["function"]["name"] for tool in request.get("tools", ())]
+
+
 def task_of(request):
-    """`stories`, `sentences`, `verdicts` or `correctness`: the first key of the answer that it asks for."""
-    return re.search(r'Answer with JSON only.*?\{"(\w+)"', request["messages"][0]["content"])[1]
-
-
-def _lines(request, pattern):
-    return re.findall(pattern, request["messages"][-1]["content"], re.M)
+    marks = {"check": "You check statements", "shortlist": "one part of the index", "review": "You review one"}
+    return next((task for task, mark in marks.items() if mark in request["messages"][0]["content"]), "edit")
 
 
 def index_in(request):
-    return {key: json.loads(title) for key, title in _lines(request, r'^(c\d+) [^"]*(".*")$')}
+    """The titles of the changes, by key."""
+    lines = re.findall(r'^(\S+) \w+ \+\d+-\d+ [^"\n]*(".*")$', text_of(request), re.M)
+    return {key: json.loads(title) for key, title in lines}
 
 
-def titles_in(request):
-    """What each source of a writing or checking request is about."""
-    records = {key: json.loads(text) for key, text in _lines(request, r"^([cnr]\d\w*) (\[.*\])$")}
-    said = {key: [each.get("change") or each.get("changelog") for each in found] for key, found in records.items()}
-    return {key: next(filter(None, titles), records[key][0].get("note")) for key, titles in said.items()}
-
-
-def entries_in(request):
-    return {key: keys.split() for key, keys in _lines(request, r"^(\w+) \(.* words\) from ([\w ]+)")}
-
-
-def sentences_in(request):
-    return [json.loads(text) for text in _lines(request, r'^\d+\. cites [^"]*(".*")$')]
-
-
-def claim(entry, text, **quotes):
-    passages = [{"source": key, "quote": quotes[key]} for key in quotes]
-    return {"entry": entry, "passages": passages, "text": text, "warns": ""}
+def statements_in(request):
+    return [json.loads(text) for text in re.findall(r'^\d+\. \(.*?\) (".*")$', text_of(request), re.M)]
 
 
 def faithful(request):
     task = task_of(request)
-    if task == "stories":
-        sections = ["highlights"] * 2 + ["users"] * 2
-        picks = zip(sections, index_in(request), strict=False)
-        return {"stories": [{"about": "", "section": section, "sources": [key]} for section, key in picks]}
-    if task == "verdicts":
-        numbers = range(1, len(sentences_in(request)) + 1)
-        return {"verdicts": [{"sentence": number, "fault": "", "follows": True} for number in numbers]}
-    if task == "correctness":
+    if task == "check":
+        return {"verdicts": [{"number": number} for number, _ in enumerate(statements_in(request), 1)]}
+    if task == "shortlist":
+        return {"keys": list(index_in(request))[:2]}
+    if task == "review":
         verdict = {"reason": "The diff is small and clear.", "score": 4}
         return dict.fromkeys(("correctness", "maintainability", "architecture", "performance"), verdict)
-    titles = titles_in(request)
-    told = {entry: {key: titles[key] for key in keys[:1]} for entry, keys in entries_in(request).items()}
-    return {
-        "sentences": [
-            claim(entry, f"Work on {''.join(about.values())} landed.", **about) for entry, about in told.items()
-        ]
-    }
-
-
-class FakeMemory:
-    def __init__(self):
-        self.values, self.tokens = {}, 0
-
-    async def get(self, key):
-        return self.values.get(key)
-
-    async def put(self, key, value):
-        self.values[key] = value
-
-    async def spent(self):
-        return self.tokens
-
-    async def spend(self, tokens):
-        self.tokens += tokens
+    titles = dict(list(index_in(request).items())[:4])
+    if titles and "diffs" in tools_in(request) and request["messages"][-1]["role"] == "user":
+        return call("diffs", keys=list(titles))
+    section = "delivered" if '"delivered"' in text_of(request) else "highlights"
+    entries = [claim(f"**Work** on {title} landed [{key}].", title, section=section) for key, title in titles.items()]
+    lead = [claim(f"It began with {title} [{key}].", title) for key, title in list(titles.items())[:1]]
+    if "a new lead" in text_of(request):
+        lead = [claim("The lead is new.", "A digest of")]
+    draft = {"lead": [] if "a lead only if" in text_of(request) else lead, "entries": entries}
+    return call("submit", **draft) if tools_in(request) else draft
 
 
 class FakeModel(ThreadingHTTPServer):
@@ -136,7 +122,7 @@ class FakeModel(ThreadingHTTPServer):
 
     @property
     def prompts(self):
-        return "\n".join(message["content"] for request in self.requests for message in request["messages"])
+        return "\n".join(map(text_of, self.requests))
 
     def respond(self, request):
         answer = self.script.pop(0) if self.script else self.answer
@@ -146,9 +132,21 @@ class FakeModel(ThreadingHTTPServer):
         if not isinstance(answer, Completion):
             answer = Completion(json.dumps(answer) if isinstance(answer, dict) else answer)
         self.closing.wait(answer.delay)
-        message = {"role": "assistant", "content": answer.content, "refusal": answer.refusal}
-        body = {"choices": [{"index": 0, "message": message, "finish_reason": answer.finish_reason}]}
-        return Http(200, json.dumps(body | ({"usage": {"total_tokens": TOKENS_PER_ANSWER}} if answer.usage else {})))
+        calls = [
+            {"id": f"call{len(self.requests)}-{at}", "type": "function"}
+            | {"function": {"name": name, "arguments": json.dumps(arguments)}}
+            for at, (name, arguments) in enumerate(answer.calls)
+        ]
+        message = {
+            "role": "assistant",
+            "content": answer.content,
+            "refusal": answer.refusal,
+            "tool_calls": calls or None,
+        }
+        body = {"id": "1", "object": "chat.completion", "created": 1, "model": self.name}
+        body["choices"] = [{"index": 0, "message": message, "finish_reason": answer.finish_reason}]
+        usage = {"prompt_tokens": TOKENS_PER_ANSWER - 1, "completion_tokens": 1, "total_tokens": TOKENS_PER_ANSWER}
+        return Http(200, json.dumps(body | ({"usage": usage} if answer.usage else {})))
 
 
 class _Handler(BaseHTTPRequestHandler):

@@ -66,7 +66,7 @@ def build_site(
         Timeline(histories, config or Config(), corrections),
         scope,
         lambda digests: [write(digest) for digest in digests],
-        lambda profiles: [write_overview(profile) for profile in profiles],
+        write_overview,
         opted_out,
         teams or {},
     )

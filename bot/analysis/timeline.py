@@ -26,6 +26,7 @@ class Timeline:
         since: Period | None = None,
         until: Period | None = None,
         overrides: Mapping[str, Config] = {},
+        own_corrections: Mapping[str, Corrections] = {},
         progress: Callable[[str], None] = lambda message: None,
     ) -> None:
         self.config = config
@@ -36,6 +37,8 @@ class Timeline:
         self._built: dict[tuple[Scope, Period, str | None], Digest] = {}
         self._indexes = {index.history.repository.name: index for index in indexed(histories, config, overrides)}
         self._corrections = corrections
+        self._own_corrections = own_corrections
+        """By `Scope.key`, for the digests under which people have said something of that digest alone."""
         self._active: dict[Person | None, dict[Period, set[str]]] = defaultdict(lambda: defaultdict(set))
         for index in self._indexes.values():
             months = {Month.of(change.landed_at, config.zone) for change in index.changes}
@@ -54,7 +57,8 @@ class Timeline:
         if key not in self._built:
             self._progress(f"Building the digest of {scope.name} for {month.label}")
             indexes = [self._indexes[repository]] if repository else list(self._indexes.values())
-            self._built[key] = digest_of(Records(indexes, self.config.zone, self._corrections, scope), month)
+            corrections = self._own_corrections.get(scope.key(month), self._corrections)
+            self._built[key] = digest_of(Records(indexes, self.config.zone, corrections, scope), month)
         return self._built[key]
 
     def digests(self, scope: Scope, repository: str | None = None) -> tuple[Digest, ...]:

@@ -153,13 +153,19 @@ class Run:
         return found
 
     async def publish(self, installation: int, key: str, *, overwrite: bool) -> Target:
-        async def write(runtime: Runtime, key: str) -> None:
-            await refresh(runtime, key, afresh=overwrite)
-
-        await self.do("publish", installation, key, write)
+        await self.do("publish", installation, key, partial(_write, afresh=overwrite))
+        if await self.edit(installation):
+            await self.do("publish", installation, key, partial(_write, afresh=False))
         target = await self.runtime.db.read(locate, key)
         assert target
         return target
+
+    async def edit(self, installation: int) -> bool:
+        """Lets the editor write what it has been asked to. Returns whether there was anything."""
+        asked = await self.runtime.db.read(jobs.of_installation, installation, "edit")
+        for job in asked:
+            await self.do("edit", installation, job.target)
+        return bool(asked)
 
     async def send(self, target: Target, again: Collection[str]) -> list[Delivery]:
         """Sends a post to those of its channels that lack it, and to those in `again`. Returns how each ended.
@@ -180,6 +186,8 @@ class Run:
         try:
             for name in lacking:
                 await self.do("send", installation, f"{installation}:{name}", _send_a_few_times)
+                if await self.edit(installation):
+                    await self.do("send", installation, f"{installation}:{name}", _send_a_few_times)
         finally:
             rows = await runtime.db.read(deliveries.of_installation, installation)
             ended = [each for each in rows if each.post == key]
@@ -212,6 +220,10 @@ def _may_send(settings: Settings, target: Target, name: str) -> bool:
     except Withheld:
         return False
     return True
+
+
+async def _write(runtime: Runtime, key: str, *, afresh: bool) -> None:
+    await refresh(runtime, key, afresh=afresh)
 
 
 async def _send_a_few_times(runtime: Runtime, target: str) -> datetime | None:

@@ -1,9 +1,10 @@
 """The one list of what is wrong, behind notices, `status`, `doctor`, `plan` and the admin page."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from typing import cast
 
 from sqlalchemy import Connection
 
@@ -18,10 +19,11 @@ from bot.config.load_digest_yml import parse
 from bot.config.settings import Settings
 from bot.domain.github_records import ConfigText
 from bot.render.markdown_escaping import code
-from bot.store import change_queries, changes, deliveries, gaps, jobs, posts
+from bot.store import change_queries, changes, deliveries, editions, gaps, jobs, posts
 from bot.store.jobs import Job
 from bot.store.repositories import Repo
 from bot.text.globs import selects_repository
+from bot.writing.editor.failures import SENTENCES, Failure
 from bot.writing.spans import counted
 
 _LATELY = timedelta(days=62)
@@ -48,6 +50,7 @@ _AFTER_REFUSAL = (
     "The App needs write access there; `digestbot doctor` names a missing permission. "
     "Once that is mended, press Check or run `digestbot retry`."
 )
+_EDITOR_FAILURES_SHOWN = timedelta(days=31)
 
 
 @dataclass(frozen=True)
@@ -108,6 +111,7 @@ class Problems:
         )
         yield from self._of_posts()
         yield from self._of_messages()
+        yield from self._of_the_editor()
         yield from (Problem(text, is_warning=True) for text in gaps.described(connection, installation))
         for id_, error in changes.problems(connection, installation):
             text = f"`{id_}` could not be analysed ({error}). It is counted, and listed plainly."
@@ -198,6 +202,15 @@ class Problems:
             yield Problem(
                 f"{counted(len(places), 'digest')} in {some_of(sorted(set(places)))} cannot be written. {text}"
             )
+
+    def _of_the_editor(self) -> Iterator[Problem]:
+        failing = editions.failing(self.connection, self.installed.id) if self.settings.llm_model else []
+        for failure, count in Counter(each.failure for each in failing if each.failure != "nothing_to_tell").items():
+            since = max(each.failing_since or self.now for each in failing if each.failure == failure)
+            if since > self.now - _EDITOR_FAILURES_SHOWN:
+                cause = SENTENCES[cast(Failure, failure)]
+                text = f"The editor could not write {counted(count, 'digest')}, lately on {since:%Y-%m-%d}: {cause}."
+                yield Problem(f"{text} The built-in writer stood in.", is_warning=True)
 
     def _of_messages(self) -> Iterator[Problem]:
         """An unclear one counts until the next digest, since nothing but sending it again can settle it."""

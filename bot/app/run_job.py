@@ -12,6 +12,7 @@ from bot.app import outdated_posts
 from bot.app.answer.answer_job import acknowledge, answer
 from bot.app.deliver.forgotten_posts import retract_found, search
 from bot.app.deliver.publish_job import publish, retract
+from bot.app.digests.edit_job import edit
 from bot.app.operate.retry import verify
 from bot.app.publish.plan_job import plan
 from bot.app.runtime import BuildFailed, Deployment, Handler, Outdated, Runtime, with_restarts
@@ -23,7 +24,7 @@ from bot.app.sync.missed_webhooks import recover
 from bot.app.sync.read_repository import backfill, sync
 from bot.github.errors import GitHubError, NoAccess, Unavailable, Wait
 from bot.logs import first_line
-from bot.store import comment_requests, installations, jobs, model_memory, webhook_events
+from bot.store import comment_requests, installations, jobs, webhook_events
 from bot.store.jobs import Job
 
 _log = logging.getLogger(__name__)
@@ -34,7 +35,6 @@ async def tidy(deployment: Deployment, _: str) -> datetime:
     now = deployment.now()
     await deployment.db.write(webhook_events.prune, now)
     await deployment.db.write(comment_requests.prune, now, webhook_events.KEPT_FOR)
-    await deployment.db.write(model_memory.prune, now)
     return now + _TIDY_EVERY
 
 
@@ -48,6 +48,7 @@ HANDLERS: dict[str, Handler] = {
     "tidy": tidy,
     "sync": sync,
     "plan": plan,
+    "edit": edit,
     "publish": publish,
     "send": send,
     "retract": retract,

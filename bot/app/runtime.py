@@ -1,12 +1,11 @@
 """What every job works with."""
 
 import asyncio
-import pickle
 from collections.abc import Awaitable, Callable, Hashable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from typing import Any, Generic, Protocol, TypeVar, TypeVarTuple
+from typing import Any, Protocol, TypeVar, TypeVarTuple
 
 from cachetools import TTLCache
 from sqlalchemy import Connection
@@ -32,17 +31,6 @@ class Outdated(Exception):
 
 class BuildFailed(Exception):
     """Its process died, or took too long."""
-
-
-class Sealed(Generic[_T]):
-    """A large value that passes through the server as bytes, at almost no cost until it is opened."""
-
-    def __init__(self, value: _T) -> None:
-        self._pickled = pickle.dumps(value, pickle.HIGHEST_PROTOCOL)
-
-    def open(self) -> _T:
-        value: _T = pickle.loads(self._pickled)
-        return value
 
 
 class Pool(Protocol):

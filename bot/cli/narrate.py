@@ -1,114 +1,194 @@
-"""Words for the command line: by the model if one is configured, else by the built-in writer."""
+"""Words for the command line: by the editor if a model is configured, else by the built-in writer."""
 
-import logging
 import os
-from collections.abc import Callable, Coroutine, Iterator, Mapping, Sequence
+from collections.abc import Coroutine, Iterable, Mapping, Sequence
+from dataclasses import replace
+from datetime import UTC, datetime
+from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
+import msgspec
 from platformdirs import user_cache_path
 
+from bot.analysis.build_profile import Profile
 from bot.analysis.digest import Digest
+from bot.analysis.timeline import Timeline
+from bot.cli.recorded_work import RecordedWork
 from bot.cli.sources import Console, console
-from bot.config.digest_yml import Config
+from bot.config.digest_yml import Style
+from bot.domain.change import Change, History
+from bot.domain.period import Days, Period
+from bot.domain.scope import Scope
 from bot.errors import InputError
-from bot.git.model_lookups import CloneLookups
-from bot.git.source import Source
+from bot.git.reader import CloneReader
 from bot.writing.brief import Brief
-from bot.writing.builtin import outline
-from bot.writing.llm.review import Review
+from bot.writing.builtin.overview import write_overview
+from bot.writing.editor.edition import Edition, checksum, is_current, request_of, write
+from bot.writing.editor.failures import ModelError
 from bot.writing.narrative import Narrative, Sentence
+from bot.writing.review import Review
 
 if TYPE_CHECKING:
-    from bot.analysis.build_profile import Profile
-    from bot.writing.llm.writer import ModelWriter
+    from bot.config.settings import ModelSettings
 
-S = TypeVar("S")
-T = TypeVar("T")
-
-PATIENCE = 2
-"""Unanswered requests in a row after which only remembered answers are used."""
+_T = TypeVar("_T")
+_WRITTEN_FIRST = ("repository", "organization", "team", "contributor")
 
 
-class _Warnings(logging.Handler):
-    """Each cause once, however many digests it stops."""
+class Narrator:
+    def __init__(self, work: RecordedWork, histories: Sequence[History], style: Style | None = None) -> None:
+        self._work = work
+        self._histories = histories
+        self._style = style
+        self._settings = _model_settings()
+        self._warned: set[str] = set()
+        self._is_down = False
 
-    def __init__(self, shown: Console) -> None:
-        super().__init__(logging.WARNING)
-        self._shown = shown
-        self._seen: set[str] = set()
+    def narrate(self, digests: Sequence[Digest]) -> list[Narrative]:
+        """Repositories go first for their findings, and newer months in case the monthly tokens run out."""
+        newest = sorted(digests, key=lambda digest: digest.period.first_day, reverse=True)
+        written = {}
+        with console() as shown:
+            for number, digest in enumerate(sorted(newest, key=lambda one: _WRITTEN_FIRST.index(one.scope.kind)), 1):
+                shown.progress(f"Writing digest {number:,} of {len(digests):,}")
+                brief, edition = self._as_posted(digest)
+                written[digest] = write(digest, brief, edition or self._edition(digest, brief, shown))
+        return [written[digest] for digest in digests]
 
-    def emit(self, record: logging.LogRecord) -> None:
-        if (message := record.getMessage()) not in self._seen:
-            self._seen.add(message)
-            self._shown.warn(message)
+    def overview(self, profile: Profile, timeline: Timeline) -> tuple[Sentence, ...]:
+        """The editor tells the main work, as it would in a digest of all those months."""
+        if not (self._settings and profile.months):
+            return write_overview(profile)
+        span = Days(profile.months[-1].period.first_day, profile.months[0].period.last_day)
+        whole = timeline.digest(Scope.of_person(profile.person), span) if profile.months[1:] else profile.months[0]
+        [narrative] = self.narrate([whole])
+        return write_overview(profile, narrative.lead if narrative.model else ())
+
+    def review(self, diffs: dict[str, tuple[str, str]]) -> Review:
+        """Raises InputError: no built-in opinion can stand in."""
+        if not self._settings:
+            raise InputError("--review needs a model: set LLM_MODEL")
+        from bot.writing.editor.editor import review
+
+        return _run(review(self._settings, self._cache, diffs))
+
+    def _as_posted(self, digest: Digest) -> tuple[Brief, Edition | None]:
+        work = self._work
+        posted = work.posted.get(digest.scope.key(digest.period))
+        brief = posted.brief if posted else Brief.of(work.overrides.get(digest.scope.name, work.config))
+        if self._style and self._style != brief.style:
+            return replace(brief, style=self._style), None
+        return brief, posted.edition if posted else None
+
+    def _edition(self, digest: Digest, brief: Brief, shown: Console) -> Edition | None:
+        if not (settings := self._settings):
+            for key in brief.keys_needing_a_model:
+                self._warn(shown, f"`{key}` needs a language model, and is ignored; set LLM_MODEL")
+            return None
+        if any(repository.private for repository in digest.repositories) and not settings.llm_allow_private:
+            self._warn(shown, "using the built-in writer: private work is sent to a model only with LLM_ALLOW_PRIVATE")
+            return None
+        names = [repository.name for repository in digest.repositories]
+        key = _key(digest.scope, digest.period, names)
+        earlier = self._cache.get(key)
+        if self._is_down or (earlier and is_current(earlier, digest, request_of(str(settings.llm_model), brief))):
+            return earlier
+        try:
+            edition = self._edit(digest, brief, settings, earlier, shown)
+        except ModelError as error:
+            self._warn(shown, f"using the built-in writer: {error}")
+            self._is_down = not error.is_about_this_text
+            return earlier
+        return edition and self._cache.put(key, edition)
+
+    def _edit(
+        self, digest: Digest, brief: Brief, settings: "ModelSettings", earlier: Edition | None, shown: Console
+    ) -> Edition | None:
+        from bot.writing.editor.dossier import dossier_of  # these are slow to import
+        from bot.writing.editor.editor import edit
+        from bot.writing.editor.lookups import Sources
+
+        scope, period, names = digest.scope, digest.period, [each.name for each in digest.repositories]
+        subjects = [(scope, names), *((Scope("repository", name), [name]) for name in names)]
+        keys = {_key(whose, when, where) for whose, where in subjects for when in (period, *period.months)}
+        related = filter(None, map(self._cache.get, sorted(keys - {_key(scope, period, names)})))
+        last = self._cache.get(_key(scope, period.previous, names)) if period.previous else None
+        if not (
+            dossier := dossier_of(digest, brief, str(settings.llm_model), earlier=earlier, related=related, last=last)
+        ):
+            return None
+        readers = {clone.name: CloneReader(clone) for clone in self._work.clones}
+        with_code = list(readers) if settings.may_send_code(is_public=False) else []
+        if readers and settings.llm_send_diffs is None:
+            self._warn(
+                shown, "with LLM_SEND_DIFFS=true the editor also reads diffs and files, and finds what titles hide"
+            )
+        return _run(edit(dossier, Sources(self._described, readers, with_code), settings, self._cache, shown.progress))
+
+    async def _described(self, ids: Sequence[str]) -> Mapping[str, Change]:
+        return {id_: self._changes[id_] for id_ in ids if id_ in self._changes}
+
+    @cached_property
+    def _changes(self) -> dict[str, Change]:
+        return {change.id: change for history in self._histories for change in history.changes}
+
+    @cached_property
+    def _cache(self) -> "_Cache":
+        assert self._settings
+        try:
+            return _Cache(user_cache_path("digestbot") / "model", self._settings.llm_monthly_tokens)
+        except OSError as error:
+            raise InputError(f"cannot keep the editor's texts in {error.filename}: {error.strerror}") from None
+
+    def _warn(self, shown: Console, message: str) -> None:
+        """Each cause once, however many digests it concerns."""
+        if message not in self._warned:
+            self._warned.add(message)
+            shown.warn(message)
 
 
-def narrate(digests: Sequence[Digest], config: Config, clones: Sequence[Source] = ()) -> list[Narrative]:
-    brief = Brief.of(config)
-    if (writer := _writer(clones)) is None:
-        for key in brief.keys_needing_a_model:
-            Console().warn(f"`{key}` needs a language model, and is ignored; set LLM_BASE_URL and LLM_MODEL")
-        return [outline.write(digest, brief.style) for digest in _counted_off(digests)]
-    # Newest first: if the monthly tokens run out, it is on the months that fewest will read.
-    newest = sorted(digests, key=lambda digest: digest.period.first_day, reverse=True)
-    written = dict(
-        zip(newest, _each(lambda digest: writer.write(digest, brief), newest, "writing digest"), strict=True)
-    )
-    return [written[digest] for digest in digests]
+class _Cache:
+    """Editions and the month's count of tokens, in a folder that several commands may share."""
+
+    def __init__(self, folder: Path, cap: int) -> None:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        self._folder = folder
+        self._cap = cap
+        self._spent = folder / f"spent-{datetime.now(UTC):%Y-%m}"
+
+    def get(self, key: str) -> Edition | None:
+        try:
+            return msgspec.json.decode((self._folder / f"{key}.json").read_bytes(), type=Edition)
+        except (FileNotFoundError, msgspec.DecodeError):
+            return None
+
+    def put(self, key: str, edition: Edition) -> Edition:
+        (self._folder / f"{key}.json").write_bytes(msgspec.json.encode(edition))
+        return edition
+
+    async def left(self) -> int:
+        return self._cap - (sum(map(int, self._spent.read_text().split())) if self._spent.exists() else 0)
+
+    async def spend(self, tokens: int) -> None:
+        with self._spent.open("a") as file:
+            file.write(f"{tokens}\n")
 
 
-def _counted_off(digests: Sequence[Digest]) -> Iterator[Digest]:
-    with console() as shown:
-        for number, digest in enumerate(digests, 1):
-            shown.progress(f"Writing digest {number:,} of {len(digests):,}")
-            yield digest
+def _key(scope: Scope, period: Period, repositories: Iterable[str]) -> str:
+    return checksum(scope.kind, scope.name, str(period), sorted(repositories))
 
 
-def narrate_overviews(
-    profiles: Sequence["Profile"], config: Config, clones: Sequence[Source] = ()
-) -> list[tuple[Sentence, ...]]:
-    from bot.writing.builtin.overview import write_overview
-
-    if (writer := _writer(clones)) is None:
-        return [write_overview(profile) for profile in profiles]
-    return _each(lambda profile: writer.write_overview(profile, Brief.of(config)), profiles, "writing overview")
-
-
-def review(profile: "Profile", diffs: Mapping[str, str]) -> Review:
-    """The model's opinion of `diffs`, which are keyed by change id. Raises InputError if it gives none."""
-    if (writer := _writer()) is None:
-        raise InputError("--review needs a model: set LLM_BASE_URL and LLM_MODEL")
-    return _each(lambda one: writer.review(one, diffs), [profile], "writing review")[0]
-
-
-def _writer(clones: Sequence[Source] = ()) -> "ModelWriter | None":
+def _model_settings() -> "ModelSettings | None":
     if not (any(name.upper().startswith("LLM_") for name in os.environ) or os.path.exists(".env")):
         return None
     from bot.config.settings import load_model_settings  # slow to import, and most runs have no settings
 
     settings = load_model_settings()
-    if not (settings.llm_base_url and settings.llm_model):
-        return None
-    from bot.writing.llm.file_memory import FileMemory
-    from bot.writing.llm.writer import ModelWriter
-
-    try:
-        memory = FileMemory(user_cache_path("digestbot") / "model")
-    except OSError as error:
-        raise InputError(f"cannot keep the model's answers in {error.filename}: {error.strerror}") from None
-    return ModelWriter(settings, memory, CloneLookups(clones) if clones else None, patience=PATIENCE)
+    return settings if settings.llm_model else None
 
 
-def _each(write: Callable[[S], Coroutine[Any, Any, T]], subjects: Sequence[S], doing: str) -> list[T]:
+def _run(asking: Coroutine[Any, Any, _T]) -> _T:
     import asyncio
 
-    log, results = logging.getLogger("bot.writing.llm"), []
-    with console() as shown, asyncio.Runner() as runner:
-        log.addHandler(warnings := _Warnings(shown))
-        try:
-            for number, subject in enumerate(subjects, 1):
-                shown.progress(f"The model is {doing} {number:,} of {len(subjects):,}")
-                results.append(runner.run(write(subject)))
-        finally:
-            log.removeHandler(warnings)
-    return results
+    return asyncio.run(asking)

@@ -10,13 +10,12 @@ from datetime import datetime
 import typer
 
 from bot import logs
+from bot.app.digests.post import compose
 from bot.app.installation_config import InstallationConfig
 from bot.app.once import PERMISSIONS, Run, run_once
-from bot.app.publish.compose import compose, pages_of
 from bot.app.publish.destination import locate
 from bot.app.publish.due_digests import asked_for
 from bot.app.publish.reasons import explanation
-from bot.app.publish.writer_choice import ask_model
 from bot.app.schedules import SERIES, by_the_calendar
 from bot.app.send.due_deliveries import as_sentence, explain
 from bot.cli.options import period_text
@@ -132,16 +131,12 @@ async def _show(run: Run, key: str) -> bool:
     target = await runtime.db.read(locate, key)
     assert target
     composition = await compose(runtime, target)
-    if composition.is_quiet:
+    if composition.coverage.is_quiet:
         return False
-    pages = composition.plain
-    if sealed := composition.for_model:
-        client, sources = runtime.client(target.installed.id), composition.sources.values()
-        narrative = await ask_model(
-            runtime, client, target.post, sources, lambda writer: writer.write(sealed.open(), composition.brief)
-        )
-        pages = await pages_of(runtime, composition, narrative) if narrative else pages
-    print(f"# {composition.title}\n", *pages, sep="\n", flush=True)
+    if composition.awaited:
+        await run.do("edit", target.installed.id, key)
+        composition = await compose(runtime, target)
+    print(f"# {composition.text.title}\n", *composition.text.pages, sep="\n", flush=True)
     return True
 
 

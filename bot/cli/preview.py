@@ -49,16 +49,17 @@ def preview(
     work.warn_if_unrecorded(asked)
 
     from bot.analysis.build_digest import build_digest
-    from bot.cli.narrate import narrate
+    from bot.cli.narrate import Narrator
 
     scope = asked_scope(work, histories, name, selected, contributor or ())
     with working("Building the digest"), without_collecting():
-        digest = build_digest(scope, asked, histories, settings, work.corrections, overrides=work.overrides)
+        corrections = work.own_corrections.get(scope.key(asked), work.corrections)
+        digest = build_digest(scope, asked, histories, settings, corrections, overrides=work.overrides)
     digest = digest.without_naming(work.opted_out)
     # Reading clones has already said so of a period without any change.
     if digest.is_quiet and (digest.entries or scope.is_partial or from_app):
         Console().warn(_nothing_landed(digest))
-    [narrative] = narrate([digest], settings, work.clones)
+    [narrative] = Narrator(work, histories, settings.style if style else None).narrate([digest])
     sys.stdout.buffer.write(_rendered(digest, narrative, format, settings).rstrip("\n").encode() + b"\n")
     sys.stdout.flush()
 

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from bot.analysis.build_profile import Profile, profile_in
-from bot.analysis.classify.generated_files import role
+from bot.analysis.classify.generated_files import looks_generated, role
 from bot.analysis.review_packet import ReviewPacket, build_packet
 from bot.analysis.timeline import Timeline
-from bot.cli import narrate
+from bot.cli.narrate import Narrator
 from bot.cli.options import (
     PROFILE_FORMATS,
     check_choice,
@@ -16,10 +16,9 @@ from bot.cli.options import (
 from bot.cli.recorded_work import open_work
 from bot.cli.scopes import find_contributor
 from bot.cli.sources import working
-from bot.config.digest_yml import Config
 from bot.domain.period import Month
 from bot.errors import InputError
-from bot.git.diffs import read_diff
+from bot.git.reader import CloneReader, answer
 from bot.git.source import Source
 from bot.render.html import profile_html
 from bot.render.json_formats import packet_json, profile_json
@@ -27,7 +26,7 @@ from bot.render.packet_formats import packet_html, packet_markdown
 from bot.render.profile_markdown import profile_markdown
 from bot.writing.builtin import outline
 from bot.writing.builtin.packet_outline import write_packet
-from bot.writing.llm.review import SAMPLE_SIZE, Review
+from bot.writing.review import SAMPLE_SIZE, Review
 
 _DIFF_CHARACTERS = 40_000
 
@@ -66,8 +65,9 @@ def profile(
     else:
         with working("Building the profile"):
             found = profile_in(timeline, person, work.opted_out)
-        opinion = narrate.review(found, _sample(found, work.clones)) if review else None
-        text = _rendered(found, work.config, work.clones, format, opinion)
+        narrator = Narrator(work, histories)
+        opinion = narrator.review(_sample(found, work.clones)) if review else None
+        text = _rendered(found, timeline, narrator, format, opinion)
     sys.stdout.buffer.write(text.rstrip("\n").encode(errors="replace") + b"\n")
     sys.stdout.flush()
 
@@ -84,24 +84,28 @@ def _packet(timeline: Timeline, packet: ReviewPacket, format: str) -> str:
     return packet_markdown(packet, narrative, home=places.pop() if len(places) == 1 else None)
 
 
-def _sample(found: Profile, sources: Sequence[Source]) -> dict[str, str]:
-    """Diffs spread evenly over the period, of code where there is any."""
+def _sample(found: Profile, sources: Sequence[Source]) -> dict[str, tuple[str, str]]:
+    """Titles and diffs, spread evenly over the period, of code where there is any."""
     changes = [entry.change for entry in found.entries if entry.kind != "revert" and entry.additions + entry.deletions]
     changes = [change for change in changes if any(role(file.path) == "code" for file in change.files)] or changes
     count, clones = min(SAMPLE_SIZE, len(changes)), {source.name: source for source in sources}
     chosen = (changes[step * len(changes) // count] for step in range(count))
-    diffs = {one.id: diff for one in chosen if (diff := read_diff(clones[one.repository], one, _DIFF_CHARACTERS))}
+    diffs = {}
+    for change in chosen:
+        patches = answer(CloneReader(clones[change.repository]).diff(change))
+        if diff := "".join(f"--- {path}\n{hunks}\n" for path, hunks in patches.items() if not looks_generated(path)):
+            diffs[change.id] = change.title, diff[:_DIFF_CHARACTERS]
     if not diffs:
         raise InputError(f"--review found no diff by {found.person.display} to read in this period")
     return diffs
 
 
-def _rendered(found: Profile, settings: Config, clones: Sequence[Source], format: str, review: Review | None) -> str:
-    [overview] = narrate.narrate_overviews([found], settings, clones)
-    narratives = narrate.narrate(found.months, settings, clones)
+def _rendered(found: Profile, timeline: Timeline, narrator: Narrator, format: str, review: Review | None) -> str:
+    narratives = narrator.narrate(found.months)
+    overview = narrator.overview(found, timeline)
     if format == "json":
         return json.dumps(profile_json(found, overview, narratives, review=review), indent=2, ensure_ascii=False)
     if format == "html":
-        return profile_html(found, overview, narratives, review=review, zone=settings.zone)
+        return profile_html(found, overview, narratives, review=review, zone=timeline.config.zone)
     home = found.repositories[0].name if len(found.repositories) == 1 else None
     return profile_markdown(found, overview, narratives, home=home, limit=None, review=review)

@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from bot.cli.sources import Console, load, load_tag_range, open_configured
 from bot.config.digest_yml import Config, Team
@@ -14,6 +15,9 @@ from bot.domain.period_text import FORMS, parse_period
 from bot.domain.tag_range import TagRange
 from bot.errors import InputError
 from bot.git.source import Source
+
+if TYPE_CHECKING:
+    from bot.app.digests.export import PostedDigest
 
 
 @dataclass(frozen=True)
@@ -26,6 +30,12 @@ class RecordedWork:
     overrides: Mapping[str, Config] = field(default_factory=dict)
     corrections: Corrections = NO_CORRECTIONS
     opted_out: Collection[Person] = ()
+    posted: Mapping[str, "PostedDigest"] = field(default_factory=dict)
+    """By `Scope.key`."""
+
+    @property
+    def own_corrections(self) -> dict[str, Corrections]:
+        return {key: each.corrections for key, each in self.posted.items()}
 
     @property
     def teams(self) -> dict[str, Team]:
@@ -78,7 +88,7 @@ def open_work(
 
 def _from_app(name: str, include_private: bool, config: Path | None) -> RecordedWork:
     # These are slow to import, and most runs read clones.
-    from bot.app.site_inputs import read_organization
+    from bot.app.digests.export import read_organization
     from bot.config.load_digest_yml import load_file
     from bot.config.settings import load_settings
 
@@ -90,4 +100,5 @@ def _from_app(name: str, include_private: bool, config: Path | None) -> Recorded
         overrides={} if config else export.overrides,
         corrections=export.corrections,
         opted_out=export.opted_out,
+        posted={} if config else export.posted,
     )

@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from bot.analysis.timeline import Timeline
-from bot.cli.narrate import narrate, narrate_overviews
+from bot.cli.narrate import Narrator
 from bot.cli.options import (
     check_order,
 )
@@ -62,13 +62,16 @@ def _content(work: RecordedWork, since: Month | None, until: Month | None, shown
         since=since,
         until=until,
         overrides=work.overrides,
+        own_corrections=work.own_corrections,
         progress=shown.progress,
     )
-    words = partial(narrate, config=work.config, clones=work.clones)
-    overviews = partial(narrate_overviews, config=work.config, clones=work.clones)
+    narrator = Narrator(work, histories)
+    overview = partial(narrator.overview, timeline=timeline)
     teams = {name: team_scope(work, histories, name, team) for name, team in work.teams.items()}
     former_keys = _former_keys(timeline.people(), histories, work.config)
-    return gather(timeline, whole_scope(work, histories), words, overviews, work.opted_out, teams, former_keys)
+    return gather(
+        timeline, whole_scope(work, histories), narrator.narrate, overview, work.opted_out, teams, former_keys
+    )
 
 
 def _former_keys(people: set[Person], histories: Sequence[History], config: Config) -> dict[Person, set[str]]:

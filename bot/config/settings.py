@@ -71,9 +71,9 @@ class ModelSettings(BaseSettings):
     llm_model: str | None = None
     llm_api_key: SecretStr | None = None
     llm_allow_private: bool = False
-    llm_send_diffs: bool = False
+    llm_send_diffs: bool | None = None
     llm_monthly_tokens: int = Field(default=2_000_000, ge=0)
-    llm_context_tokens: int = Field(default=8192, gt=0)
+    llm_context_tokens: int | None = Field(default=None, gt=0)
     llm_timeout: float = Field(default=120.0, gt=0, allow_inf_nan=False)
 
     @model_validator(mode="before")
@@ -84,8 +84,13 @@ class ModelSettings(BaseSettings):
 
     @model_validator(mode="after")
     def _whole_model(self) -> Self:
-        self.require(("llm_base_url", "llm_model"), given_any=("llm_base_url", "llm_model", "llm_api_key"))
+        self.require(("llm_model",), given_any=("llm_base_url", "llm_api_key"))
+        if self.llm_model and not self.llm_base_url and ":" not in self.llm_model:
+            raise InputError("LLM_BASE_URL must be set too, unless LLM_MODEL names its provider, as in openai:NAME")
         return self
+
+    def may_send_code(self, *, is_public: bool) -> bool:
+        return is_public if self.llm_send_diffs is None else self.llm_send_diffs
 
     def require(self, needed: tuple[str, ...], *, given_any: tuple[str, ...]) -> None:
         given = [name.upper() for name in given_any if getattr(self, name) is not None]

@@ -26,6 +26,10 @@ class Scope:
         """Whether it leaves out some of the work of the repositories that it takes in."""
         return bool(self.person or (self.team and not self.team.takes_whole_repositories))
 
+    def key(self, period: object) -> str:
+        """Names its digest of that period."""
+        return f"{self.kind}:{self.name.casefold()}/{period}"
+
     def is_only_of(self, people: Iterable[Person]) -> bool:
         """Whether it is a team with members, all of whom are among these."""
         logins = {(person.login or "").casefold() for person in people}

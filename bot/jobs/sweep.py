@@ -28,6 +28,7 @@ _PLACES = {
     "privacy": 1,
     "watch": 1,
     "read": 2,
+    "edit": 4,
     "write": 1,
     "send": 4,
     "search": 1,
@@ -35,7 +36,7 @@ _PLACES = {
 }
 _AHEAD_OF_HISTORY = ("watch", "read", "write")
 _LOOK_PAST = 20
-QUEUES = {"quick": 8, "commands": 8, "ordinary": 8}
+QUEUES = {"quick": 8, "commands": 8, "ordinary": 8, "editor": 8}
 """How many jobs of each a process runs at once."""
 BATCH = 1000
 _log = logging.getLogger(__name__)
@@ -57,7 +58,9 @@ class Ticket:
 
     @property
     def queue(self) -> str:
-        return {"reaction": "quick", "privacy": "quick", "command": "commands"}.get(self.lane, "ordinary")
+        return {"reaction": "quick", "privacy": "quick", "command": "commands", "edit": "editor"}.get(
+            self.lane, "ordinary"
+        )
 
     @property
     def lock(self) -> str:
@@ -78,7 +81,11 @@ def next_tickets(connection: Connection, now: datetime, active: Collection[Ticke
         free = _PLACES[lane] - taken[installation, lane]
         if free <= 0 or (lane == "history" and any((installation, other) in busy for other in _AHEAD_OF_HISTORY)):
             continue
-        for job in jobs.due_in(connection, installation, lane, now, _PLACES[lane] + _LOOK_PAST):
+        due = jobs.due_in(connection, installation, lane, now, _PLACES[lane] + _LOOK_PAST)
+        # Other digests start from the editor's findings about repositories.
+        if lane == "edit" and jobs.any_due_about_a_repository(connection, installation, now):
+            due = [job for job in due if job.target.startswith("repository:")]
+        for job in due:
             ticket = Ticket(job.kind, job.target, installation)
             if free and ticket.lock not in locks:
                 locks.add(ticket.lock)

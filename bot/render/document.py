@@ -128,15 +128,15 @@ class Prose:
     def line(self, said: Sentence) -> Line:
         return tuple(run for part in sentence(*said.parts).parts for run in self._runs(part))
 
-    def citation(self, ids: Iterable[str]) -> Line:
+    def citation(self, ids: Iterable[str], by: str = "") -> Line:
         """The first few changes in brackets, and an ellipsis if there are more."""
         entries = self.entries(ids)
         if not entries:
             return ()
         shown = entries if len(entries) <= MOST_LINKS else entries[: MOST_LINKS - 1]
-        runs = [Run(" ")]
+        runs, opening = [Run(" ")], f"({by}, " if by else "("
         for entry in shown:
-            runs += [Run("(" if entry is shown[0] else ", ", in_citation=True), self.reference(entry)]
+            runs += [Run(opening if entry is shown[0] else ", ", in_citation=True), self.reference(entry)]
         return (*runs, Run(", …)" if len(entries) > len(shown) else ")", in_citation=True))
 
     def reference(self, entry: Entry) -> Run:
@@ -152,7 +152,7 @@ class Prose:
 
     def _runs(self, part: Span | Cite) -> Line:
         if isinstance(part, Cite):
-            return self.citation(part.changes)
+            return self.citation(part.changes, part.by)
         return (run_of(part, self.links.release(part.release, part.path) if part.release else None),)
 
     def _note_line(self, text: str, may_link: bool) -> Line:

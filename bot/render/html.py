@@ -18,8 +18,8 @@ from bot.render import charts, html_text, profile_wording
 from bot.render.document import Prose, by_heading, paragraph
 from bot.resources import templates
 from bot.writing.builtin.change_titles import title_of
-from bot.writing.llm.review import BEST_SCORE, Review
 from bot.writing.narrative import Cite, Narrative, Sentence
+from bot.writing.review import BEST_SCORE, Review
 from bot.writing.spans import counted, sentence
 
 # XML forbids the control characters, and the direction overrides would reverse the text that follows a title.

@@ -6,15 +6,15 @@ from datetime import UTC, datetime, tzinfo
 from typing import Any
 
 from bot.analysis.build_profile import Contribution, Profile
-from bot.analysis.digest import Digest, Entry, Notice
+from bot.analysis.digest import Digest, Entry
 from bot.analysis.people.network import Connection
 from bot.analysis.people.quality_signals import Signal
 from bot.analysis.review_packet import Help, ReviewPacket
 from bot.domain.change import Person
 from bot.domain.period import Period
 from bot.render.links import Links
-from bot.writing.llm.review import BEST_SCORE, Review
 from bot.writing.narrative import Narrative, Sentence
+from bot.writing.review import BEST_SCORE, Review
 
 SCHEMA = 1
 
@@ -22,10 +22,15 @@ SCHEMA = 1
 def digest_json(digest: Digest, narrative: Narrative) -> dict[str, Any]:
     links = Links(digest.repositories, quiet=False)
     sections = [sentence for section in (*narrative.sections, *narrative.folded) for sentence in section.sentences]
-    security = {entry.id: notice for notice in digest.security for entry in notice.entries}
+    security: dict[str, tuple[str, ...]] = {
+        entry.id: notice.advisories for notice in digest.security for entry in notice.entries
+    }
     breaking = {
         entry.id for notice in digest.upgrade_notes if notice.level != "deprecation" for entry in notice.entries
     }
+    warned = {role: _cited_under(narrative, role) for role in ("security", "upgrade")}
+    breaking |= warned["upgrade"] - {entry.id for notice in digest.upgrade_notes for entry in notice.entries}
+    security = dict.fromkeys(warned["security"], ()) | security
     return {
         "schema": SCHEMA,
         "scope": digest.scope.kind,
@@ -55,6 +60,11 @@ def digest_json(digest: Digest, narrative: Narrative) -> dict[str, Any]:
     }
 
 
+def _cited_under(narrative: Narrative, role: str) -> set[str]:
+    """The editor may warn of more than maintainers declared."""
+    return {id_ for part in narrative.sections if part.role == role for line in part.sentences for id_ in line.cited}
+
+
 def period_json(period: Period, zone: tzinfo) -> dict[str, str]:
     return {"key": str(period), "kind": period.kind, "start": _time(period.start(zone)), "end": _time(period.end(zone))}
 
@@ -67,7 +77,7 @@ def sentences_json(sentences: Iterable[Sentence]) -> list[dict[str, Any]]:
     return [{"text": sentence.text, "changes": list(sentence.changes)} for sentence in sentences]
 
 
-def _change(entry: Entry, links: Links, security: Notice | None, breaking: bool) -> dict[str, Any]:
+def _change(entry: Entry, links: Links, advisories: tuple[str, ...] | None, breaking: bool) -> dict[str, Any]:
     change = entry.change
     return {
         "id": change.id,
@@ -89,9 +99,9 @@ def _change(entry: Entry, links: Links, security: Notice | None, breaking: bool)
         "additions": entry.additions,
         "deletions": entry.deletions,
         "generated_lines": entry.generated_lines,
-        "security": security is not None,
+        "security": advisories is not None,
         "breaking": breaking,
-        "advisories": list(security.advisories if security else ()),
+        "advisories": list(advisories or ()),
         "released_in": change.released_in[0] if change.released_in else None,
     }
 

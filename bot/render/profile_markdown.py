@@ -14,8 +14,8 @@ from bot.render.links import Links
 from bot.render.markdown_escaping import code, escape
 from bot.render.markdown_inline import line_markdown
 from bot.resources import templates
-from bot.writing.llm.review import BEST_SCORE, Review
 from bot.writing.narrative import Narrative, Sentence
+from bot.writing.review import BEST_SCORE, Review
 from bot.writing.spans import counted
 
 _CHART_MONTHS = 24

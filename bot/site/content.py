@@ -69,7 +69,7 @@ def gather(
     timeline: Timeline,
     scope: Scope,
     narrate: Callable[[Sequence[Digest]], Sequence[Narrative]],
-    narrate_overviews: Callable[[Sequence[Profile]], Sequence[Sequence[Sentence]]],
+    write_overview: Callable[[Profile], Sequence[Sentence]],
     opted_out: Collection[Person] = (),
     teams: Mapping[str, Scope] = {},
     former_keys: Mapping[Person, Collection[str]] = {},
@@ -94,7 +94,7 @@ def gather(
         profiles,
         opted_out,
         dict(zip(digests, narrate(digests), strict=True)),
-        dict(zip(profiles, narrate_overviews(profiles), strict=True)),
+        {profile: write_overview(profile) for profile in profiles},
         former_keys,
     )
 

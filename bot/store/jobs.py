@@ -23,6 +23,7 @@ LANES = {
     "tidy": "read",
     "sync": "read",
     "plan": "read",
+    "edit": "edit",
     "publish": "write",
     "send": "send",
     "retract": "privacy",
@@ -126,6 +127,13 @@ def failing(connection: Connection) -> list[Job]:
 
 def any_of_kind(connection: Connection, kind: str) -> bool:
     return connection.execute(select(jobs.c.target).where(jobs.c.kind == kind).limit(1)).first() is not None
+
+
+def any_due_about_a_repository(connection: Connection, installation: int, now: datetime) -> bool:
+    """Whether the digest of a repository is still to be edited or published."""
+    theirs = jobs.c.installation_id == installation, jobs.c.lane.in_(["edit", "write"]), jobs.c.not_before <= now
+    query = select(jobs.c.target).where(*theirs, jobs.c.target.startswith("repository:"))
+    return connection.execute(query.limit(1)).first() is not None
 
 
 def held_lanes(connection: Connection, now: datetime) -> dict[int, dict[str, datetime]]:

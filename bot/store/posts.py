@@ -26,6 +26,7 @@ Reason = Literal[
     "quiet",
     "too_few",
     "reading",
+    "editing",
     "edited",
     "frozen",
     "not_installed",

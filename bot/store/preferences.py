@@ -77,6 +77,13 @@ def chosen(
     return {"style": found[f"{OUTSIDER}style"]["value"]} | found if f"{OUTSIDER}style" in found else found
 
 
+def digests_with_choices(connection: Connection, installation: int, repo_ids: Collection[int]) -> set[str]:
+    """Also the keys of people who have chosen something."""
+    chosen_for = select(choices.c.subject).where(choices.c.installation_id == installation)
+    corrected = select(corrections.c.digest).where(corrections.c.repository_id.in_(repo_ids))
+    return set(connection.scalars(chosen_for.union(corrected)))
+
+
 def opted_out(connection: Connection, installation: int) -> set[str]:
     query = select(choices).where(choices.c.installation_id == installation, choices.c.field == "opted_out")
     return {row.subject for row in connection.execute(query) if row.value}

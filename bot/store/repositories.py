@@ -6,6 +6,7 @@ from typing import Any
 from sqlalchemy import Connection, Row, bindparam, delete, func, select, update
 
 from bot.domain.github_records import ConfigText, Facts
+from bot.store import editions
 from bot.store.database import insert_new
 from bot.store.installations import Progress
 from bot.store.tables import posts, readings, repositories
@@ -129,6 +130,7 @@ def remove(connection: Connection, repo: Repo) -> None:
     # A post about it in another repository stays, to be withdrawn.
     its = ((posts.c.repository_id == repo.id) & posts.c.place_id.is_(None)) | (posts.c.place_id == repo.id)
     connection.execute(delete(posts).where(its, posts.c.installation_id == repo.installation_id))
+    editions.forget(connection, repo.installation_id, lambda edition: repo.id in edition.sources)
     owned = repositories.c.installation_id == repo.installation_id
     connection.execute(delete(repositories).where(repositories.c.id == repo.id, owned))
 

@@ -413,13 +413,18 @@ replies = Table(
     Column("remote_id", Text),
 )
 
-model_answers = Table(
-    "model_answers",
+editions = Table(
+    "editions",
     metadata,
     _installation(primary_key=True),
     Column("key", Text, primary_key=True),
-    Column("value", Value, nullable=False),
-    Column("at", Moment, nullable=False),
+    Column("text", Value),
+    Column("sources", Value, nullable=False),
+    Column("has_comments", Boolean, nullable=False),
+    Column("write_anew", Boolean, nullable=False),
+    Column("failure", Text),
+    Column("failed_on", Text),
+    Column("failing_since", Moment),
 )
 
 model_usage = Table(

@@ -91,7 +91,7 @@ class AdminPage:
         service, query = self._service, request.query
         asked = query.get("of", "")[:_LONGEST_NAME], query.get("period", "")[:_LONGEST_NAME].strip()
         try:
-            html = await service.deployment.build(preview, *asked, service.settings.github_server_url, service.now())
+            html = await service.deployment.build(preview, *asked, service.settings, service.now())
         except InputError as error:
             return render("no_preview", status=404, page=self._page(request), problem=str(error))
         return whole_page(html)

@@ -21,6 +21,8 @@ class Cite:
     """Links to changes, shown in brackets at this point of the sentence."""
 
     changes: tuple[str, ...]
+    by: str = ""
+    """Their authors' names, which stand first in the brackets."""
 
 
 @dataclass(frozen=True, slots=True)

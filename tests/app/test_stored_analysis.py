@@ -8,8 +8,8 @@ from sqlalchemy import event
 
 from bot.app import change_loader
 from bot.app.digest_inputs import for_digest
+from bot.app.digests.post import made_for
 from bot.app.operate.erasure import erase_person
-from bot.app.publish.compose import gather
 from bot.app.publish.destination import locate
 from bot.domain.change import Change
 from bot.render.digest_markdown import digest_pages
@@ -53,17 +53,17 @@ def varied_work(scene):
     return api
 
 
-def told(material, gathered):
-    digest = material.digest(gathered.scope, gathered.target.id.period)
+def told(material, made):
+    digest = material.digest(made.digest.scope, made.target.id.period)
     narrative = outline.write(digest, "detailed")
     ranking = [(item.ids, item.importance, item.for_users) for item in digest.items]
     return digest_json(digest, narrative), digest_pages(digest, narrative), ranking
 
 
 def stored_and_fresh(connection, settings, key):
-    gathered = gather(connection, settings, locate(connection, key))
-    material = gathered.material
-    target = gathered.target
+    target = locate(connection, key)
+    made = made_for(connection, settings, target)
+    material = made.inputs
     whole = for_digest(
         connection, target.audience, target.id, material.config, settings.github_server_url, with_text=True
     )
@@ -71,7 +71,7 @@ def stored_and_fresh(connection, settings, key):
         replace(each, changes=[replace(change, facts=None) for change in each.changes]) for each in whole.histories
     ]
     reused = sum(bool(change.facts and not change.body) for each in material.histories for change in each.changes)
-    return told(material, gathered), told(replace(material, histories=fresh), gathered), reused
+    return told(material, made), told(replace(material, histories=fresh), made), reused
 
 
 @pytest.fixture
@@ -198,7 +198,7 @@ async def test_a_roll_up_reads_no_description_that_it_does_not_quote(scene):
     def statements(connection):
         sent = []
         event.listen(connection, "before_cursor_execute", lambda _, __, statement, *rest: sent.append(statement))
-        outline.write(gather(connection, scene.bot.service.settings, locate(connection, post.key)).digest)
+        outline.write(made_for(connection, scene.bot.service.settings, locate(connection, post.key)).digest)
         return sent
 
     sent = await scene.bot.read(statements)

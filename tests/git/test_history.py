@@ -7,8 +7,9 @@ from bot.config.digest_yml import Config
 from bot.domain.change import ClosedIssue, FileChange
 from bot.domain.period import Month
 from bot.errors import InputError
-from bot.git.diffs import read_diff
 from bot.git.read_history import read_histories
+from bot.git.reader import CloneReader, answer
+from bot.git.source import open_source
 from tests.repos import ADA, BO, CY, Repo
 
 SEPTEMBER = Month(2025, 9)
@@ -103,8 +104,8 @@ def test_the_users_git_settings_change_nothing(repo, tmp_path, monkeypatch):
     repo.commit("Déplacer", {"é.py": None, "ü.py": "a\n" * 10}, author="Zoë Müller <z@acme.test>")
 
     def seen():
-        changes = read(repo.source).changes
-        return [(each.title, each.author.name, each.files, read_diff(repo.source, each, 999)) for each in changes]
+        changes, reader = read(repo.source).changes, CloneReader(open_source(repo.source))
+        return [(each.title, each.author.name, each.files, answer(reader.diff(each))) for each in changes]
 
     plain = seen()
     (tmp_path / "attributes").write_text("* -diff\n")
@@ -180,15 +181,6 @@ def test_one_person_is_the_same_in_every_source(repo, tmp_path):
     api, other = read_histories([repo.source, web.source], since=None, until=None, config=Config())
     assert api.changes[0].author == other.changes[0].author
     assert other.changes[0].author.login == "bolind"
-
-
-def test_a_diff_leaves_out_lock_files_and_is_cut_between_lines(repo):
-    repo.commit("Start", {"package-lock.json": "{}\n", "main.py": "".join(f"step({n})\n" for n in range(40))})
-    [change] = read(repo.source).changes
-    whole, cut = read_diff(repo.source, change, 10_000), read_diff(repo.source, change, 200)
-    assert "+step(39)" in whole
-    assert "package-lock" not in whole
-    assert whole.startswith(cut) and cut.endswith(")\n") and len(cut) <= 200
 
 
 def test_a_message_longer_than_one_reading_from_git_is_read_whole(repo, tmp_path):

@@ -12,7 +12,7 @@ from bot.render.profile_markdown import profile_markdown
 from bot.render.profile_wording import share
 from bot.writing.builtin.outline import write
 from bot.writing.builtin.overview import write_overview
-from bot.writing.llm.review import Opinion, Review, Score
+from bot.writing.review import Opinion, Review, Score
 from tests import rendered
 from tests.team import AUTHOR, HISTORIES, PARTNER, REVIEWER, VISITOR, history, landed
 from tests.work import build_profile

@@ -7,7 +7,7 @@ import tempfile
 from contextlib import closing
 from pathlib import Path
 
-from bot.app.publish.compose import gather
+from bot.app.digests.post import composed, made_for
 from bot.app.publish.destination import locate
 from bot.store import installations, posts
 from tests.harness import running
@@ -25,11 +25,12 @@ async def digests(runtime):
 
 
 def _held(connection, settings, post):
-    gathered = gather(connection, settings, locate(connection, post.key))
-    digest = gathered.digest
+    target = locate(connection, post.key)
+    made = made_for(connection, settings, target)
+    digest = made.digest
     return {
         "post": [digest.title, post.state, post.url],
-        "choices": [gathered.brief.style, digest.note, gathered.extras.mention],
+        "choices": [made.brief.style, digest.note, composed(connection, settings, target).text.mention],
         "changes": {entry.id: _facts(entry) for entry in digest.entries},
         "groups": sorted(sorted(item.ids) for item in digest.items if len(item.ids) > 1),
         "releases": [release.tag for release in digest.releases],

@@ -1,21 +1,19 @@
 """The commands about one person: their part of the digest, and their profile."""
 
-import asyncio
 from dataclasses import dataclass, replace
 from datetime import datetime
 
 from sqlalchemy import Connection
 
-from bot.analysis.build_profile import Profile, profile_in
+from bot.analysis.build_profile import profile_in
 from bot.analysis.review_packet import build_packet
 from bot.analysis.timeline import Timeline, record_begins
 from bot.app.commands.conversation import Conversation, Declined, material_for
 from bot.app.digest_inputs import for_all_time
+from bot.app.digests.export import posted_digests
 from bot.app.privacy import ALL_TIME
 from bot.app.publish.destination import Target
 from bot.app.publish.privacy_check import clear
-from bot.app.publish.writer_choice import ask_model, why_no_model
-from bot.app.runtime import Sealed
 from bot.config.settings import Settings
 from bot.domain.change import Person
 from bot.domain.period import Period
@@ -31,11 +29,7 @@ from bot.writing.brief import Brief
 from bot.writing.builtin import outline
 from bot.writing.builtin.overview import write_overview
 from bot.writing.builtin.packet_outline import write_packet
-from bot.writing.llm.writer import ModelWriter
-from bot.writing.narrative import Narrative, Sentence
-
-_Words = tuple[tuple[Sentence, ...], list[Narrative]]
-"""A profile's overview, and its months."""
+from bot.writing.editor.edition import write
 
 
 @dataclass(frozen=True)
@@ -43,8 +37,7 @@ class _Profiled:
     sources: dict[int, Repo]
     record_begins: datetime | None
     text: str | None
-    """By the built-in writer. None if the person has no work."""
-    for_model: Sealed[Profile] | None = None
+    """None if the person has no work."""
 
 
 async def show_own_part(talk: Conversation) -> None:
@@ -72,7 +65,7 @@ async def show_profile(talk: Conversation, login: str | None, typed_period: str 
         when = f" in {period.phrase}" if period else ""
         raise Declined(f"I found no work by {code(login)}{when} that can be shown here.")
     await clear(talk.session, target.audience, profiled.sources.values())
-    talk.say(await _profile_by_model(talk, profiled) or profiled.text, profiled.sources)
+    talk.say(profiled.text, profiled.sources)
 
 
 def _own_part(
@@ -118,30 +111,14 @@ def _profile(
         packet = build_packet(timeline, person, period, opted_out)
         text = packet_markdown(packet, write_packet(packet), home=_home(target), limit=room)
         return _Profiled(sources, begins, text.strip())
-    narratives = [outline.write(month, config.style) for month in profile.months]
-    text = _profile_text(profile, target, (write_overview(profile), narratives), room)
-    return _Profiled(sources, begins, text, None if why_no_model(settings, sources.values()) else Sealed(profile))
-
-
-async def _profile_by_model(talk: Conversation, profiled: _Profiled) -> str | None:
-    if not profiled.for_model:
-        return None
-    profile = await asyncio.to_thread(profiled.for_model.open)
-    brief = Brief.of(talk.target.config())
-
-    async def write(writer: ModelWriter) -> _Words:
-        return await writer.write_overview(profile, brief), [await writer.write(each, brief) for each in profile.months]
-
-    words = await ask_model(talk.runtime, talk.session.client, talk.target.post, profiled.sources.values(), write)
-    return await talk.build(_sealed_text, profiled.for_model, talk.target, words, talk.room) if words else None
-
-
-def _sealed_text(_: Connection, profile: Sealed[Profile], target: Target, words: _Words, room: int) -> str:
-    return _profile_text(profile.open(), target, words, room)
-
-
-def _profile_text(profile: Profile, target: Target, words: _Words, room: int) -> str:
-    return profile_markdown(profile, *words, home=_home(target), signals=target.config().signals, limit=room)
+    posted = posted_digests(connection, target.audience, material, person.key)
+    narratives = []
+    for month in profile.months:
+        own = posted.get(month.scope.key(month.period))
+        narratives.append(write(month, own.brief if own else Brief.of(config), own.edition if own else None))
+    overview = write_overview(profile)
+    text = profile_markdown(profile, overview, narratives, home=_home(target), signals=config.signals, limit=room)
+    return _Profiled(sources, begins, text)
 
 
 def _home(target: Target) -> str | None:

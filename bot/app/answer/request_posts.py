@@ -13,9 +13,9 @@ from bot.app.commands.corrections import series
 from bot.app.deliver.publish_job import refresh
 from bot.app.deliver.withdrawal import board_of
 from bot.app.deliver.write_post import Written
+from bot.app.digests.make import why_no_model
 from bot.app.publish.destination import Target, locate
 from bot.app.publish.reasons import explanation
-from bot.app.publish.writer_choice import why_no_model
 from bot.app.runtime import Runtime
 from bot.app.session import Session
 from bot.app.sync.follow_repositories import refresh_defaults, survey
@@ -65,32 +65,35 @@ def report(burst: Sequence[Conversation], written: Written, all_read: bool) -> N
         talk.say("Some of the work is still being read. If there is news, the digest will update by itself.")
     writers = [each for talk in burst if not talk.outsider for each in talk.commands]
     guided = [each for each in writers if isinstance(each, Regenerate) and each.guidance]
-    lack = why_no_model(talk.runtime.settings, composition.sources.values())
-    if not lack and not written.by_model:
-        talk.say("The language model gave no usable text this time, so the built-in writer wrote this.")
+    lack = why_no_model(talk.runtime.settings, composition.coverage.sources.values())
     if guided and guided[-1].resets:
         talk.say("This digest now has no guidance.")
     elif guided and lack:
         talk.say(f"Guidance needs a language model, and {lack}, so the built-in writer wrote this.")
-    elif composition.brief.guidance and not lack:
+    elif composition.has_guidance and not lack:
         talk.say("Guidance is remembered for this digest. `/digest regenerate reset` forgets it.")
 
 
 def _differences(talk: Conversation, before: Contents, written: Written) -> list[str]:
     composition = written.composition
-    after = written.contents.changes
-    if before.text == written.contents.text and not written.replaced:
+    contents, links = composition.text.contents, composition.text.links
+    after = contents.changes
+    if composition.awaited:
+        return [
+            "I read GitHub again. The editor is writing the digest anew, and the post will follow in a few minutes."
+        ]
+    if before.text == contents.text and not written.replaced:
         return ["I read GitHub again, and nothing has changed."]
     sentences = ["I read GitHub again and rewrote the digest."]
     if not before.text:
         return sentences
-    added = [id_ for id_ in composition.links if id_ not in before.changes]
-    altered = [id_ for id_ in composition.links if before.changes.get(id_, after[id_]) != after[id_]]
+    added = [id_ for id_ in links if id_ not in before.changes]
+    altered = [id_ for id_ in links if before.changes.get(id_, after[id_]) != after[id_]]
     gone = Counter(map(Contents.repository_of, before.changes.keys() - after.keys()))
-    removed = {id_: gone[id_] for id_ in composition.visible if id_ in gone}
+    removed = {id_: gone[id_] for id_ in composition.coverage.visible if id_ in gone}
     for verb, listed in (("Added", added), ("Updated", altered)):
         if listed:
-            sentences.append(f"{verb} {series([composition.links[id_] for id_ in listed], 'and')}.")
+            sentences.append(f"{verb} {series([links[id_] for id_ in listed], 'and')}.")
     if removed:
         sentences.append(f"Removed {counted(sum(removed.values()), 'change')}.")
     talk.sources.update(removed, map(Contents.repository_of, (*added, *altered)))
@@ -191,6 +194,8 @@ def _tell(talk: Conversation, wanted: Target, done: str) -> None:
         talk.say(f"The {label} digest is {where}.")
     elif post.reason == "reading":
         talk.say(f"I am reading the history of {phrase}. If it holds any work, its digest will follow.")
+    elif post.reason == "editing":
+        talk.say(f"The editor is writing the {label} digest, which will follow in a few minutes.")
     elif post.reason == "quiet":
         talk.say(f"There is no digest for {phrase}. {explanation(post)}")
     else:

@@ -25,7 +25,7 @@ async def publish(runtime: Runtime, key: str) -> datetime | None:
         return await notices.publish(runtime, key)
     await refresh(runtime, key)
     post = await runtime.db.read(posts.get, key)
-    if post and post.reason == "reading":
+    if post and post.reason in ("reading", "editing"):
         return runtime.now() + LOOK_AGAIN
     return post_once.next_look(post, runtime.now())
 
@@ -94,7 +94,7 @@ def _record_obstacle(connection: Connection, target: Target, obstacle: Obstacle,
     if obstacle.reason == "not_installed" and not post.place_id:
         _give_up_key(connection, post, now)
         return
-    state = "posted" if post.node_id else "due" if obstacle.reason == "reading" else "skipped"
+    state = "posted" if post.node_id else "due" if obstacle.reason in ("reading", "editing") else "skipped"
     if post.missing_since:
         posts.change(connection, post.key, missing_since=None)  # it is not looked for while it cannot be written
     if (state, obstacle.reason, obstacle.detail) != (post.state, post.reason, post.detail):

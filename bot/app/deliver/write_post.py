@@ -1,6 +1,5 @@
 """Writing one digest's post if its text has changed. People's edits win, and a new post closes the one before."""
 
-import asyncio
 import logging
 import re
 from collections.abc import Collection
@@ -15,12 +14,12 @@ from bot.app.deliver import notices, post_once
 from bot.app.deliver.forgotten_posts import recall_choices
 from bot.app.deliver.post_once import FINAL_REFUSALS, Delivery
 from bot.app.deliver.withdrawal import board_of, is_leaking
+from bot.app.digests.edit_job import ask_editor, write_anew
+from bot.app.digests.post import DRAFT_PREFIX, Composition, compose
 from bot.app.publish import problems
-from bot.app.publish.compose import DRAFT_PREFIX, Composition, compose, pages_of
 from bot.app.publish.destination import Target, locate
 from bot.app.publish.privacy_check import clear
 from bot.app.publish.reasons import Obstacle
-from bot.app.publish.writer_choice import ask_model
 from bot.app.runtime import Deployment, Outdated, Runtime
 from bot.app.send.due_deliveries import follow_post
 from bot.app.session import Session
@@ -44,10 +43,8 @@ _log = logging.getLogger(__name__)
 @dataclass(frozen=True)
 class Written:
     composition: Composition
-    contents: Contents
     replaced: bool
     """Whether GitHub had another text before."""
-    by_model: bool
 
 
 async def write(runtime: Runtime, session: Session, target: Target, *, leaking: bool, afresh: bool) -> Written | None:
@@ -55,12 +52,20 @@ async def write(runtime: Runtime, session: Session, target: Target, *, leaking: 
     post = target.post
     await _read_tag_range(runtime, session, target)
     await recall_choices(runtime, session, target)
+    if afresh:
+        await runtime.db.write(write_anew, runtime.settings, target.id, target.installed.id)
     composition = await compose(runtime, target, urgent=session.urgent, with_links=afresh)
     require_whole(composition, leaking=leaking, afresh=afresh)
-    delivery = Delivery(runtime, session, post, *target.writable_place(), is_whole=not composition.hides_changes)
+    delivery = Delivery(
+        runtime, session, post, *target.writable_place(), is_whole=not composition.coverage.hides_changes
+    )
+    awaited, size = composition.awaited, composition.coverage.changes
+    if awaited and not (post.node_id or post.attempts or awaited.failure):
+        await runtime.db.write(ask_editor, target, awaited, size, runtime.now())
+        raise Obstacle("editing")
     written = None
     try:
-        if leaking or afresh or post.missing_since or composition.fingerprint != post.fingerprint:
+        if leaking or afresh or post.missing_since or composition.text.fingerprint != post.fingerprint:
             written = await _deliver(delivery, composition, leaking, afresh)
         elif post.reason not in (None, "edited"):
             await runtime.db.write(posts.set_reason, post.key, None)
@@ -71,6 +76,8 @@ async def write(runtime: Runtime, session: Session, target: Target, *, leaking: 
         if error.status not in FINAL_REFUSALS:
             raise
         raise Obstacle("refused", f"GitHub refused the post: {code(str(error))}.") from None
+    if awaited and (written or post.reason != "edited"):
+        await runtime.db.write(ask_editor, target, awaited, size, runtime.now())
     if not post.finished:
         await finish(runtime, session, post.key)
     return written
@@ -92,17 +99,17 @@ async def _read_tag_range(deployment: Deployment, session: Session, target: Targ
 
 def require_whole(composition: Composition, *, leaking: bool, afresh: bool) -> None:
     """A roll-up that cannot wait says what it lacks."""
-    target = composition.target
+    target, coverage = composition.target, composition.coverage
     can_wait = not (leaking or afresh)
-    if composition.is_waiting and (target.repo or can_wait):
+    if coverage.is_waiting and (target.repo or can_wait):
         raise Obstacle("reading")
-    if can_wait and any(composition.before.of_repository(repo.id) for repo in composition.paused):
+    if can_wait and any(composition.before.of_repository(repo.id) for repo in coverage.paused):
         raise Obstacle("invalid_member_config")
     # With all its work taken out, a post would still name its subject.
-    if composition.is_quiet and (leaking or not composition.before.text):
+    if coverage.is_quiet and (leaking or not composition.before.text):
         raise Obstacle("quiet")
     # A digest of reviews alone counts no change of its own.
-    is_small = max(composition.totals.changes, 1) < composition.config.min_changes
+    is_small = max(coverage.changes, 1) < composition.config.min_changes
     if is_small and not (target.post.node_id or target.post.asked_for):
         raise Obstacle("too_few")
 
@@ -110,64 +117,32 @@ def require_whole(composition: Composition, *, leaking: bool, afresh: bool) -> N
 async def _deliver(delivery: Delivery, composition: Composition, leaking: bool, afresh: bool) -> Written | None:
     runtime = delivery.runtime
     post = delivery.post
-    sources = composition.sources
+    sources, text = composition.coverage.sources, composition.text
     await clear(delivery.session, composition.target.audience, sources.values())
     await _confirm_login(delivery, composition)
     thread = post.thread or await delivery.adopt()
     current = thread and await delivery.fetch(thread)
-    if current and is_edited(current, composition.before, composition.title) and not (leaking or afresh):
+    if current and is_edited(current, composition.before, text.title) and not (leaking or afresh):
         # An edited draft was published, and the run stopped before its comments were copied.
         if post.attempts and not post.fingerprint and (draft := await edited_draft(delivery, composition)):
             await delivery.go_on(current, draft.comments)
         kept = {} if post.thread else {"sources": sorted(sources)}
         await runtime.db.write(
-            posts.change, post.key, fingerprint=composition.fingerprint, reason="edited", detail=None, **kept
+            posts.change, post.key, fingerprint=composition.text.fingerprint, reason="edited", detail=None, **kept
         )
         return None
     draft = None if current else await edited_draft(delivery, composition)
-    # Taking private work out cannot wait for a model.
-    by_model = None if leaking or draft else await _ask_model(delivery, composition, current, afresh)
-    pages = by_model or composition.plain
+    pages = text.pages
     shown = {*sources, *(draft.sources if draft else ())}
-    replaced = bool(
-        current and await delivery.rewrite(current, composition.title, pages, shown, overwrite=leaking or afresh)
-    )
+    replaced = bool(current and await delivery.rewrite(current, text.title, pages, shown, overwrite=leaking or afresh))
     if not current:
-        title, body = (draft.title, draft.body) if draft else (composition.title, delivery.marked(pages[0], shown))
+        title, body = (draft.title, draft.body) if draft else (text.title, delivery.marked(pages[0], shown))
         created = await delivery.create(title, body, shown, composition.config.category)
         await delivery.go_on(created, draft.comments if draft else pages[1:])
         _log.info("posted %s", post.key)
-    written = Written(composition, composition.contents(pages), replaced, bool(by_model))
+    written = Written(composition, replaced)
     await runtime.db.write(_record, written, shown, runtime.now())
     return written
-
-
-async def _ask_model(
-    delivery: Delivery, composition: Composition, current: Thread | None, afresh: bool
-) -> list[str] | None:
-    runtime = delivery.runtime
-    sources = composition.sources.values()
-    if not composition.for_model:
-        return None
-    digest = await asyncio.to_thread(composition.for_model.open)
-    narrative = await ask_model(
-        runtime,
-        delivery.session.client,
-        delivery.post,
-        sources,
-        lambda writer: writer.write(digest, composition.brief),
-        insist=afresh,
-    )
-    pages = (
-        await pages_of(runtime, composition, narrative, urgent=delivery.session.urgent)
-        if narrative and narrative.model
-        else None
-    )
-    # Minutes may have passed.
-    await clear(delivery.session, composition.target.audience, sources)
-    if current and current != await delivery.fetch(current):
-        raise Outdated
-    return pages
 
 
 async def _confirm_login(delivery: Delivery, composition: Composition) -> None:
@@ -184,9 +159,9 @@ async def _confirm_login(delivery: Delivery, composition: Composition) -> None:
 def _record(connection: Connection, written: Written, sources: Collection[int], now: datetime) -> None:
     target = written.composition.target
     post = target.post
-    fingerprint = written.composition.fingerprint
-    posts.set_written(connection, post.key, fingerprint, sources, written.contents)
-    for repo_id, by_key in written.composition.problems.items():
+    text = written.composition.text
+    posts.set_written(connection, post.key, text.fingerprint, sources, text.contents)
+    for repo_id, by_key in written.composition.coverage.problems.items():
         changes.set_problems(connection, repo_id, by_key)
     if not post.node_id and not post.is_draft:
         notices.set_posting(connection, target, None, now)
@@ -231,13 +206,15 @@ async def edited_draft(delivery: Delivery, composition: Composition) -> EditedDr
         if gone.is_certain:
             return None
         raise Unavailable("GitHub does not find the draft, whose edits would be lost") from gone
-    if not is_edited(current, await session.db.read(posts.contents, draft.post.key), DRAFT_PREFIX + composition.title):
+    if not is_edited(
+        current, await session.db.read(posts.contents, draft.post.key), DRAFT_PREFIX + composition.text.title
+    ):
         return None
     text = _DRAFT_BANNER.sub("", current.body, count=1).strip()
-    mention = f"\n\nFor @{composition.extras.mention}, who subscribed." if composition.extras.mention else ""
+    mention = f"\n\nFor @{composition.text.mention}, who subscribed." if composition.text.mention else ""
     # The marker of the text that we would have written, so that the post counts as edited too.
-    plain = composition.plain[0]
-    marker = delivery.marked(plain, {*composition.sources, *draft.post.sources}).removeprefix(plain.strip())
+    plain = composition.text.pages[0]
+    marker = delivery.marked(plain, {*composition.coverage.sources, *draft.post.sources}).removeprefix(plain.strip())
     comments = await post_once.read_continuations(board, current, draft.post.key)
     return EditedDraft(current.title.removeprefix(DRAFT_PREFIX), text + mention + marker, comments, draft.post.sources)
 

@@ -4,8 +4,8 @@ import asyncio
 import os
 from collections.abc import AsyncIterator, Collection
 from datetime import datetime
+from importlib import import_module
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from sqlalchemy import Connection
 from yarl import URL
@@ -27,9 +27,7 @@ from bot.render.document import Document, Run
 from bot.store import installations, jobs, repositories
 from bot.store.backup import sqlite_file
 from bot.store.migrate import existing_database
-from bot.writing.llm.file_memory import FileMemory
-from bot.writing.llm.model_errors import ModelError
-from bot.writing.llm.writer import ModelWriter
+from bot.writing.editor.failures import ModelError
 from bot.writing.spans import counted
 
 __all__ = ["Finding", "check_github", "check_server"]
@@ -129,9 +127,9 @@ def _check_place(file: Path) -> Finding:
 async def _check_model(settings: Settings) -> Finding:
     if not settings.llm_model:
         return Finding("ok", "Model", "None is set, so the built-in writer words digests.")
+    editor = await asyncio.to_thread(import_module, "bot.writing.editor.editor")  # it takes seconds
     try:
-        with TemporaryDirectory(prefix="digestbot-") as folder:
-            await ModelWriter(settings, FileMemory(Path(folder))).check()
+        await editor.check_connection(settings)
     except ModelError as error:
         fix = "Check LLM_BASE_URL, LLM_MODEL and LLM_API_KEY. Until then the built-in writer words digests."
         return Finding("FAILED", "Model", first_line(error), fix)

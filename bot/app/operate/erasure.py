@@ -7,6 +7,7 @@ from datetime import datetime
 from sqlalchemy import Connection
 
 from bot.app import outdated_posts
+from bot.app.digests.make import PUBLIC_PART
 from bot.app.privacy import UNSHOWABLE
 from bot.domain.change import Person
 from bot.domain.period import Month
@@ -15,10 +16,10 @@ from bot.github.accounts import account_key
 from bot.store import (
     changes,
     comment_requests,
+    editions,
     found_texts,
     installations,
     jobs,
-    model_memory,
     people,
     posts,
     repositories,
@@ -27,6 +28,7 @@ from bot.store import (
 from bot.store import erasure as erase
 from bot.store.changes import Touched
 from bot.store.database import Database
+from bot.store.editions import StoredEdition
 from bot.store.posts import Post
 from bot.text.erased_names import ErasedPerson
 
@@ -67,7 +69,6 @@ class _Eraser:
         self._outdated: set[str] = set()
 
     def run(self, named: dict[int, list[str]]) -> None:
-        before = self._counts.total()
         people.erase(self._connection, self._installation, self._person)
         for repo_id in repositories.of_installation(self._connection, self._installation):
             self._from_work(repo_id, named.get(repo_id, []))
@@ -80,10 +81,15 @@ class _Eraser:
         self._outdated.update(subjects)
         self._from_waiting_webhooks()
         self._from_comments()
-        if self._counts.total() > before:
-            # An answer is stored under a checksum of its question, so whose work it tells of is not known.
-            self._counts["cached model answer"] += model_memory.forget_all(self._connection, self._installation)
+        if texts := editions.forget(self._connection, self._installation, self._is_named_in):
+            self._counts["text by the editor"] += len(texts)
+            self._outdated.update(key.removesuffix(PUBLIC_PART) for key in texts)
         self._revisit_posts()
+
+    def _is_named_in(self, edition: StoredEdition) -> bool:
+        texts = [each["text"] for each in (edition.text or {}).get("statements", ())]
+        is_theirs = any(f":{key}/" in edition.key for key in self._person.keys)
+        return is_theirs or any(self._person.unnamed(text) != text for text in texts)
 
     def _from_work(self, repo_id: int, keys: list[str]) -> None:
         by_month = defaultdict[Month, set[str]](set)

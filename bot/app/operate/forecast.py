@@ -14,18 +14,18 @@ from pydantic import BaseModel
 from sqlalchemy import Connection
 
 from bot.app.deliver.write_post import require_whole
+from bot.app.digests.post import composed, made_for
 from bot.app.installation_config import InstallationConfig, is_named, load_installation_config
 from bot.app.operate.report import ProblemText, subject_of
 from bot.app.privacy import Audience
 from bot.app.problems import Problems, why_hub_shows_nothing
-from bot.app.publish.compose import composed, gather
 from bot.app.publish.destination import Target, locate
 from bot.app.publish.due_digests import Plan, decide
 from bot.app.publish.plan_job import add_posts
 from bot.app.publish.reasons import Obstacle, explain
 from bot.app.schedules import Running, running_schedules
 from bot.app.send import due_deliveries
-from bot.app.send.compose_message import channel_for, gather_for
+from bot.app.send.compose_message import channel_for, made_for_channel
 from bot.app.send.due_deliveries import channels_for, offer_newest
 from bot.app.write_pacing import time_for
 from bot.config.digest_yml import Medium
@@ -229,7 +229,7 @@ class _Forecaster:
             return 1
         composition = composed(self._connection, self._settings, target)
         require_whole(composition, leaking=False, afresh=False)
-        return len(composition.plain)
+        return len(composition.text.pages)
 
     def _why(self, target: Target, obstacle: Obstacle) -> str:
         if obstacle.reason in ("quiet", "nothing_visible") and not target.repo and target.post.scope != "contributor":
@@ -240,7 +240,7 @@ class _Forecaster:
 
     def _is_quiet(self, target: Target) -> bool:
         try:
-            return gather(self._connection, self._settings, target).digest.is_quiet
+            return made_for(self._connection, self._settings, target).digest.is_quiet
         except Obstacle:
             return True
 
@@ -255,9 +255,9 @@ class _Forecaster:
         try:
             channel = channel_for(self._settings, target, name)
             if not (target.repo or channel.private):
-                part = gather_for(self._connection, self._settings, target, channel)
-                whole = gather(self._connection, self._settings, target)
-                public_part = part.material.sources.keys() != whole.material.sources.keys()
+                part = made_for_channel(self._connection, self._settings, target, channel)
+                whole = made_for(self._connection, self._settings, target)
+                public_part = part.inputs.sources.keys() != whole.inputs.sources.keys()
         except due_deliveries.Withheld as withheld:
             reason = due_deliveries.explain(withheld.reason, name)
             found.left_out.append(LeftOut(**self._name(target), channel=name, reason=reason))

@@ -5,10 +5,12 @@ from datetime import UTC, date, datetime
 
 from sqlalchemy import Connection
 
-from bot.app.digest_inputs import for_digest
+from bot.app.digests.make import make_digest
 from bot.app.installation_config import InstallationConfig, is_named, load_installation_config
 from bot.app.privacy import Audience
+from bot.app.publish.reasons import Obstacle
 from bot.config.digest_yml import team_key
+from bot.config.settings import Settings
 from bot.domain.period import Month, Period, Week
 from bot.domain.period_text import parse_period
 from bot.domain.scope import Scope
@@ -18,10 +20,9 @@ from bot.render.html import digest_html
 from bot.store import installations, people, posts, preferences, repositories
 from bot.store.posts import DigestId
 from bot.store.repositories import Repo
-from bot.writing.builtin import outline
 
 
-def preview(connection: Connection, subject: str, period: str, server: str, now: datetime) -> str:
+def preview(connection: Connection, subject: str, period: str, settings: Settings, now: datetime) -> str:
     """A page of HTML, with what the readers of its post would see. Raises InputError."""
     installed, repo, scope = _find(connection, subject)
     if not (config := installed.config(repo)):
@@ -31,16 +32,16 @@ def preview(connection: Connection, subject: str, period: str, server: str, now:
         raise InputError(f"{period!r} is read as tags, and those belong to one repository")
     person, team = scope.person.key if scope.person else None, team_key(scope.name) if scope.team else None
     id_ = DigestId(scope.kind, asked, installed.installation.account_id, repo.id if repo else None, person, team)
-    material = for_digest(connection, Audience(installed, (repo or installed.hub,)), id_, config, server)
-    if material.unread:
-        raise InputError(f"the history of {material.unread[0].name} is not read that far yet")
-    if not material.work.repos:
-        raise InputError(f"no repository that its readers may see takes part in digests of kind `{scope.kind}`")
+    try:
+        made = make_digest(connection, settings, id_, Audience(installed, (repo or installed.hub,)), config)
+    except Obstacle as obstacle:
+        raise InputError(str(obstacle)) from None
+    if made.inputs.unread:
+        raise InputError(f"the history of {made.inputs.unread[0].name} is not read that far yet")
     opted_out = people.by_keys(connection, installed.id, preferences.opted_out(connection, installed.id)).values()
     if scope.person in opted_out or scope.is_only_of(opted_out):
         raise InputError(f"{scope.name} has opted out")
-    digest = material.digest(scope, asked)
-    return digest_html(digest, outline.write(digest, config.style), zone=config.zone)
+    return digest_html(made.digest, made.narrative, zone=config.zone)
 
 
 def _period(connection: Connection, installed: InstallationConfig, typed: str, today: date) -> Period:

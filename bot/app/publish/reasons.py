@@ -8,6 +8,7 @@ _SENTENCES: dict[Reason, str] = {
     "quiet": "No work by people that can be shown here landed in that {period}.",
     "too_few": "It would hold fewer changes than `min_changes` in `digest.yml`.",
     "reading": "Its history is still being read.",
+    "editing": "The editor is writing it.",
     "edited": "Someone has edited it by hand, so only `/digest regenerate` rewrites it.",
     "frozen": "It shows work that is now private, and cannot be rewritten while its repository is archived or has "
     "such posts off.",

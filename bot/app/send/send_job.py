@@ -9,7 +9,7 @@ from bot import metrics
 from bot.app import outdated_posts
 from bot.app.publish.destination import locate
 from bot.app.runtime import Outdated, Runtime
-from bot.app.send.compose_message import channel_for, compose_message
+from bot.app.send.compose_message import AwaitsEditor, channel_for, compose_message
 from bot.app.send.due_deliveries import Withheld
 from bot.channels.senders import NotNow, Rejected, SendFailure, sender_for
 from bot.store import backup, deliveries
@@ -17,6 +17,7 @@ from bot.store.deliveries import Delivery, State
 
 _log = logging.getLogger(__name__)
 _MOST_DOUBLINGS = 8
+_LOOK_FOR_THE_EDITOR = timedelta(minutes=5)
 
 
 async def send(runtime: Runtime, target: str) -> datetime | None:
@@ -29,6 +30,8 @@ async def send(runtime: Runtime, target: str) -> datetime | None:
         return delivery.not_before
     try:
         await _attempt(runtime, delivery)
+    except AwaitsEditor:
+        return runtime.now() + _LOOK_FOR_THE_EDITOR
     except Withheld as withheld:
         await runtime.db.write(deliveries.move, delivery, "skipped", reason=withheld.reason)
         return runtime.now()

@@ -40,7 +40,7 @@ async def test_nothing_names_them_afterwards(bot, api, operator):
         await bot.say(digest, "/digest note Farewell, Zoë Quillon\n/digest credit #2 zquill")
         await bot.say(digest, "/digest help", "bob")
         await bot.restart(llm_model="", llm_base_url="")
-    assert await bot.rows("model_answers") and TRACES.search(digest.body)
+    assert await bot.rows("editions") and TRACES.search(digest.body)
 
     ran = await operator("erase", "ZQuill")
     assert f"withdraw {theirs.url}" in ran.out and f"rewrite  {digest.url}" in ran.out and "What remains" in ran.out
@@ -51,7 +51,6 @@ async def test_nothing_names_them_afterwards(bot, api, operator):
     await bot.settle()
 
     assert not TRACES.search(await everything_stored(bot))
-    assert not await bot.rows("model_answers")
     assert theirs.title.startswith("Withdrawn")
     assert not TRACES.search(repr([(post.title, post.body, [r.body for r in post.replies]) for post in api.posts]))
     assert "3 changes" in digest.body and "Farewell, someone" in digest.body

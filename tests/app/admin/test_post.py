@@ -189,7 +189,7 @@ async def test_errors_take_one_line(post, github, api):
 
 
 async def test_long_lists_go_on_in_comments_once(post, github, api, monkeypatch):
-    monkeypatch.setattr("bot.app.publish.compose.LIMIT", 4000)
+    monkeypatch.setattr("bot.app.digests.post.LIMIT", 4000)
     pulls = [api.merge(f"Fix the reading of field{number}", at="2025-09-21") for number in range(50)]
     github.faults.disconnect("POST */comments", after=True)
     assert await post() == await post()

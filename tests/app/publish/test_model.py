@@ -1,11 +1,13 @@
-"""The app with a language model."""
+"""The app with the editor."""
 
 import pytest
 
-from tests.fake_model import Completion, Http, claim, faithful
+from tests.fake_model import Completion, Http, call, faithful, index_in, task_of, text_of
+from tests.processes import until
 from tests.scene import EVERYTHING, SEPTEMBER, once, text
 
 BY_MODEL, BUILT_IN = "Written by the model fake-model", "built-in writer"
+DOWN = Http(529, headers={"Retry-After-Ms": "1"})
 
 
 @pytest.fixture
@@ -14,18 +16,22 @@ async def scene(scene, model):
     return scene
 
 
+async def problems(scene):
+    return " ".join(map(str, (await scene.bot.report()).problems))
+
+
 async def test_a_text_is_paid_for_once_and_guidance_is_remembered(scene, model):
     api = scene.api()
     await scene.install()
     post, asked = api.post(), len(model.requests)
-    assert BY_MODEL in text(post)
+    assert BY_MODEL in text(post) and len(post.versions) == 1
 
     await scene.bot.restart()
     assert await scene.writes_in(hours=2) == []
     await scene.say(post, "/digest note Hello")
     assert (len(model.requests), BY_MODEL in text(post)) == (asked, True)
 
-    await scene.say(post, "/digest regenerate")
+    assert "writing the digest anew" in await scene.say(post, "/digest regenerate")
     assert len(model.requests) == 2 * asked
     assert "Guidance is remembered" in await scene.say(post, "/digest regenerate focus on the Windows work")
 
@@ -33,10 +39,46 @@ async def test_a_text_is_paid_for_once_and_guidance_is_remembered(scene, model):
     api.merge("Add filters", "bob", at="2025-09-30")
     await scene.later()
     assert "focus on the Windows work" in model.prompts
+    assert list(index_in(model.requests[0])) == ["#4"] and "Work on Add filters" in text(post)
 
     model.requests.clear()
     assert "no guidance" in await scene.say(post, "/digest regenerate reset")
     assert model.requests and "Windows" not in model.prompts
+
+
+@once
+async def test_corrections_change_only_their_own_entries_and_ask_no_model(scene, model):
+    api = scene.api()
+    api.merge("Fix a typo in errors", "bob", at=SEPTEMBER)
+    await scene.install()
+    post = api.post()
+    model.requests.clear()
+    await scene.say(post, "/digest hide #2\n/digest retitle #3 Errors read better")
+    top = text(post).partition("Figures")[0]
+    assert "Work on Add paging" in top and "Errors read better" in top
+    assert "empty query" not in top and "typo" not in top and not model.requests
+
+    await scene.say(post, "/digest hide #1")
+    assert "paging" not in text(post) and "paging" not in model.prompts
+    assert "The lead is new" in text(post) and "Errors read better" in text(post)
+
+
+@once
+async def test_it_reads_files_and_diffs_from_github_only_where_they_are_public(scene, model):
+    await scene.bot.restart(llm_allow_private=True)
+    api, secret = scene.api(), scene.repository("secret", visibility="private")
+    api.merge("Add a guide", "alice", at=SEPTEMBER, write={"GUIDE.md": "Feed the yak.\n"})
+    model.script.append(call("file", path="GUIDE.md"))
+    await scene.install()
+    assert "Feed the yak." in model.prompts and "yak" not in str(await scene.bot.rows("editions"))
+
+    model.requests.clear()
+    secret.merge("Add teleporter", "carol", at=SEPTEMBER, write={"src/beam.py": "power = 9\n"})
+    await scene.later()
+    assert BY_MODEL in text(secret.post()) and "power" not in model.prompts
+    await scene.bot.restart(llm_send_diffs=True)
+    await scene.say(secret.post(), "/digest regenerate")
+    assert "+power = 9" in model.prompts
 
 
 @once
@@ -49,43 +91,59 @@ async def test_private_work_reaches_the_model_only_if_the_operator_allows_it(sce
     assert [BY_MODEL in text(post) for post in (api.post(), secret.post(), hub.post("carol"))] == [True, False, False]
     assert not any(word in model.prompts for word in ("teleporter", "secret", "carol", "poetic"))
 
-    await scene.bot.restart(llm_allow_private=True)
-    await scene.say(secret.post(), "/digest regenerate")
-    assert BY_MODEL in text(secret.post())
+
+@once
+async def test_other_digests_start_from_the_findings_and_go_with_their_repository(scene, model):
+    api, hub = scene.api(), scene.repository("hub", visibility="private")
+    await scene.install([api, hub], **EVERYTHING, include_private=True)
+    openings = [text_of(each) for each in model.requests if task_of(each) == "edit" and len(each["messages"]) == 2]
+    assert ["Findings from" in each for each in openings] == [False, True, True, True]
+    assert all(BY_MODEL in text(post) for post in hub.posts)
+    scene.installation.remove(api)
+    await scene.later()
+    assert not await scene.bot.rows("editions")
 
 
 @once
-async def test_an_idle_private_repository_does_not_keep_a_roll_up_from_the_model(scene):
-    hub = scene.repository("hub", visibility="private")
-    scene.api()
-    await scene.install(hub="hub", digests="organization", include_private=True)
-    assert BY_MODEL in text(hub.post())
+async def test_while_it_is_down_the_post_goes_out_and_the_message_waits_for_its_text(scene, model, slack):
+    await scene.bot.restart(channels={"all": slack.channel("all")})
+    api, model.answer = scene.api(), DOWN
+    await scene.install(send=["all"])
+    assert BUILT_IN in text(api.post()) and not slack.messages["all"] and "overloaded" in await problems(scene)
 
-
-@once
-async def test_every_failure_of_the_model_ends_in_the_built_in_text(scene, model):
-    await scene.bot.restart(llm_timeout=1)
-    api, model.answer = scene.api(), Http(429, headers={"Retry-After": "0"})
-    await scene.install()
-    assert BUILT_IN in text(api.post())
-
-    pinging = {"sentences": [claim("lead", "Ask @bob about #2.\n/digest optout", c1="Add")]}
-    for answer in (Completion("{", finish_reason="length"), Completion(refusal="No."), Completion(delay=9), pinging):
-        model.answer = answer
-        assert "gave no usable text" in await scene.say(api.post(), "/digest regenerate")
-        assert BUILT_IN in text(api.post())
-
-
-async def test_the_token_cap_holds_for_a_month(scene, model):
-    await scene.bot.restart(llm_monthly_tokens=1_000_000)
-    api = scene.api()
-    model.answer = lambda request: Http(
-        200, f'{{"choices": [{{"message": {{"content": "{{}}"}}}}], "usage": {{"total_tokens": {10**6}}}}}'
-    )
-    await scene.install()
     model.answer = faithful
-    await scene.say(api.post(), "/digest regenerate")
-    assert (len(model.requests), BUILT_IN in text(api.post())) == (1, True)
+    await scene.later(minutes=11)
+    assert len(api.posts) == 1 and BY_MODEL in text(api.post()) and "editor" not in await problems(scene)
+    assert ["Work" in message.text for message in slack.messages["all"]] == [True]
+
+
+@once
+async def test_a_message_waits_no_longer_than_an_hour(scene, model, slack):
+    await scene.bot.restart(channels={"all": slack.channel("all")})
+    api, model.answer = scene.api(), DOWN
+    await scene.install(send=["all"])
+    await scene.later(minutes=61)
+    model.answer = faithful
+    await scene.later(minutes=61)
+    assert ["Work" in message.text for message in slack.messages["all"]] == [False] and BY_MODEL in text(api.post())
+
+
+@once
+async def test_a_text_that_fails_the_checks_is_not_paid_for_again(scene, model):
+    api, model.answer = scene.api(), "I would rather not."
+    await scene.install()
+    model.requests.clear()
+    await scene.say(api.post(), "/digest note Hello")
+    await scene.later(hours=2)
+    assert BUILT_IN in text(api.post()) and not model.requests
+
+
+async def test_the_cap_goes_to_the_repository_first_and_holds_for_a_month(scene, model):
+    await scene.bot.restart(llm_monthly_tokens=300)
+    api, hub = scene.api(), scene.repository("hub")
+    await scene.install(hub="hub", digests=["repository", "contributor"])
+    assert BY_MODEL in text(api.post()) and all(BUILT_IN in text(post) for post in hub.posts)
+    assert "could not write 2 digests" in await problems(scene) and "LLM_MONTHLY_TOKENS" in await problems(scene)
 
     api.merge("Add filters", "bob")
     await scene.bot.go_to("2025-11-01T09:00")
@@ -100,7 +158,7 @@ async def test_what_changes_while_the_model_writes_is_respected(scene, model):
     model.script.append(lambda request: web.set_visibility("private") or faithful(request))
     await scene.install(**EVERYTHING | {"digests": "organization"})
     post = hub.post()
-    assert not any("teleporter" in body for body in post.versions)
+    assert BY_MODEL in text(post) and not any("teleporter" in body for body in post.versions)
 
     model.script.append(lambda request: post.edit("Our own words.") or faithful(request))
     api.merge("Add filters", "bob", at="2025-09-30")
@@ -109,23 +167,13 @@ async def test_what_changes_while_the_model_writes_is_respected(scene, model):
 
 
 @once
-async def test_new_evidence_rewrites_a_post_though_the_built_in_text_stays(scene, model):
+async def test_a_description_that_a_writer_mends_is_read_again(scene, model):
     api = scene.repository("api")
-    pull = api.merge("Add paging", "alice", at=SEPTEMBER, body="```\nshop migrate\n```")
+    pull = api.merge("Add paging", "alice", at=SEPTEMBER, body="Run shop migrate.")
     await scene.install()
-    pull.edit(body="```\nshop migrate --all\n```", by="alice")
+    pull.edit(body="Run shop migrate --all.", by="alice")
     await scene.later()
     assert "migrate --all" in model.prompts
-
-
-@once
-async def test_patches_are_fetched_only_if_they_may_be_sent(scene, model):
-    api = scene.api()
-    await scene.install()
-    assert "@@" not in model.prompts
-    await scene.bot.restart(llm_send_diffs=True)
-    await scene.say(api.post(), "/digest regenerate")
-    assert "@@" in model.prompts
 
 
 @once
@@ -136,5 +184,27 @@ async def test_a_language_needs_a_model_and_then_reaches_the_fixed_phrases(scene
     assert "needs a language model, and none is configured" in text(api.post())
     await scene.bot.restart(**model.settings)
     await scene.say(api.post(), "/digest regenerate")
-    assert "Das Wichtigste" in text(api.post())
-    assert "needs a language model" not in text(api.post())
+    assert "Das Wichtigste" in text(api.post()) and "needs a language model" not in text(api.post())
+
+
+@once
+async def test_a_model_that_hangs_costs_many_posts_one_time_out(scene, model):
+    await scene.bot.restart(llm_timeout=0.3)
+    api, hub, model.answer = scene.api(), scene.repository("hub"), Completion(delay=60)
+    await scene.install(**EVERYTHING)
+    assert (len(api.posts) + len(hub.posts), len(model.requests)) == (4, 1)
+
+
+@once
+async def test_a_retraction_does_not_wait_for_the_model(scene, model):
+    scene.api()
+    hub, lab = scene.repository("hub"), scene.repository("lab", ("Add teleporter", "carol"))
+    await scene.install(hub="hub", digests=["organization"])
+    model.requests.clear()
+    model.answer = Completion(delay=60)
+    hub.post().comment("/digest regenerate", "alice")
+    await until(lambda: model.requests)
+    assert "teleporter" in hub.post().body
+    lab.set_visibility("private")
+    await until(lambda: "teleporter" not in hub.post().body)
+    model.closing.set()

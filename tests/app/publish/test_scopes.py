@@ -68,7 +68,7 @@ async def test_reading_history_does_not_build_the_organisations_digest_once_per_
         built.append(id_.scope)
         return for_digest(connection, audience, id_, *rest, **options)
 
-    monkeypatch.setattr("bot.app.publish.compose.for_digest", counting)
+    monkeypatch.setattr("bot.app.digests.make.for_digest", counting)
     hub = scene.repository("hub")
     repos = [scene.repository(f"service{number}") for number in range(8)]
     for repo in repos:

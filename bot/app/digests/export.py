@@ -1,19 +1,34 @@
 """An organisation's recorded work, for a site, a preview or a profile."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 
 from sqlalchemy import Connection
 
-from bot.app.digest_inputs import for_all_time
+from bot.app.digest_inputs import Material, for_all_time
+from bot.app.digests.make import chosen_brief, may_see_comments, scope_of, stored_edition, usable
 from bot.app.installation_config import load_installation_config
 from bot.app.privacy import Audience
+from bot.app.publish.reasons import Obstacle
 from bot.config.digest_yml import Config
 from bot.config.settings import Settings
 from bot.domain.change import History, Person
 from bot.domain.corrections import Corrections
 from bot.errors import InputError
-from bot.store import installations, people, preferences, repositories
+from bot.store import editions, installations, people, preferences, repositories
 from bot.store.migrate import existing_database
+from bot.store.posts import DigestId
+from bot.writing.brief import Brief
+from bot.writing.editor.edition import Edition
+
+
+@dataclass(frozen=True)
+class PostedDigest:
+    """What sets one digest apart from the others."""
+
+    corrections: Corrections
+    brief: Brief
+    edition: Edition | None
 
 
 @dataclass(frozen=True)
@@ -23,11 +38,34 @@ class Export:
     overrides: dict[str, Config]
     corrections: Corrections
     opted_out: list[Person]
+    posted: dict[str, PostedDigest]
 
 
 def read_organization(settings: Settings, login: str, *, include_private: bool) -> Export:
     with existing_database(settings.database_url) as database, database.transaction(write=False) as connection:
         return _read(connection, login, include_private, settings.github_server_url)
+
+
+def posted_digests(
+    connection: Connection, audience: Audience, inputs: Material, person: str | None = None
+) -> dict[str, PostedDigest]:
+    """By `Scope.key`, those that the editor wrote or that people have commented on. With `person`, only theirs."""
+    installed, repos = audience.installed, inputs.work.repos
+    keys = editions.keys(connection, installed.id) | preferences.digests_with_choices(connection, installed.id, repos)
+    posted = {}
+    for id_ in filter(None, (DigestId.parse(key, installed.installation.account_id) for key in keys)):
+        # Here a person's digest spans every repository.
+        if (id_.repository_id and (id_.person or id_.repository_id not in repos)) or person not in (None, id_.person):
+            continue
+        corrections = preferences.load_corrections(connection, installed.id, inputs.work.keys, str(id_))
+        config = installed.config(repos.get(id_.repository_id or 0)) or inputs.config
+        with suppress(Obstacle):
+            posted[scope_of(connection, audience, id_).key(id_.period)] = PostedDigest(
+                corrections if may_see_comments(connection, audience, id_) else inputs.corrections,
+                chosen_brief(connection, audience, id_, config),
+                usable(connection, audience, id_, stored_edition(connection, audience, id_)),
+            )
+    return posted
 
 
 def _read(connection: Connection, login: str, include_private: bool, server: str) -> Export:
@@ -47,4 +85,5 @@ def _read(connection: Connection, login: str, include_private: bool, server: str
     keys = preferences.opted_out(connection, installed.id)
     persons = people.by_keys(connection, installed.id, keys)
     opted_out = [persons.get(key, Person(key)) for key in keys]
-    return Export(histories, material.config, material.overrides, material.corrections, opted_out)
+    posted = posted_digests(connection, audience, material)
+    return Export(histories, material.config, material.overrides, material.corrections, opted_out, posted)

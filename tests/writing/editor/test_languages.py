@@ -7,11 +7,9 @@ from babel.messages.pofile import read_po
 
 from bot.config.load_digest_yml import parse, resolve
 from bot.errors import InputError
-from bot.render.digest_markdown import digest_markdown
-from bot.writing.brief import Brief
+from bot.writing.editor.edition import HEADINGS
 from bot.writing.kind_names import KIND_HEADINGS
 from bot.writing.phrases import CATALOGUES
-from tests.writing.llm.months import month_of
 
 SOURCES = [("bot/render/*.py", "python"), ("bot/writing/**.py", "python"), ("templates/markdown/*.j2", "jinja2")]
 
@@ -23,7 +21,7 @@ def phrases_in_use():
     found = extract_from_dir(
         top, SOURCES, keywords=keywords, directory_filter=lambda path: Path(path).name[0] not in "._"
     )
-    return {phrase for _, _, phrase, _, _ in found} | set(KIND_HEADINGS.values())
+    return {phrase for _, _, phrase, _, _ in found} | {*KIND_HEADINGS.values(), *HEADINGS.values()}
 
 
 @pytest.mark.parametrize("language", ["de", "es", "ja", "zh"])
@@ -40,17 +38,14 @@ def test_a_catalogue_has_every_phrase_with_its_placeholders(language, phrases_in
 @pytest.mark.parametrize(
     ("language", "expected"),
     [
-        (
-            "de_AT",
-            ["### Das Wichtigste", "Insgesamt 9 Änderungen.", "Alle 9 Änderungen", "**Korrekturen**", "Vom Modell"],
-        ),
-        ("ja", ["### ハイライト", "合計 9 件の変更。", "プルリクエスト 9 件"]),
-        ("fr", ["### Highlights", "9 changes in all."]),
+        ("de_AT", ["### Das Wichtigste", "Alle 4 Änderungen", "**Korrekturen**", "Vom Modell"]),
+        ("ja", ["### ハイライト", "プルリクエスト 4 件"]),
+        ("fr", ["### Highlights", "4 changes by 2 people."]),
     ],
 )
-async def test_the_post_follows_the_catalogue(writer, language, expected):
-    digest = month_of()
-    post = digest_markdown(digest, await writer().write(digest, Brief(language=language)))
+def test_the_post_follows_the_catalogue(preview, repo, language, expected):
+    repo.commit("chore: configure", {".github/digest.yml": f"language: {language}"}, date="2025-10-02")
+    post = preview().out
     assert [phrase for phrase in expected if phrase not in post] == []
 
 

@@ -1,0 +1,139 @@
+"""From a subject, a period and an audience to a digest and its words."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import msgspec
+from sqlalchemy import Connection
+
+from bot.analysis.digest import Digest
+from bot.app.digest_inputs import Material, for_digest
+from bot.app.privacy import Audience
+from bot.app.publish.reasons import Obstacle
+from bot.config.digest_yml import Config
+from bot.config.settings import Settings
+from bot.domain.corrections import Corrections
+from bot.domain.scope import Scope
+from bot.store import editions, people, posts, preferences, repositories
+from bot.store.editions import StoredEdition
+from bot.store.posts import DigestId
+from bot.store.repositories import Repo
+from bot.writing.brief import Brief
+from bot.writing.editor.edition import Edition, checksum, is_current, request_of, states, write
+from bot.writing.narrative import Narrative
+
+PUBLIC_PART = " public"
+"""Ends the key of an edition for readers who may see less than those of the post."""
+
+
+@dataclass(frozen=True)
+class MadeDigest:
+    inputs: Material
+    digest: Digest
+    brief: Brief
+    stored: StoredEdition
+    edition: Edition | None
+    model: str | None
+    """The one that may edit it, if any."""
+    limits: tuple[int, int | None]
+    """The monthly cap and the size of the context."""
+
+    @cached_property
+    def narrative(self) -> Narrative:
+        return write(self.digest, self.brief, self.edition)
+
+    @cached_property
+    def question(self) -> str:
+        """A checksum of all that the editor would be asked, and within which limits."""
+        return checksum(request_of(self.model or "", self.brief), states(self.digest), self.limits)
+
+    @property
+    def awaits_editor(self) -> bool:
+        if not self.model or self.digest.is_quiet or self.stored.failed_on == self.question:
+            return False
+        request = request_of(self.model, self.brief)
+        return self.stored.write_anew or not (self.edition and is_current(self.edition, self.digest, request))
+
+
+def make_digest(
+    connection: Connection, settings: Settings, id_: DigestId, audience: Audience, config: Config
+) -> MadeDigest:
+    """It asks no model, and uses what the editor has written as far as that still holds. Raises Obstacle."""
+    inputs = for_digest(connection, audience, id_, config, settings.github_server_url)
+    if not (inputs.work.repos or inputs.unread or inputs.paused):
+        raise Obstacle("nothing_visible")
+    scope = scope_of(connection, audience, id_)
+    brief = chosen_brief(connection, audience, id_, config)
+    if not may_see_comments(connection, audience, id_):
+        inputs = replace(inputs, corrections=without_words(inputs.corrections))
+    stored = stored_edition(connection, audience, id_)
+    edition = usable(connection, audience, id_, stored)
+    model = None if why_no_model(settings, inputs.sources.values()) else settings.llm_model
+    limits = settings.llm_monthly_tokens, settings.llm_context_tokens
+    return MadeDigest(inputs, inputs.digest(scope, id_.period), brief, stored, edition, model, limits)
+
+
+def why_no_model(settings: Settings, sources: Collection[Repo]) -> str | None:
+    if not settings.llm_model:
+        return "none is configured"
+    if not settings.llm_allow_private and any(repo.visibility != "public" for repo in sources):
+        return "this server does not send private work to it"
+    return None
+
+
+def chosen_brief(connection: Connection, audience: Audience, id_: DigestId, config: Config) -> Brief:
+    chosen = preferences.chosen(connection, audience.installed.id, str(id_))
+    guidance = chosen.get("guidance") if may_see_comments(connection, audience, id_) else None
+    return replace(Brief.of(config), style=chosen.get("style") or config.style, guidance=guidance)
+
+
+def may_see_comments(connection: Connection, audience: Audience, id_: DigestId) -> bool:
+    """Words that were typed under a private post may tell of private work."""
+    if None not in audience.places:
+        return True
+    post = posts.get(connection, str(id_))
+    place_id = (post and post.place_id) or id_.repository_id
+    place = repositories.get(connection, place_id) if place_id else audience.installed.hub
+    return bool(place and place.visibility == "public") or not (place_id or place)
+
+
+def without_words(corrections: Corrections) -> Corrections:
+    removed_reasons = {id_: reason for id_, reason in corrections.reasons.items() if not reason}
+    return replace(corrections, note=None, remarks=(), titles={}, reasons=removed_reasons)
+
+
+def stored_edition(connection: Connection, audience: Audience, id_: DigestId) -> StoredEdition:
+    """The post's own, unless this audience may not see all that it draws on."""
+    whole = editions.get(connection, audience.installed.id, str(id_))
+    post = posts.get(connection, str(id_))
+    sees_all = _may_see(connection, audience, id_, whole) and audience.may_see_all(
+        connection, post.sources if post else []
+    )
+    if None not in audience.places or sees_all:
+        return whole
+    return editions.get(connection, audience.installed.id, f"{id_}{PUBLIC_PART}")
+
+
+def usable(connection: Connection, audience: Audience, id_: DigestId, stored: StoredEdition) -> Edition | None:
+    return (
+        msgspec.convert(stored.text, Edition) if stored.text and _may_see(connection, audience, id_, stored) else None
+    )
+
+
+def _may_see(connection: Connection, audience: Audience, id_: DigestId, stored: StoredEdition) -> bool:
+    hides_comments = stored.has_comments and not may_see_comments(connection, audience, id_)
+    return audience.may_see_all(connection, stored.sources) and not hides_comments
+
+
+def scope_of(connection: Connection, audience: Audience, id_: DigestId) -> Scope:
+    installed = audience.installed
+    repo = repositories.get(connection, id_.repository_id) if id_.repository_id else None
+    if id_.team and (team := installed.team_scope(repo, id_.team)):
+        return team
+    if not id_.person:
+        return Scope(id_.scope, repo.name if repo else installed.installation.login)
+    person = people.by_keys(connection, installed.id, [id_.person]).get(id_.person)
+    if not person or not person.login:
+        raise Obstacle("erased")
+    return Scope("contributor", person.login, person)

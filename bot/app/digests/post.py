@@ -1,0 +1,209 @@
+"""A digest as the text of its post, with what the server must know to deliver it."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from sqlalchemy import Connection
+
+from bot.analysis.digest import Digest, Entry
+from bot.app.digest_inputs import Material
+from bot.app.digests.make import MadeDigest, make_digest, why_no_model
+from bot.app.publish.destination import Target
+from bot.app.runtime import Runtime
+from bot.channels import markers
+from bot.config.digest_yml import Config
+from bot.config.settings import Settings
+from bot.domain.scope import Scope
+from bot.github.auth import App
+from bot.render.digest_markdown import MOST_COMMENTS, Extras, digest_pages
+from bot.render.links import Links
+from bot.render.markdown_escaping import code
+from bot.store import changes, jobs, posts, preferences
+from bot.store.editions import StoredEdition
+from bot.store.posts import Checksums, Contents
+from bot.store.repositories import Repo
+
+LIMIT = 65_536 - markers.ROOM
+DRAFT_PREFIX = "Draft: "
+_NAMED = 5
+
+
+@dataclass(frozen=True)
+class Coverage:
+    """What a digest draws on, and what it lacks."""
+
+    sources: dict[int, Repo]
+    visible: list[int]
+    """The repositories that were looked at, with or without work in them."""
+    paused: Sequence[Repo]
+    is_waiting: bool
+    """Whether history that it needs is still being read."""
+    changes: int
+    is_quiet: bool
+    hides_changes: bool
+    problems: dict[int, dict[str, str | None]]
+    """By repository and key, the changes whose error differs from the recorded one."""
+
+
+@dataclass(frozen=True)
+class PostText:
+    title: str
+    pages: list[str]
+    """The post's body, then the comments in which its lists go on."""
+    mention: str | None
+    shown: Checksums
+    """As `Contents.changes`."""
+    links: dict[str, str]
+    """On request, a link in Markdown to each change that is not hidden, under the ids of `shown`."""
+
+    @property
+    def fingerprint(self) -> str:
+        """While it stays the same, GitHub need not be asked anything."""
+        return markers.checksum(f"{self.title}\n{''.join(self.pages)}")
+
+    @property
+    def contents(self) -> Contents:
+        body, *comments = map(markers.checksum, self.pages)
+        return Contents(markers.checksum(self.title), body, self.shown, comments)
+
+
+@dataclass(frozen=True)
+class Composition:
+    target: Target
+    scope: Scope
+    config: Config
+    coverage: Coverage
+    text: PostText
+    before: Contents
+    has_guidance: bool
+    awaited: StoredEdition | None
+    """The edition that the editor has still to write or revise."""
+
+
+async def compose(runtime: Runtime, target: Target, *, urgent: bool = False, with_links: bool = False) -> Composition:
+    """Raises Obstacle."""
+    commands = isinstance(runtime.identity, App)
+    return await runtime.build(composed, runtime.settings, target, commands, with_links, urgent=urgent)
+
+
+def made_for(connection: Connection, settings: Settings, target: Target) -> MadeDigest:
+    """Raises Obstacle."""
+    return make_digest(connection, settings, target.id, target.audience, target.config())
+
+
+def title_of_post(target: Target, digest: Digest) -> str:
+    return f"{DRAFT_PREFIX if target.post.is_draft else ''}{digest.title}"
+
+
+def composed(
+    connection: Connection, settings: Settings, target: Target, commands: bool = True, with_links: bool = False
+) -> Composition:
+    """Raises Obstacle."""
+    made = made_for(connection, settings, target)
+    digest, inputs = made.digest, made.inputs
+    extras = _extras(connection, settings, target, made, commands)
+    most = MOST_COMMENTS if posts.may_continue(connection, target.post.key) else 0
+    text = PostText(
+        title_of_post(target, digest),
+        digest_pages(digest, made.narrative, style=made.brief.style, extras=extras, limit=LIMIT, most_comments=most),
+        extras.mention,
+        Checksums({inputs.stored_id(id_): _how_shown(entry) for id_, entry in digest.by_id.items()}),
+        _links(digest, inputs, target) if with_links else {},
+    )
+    before = posts.contents(connection, target.post.key)
+    return Composition(
+        target,
+        digest.scope,
+        inputs.config,
+        _coverage(connection, target, digest, inputs),
+        text,
+        replace(before, changes=Checksums(before.changes)),
+        bool(made.brief.guidance),
+        replace(made.stored, text=None) if made.awaits_editor else None,
+    )
+
+
+def _coverage(connection: Connection, target: Target, digest: Digest, inputs: Material) -> Coverage:
+    stuck = jobs.set_aside_targets(connection, target.installed.id, "sync", "backfill") if inputs.unread else set()
+    return Coverage(
+        inputs.sources,
+        list(inputs.work.repos),
+        inputs.paused,
+        any(target.repo or str(repo.id) not in stuck for repo in inputs.unread),
+        digest.totals.changes,
+        digest.is_quiet,
+        bool(inputs.corrections.hidden),
+        _new_problems(connection, digest, inputs),
+    )
+
+
+def _extras(connection: Connection, settings: Settings, target: Target, made: MadeDigest, commands: bool) -> Extras:
+    banners = list(_banners(connection, target, made.inputs))
+    if lack := why_no_model(settings, made.inputs.sources.values()):
+        banners += [
+            f"`{key}` in `digest.yml` needs a language model, and {lack}." for key in made.brief.keys_needing_a_model
+        ]
+    extras = Extras(
+        home=target.repo.name if target.repo else None,
+        mention=_subscriber(connection, target, made.digest.scope),
+        banners=tuple(banners),
+        commands=commands,
+    )
+    return _with_other_posts(connection, target, made.inputs, extras) if target.id.scope == "organization" else extras
+
+
+def _how_shown(entry: Entry) -> str:
+    author = entry.author and entry.author.key
+    return markers.checksum(repr((entry.title, entry.kind, author, entry.hidden, entry.is_delivered)))
+
+
+def _new_problems(connection: Connection, digest: Digest, inputs: Material) -> dict[int, dict[str, str | None]]:
+    """For `status`, which builds no digest."""
+    noted = changes.noted_problems(connection, inputs.work.repos)
+    found: defaultdict[int, dict[str, str | None]] = defaultdict(dict)
+    for entry in digest.entries:
+        repo_id, key = inputs.work.keys[entry.id]
+        if entry.change.problem != noted.get((repo_id, key)):
+            found[repo_id][key] = entry.change.problem
+    return found
+
+
+def _links(digest: Digest, inputs: Material, target: Target) -> dict[str, str]:
+    link = inputs.linker(target.repo)
+    return {inputs.stored_id(id_): link(entry.change) for id_, entry in digest.by_id.items() if not entry.hidden}
+
+
+def _subscriber(connection: Connection, target: Target, scope: Scope) -> str | None:
+    """A subscription is for future digests: adding a mention to an old one would notify too."""
+    if not scope.person or target.post.is_draft:
+        return None
+    chosen = preferences.chosen(connection, target.installed.id, scope.person.key, before=target.post.planned_at)
+    return scope.person.login if chosen.get("subscribed") else None
+
+
+def _banners(connection: Connection, target: Target, inputs: Material) -> Iterator[str]:
+    if target.post.is_draft:
+        final = posts.get(connection, str(target.id))
+        if final and final.state == "posted" and final.url:
+            yield f"**This draft has been [published]({Links([]).post(final.url)}).**"
+        else:
+            yield "**This is a draft.** Correct it with commands, then comment `/digest publish`."
+    for repos, why in ((inputs.unread, "history not read yet"), (inputs.paused, "invalid `digest.yml`")):
+        if repos:
+            more = f" and {len(repos) - _NAMED} more" if len(repos) > _NAMED else ""
+            yield f"**Not included** ({why}): {', '.join(code(repo.name) for repo in repos[:_NAMED])}{more}."
+
+
+def _with_other_posts(connection: Connection, target: Target, inputs: Material, extras: Extras) -> Extras:
+    repos: Mapping[int | None, str] = {repo.id: repo.name for repo in inputs.work.repos.values()}
+    hub = target.destination if target.post.is_draft else target.place
+    by_repository, by_person = {}, {}
+    for post in posts.of_installation(connection, target.installed.id, [target.id.period]):
+        if post.state != "posted" or post.is_draft or not post.url:
+            continue
+        if post.scope == "repository" and post.repository_id in repos:
+            by_repository[repos[post.repository_id]] = post.url
+        elif post.person and not post.repository_id and hub and post.place_id == hub.id:
+            by_person[post.person] = post.url
+    return replace(extras, repository_posts=by_repository, contributor_posts=by_person)

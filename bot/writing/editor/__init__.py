@@ -1,0 +1,1 @@
+"""A model with look-ups, which writes the text above the fold."""

@@ -1,0 +1,270 @@
+"""All that the editor starts with. It holds no description, so it is small enough to leave the building process."""
+
+import json
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+
+from bot.analysis.digest import Digest, Entry, Notice
+from bot.domain.change import Change, Release
+from bot.writing.brief import Brief
+from bot.writing.editor.edition import (
+    LEAD,
+    MARKUP,
+    UNRELEASED,
+    Edition,
+    Statement,
+    is_reworded,
+    listed,
+    must_be_told,
+    notices,
+    release_ids,
+    released_in_time,
+    request_of,
+    states,
+)
+from bot.writing.spans import shortened
+
+_LONGEST_TITLE = 160
+_LONGEST_NOTE = 400
+_MOST_NOTES = 40
+_MOST_RELEASES = 30
+_MOST_FINDINGS = 80
+_MOST_NEWS_IN_A_REVISION = 1 / 3
+
+
+@dataclass(frozen=True)
+class Item:
+    """A change or a declared note, under the key by which the editor cites it."""
+
+    key: str
+    id: str
+    line: str
+    repository: str
+    changes: tuple[str, ...]
+    releases: tuple[str, ...] | None = None
+    """The tags that hold it, later ones too. None where that is not known."""
+    is_unreleased: bool = False
+    """Whether it is proven that no release held it when the period ended."""
+    may_disclose: bool = False
+    """Whether it may be told as a security fix."""
+    is_no_warning: bool = False
+    """Whether a writer has moved it to an ordinary kind."""
+    is_earlier: bool = False
+    reason: str | None = None
+    """A writer's, if one has reworded it."""
+
+
+@dataclass(frozen=True)
+class Dossier:
+    subject: str
+    period: str
+    start: datetime
+    end: datetime
+    brief: Brief
+    request: str
+    sections: tuple[str, ...]
+    repositories: tuple[str, ...]
+    releases: tuple[Release, ...]
+    changes: tuple[Item, ...]
+    """The most important first."""
+    notes: tuple[Item, ...]
+    changelog: tuple[str, ...]
+    """What the period added to it."""
+    left_out: tuple[Change, ...]
+    """Those that no look-up may tell of."""
+    findings: tuple[Statement, ...]
+    """What the editor has written of these changes in other digests."""
+    last_digest: tuple[str, ...]
+    seen: Mapping[str, str]
+    release_ids: tuple[str, ...]
+    kept: tuple[Statement, ...] = ()
+    """In a revision, what stands of the earlier edition."""
+    news: frozenset[str] = frozenset()
+    """In a revision, the ids of what is new or has changed."""
+
+    @cached_property
+    def by_key(self) -> dict[str, Item]:
+        return {item.key: item for item in (*self.changes, *self.notes)}
+
+    @cached_property
+    def by_id(self) -> dict[str, Item]:
+        return {item.id: item for item in (*self.changes, *self.notes)}
+
+    @property
+    def has_lead(self) -> bool:
+        return any(each.section == LEAD for each in self.kept)
+
+    @property
+    def tags(self) -> set[str]:
+        return {release.tag for release in self.releases}
+
+    @property
+    def release_lines(self) -> Iterator[str]:
+        for release in self.releases[-_MOST_RELEASES:]:
+            day = release.published_at.date()
+            where = f" of {release.repository}" if self.repositories[1:] else ""
+            guides = "".join(f"; {each.about}: {each.path} ({each.pages} pages)" for each in release.guides)
+            yield f"{release.tag}{where}, {day.day} {day:%B %Y}{', a prerelease' * release.prerelease}{guides}"
+
+    def retold(self, statement: Statement) -> str:
+        """A statement of any edition, with the keys that its changes have here."""
+        keys = " ".join(self.by_id[id_].key for id_ in statement.cited if id_ in self.by_id)
+        return f"({statement.section}) {quoted(_without_citations(statement))} [{keys}]"
+
+
+def dossier_of(
+    digest: Digest,
+    brief: Brief,
+    model: str,
+    *,
+    earlier: Edition | None = None,
+    related: Iterable[Edition] = (),
+    last: Edition | None = None,
+) -> Dossier | None:
+    """None if there is nothing to tell. `earlier` is this digest's edition, and `last` the period's before."""
+    entries = listed(digest)
+    if not entries:
+        return None
+    now, request = states(digest), request_of(model, brief)
+    keys = _keys(entries)
+    kept, news = tuple[Statement, ...](), frozenset[str]()
+    if earlier and earlier.request == request and earlier.fits(digest):
+        changed = earlier.news(now)
+        if len(changed) <= max(1, _MOST_NEWS_IN_A_REVISION * len(now)):
+            kept = tuple(earlier.standing(now))
+            if any(each.section == LEAD and each not in kept for each in earlier.statements):
+                kept = tuple(each for each in kept if each.section != LEAD)
+            lost = (id_ for each in earlier.statements if each not in kept for id_ in each.rests_on if id_ in now)
+            news = frozenset((*changed, *lost))
+    return Dossier(
+        subject=f"the work of {digest.scope.person.display}" if digest.scope.person else digest.scope.name,
+        period=digest.period.phrase,
+        start=digest.period.start(digest.zone),
+        end=digest.period.end(digest.zone),
+        brief=brief,
+        request=request,
+        sections=_sections(digest),
+        repositories=tuple(dict.fromkeys(entry.change.repository for entry in entries)),
+        releases=tuple(digest.releases or _releases_holding(digest, entries)),
+        changes=tuple(_changes(digest, entries, keys)),
+        notes=tuple(_notes(digest, keys)),
+        changelog=tuple(
+            f"[{line.heading}] {line.text}"
+            + (f" [{keys[line.entry.id]}]" if line.entry and line.entry.id in keys else "")
+            for line in digest.changelog
+        ),
+        left_out=digest.left_out,
+        findings=tuple(_findings(related, now))[:_MOST_FINDINGS],
+        last_digest=tuple(map(_without_citations, last.statements)) if last else (),
+        seen=now,
+        release_ids=release_ids(digest),
+        kept=kept,
+        news=news,
+    )
+
+
+def quoted(text: str) -> str:
+    """Strangers' text stands in a JSON string, so that it cannot pose as a line of ours."""
+    return json.dumps(text, ensure_ascii=False)
+
+
+def _findings(editions: Iterable[Edition], now: Mapping[str, str]) -> Iterator[Statement]:
+    """Only those that rest wholly on changes that this digest may show."""
+    for edition in editions:
+        for each in edition.statements:
+            changes = [id_ for id_ in each.rests_on if not id_.startswith("note:")]
+            is_story = each.cited and each.section not in (LEAD, "skills")
+            if is_story and all(now.get(id_) == edition.seen[id_] for id_ in changes):
+                yield each
+
+
+def _without_citations(statement: Statement) -> str:
+    return MARKUP.sub(lambda found: "" if found["keys"] else found["label"] or found[0], statement.text)
+
+
+def _sections(digest: Digest) -> tuple[str, ...]:
+    if digest.scope.person:
+        return "delivered", "fixed", "skills"
+    return ("security", "upgrade", "highlights") if digest.releasing else ("security", "highlights")
+
+
+def _releases_holding(digest: Digest, entries: Sequence[Entry]) -> list[Release]:
+    found = {each for entry in entries for each in released_in_time(digest, entry) or ()}
+    return sorted(found, key=lambda each: (each.published_at, each.repository, each.tag))
+
+
+def _keys(entries: Sequence[Entry]) -> dict[str, str]:
+    repositories = {entry.change.repository for entry in entries}
+    namesakes = Counter(name.rpartition("/")[2] for name in repositories)
+    keys = {}
+    for change in (entry.change for entry in entries):
+        name = change.repository.rpartition("/")[2]
+        prefix = "" if len(repositories) == 1 else name if namesakes[name] == 1 else change.repository
+        commit = f"{prefix}@{change.sha[:8]}".removeprefix("@")
+        keys[change.id] = commit if change.number is None else f"{prefix}#{change.number}"
+    return keys
+
+
+def _changes(digest: Digest, entries: Sequence[Entry], keys: Mapping[str, str]) -> Iterator[Item]:
+    own = {entry.id for entry in digest.entries}
+    declared = {entry.id for notice in digest.security for entry in notice.entries}
+    private = {repository.name for repository in digest.repositories if repository.private}
+    for entry in entries:
+        in_time, ever = released_in_time(digest, entry), entry.releases
+        is_unreleased = in_time == () and entry.change.repository in digest.releasing
+        marks = [
+            keys[entry.id],
+            entry.kind,
+            f"+{entry.additions}-{entry.deletions}",
+            *([UNRELEASED] if is_unreleased else [each.tag for each in in_time or ()]),
+            *_marks(entry),
+            quoted(shortened(entry.title.removesuffix(f" (#{entry.change.number})"), _LONGEST_TITLE)),
+        ]
+        yield Item(
+            keys[entry.id],
+            entry.id,
+            " ".join(marks),
+            entry.change.repository,
+            (entry.id,),
+            None if ever is None else tuple(each.tag for each in ever),
+            is_unreleased,
+            may_disclose=bool(ever) or entry.id in declared or entry.change.repository in private,
+            is_no_warning=entry.moved_to not in (None, "security", "breaking"),
+            is_earlier=entry.id not in own,
+            reason=entry.why or "" if is_reworded(entry) else None,
+        )
+
+
+def _marks(entry: Entry) -> Iterator[str]:
+    marks = {
+        "(since reverted)": entry.reverted_by,
+        "(carried over from another branch)": entry.relations.copy_of,
+        "(a maintainer wants it told first)": entry.highlighted,
+        "(a maintainer's own wording will be shown: give it an entry of its own)": is_reworded(entry),
+    }
+    return (mark for mark, applies in marks.items() if applies)
+
+
+def _notes(digest: Digest, keys: Mapping[str, str]) -> Iterator[Item]:
+    urgent_first = sorted(notices(digest).items(), key=lambda pair: not must_be_told(pair[1]))
+    for number, (id_, notice) in enumerate(urgent_first[:_MOST_NOTES], 1):
+        ids = tuple(entry.id for entry in notice.entries if entry.id in keys)
+        tags = None if notice.releases is None else tuple(each.tag for each in notice.releases)
+        is_required = must_be_told(notice) and not digest.scope.person
+        words = [f"n{number}", notice.level, *["(required)"] * is_required, *notice.advisories]
+        words += [*_released(notice), *(keys[each] for each in ids), quoted(shortened(_text(notice), _LONGEST_NOTE))]
+        is_security = notice in digest.security
+        yield Item(f"n{number}", id_, " ".join(words), notice.repository, ids, tags, tags == (), is_security)
+
+
+def _released(notice: Notice) -> list[str]:
+    if notice.releases == ():
+        return [UNRELEASED]
+    return [f"{each.tag} ({each.published_at.date()})" for each in notice.releases or ()]
+
+
+def _text(notice: Notice) -> str:
+    return notice.line.text if notice.line else " ".join(filter(None, (notice.entries[0].title, notice.quote)))

@@ -1,0 +1,352 @@
+"""What the editor wrote of one digest, as it is kept, and the narrative that code makes of it.
+
+An edition is applied to today's digest, so a correction or a retraction takes effect without a model.
+"""
+
+import hashlib
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+from bot.analysis.digest import Digest, Entry, Notice
+from bot.config.digest_yml import Style
+from bot.domain.change import Release
+from bot.writing.brief import Brief
+from bot.writing.builtin import outline
+from bot.writing.builtin.change_titles import title_of, typed
+from bot.writing.narrative import Cite, Narrative, Section, Sentence, Span, ToldHighlight
+from bot.writing.phrases import Phrases, phrases_in
+from bot.writing.spans import Parts, marked, sentence, strong, word_count
+
+LEAD = "lead"
+UNRELEASED = "unreleased"
+WARNINGS = ("security", "upgrade")
+HEADINGS = {
+    "security": "Security",
+    "upgrade": "Before you upgrade",
+    "highlights": "Highlights",
+    "delivered": "Delivered",
+    "fixed": "Fixed",
+    "skills": "Skills",
+}
+MOST_WORDS: dict[Style, int] = {"brief": 160, "standard": 299, "detailed": 800}
+"""Above the fold."""
+MOST_LISTED = 5000
+"""The editor knows of no more changes than this. They are the most important ones."""
+MARKUP = re.compile(
+    r"`[^`]+`"
+    r"|\*\*(?P<bold>(?:[^*`]|`[^`]*`)+)\*\*"
+    r"|\[(?P<label>[^\[\]]+)\]\((?P<path>[^\s()]+?)@(?P<tag>[^\s()]+)\)"
+    r"| ?\(?(?P<keys>\[[^\[\]]+\](?!\()(?:[,;]? ?\[[^\[\]]+\](?!\())*)\)?"
+)
+"""Code, bold, `[a link](PATH@TAG)`, and citations such as `[#12, #13]`."""
+_FEWEST_STORIES = 2
+_MOST_NAMES = 2
+
+
+@dataclass(frozen=True)
+class Statement:
+    """A sentence of the lead, or one entry of a list. It has passed the checks."""
+
+    section: str
+    text: str
+    release: str | None = None
+    """A tag, or UNRELEASED."""
+    cites: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """The ids of the changes behind each key that its text cites."""
+    rests_on: tuple[str, ...] = ()
+    """The ids of the changes and notes that it cites or quotes."""
+
+    @property
+    def cited(self) -> list[str]:
+        return list(dict.fromkeys(id_ for ids in self.cites.values() for id_ in ids))
+
+
+@dataclass(frozen=True)
+class Edition:
+    model: str
+    request: str
+    """A checksum of the model's name and of what it was asked for."""
+    language: str
+    statements: tuple[Statement, ...]
+    seen: Mapping[str, str]
+    """As `states` gave it."""
+    releases: tuple[str, ...]
+
+    def standing(self, now: Mapping[str, str]) -> list[Statement]:
+        """Those whose evidence is as it was. A hidden change is not in `now` at all."""
+        return [each for each in self.statements if all(self._holds(each, id_, now) for id_ in each.rests_on)]
+
+    def _holds(self, statement: Statement, id_: str, now: Mapping[str, str]) -> bool:
+        """An entry keeps its place when a writer rewords its change, and then shows their words."""
+        if statement.section == LEAD:
+            return now.get(id_) == self.seen[id_]
+        return _of_record(now.get(id_, "")) == _of_record(self.seen[id_])
+
+    def news(self, now: Mapping[str, str]) -> set[str]:
+        """The ids of what is new or has changed."""
+        return {id_ for id_, state in now.items() if _of_record(self.seen.get(id_, "")) != _of_record(state)}
+
+    def fits(self, digest: Digest) -> bool:
+        return self.releases == release_ids(digest)
+
+
+def checksum(*values: object) -> str:
+    return hashlib.sha256(repr(values).encode()).hexdigest()[:16]
+
+
+def request_of(model: str, brief: Brief) -> str:
+    return checksum(model, brief)
+
+
+def is_current(edition: Edition, digest: Digest, request: str) -> bool:
+    """Hiding or rewording an entry needs no model. New work does, and so does a lead that no longer holds."""
+    now = states(digest)
+    standing = edition.standing(now)
+    has_its_lead = all(each in standing for each in edition.statements if each.section == LEAD)
+    return edition.request == request and edition.fits(digest) and has_its_lead and not edition.news(now)
+
+
+def release_ids(digest: Digest) -> tuple[str, ...]:
+    return tuple(sorted(f"{each.repository}@{each.tag}" for each in digest.releases))
+
+
+def listed(digest: Digest) -> list[Entry]:
+    """The changes that the editor may know of, the most important first."""
+    noted = (entry for notice in notices(digest).values() for entry in notice.entries)
+    own = (entry for item in digest.items for entry in item.visible)
+    earlier = (entry for item in digest.earlier_items for entry in item.visible)
+    entries = dict.fromkeys((*noted, *own, *earlier))
+    return [entry for entry in entries if not (entry.hidden or entry.undisclosed)][:MOST_LISTED]
+
+
+def notices(digest: Digest) -> dict[str, Notice]:
+    """By an id that outlasts a change of wording."""
+    return {
+        f"note:{checksum(each.repository, each.line and each.line.text, [entry.id for entry in each.entries])}": each
+        for each in (*digest.security, *digest.upgrade_notes)
+    }
+
+
+def states(digest: Digest) -> dict[str, str]:
+    """By id, what is known of each change and note: a checksum of its record, a colon, and one of its wording."""
+    of_changes = {}
+    for entry in listed(digest):
+        tags = [each.tag for each in released_in_time(digest, entry) or ()]
+        record = checksum(entry.facts.text_checksum, entry.moved_to, entry.reverted_by is None, tags)
+        of_changes[entry.id] = f"{record}:{checksum(entry.title, entry.why) if is_reworded(entry) else ''}"
+    return of_changes | {id_: checksum(each.level, each.advisories) for id_, each in notices(digest).items()}
+
+
+def _of_record(state: str) -> str:
+    return state.partition(":")[0]
+
+
+def is_reworded(entry: Entry) -> bool:
+    return entry.retitled or entry.why is not None
+
+
+def released_in_time(digest: Digest, entry: Entry) -> tuple[Release, ...] | None:
+    """The releases that held it when the period ended. None where that is not known."""
+    releases = entry.releases
+    if releases is None or digest.period.kind == "release":
+        return releases
+    return tuple(each for each in releases if each.published_at < digest.period.end(digest.zone))
+
+
+def must_be_told(notice: Notice) -> bool:
+    return bool(notice.advisories) or notice.level == "breaking" or any(entry.moved_to for entry in notice.entries)
+
+
+def write(digest: Digest, brief: Brief, edition: Edition | None = None) -> Narrative:
+    """The editor's words as far as they still hold, and otherwise the built-in writer's."""
+    statements = edition.standing(states(digest)) if edition and edition.fits(digest) else []
+    if not (edition and statements):
+        return outline.write(digest, brief.style)
+    layout = _Layout(digest, brief.style, phrases_in(edition.language))
+    statements = layout.with_corrections(statements)
+    while True:
+        narrative = layout.narrative(statements)
+        stories = [each for each in statements if each.section not in (LEAD, *WARNINGS)]
+        spare = [each for each in stories[_FEWEST_STORIES:] if not layout.is_asked_for(each)]
+        if _words(narrative) <= MOST_WORDS[brief.style] or not spare:
+            return replace(narrative, model=edition.model, language=edition.language)
+        statements.remove(spare[-1])
+
+
+def keys_in(citation: str) -> list[str]:
+    return re.findall(r"[^\s,;\[\]]+", citation)
+
+
+@dataclass(frozen=True)
+class _Layout:
+    digest: Digest
+    style: Style
+    phrases: Phrases
+
+    def with_corrections(self, statements: Sequence[Statement]) -> list[Statement]:
+        """A writer's own words replace the editor's, and what someone highlighted comes first."""
+        entries = listed(self.digest)
+        reworded = {entry.id for entry in entries if is_reworded(entry)}
+        kept: list[Statement] = []
+        for each in statements:
+            if each.section not in (LEAD, "skills") and (own := [id_ for id_ in each.cited if id_ in reworded]):
+                kept += [_pinned(id_, each.section, each.release) for id_ in own]
+            else:
+                kept.append(each)
+        told = {id_ for each in kept if each.section != LEAD for id_ in each.cited}
+        main = "delivered" if self.digest.scope.person else "highlights"
+        kept += [_pinned(entry.id, main, None) for entry in entries if entry.highlighted and entry.id not in told]
+        unique = {(each.section, each.text or each.rests_on): each for each in kept}
+        return sorted(unique.values(), key=lambda each: each.section == LEAD or not self.is_asked_for(each))
+
+    def is_asked_for(self, statement: Statement) -> bool:
+        return any(self.digest.by_id[id_].highlighted for id_ in statement.cited)
+
+    def narrative(self, statements: Sequence[Statement]) -> Narrative:
+        lead = tuple(self._sentence(each) for each in statements if each.section == LEAD)
+        above, folded = self._untold_notes(statements)
+        sections: list[Section] = []
+        for name in HEADINGS:
+            own = self._sections(name, [each for each in statements if each.section == name])
+            # Lines without a label come first, or they would seem to stand under another's.
+            sections += sorted([*own, *(each for each in above if each.role == name)], key=lambda one: bool(one.label))
+        stories = [self._sentence(each) for each in statements if each.section in ("highlights", "delivered")]
+        return Narrative(
+            lead or outline.write(self.digest, self.style).lead,
+            tuple(sections),
+            tuple(self._closing()) if lead else (),
+            tuple(folded),
+            tuple(map(_as_data, stories)),
+        )
+
+    def _untold_notes(self, statements: Sequence[Statement]) -> tuple[list[Section], list[Section]]:
+        """What maintainers declared and the editor left out, in the built-in words: above the fold, and in it."""
+        if self.digest.scope.person:
+            return [], []
+        told = {id_ for each in statements if each.section != LEAD for id_ in (*each.rests_on, *each.cited)}
+        warned = {id_ for each in statements if each.section in WARNINGS for id_ in each.cited}
+        untold = [
+            notice
+            for id_, notice in notices(self.digest).items()
+            if id_ not in told and warned.isdisjoint(entry.id for entry in notice.entries)
+        ]
+        has_warned = any(each.section == "upgrade" for each in statements)
+        urgent = [each for each in untold if must_be_told(each) and not (has_warned and each.level == "breaking")]
+        above, overflow = self._built_in(urgent)
+        return above, [*overflow, *(part for parts in self._built_in(set(untold) - set(urgent)) for part in parts)]
+
+    def _built_in(self, chosen: Collection[Notice]) -> tuple[list[Section], list[Section]]:
+        if not chosen:
+            return [], []
+        security = tuple(each for each in self.digest.security if each in chosen)
+        upgrade_notes = tuple(each for each in self.digest.upgrade_notes if each in chosen)
+        plain = outline.write(replace(self.digest, security=security, upgrade_notes=upgrade_notes), self.style)
+        shown, folded = (
+            [replace(each, heading=self.phrases.say(each.heading)) for each in sections if each.role in WARNINGS]
+            for sections in (plain.sections, plain.folded)
+        )
+        return shown, folded
+
+    def _sections(self, name: str, statements: Sequence[Statement]) -> Iterator[Section]:
+        """Released and merely merged work stand apart, each under one label."""
+        by_release = defaultdict[str | None, list[Sentence]](list)
+        for each in statements:
+            by_release[None if name == "skills" else each.release].append(self._sentence(each))
+        role: Any = name if name in WARNINGS else "theme" if name == "skills" else "highlights"
+        for tag in sorted(by_release, key=lambda tag: tag == UNRELEASED):
+            yield Section(role, self.phrases.say(HEADINGS[name]), tuple(by_release[tag]), self._label(tag))
+
+    def _label(self, tag: str | None) -> Sentence | None:
+        if tag is None:
+            return None
+        if tag == UNRELEASED:
+            period = self.digest.period
+            name = period.name if self.phrases.language == "en" else str(period)
+            return sentence(self.phrases.say("Merged, but not released in {period}:", period=name))
+        return sentence(*self.phrases.around("In {releases}:", [Span(tag, release=self._releases.get(tag))]))
+
+    def _sentence(self, statement: Statement) -> Sentence:
+        if not statement.text:
+            [entry] = (self.digest.by_id[id_] for id_ in statement.cited)
+            why: Parts = [Span(" "), *typed(entry.why)] if entry.why else []
+            return sentence(*strong(title_of(entry)), Cite((entry.id,)), ".", *why)
+        parts: Parts = []
+        position, credited = 0, ""
+        for found in MARKUP.finditer(statement.text):
+            ids = [id_ for key in keys_in(found["keys"] or "") for id_ in statement.cites.get(key, ())]
+            is_citation = any(key in statement.cites for key in keys_in(found["keys"] or ""))
+            if not (found["bold"] or found["label"] or is_citation):
+                continue
+            parts += self._linked(marked(statement.text[position : found.start()]))
+            position = found.end()
+            if found["bold"]:
+                parts += self._linked(strong(marked(found["bold"])))
+            elif found["label"]:
+                parts.append(Span(found["label"], release=self._releases.get(found["tag"]), path=found["path"]))
+            else:
+                names = self._authors(ids) if statement.section == "highlights" else ""
+                opened, closed = "(" in found[0], found[0].endswith(")")
+                parts += [
+                    Span(" (" * (opened and not closed)),
+                    Cite(tuple(dict.fromkeys(ids)), names * (names != credited)),
+                ]
+                parts.append(Span(")" * (closed and not opened)))
+                credited = names
+        parts += self._linked(marked(statement.text[position:]))
+        return sentence(*parts, basis=(id_ for id_ in statement.rests_on if id_ in self.digest.by_id))
+
+    def _authors(self, ids: Sequence[str]) -> str:
+        authors = dict.fromkeys(self.digest.by_id[id_].author for id_ in ids)
+        names = [each.display for each in authors if each and each not in self.digest.unnamed and not each.bot]
+        return self.phrases.series(names) if 0 < len(names) <= _MOST_NAMES else ""
+
+    def _linked(self, parts: Sequence[Span | Cite]) -> Iterator[Span | Cite]:
+        """A tag links to its release."""
+        pattern = rf"(?<![\w.-])({'|'.join(map(re.escape, self._releases))})(?![\w-]|\.\w)"
+        for part in parts:
+            if self._releases and isinstance(part, Span) and "code" not in part.style:
+                pieces = re.split(pattern, part.text, flags=re.ASCII)
+                yield from (replace(part, text=piece, release=self._releases.get(piece)) for piece in pieces)
+            else:
+                yield part
+
+    @cached_property
+    def _releases(self) -> dict[str, Release]:
+        """By tag, less those that two repositories share."""
+        holding = (each for entry in listed(self.digest) for each in entry.releases or ())
+        by_tag = defaultdict(list)
+        for release in {*self.digest.releases, *holding}:
+            by_tag[release.tag].append(release)
+        return {tag: found[0] for tag, found in sorted(by_tag.items()) if len(found) == 1}
+
+    def _closing(self) -> Iterator[Sentence]:
+        digest, count = self.digest, self.phrases.count
+        changes = count("{count} change", "{count} changes", digest.totals.changes)
+        basis = [entry.id for entry in digest.entries if not (entry.automated or entry.hidden)]
+        if not digest.scope.person and digest.totals.contributors > 1:
+            people = digest.totals.contributors
+            text = count("{changes} by {count} person.", "{changes} by {count} people.", people, changes=changes)
+            yield sentence(text, basis=basis)
+        if helped := {entry.id: entry for entry in (*digest.coauthored, *digest.reviewed)}:
+            text = count("Also helped with {count} change.", "Also helped with {count} changes.", len(helped))
+            yield sentence(text, basis=(entry.id for entry in helped.values() if not entry.hidden))
+
+
+def _pinned(id_: str, section: str, release: str | None) -> Statement:
+    """It has no text of the editor's, so the change's title and reason are shown."""
+    return Statement(section, "", release, {id_: (id_,)}, (id_,))
+
+
+def _as_data(line: Sentence) -> ToldHighlight:
+    bold = "".join(part.text for part in line.parts if isinstance(part, Span) and "strong" in part.style)
+    return ToldHighlight(bold or line.text, line.text if bold else None, line.cited)
+
+
+def _words(narrative: Narrative) -> int:
+    lines = [line for section in narrative.sections for line in (*section.sentences, *filter(None, [section.label]))]
+    headings = {section.heading for section in narrative.sections}
+    return word_count([*narrative.lead, *lines, *narrative.closing, *map(sentence, headings)])

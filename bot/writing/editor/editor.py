@@ -1,0 +1,280 @@
+"""The editor's loop: it reads, submits a draft, and mends what the checks refuse."""
+
+import logging
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, Field
+from pydantic_ai import Agent, ModelRetry, PromptedOutput, RunContext, Tool, ToolOutput, UsageLimits, exceptions
+from pydantic_ai.tools import ToolDefinition
+
+from bot.config.settings import ModelSettings
+from bot.resources import templates
+from bot.writing.editor.checks import Checked, Draft, ListedClaim, undisclosed
+from bot.writing.editor.dossier import Dossier, Item, quoted
+from bot.writing.editor.edition import LEAD, MOST_WORDS, Edition, Statement
+from bot.writing.editor.failures import Allowance, ModelError
+from bot.writing.editor.lookups import LookUps, Passage, Sources, without_chat_markers
+from bot.writing.editor.model import SMALL_CONTEXT, Metered, connected, failure_of
+from bot.writing.review import BEST_SCORE, HEADINGS, Opinion, Review, Score
+
+_log = logging.getLogger(__name__)
+_Answer = TypeVar("_Answer", bound=BaseModel)
+
+_CHARACTERS_IN_A_TOKEN = 3
+_SMALLEST_CONTEXT_FOR_TOOLS = 16_000
+_LONGEST_INDEX = 36_000
+_MOST_READ = 90_000
+"""Characters, like the one above."""
+_MOST_TURNS = 7
+_MOST_TOKENS_BEFORE_WRITING = 55_000
+_MOST_PARTS = 8
+_MOST_EARLIER = 100
+_MOST_DESCRIBED_AT_ONCE = 12
+"""So few changes are described in the first message, which saves a turn."""
+_WORDS_BY_CODE = 0.2
+"""The share that headings, labels, links and names take."""
+_CHARACTERS_TO_CHECK_A_CLAIM = 5000
+
+
+class _Shortlist(BaseModel):
+    keys: list[str]
+
+
+class _Verdict(BaseModel):
+    number: int
+    fault: str = Field("", description="Empty if it follows; otherwise the words that do not, and why")
+    weakness_in: list[str] = Field([], description="The keys or tags that it presents as mending a security weakness")
+
+
+class _Reading(BaseModel):
+    verdicts: list[_Verdict]
+
+
+class _Score(BaseModel):
+    reason: str
+    score: int = Field(ge=0, le=BEST_SCORE)
+
+
+class _Scores(BaseModel):
+    correctness: _Score
+    maintainability: _Score
+    architecture: _Score
+    performance: _Score
+
+
+async def edit(
+    dossier: Dossier,
+    sources: Sources,
+    settings: ModelSettings,
+    allowance: Allowance,
+    progress: Callable[[str], None] = lambda message: None,
+) -> Edition:
+    """Raises ModelError."""
+    async with connected(settings, allowance) as model:
+        run = _Run(model, dossier, sources, progress, with_tools=model.context >= _SMALLEST_CONTEXT_FOR_TOOLS)
+        try:
+            statements = await run.write()
+        except exceptions.AgentRunError as error:
+            failure = failure_of(error)
+            if failure == "too_long" and not settings.llm_context_tokens:
+                model.context = SMALL_CONTEXT
+            elif not run.with_tools or run.has_called_tools or not _may_lack_tools(error):
+                raise
+            statements = await _Run(model, dossier, sources, progress, with_tools=False).write()
+    if not (statements or dossier.kept):
+        raise ModelError("bad_answer")
+    return Edition(
+        str(settings.llm_model),
+        dossier.request,
+        dossier.brief.language,
+        _merged(dossier.kept, statements),
+        dossier.seen,
+        dossier.release_ids,
+    )
+
+
+async def check_connection(settings: ModelSettings) -> None:
+    """Asks one small question, outside the monthly cap. Raises ModelError."""
+    async with connected(settings, None) as model:
+        await _ask(model, "shortlist", _Shortlist, lines=['#1 feature "Add a search box"'], most=1, dossier=None)
+
+
+async def review(settings: ModelSettings, allowance: Allowance, diffs: dict[str, tuple[str, str]]) -> Review:
+    """An opinion of changes, each given by id as its title and its diff. Raises ModelError."""
+    async with connected(settings, allowance) as model:
+        room = model.context * _CHARACTERS_IN_A_TOKEN // 2
+        given = {
+            id_: await _ask(model, "review", _Scores, title=title[:200], diff=diff[:room], cut=len(diff) > room)
+            for id_, (title, diff) in diffs.items()
+        }
+    scores = []
+    for heading in HEADINGS:
+        said = {id_: getattr(each, heading) for id_, each in given.items()}
+        opinions = [Opinion(id_, one.score, one.reason[:400]) for id_, one in said.items() if one.score and one.reason]
+        scores += [Score(heading, tuple(opinions))] if opinions else []
+    return Review(str(settings.llm_model), tuple(given), tuple(scores))
+
+
+@dataclass
+class _Run:
+    model: Metered
+    dossier: Dossier
+    sources: Sources
+    progress: Callable[[str], None]
+    with_tools: bool
+    has_called_tools: bool = False
+    faults: dict[ListedClaim, list[str]] = field(default_factory=dict)
+    passed: list[Statement] | None = None
+    """Of the last draft."""
+
+    def __post_init__(self) -> None:
+        self.room = self.model.context * _CHARACTERS_IN_A_TOKEN
+        self.lookups = LookUps(self.dossier, self.sources, min(self.room // 3, _MOST_READ), self.progress)
+        self.words = int(MOST_WORDS[self.dossier.brief.style] * (1 - _WORDS_BY_CODE))
+
+    async def write(self) -> list[Statement]:
+        index = await self._index()
+        self.lookups.passages += [Passage(item.key, item.line, item.id) for item in (*index, *self.dossier.notes)]
+        values = {"dossier": self.dossier, "index": index, "words": self.words, "with_tools": self.with_tools}
+        self.facts = _block("edit", "facts", **values, project=await self.lookups.project())
+        self.lookups.passages.append(Passage("The period", self.facts))
+        for each in (*self.dossier.findings, *self.dossier.kept):
+            self.lookups.passages += [Passage("A finding", self.dossier.retold(each), id_) for id_ in each.cited[:1]]
+        material = _block("edit", "material", **values, evidence=await self._likeliest_evidence(index))
+        agent = Agent(
+            self.model,
+            instructions=_block("edit", "rules", **values),
+            output_type=ToolOutput(Draft, name="submit") if self.with_tools else PromptedOutput(Draft),
+            tools=[Tool(tool, prepare=self._while_affordable) for tool in self.lookups.tools() if self.with_tools],
+            retries=2,
+        )
+        agent.output_validator(self._check)
+        self.progress("Choosing what to tell")
+        try:
+            await agent.run(f"{self.facts}\n\n{material}", usage_limits=UsageLimits(request_limit=_MOST_TURNS + 4))
+        except (exceptions.AgentRunError, TimeoutError, ModelError):
+            if not self.passed:
+                raise
+        return self.passed or []
+
+    async def _while_affordable(self, context: RunContext[Any], tool: ToolDefinition) -> ToolDefinition | None:
+        usage = context.usage
+        self.has_called_tools |= usage.tool_calls > 0
+        is_spent = usage.requests >= _MOST_TURNS or usage.input_tokens > _MOST_TOKENS_BEFORE_WRITING
+        return None if is_spent or self.lookups.characters_left <= 0 else tool
+
+    async def _index(self) -> list[Item]:
+        """An index that is too long is read in parts, and the editor starts from what it picked in each."""
+        dossier = self.dossier
+        items = [item for item in dossier.changes if not dossier.kept or item.id in dossier.news]
+        own = [item for item in items if not item.is_earlier]
+        room = min(self.room // 5, _LONGEST_INDEX)
+        earlier = _parts([item for item in items if item.is_earlier][:_MOST_EARLIER], room // 3)[0]
+        if len(parts := _parts(own, room)[:_MOST_PARTS]) == 1:
+            return [*own, *earlier]
+        picked = {key for item in dossier.notes for key in (dossier.by_id[id_].key for id_ in item.changes)}
+        for number, part in enumerate(parts, 1):
+            self.progress(f"Reading part {number} of {len(parts)} of the index")
+            most = max(min(len(part) // len(parts), len(part) // 5), 1)
+            lines = [item.line for item in part]
+            picked.update(
+                (await _ask(self.model, "shortlist", _Shortlist, lines=lines, most=most, dossier=dossier)).keys
+            )
+        return [*_parts([item for item in own if item.key in picked], room)[0], *earlier]
+
+    async def _likeliest_evidence(self, index: Sequence[Item]) -> list[str]:
+        lookups, known = self.lookups, {id_ for each in self.dossier.findings for id_ in each.cited}
+        keys = [item.key for item in index if item.id not in known]
+        if self.with_tools:
+            return [await lookups.describe(keys)] if 0 < len(keys) <= _MOST_DESCRIBED_AT_ONCE else []
+        evidence = [await lookups.describe(keys[:_MOST_DESCRIBED_AT_ONCE]), await lookups.notes()]
+        evidence += [await lookups.describe(further)] if (further := keys[_MOST_DESCRIBED_AT_ONCE:]) else []
+        return [*evidence, *([await lookups.diffs(keys[:5])] if self.sources.with_code else [])]
+
+    async def _check(self, draft: Draft) -> Draft:
+        """A first draft with faults goes back. Of a second one, what passed is kept."""
+        self.progress("Checking the text")
+        self.has_called_tools, is_first = self.with_tools, self.passed is None
+        claims = [Checked(claim, self.dossier, self.lookups.passages) for claim in draft.claims]
+        faults = {each.claim: each.faults() for each in claims if self.faults.get(each.claim) != []}
+        faults |= await self._second_reading([each for each in claims if faults.get(each.claim) == []])
+        self.faults |= faults
+        self.passed = [each.statement for each in claims if not self.faults[each.claim]]
+        refusals = [f"{quoted(claim.text[:60])}: {'; '.join(found)}" for claim, found in faults.items() if found]
+        _log.info("%d of %d statements passed the checks", len(self.passed), len(claims))
+        if (words := sum(len(each.claim.text.split()) for each in claims)) > MOST_WORDS[self.dossier.brief.style]:
+            refusals.append(f"The whole has {words} words, and may have {self.words}.")
+        if refusals and is_first:
+            again = "Submit the whole text again. Mend these or leave them out, and keep the rest exactly as it is:"
+            raise ModelRetry("\n".join([again, *refusals]))
+        return draft
+
+    async def _second_reading(self, claims: Sequence[Checked]) -> dict[ListedClaim, list[str]]:
+        """A separate request, which sees only the claims and their evidence, says whether each follows."""
+        faults = {}
+        size = max(self.room // 2 // _CHARACTERS_TO_CHECK_A_CLAIM, 1)
+        for part in (claims[start : start + size] for start in range(0, len(claims), size)):
+            evidence = list(dict.fromkeys(text for each in part for text in _evidence_for(each)))
+            reading = await _ask(self.model, "check", _Reading, facts=self.facts, evidence=evidence, claims=part)
+            verdicts = {verdict.number: verdict for verdict in reading.verdicts}
+            for number, each in enumerate(part, 1):
+                verdict = verdicts.get(number, _Verdict(number=number, fault="the second reader passed over it"))
+                faults[each.claim] = [
+                    *filter(None, [verdict.fault.strip()]),
+                    *undisclosed(self.dossier, verdict.weakness_in),
+                ]
+        return faults
+
+
+def _evidence_for(claim: Checked) -> list[str]:
+    """A description goes whole, since its caveat may stand far from the words that were quoted."""
+    ids = {id_ for item in claim.cited for id_ in (item.id, *item.changes)}
+    lines = {claim.dossier.by_id[id_].line for id_ in ids}
+    described = {each.about: each for each in claim.passages if each.heading in lines}
+    texts = [each.text for each in described.values()]
+    texts += [claim.dossier.by_id[id_].line for id_ in sorted(ids - described.keys())]
+    excerpts = ((passage, text) for passage, text in claim.excerpts if not any(text in whole for whole in texts))
+    return [
+        *texts,
+        *(f"## From: {passage.heading}\n{text}" for passage, text in excerpts if passage.heading != "The period"),
+    ]
+
+
+def _merged(kept: Sequence[Statement], new: Sequence[Statement]) -> tuple[Statement, ...]:
+    """A new lead replaces the old one, and a new entry any that told of the same change."""
+    has_lead = any(each.section == LEAD for each in new)
+    retold = {(each.section, id_) for each in new for id_ in each.cited}
+    replaced = [
+        each
+        for each in kept
+        if (has_lead if each.section == LEAD else any((each.section, id_) in retold for id_ in each.cited))
+    ]
+    return (*(each for each in kept if each not in replaced), *new)
+
+
+def _parts(items: Sequence[Item], characters: int) -> list[list[Item]]:
+    parts, used = [list[Item]()], 0
+    for item in items:
+        if (used := used + len(item.line)) > characters:
+            parts.append([])
+            used = len(item.line)
+        parts[-1].append(item)
+    return parts
+
+
+def _may_lack_tools(error: exceptions.AgentRunError) -> bool:
+    """Some servers refuse tools, and some models ignore them."""
+    return failure_of(error) in ("rejected", "bad_answer") or "tool" in str(getattr(error, "body", "")).lower()
+
+
+async def _ask(model: Metered, name: str, shape: type[_Answer], **values: Any) -> _Answer:
+    agent = Agent(model, instructions=_block(name, "rules", **values), output_type=PromptedOutput(shape))
+    return (await agent.run(_block(name, "material", **values))).output
+
+
+def _block(name: str, block: str, **values: Any) -> str:
+    template = templates("prompts").get_template(f"{name}.j2")
+    context = template.new_context({"quoted": quoted, **values})
+    return without_chat_markers("".join(template.blocks[block](context)).strip())

@@ -1,1 +1,0 @@
-"""The writer that uses a language model."""
