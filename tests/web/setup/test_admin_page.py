@@ -294,3 +294,25 @@ async def test_following_the_recipe_needs_no_check(admin, github):
     github.repository("acme/digests")
     github.repository("acme/.github").write("digest.yml", "hub: digests\ndigests: [repository, contributor]")
     await admin.sees("alice in acme")
+
+
+async def test_the_preview_has_the_style_and_the_corrections_that_comments_asked_for(bot, owner):
+    api = with_work(bot.github, "acme/api", collaborators={"alice": "write"})
+    for subject in ("sorting", "exports", "filters", "webhooks", "badges", "themes", "backups"):
+        api.merge(
+            f"feat: add {subject}",
+            "alice",
+            at="2025-09-11",
+            body=f"Users asked for {subject}, so that work is quicker.",
+        )
+    await bot.install()
+    await owner.open(bot.service.tokens.link(bot.service.settings, bot.now(), URL(bot.url).port))
+
+    async def preview():
+        return (await owner.open(f"{bot.url}/setup/preview?of=api")).text
+
+    standard = await preview()
+    await bot.say(api.post(), "/digest regenerate brief", "alice")
+    assert len(await preview()) < len(standard)
+    await bot.say(api.post(), "/digest note Back in spring", "alice")
+    assert "Back in spring" in await preview()
