@@ -26,11 +26,12 @@ _BREAKING_MARK = re.compile(
     r"|^\w{2,10}(?:\([^()]{1,40}\))?!:|^💥",
     re.I,
 )
+_KIND_IN_FRONT = re.compile(r"[*\[]{0,2}(removed|deprecated|deprecation)(?:\**:|\])", re.I)
 _WARNING_PARAGRAPH = re.compile(
     r"\W{0,6}(?P<maybe>(?:potential|possibl)\w+ )?breaking(?: changes?)?: (?P<text>.+)", re.I
 )
 _UPKEEP_LINE = re.compile(r"(?:chore|ci|tests?|docs?|style)(?:\([^()]{0,60}\))?: ", re.I)
-_DEPENDENCY_LINE = re.compile(r"\b(?:bump|upgrad|updat|built with)\w*\b.{0,120}(?:\bv?\d+\.\d|dependenc)", re.I)
+_DEPENDENCY_LINE = re.compile(r"\b(?:bump|upgrad|updat|built with)\w*\b.{0,120}(?:\d\.\d|dependenc)", re.I)
 _LONGEST_WAIT_OF_A_FIX = timedelta(days=60)
 _MADE_TOGETHER = timedelta(days=3)
 """Projects with several lines of releases ship one fix in all of them at about the same time."""
@@ -156,7 +157,8 @@ def _own_fix(entry: Entry, start: datetime | None) -> Iterator[Notice]:
 def _upgrade_line(line: ChangelogLine) -> Iterator[Notice]:
     entry = line.entry
     warnings = [found for text in line.further if (found := _WARNING_PARAGRAPH.match(text))]
-    level = next((level for level, heading in _HEADINGS.items() if re.search(heading, line.heading, re.I)), None)
+    declared = tag[1] if (tag := _KIND_IN_FRONT.match(line.text)) else line.heading
+    level = next((level for level, heading in _HEADINGS.items() if re.search(heading, declared, re.I)), None)
     if _BREAKING_MARK.search(line.text) or warnings:
         level = "change" if warnings and all(found["maybe"] for found in warnings) else "breaking"
     elif line.text.startswith("[CHANGE]"):

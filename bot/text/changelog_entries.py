@@ -10,7 +10,7 @@ _FEWEST_WORDS_IN_A_TITLE = 3
 _LONGEST_TITLE = 300
 _BOLD_TITLE = re.compile(r"\*\*(?P<title>[^*]{1,160}?)(?:[.:]\*\*|\*\*(?:[.:]| [-–—])) ")
 _LINK = re.compile(r"\[((?:[^\[\]]|\[bot\])*)\](?:\([^)\s]*\)|\[[^\]]*\])")
-_ESCAPE = re.compile(rf"{CODE_SPAN}|\\(?P<escaped>[\[\]()#_*<>])")
+_ESCAPE = re.compile(rf"{CODE_SPAN}|\\(?P<escaped>[\[\]()#_*<>~-])")
 _NUMBER = r"(?:(?:PR |[Ii]ssue )?(?:[\w/-]{0,80}[a-z\d]|GH)?#\d+|(?:GH-|PR )\d+)"
 _COMMIT = r"`?(?=[a-f]{0,39}\d)[0-9a-f]{7,40}`?"
 _LOGIN = r"@[\w-]+(?:\[bot\])?"

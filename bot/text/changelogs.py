@@ -63,6 +63,7 @@ _NO_FEATURE = re.compile(
 )
 _WARNS = re.compile(r"(?:💥 ?)?(?:breaking|security|deprecat|removed|removals|upgrad(?:ing|e notes))\w*(?: \w+)?", re.I)
 _NAMES_A_KIND = re.compile(r"break|secur|deprec|remov|fix|feature|add|chang|improve|enhanc|\bdoc|contrib|other", re.I)
+_END = Block("heading", "")
 _LEVEL_OF_A_LABEL = 7
 _LABEL = re.compile(r"\*\*[^*]{1,80}\*\*:?|[^.:\n]{1,60}:")
 
@@ -187,58 +188,80 @@ def _entries(releases: Iterable[tuple[str, str]]) -> Iterator[ChangelogEntry]:
         yield from _release_entries(version, "\n".join(lines))
 
 
-@lru_cache(1 << 10)
+@lru_cache(1 << 8)
 def _release_entries(version: str, text: str) -> tuple[ChangelogEntry, ...]:
+    blocks = list(_without_examples(read_blocks(text, indented_code=False)))
     entries: list[ChangelogEntry] = []
-    heading = ""
+    for heading, opener, under in _sections(blocks):
+        if opener.kind == "heading" and under and not under[0].list_depth:
+            entries += _prose_entries(version, heading, opener, under)
+        entries += _list_entries(version, heading, under)
+    says_so = ("secur" in f"{each.heading} {each.text[:20]}".lower() or advisories_in(each.text) for each in entries)
+    return (*(() if any(says_so) else _security_preface(version, blocks)), *entries)
+
+
+def _sections(blocks: Sequence[Block]) -> list[tuple[str, Block, list[Block]]]:
+    """Each heading or label in plain words and as written, with the blocks under it."""
+    sections: list[tuple[str, Block, list[Block]]] = [("", Block("paragraph", ""), [])]
     above: dict[int, str] = {}
+    for block, following in pairwise([*blocks, _END]):
+        is_label = following.opens_entry and _LABEL.fullmatch(block.text) and (not sections[-1][0] or _is_short(block))
+        if not block.list_depth and (block.kind == "heading" or is_label):
+            sections.append((_under(above, block), block, []))
+        else:
+            sections[-1][2].append(block)
+    return sections
+
+
+def _list_entries(version: str, heading: str, blocks: Sequence[Block]) -> list[ChangelogEntry]:
+    """A short item with a list under it names a group. Any other nested item mostly says more of the one above it."""
+    entries: list[ChangelogEntry] = []
     group = ""
     entry_depth = 0
-    parent_depth = 0
-    members = 0
-    blocks = list(_without_examples(read_blocks(text, indented_code=False)))
-    edge = Block("heading", "")
-    for previous, block, following in zip([edge, *blocks], blocks, [*blocks[1:], edge], strict=False):
-        is_label = not block.list_depth and following.opens_entry and _LABEL.fullmatch(block.text)
-        if (block.kind == "heading" and not block.list_depth) or (is_label and (not heading or _is_short(block))):
-            heading = _under(above, block)
-            group = ""
+    is_listing = False
+    for block, following in pairwise([*blocks, _END]):
+        text = " ".join(block.text.split())
+        is_nested = 0 < entry_depth < block.list_depth
+        is_member = is_nested and is_listing and block.opens_entry
+        if block.opens_entry and not is_nested and following.list_depth > block.list_depth and _is_short(block):
+            group = _plain(text) if block.list_depth == 1 else group
             entry_depth = 0
-            parent_depth = 0
-        elif not block.list_depth and previous.kind == "heading":
-            entries += _prose_entries(version, heading, previous, block, following)
-        elif block.opens_entry and block.list_depth == 1 and following.list_depth > 1 and _is_short(block):
-            group = _plain(block.text)
-            entry_depth = 0
-            parent_depth = 0
-        elif block.opens_entry and entries and parent_depth and block.list_depth > parent_depth:
-            entries[-1] = _with_member(entries[-1], " ".join(block.text.split()), is_first=not members)
-            members += 1
-        elif block.opens_entry and (
-            not entry_depth or block.list_depth <= entry_depth or _cites_another(block, entries[-1])
-        ):
-            entry_depth = block.list_depth
-            introduces = block.text.rstrip().endswith(":")
-            parent_depth = block.list_depth if introduces and following.list_depth > block.list_depth else 0
-            members = 0
+        elif block.opens_entry and not is_member and (not is_nested or _stands_apart(text, entries[-1])):
             group = group if block.list_depth > 1 else ""
-            entries.append(ChangelogEntry(version, group or heading, " ".join(block.text.split())))
-        elif block.list_depth and entries and len(entries[-1].text) < LONGEST_ENTRY:
-            entries[-1] = _with_paragraph(entries[-1], " ".join(block.text.split()))
-            parent_depth = block.list_depth if block.text.rstrip().endswith(":") else parent_depth
-            members = 0
-    has_security = any(
-        "secur" in f"{each.heading} {each.text[:20]}".lower() or advisories_in(each.text) for each in entries
-    )
-    return (*(() if has_security else _security_preface(version, blocks)), *entries)
+            entry_depth = block.list_depth
+            entries.append(ChangelogEntry(version, _within(heading, group), text))
+        elif block.list_depth and entry_depth and len(entries[-1].text) < LONGEST_ENTRY:
+            entries[-1] = replace(entries[-1], text=_continued(entries[-1].text, text, is_member=is_member))
+        is_listing = is_member or text.endswith(":")
+    return entries
 
 
-def _prose_entries(version: str, under: str, heading: Block, block: Block, following: Block) -> list[ChangelogEntry]:
+def _within(heading: str, group: str) -> str:
+    is_part_of_a_warning = group and _WARNS.match(heading) and not _NAMES_A_KIND.search(group)
+    return f"{heading} {group}" if is_part_of_a_warning else group or heading
+
+
+def _stands_apart(nested: str, above: ChangelogEntry) -> bool:
+    """Whether it cites a change of its own. Under a warning, it is a detail all the same."""
+    return not _WARNS.match(above.heading) and not set(_CITED.findall(nested)) <= set(_CITED.findall(above.text))
+
+
+def _continued(entry: str, text: str, *, is_member: bool) -> str:
+    """`These options are gone:` and the list under it are one sentence. A paragraph often says why, or what to do."""
+    if is_member:
+        return f"{entry} {text}" if entry.endswith(":") else f"{entry.rstrip('.')}; {text}"
+    if text.startswith("_") and text.endswith("._"):
+        text = text[1:-1]
+    stop = "" if entry.rstrip("*").endswith((".", ":", "!", "?", "-->")) else "."
+    return f"{entry}{stop} {text}"
+
+
+def _prose_entries(version: str, under: str, heading: Block, blocks: Sequence[Block]) -> list[ChangelogEntry]:
     """The paragraph after a heading, where it is a warning or tells of a feature, and does not only open a list."""
     name = plain_line(heading.text).rstrip(".:")
-    text = " ".join(block.text.split())
+    text = " ".join(blocks[0].text.split())
     if _WARNS.match(under):
-        opens_a_list = following.opens_entry or text.endswith(":")
+        opens_a_list = any(block.opens_entry for block in blocks[1:2]) or text.endswith(":")
         titled = text if _WARNS.fullmatch(_plain(name)) else f"{name}: {text}"
         return [] if opens_a_list else [ChangelogEntry(version, under, titled)]
     is_feature = under and not (_NAMES_A_KIND.search(under) or _NO_FEATURE.search(under))
@@ -253,14 +276,9 @@ def _security_preface(version: str, blocks: Sequence[Block]) -> list[ChangelogEn
     return [ChangelogEntry(version, "Security", text) for text in found][:1]
 
 
-def _cites_another(block: Block, above: ChangelogEntry) -> bool:
-    """A nested entry that cites nothing new only says more of the entry above it."""
-    return not set(_CITED.findall(block.text)) <= set(_CITED.findall(above.text))
-
-
 def _without_examples(blocks: Iterable[Block]) -> Iterator[Block]:
     """A sentence that introduced an example ends there, or it would run on into the paragraph after the example."""
-    for block, following in pairwise([*blocks, Block("heading", "")]):
+    for block, following in pairwise([*blocks, _END]):
         if block.list_depth and following.kind == "fence" and block.kind == "paragraph" and block.text.endswith(":"):
             yield replace(block, text=f"{block.text[:-1]}.")
         elif block.kind != "fence":
@@ -275,21 +293,6 @@ def _under(above: dict[int, str], heading: Block) -> str:
         del above[lower]
     warnings = [text for each, text in above.items() if each < level and _WARNS.fullmatch(text)]
     return f"{warnings[-1]} {name}" if warnings and heading.level and not _NAMES_A_KIND.search(name) else name
-
-
-def _with_paragraph(entry: ChangelogEntry, paragraph: str) -> ChangelogEntry:
-    """Such a paragraph often says why, or what to do."""
-    if paragraph.startswith("_") and paragraph.endswith("._"):
-        paragraph = paragraph[1:-1]
-    stop = "" if entry.text.rstrip("*").endswith((".", ":", "!", "?", "-->")) else "."
-    return replace(entry, text=f"{entry.text}{stop} {paragraph}")
-
-
-def _with_member(entry: ChangelogEntry, member: str, *, is_first: bool) -> ChangelogEntry:
-    """`These options are gone:` and the list under it are one entry."""
-    if len(entry.text) > LONGEST_ENTRY:
-        return entry
-    return replace(entry, text=f"{entry.text} {member}" if is_first else f"{entry.text.rstrip('.')}; {member}")
 
 
 def _is_short(block: Block) -> bool:

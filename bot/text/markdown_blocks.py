@@ -47,7 +47,7 @@ _LINK_DEFINITION = re.compile(r"\[[^\[\]]{1,200}\]: ")
 _LINK = re.compile(
     rf"(?P<code>{CODE_SPAN})|(?P<image>!?)\[(?P<label>[^\[\]]{{0,200}})\]\((?:[^()]|\([^()]{{0,100}}\)){{0,1000}}+\)"
     r"|<(?P<address>https?://[^<>\s]{1,500})>|(?<![\w*])\*\*(?P<bold>[^*\s][^*]{0,300})\*\*(?![\w*])"
-    r"|\\(?P<escaped>[_*#<>~\[\]])"
+    r"|\\(?P<escaped>[-_*#<>~\[\]])"
 )
 _BLOCK_MARKUP = re.compile(r"\n(?:[^\S\n]|[-#>*+_=~]|```|[0-9]{1,10}[.)]|\[[^\[\]]{1,200}\]: )")
 """How a line may begin anything but a plain paragraph. Most commit messages have none, and need no parser."""

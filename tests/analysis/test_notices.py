@@ -85,6 +85,11 @@ def test_no_warning_is_guessed(undeclared):
         ("### Breaking\n- [`1a2b3c4`](https://example.com) feat!: drop jiti 1 (#7)", ["Drop jiti 1."]),
         ("### Breaking\n- There are no breaking changes in this release.", []),
         ("### Deprecated\n- Nothing.", []),
+        ("- **deprecated:** The pool of idle connections", ["deprecated: The pool of idle connections."]),
+        (
+            "### Breaking\n- Storage\n  - Disks\n    - Paths are absolute\n    - Sizes are bytes",
+            ["Paths are absolute.", "Sizes are bytes."],
+        ),
         ("### 💥 破坏性变更\n- 改用分页接口", ["改用分页接口."]),
         ("- *(net, dns)* [**breaking**] Retry once - ([0a1b2c3](https://example.com))", ["dns: Retry once."]),
         ("### Changed\n- Retries are now enabled by default", []),

@@ -55,7 +55,8 @@ def quoted(entry: Entry, words: Headline | None = None) -> Parts:
 def line_words(line: ChangelogLine) -> Headline:
     """A generated changelog repeats the tags of titles."""
     title = read_title(line.title)
-    is_tagged = title.declared or line.title.startswith(("[", "("))
+    has_verb_in_front = any(tag.endswith("ed") for tag in title.declared)
+    is_tagged = (title.declared or line.title.startswith(("[", "("))) and not has_verb_in_front
     return Headline(title.text, title.tags) if is_tagged and title.text else Headline(line.title)
 
 

@@ -11,7 +11,6 @@ from bot.config.digest_yml import Style
 from bot.domain.period import Period
 from bot.text.lexicon import stems
 from bot.writing.builtin.change_titles import (
-    LONGEST_TITLE,
     as_a_line,
     as_data,
     line_of_work,
@@ -37,9 +36,11 @@ from bot.writing.spans import sentence, word_count
 _FEWEST_HIGHLIGHTS = 3
 _ALWAYS_ROOM_FOR = 5
 _SLIGHTEST = 0.2
+_CLEAR_NEWS = 0.35
 _SLIGHTEST_EARLIER = 0.5
 _BEING_RELEASED = 0.1
 _MOST_TOLD_APART = 2
+_LONGEST_ANNOUNCEMENT = 260
 _MOST_CONSIDERED = 300
 _LONGEST_WEEK = timedelta(days=10)
 _SHORTEST_QUARTER = timedelta(days=80)
@@ -60,7 +61,7 @@ class Limits:
 
 _LIMITS: dict[Style, Limits] = {
     "brief": Limits(security_notes=3, upgrade_notes=4, highlights=3, per_theme=0, words=0),
-    "standard": Limits(security_notes=6, upgrade_notes=7, highlights=12, per_theme=5, words=360),
+    "standard": Limits(security_notes=6, upgrade_notes=7, highlights=10, per_theme=5, words=360),
     "detailed": Limits(security_notes=12, upgrade_notes=25, highlights=50, per_theme=12, words=1200),
 }
 
@@ -125,13 +126,13 @@ def _may_be_told(item: WorkItem) -> bool:
 
 
 def _news(digest: Digest) -> list[WorkItem]:
-    """The best first. What a major or minor release brings is news, although most of it was merged earlier."""
+    """The best first. Earlier work is news where a major or minor release brings it, or a release's notes list it."""
     great = set(filter(opens_a_series, digest.releases))
     earlier = [
         item
         for item in digest.earlier_items
         if item.for_users and item.importance >= _SLIGHTEST_EARLIER and is_news(item)
-        if great.intersection(item.visible[0].releases or ())
+        if great.intersection(item.visible[0].releases or ()) or (item.line and item.line.releases)
     ]
     items = [*(item for item in digest.items if is_news(item) or _takes_back_released_work(item)), *earlier]
     return sorted(items, key=lambda item: -item.importance - _BEING_RELEASED * _is_out(digest, item))
@@ -154,6 +155,7 @@ def _choose(digest: Digest, news: Sequence[WorkItem], count: int, words: int) ->
     weighty = [item for item in news if item.importance >= _SLIGHTEST or item.kind == "revert"]
     felt = [item for item in weighty if item.for_users or item.kind == "revert" or digest.scope.person]
     spare = [item for item in news[:_MOST_CONSIDERED] if item not in felt[:_FEWEST_HIGHLIGHTS]]
+    spare = [item for item in spare if item.kind not in ("docs", "test") or not felt]
     lines: dict[str, _Line] = {}
     by_area: Counter[tuple[str, ...]] = Counter()
     for item in [*felt[:_MOST_CONSIDERED], *spare[: max(0, _FEWEST_HIGHLIGHTS - len(felt))]]:
@@ -163,7 +165,8 @@ def _choose(digest: Digest, news: Sequence[WorkItem], count: int, words: int) ->
                 alike.append(item)
         elif len(lines) < count and not (said.tags and by_area[said.tags] > count // 3):
             words -= word_count([work_line([item], digest)])
-            if words >= 0 or len(lines) < _ALWAYS_ROOM_FOR:
+            is_worth_it = item.importance >= _CLEAR_NEWS or count > _LIMITS["standard"].highlights
+            if (words >= 0 and is_worth_it) or len(lines) < _ALWAYS_ROOM_FOR:
                 lines[said.text.casefold()] = [item]
                 by_area[said.tags] += 1
     return list(lines.values())
@@ -201,7 +204,7 @@ def _announced(digest: Digest) -> list[ChangelogLine]:
     lines = [
         line
         for line in digest.changelog
-        if not line.entry and great.intersection(line.releases[:1]) and len(line.title) <= LONGEST_TITLE
+        if not line.entry and great.intersection(line.releases[:1]) and len(line.title) <= _LONGEST_ANNOUNCEMENT
         if NEWS_HEADING.search(line.heading)
         and line not in (each.line for each in (*digest.security, *digest.upgrade_notes))
     ]
