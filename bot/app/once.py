@@ -15,14 +15,13 @@ from sqlalchemy import Connection
 
 from bot.app import outdated_posts
 from bot.app.deliver.publish_job import refresh
+from bot.app.deliver.send_job import channel_for, send
 from bot.app.deliver.withdrawal import board_of
+from bot.app.due_messages import Withheld, channels_for
 from bot.app.installation_config import InstallationConfig, load_installation_config
 from bot.app.publish.destination import Target, is_on, locate
 from bot.app.run_job import execute
 from bot.app.runtime import Handler, Outdated, Runtime
-from bot.app.send.compose_message import channel_for
-from bot.app.send.due_deliveries import Withheld, channels_for
-from bot.app.send.send_job import send
 from bot.app.sync.follow_repositories import refresh_defaults
 from bot.app.sync.read_repository import want_since
 from bot.app.sync.record_releases import start_of_releases

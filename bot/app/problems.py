@@ -8,12 +8,12 @@ from typing import cast
 
 from sqlalchemy import Connection
 
+from bot.app import due_messages
+from bot.app.due_messages import as_sentence, newest_posts, setting_of
 from bot.app.installation_config import UNSEEN_DEFAULTS, InstallationConfig, holds_defaults
 from bot.app.privacy import Audience
 from bot.app.publish.problems import PRIVATE_DRAFTS, can_hold_posts, drafts_problem, hub_problem
 from bot.app.publish.reasons import explanation
-from bot.app.send import due_deliveries
-from bot.app.send.due_deliveries import as_sentence, newest_posts, setting_of
 from bot.config.addresses import channel_name
 from bot.config.load_digest_yml import parse
 from bot.config.settings import Settings
@@ -218,7 +218,7 @@ class Problems:
         newest = {post.key for post in newest_posts(posts.of_installation(self.connection, self.installed.id))}
         for each in deliveries.of_installation(self.connection, self.installed.id):
             if (each.state == "unclear" and each.post in newest) or (each.state == "due" and each.failures):
-                alike[each.channel, each.state, due_deliveries.explanation(each)].append(each)
+                alike[each.channel, each.state, due_messages.explanation(each)].append(each)
         for (channel, state, reason), found in alike.items():
             messages = counted(len(found), "message")
             if state == "unclear":

@@ -11,9 +11,8 @@ from bot.config.addresses import database_address
 from bot.config.credentials import FILE_NAME
 from bot.config.settings import load_settings
 from bot.errors import InputError
-from bot.store.backup import sqlite_file, write_backup
+from bot.store.backup import sqlite_file, transfer, write_backup
 from bot.store.migrate import existing_database
-from bot.store.transfer import transfer
 from bot.writing.spans import counted
 
 

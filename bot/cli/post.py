@@ -11,13 +11,13 @@ import typer
 
 from bot import logs
 from bot.app.digests.post import compose
+from bot.app.due_messages import as_sentence, explain
 from bot.app.installation_config import InstallationConfig
 from bot.app.once import PERMISSIONS, Run, run_once
 from bot.app.publish.destination import locate
 from bot.app.publish.due_digests import asked_for
 from bot.app.publish.reasons import explanation
 from bot.app.schedules import SERIES, by_the_calendar
-from bot.app.send.due_deliveries import as_sentence, explain
 from bot.cli.options import period_text
 from bot.config.addresses import channel_name
 from bot.config.digest_yml import Config

@@ -15,9 +15,9 @@ from typing import Protocol
 from apscheduler.schedulers.asyncio import AsyncIOScheduler
 from sqlalchemy import Connection
 
+from bot.app.due_messages import doubt_after_restore, offer_newest
 from bot.app.run_job import start_of
 from bot.app.runtime import Deployment, Runtime
-from bot.app.send.due_deliveries import doubt_after_restore, offer_newest
 from bot.domain.github_records import Hint
 from bot.logs import first_line
 from bot.store import comment_requests, installations, jobs, posts, repositories, webhook_events

@@ -16,12 +16,12 @@ from bot.app.deliver.post_once import FINAL_REFUSALS, Delivery
 from bot.app.deliver.withdrawal import board_of, is_leaking
 from bot.app.digests.edit_job import ask_editor, write_anew
 from bot.app.digests.post import DRAFT_PREFIX, Composition, compose
+from bot.app.due_messages import follow_post
 from bot.app.publish import problems
 from bot.app.publish.destination import Target, locate
 from bot.app.publish.privacy_check import clear
 from bot.app.publish.reasons import Obstacle
 from bot.app.runtime import Deployment, Outdated, Runtime
-from bot.app.send.due_deliveries import follow_post
 from bot.app.session import Session
 from bot.app.sync.record_tag_range import prepare
 from bot.app.sync.recording import Recording

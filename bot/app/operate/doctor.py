@@ -10,10 +10,10 @@ from pathlib import Path
 from sqlalchemy import Connection
 from yarl import URL
 
+from bot.app.due_messages import as_sentence, setting_of
 from bot.app.installation_config import load_installation_config
 from bot.app.operate.doctor_github import Finding, check_app, check_installation
 from bot.app.problems import Problems, of_failing
-from bot.app.send.due_deliveries import as_sentence, setting_of
 from bot.app.sync.follow_installations import require_same_app
 from bot.channels.senders import SendFailure, sender_for
 from bot.config.addresses import Channel

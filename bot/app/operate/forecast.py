@@ -13,8 +13,11 @@ from typing import Any
 from pydantic import BaseModel
 from sqlalchemy import Connection
 
+from bot.app import due_messages
+from bot.app.deliver.send_job import channel_for, made_for_channel
 from bot.app.deliver.write_post import require_whole
 from bot.app.digests.post import composed, made_for
+from bot.app.due_messages import channels_for, offer_newest
 from bot.app.installation_config import InstallationConfig, is_named, load_installation_config
 from bot.app.operate.report import ProblemText, subject_of
 from bot.app.privacy import Audience
@@ -24,20 +27,17 @@ from bot.app.publish.due_digests import Plan, decide
 from bot.app.publish.plan_job import add_posts
 from bot.app.publish.reasons import Obstacle, explain
 from bot.app.schedules import Running, running_schedules
-from bot.app.send import due_deliveries
-from bot.app.send.compose_message import channel_for, made_for_channel
-from bot.app.send.due_deliveries import channels_for, offer_newest
 from bot.app.write_pacing import time_for
 from bot.config.digest_yml import Medium
 from bot.config.settings import Settings
 from bot.domain.github_records import ConfigText
 from bot.errors import InputError
 from bot.store import deliveries, installations, posts, repositories
+from bot.store.backup import transfer
 from bot.store.database import Database
 from bot.store.installations import Installation
 from bot.store.posts import DigestId, Post
 from bot.store.repositories import Repo
-from bot.store.transfer import transfer
 
 
 class Named(BaseModel):
@@ -258,8 +258,8 @@ class _Forecaster:
                 part = made_for_channel(self._connection, self._settings, target, channel)
                 whole = made_for(self._connection, self._settings, target)
                 public_part = part.inputs.sources.keys() != whole.inputs.sources.keys()
-        except due_deliveries.Withheld as withheld:
-            reason = due_deliveries.explain(withheld.reason, name)
+        except due_messages.Withheld as withheld:
+            reason = due_messages.explain(withheld.reason, name)
             found.left_out.append(LeftOut(**self._name(target), channel=name, reason=reason))
         else:
             how = {"public_part": public_part, "awaits_publish": awaits_publish}

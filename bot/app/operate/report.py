@@ -7,11 +7,11 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, Field, InstanceOf, PlainSerializer
 from sqlalchemy import Connection
 
+from bot.app import due_messages
 from bot.app.installation_config import InstallationConfig, load_installation_config
 from bot.app.problems import Problem, Problems, of_failing
 from bot.app.publish.reasons import explanation
 from bot.app.schedules import running_schedules
-from bot.app.send import due_deliveries
 from bot.app.sync.follow_installations import APP_URL
 from bot.config.settings import Settings
 from bot.domain.period import Month
@@ -223,7 +223,7 @@ def _message(delivery: deliveries.Delivery, digest: DigestStatus) -> MessageStat
         period=digest.period,
         subject=digest.subject,
         state=delivery.state,
-        reason=due_deliveries.explanation(delivery),
+        reason=due_messages.explanation(delivery),
         next_try=delivery.not_before if delivery.state == "due" and delivery.failures else None,
     )
 

@@ -5,10 +5,10 @@ from datetime import datetime, timedelta
 from sqlalchemy import Connection
 
 from bot.app.deliver import notices
+from bot.app.due_messages import end_doubt, offer_newest
 from bot.app.problems import Problems, named_channels
 from bot.app.publish.due_digests import Plan, decide
 from bot.app.runtime import Deployment, Outdated
-from bot.app.send.due_deliveries import end_doubt, offer_newest
 from bot.app.sync.read_repository import ask_recheck, want_since
 from bot.config.settings import Settings
 from bot.store import installations, jobs, posts, repositories

@@ -2,7 +2,7 @@
 
 import pytest
 
-from bot.app.send.due_deliveries import retry_deliveries
+from bot.app.due_messages import retry_deliveries
 from tests.fake_slack import LOST_ANSWER
 from tests.mail_server import HANG_UP, part
 from tests.scene import AUGUST, OCTOBER, once, text

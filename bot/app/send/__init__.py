@@ -1,1 +1,0 @@
-"""Sending posted digests to Slack and e-mail."""
