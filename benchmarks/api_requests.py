@@ -11,8 +11,8 @@ from tests.fake_github import Clock, FakeGitHub
 from tests.harness import running
 
 PURPOSES = {
-    "pull requests and commits": r"Snapshot|MergedIndex|Commits|PullDetails|More\w+|Mailmap|AuthorOf|FileVersions",
-    "releases, notes and changelog lines": r"Ancestors|Descriptions|Texts|Blame|GET .*/git/trees/.*",
+    "pull requests and commits": r"Snapshot|MergedIndex|Commits|PullDetails|More\w+|Mailmap|AuthorOf|Edits",
+    "releases, notes and changelog lines": r"Releases|Tags|Ancestors|Folders|Descriptions|Texts|Blame|.*/trees/.*",
     "files of commits without a pull request": r"GET .*/commits/\w+",
     "first-timers": r"GET .*/commits",
 }

@@ -21,7 +21,7 @@ async def regenerate(github: FakeGitHub, pull, round_: str) -> float:
     post, marker = github.posts[0], f"the {round_} wording"
     await asyncio.sleep(1.5)  # so that the previous reply has left the pacer
     github.webhooks.enabled = False
-    pull.edit(title=f"Add {marker}")
+    pull.edit(title=f"Add {marker}", by=github.admin)
     github.webhooks.enabled = True
     replies, started = len(post.replies), time.monotonic()
     post.comment("/digest regenerate")

@@ -21,7 +21,7 @@ from bot.domain.corrections import Corrections
 from bot.domain.period import Month, Period
 from bot.domain.scope import Scope
 from bot.domain.tag_range import TagRange
-from bot.history.release_range import narrowed, releases_within
+from bot.history.release_range import narrowed
 from bot.render.links import Links
 from bot.render.markdown_escaping import code
 from bot.store import change_queries, commits, preferences, releases, repositories
@@ -120,9 +120,7 @@ def _for_tag_range(
     earlier = {repo.id: _earlier_authors(connection, repo, work.readings[repo.id], found.start, alone=True)}
     month = Month.of(found.end, config.zone)
     [history] = _histories(connection, work, earlier, (month, month), server)
-    within = releases_within(found.ends, found.difference, found.tags)
-    history = replace(history, releases=[each for each in history.releases if each in within])
-    tag_range, history = narrowed(asked, history, found.ends, found.difference, found.tags, config.zone)
+    tag_range, history = narrowed(asked, history, found.difference, config.zone)
     corrected = id_ if id_.scope == "contributor" else replace(id_, person=None)
     corrections = preferences.load_corrections(connection, repo.installation_id, work.keys, str(corrected))
     return Material(work, [history], config, _overrides(audience, work), corrections, tag_range=tag_range)

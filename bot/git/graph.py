@@ -1,51 +1,107 @@
-"""Reads a clone's commits."""
+"""A clone's commits, and the changes that they landed."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
-from functools import cache
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property, partial
 
+from bot.config.digest_yml import Config
+from bot.domain.change import Release
 from bot.git.clone import Clone
+from bot.git.reader import CloneReader, read_messages
+from bot.git.refs import counted_branches
+from bot.git.source import Source
 from bot.history.census import Credits
+from bot.history.cherry_picks import names_of_original, picked_from
 from bot.history.clean_values import clean_name, clean_time
 from bot.history.commit_messages import people_in
-from bot.history.commits import Commit
+from bot.history.commits import Branch, Commit, Graph, Landing, reachable
 from bot.history.identities import Identity
+from bot.history.landings import find_landings
+from bot.history.ledger import Ledger
+from bot.history.release_tags import read_tag, without_moving_tags
 
-_FIELDS = ("%P", "%ct", "%an", "%ae", "%s", "%B")
+_FIELDS = ("%P", "%ct", "%at", "%an", "%ae", "%s", "%B")
 
 
 @dataclass
-class Walk:
-    """Commits, with the little that is needed of all their messages."""
-
-    commits: dict[str, Commit] = field(default_factory=dict)
-    credits: dict[str, Credits] = field(default_factory=dict)
-    """Whom their trailers name."""
-    mention_revert: set[str] = field(default_factory=set)
-
-
-def walk(clone: Clone, tips: Sequence[str]) -> Walk:
+class CloneGraph:
     """All of history: dates do not always rise along a branch, so no date is a safe place to stop."""
+
+    source: Source
+    reader: CloneReader
+    config: Config
+    branches: Sequence[Branch]
+    """Those whose changes count, the first as the default branch."""
+    head: str | None
+    """The tip of the repository's real default branch."""
+    releases: Sequence[Release]
+    commits: Graph
+    """Also those that only releases have."""
+    credits: Mapping[str, Credits]
+    """Whom their trailers name."""
+    mention_revert: set[str]
+
+    @classmethod
+    def read(cls, source: Source, reader: CloneReader, config: Config, also: Sequence[str] = ()) -> "CloneGraph":
+        branches = counted_branches(source.clone, config.branches)
+        releases = without_moving_tags(each for each in reader.all_tags if read_tag(each.tag)) if branches else []
+        tips = [*(each.tip for each in branches), *(each.sha for each in releases), *also]
+        head = branches[0].tip if branches else None
+        return cls(source, reader, config, branches, head, releases, *_walk(source.clone, tips))
+
+    @cached_property
+    def counted(self) -> Graph:
+        if not self.releases and self.tip == self.head:
+            return self.commits
+        shas = reachable(self.commits, [branch.tip for branch in self.branches])
+        return {sha: commit for sha, commit in self.commits.items() if sha in shas}
+
+    @cached_property
+    def cut_off(self) -> dict[str, Commit]:
+        """The commits whose parents a shallow clone lacks."""
+        return {sha: self.counted[sha] for sha in self.source.clone.shallow_commits() if sha in self.counted}
+
+    @cached_property
+    def landings(self) -> list[Landing]:
+        owner, globs = self.source.name.rpartition("/")[0], self.config.branches
+        found = find_landings(self.counted, self.branches, owner=owner, counted=globs, cut_off=self.cut_off)
+        return [landing for landing in found if not landing.carries]
+
+    @cached_property
+    def ledger(self) -> Ledger:
+        return Ledger(self.source.name, self.commits, self.head, self.releases, partial(originals, self.source.clone))
+
+    @property
+    def tip(self) -> str | None:
+        return self.branches[0].tip if self.branches else None
+
+
+def originals(clone: Clone, shas: Sequence[str]) -> dict[str, list[str]]:
+    return {sha: names_of_original(message) for sha, message in read_messages(clone, shas).items()}
+
+
+def _walk(clone: Clone, tips: Sequence[str]) -> tuple[dict[str, Commit], dict[str, Credits], set[str]]:
     layout = "".join(f"%x00{placeholder}" for placeholder in _FIELDS)
     fields = clone.fields("rev-list", f"--format={layout}%x00", "--stdin", lines=tips) if tips else iter(())
     identity = cache(lambda name, email: Identity(clean_name(name), clean_name(email)))
-    found = Walk()
-    for header, parents, time, name, email, subject, message in zip(*[fields] * (1 + len(_FIELDS)), strict=False):
+    commits, credits, mention_revert = {}, {}, set()
+    for header, parents, time, authored, name, email, subject, message in zip(
+        *[fields] * (1 + len(_FIELDS)), strict=False
+    ):
         sha = header.split()[1]
-        seconds = clean_time(int(time)) if time.isdigit() else 0
-        found.commits[sha] = Commit(sha, parents.split(), seconds, identity(name, email), subject)
+        picked = picked_from(message) if "picked from" in message else ()
+        commits[sha] = Commit(
+            sha, parents.split(), _seconds(time), identity(name, email), subject, _seconds(authored), picked
+        )
         if "evert" in message:
-            found.mention_revert.add(sha)
+            mention_revert.add(sha)
         if "ed-by:" in message.lower():
-            found.credits[sha] = Credits(
+            credits[sha] = Credits(
                 coauthors=[identity(*pair) for pair in people_in("co-authored-by", message)],
                 reviewers=[identity(*pair) for pair in people_in("reviewed-by", message)],
             )
-    return found
+    return commits, credits, mention_revert
 
 
-def read_messages(clone: Clone, shas: Sequence[str]) -> dict[str, str]:
-    if not shas:
-        return {}
-    fields = clone.read("rev-list", "--no-walk=unsorted", "--format=%x00%B%x00", "--stdin", lines=shas).split("\0")
-    return {header.split()[1]: text for header, text in zip(fields[::2], fields[1::2], strict=False)}
+def _seconds(text: str) -> int:
+    return clean_time(int(text)) if text.isdigit() else 0

@@ -1,59 +1,69 @@
-"""What each month and each change added to a clone's changelog."""
+"""What each month and each change added to a clone's changelog and news fragments."""
 
-from collections.abc import Mapping, Sequence
-from functools import lru_cache
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 
-from bot.domain.change import FileChange
+from bot.domain.change import Change
 from bot.domain.period import Month
-from bot.git.clone import Clone
-from bot.git.numstat import DIFF_TREE
-from bot.history.commits import Commit
-from bot.text.changelogs import added_entries, find_changelog
-from bot.text.release_notes import MOST_FILES_OF_ONE_CHANGE, notes_files
+from bot.domain.repository_reader import Diff, NoText
+from bot.git.graph import CloneGraph
+from bot.git.reader import answer, read_diffs
+from bot.git.source import Report
+from bot.history.clean_values import moment
+from bot.history.commits import Commit, mainline
+from bot.history.release_notes import Additions, changelog_additions, is_changelog
+from bot.text.changelogs import find_changelog
+from bot.text.release_notes import MOST_FILES_OF_ONE_CHANGE, lines_added, notes_files
 
-_PATHS_AT_ONCE = 500
+_FOLDERS = ("", "docs", "doc")
+_CHANGES_AT_ONCE = 500 // MOST_FILES_OF_ONE_CHANGE
 
 
-def read_changelog(
-    clone: Clone, months: Mapping[Month, Sequence[Commit]], touched: Mapping[Month, set[str]]
-) -> dict[Month, tuple[str, ...]]:
-    """`months` has each month's commits on the default branch, oldest first, and `touched` the paths they changed."""
-    read = lru_cache(maxsize=2)(clone.file)  # one month's end is the next one's start
-    added = {}
-    for month, commits in months.items():
-        candidates = {path for path in touched.get(month, ()) if path.rpartition("/")[0] in ("", "docs", "doc")}
-        if not commits[0].parents or find_changelog(candidates) is None:
-            continue
-        listing = clone.ask("ls-tree", "-z", "--name-only", commits[-1].sha, "--", ".", "docs/", "doc/") or ""
-        path = find_changelog(listing.split("\0"))
-        if path is None or path not in candidates:
-            continue
-        # A changelog that arrives whole, new or moved, tells of years and not of this month.
-        before, after = read(commits[0].parents[0], path), read(commits[-1].sha, path)
-        if before is not None and after is not None and (entries := added_entries(before, after)):
-            added[month] = entries
+def read_additions(graph: CloneGraph, changes: Iterable[Change], warn: Report) -> dict[Month, Additions]:
+    """Of the months in which one of these changes touched the changelog."""
+    zone = graph.config.zone
+    touched = defaultdict(set)
+    for change in changes:
+        for file in change.files:
+            if file.path.rpartition("/")[0] in _FOLDERS and is_changelog(file.path):
+                touched[Month.of(change.landed_at, zone)].add(file.path)
+    commits: defaultdict[Month, list[Commit]] = defaultdict(list)
+    since = min((month.start(zone).timestamp() for month in touched), default=0)
+    for commit in mainline(graph.commits, graph.tip) if touched else ():
+        if commit.time >= since:
+            commits[Month.of(moment(commit.time), zone)].append(commit)
+    added, unreadable = {}, set()
+    for month in sorted(touched.keys() & commits.keys()):
+        first, last = commits[month][0], commits[month][-1].sha
+        listed = answer(graph.reader.folders((last, folder) for folder in _FOLDERS))
+        path = find_changelog(
+            f"{folder}/{name}".lstrip("/") for (_, folder), own in listed.items() for name in own or ()
+        )
+        if path and path in touched[month] and first.parents:
+            before, after = answer(graph.reader.files([(first.parents[0], path), (last, path)])).values()
+            added[month] = changelog_additions(before, after, graph.ledger.packages)
+            unreadable |= {path} if after is NoText.NOT_UTF8 else set()
+    for path in sorted(unreadable):
+        warn(f"{path} in {graph.source.name} is not UTF-8, so it is not read")
     return added
 
 
-def read_added_notes(
-    clone: Clone, commits: Sequence[Commit], files: Mapping[str, Sequence[FileChange]]
-) -> dict[str, dict[str, str]]:
-    """By commit id, the lines that it added to each changelog and news fragment."""
-    wanted = {commit.sha: paths for commit in commits if (paths := notes_files(files.get(commit.sha, ())))}
-    writers = [commit for commit in commits if commit.sha in wanted]
-    added: dict[str, dict[str, str]] = {}
-    step = _PATHS_AT_ONCE // MOST_FILES_OF_ONE_CHANGE
-    for batch in (writers[start : start + step] for start in range(0, len(writers), step)):
-        literals = {f":(literal){path}" for commit in batch for path in wanted[commit.sha]}
-        pairs = (" ".join([commit.sha, *commit.parents[:1]]) for commit in batch)
-        patches = clone.attempt(*DIFF_TREE, "--patch", "--unified=0", "--no-color", "--", *literals, lines=pairs).stdout
-        sha = path = ""
-        for line in patches.decode(errors="replace").split("\n"):
-            if line in wanted:
-                sha = line
-            elif line.startswith("+++ "):
-                path = line.removeprefix("+++ b/").rstrip("\t")
-            elif line.startswith("+") and path in wanted[sha]:
-                own = added.setdefault(sha, {})
-                own[path] = f"{own.get(path, '')}{line[1:]}\n"
-    return added
+def with_own_lines(graph: CloneGraph, changes: Sequence[Change], added: Mapping[Month, Additions]) -> list[Change]:
+    wanted = {change.sha: paths for change in changes if (paths := notes_files(change.files))}
+    shas = list(wanted)
+    diffs: dict[str, Diff] = {}
+    for batch in (shas[start : start + _CHANGES_AT_ONCE] for start in range(0, len(shas), _CHANGES_AT_ONCE)):
+        paths = sorted({path for sha in batch for path in wanted[sha]})
+        diffs |= read_diffs(graph.source.clone, {sha: graph.commits[sha].parents for sha in batch}, paths)
+
+    def described(change: Change) -> Change:
+        written = {path: _added(hunks) for path, hunks in diffs[change.sha].items() if path in wanted[change.sha]}
+        month = added.get(Month.of(change.landed_at, graph.config.zone), Additions())
+        return replace(change, changelog_lines=lines_added(written, month.news_at(change.landed_at)))
+
+    return [described(change) if change.sha in wanted else change for change in changes]
+
+
+def _added(hunks: str) -> str:
+    return "".join(f"{line[1:]}\n" for line in hunks.split("\n") if line.startswith("+"))

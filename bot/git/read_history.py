@@ -1,34 +1,35 @@
-"""Reads the history of clones."""
+"""Reads the history of clones: that of some months, or of a range of tags."""
 
-from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, field, replace
-from datetime import datetime
-from functools import cached_property
+from functools import partial
 from math import inf
 
 from bot.analysis.group.reverts import may_revert
 from bot.config.digest_yml import Config
-from bot.domain.change import Change, FileChange, History, Person, Release, Repository
+from bot.domain.change import Change, History, Person, Release, Repository
 from bot.domain.period import Month, Period
-from bot.git.graph import read_messages, walk
+from bot.domain.repository_reader import NoText, text_of
+from bot.domain.tag_range import TagRange
+from bot.errors import InputError
+from bot.git.graph import CloneGraph, originals
 from bot.git.numstat import Counting, Stats, counting_pool
-from bot.git.read_changelog import read_added_notes, read_changelog
-from bot.git.read_releases import CloneReleases
-from bot.git.refs import checked_out, counted_branches
+from bot.git.read_changelog import read_additions, with_own_lines
+from bot.git.reader import CloneReader, answer, read_messages
+from bot.git.refs import checked_out
 from bot.git.source import Report, Source, open_sources, silent
-from bot.git.tags import Tags
 from bot.history.aliases import Aliases, Mailmap
 from bot.history.census import Census, people_of
 from bot.history.changes import described_by, read_draft, summed, to_change
 from bot.history.clean_values import moment
-from bot.history.commits import Branch, Commit, Graph, Landing, mainline, reachable
+from bot.history.commits import Branch, Landing
 from bot.history.identities import Identity
-from bot.history.landings import find_landings
+from bot.history.ledger import NUMBERED_WITHIN, SHORT_SHA, place
 from bot.history.pull_numbers import misnumbered, one_per_pull_request
+from bot.history.release_notes import NotesFinder, at_once
+from bot.history.release_range import difference, find_ends, narrowed
 from bot.text import codeowners
-from bot.text.release_notes import lines_added
 
 _MOST_RELEASED_EARLIER = 3000
 
@@ -41,18 +42,20 @@ class CloneHistory(History):
 
 
 @dataclass(frozen=True)
-class Part:
-    """Some commits of one line of history, whatever their dates."""
+class _Selection:
+    """What is read of a repository. Times are in seconds."""
 
-    line: Branch
-    commits: Collection[str]
-
-
-def read_part(source: Source, part: Part, config: Config, progress: Report, warn: Report) -> History:
-    with counting_pool() as pool:
-        reading = _Reading(source, None, None, config, progress, pool, part)
-        [people] = people_of([reading.census], Aliases(config.people))
-        return reading.history(people, warn)
+    asked: Sequence[Landing]
+    made: Sequence[Release]
+    """The releases that were asked about."""
+    before: Sequence[Landing]
+    """What came before the record is complete."""
+    complete_since: float
+    end: float
+    candidates: Sequence[Landing] = ()
+    """Earlier ones that may be in the releases `made`."""
+    context: Sequence[Landing] = ()
+    """Read without their files: those for the trend, and later reverts."""
 
 
 def read_histories(
@@ -66,199 +69,220 @@ def read_histories(
 ) -> list[History]:
     """`since` and `until` are inclusive, and None is unbounded. A person is one `Person` in all the histories."""
     progress, warn = progress or silent, warn or silent
-    opened = open_sources(sources, progress, warn)
     with counting_pool() as pool:
-        readings = [_Reading(source, since, until, config, progress, pool) for source in opened]
+        readings = []
+        for source in open_sources(sources, progress, warn):
+            progress(f"Reading {source.name}")
+            reading = _Reading(CloneGraph.read(source, CloneReader(source), config), pool)
+            reading.begin(reading.of_period(since, until, warn))
+            readings.append(reading)
         people = people_of([reading.census for reading in readings], Aliases(config.people))
-        return [reading.history(own, warn) for reading, own in zip(readings, people, strict=True)]
+        return [reading.history(own, progress, warn) for reading, own in zip(readings, people, strict=True)]
 
 
-def _split(commits: Graph, tips: Sequence[str], releases: Sequence[Release]) -> tuple[Graph, set[str]]:
-    """The commits of the counted branches, and those that only releases made off the default branch bring."""
-    if not releases:
-        return commits, set()
-    on_default = reachable(commits, tips[:1])
-    elsewhere = {sha: commit for sha, commit in commits.items() if sha not in on_default}
-    on_others = reachable(elsewhere, tips[1:])
-    counted = dict(commits)
-    for sha in elsewhere.keys() - on_others:
-        del counted[sha]
-    return counted, reachable(elsewhere, (each.sha for each in releases if each.sha not in on_others))
+def read_tag_range(
+    source: Source, asked: TagRange, config: Config, progress: Report, warn: Report
+) -> tuple[TagRange, History]:
+    """The range with its contents, and their history."""
+    progress(f"Reading {source.name}")
+    reader = CloneReader(source)
+    if not source.clone.ask("rev-list", "--all", "--max-count=1"):
+        raise InputError(f"{source.name} has no commits")
+    ends = find_ends(asked, source.name, reader.all_tags)
+    graph = CloneGraph.read(source, reader, config, [each.sha for each in (ends.base, ends.last) if each])
+    tip = ends.last.sha if ends.last else graph.head or ""
+    if ends.base and source.clone.shallow_commits() and not source.clone.ask("merge-base", ends.base.sha, tip):
+        raise InputError(f"{source.name} is a shallow clone that lacks part of {asked}; run `git fetch --unshallow`")
+    found = difference(ends, reader.all_tags, graph.commits, tip, partial(originals, source.clone))
+    graph = replace(graph, branches=[Branch(graph.branches[0].name, tip)])
+    within = [each for each in graph.landings if each.commit.sha in found.commits]
+    before = [each for each in graph.landings if each.commit.sha not in found.commits]
+    times = [each.time for each in within] or [graph.commits[tip].time]
+    with counting_pool() as pool:
+        reading = _Reading(graph, pool)
+        reading.begin(_Selection(within, found.releases, before, min(times), max(times) + 1))
+        [people] = people_of([reading.census], Aliases(config.people))
+        history = reading.history(people, progress, warn)
+    return narrowed(asked, replace(history, releases=reading.with_notes(found.releases)), found, config.zone)
 
 
 class _Reading:
-    """One repository, read but for who is who: that takes all the repositories."""
+    """One repository. It is read in two steps, since who is who takes all the repositories."""
 
-    def __init__(
-        self,
-        source: Source,
-        since: Period | None,
-        until: Period | None,
-        config: Config,
-        progress: Report,
-        pool: Executor,
-        part: Part | None = None,
-    ) -> None:
-        self.source, self.zone, self.progress = source, config.zone, progress
-        # The period before is read too, without its files, for the trend.
-        self.start = (since.previous or since).start(self.zone).timestamp() if since else -inf
-        self.asked_start = since.start(self.zone).timestamp() if since else -inf
-        self.end = until.end(self.zone).timestamp() if until else inf
-        self.period = f"in {since.phrase}" if since and since == until else "in those months"
-        progress(f"Reading {source.name}")
-        self.part = part
-        self.branches = [part.line] if part else counted_branches(source.clone, config.branches)
-        self.tip = self.branches[0].tip if self.branches else None
-        tips = [branch.tip for branch in self.branches]
-        tags = Tags(source.clone, source.name, self.tip)
-        walked = walk(source.clone, [*tips, *(release.sha for release in tags.releases)])
-        graph, side = _split(walked.commits, tips, tags.releases)
-        self.credits = {sha: credits for sha, credits in walked.credits.items() if sha in graph}
-        self.mention_revert = walked.mention_revert
-        self.cut_off = [graph[sha] for sha in source.clone.shallow_commits() if sha in graph]
-        owner = source.name.rpartition("/")[0]
-        cut_off = {commit.sha for commit in self.cut_off}
-        found = find_landings(graph, self.branches, owner=owner, counted=config.branches, cut_off=cut_off)
-        self.landings = [landing for landing in found if not landing.carries]
-        self.mainline = mainline(graph, self.tip)
-        if part:
-            self.asked = [each for each in self.landings if each.commit.sha in part.commits]
-            self.start = self.asked_start = min((each.time for each in self.asked), default=graph[part.line.tip].time)
-            self.end = max((each.time for each in self.asked), default=self.start) + 1
-        else:
-            self.asked = [each for each in self.landings if self.asked_start <= each.time < self.end]
-        # With its parent missing, a commit would seem to add every file.
-        diffed = [commit for each in self.asked for commit in each.diffed if commit.sha not in cut_off]
-        self.counting = Counting(source.clone, pool)
-        self.counting.add(diffed)
-        self.releases = CloneReleases(source.clone, source.name, tags, walked.commits, side, self.asked_start, self.end)
-        wanted = self.asked if part else self._with_neighbours()
-        texts = read_messages(source.clone, [commit.sha for each in wanted for commit in described_by(each)])
-        self.drafts = [read_draft(each, texts, source.name) for each in wanted]
-        self.census = Census(graph.values(), self.landings, self.credits, self.drafts, self._mailmap())
+    def __init__(self, graph: CloneGraph, pool: Executor) -> None:
+        self._graph, self._name = graph, graph.source.name
+        self._counting = Counting(graph.source.clone, pool)
+        self._notes = NotesFinder(graph.reader, graph.ledger.packages, graph.head or "", at_once)
 
-    @cached_property
-    def stats(self) -> Stats:
-        """Waits for git, so it is used as late as can be."""
-        return self.counting.stats(lambda done: self.progress(f"Reading {self.source.name}: {done}"))
+    def of_period(self, since: Period | None, until: Period | None, warn: Report) -> _Selection:
+        graph, zone = self._graph, self._graph.config.zone
+        start = since.start(zone).timestamp() if since else -inf
+        trend_start = (since.previous or since).start(zone).timestamp() if since else -inf
+        end = until.end(zone).timestamp() if until else inf
+        asked = [each for each in graph.landings if start <= each.time < end]
+        self._count(asked)
+        if graph.landings and not asked:
+            nearest = min(graph.landings, key=lambda each: max(start - each.time, each.time - end))
+            period = since.phrase if since and since == until else "those months"
+            month = Month.of(moment(nearest.time), zone)
+            warn(f"{self._name} has no changes in {period}; the nearest month with some is {month}")
+        made = [each for each in graph.releases if start <= each.published_at.timestamp() < end]
+        context = [
+            each
+            for each in graph.landings
+            if trend_start <= each.time < start or (each.time >= end and self._may_revert(each))
+        ]
+        before = [each for each in graph.landings if each.time < trend_start]
+        return _Selection(asked, made, before, trend_start, end, self._candidates(made, start), context)
 
-    def history(self, people: Mapping[Identity, Person], warn: Report) -> History:
-        clone, name = self.source.clone, self.source.name
-        attributes = clone.file(self.tip, ".gitattributes") if self.tip else None
-        if self.part:
-            earlier = [each for each in self.landings if each.commit.sha not in self.part.commits]
-        else:
-            earlier = [each for each in self.landings if each.time < self.start]
-        commits = [commit for each in earlier for commit in (each.commit, *each.merged)]
-        authors = {commit.author for commit in commits}
-        authors.update(*(self.credits[commit.sha].coauthors for commit in commits if commit.sha in self.credits))
-        aliases = [(identity.name, person) for identity, person in people.items()]
-        aliases += self._fork_owners(people)
-        owners = self._codeowners()
+    def begin(self, selection: _Selection) -> None:
+        graph, clone = self._graph, self._graph.source.clone
+        self._selection = selection
+        self._count([*selection.asked, *selection.candidates])
+        wanted = {*selection.asked, *selection.candidates, *selection.context}
+        landings = [each for each in graph.landings if each in wanted]
+        texts = read_messages(clone, [commit.sha for each in landings for commit in described_by(each)])
+        self._drafts = [read_draft(each, texts, self._name) for each in landings]
+        mailmap = Mailmap(f"{text_of(self._file('.mailmap'))}\n{clone.file_on_disk('.mailmap') or ''}")
+        credits = {sha: each for sha, each in graph.credits.items() if sha in graph.counted}
+        self.census = Census(graph.counted.values(), graph.landings, credits, self._drafts, mailmap)
+
+    def history(self, people: Mapping[Identity, Person], progress: Report, warn: Report) -> History:
+        graph, selection = self._graph, self._selection
         described = list(self._described(people))
-        changelog = self._changelog()
-        changes = list(map(self.releases.marked, one_per_pull_request(self._with_files(described, changelog))))
-        for warning in self._warnings():
-            warn(f"{name} {warning}")
+        stats = self._counting.stats(lambda done: progress(f"Reading {self._name}: {done}"))
+        changes = one_per_pull_request(_with_files(change, landing, stats) for landing, change in described)
+        additions = read_additions(graph, changes, warn)
+        changes = self._placed(with_own_lines(graph, changes, additions))
+        for warning in self._warnings(stats):
+            warn(f"{self._name} {warning}")
+        commits = [commit for each in selection.before for commit in (each.commit, *each.merged)]
+        authors = {commit.author for commit in commits}
+        authors.update(*(graph.credits[commit.sha].coauthors for commit in commits if commit.sha in graph.credits))
+        since = max([selection.complete_since, *(commit.time + 1 for commit in graph.cut_off.values())])
+        months = {Month.of(moment(each.time), graph.config.zone) for each in selection.asked}
+        news = {
+            month: added.news_at(month.end(graph.config.zone)) for month, added in additions.items() if month in months
+        }
+        attributes = text_of(self._file(".gitattributes"))
         return CloneHistory(
-            repository=Repository(name, self.source.url, gitattributes=attributes or "", codeowners=owners),
+            repository=Repository(
+                self._name, graph.source.url, gitattributes=attributes, codeowners=self._owners(warn)
+            ),
             changes=changes,
-            complete_since=self._complete_since(has_earlier=bool(earlier)),
-            earlier_authors=None if self.cut_off else frozenset(people[author] for author in authors),
-            releases=self.releases.with_notes(each for each in changes if each.files),
-            changelog=changelog,
-            aliases=aliases,
+            complete_since=moment(since) if selection.before or graph.cut_off else None,
+            earlier_authors=None if graph.cut_off else frozenset(people[author] for author in authors),
+            releases=self._releases(changes),
+            changelog={month: entries for month, entries in news.items() if entries},
+            makes_releases=bool(graph.releases),
+            aliases=[*((identity.name, person) for identity, person in people.items()), *self._fork_owners(people)],
             identities=people,
         )
 
-    def _codeowners(self) -> str:
-        texts = (self.source.clone.file(self.tip, path) for path in codeowners.PLACES if self.tip)
-        return next((text for text in texts if text is not None), "")
+    def with_notes(self, releases: Sequence[Release]) -> list[Release]:
+        return [each.release for each in answer(self._notes.described(releases))]
+
+    def _count(self, landings: Sequence[Landing]) -> None:
+        # With its parent missing, a commit would seem to add every file.
+        self._counting.add(
+            each for landing in landings for each in landing.diffed if each.sha not in self._graph.cut_off
+        )
+
+    def _candidates(self, made: Sequence[Release], start: float) -> list[Landing]:
+        """Nobody upgrades to a first release, so it brings none."""
+        graph, ledger = self._graph, self._graph.ledger
+        made = [each for each in made if each is not graph.releases[0]]
+        earlier = [each for each in graph.landings if each.time < start]
+        if not (made and earlier):
+            return []
+        ledger.hear_notes(self.with_notes([each for each in ledger.on_branches(start, start) if each in made]))
+        names, oldest_original = ledger.backported(made)
+        new = ledger.new_commits(made)
+
+        def may_be_copied(landing: Landing) -> bool:
+            sha = landing.commit.sha
+            own = sha, sha[:SHORT_SHA], f"#{landing.number}", *(commit.sha for commit in landing.merged)
+            return landing.time >= oldest_original or (
+                landing.time >= start - NUMBERED_WITHIN and not names.isdisjoint(own)
+            )
+
+        return [each for each in earlier if each.commit.sha in new or may_be_copied(each)][-_MOST_RELEASED_EARLIER:]
+
+    def _placed(self, changes: Sequence[Change]) -> list[Change]:
+        """Those that were read only for the trend have no files, and so no releases."""
+        selection, ledger = self._selection, self._graph.ledger
+        shas = {each.commit.sha for each in (*selection.asked, *selection.candidates)}
+        if not (whole := [each for each in changes if each.sha in shas or each.landed_at.timestamp() >= selection.end]):
+            return list(changes)
+        ledger.hear_notes(self.with_notes(ledger.on_branches(whole[0].landed_at.timestamp(), selection.end)))
+        found = dict(zip(whole, answer(place(ledger, whole, self._graph.reader, at_once)), strict=True))
+        return [
+            change
+            if (own := found.get(change)) is None
+            else replace(change, released_in=tuple(each.tag for each in own))
+            for change in changes
+            if change.landed_at.timestamp() >= selection.complete_since
+            or any(each in selection.made for each in found.get(change) or ())
+        ]
+
+    def _releases(self, changes: Sequence[Change]) -> list[Release]:
+        asked, made = {each.commit.sha for each in self._selection.asked}, {each.tag for each in self._selection.made}
+        told = (each for each in changes if each.sha in asked or not made.isdisjoint(each.released_in or ()))
+        holding = {tag for change in told for tag in change.released_in or ()}
+        wanted = [each for each in self._graph.releases if each.tag in holding or each.tag in made]
+        described = answer(self._notes.described(wanted))
+        return [each.release for each in described if not each.is_side_tag or each.release.tag in holding]
+
+    def _file(self, path: str) -> str | NoText:
+        tip = self._graph.tip
+        return answer(self._graph.reader.files([(tip, path)]))[tip, path] if tip else NoText.MISSING
+
+    def _owners(self, warn: Report) -> str:
+        for path in codeowners.PLACES:
+            if (text := self._file(path)) is NoText.NOT_UTF8:
+                warn(f"{path} in {self._name} is not UTF-8, so it is not read")
+            if text is not NoText.MISSING:
+                return text_of(text)
+        return ""
+
+    def _may_revert(self, landing: Landing) -> bool:
+        mentions = any(commit.sha in self._graph.mention_revert for commit in (landing.commit, *landing.merged))
+        return mentions or may_revert(landing.commit.subject, "")
 
     def _fork_owners(self, people: Mapping[Identity, Person]) -> Iterator[tuple[str, Person]]:
         """`Merge pull request #9 from amo/topic` tells the login of whoever wrote the branch alone."""
-        for draft in self.drafts:
+        for draft in self._drafts:
             owner, wrote = draft.message.merged_owner, {people[commit.author] for commit in draft.landing.merged}
-            if owner and len(wrote) == 1 and not self.source.name.lower().startswith(f"{owner.lower()}/"):
+            if owner and len(wrote) == 1 and not self._name.lower().startswith(f"{owner.lower()}/"):
                 yield owner, wrote.pop()
-
-    def _with_neighbours(self) -> list[Landing]:
-        """The asked landings, those for the trend, earlier ones that the asked time released, and later reverts."""
-        released = self.releases.new_commits()
-        earlier = [each for each in self.landings if each.time < self.start and each.commit.sha in released]
-        within = [each for each in self.landings if self.start <= each.time < self.end]
-        return [*earlier[-_MOST_RELEASED_EARLIER:], *within, *self._later_reverts()]
-
-    def _mailmap(self) -> Mailmap:
-        clone = self.source.clone
-        committed = self.tip and clone.file(self.tip, ".mailmap")
-        return Mailmap(f"{committed or ''}\n{clone.file_on_disk('.mailmap') or ''}")
-
-    def _files(self, landing: Landing) -> tuple[FileChange, ...]:
-        return summed(self.stats.files.get(commit.sha, ()) for commit in landing.diffed)
-
-    def _later_reverts(self) -> list[Landing]:
-        return [
-            each
-            for each in self.landings
-            if each.time >= self.end
-            if may_revert(each.commit.subject, "")
-            or any(commit.sha in self.mention_revert for commit in (each.commit, *each.merged))
-        ]
 
     def _described(self, people: Mapping[Identity, Person]) -> Iterator[tuple[Landing, Change]]:
         """The changes as their messages tell of them."""
-        on_github = (self.source.url or "").startswith("https://github.com/")
-        not_their_own = misnumbered(self.landings)
-        for draft in self.drafts:
-            change = to_change(draft, self.source.name, people.get)
-            if draft.landing.time < self.end or may_revert(change.title, change.body):
+        on_github = (self._graph.source.url or "").startswith("https://github.com/")
+        not_their_own = misnumbered(self._graph.landings)
+        for draft in self._drafts:
+            change = to_change(draft, self._name, people.get)
+            if draft.landing.time < self._selection.end or may_revert(change.title, change.body):
                 claimed = change.number or (None if on_github else draft.message.merge_request)
                 number = None if change.sha in not_their_own else claimed
                 yield draft.landing, change if number == change.number else replace(change, number=number)
 
-    def _with_files(
-        self, described: Iterable[tuple[Landing, Change]], changelog: Mapping[Month, Sequence[str]]
-    ) -> Iterator[Change]:
-        notes = read_added_notes(self.source.clone, [each.commit for each in self.asked], self.stats.files)
-        for landing, change in described:
-            added = notes.get(change.sha)
-            lines = lines_added(added, changelog.get(Month.of(change.landed_at, self.zone), ())) if added else ()
-            files = self._files(landing)
-            yield replace(change, files=files, changelog_lines=lines) if files or lines else change
-
-    def _complete_since(self, has_earlier: bool) -> datetime | None:
-        if self.cut_off:
-            return moment(int(max(self.start, *(commit.time + 1 for commit in self.cut_off))))
-        return moment(int(self.start)) if has_earlier else None
-
-    def _changelog(self) -> dict[Month, tuple[str, ...]]:
-        commits: defaultdict[Month, list[Commit]] = defaultdict(list)
-        touched: defaultdict[Month, set[str]] = defaultdict(set)
-        for commit in self.mainline:
-            if self.asked_start <= commit.time < self.end:
-                commits[Month.of(moment(commit.time), self.zone)].append(commit)
-        for each in self.asked:
-            paths = (file.path for file in self._files(each))
-            touched[Month.of(moment(each.time), self.zone)].update(paths)
-        return read_changelog(self.source.clone, commits, touched)
-
-    def _warnings(self) -> list[str]:
-        if not self.branches:
-            return ["has no commits"]
-        warnings = []
-        default = self.branches[0].name
-        head = checked_out(self.source.clone) if self.source.clone.work_tree else None
-        if head and head != default:
-            warnings.append(f"is on {head!r}; its default branch {default!r} is what counts")
-        if self.cut_off:
-            day = moment(max(commit.time for commit in self.cut_off)).astimezone(self.zone).date()
-            warnings.append(f"is a shallow clone: work up to {day} may be missing; `git fetch --unshallow` brings it")
-        if not self.asked and self.landings and not self.part:
-            nearest = min(self.landings, key=lambda each: max(self.asked_start - each.time, each.time - self.end))
-            month = Month.of(moment(nearest.time), self.zone)
-            warnings.append(f"has no changes {self.period}; the nearest month with some is {month}")
-        if count := len(self.stats.incomplete):
+    def _warnings(self, stats: Stats) -> Iterator[str]:
+        graph, clone = self._graph, self._graph.source.clone
+        if not graph.branches:
+            yield "has no commits"
+            return
+        default = graph.branches[0].name
+        if clone.work_tree and (head := checked_out(clone)) and head != default:
+            yield f"is on {head!r}; its default branch {default!r} is what counts"
+        if graph.cut_off:
+            day = moment(max(commit.time for commit in graph.cut_off.values())).astimezone(graph.config.zone).date()
+            yield f"is a shallow clone: work up to {day} may be missing; `git fetch --unshallow` brings it"
+        if count := len(stats.incomplete):
             changes = "1 change" if count == 1 else f"{count:,} changes"
-            warnings.append(f"is missing file contents (blobs) for {changes}, so the line counts leave those files out")
-        return warnings
+            yield f"is missing file contents (blobs) for {changes}, so the line counts leave those files out"
+
+
+def _with_files(change: Change, landing: Landing, stats: Stats) -> Change:
+    files = summed(stats.files.get(commit.sha, ()) for commit in landing.diffed)
+    return replace(change, files=files) if files else change

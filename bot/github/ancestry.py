@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from bot.github.client import FULL_PAGE, Client, Json
 from bot.github.errors import Refused
+from bot.history.cherry_picks import picked_from
 from bot.history.clean_values import clean_name, clean_text, seconds_of
 from bot.history.commits import Commit, Pull
 from bot.history.identities import Identity
@@ -69,6 +70,8 @@ class Ancestry:
             time=seconds_of(node["committedDate"]),
             author=Identity(clean_name(author.get("name") or ""), clean_name(author.get("email") or "")),
             subject=clean_text(node["message"].strip().partition("\n")[0]).strip(),
+            authored=seconds_of(node["authoredDate"]),
+            picked_from=picked_from(node["message"]),
             pulls=[_pull(each) for each in self.merged_pulls(node)],
         )
 

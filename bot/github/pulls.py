@@ -7,10 +7,10 @@ from dataclasses import dataclass, field, replace
 from bot.domain.change import BranchCommit, Change, ClosedIssue, FileChange, Person
 from bot.domain.github_records import ListedPull
 from bot.github.accounts import ProperAuthors, from_actor, from_git_actor, identity_of
-from bot.github.changed_files import files_of_pull
 from bot.github.client import Client, Json
 from bot.github.errors import Refused, TooSlow, Unavailable
 from bot.github.graphql import Answer, FieldError
+from bot.github.reader import files_of
 from bot.github.repository_facts import can_write, moment, require_reachable
 from bot.history.authorship import others
 from bot.history.clean_values import clean_text
@@ -207,7 +207,7 @@ async def _files(client: Client, repository: str, node: Json, problems: list[str
     if node.get("files") and not failures:
         return files
     try:
-        return await files_of_pull(client, repository, node["number"])
+        return await files_of(client, repository, node["number"])
     except (Unavailable, Refused) as error:
         problems.append(f"its files: {error}")
         return files

@@ -7,7 +7,6 @@ from bot.domain.change import Release
 from bot.domain.github_records import Facts, ListedRelease, ReleaseList
 from bot.github.client import Client, Json
 from bot.github.errors import Refused
-from bot.github.repository_facts import url_parts
 from bot.history.cherry_picks import names_of_original
 from bot.history.clean_values import clean_text, moment, seconds_of
 from bot.history.commits import Ancestor
@@ -37,7 +36,7 @@ async def list_releases(
                 break
             oldest = min((each.release.published_at for each in listed), default=None)
             # Both lists go by the date of the commit, so a new tag may stand behind old ones.
-            if listed_at and oldest and oldest < listed_at and all(each.release.tag in known for each in wanted):
+            if listed_at and oldest and oldest < listed_at and not any(_is_new(each.release, known) for each in wanted):
                 ends.append(oldest)
                 break
             after = page["pageInfo"]["endCursor"]
@@ -50,6 +49,12 @@ async def list_releases(
 async def deleted_tags(client: Client, node_id: str, tags: Sequence[str]) -> set[str]:
     found = await client.for_each("Descriptions", node_id, tags, _DESCRIPTIONS_AT_ONCE)
     return {tag for tag, node in zip(tags, found, strict=True) if not (node["release"] or node["tag"])}
+
+
+def _is_new(release: Release, known: Collection[str]) -> bool:
+    """A moving tag is never recorded."""
+    version = read_tag(release.tag)
+    return release.tag not in known and not (version and version.could_move)
 
 
 def _of_tag(repository: str, ref: Json) -> ListedRelease | None:
@@ -92,9 +97,3 @@ def _description(node: Json) -> str:
     release = node["release"] or {}
     tag = node["tag"]["target"] if node["tag"] else {}
     return clean_text(release.get("description") or tag.get("message") or "")
-
-
-async def list_paths(client: Client, repository: str, sha: str) -> list[str]:
-    """Of every file, as far as GitHub lists them: it stops at 100,000."""
-    tree = await client.getitem("/repos/{owner}/{repo}/git/trees/{sha}?recursive=1", url_parts(repository, sha=sha))
-    return [clean_text(entry["path"]) for entry in tree["tree"] if entry["type"] == "blob"]

@@ -26,7 +26,8 @@ class Snapshot:
     head: str | None
     config: ConfigText | None
     gitattributes: str
-    codeowners: str
+    codeowners: str | None
+    """None if it is not UTF-8."""
     mailmap: str | None
     """The id of its content."""
     changelog_path: str | None
@@ -43,11 +44,6 @@ async def list_repositories(client: Client) -> list[Facts]:
 
 async def get_repository(client: Client, name: str) -> Facts:
     return _from_rest(await client.getitem("/repos/{owner}/{repo}", url_parts(name)))
-
-
-async def read_about(client: Client, name: str) -> str:
-    """The line in which a repository describes itself."""
-    return clean_text((await client.getitem("/repos/{owner}/{repo}", url_parts(name))).get("description") or "")
 
 
 async def require_reachable(client: Client, name: str) -> None:
@@ -83,7 +79,7 @@ async def read_snapshot(client: Client, node_id: str) -> Snapshot:
         head=branch and branch["target"]["oid"],
         config=_config(node, _OWN_CONFIG),
         gitattributes=_text(node["gitattributes"]),
-        codeowners=_text(node["githubOwners"] or node["rootOwners"] or node["docsOwners"]),
+        codeowners=(node["githubOwners"] or node["rootOwners"] or node["docsOwners"] or {"text": ""})["text"],
         changelog_path=find_changelog(
             folder + entry["name"]
             for folder, tree in folders.items()
@@ -115,12 +111,6 @@ async def read_defaults(client: Client, owner: str) -> tuple[bool, ConfigText | 
     """Whether we can see the owner's `.github` repository, and its digest.yml."""
     node = (await client.query("Defaults", owner=owner))["repository"]
     return bool(node), _config(node, _DEFAULTS) if node else None
-
-
-async def read_versions(client: Client, node_id: str, path: str, before: str, after: str) -> tuple[str, str] | None:
-    """A file's text at two commits. None unless both have it."""
-    node = await client.node("FileVersions", node_id, before=f"{before}:{path}", after=f"{after}:{path}")
-    return (_text(node["before"]), _text(node["after"])) if node["before"] and node["after"] else None
 
 
 async def read_published_advisories(client: Client, repository: str) -> set[str]:

@@ -1,21 +1,37 @@
-"""The names by which a copy of a change, on another branch, is tied to its original."""
+"""The names by which a copy of a change, on another branch, is tied to its original.
+
+A name is a commit's id, `#` and a pull request's number, or a checksum of a title.
+"""
 
 import hashlib
 import re
 from collections.abc import Iterable, Iterator
 
 from bot.domain.change import Change
+from bot.history.commit_messages import read_message
+from bot.text.keywords import may_mention
 from bot.text.titles import read_title, spelling
 
-_PICKED = re.compile(r"cherry.picked from commit ([0-9a-f]{40})")
-_NUMBER = re.compile(
-    r"(?:\((?:#|GH-)(?=\d{1,9}\))|PR #(?=\d{1,9}/\w{7,40} backport)"
-    r"|(?i:back-?port|cherry.pick)\w{0,3} (?:of )?(?:PR )?#)(\d{1,9})"
+_SHA_LENGTH = 40
+_PICKED = re.compile(r"(?i)(?:cherry.picked from|back-?port(?: of|ed from)) (?:commit )?([0-9a-f]{40})\b")
+_REVERTED = re.compile(r"This reverts commit ([0-9a-f]{40})")
+_NUMBER_IN_SUBJECT = re.compile(
+    r"(?:\((?:#|GH-)(?=\d{1,9}\))|PR #(?=\d{1,9}/\w{7,40} backport)|^Merge pull request #"
+    r"|(?i:back-?port|cherry.pick)\w{0,3}[ -](?:of[ -]|from )?(?:PR )?#)(\d{1,9})"
 )
-_BRANCH = re.compile(r" \((?:main|master|(?:release|backport)[^()]{0,60})\)")
+_NUMBER_IN_BODY = re.compile(
+    r"(?im)^(?:(?:(?:this is an? )?(?:automat\w+ |manual )?(?:back-?port|cherry.pick)\w{0,3}:? (?:of |from )?"
+    r"(?:PR |pull request )?|PR-URL: )(?:#|https://\S{1,200}/pull/)(\d{1,9})\b|\* .{1,300}\(#(\d{1,9})\)\r?$)"
+)
+_AROUND_A_COPIED_TITLE = re.compile(
+    r"(?i)^\W?back-?port\W?(?: of:?)? | into \S*(?:release|stable|\d)\S*"
+    r"| \((?:main|master|v?\d+\.[\dx.]+|(?:#|GH-)\d+|(?:release|backport|cherry.pick)[^()]{0,60})\)"
+)
 _FEWEST_WORDS_IN_A_DISTINCT_TITLE = 4
 _DOUBTFUL = "?"
 """Before the title of a commit that names a number, which is the better evidence."""
+UNDOES = "-"
+"""Before the id of a commit that this one reverts."""
 
 
 def names_of(change: Change) -> Iterator[str]:
@@ -26,12 +42,18 @@ def names_of(change: Change) -> Iterator[str]:
 
 def names_of_original(message: str) -> list[str]:
     """Of the change that a commit with this message would be a copy of."""
-    subject = message.partition("\n")[0]
-    if subject.lower().startswith("revert"):
-        return []
-    numbers = [f"#{number}" for number in _NUMBER.findall(subject)]
-    titles = [_DOUBTFUL + name if numbers else name for name in _title_name(subject)]
-    return [*_PICKED.findall(message), *numbers, *titles]
+    subject, _, body = message.partition("\n")
+    if re.match(r"(?i)(?:\[[^\]]{0,40}\] )?revert", subject):
+        return [UNDOES + sha for sha in _REVERTED.findall(body)]
+    may_name = may_mention(body, "backport", "back-port", "cherry", "pr-url", "(#")
+    in_body = ["".join(found) for found in _NUMBER_IN_BODY.findall(body)] if may_name else []
+    numbers = [f"#{number}" for number in (*_NUMBER_IN_SUBJECT.findall(subject), *in_body)]
+    title = read_message(message).title if subject.startswith("Merge") else subject
+    return [*picked_from(message), *numbers, *(_DOUBTFUL + name if numbers else name for name in _title_name(title))]
+
+
+def picked_from(message: str) -> list[str]:
+    return _PICKED.findall(message) if may_mention(message, "picked from", "port of", "ported from") else []
 
 
 def with_doubtful(names: Iterable[str]) -> set[str]:
@@ -39,8 +61,16 @@ def with_doubtful(names: Iterable[str]) -> set[str]:
     return {name.removeprefix(_DOUBTFUL) for name in names}
 
 
+def is_commit(name: str) -> bool:
+    return len(name) == _SHA_LENGTH
+
+
+def is_title(name: str) -> bool:
+    return not (is_commit(name) or name.startswith(("#", UNDOES)))
+
+
 def _title_name(title: str) -> Iterator[str]:
     """A checksum, so that the names can be stored without anybody's words."""
-    text = read_title(_BRANCH.sub("", title)).text
+    text = read_title(_AROUND_A_COPIED_TITLE.sub("", title[:500]).strip()).text
     if len(text.split()) >= _FEWEST_WORDS_IN_A_DISTINCT_TITLE:
         yield hashlib.sha256(spelling(text).encode()).hexdigest()[:16]

@@ -18,6 +18,7 @@ _MERGE_SUBJECTS = [
         rf"(?:Auto|Rollup) merge of #{_NUMBER} - (?:(?P<owner>[^:\s]+):)?(?P<branch>[^,\s]+).*",  # homu
         rf"Merge pull request '(?P<title>.*)' \(#{_NUMBER}\) from (?P<branch>\S+) into .*",  # Gitea
         rf"Merge pull request #{_NUMBER} in \S+ from (?P<branch>\S+) to .*",  # Bitbucket Server
+        rf"Pull request #{_NUMBER}: (?P<title>.+)",  # Bitbucket Server's squash and newer merge
         rf"Merged in (?P<branch>\S+) \(pull request #{_NUMBER}\)",  # Bitbucket
         rf"Merge (?:pull request |PR )?#{_NUMBER}(?: #[0-9]+)*(?: into \S+|:? (?P<title>.+))?",  # bors and others
         rf"Merged PR {_NUMBER}: (?P<title>.+)",  # Azure
@@ -108,7 +109,7 @@ def read_message(message: str, repository: str | None = None) -> Message:
 @lru_cache(maxsize=256)
 def merge_subject(subject: str) -> Mapping[str, str]:
     """Of `number`, `owner`, `branch`, `title` and `advisory`, those that a merge's first line gives. Else empty."""
-    if subject.startswith(("Merge", "Auto merge", "Rollup merge")):
+    if subject.startswith(("Merge", "Auto merge", "Rollup merge", "Pull request #")):
         for pattern in _MERGE_SUBJECTS:
             if match := pattern.fullmatch(subject[:_LONGEST_SUBJECT]):
                 return {name: value for name, value in match.groupdict().items() if value}
@@ -182,7 +183,7 @@ def _unless_person(trailer: re.Match[str]) -> str:
 def _merge_title(merge: Mapping[str, str], body: str) -> tuple[str | None, str]:
     """Forges put the pull request's title on the first line of a merge's body."""
     if merge.get("title"):
-        return merge["title"], body
+        return merge["title"], re.sub(r"\AMerge in \S+ from \S+ to \S+\s*", "", body)
     first, _, rest = body.partition("\n")
     if merge.get("advisory"):  # it lists its commits
         first = first.removeprefix("* ")

@@ -22,6 +22,9 @@ class Commit(NamedTuple):
     time: int
     author: Identity
     subject: str
+    authored: int
+    picked_from: Sequence[str] = ()
+    """The commits that its message calls it a copy of."""
     pulls: Sequence[Pull] = ()
 
 
@@ -96,6 +99,10 @@ def reachable(graph: Parents, tips: Iterable[str]) -> set[str]:
             found.add(sha)
             unread += graph[sha].parents
     return found
+
+
+def stored_originals(graph: Mapping[str, Ancestor], shas: Sequence[str]) -> dict[str, list[str]]:
+    return {sha: graph[sha].originals for sha in shas}
 
 
 def open_ends(graph: Parents, tips: Mapping[str, int]) -> list[tuple[str, int]]:

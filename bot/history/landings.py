@@ -17,6 +17,10 @@ from bot.text.globs import matches_name
 
 # A pull request into another's branch is opened soon after it. A number far beyond is another repository's.
 _FURTHEST_STACKED = 500
+_FEWEST_REPLAYED = 30
+_FEWEST_PIECES_OF_WORK = 5
+_PAUSE_IN_A_REPLAY = 600
+_AGE_WHEN_REPLAYED = 30 * 86_400
 
 
 def find_landings(
@@ -40,7 +44,9 @@ def find_landings(
     for branch in others:
         finder.on_counted_line |= {commit.sha for commit in line(graph, [branch.tip], branch.name, set(finder.seen))}
     finder.subjects = {commit.subject for commit in default_line}
+    finder.copied = {sha for commit in default_line for sha in (commit.sha, *commit.picked_from)}
     landings = list(finder.landings(default_line, default, None))
+    _redate_replayed(landings)
     for branch in others:
         landings += finder.landings(line(graph, [branch.tip], branch.name, finder.seen), branch.name, branch.name)
     return sorted(landings, key=lambda landing: landing.time)
@@ -76,6 +82,8 @@ class _Finder:
     on_counted_line: set[str] = field(default_factory=set)
     subjects: set[str] = field(default_factory=set)
     """Of the default branch's own commits."""
+    copied: set[str] = field(default_factory=set)
+    """The ids of those, and of the commits that they were picked from."""
 
     def landings(self, commits: Sequence[Commit], name: str, branch: str | None) -> Iterator[Landing]:
         for commit in commits:
@@ -122,6 +130,8 @@ class _Finder:
             return False
         if side[-1].subject.startswith("Rollup merge of #"):
             return True
+        if not nested and all(map(self._is_copy, side)):
+            return True
         if landing.number is None:
             return bool(nested) or is_long_lived(head) or self._is_counted(head)
         if nested:
@@ -148,8 +158,11 @@ class _Finder:
         return self._is_our_branch(host) and (len(commit.parents) > 1 or is_long_lived(head))
 
     def _is_copy(self, commit: Commit) -> bool:
-        """Whether it is a pull request of the default branch that was cherry-picked, and now comes back."""
-        return len(commit.parents) < 2 and commit.subject in self.subjects and bool(subject_number(commit.subject))
+        """Whether it was cherry-picked to or from the default branch, which it now reaches a second time."""
+        is_same_pull = commit.subject in self.subjects and bool(subject_number(commit.subject))
+        return len(commit.parents) < 2 and (
+            is_same_pull or not self.copied.isdisjoint([commit.sha, *commit.picked_from])
+        )
 
     def _delivered(self, commit: Commit, host: Landing, head: str) -> Landing:
         """It lands with the merge, unless it already counted where it was made."""
@@ -214,6 +227,27 @@ class _Finder:
     def _is_our_branch(self, landing: Landing) -> bool:
         fork = merge_subject(landing.commit.subject).get("owner", "").lower()
         return not fork or not self.owner or fork == self.owner
+
+
+def _redate_replayed(landings: Sequence[Landing]) -> None:
+    """A tool that rewrites history stamps months of finished work with one day, and keeps the authors' dates."""
+    runs: list[list[Landing]] = []
+    for landing in landings:
+        if len(landing.commit.parents) > 1 or landing.pull or landing.via is not landing.commit:
+            runs.append([])
+        elif runs and runs[-1] and 0 <= landing.time - runs[-1][-1].time <= _PAUSE_IN_A_REPLAY:
+            runs[-1].append(landing)
+        else:
+            runs.append([landing])
+    for run in runs:
+        old = [each for each in run if each.time - each.commit.authored > _AGE_WHEN_REPLAYED]
+        # One person's long branch is also rebased at once, and is news.
+        if (
+            len(old) >= _FEWEST_REPLAYED
+            and len({each.number or each.commit.author for each in old}) >= _FEWEST_PIECES_OF_WORK
+        ):
+            for landing in run:
+                landing.time = min(landing.time, landing.commit.authored)
 
 
 def _pull_on_line(commit: Commit, branch: str) -> Pull | None:

@@ -1,65 +1,118 @@
-"""Which of a repository's separately released packages a change belongs to."""
+"""A repository's series of releases: the main one, and those of packages that are released on their own."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
-from functools import lru_cache
+from functools import cache, lru_cache
 
 from bot.domain.change import Change, Release
-from bot.history.release_tags import package_of, read_tag
+from bot.history.release_tags import package_of, read_tag, version_of
 from bot.text.titles import read_title, spelling
+
+Name = tuple[str, ...]
+"""Of a series: `@acme/dev-tools` is `("acme", "devtools")`, and plain version tags have an empty one."""
 
 _FILES_READ = 200
 _RELEASES_IN_STEP = 3
 _LONGEST_PAUSE = timedelta(days=540)
+_RETIRED_AFTER = timedelta(days=730)
+"""Work on a package that has had no release for so long is not waiting for one."""
+_PREPARED_FOR = timedelta(days=365)
+"""Work from longer before a package's first release came out with the main series."""
+_spelled = lru_cache(1 << 14)(spelling)
 
 
 class Packages:
-    """Those with no release `since` count as retired, and are left out."""
-
-    def __init__(self, repository: str, releases: Iterable[Release], since: datetime | None) -> None:
-        by_package = defaultdict(list)
+    def __init__(self, repository: str, releases: Iterable[Release]) -> None:
+        self._project = _spelled(repository.rpartition("/")[2])
+        by_name = defaultdict(list)
         for release in sorted(releases, key=release_order):
             if read_tag(release.tag):
-                by_package[package_key(release.tag)].append(release)
-        self.releases = {name: own for name, own in by_package.items() if not since or own[-1].published_at >= since}
-        """By `package_key`, oldest first."""
-        plain = [name for name in self.releases if name in ("", folder_key(repository)) or len(self.releases) == 1]
-        self.main = max(plain, key=lambda name: self.releases[name][-1].published_at, default=None)
-        main = self.releases[self.main][-_RELEASES_IN_STEP:] if self.main is not None else []
-        self._others = {
-            name
-            for name, own in self.releases.items()
-            if name != self.main and not (_in_step(own, main) or _left_behind(own, main))
-        }
+                by_name[_name_in(release.tag)].append(release)
+        self.series: dict[Name, list[Release]] = {}
+        """Each oldest first."""
+        for name, own in by_name.items():
+            former = next((each for each in self.series if self._was_renamed(each, name, own)), None)
+            self.series[name] = own if former is None else [*self.series.pop(former), *own]
+        self._names = {release.tag: name for name, own in self.series.items() for release in own}
+        self._by_folder: defaultdict[str, list[Name]] = defaultdict(list)
+        for name in filter(None, self.series):
+            for folder in {name[-1], name[-1].removeprefix(self._project), "".join(name)} - {""}:
+                self._by_folder[folder].append(name)
+        self._active = cache(self._active_at)
+        self._is_apart = cache(self._is_released_apart)
 
-    def of(self, change: Change) -> list[str]:
+    def name_of(self, tag: str) -> Name:
+        return self._names.get(tag, ())
+
+    def main_at(self, moment: datetime) -> Name | None:
+        return self._active(_month_of(moment))[0]
+
+    def is_main(self, release: Release) -> bool:
+        return self.name_of(release.tag) == self.main_at(release.published_at)
+
+    def of(self, change: Change) -> list[Name]:
         """Those whose folders hold most of its files, or that its title names. Otherwise the main one."""
-        if others := self._others:
-            needed = 1 if self.main is None else len(change.files[:_FILES_READ]) / 2
-            holding = [name for name, count in _folders(change).most_common() if name in others and count >= needed]
-            if found := holding or sorted(others & _named(change)):
+        main, others = self._active(_month_of(change.landed_at))
+        if others:
+            needed = 1 if main is None else len(change.files[:_FILES_READ]) / 2
+            holding = [name for name, count in self._holding(change).most_common() if count >= needed]
+            if found := [name for name in holding if name in others] or sorted(others & self._in_title(change)):
                 return found
-        return [] if self.main is None else [self.main]
+        return [] if main is None else [main]
+
+    def touches(self, change: Change, name: Name) -> bool:
+        return name in self._holding(change) or name in self._in_title(change)
+
+    def holding(self, folder: str) -> list[Name]:
+        """The packages that a folder is, or lies in."""
+        return self._named_by(list(map(_spelled, folder.split("/"))))
+
+    def _holding(self, change: Change) -> Counter[Name]:
+        folders = (file.path.rpartition("/")[0] for file in change.files[:_FILES_READ])
+        return Counter(name for folder in folders for name in self.holding(folder))
+
+    def _in_title(self, change: Change) -> set[Name]:
+        return {name for tag in read_title(change.title).tags for name in self._named_by(_parts(tag))}
+
+    def _named_by(self, parts: Sequence[str]) -> list[Name]:
+        """Of `@billing/client` and `@search/client`, a folder `client` is the one that the folders above it name."""
+        found: dict[Name, None] = {}
+        for part in parts:
+            names = self._by_folder.get(part, [])
+            if len(names) > 1:
+                scoped = [name for name in names if len(name) > 1 and name[-2] in parts]
+                names = scoped or [name for name in names if "".join(name) == part]
+            found |= dict.fromkeys(names)
+        return list(found)
+
+    def _active_at(self, moment: datetime) -> tuple[Name | None, set[Name]]:
+        """The main series at that time, and the packages that were released apart from it."""
+        active = {name: own for name, own in self.series.items() if own[-1].published_at >= moment - _RETIRED_AFTER}
+        begun = {name: own for name, own in active.items() if own[0].published_at <= moment + _PREPARED_FOR} or active
+        plain = [name for name in begun if self._is_plain(name) or len(begun) == 1]
+        main = max(plain, key=lambda name: begun[name][-1].published_at, default=None)
+        return main, {name for name in begun if name != main and self._is_apart(name, main)}
+
+    def _is_released_apart(self, name: Name, main: Name | None) -> bool:
+        latest = [] if main is None else self.series[main][-_RELEASES_IN_STEP:]
+        return not (_in_step(self.series[name], latest) or _left_behind(self.series[name], latest))
+
+    def _is_plain(self, name: Name) -> bool:
+        return name[-1:] in ((), (self._project,))
+
+    def _was_renamed(self, former: Name, name: Name, own: Sequence[Release]) -> bool:
+        """A project that gains a second package often begins to name the first in its tags, or gives it a scope."""
+        is_alike = (self._is_plain(former) and self._is_plain(name)) or former == name[1:]
+        last = self.series[former][-1]
+        return (
+            is_alike and last.published_at <= own[0].published_at and version_of(last).order < version_of(own[0]).order
+        )
 
 
-def touches(change: Change, package: str) -> bool:
-    return package in _folders(change) or package in _named(change)
-
-
-def package_key(tag: str) -> str:
-    """Empty where the tag names no package."""
-    return folder_key(package_of(tag) or "")
-
-
-def release_order(release: Release) -> tuple[datetime, str]:
-    return release.published_at, release.tag
-
-
-@lru_cache(1 << 14)
-def folder_key(name: str) -> str:
-    """`@acme/dev-tools` lives in a folder `dev-tools` or `dev_tools`."""
-    return spelling(name.rpartition("/")[2])
+def release_order(release: Release) -> tuple[datetime, tuple[int, ...], bool, str]:
+    tag = read_tag(release.tag)
+    return release.published_at, tag.version if tag else (), not release.prerelease, release.tag
 
 
 def are_tagged_together(one: Release, other: Release) -> bool:
@@ -68,17 +121,29 @@ def are_tagged_together(one: Release, other: Release) -> bool:
     second = read_tag(other.tag)
     if not (first and second) or one.repository != other.repository or first.prerelease != second.prerelease:
         return False
-    return first.version == second.version or (bool(one.sha) and one.sha == other.sha)
+    is_one_line = first.package == second.package
+    return (
+        (first.version == second.version and not is_one_line)
+        or (bool(one.sha) and one.sha == other.sha)
+        or one == other
+    )
 
 
 def chief(releases: Sequence[Release]) -> Release:
     """The newest of the package with the plainest tags, which in a workspace is the project itself."""
-    return min(reversed(releases), key=lambda release: len(release.tag.rstrip("0123456789.")))
+    return min(reversed(releases), key=lambda release: len(package_of(release.tag) or ""))
 
 
-def standing_for(release: Release, others: Iterable[Release]) -> Release:
-    """The chief of the tags that were made with it."""
-    return chief([*(each for each in others if are_tagged_together(release, each)), release])
+def _name_in(tag: str) -> Name:
+    return _parts(package_of(tag) or "")
+
+
+def _parts(package: str) -> Name:
+    return tuple(filter(None, map(_spelled, package.split("/"))))
+
+
+def _month_of(moment: datetime) -> datetime:
+    return moment.replace(day=1, hour=0, minute=0, second=0, microsecond=0)
 
 
 def _left_behind(own: Sequence[Release], main: Sequence[Release]) -> bool:
@@ -90,13 +155,3 @@ def _left_behind(own: Sequence[Release], main: Sequence[Release]) -> bool:
 def _in_step(own: Sequence[Release], main: Sequence[Release]) -> bool:
     """Whether it is released whenever the main package is, and so is a part of that."""
     return len(main) == _RELEASES_IN_STEP and all(any(are_tagged_together(each, one) for each in own) for one in main)
-
-
-def _folders(change: Change) -> Counter[str]:
-    """How many of its files lie under a folder of each name."""
-    paths = (file.path.split("/")[:-1] for file in change.files[:_FILES_READ])
-    return Counter(key for folders in paths for key in dict.fromkeys(map(folder_key, folders)))
-
-
-def _named(change: Change) -> set[str]:
-    return set(map(folder_key, read_title(change.title).tags))

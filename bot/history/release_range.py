@@ -3,23 +3,23 @@
 import difflib
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import timedelta, tzinfo
 from typing import TypeVar
+
+from packaging.version import Version
 
 from bot.domain.change import Change, History, Release
 from bot.domain.period_text import FORMS
 from bot.domain.tag_range import Contents, TagRange
 from bot.errors import InputError
 from bot.history.cherry_picks import names_of, names_of_original, with_doubtful
-from bot.history.first_release import RETIRED_AFTER
-from bot.history.packages import Packages, folder_key, package_key, release_order, touches
-from bot.history.release_tags import read_tag
+from bot.history.commits import Parents, reachable
+from bot.history.packages import Name, Packages, release_order
+from bot.history.release_tags import read_tag, version_of, without_moving_tags
 
 _H = TypeVar("_H", bound=History)
-_LINE = 2
-"""The numbers of a version that name its line, as 1.2 does for 1.2.3."""
 _MADE_TOGETHER = timedelta(days=1)
 """A patch of the old line that comes out with a new line is not the release before it."""
 
@@ -34,10 +34,27 @@ class Ends:
 
 @dataclass(frozen=True)
 class Difference:
+    ends: Ends
+    tags: Sequence[Release]
     commits: Collection[str]
     """Those that only the last end reaches."""
     shipped: Collection[str]
     """The ids and `names_of_original` of those that only the base reaches: its cherry-picks."""
+
+    @property
+    def releases(self) -> list[Release]:
+        """The last end, after the full releases of its series on the way there."""
+        base, last = self.ends.base, self.ends.last
+        if not (base and last):
+            return [last] if last else []
+        packages, version = _packages(last.repository, self.tags), read_tag(last.tag)
+        passed = [
+            each
+            for each in packages.series.get(packages.name_of(last.tag), ())
+            if each.sha in self.commits and each.sha != last.sha and not each.prerelease
+            if each.published_at <= last.published_at and (not version or version_of(each).order < version.order)
+        ]
+        return [*passed, last]
 
 
 def find_ends(asked: TagRange, repository: str, tags: Sequence[Release]) -> Ends:
@@ -48,77 +65,73 @@ def find_ends(asked: TagRange, repository: str, tags: Sequence[Release]) -> Ends
     assert last
     if not read_tag(last.tag):
         raise InputError(f"{last.tag} is no version, so the release before it is unknown; write EARLIER..{last.tag}")
-    return Ends(release_before(last, tags), last)
+    if last not in without_moving_tags(tags):
+        raise InputError(f"{last.tag} is a moving tag, and no release; name the full version")
+    return Ends(release_before(last, _packages(repository, tags)), last)
 
 
-def release_before(release: Release, tags: Iterable[Release]) -> Release | None:
-    """The highest lower version of its package that was out by then. A full release looks past prereleases."""
-    version = _version(release)
-    lower = [each for each in tags if read_tag(each.tag) and _version(each) < version]
+def release_before(release: Release, packages: Packages) -> Release | None:
+    """The highest lower version of its series that was out by then. A full release looks past prereleases."""
+    version = version_of(release)
+    own = packages.series.get(packages.name_of(release.tag), ())
+    lower = [each for each in own if version_of(each).order < version.order]
     lower = [each for each in lower if release.prerelease or not each.prerelease]
-    package = package_key(release.tag)
-    own = [each for each in lower if package_key(each.tag) == package]
-    if not own and package == folder_key(release.repository):
-        # A project that gains a second package often begins to name the first in its tags.
-        own = [each for each in lower if not package_key(each.tag)]
 
     def came_before(other: Release) -> bool:
-        numbers = _version(other)[0]
-        is_patch_of_old_line = numbers[:_LINE] != version[0][:_LINE] and any(numbers[_LINE:])
+        is_patch_of_old_line = version_of(other).line != version.line and version_of(other).is_patch
         return not is_patch_of_old_line or other.published_at + _MADE_TOGETHER <= release.published_at
 
-    return max([each for each in own if came_before(each)] or own, key=_version, default=None)
+    return max(filter(came_before, lower), key=_order, default=None) or max(lower, key=_order, default=None)
 
 
-def unrelated(ends: Ends, tags: Sequence[Release]) -> InputError:
-    """For ends with no commit in common."""
-    assert ends.base
-    if not ends.last:
-        return InputError(f"{ends.base.tag} has no history in common with the default branch; name one of its tags")
-    before = release_before(ends.last, tags) if read_tag(ends.last.tag) else None
-    nearest = f"{before.tag if before and before != ends.base else 'EARLIER'}..{ends.last.tag}"
-    return InputError(f"{ends.base.tag} and {ends.last.tag} have no history in common; write {nearest}")
+def difference(
+    ends: Ends,
+    tags: Sequence[Release],
+    graph: Parents,
+    head: str,
+    originals: Callable[[Sequence[str]], Mapping[str, Sequence[str]]],
+) -> Difference:
+    """`originals` gives commits' `names_of_original`. Raises InputError."""
+    base, last = ends.base, ends.last
+    in_last, in_base = reachable(graph, [last.sha if last else head]), reachable(graph, [base.sha] if base else [])
+    if base and in_last.isdisjoint(in_base):
+        raise _unrelated(base, last, tags)
+    if base and last and in_last < in_base:
+        raise InputError(f"{base.tag} already contains all of {last.tag}; write {last.tag}..{base.tag}")
+    picked = originals(sorted(in_base - in_last))
+    return Difference(ends, tags, in_last - in_base, {name for sha, own in picked.items() for name in (sha, *own)})
 
 
-def require_order(ends: Ends, difference: Difference) -> None:
-    if ends.base and ends.last and not difference.commits and difference.shipped:
-        first, second = ends.base.tag, ends.last.tag
-        raise InputError(f"{first} already contains all of {second}; write {second}..{first}")
-
-
-def releases_within(ends: Ends, difference: Difference, tags: Iterable[Release]) -> list[Release]:
-    """The last end, after the full releases of its package on the way there."""
-    if not ends.last:
-        return []
-    passed = [
-        each
-        for each in tags
-        if ends.base and each.sha in difference.commits and each.sha != ends.last.sha
-        if read_tag(each.tag) and not each.prerelease and package_key(each.tag) == package_key(ends.last.tag)
-        if each.published_at <= ends.last.published_at
-        and (not read_tag(ends.last.tag) or _version(each) < _version(ends.last))
-    ]
-    return [*sorted(passed, key=release_order), ends.last]
-
-
-def narrowed(
-    asked: TagRange, history: _H, ends: Ends, difference: Difference, tags: Sequence[Release], zone: tzinfo
-) -> tuple[TagRange, _H]:
-    """The range with its contents, and the history cut down to them. Its `releases` are the `releases_within`."""
-    changes = _not_shipped(
-        [each for each in history.changes if each.sha in difference.commits], with_doubtful(difference.shipped)
-    )
+def narrowed(asked: TagRange, history: _H, found: Difference, zone: tzinfo) -> tuple[TagRange, _H]:
+    """The range with its contents, and the history cut down to them. It must have the range's `releases`."""
+    ends, made = found.ends, [each.tag for each in found.releases]
+    earlier = {each.tag for each in found.tags if each.sha in found.shipped}
+    changes = [each for each in history.changes if each.sha in found.commits]
+    changes = _not_shipped(changes, with_doubtful(found.shipped))
+    changes = [each for each in changes if earlier.isdisjoint(each.released_in or ())]
     if named := ends.last or ends.base:
-        packages = Packages(history.repository.name, tags, named.published_at - RETIRED_AFTER)
-        changes = _of_package(changes, package_key(named.tag), packages)
-    made = [each.tag for each in history.releases]
+        packages = _packages(history.repository.name, found.tags)
+        changes = _of_package(changes, packages.name_of(named.tag), packages, packages.main_at(named.published_at))
     changes = [replace(each, branch=None, released_in=_first_of(made, each)) for each in changes]
+    releases = sorted((each for each in history.releases if each.tag in made), key=lambda each: made.index(each.tag))
     times = [each.landed_at for each in changes] or [each.published_at for each in (ends.last, ends.base) if each]
-    end = max([*times, *(each.published_at for each in history.releases)]) + timedelta(seconds=1)
+    end = max([*times, *(each.published_at for each in releases)]) + timedelta(seconds=1)
     contents = Contents(
         frozenset(each.id for each in changes), frozenset(made), min(times).astimezone(zone), end.astimezone(zone)
     )
-    return replace(asked, contents=contents), replace(history, changes=changes, changelog={})
+    return replace(asked, contents=contents), replace(history, changes=changes, releases=releases, changelog={})
+
+
+def _packages(repository: str, tags: Iterable[Release]) -> Packages:
+    return Packages(repository, without_moving_tags(tags))
+
+
+def _unrelated(base: Release, last: Release | None, tags: Sequence[Release]) -> InputError:
+    if not last:
+        return InputError(f"{base.tag} has no history in common with the default branch; name one of its tags")
+    before = release_before(last, _packages(last.repository, tags)) if read_tag(last.tag) else None
+    nearest = f"{before.tag if before and before != base else 'EARLIER'}..{last.tag}"
+    return InputError(f"{base.tag} and {last.tag} have no history in common; write {nearest}")
 
 
 def _first_of(made: Sequence[str], change: Change) -> tuple[str, ...] | None:
@@ -134,21 +147,17 @@ def _not_shipped(changes: Sequence[Change], shipped: Collection[str]) -> list[Ch
     return [each for each in changes if not any(name in shipped and uses[name] == 1 for name in names[each])]
 
 
-def _of_package(changes: Sequence[Change], package: str, packages: Packages) -> list[Change]:
+def _of_package(changes: Sequence[Change], name: Name, packages: Packages, main: Name | None) -> list[Change]:
     """A tag that names no package is of the whole repository. One whose folder is unknown has what no other has."""
-    if not package:
+    if not name:
         return list(changes)
-    if package != packages.main and (own := [each for each in changes if touches(each, package)]):
+    if name != main and (own := [each for each in changes if packages.touches(each, name)]):
         return own
-    return [each for each in changes if touches(each, package) or packages.of(each) in ([], [packages.main])]
+    return [each for each in changes if packages.touches(each, name) or packages.of(each) in ([], [main])]
 
 
-def _version(release: Release) -> tuple[tuple[int, ...], bool, list[tuple[str, int]]]:
-    """Sorts as versions do: `rc2` before `rc10`, and both before their release."""
-    tag = read_tag(release.tag)
-    assert tag
-    words = [(word, int(number or 0)) for word, number in re.findall(r"([a-z]+)[-._]?(\d*)", release.tag.lower())]
-    return tag.version, not tag.prerelease, words[-1:]
+def _order(release: Release) -> Version:
+    return version_of(release).order
 
 
 def _named(typed: str, repository: str, tags: Sequence[Release]) -> Release:

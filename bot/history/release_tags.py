@@ -1,40 +1,115 @@
 """Which tags are releases, and of which package."""
 
 import re
+from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 
-_VERSION = re.compile(
-    r"(?:(?P<package>.*)[-_/@]|(?P<word>[a-z]*?))v?(?P<version>[0-9]+(?:\.[0-9]+)+|(?<=v)[0-9]+(?:_[0-9]+)+)"
-    r"(?P<pre>[-._]?(?:alpha|beta|rc|pre|preview|a|b|m)[-._]?[0-9]*)?(?:[-._]?(?:post|p|final|release)[-.]?[0-9]*)?"
-    r"(?:\+[\w.]+)?",
-    re.IGNORECASE,
-)
+from packaging.version import InvalidVersion, Version
+
+from bot.domain.change import Release
+
+_START_OF_VERSION = re.compile(r"(?:^[a-z]*?|[-_/@])v?(?=[0-9])", re.IGNORECASE)
 _NOT_A_RELEASE = re.compile(r"(?<![a-z])(?:nightly|test|tmp|temp|backup|archive|snapshot|before|base|dev)(?![a-z])")
 _NOT_A_PACKAGE = ("", "r", "v", "rel", "release", "releases", "ver", "version")
 _LONGEST_TAG = 200
+_DATE = re.compile(r"^((?:19|20)[0-9]{2})-([01][0-9])-([0-3][0-9])")
+_RESPELLINGS = [
+    (_DATE, r"\1.\2.\3"),
+    (re.compile(r"(?<=[0-9])_(?=[0-9])"), "."),
+    (re.compile(r"[-._]?(?:final|release|stable|ga|lts)$"), ""),
+    (re.compile(r"(?<=[0-9])[-._]?p(?=[0-9])"), ".post"),
+    (re.compile(r"(?<=[0-9])[-._]?(?:next|canary|insiders|experimental|milestone|m|ea)(?![a-z])"), "a"),
+    (re.compile(r"([a-z][-.]?[0-9]+)[-.]([0-9][\w.]*)$"), r"\1+\2"),
+]
+"""Other ecosystems' ways to write a version, as Python's would."""
 
 
 @dataclass(frozen=True, slots=True)
 class ReleaseTag:
     package: str | None
     """None where the tag names none, as in `v1.2.0`."""
-    version: tuple[int, ...]
-    prerelease: bool
+    text: str
+    """The version as the tag writes it."""
+    order: Version
+
+    @property
+    def version(self) -> tuple[int, ...]:
+        return self.order.release
+
+    @property
+    def prerelease(self) -> bool:
+        return self.order.is_prerelease
+
+    @property
+    def line(self) -> tuple[int, ...]:
+        """1.2 for 1.2.3."""
+        return (*self.version, 0)[:2]
+
+    @property
+    def is_patch(self) -> bool:
+        return any(self.version[2:])
+
+    @property
+    def could_move(self) -> bool:
+        return len(self.version) < 3 and not self.prerelease
 
 
+@lru_cache(1 << 14)
 def read_tag(tag: str) -> ReleaseTag | None:
     """None for a tag that is no release, such as `latest` or `nightly-1.0.20250903`."""
-    match = _VERSION.fullmatch(tag) if len(tag) <= _LONGEST_TAG else None
-    if not match:
-        return None
-    package = (match["package"] or match["word"] or "").removesuffix("-v")
-    # Whatever stands before the @ of `name@1.0.0` is a package's name, even `dev-server`.
-    if not tag.startswith(f"{package}@") and _NOT_A_RELEASE.search(tag.lower()):
-        return None
-    version = tuple(map(int, re.split(r"[._]", match["version"])))
-    return ReleaseTag(None if package.lower() in _NOT_A_PACKAGE else package, version, bool(match["pre"]))
+    for start in _START_OF_VERSION.finditer(tag) if len(tag) <= _LONGEST_TAG else ():
+        before, text = tag[: start.end()], tag[start.end() :]
+        package = re.sub(r"[-_/@]v?$|^v$|(?<=[a-z])v$", "", before, flags=re.IGNORECASE).removesuffix("-v")
+        if not (version := _parsed(text)):
+            continue
+        # Whatever stands before the @ of `name@1.0.0` is a package's name, even `dev-server`.
+        if _NOT_A_RELEASE.search((text if before.startswith(f"{package}@") else tag).lower()):
+            return None
+        is_named = package.lower() not in _NOT_A_PACKAGE
+        # `build-12` and `deploy-2025-09-17` count builds and deployments.
+        is_counter = len(version.release) == 1 and (is_named or not before.lower().endswith("v"))
+        if not is_counter and not (is_named and _DATE.match(text)):
+            return ReleaseTag(package if is_named else None, text, version)
+    return None
 
 
 def package_of(tag: str) -> str | None:
     read = read_tag(tag)
     return read.package if read else None
+
+
+def version_of(release: Release) -> ReleaseTag:
+    """Of one whose tag is known to name a version."""
+    tag = read_tag(release.tag)
+    assert tag
+    return tag
+
+
+def without_moving_tags(releases: Iterable[Release]) -> list[Release]:
+    """`v2` and `v2.1` often only follow the newest release under them. Elsewhere `5.2` is what precedes `5.2.1`."""
+    listed = [(release, read_tag(release.tag)) for release in releases]
+    longer = defaultdict(list)
+    for release, tag in listed:
+        for length in range(1, min(len(tag.version), 3)) if tag else ():
+            assert tag
+            longer[tag.package, tag.version[:length]].append((release, tag))
+
+    def moves(release: Release, tag: ReleaseTag) -> bool:
+        return tag.could_move and any(
+            len(tag.version) == 1 or other.sha == release.sha or (not its.is_patch and not its.prerelease)
+            for other, its in longer.get((tag.package, tag.version), ())
+        )
+
+    return [release for release, tag in listed if not (tag and moves(release, tag))]
+
+
+def _parsed(text: str) -> Version | None:
+    text = text.lower()
+    for pattern, replacement in _RESPELLINGS:
+        text = pattern.sub(replacement, text)
+    try:
+        return Version(text)
+    except InvalidVersion:
+        return None

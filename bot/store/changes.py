@@ -213,19 +213,6 @@ def clear_pending(connection: Connection, repo_id: int, node_ids: Collection[str
     )
 
 
-def drop_pending_after(connection: Connection, repo_id: int, end: datetime) -> None:
-    connection.execute(
-        delete(pending_pulls).where(pending_pulls.c.repository_id == repo_id, pending_pulls.c.merged_at >= end)
-    )
-
-
-def drop_after(connection: Connection, repo_id: int, end: datetime, reverts_end: datetime) -> None:
-    """Forget what landed after `end`, except for possible reverts before `reverts_end`."""
-    landed = changes.c.landed_at
-    too_late = (landed >= reverts_end) | ((landed >= end) & ~changes.c.may_revert)
-    connection.execute(delete(changes).where(changes.c.repository_id == repo_id, too_late))
-
-
 def to_change(
     row: Row[Any] | LeanRow,
     details: Mapping[str, Any],

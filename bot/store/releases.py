@@ -1,14 +1,17 @@
 """A repository's releases, their notes, and the ancestry of their commits."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import astuple
 from datetime import datetime
 from typing import Any
 
 from sqlalchemy import Connection, Row, delete, select, update
 
-from bot.domain.change import Release
+from bot.domain.change import FileChange, Guide, Release
 from bot.domain.github_records import ReleaseList
 from bot.history.commits import Ancestor
+from bot.history.release_notes import Described
+from bot.history.release_tags import without_moving_tags
 from bot.store.changes import NEVER_READ_AGAIN, Touched
 from bot.store.database import insert_new, upsert
 from bot.store.people import erased_names
@@ -21,6 +24,11 @@ _WITHOUT_NOTES = select(*(column for column in releases.c if column.name != "not
 def of_repository(connection: Connection, repo: Repo) -> list[Release]:
     """Oldest first, and without their notes."""
     return [_release(repo, row) for row in _rows(connection, repo.id)]
+
+
+def announced(connection: Connection, repo: Repo) -> list[Release]:
+    """Like `of_repository`, without side tags."""
+    return [_release(repo, row) for row in _rows(connection, repo.id) if not row.side_tag]
 
 
 def repositories_with_any(connection: Connection, repo_ids: Collection[int]) -> set[int]:
@@ -41,7 +49,7 @@ def with_notes(
     query = select(releases).where(releases.c.repository_id.in_(repos), wanted)
     found: dict[int, list[Release]] = {id_: [] for id_ in repos}
     for row in connection.execute(query.order_by(releases.c.published_at, releases.c.tag)):
-        if start <= row.published_at < end or row.tag in tags[row.repository_id]:
+        if (start <= row.published_at < end and not row.side_tag) or row.tag in tags[row.repository_id]:
             found[row.repository_id].append(_release(repos[row.repository_id], row, row.notes or ()))
     return found
 
@@ -59,6 +67,7 @@ def save(connection: Connection, repo: Repo, listing: ReleaseList, deleted: Coll
             after[tag] = listed.release
         if row and row.notes_read_at and listed.updated_at >= row.notes_read_at:
             edited.append(tag)
+    after = {each.tag: each for each in without_moving_tags(after.values())}
     ours = releases.c.repository_id == repo.id
     if edited:
         connection.execute(update(releases).where(ours, releases.c.tag.in_(edited)).values(notes_read_at=None))
@@ -87,17 +96,24 @@ def needing_notes(connection: Connection, repo: Repo, since: datetime, stale_sin
 
 
 def save_notes(
-    connection: Connection, repo_id: int, notes: Mapping[str, Sequence[str]], read_at: datetime, touched: Touched
+    connection: Connection, repo_id: int, described: Sequence[Described], read_at: datetime, touched: Touched
 ) -> None:
-    """`notes` are by tag."""
     erased = erased_names(connection)
+    by_tag = {each.release.tag: each for each in described}
     ours = releases.c.repository_id == repo_id
-    for row in connection.execute(select(releases).where(ours, releases.c.tag.in_(notes))).all():
+    are_new = False
+    for row in connection.execute(select(releases).where(ours, releases.c.tag.in_(by_tag))).all():
         if row.notes_read_at != NEVER_READ_AGAIN:
-            values = {"notes": erased.unnamed(list(notes[row.tag])), "notes_read_at": read_at}
+            found = by_tag[row.tag]
+            notes = erased.unnamed(list(found.release.notes))
+            guides = [list(astuple(each)) for each in found.release.guides]
+            values = {"notes": notes, "guides": guides, "side_tag": found.is_side_tag, "notes_read_at": read_at}
             connection.execute(update(releases).where(ours, releases.c.tag == row.tag).values(values))
-            if values["notes"] != (row.notes or []):
+            are_new |= notes != (row.notes or [])
+            if (notes, guides, found.is_side_tag) != (row.notes or [], row.guides or [], bool(row.side_tag)):
                 touched.times.update(times_told(connection, repo_id, row.published_at))
+    if are_new:
+        place_anew(connection, repo_id)
 
 
 def times_told(connection: Connection, repo_id: int, published_at: datetime) -> set[datetime]:
@@ -107,7 +123,9 @@ def times_told(connection: Connection, repo_id: int, published_at: datetime) -> 
 
 
 def graph(connection: Connection, repo_id: int) -> dict[str, Ancestor]:
-    rows = connection.execute(select(ancestors).where(ancestors.c.repository_id == repo_id))
+    rows = connection.execute(
+        select(*ancestors.c["sha", *Ancestor._fields]).where(ancestors.c.repository_id == repo_id)
+    )
     return {row.sha: Ancestor(row.parents, row.time, row.originals) for row in rows}
 
 
@@ -116,13 +134,31 @@ def extend_graph(connection: Connection, repo_id: int, commits: Mapping[str, Anc
     insert_new(connection, ancestors, rows)
 
 
+def files_of_commits(connection: Connection, repo_id: int) -> dict[str, Sequence[FileChange]]:
+    query = select(ancestors).where(ancestors.c.repository_id == repo_id, ancestors.c.files.is_not(None))
+    return {row.sha: [FileChange(*each) for each in row.files] for row in connection.execute(query)}
+
+
+def save_comparisons(
+    connection: Connection, repo_id: int, files: Mapping[str, Sequence[FileChange]], copies: Iterable[tuple[str, str]]
+) -> None:
+    """`copies` are pairs of a commit and its original, whose patches are equal."""
+    ours = ancestors.c.repository_id == repo_id
+    for sha, own in files.items():
+        connection.execute(update(ancestors).where(ours, ancestors.c.sha == sha).values(files=list(map(astuple, own))))
+    for sha, original in copies:
+        known = connection.scalar(select(ancestors.c.originals).where(ours, ancestors.c.sha == sha)) or []
+        connection.execute(update(ancestors).where(ours, ancestors.c.sha == sha).values(originals=[*known, original]))
+
+
 def _rows(connection: Connection, repo_id: int) -> Sequence[Row[Any]]:
     query = _WITHOUT_NOTES.where(releases.c.repository_id == repo_id)
     return connection.execute(query.order_by(releases.c.published_at, releases.c.tag)).all()
 
 
 def _release(repo: Repo, row: Row[Any], notes: Sequence[str] = ()) -> Release:
-    return Release(repo.name, row.tag, row.published_at, row.prerelease, row.sha, tuple(notes))
+    guides = tuple(Guide(*each) for each in row.guides or ())
+    return Release(repo.name, row.tag, row.published_at, row.prerelease, row.sha, tuple(notes), guides)
 
 
 def _row(repo_id: int, release: Release) -> dict[str, Any]:

@@ -1,16 +1,11 @@
-"""Where a project keeps the notes on a release or on one change, and their entries as `[Heading] text`."""
+"""The notes that one change writes about itself, in a news fragment or a changelog, as `[Heading] text`."""
 
 import re
-from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Literal
 
-from bot.domain.change import FileChange, Guide
+from bot.domain.change import FileChange
 from bot.text.changelogs import (
-    MAX_ENTRIES,
-    entries_of_version,
     find_changelog,
-    joined_entry,
     read_changelog,
     split_entry,
 )
@@ -22,7 +17,6 @@ MOST_LINES_OF_ONE_CHANGE = 6
 MOST_FILES_OF_ONE_CHANGE = 6
 _MOST_ADDED_LINES = 60
 
-_VERSION = re.compile(r"\d{1,9}(?:\.\d{1,9}){1,3}(?:[-.]?[a-zA-Z][\w.]{0,20})?$")
 _NOTES_PATH = re.compile(
     r"change-?logs?|release[-_]?notes?|releases?\b|whats[-_]?new|relnotes|news|changes|history"
     r"|chloggen|unreleased|upgrad(?:e|ing)|migrat(?:e|ion|ing)(?!s)",
@@ -51,66 +45,12 @@ _TYPED_BLOCK = re.compile(r"^```release-note: ?([\w-]{1,30}) *\n(.*?)(?:^```|\Z)
 _TYPE_KEYS = ("change_type", "kind", "type")
 _TEXT_KEYS = ("note", "body", "summary", "title", "message", "description")
 _LONGEST_FRAGMENT = 10_000
-_UPGRADE_GUIDE = re.compile(r"(?<![a-z])(?:upgrad(?:e|ing)|migrat(?:e|ion|ing))(?![a-z])", re.I)
-_FOLDERS_OF_PAGES: dict[str, Literal["upgrading", "features"]] = {
-    "migrationguides": "upgrading",
-    "releasenotes": "features",
-}
-_FEWEST_PAGES = 3
 _ENOUGH_TO_RECOGNISE = 30
-
-
-def version_of(tag: str) -> str:
-    """As a changelog's heading writes it."""
-    found = _VERSION.search(tag[-60:])
-    return found[0] if found else tag
 
 
 def notes_paths(paths: Iterable[str]) -> list[str]:
     """Those that may hold the notes of any release."""
     return [path for path in paths if _NOTES_PATH.search(path)]
-
-
-def pages_of_release(pages: Sequence[str], tag: str, package: str | None) -> list[str]:
-    """Those of the `notes_paths` that may hold this release's notes, likeliest first."""
-    folder = spelling((package or "").rpartition("/")[2])
-    own = [path for path in pages if folder and spelling(_folder_name(path)) == folder]
-    shared = [path for path in pages if "/" not in path or path.startswith(("doc/", "docs/"))]
-    version = version_of(tag)
-    numbered = [
-        path
-        for name in dict.fromkeys([version, ".".join(version.split(".")[:2])])
-        for path in pages
-        if path.endswith(_PAGE_SUFFIXES) and _is_named_for(path, name) and not _UPGRADE_GUIDE.search(path)
-    ]
-    return list(filter(None, [find_changelog(own) or find_changelog(shared), *numbered[:2]]))
-
-
-def release_notes(tag: str, path: str, text: str) -> tuple[str, ...]:
-    """The entries of one of `pages_of_release`. With an empty path, of the release's own description."""
-    version = version_of(tag)
-    is_only_about_it = not path or _is_named_for(path, version) or _is_named_for(path, version.removesuffix(".0"))
-    entries = entries_of_version(text, version) or (entries_of_version(text, "") if is_only_about_it else ())
-    return tuple(map(joined_entry, entries[:MAX_ENTRIES]))
-
-
-def guides_of_release(paths: Iterable[str], tag: str) -> tuple[Guide, ...]:
-    """`paths` are the files at that tag: all of them, or its `notes_paths`."""
-    pages = [path for path in paths if path.endswith(_PAGE_SUFFIXES)]
-    series = version_of(tag).removesuffix(".0")
-    names = {version_of(tag), series, series.removesuffix(".0")}
-    upgrading = [path for path in pages if _UPGRADE_GUIDE.search(path)]
-    named = [path for path in upgrading if _last_number(path) in names]
-    general = [path for path in upgrading if path.partition(".")[0].lower() in ("upgrade", "upgrading")]
-    guides = [Guide(path, "upgrading") for path in sorted(named or general, key=len)[:1]]
-    # A folder with a page for each version holds every release, and one with a page for each change only the next.
-    folders = Counter(path.rpartition("/")[0] for path in pages)
-    numbered = Counter(path.rpartition("/")[0] for path in pages if _last_number(path))
-    for folder, count in folders.items():
-        about = _FOLDERS_OF_PAGES.get(spelling(folder.rpartition("/")[2]))
-        if about and count >= _FEWEST_PAGES and _FEWEST_PAGES * numbered[folder] < count:
-            guides.append(Guide(folder, about, count))
-    return tuple(guides)
 
 
 def is_fragment(path: str) -> bool:
@@ -146,16 +86,6 @@ def lines_added(added: Mapping[str, str], changelog: Sequence[str]) -> tuple[str
 
 def _folder_name(path: str) -> str:
     return path.rpartition("/")[0].rpartition("/")[2]
-
-
-def _is_named_for(path: str, version: str) -> bool:
-    return bool(re.search(rf"(?<![\d.]){re.escape(version)}(?![.-]?\d|-?(?:rc|alpha|beta))", path.rpartition("/")[2]))
-
-
-def _last_number(path: str) -> str:
-    """`2.0` for `docs/upgrade-from-1.9-to-2.0.md`."""
-    numbers = re.findall(r"(?<![a-uw-z\d])\d+(?:[._]\d+)*", path.rpartition("/")[2].lower())
-    return numbers[-1].replace("_", ".") if numbers else ""
 
 
 def fragment_lines(path: str, text: str) -> tuple[str, ...]:

@@ -23,7 +23,7 @@ from bot.channels.boards import Gone, Issues, ensure_label
 from bot.config.settings import load_settings
 from bot.domain.github_records import Comment, Thread
 from bot.github.accounts import find_account
-from bot.github.changed_files import files_of_commit
+from bot.github.reader import files_of
 from bot.github.repository_facts import can_write, get_repository
 from bot.jobs.service import Service
 from bot.store import tables
@@ -107,7 +107,7 @@ async def checks(service, person):
     yield "permissions and accounts"
 
     written = await person("PUT", f"/repos/{REPO}/contents/notes.txt", message="Add notes", content="b25lCg==")
-    assert [file.path for file in await files_of_commit(client, REPO, written["commit"]["sha"])] == ["notes.txt"]
+    assert [file.path for file in await files_of(client, REPO, written["commit"]["sha"])] == ["notes.txt"]
     yield "a commit's files"
 
     board = Issues(client, facts.name, await service.runtime.identity.login())

@@ -3,11 +3,11 @@
 import pytest
 
 from bot.github.ancestry import Ancestry
-from bot.github.changed_files import files_of_commit
 from bot.github.commits import Walker
 from bot.github.errors import Unavailable
 from bot.github.landings import to_landed
 from bot.github.pulls import read_pulls
+from bot.github.reader import files_of
 from bot.history.aliases import Aliases
 from tests.fake_github.times import moment
 
@@ -28,7 +28,7 @@ async def test_every_page_of_files_reviews_and_commits_is_read(connect):
     assert [file.path for file in change.files] == MANY_FILES
     assert [person.login for person in (*change.reviewers, *change.coauthors)] == ["bob", "eve", "cy"]
     assert (change.commits, change.branch_commits[-1].title) == (131, steps[-1][0])
-    assert len(await files_of_commit(it.client, "acme/api", pull.sha)) == 350
+    assert len(await files_of(it.client, "acme/api", pull.sha)) == 350
 
 
 @pytest.mark.parametrize("operation", ["PullDetails", "MoreFiles"])

@@ -19,13 +19,17 @@ def digests_of_clone(repo, config):
 
 
 async def digests_in_app(bot, config):
+    return _digests(await histories_in_app(bot, config), config)
+
+
+async def histories_in_app(bot, config):
     def histories(connection):
         [installation] = installations.every(connection)
         audience = Audience(load_installation_config(connection, installation.id), ())
         repos = repositories.of_installation(connection, installation.id).values()
         return for_all_time(connection, audience, repos, config, "https://github.com").histories
 
-    return _digests(await bot.read(histories), config)
+    return await bot.read(histories)
 
 
 def entries_of(digests):

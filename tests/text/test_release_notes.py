@@ -1,8 +1,8 @@
 import pytest
 
-from bot.domain.change import FileChange, Guide
+from bot.domain.change import FileChange
 from bot.text.changelogs import added_entries
-from bot.text.release_notes import guides_of_release, lines_added, notes_files
+from bot.text.release_notes import lines_added, notes_files
 from bot.text.titles import read_title
 
 TWO_BLOCKS = "```release-note:bug\nKeep rows\n```\n```release-note:breaking-change\nNo pool\n```\n"
@@ -41,13 +41,3 @@ def test_a_no_break_space_may_follow_a_bullet():
 def test_full_width_marks_read_as_their_twins():
     title = read_title("feat(api)！：改用分页接口")
     assert (title.declared, title.tags, title.breaking, title.text) == (("feat",), ("api",), True, "改用分页接口")
-
-
-def test_the_guides_of_a_release_are_named_for_it_or_hold_a_page_for_each_change():
-    paths = ["docs/upgrade-1.9-to-2.0.md", "docs/upgrade-2.0-to-2.1.md", "db/migrations/2.0.txt"]
-    paths += [f"next/migration-guides/{name}.md" for name in ("pool", "fonts", "scenes")]
-    paths += [f"docs/release-notes/{name}.md" for name in ("1.8", "1.9", "2.0")]
-    assert guides_of_release(paths, "v2.0.0") == (
-        Guide("docs/upgrade-1.9-to-2.0.md", "upgrading"),
-        Guide("next/migration-guides", "upgrading", 3),
-    )

@@ -98,7 +98,7 @@ class _Planner:
         assert config
         if "release" not in config.schedule or not repo.read_since or not self._installed.has_own(repo, "repository"):
             return
-        listed = releases.of_repository(self._connection, repo)
+        listed = releases.announced(self._connection, repo)
         due, progress = due_releases(listed, (repo.schedules or {}).get("release"), self._now)
         self.plan.progress[repo.id]["release"] = progress
         account = self._installed.installation.account_id

@@ -10,23 +10,20 @@ from bot.app import outdated_posts
 from bot.app.digest_inputs import has_whole_history
 from bot.app.installation_config import holds_defaults
 from bot.app.runtime import Deployment, Runtime
-from bot.app.sync.changelog_and_newcomers import prove_first_timers, read_changelog
+from bot.app.sync.changelog_and_newcomers import prove_first_timers
 from bot.app.sync.follow_repositories import history_start, observe, refresh_defaults
-from bot.app.sync.record_notes import record_advisories, record_release_notes
-from bot.app.sync.record_releases import FURTHEST_BACK, start_of_releases
-from bot.app.sync.recorder import Recorder, Window
+from bot.app.sync.record_notes import record_advisories, record_changelog
+from bot.app.sync.record_releases import FURTHEST_BACK, record_release_list, start_of_releases
+from bot.app.sync.recorder import Recorder
 from bot.app.sync.recording import Recording, config_of
 from bot.domain.period import Month, Quarter
 from bot.github.client import Client
 from bot.github.commits import UNREAD
 from bot.github.errors import Refused
-from bot.github.releases import deleted_tags, list_releases
 from bot.github.repository_facts import Snapshot, read_snapshot
-from bot.store import change_queries, commits, gaps, jobs, people, releases, repositories
-from bot.store.changes import Touched
+from bot.store import change_queries, commits, gaps, jobs, people, repositories
 from bot.store.repositories import Repo
 
-RELEASE_LIST = "releases"
 _BACKFILL_RESERVE = 0.3
 _SYNC_RESERVE = 0.05
 _RULES_VERSION = 2
@@ -56,46 +53,23 @@ async def read_repository(
     await recording.note_outcome(
         "snapshot", snapshot.problem and f"its changelog is not looked for: {snapshot.problem}"
     )
-    await _record_release_list(recording, snapshot, started, recheck_since)
+    is_owners_text = snapshot.codeowners is not None
+    await recording.note_outcome("codeowners", None if is_owners_text else "CODEOWNERS is not UTF-8, so it is not read")
+    await record_release_list(recording, snapshot, started, recheck_since)
     recorder = Recorder(recording, reserve)
     last_month = max(history_start(started, 1), repo.wanted_since)
     floor = repo.read_since or last_month
     if not is_first:
         await recorder.catch_up(snapshot.head, floor, recheck_since)
     await deployment.db.write(_restart_if_rules_changed, repo)
-    await recorder.read_back(Window(floor))
-    await read_changelog(deployment, client, repo, recheck_since or last_month)
-    await record_release_notes(recording, recheck_since)
+    await recorder.read_back(floor, recheck_since)
+    await record_changelog(recording, recheck_since or last_month)
     await record_advisories(recording)
     # Otherwise, as much history is wanted anyway as a release may ask for.
     if floor < started and repo.wanted_since > last_month - FURTHEST_BACK:
         await deployment.db.write(want_since, repo.id, await start_of_releases(recording, last_month, UNREAD), started)
     await deployment.db.write(_finish, repo, snapshot, floor, recheck_since, started)
     await prove_first_timers(deployment, client, repo.id)
-
-
-async def _record_release_list(
-    recording: Recording, snapshot: Snapshot, started: datetime, recheck_since: datetime | None
-) -> None:
-    client, repo = recording.client, recording.repo
-    known = {each.tag: each for each in await recording.deployment.db.read(releases.of_repository, repo)}
-    listed_at = (await recording.reading()).releases_listed_at
-    had_failed = RELEASE_LIST in recording.gaps
-    async with recording.optional(RELEASE_LIST, "its releases are not listed"):
-        since = listed_at and min(listed_at, recheck_since or listed_at)
-        listing = await list_releases(client, repo, snapshot.first_pages, known, since)
-        deleted = known.keys() - {each.release.tag for each in listing.releases}
-        if edge := listing.reaches_back_to:
-            missed = sorted(tag for tag in deleted if known[tag].published_at > edge)
-            deleted = await deleted_tags(client, repo.node_id, missed)
-
-        def save(connection: Connection, touched: Touched) -> None:
-            releases.save(connection, repo, listing, deleted, touched)
-            repositories.change_reading(connection, repo.id, releases_listed_at=started)
-            if had_failed:
-                releases.place_anew(connection, repo.id)
-
-        await recording.record(save)
 
 
 async def backfill(runtime: Runtime, target: str) -> datetime | None:
@@ -116,9 +90,8 @@ async def _read_month_before(deployment: Deployment, client: Client, repo: Repo)
     month = Month.of(repo.read_since, UTC)
     since = max(month.start(UTC) - outdated_posts.WIDEST_OFFSET, repo.wanted_since)
     recording = await Recording.begin(deployment, client, repo)
-    await Recorder(recording, _BACKFILL_RESERVE).read_back(Window(since))
-    await record_release_notes(recording)
-    await read_changelog(deployment, client, repo, since)
+    await Recorder(recording, _BACKFILL_RESERVE).read_back(since)
+    await record_changelog(recording, since)
     await deployment.db.write(_extend, repo, month, since, deployment.now())
 
 
@@ -154,7 +127,7 @@ def _save_snapshot(connection: Connection, repo_id: int, snapshot: Snapshot, now
     reading, repo = repositories.reading(connection, repo_id, lock=True), repositories.require(connection, repo_id)
     observe(connection, repo, snapshot.facts, now)
     config = None if holds_defaults(snapshot.facts) else snapshot.config
-    codeowners = people.erased_names(connection).unnamed(snapshot.codeowners)
+    codeowners = people.erased_names(connection).unnamed(snapshot.codeowners or "")
     repositories.change_reading(
         connection,
         repo_id,

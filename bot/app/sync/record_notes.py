@@ -1,22 +1,25 @@
 """Reading what maintainers wrote for users: each release's notes, and each change's own lines in them."""
 
 import asyncio
-from collections.abc import Mapping, Sequence
-from datetime import datetime, timedelta
+from collections.abc import Mapping
+from datetime import UTC, datetime, timedelta
 
 from sqlalchemy import Connection
 
+from bot.app import outdated_posts
+from bot.app.installation_config import load_installation_config
 from bot.app.sync.recording import Recording
-from bot.domain.change import Change, Release
-from bot.github.file_texts import read_blame, read_texts
-from bot.github.releases import list_paths, read_descriptions
+from bot.domain.change import Change
+from bot.domain.period import Month
+from bot.domain.repository_reader import NoText, text_of
+from bot.github.reader import read_blame
 from bot.github.repository_facts import read_published_advisories
-from bot.history.release_tags import package_of
-from bot.store import change_queries, releases, repositories
+from bot.history.release_notes import Additions, NotesFinder, changelog_additions
+from bot.store import change_queries, commits, releases, repositories
 from bot.store.changes import Touched, rows_of
-from bot.text.changelogs import added_entries
+from bot.store.repositories import Repo
 from bot.text.descriptions import advisories_in
-from bot.text.release_notes import is_fragment, lines_added, notes_files, notes_paths, pages_of_release, release_notes
+from bot.text.release_notes import is_fragment, lines_added, notes_files
 
 _ADVISORIES_AWAITED = timedelta(days=183)
 _ADVISORIES_EVERY = timedelta(hours=1)
@@ -30,7 +33,27 @@ async def record_release_notes(recording: Recording, stale_since: datetime | Non
     if not wanted:
         return
     async with recording.optional("release notes", "release notes are not read"):
-        await recording.record_evidence(releases.save_notes, repo.id, await _notes(recording, wanted), started)
+        head = (await recording.reading()).head or wanted[-1].sha
+        finder = NotesFinder(recording.reader, await recording.packages(), head, asyncio.to_thread)
+        await recording.record_evidence(releases.save_notes, repo.id, await finder.described(wanted), started)
+
+
+async def record_changelog(recording: Recording, since: datetime) -> None:
+    """For each finished month after `since`, compares the file at its start and at its end."""
+    db, repo = recording.deployment.db, recording.repo
+    if not (spans := await db.read(_unread_spans, repo, since, recording.deployment.now())):
+        return
+    packages = await recording.packages()
+    async with recording.optional("changelog", "the changelog is not read"):
+        for month, path, start, end in spans:
+            before, after = (await recording.reader.files([(start, path), (end, path)])).values()
+            await recording.note_outcome(
+                path, f"{path} is not UTF-8, so it is not read" if after is NoText.NOT_UTF8 else None
+            )
+            if after is not NoText.NOT_UTF8:
+                added = await asyncio.to_thread(changelog_additions, before, after, packages)
+                entries = added.news_at(month.end(recording.config.zone))
+                await db.write(_save_changelog, repo, month, f"{start}..{end}", entries, recording.deployment.now())
 
 
 async def record_changelog_lines(recording: Recording) -> None:
@@ -41,8 +64,8 @@ async def record_changelog_lines(recording: Recording) -> None:
         while changes:
             added: dict[str, dict[str, str]] = {key: {} for key in changes}
             await _add_fragments(recording, changes, added)
-            entries = await _add_changelog(recording, changes, added)
-            lines = await asyncio.to_thread(_lines, added, entries)
+            additions = await _add_changelog(recording, changes, added)
+            lines = await asyncio.to_thread(_lines, changes, added, additions)
             await recording.record_evidence(change_queries.set_lines, repo.id, lines)
             changes = await recording.deployment.db.read(change_queries.without_lines, repo)
 
@@ -76,29 +99,6 @@ def _awaiting(changes: Mapping[str, Change], published: set[str]) -> list[str]:
     return [key for key, text in texts.items() if not published.issuperset(advisories_in(text))]
 
 
-async def _notes(recording: Recording, wanted: Sequence[Release]) -> dict[str, tuple[str, ...]]:
-    client = recording.client
-    repo = recording.repo
-    head = (await recording.reading()).head or wanted[-1].sha
-    paths = notes_paths(await list_paths(client, repo.name, head))
-    notes: dict[str, tuple[str, ...]] = {each.tag: () for each in wanted}
-    # A maintenance release may be written up only on its own branch.
-    for commit in (head, None):
-        pages = [
-            (each.tag, commit or each.sha, path)
-            for each in wanted
-            if not notes[each.tag]
-            for path in pages_of_release(paths, each.tag, package_of(each.tag))
-        ]
-        texts = await read_texts(client, repo.node_id, [(sha, path) for _, sha, path in pages])
-        for tag, sha, path in pages:
-            notes[tag] = notes[tag] or await asyncio.to_thread(release_notes, tag, path, texts[sha, path])
-    tags = [tag for tag, found in notes.items() if not found]
-    for tag, text in zip(tags, await read_descriptions(client, repo.node_id, tags), strict=True):
-        notes[tag] = await asyncio.to_thread(release_notes, tag, "", text)
-    return notes
-
-
 async def _add_fragments(recording: Recording, changes: Mapping[str, Change], added: dict[str, dict[str, str]]) -> None:
     fragments = [
         (key, change.sha, path)
@@ -106,20 +106,20 @@ async def _add_fragments(recording: Recording, changes: Mapping[str, Change], ad
         for path in notes_files(file for file in change.files if not file.deleted)
         if is_fragment(path)
     ]
-    texts = await read_texts(recording.client, recording.repo.node_id, [(sha, path) for _, sha, path in fragments])
+    texts = await recording.reader.files((sha, path) for _, sha, path in fragments)
     for key, sha, path in fragments:
-        added[key][path] = texts[sha, path]
+        added[key][path] = text_of(texts[sha, path])
 
 
 async def _add_changelog(
     recording: Recording, changes: Mapping[str, Change], added: dict[str, dict[str, str]]
-) -> tuple[str, ...]:
+) -> Additions:
     """Returns the entries that these changes wrote. One blame tells of them all, where each patch costs a request."""
     repo = recording.repo
     path = (await recording.reading()).changelog_path
     writers = {key: each for key, each in changes.items() if not each.branch and path in notes_files(each.files)}
     if not path or not writers:
-        return ()
+        return Additions()
     landed = await recording.deployment.db.read(change_queries.commits_of, repo.id, writers)
     keys = {commit.sha: key for key, change in writers.items() for commit in change.branch_commits}
     keys |= {sha: key for key, change in writers.items() for sha in (change.sha, *landed.get(key, ()))}
@@ -128,8 +128,48 @@ async def _add_changelog(
         if key := keys.get(sha):
             added[key][path] = added[key].get(path, "") + text
     before = "".join(text for sha, text in runs if sha not in keys)
-    return await asyncio.to_thread(added_entries, before, "".join(text for _, text in runs))
+    return await asyncio.to_thread(
+        changelog_additions, before, "".join(text for _, text in runs), await recording.packages()
+    )
 
 
-def _lines(added: Mapping[str, Mapping[str, str]], entries: Sequence[str]) -> dict[str, tuple[str, ...]]:
-    return {key: lines_added(own, entries) for key, own in added.items()}
+def _lines(
+    changes: Mapping[str, Change], added: Mapping[str, Mapping[str, str]], additions: Additions
+) -> dict[str, tuple[str, ...]]:
+    return {
+        key: lines_added(own, additions.news_at(changes[key].landed_at)) if own else () for key, own in added.items()
+    }
+
+
+def _unread_spans(
+    connection: Connection, repo: Repo, since: datetime, now: datetime
+) -> list[tuple[Month, str, str, str]]:
+    path = repositories.reading(connection, repo.id).changelog_path
+    installed = load_installation_config(connection, repo.installation_id)
+    config = installed and installed.config(repo)
+    if not path or not config:
+        return []
+    first = Month.of(since + outdated_posts.WIDEST_OFFSET * 2, UTC)
+    last = Month.of(now, config.zone) - 1
+    read = {row.span for row in change_queries.changelog_rows(connection, [repo.id], str(first), str(last))}
+    spans = []
+    for month in first.through(last):
+        before, after = (
+            commits.last_before(connection, repo.id, at) for at in (month.start(config.zone), month.end(config.zone))
+        )
+        if before and after and before != after and f"{before}..{after}" not in read:
+            spans.append((month, path, before, after))
+    return spans
+
+
+def _save_changelog(
+    connection: Connection, repo: Repo, month: Month, span: str, entries: tuple[str, ...], now: datetime
+) -> None:
+    change_queries.save_changelog(connection, repo.id, str(month), span, entries)
+    outdated_posts.recheck_work(
+        connection,
+        repo,
+        outdated_posts.periods_over([month]),
+        change_queries.accounts_in(connection, repo.installation_id, [repo.id], *outdated_posts.around(month)),
+        now,
+    )

@@ -3,47 +3,88 @@
 import asyncio
 from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime, timedelta
+from functools import partial
+from math import inf
+
+from sqlalchemy import Connection
 
 from bot.app.sync.recording import Recording
-from bot.domain.change import Change, Release
-from bot.github.releases import read_ancestors
+from bot.domain.change import Release
+from bot.github.releases import deleted_tags, list_releases, read_ancestors
+from bot.github.repository_facts import Snapshot
 from bot.history.clean_values import moment
-from bot.history.commits import Ancestor, open_ends, reachable
-from bot.history.first_release import RETIRED_AFTER, FirstReleases
-from bot.store import change_queries, releases
+from bot.history.commits import Ancestor, open_ends, stored_originals
+from bot.history.ledger import Ledger, place
+from bot.store import change_queries, releases, repositories
+from bot.store.changes import Touched
 
 FURTHEST_BACK = timedelta(days=183)
 MOST_EARLIER_COMMITS = 1000
 """With `FURTHEST_BACK`, the bound on what is read from before a period because a release in it contains it."""
+_RELEASE_LIST = "releases"
+_MOST_COMPARED = 50
+"""Each commit whose files or patch the ledger reads costs a request."""
 _MOST_ROUNDS = 60
 _STARTS_IN_A_ROUND = 10
 
 Graph = dict[str, Ancestor]
 
 
+async def record_release_list(
+    recording: Recording, snapshot: Snapshot, started: datetime, recheck_since: datetime | None
+) -> None:
+    client, repo = recording.client, recording.repo
+    known = {each.tag: each for each in await recording.releases()}
+    listed_at = (await recording.reading()).releases_listed_at
+    had_failed = _RELEASE_LIST in recording.gaps
+    async with recording.optional(_RELEASE_LIST, "its releases are not listed"):
+        since = listed_at and min(listed_at, recheck_since or listed_at)
+        listing = await list_releases(client, repo, snapshot.first_pages, known, since)
+        deleted = known.keys() - {each.release.tag for each in listing.releases}
+        if edge := listing.reaches_back_to:
+            missed = sorted(tag for tag in deleted if known[tag].published_at > edge)
+            deleted = await deleted_tags(client, repo.node_id, missed)
+
+        def save(connection: Connection, touched: Touched) -> None:
+            releases.save(connection, repo, listing, deleted, touched)
+            repositories.change_reading(connection, repo.id, releases_listed_at=started)
+            if had_failed:
+                releases.place_anew(connection, repo.id)
+
+        await recording.record(save)
+
+
 async def place_changes(recording: Recording, since: datetime) -> None:
-    """`since` is how far back changes are recorded."""
+    """Asks the ledger about the changes that are new, or whose repository's releases are. All are after `since`."""
     db = recording.deployment.db
     repo = recording.repo
     if not (unplaced := await db.read(change_queries.without_release, repo)):
         return
     async with recording.optional("ledger", "it is not known which releases hold its changes"):
-        first = await _first_releases(recording, since)
+        ledger = await _ledger(recording, since)
         while unplaced:
-            found = await asyncio.to_thread(_placed, first, unplaced)
-            await recording.record_evidence(change_queries.set_releases, repo.id, found)
+            known, copies = set(ledger.files), len(ledger.equal_patches)
+            found = await place(ledger, list(unplaced.values()), recording.reader, asyncio.to_thread, _MOST_COMPARED)
+            files = {sha: own for sha, own in ledger.files.items() if sha not in known}
+            if files or ledger.equal_patches[copies:]:
+                await db.write(releases.save_comparisons, repo.id, files, ledger.equal_patches[copies:])
+            if _RELEASE_LIST in recording.gaps:  # a release that we have not heard of may hold the others
+                found = [each or None for each in found]
+            await recording.record_evidence(
+                change_queries.set_releases, repo.id, dict(zip(unplaced, found, strict=True))
+            )
             unplaced = await db.read(change_queries.without_release, repo)
 
 
 async def start_of_releases(recording: Recording, start: datetime, end: datetime) -> datetime:
     """How far back to read, to have what the releases of that time contain. No later than `start`."""
-    listed = await recording.deployment.db.read(releases.of_repository, recording.repo)
+    listed = await recording.releases()
     made = [each for each in listed[1:] if start <= each.published_at < end]  # nobody upgrades to a first release
     if not made:
         return start
 
     def horizon(graph: Graph) -> datetime:
-        new = FirstReleases(recording.repo.name, graph, listed, start - RETIRED_AFTER).commits_of(made)
+        new = Ledger(recording.repo.name, graph, None, listed, partial(stored_originals, graph)).new_commits(made)
         times = sorted((moment(graph[sha].time) for sha in new), reverse=True)
         earlier = [time for time in times if start - FURTHEST_BACK <= time < start][:MOST_EARLIER_COMMITS]
         return min(earlier, default=start)
@@ -78,20 +119,15 @@ async def fetch_graph(
     return graph
 
 
-async def _first_releases(recording: Recording, since: datetime) -> FirstReleases:
-    name = recording.repo.name
-    listed = await recording.deployment.db.read(releases.of_repository, recording.repo)
+async def _ledger(recording: Recording, since: datetime) -> Ledger:
+    db, repo = recording.deployment.db, recording.repo
+    listed = await recording.releases()
     graph = await fetch_graph(recording, listed, lambda _: since) if listed else {}
-    reading = await recording.reading()
-    tips = [reading.head or "", *(reading.other_branches or {}).get("tips", {}).values()]
-
-    def find() -> FirstReleases:
-        first = FirstReleases(name, graph, listed, since - RETIRED_AFTER)
-        first.add_copies({sha: graph[sha].originals for sha in graph.keys() - reachable(graph, tips)})
-        return first
-
-    return await asyncio.to_thread(find)
-
-
-def _placed(first: FirstReleases, changes: Mapping[str, Change]) -> dict[str, list[Release] | None]:
-    return {key: first.of(change) for key, change in changes.items()}
+    head, originals = (await recording.reading()).head, partial(stored_originals, graph)
+    ledger = await asyncio.to_thread(Ledger, repo.name, graph, head, listed, originals, knows_branch_commits=True)
+    if on_branches := await asyncio.to_thread(ledger.on_branches, since.timestamp(), inf):
+        tags = {repo.id: {each.tag for each in on_branches}}
+        noted = await db.read(releases.with_notes, {repo.id: repo}, (since, since), tags)
+        await asyncio.to_thread(ledger.hear_notes, noted[repo.id])
+        ledger.files = await db.read(releases.files_of_commits, repo.id)
+    return ledger

@@ -7,7 +7,7 @@ from bot.app.sync.read_repository import want_since
 from bot.app.sync.record_commits import CommitRecorder
 from bot.app.sync.record_notes import record_release_notes
 from bot.app.sync.record_releases import Graph, fetch_graph
-from bot.app.sync.recorder import Recorder, Window
+from bot.app.sync.recorder import Recorder
 from bot.app.sync.recording import Recording
 from bot.app.tag_ranges import FURTHEST_BACK, StoredRange, stored_range
 from bot.domain.tag_range import TagRange
@@ -40,12 +40,12 @@ async def record_rest(recording: Recording, found: StoredRange) -> None:
     """Once the default branch is read that far back: the commits of a maintenance branch, and the notes."""
     db = recording.deployment.db
     repo = recording.repo
-    last = found.ends.last
+    last = found.difference.ends.last
     graph = await db.read(releases.graph, repo.id)
     if last and last.sha not in await asyncio.to_thread(reachable, graph, [(await recording.reading()).head or ""]):
         if not await db.read(commits.is_recorded, repo.id, last.sha):
             await CommitRecorder(recording).read_apart(Branch(commits.OF_A_TAG + last.tag, last.sha), found.start)
-        await Recorder(recording).read_details(Window(repo.read_since or found.start))
+        await Recorder(recording).read_details(repo.read_since or found.start)
     await record_release_notes(recording)
 
 

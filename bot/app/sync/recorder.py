@@ -2,18 +2,17 @@
 
 import logging
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import datetime, timedelta
 
 from sqlalchemy import Connection
 
 from bot.app.sync.record_commits import CommitRecorder
-from bot.app.sync.record_notes import record_changelog_lines
+from bot.app.sync.record_notes import record_changelog_lines, record_release_notes
 from bot.app.sync.record_releases import place_changes
 from bot.app.sync.recording import Recording
 from bot.domain.change import FileChange
 from bot.domain.github_records import ListedPull
-from bot.github.changed_files import files_of_commit
 from bot.github.commits import UNREAD
 from bot.github.errors import Refused, Unavailable
 from bot.github.pulls import BATCH, PullsRead, read_index, read_pulls
@@ -27,16 +26,6 @@ _log = logging.getLogger(__name__)
 # GitHub's replicas can list a pull request a little after its update time.
 _INDEX_OVERLAP = timedelta(minutes=10)
 _EVER = datetime.fromisoformat("1970-01-01T00:00Z")
-
-
-@dataclass(frozen=True)
-class Window:
-    """The part of history to read in detail. History is listed from the present backwards all the same."""
-
-    since: datetime
-    end: datetime = UNREAD
-    reverts_end: datetime = UNREAD
-    """Between `end` and this, only what may be a revert is kept."""
 
 
 class Recorder:
@@ -53,23 +42,18 @@ class Recorder:
         if head:
             await self._commits.catch_up(head, floor, recheck_since)
 
-    async def read_back(self, window: Window) -> None:
-        """Afterwards, everything listed that landed in the window is recorded in full, or noted as a gap."""
-        since = window.since
+    async def read_back(self, since: datetime, recheck_since: datetime | None = None) -> None:
+        """Afterwards, everything listed that landed since then is recorded in full, or noted as a gap."""
         await self._index_older(since)
         await self._commits.read_back(since)
-        await self.read_details(window)
+        await self.read_details(since, recheck_since)
 
-    async def read_details(self, window: Window) -> None:
+    async def read_details(self, since: datetime, recheck_since: datetime | None = None) -> None:
         """Of what is listed already."""
-        since = window.since
-        if window.end < UNREAD:
-            await self.deployment.db.write(changes.drop_pending_after, self.repo.id, window.reverts_end)
         await self._read_pending_pulls(since)
-        if window.end < UNREAD:
-            await self.deployment.db.write(changes.drop_after, self.repo.id, window.end, window.reverts_end)
         await self._read_missing_files(since)
         await record_changelog_lines(self._recording)
+        await record_release_notes(self._recording, recheck_since)
         await place_changes(self._recording, since)
 
     async def _index_newest(self, recheck_since: datetime | None) -> None:
@@ -125,7 +109,7 @@ class Recorder:
             self.client.leave_reserve(self.reserve)
             sha = shas[-1]
             try:
-                files = summed([await files_of_commit(self.client, self.repo.name, each) for each in shas])
+                files = summed((await self._recording.reader.changed_files(shas)).values())
             except (Unavailable, Refused) as error:
                 await require_reachable(self.client, self.repo.name)
                 errors = {sha: f"commit {sha[:7]} counts without its files: {error}"}

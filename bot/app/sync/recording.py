@@ -1,5 +1,6 @@
 """What the steps of one reading of a repository share."""
 
+import asyncio
 import logging
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
@@ -13,12 +14,15 @@ from bot.app import outdated_posts
 from bot.app.installation_config import load_installation_config
 from bot.app.runtime import Deployment
 from bot.config.digest_yml import Config
+from bot.domain.change import Release
 from bot.github.accounts import ProperAuthors, find_account
 from bot.github.client import Client
 from bot.github.errors import Refused, Unavailable
+from bot.github.reader import GitHubReader
 from bot.github.repository_facts import read_mailmap, require_reachable
 from bot.history.aliases import Aliases, Mailmap, from_git_identity
-from bot.store import gaps, people, posts, repositories
+from bot.history.packages import Packages
+from bot.store import gaps, people, posts, releases, repositories
 from bot.store.changes import Touched
 from bot.store.repositories import Reading, Repo
 
@@ -41,6 +45,16 @@ class Recording:
     async def begin(cls, deployment: Deployment, client: Client, repo: Repo) -> "Recording":
         config = await deployment.db.read(config_of, repo)
         return cls(deployment, client, repo, config or Config(), await deployment.db.read(gaps.noted, repo.id))
+
+    @property
+    def reader(self) -> GitHubReader:
+        return GitHubReader(self.client, self.repo)
+
+    async def releases(self) -> list[Release]:
+        return await self.deployment.db.read(releases.of_repository, self.repo)
+
+    async def packages(self) -> Packages:
+        return await asyncio.to_thread(Packages, self.repo.name, await self.releases())
 
     async def reading(self) -> Reading:
         return await self.deployment.db.read(repositories.reading, self.repo.id)

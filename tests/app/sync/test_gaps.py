@@ -57,7 +57,7 @@ async def test_a_forbidden_pull_request_stays_pending_and_is_named(bot, monkeypa
         (["Snapshot", "Tags"], "its releases are not listed"),
         (["AuthorOf"], "tied to no account"),
         (["Mailmap"], "without `.mailmap`"),
-        (["FileVersions"], "the changelog is not read"),
+        (["Texts"], "the changelog is not read"),
         (["Blame"], "changelog lines are not tied"),
         (["Ancestors"], "which releases hold"),
         (["GET */git/trees/*"], "release notes are not read"),

@@ -113,16 +113,16 @@ async def test_last_month_is_posted_first_and_gains_its_trend_and_newcomers(bot,
     assert [login for login in ("alice", "newcomer", "veteran", "unlinked") if login in welcome] == ["newcomer"]
 
 
-async def test_the_changelog_takes_two_versions_and_releases_are_named(bot, github):
+async def test_a_months_changelog_is_read_once_and_releases_are_named(bot, github):
     api, new = github.repository("acme/api"), github.repository("acme/new")
     old = "# Changelog\n\n## 1.0\n\n- The first release had no paging at all.\n"
     entry = "The search endpoint now returns its results in pages"
-    text = old.replace("## 1.0", f"## 1.1\n\n### Breaking changes\n\n- {entry}.\n\n## 1.0")
+    text = old.replace("## 1.0", f"## Unreleased\n\n### Breaking changes\n\n- {entry}.\n\n## 1.0")
     api.write("CHANGELOG.md", old, at="2025-05-01")
+    api.release("v1.0", at="2025-05-02")
     new.push("Start", at="2025-05-01")
     for repo in api, new:
         repo.merge("Add paging", at="2025-09-10", files=["search.py"], write={"CHANGELOG.md": text})
-    api.release("v1.0", at="2025-05-02")
     api.release("v1.1", at="2025-09-11")
     api.release("v1.2", at="2025-09-12", draft=True)
     await bot.install()
@@ -134,9 +134,10 @@ async def test_the_changelog_takes_two_versions_and_releases_are_named(bot, gith
     post = api.post("September")
     assert [tag for tag in ("v1.0", "v1.1", "v1.2") if tag in post.body] == ["v1.1"]
 
+    await bot.wait(minutes=1)
+    github.requests.clear()
     api.release("v1.1.1", at="2025-09-30")
     await bot.settle()
     assert "v1.1.1" in post.body
-    assert (
-        len(github.requests.matching(lambda call: call.name == "FileVersions" and api.node_id in str(call.body))) == 1
-    )
+    [start] = api.head.parents
+    assert not github.requests.matching(lambda call: f"{start.sha}:CHANGELOG.md" in str(call.body))

@@ -1,0 +1,369 @@
+"""Which releases hold a change. There are three witnesses: ancestry, a copy on a release branch, and a release's notes.
+
+Where a release branch has commits that no witness explains, and one of them could be the change, the answer is unknown.
+"""
+
+import re
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from datetime import datetime
+from functools import cache, lru_cache
+from math import inf
+from typing import NamedTuple
+
+from bot.domain.change import Change, FileChange, Release
+from bot.domain.repository_reader import Diff, RepositoryReader
+from bot.history.cherry_picks import UNDOES, is_commit, is_title, names_of, picked_from, with_doubtful
+from bot.history.commits import Parents
+from bot.history.packages import Name, Packages, release_order
+from bot.history.release_notes import Compute
+from bot.history.release_tags import read_tag, version_of
+from bot.text.changelogs import find_changelog
+from bot.text.release_notes import is_fragment
+
+_DAY = 86_400
+_MADE_EARLIER = 7 * _DAY
+"""A fix is sometimes released from a branch first, and lands on the default branch days later."""
+COPIED_WITHIN = 90 * _DAY
+"""Only a commit's id or number ties it to an original that is older still."""
+CITED_WITHIN = 183 * _DAY
+NUMBERED_WITHIN = 365 * _DAY
+SHORT_SHA = 7
+_CITATION = re.compile(
+    r"github\.com/(?P<repository>[\w.-]+/[\w.-]+)/(?:pull|issues|commit)/(?P<linked>\w{1,40})"
+    r"|(?<![\w/-])(?:#|GH-|[:{](?:pr|pull)[:}]`)(?P<number>\d{1,9})\b(?!\]\()"
+    r"|(?<![\w/])(?=[a-f]*\d)(?=\d*[a-f])(?P<sha>[0-9a-f]{7,40})\b"
+)
+
+Originals = Callable[[Sequence[str]], Mapping[str, Sequence[str]]]
+"""Gives these commits' `names_of_original`."""
+
+
+class _SideCommit(NamedTuple):
+    """One that a release has, and that was not made on the default branch."""
+
+    time: int
+    sha: str
+    release: Release
+
+
+class Ledger:
+    """`graph` holds the commits of the default branch, whose tip is `head`, and those of the releases.
+
+    With `knows_branch_commits`, each change lists the commits of its pull request, as on GitHub and not in a clone.
+    """
+
+    def __init__(
+        self,
+        repository: str,
+        graph: Parents,
+        head: str | None,
+        releases: Iterable[Release],
+        originals: Originals,
+        *,
+        knows_branch_commits: bool = False,
+    ) -> None:
+        self.packages = Packages(repository, releases)
+        self.files: dict[str, Sequence[FileChange]] = {}
+        """Of the unexplained commits, as far as they have been read."""
+        self.equal_patches: list[tuple[str, str]] = []
+        """Each unexplained commit that was found to be a copy, with its original."""
+        self._repository, self._graph, self._originals = repository, graph, originals
+        self._knows_branch_commits = knows_branch_commits
+        self._mainline = set(_first_parents(graph, head))
+        self._claims = cache(lambda name: _claim_commits(graph, self.packages.series[name]))
+        self._untraced = sorted((each for own in self.packages.series.values() for each in own), key=release_order)
+        self._on_mainline: defaultdict[str, set[str]] = defaultdict(set)
+        self._side: dict[str, list[_SideCommit]] = {}
+        self._copies: defaultdict[str, list[_SideCommit]] = defaultdict(list)
+        self._unexplained: list[_SideCommit] = []
+        self._citing: defaultdict[str, set[Release]] = defaultdict(set)
+        self._unreadable_until: dict[Name, float] = {}
+
+    def of(self, change: Change) -> list[Release] | None:
+        """The first release of each line that holds it, oldest first. Empty if none does, and None if unknown."""
+        self._trace(change.landed_at.timestamp(), self._horizon(change))
+        answers = [self._in_series(name, change) for name in self.packages.of(change)]
+        found = sorted((release for answer in answers for release in answer or ()), key=release_order)
+        if not found:
+            return None if not answers or None in answers else []
+        return [each for each in found if not each.prerelease] or found
+
+    def new_commits(self, releases: Iterable[Release]) -> set[str]:
+        """Those that ancestry gives to these releases."""
+        tags = {each.tag for each in releases if read_tag(each.tag)}
+        names = {self.packages.name_of(tag) for tag in tags}
+        return {sha for name in names for sha, release in self._claims(name).items() if release.tag in tags}
+
+    def backported(self, releases: Sequence[Release]) -> tuple[set[str], float]:
+        """The ids and numbers of what these hold by a copy or by their notes, and how old another original can be."""
+        times = list(map(_published, releases))
+        self._trace(min(times, default=inf), max(times, default=inf))
+        names = {name for name, citing in self._citing.items() if any(each in releases for each in citing)}
+        for name, copies in self._copies.items():
+            if any(copy.release in releases for copy in copies):
+                names.update(self._on_mainline.get(name, ()), [name])
+        unexplained = [each.time for each in self._unexplained if each.release in releases]
+        return names, min(unexplained, default=inf) - COPIED_WITHIN
+
+    def on_branches(self, start: float, end: float) -> list[Release]:
+        """Those whose notes may tell of a change of that time which ancestry does not show them to hold."""
+        self._trace(start, end + CITED_WITHIN)
+        made = (own[0].release for own in self._side.values())
+        return [each for each in made if start <= _published(each) < end + CITED_WITHIN]
+
+    def hear_notes(self, releases: Iterable[Release]) -> None:
+        for release in releases:
+            for name in cited_in(release.notes, self._repository):
+                self._citing[name].add(release)
+
+    def lacking_files(self, changes: Sequence[Change]) -> list[str]:
+        """The unexplained commits that could be copies of these changes, and whose files are not read."""
+        since = min((change.landed_at.timestamp() for change in changes), default=inf)
+        horizon = max(map(self._horizon, changes), default=0)
+        self._trace(since, horizon)
+        until = horizon - NUMBERED_WITHIN + COPIED_WITHIN
+        return [each.sha for each in self._unexplained_in(since, until) if each.sha not in self.files]
+
+    def lookalikes(self, changes: Iterable[Change]) -> Iterator[tuple[_SideCommit, Change]]:
+        """Unexplained commits that change as many lines of the same files as one of these."""
+        by_files = defaultdict(list)
+        for commit in self._unexplained:
+            if work := _work(self.files.get(commit.sha, ())):
+                by_files[work].append(commit)
+        for change in changes if by_files else ():
+            landed = change.landed_at.timestamp()
+            for commit in by_files.get(_work(change.files), ()):
+                is_known = commit.sha == change.sha or any(commit in self._copies[each] for each in names_of(change))
+                if -_MADE_EARLIER <= commit.time - landed <= COPIED_WITHIN and not is_known:
+                    yield commit, change
+
+    def compare_patches(self, pairs: Iterable[tuple[_SideCommit, Change]], diffs: Mapping[str, Diff]) -> None:
+        for commit, change in pairs:
+            lines = _changed_lines(diffs[commit.sha])
+            if any(lines.values()) and lines == _changed_lines(diffs[change.sha]):
+                self._copies[change.sha].append(commit)
+                self.equal_patches.append((commit.sha, change.sha))
+
+    def _in_series(self, name: Name, change: Change) -> list[Release] | None:
+        claims = self._claims(name)
+        first = claims.get(change.sha)
+        others = [claims[sha] for sha in picked_from(change.body) if sha in claims]
+        others += [each for each in self._witnessed(change) if self.packages.name_of(each.tag) == name]
+        if first and not first.prerelease:  # what follows it holds the change anyway
+            others = [each for each in others if version_of(each).order < version_of(first).order]
+        by_line: dict[tuple[int, ...], Release] = {}
+        for release in sorted(filter(None, [first, *others]), key=_precedence):
+            by_line.setdefault(version_of(release).line, release)
+        if any(each is not first for each in by_line.values()):
+            return list(by_line.values())
+        is_doubtful = self._may_be_backported(change, first) if first else self._may_be_released(change, name)
+        return None if is_doubtful else list(by_line.values())
+
+    def _witnessed(self, change: Change) -> Iterator[Release]:
+        landed = change.landed_at.timestamp()
+        for name in names_of(change) if self._copies else ():
+            latest = inf if is_commit(name) else COPIED_WITHIN if is_title(name) else NUMBERED_WITHIN
+            for copy in self._copies.get(name, ()):
+                is_timely = -_MADE_EARLIER <= copy.time - landed <= latest
+                if is_timely and copy.sha != change.sha and _published(copy.release) <= self._horizon(change):
+                    yield copy.release
+        for release in (*self._citing.get(f"#{change.number}", ()), *self._citing.get(change.sha[:SHORT_SHA], ())):
+            has_later_commits = any(each.time >= landed for each in self._side.get(release.tag, ()))
+            if has_later_commits and 0 <= _published(release) - landed <= CITED_WITHIN:
+                yield release
+
+    def _may_be_backported(self, change: Change, first: Release) -> bool:
+        """Whether an earlier release has an unexplained commit of about its size, in just its files."""
+        landed = change.landed_at.timestamp()
+        work = _work(change.files) if self._unexplained else frozenset()
+        for commit in self._unexplained_in(landed, landed + COPIED_WITHIN) if work else ():
+            release = commit.release
+            is_earlier = release.published_at < first.published_at and not release.prerelease
+            if is_earlier and self.packages.name_of(release.tag) == self.packages.name_of(first.tag):
+                theirs = _work(self.files.get(commit.sha, ()))
+                if _paths(theirs) == _paths(work) and _size(work) <= 2 * _size(theirs) <= 4 * _size(work):
+                    return True
+        return False
+
+    def _may_be_released(self, change: Change, name: Name) -> bool:
+        landed, paths = change.landed_at.timestamp(), _paths(_work(change.files))
+        if change.sha not in self._graph or landed < self._unreadable_until.get(name, 0):
+            return True
+        for commit in self._unexplained_in(landed, inf):
+            if self.packages.name_of(commit.release.tag) == name:
+                if commit.sha not in self.files or not change.files:
+                    return True
+                theirs = _paths(_work(self.files[commit.sha]))
+                if (shared := theirs & paths) and (2 * len(shared) >= len(paths) or shared == theirs):
+                    return True
+        return False
+
+    def _horizon(self, change: Change) -> float:
+        """Until when releases are searched for a copy of it. One that ancestry gives to none could be in any."""
+        is_held = all(change.sha in self._claims(name) for name in self.packages.of(change))
+        return change.landed_at.timestamp() + NUMBERED_WITHIN if is_held else inf
+
+    def _unexplained_in(self, landed: float, until: float) -> list[_SideCommit]:
+        start, end = (bisect_left(self._unexplained, at, key=_time) for at in (landed - _MADE_EARLIER, until + 1))
+        return self._unexplained[start:end]
+
+    def _trace(self, since: float, until: float) -> None:
+        """Finds the originals of the side commits of that time's releases, where it has not yet."""
+        first, last = (bisect_left(self._untraced, at, key=_published) for at in (since - _MADE_EARLIER, until + 1))
+        releases = self._untraced[first:last]
+        del self._untraced[first:last]
+        side: list[_SideCommit] = []
+        for release in releases:
+            if release.sha not in self._mainline:
+                self._note_unreadable(release)
+                if own := self._side_commits(release):
+                    self._side[release.tag] = own
+                    side += own
+        if not side:
+            return
+        start, end = min(map(_time, side)) - COPIED_WITHIN, max(map(_time, side)) + _MADE_EARLIER
+        nearby = [sha for sha in self._mainline if start <= self._graph[sha].time <= end]
+        originals = self._originals([*nearby, *(each.sha for each in side)])
+        for sha in nearby:
+            for name in with_doubtful(originals[sha]):
+                self._on_mainline[name].add(sha)
+        undone = {(name, each.release) for each in side for name in originals[each.sha] if name.startswith(UNDOES)}
+        for commit in side:
+            if (UNDOES + commit.sha, commit.release) not in undone:
+                self._explain(commit, with_doubtful(originals[commit.sha]))
+        self._unexplained.sort(key=_time)
+
+    def _explain(self, commit: _SideCommit, names: set[str]) -> None:
+        def bearers(name: str) -> int:
+            ages = (commit.time - self._graph[sha].time for sha in self._on_mainline.get(name, ()))
+            return sum(-_MADE_EARLIER <= age <= COPIED_WITHIN for age in ages)
+
+        exact = [name for name in names if not is_title(name)]
+        is_explained = any(
+            self._knows_branch_commits or name in self._graph
+            if is_commit(name)
+            else name.startswith(UNDOES) or bearers(name)
+            for name in exact
+        )
+        # A title that several changes share proves nothing.
+        titles = [] if is_explained else [name for name in names if is_title(name) and bearers(name) <= 1]
+        for name in (*exact, *titles):
+            self._copies[name].append(commit)
+        if not (is_explained or any(map(bearers, titles)) or len(self._graph[commit.sha].parents) > 1):
+            self._unexplained.append(commit)
+
+    def _side_commits(self, release: Release) -> list[_SideCommit]:
+        claims = self._claims(self.packages.name_of(release.tag))
+        found: dict[str, _SideCommit] = {}
+        unread = [release.sha]
+        while unread:
+            if (sha := unread.pop()) not in found and sha not in self._mainline and claims.get(sha) is release:
+                found[sha] = _SideCommit(self._graph[sha].time, sha, release)
+                unread += self._graph[sha].parents
+        return list(found.values())
+
+    def _note_unreadable(self, release: Release) -> None:
+        """Where its line cannot be followed back to the default branch, it may hold anything from before that point."""
+        until = _published(release)
+        for sha in _first_parents(self._graph, release.sha):
+            if sha in self._mainline:
+                return
+            commit = self._graph[sha]
+            until = commit.time if commit.parents else _published(release)
+        name = self.packages.name_of(release.tag)
+        self._unreadable_until[name] = max(self._unreadable_until.get(name, 0), until)
+
+
+async def place(
+    ledger: Ledger, changes: Sequence[Change], reader: RepositoryReader, compute: Compute, most: int | None = None
+) -> list[list[Release] | None]:
+    """`Ledger.of` each change, after looking for equal patches in at `most` so many commits."""
+    ledger.files |= await reader.changed_files((await compute(ledger.lacking_files, changes))[:most])
+    pairs = (await compute(lambda: list(ledger.lookalikes(changes))))[:most]
+    diffs = await reader.commit_diffs(sorted({each.sha for pair in pairs for each in pair}))
+    await compute(ledger.compare_patches, pairs, diffs)
+    return await compute(lambda: list(map(ledger.of, changes)))
+
+
+def cited_in(notes: Iterable[str], repository: str) -> set[str]:
+    """The repository's own pull requests as `#12`, and its commits by the start of their ids."""
+    names = set()
+    for line in notes:
+        for found in () if re.search(r"(?i)\brevert", line) else _CITATION.finditer(line):
+            cited = found["linked"] or found["number"] or found["sha"]
+            if (found["repository"] or repository).lower() == repository.lower():
+                names.add(f"#{cited}" if cited.isdigit() else cited[:SHORT_SHA])
+    return names
+
+
+def _claim_commits(graph: Parents, releases: Sequence[Release]) -> dict[str, Release]:
+    """Each commit with the oldest release that reaches it. A prerelease keeps only what no full release has."""
+    made = _made_at(releases)
+    claims: dict[str, Release] = {}
+    for release in sorted(releases, key=lambda each: (each.prerelease, made[each.tag], version_of(each).order)):
+        unread = [release.sha]
+        while unread:
+            sha = unread.pop()
+            if sha not in claims and sha in graph:
+                claims[sha] = release
+                unread += graph[sha].parents
+    return claims
+
+
+def _made_at(releases: Sequence[Release]) -> dict[str, datetime]:
+    """By tag. One that was tagged or published long afterwards still came before those that are built on it."""
+    made: dict[str, datetime] = {}
+    earliest_of_line: dict[tuple[int, ...], datetime] = {}
+    for release in sorted(releases, key=lambda each: version_of(each).order, reverse=True):
+        tag, at = version_of(release), release.published_at
+        later = [earliest_of_line.get(tag.line, at)] if tag.is_patch else earliest_of_line.values()
+        made[release.tag] = min([at, *later])
+        if not release.prerelease:
+            earliest_of_line[tag.line] = made[release.tag]
+    return made
+
+
+def _first_parents(graph: Parents, tip: str | None) -> Iterator[str]:
+    while tip and tip in graph:
+        yield tip
+        tip = next(iter(graph[tip].parents), None)
+
+
+def _precedence(release: Release) -> tuple[object, ...]:
+    return release.prerelease, version_of(release).order
+
+
+def _published(release: Release) -> float:
+    return release.published_at.timestamp()
+
+
+def _time(commit: _SideCommit) -> int:
+    return commit.time
+
+
+@lru_cache(1 << 14)
+def _is_notes(path: str) -> bool:
+    """A copy often leaves these out, or writes them elsewhere."""
+    return is_fragment(path) or bool(find_changelog([path]))
+
+
+def _work(files: Iterable[FileChange]) -> frozenset[FileChange]:
+    return frozenset(file for file in files if not _is_notes(file.path))
+
+
+def _paths(files: Iterable[FileChange]) -> set[str]:
+    return {file.path for file in files}
+
+
+def _size(files: Iterable[FileChange]) -> int:
+    return sum(file.added + file.deleted for file in files)
+
+
+def _changed_lines(diff: Diff) -> dict[str, list[str]]:
+    return {
+        path: [line.rstrip() for line in hunks.split("\n") if line.startswith(("+", "-"))]
+        for path, hunks in diff.items()
+        if not _is_notes(path)
+    }

@@ -1,0 +1,282 @@
+"""Finds what a project wrote about its releases, through a RepositoryReader."""
+
+import re
+from collections import Counter
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from functools import lru_cache
+from typing import Any, Literal, Protocol, TypeVar
+
+from bot.domain.change import Guide, Release
+from bot.domain.repository_reader import NoText, Place, RepositoryReader, text_of
+from bot.history.packages import Packages
+from bot.history.release_range import release_before
+from bot.history.release_tags import ReleaseTag, read_tag, version_of
+from bot.text.changelogs import MAX_ENTRIES, added_entries, entries_of_version, find_changelog, joined_entry
+from bot.text.release_notes import fragment_lines, is_fragment, notes_paths
+from bot.text.titles import spelling
+
+_T = TypeVar("_T")
+_PAGE_SUFFIXES = (".md", ".mdx", ".rst", ".txt", ".adoc")
+_UPGRADE_GUIDE = re.compile(r"(?<![a-z])(?:upgrad(?:e|ing)|migrat(?:e|ion|ing))(?![a-z])", re.I)
+_NOT_THE_PROJECTS = re.compile(r"(?:^|/)(?:vendor|vendored|third[-_]?party|node_modules|testdata|fixtures)/")
+_FOLDERS_OF_PAGES: dict[str, Literal["upgrading", "features"]] = {
+    "migrationguides": "upgrading",
+    "releasenotes": "features",
+}
+_FEWEST_PAGES = 3
+_MOST_CANDIDATES = 5
+_NEWEST_SECTIONS = 8
+
+
+class Compute(Protocol):
+    """Runs a function that may take long: the server does it off its event loop."""
+
+    def __call__(self, function: Callable[..., _T], /, *arguments: Any) -> Awaitable[_T]: ...
+
+
+async def at_once(function: Callable[..., _T], /, *arguments: Any) -> _T:
+    return function(*arguments)
+
+
+@dataclass(frozen=True)
+class Described:
+    release: Release
+    """With its notes and guides."""
+    is_side_tag: bool
+    """Whether it only looks like a release: it is not of the main series, and has neither a folder nor notes."""
+
+
+class NotesFinder:
+    """`head` is the default branch's tip."""
+
+    def __init__(self, reader: RepositoryReader, packages: Packages, head: str, compute: Compute) -> None:
+        self._reader, self._packages, self._head, self._compute = reader, packages, head, compute
+        self._paths: dict[str, list[str]] = {}
+        self._with_folder: set[tuple[str, ...]] = set()
+        self._described: dict[str, Described] = {}
+
+    async def described(self, releases: Sequence[Release]) -> list[Described]:
+        if new := [each for each in dict.fromkeys(releases) if each.tag not in self._described]:
+            notes: dict[Release, tuple[str, ...]] = dict.fromkeys(new, ())
+            for source in (self._written_at_head, self._written_at_tag, self._in_fragments):
+                notes |= await source([each for each in new if not notes[each] and read_tag(each.tag)])
+            notes |= await self._in_own_text([each for each in new if not notes[each]])
+            for release in new:
+                found = replace(release, notes=notes[release], guides=await self._guides(release))
+                self._described[release.tag] = Described(found, not found.notes and self._is_apart(release))
+        return [self._described[each.tag] for each in releases]
+
+    async def _written_at_head(self, releases: Sequence[Release]) -> dict[Release, tuple[str, ...]]:
+        """A section is often written, or corrected, after its tag."""
+        paths = await self._paths_at(self._head)
+        return await self._in_pages({each: (self._head, self._pages(paths, each)) for each in releases})
+
+    async def _written_at_tag(self, releases: Sequence[Release]) -> dict[Release, tuple[str, ...]]:
+        """A maintenance release may be written up only on its own branch, and a changelog may forget old releases."""
+        paths = await self._paths_at(self._head)
+        has_a_page_for_each = any(path.endswith(_PAGE_SUFFIXES) and "." in _last_number(path) for path in paths)
+        pages = {}
+        for release in (each for each in releases if each.sha != self._head):
+            its = (
+                await self._paths_at(release.sha) if has_a_page_for_each and self._packages.is_main(release) else paths
+            )
+            pages[release] = release.sha, self._pages(its, release)
+        return await self._in_pages(pages)
+
+    async def _in_pages(self, pages: Mapping[Release, tuple[str, Sequence[str]]]) -> dict[Release, tuple[str, ...]]:
+        texts = await self._reader.files((commit, path) for commit, paths in pages.values() for path in paths)
+
+        def first_with_entries(release: Release, commit: str, paths: Sequence[str]) -> tuple[str, ...]:
+            found = (_entries(release, path, text_of(texts[commit, path])) for path in paths)
+            return next(filter(None, found), ())
+
+        return await self._compute(lambda: {each: first_with_entries(each, *own) for each, own in pages.items()})
+
+    async def _in_fragments(self, releases: Sequence[Release]) -> dict[Release, tuple[str, ...]]:
+        """Those in a folder named for it, else those that it has or deleted and that the release before lacks."""
+        paths = await self._paths_at(self._head)
+        folders = [each for each in dict.fromkeys(map(_folder, paths)) if is_fragment(f"{each}/1.md")]
+        places: dict[Release, list[Place]] = {}
+        compared = {}
+        for release in releases:
+            own = [folder for folder in folders if self._is_own(folder, release)]
+            named = {folder for folder in own if _is_named_for(folder, version_of(release).text)}
+            if named:
+                places[release] = [(self._head, path) for path in paths if _folder(path) in named]
+            elif before := release_before(release, self._packages):
+                shared = [folder for folder in own if not _last_number(folder)][:_MOST_CANDIDATES]
+                compared[release] = shared, (before.sha, f"{release.sha}^", release.sha)
+        listed = await self._reader.folders(
+            (commit, folder) for shared, commits in compared.values() for folder in shared for commit in commits
+        )
+        for release, (shared, (old, *commits)) in compared.items():
+            known = {name for folder in shared for name in listed[old, folder] or ()}
+            held = ((commit, folder) for commit in commits for folder in shared)
+            new = {name: (at[0], f"{at[1]}/{name}") for at in held for name in listed[at] or () if name not in known}
+            places[release] = list(new.values())
+        places = {each: [at for at in own if is_fragment(at[1])][:MAX_ENTRIES] for each, own in places.items()}
+        texts = await self._reader.files(place for own in places.values() for place in own)
+
+        def lines(own: Sequence[Place]) -> tuple[str, ...]:
+            return tuple(line for place in own for line in fragment_lines(place[1], text_of(texts[place])))
+
+        return await self._compute(lambda: {release: lines(own) for release, own in places.items()})
+
+    async def _in_own_text(self, releases: Sequence[Release]) -> dict[Release, tuple[str, ...]]:
+        texts = zip(releases, await self._reader.release_texts([each.tag for each in releases]), strict=True)
+        return await self._compute(lambda: {release: _entries(release, "", text) for release, text in texts})
+
+    async def _guides(self, release: Release) -> tuple[Guide, ...]:
+        tag = read_tag(release.tag)
+        if not tag or tag.is_patch or release.prerelease or not self._packages.is_main(release):
+            return ()
+        at_head = await self._paths_at(self._head)
+        if not (_upgrade_pages(at_head) or self._numbered_pages(at_head, release) or _folders_of_pages(at_head)):
+            return ()
+        paths = await self._paths_at(release.sha)
+        folders = _folders_of_pages(paths)
+        if folders and (before := release_before(release, self._packages)):
+            old = set(await self._paths_at(before.sha))
+            folders = _folders_of_pages([path for path in paths if path not in old])
+        pages = [path for path in _upgrade_pages(paths) if _folder(path) not in {each.path for each in folders}]
+        names = {tag.text, ".".join(map(str, tag.line)), *([] if tag.line[1] else [str(tag.line[0])])}
+        upgrading = [path for path in pages if _last_number(path) in names]
+        if not upgrading:
+            general = sorted((path for path in pages if not _last_number(path)), key=len)[:_MOST_CANDIDATES]
+            texts = await self._reader.files((release.sha, path) for path in general)
+            upgrading = [path for (_, path), text in texts.items() if _has_heading(text_of(text), tag)]
+        return (
+            *(Guide(path, "upgrading") for path in sorted(upgrading, key=len)[:1]),
+            *(Guide(path, "features") for path in self._numbered_pages(paths, release)[:1]),
+            *folders,
+        )
+
+    async def _paths_at(self, commit: str) -> list[str]:
+        """Those that may hold the notes of any release."""
+        if commit not in self._paths:
+            self._paths[commit] = await self._compute(self._sift, await self._reader.paths(commit))
+        return self._paths[commit]
+
+    def _sift(self, paths: Sequence[str]) -> list[str]:
+        if len(self._packages.series) > 1:
+            folders = set(map(_folder, paths))
+            self._with_folder.update(name for folder in folders for name in self._packages.holding(folder))
+        return [path for path in notes_paths(paths) if not _NOT_THE_PROJECTS.search(path)]
+
+    def _pages(self, paths: Sequence[str], release: Release) -> list[str]:
+        """Those that may hold its notes, likeliest first."""
+        name = self._packages.name_of(release.tag)
+        changelogs = list(filter(is_changelog, paths))
+        own = [path for path in changelogs if name in self._packages.holding(_folder(path))]
+        shared = [path for path in changelogs if "/" not in path or path.startswith(("doc/", "docs/"))]
+        is_shared = self._packages.main_at(release.published_at) in (name, None)
+        found = [find_changelog(own), find_changelog(shared) if is_shared else None]
+        return [*filter(None, found), *self._numbered_pages(paths, release)[:2]]
+
+    def _numbered_pages(self, paths: Sequence[str], release: Release) -> list[str]:
+        tag = version_of(release)
+        numbered = (path for path in paths if path.endswith(_PAGE_SUFFIXES) and _last_number(path))
+        pages = [path for path in numbered if not _UPGRADE_GUIDE.search(path)]
+        named = (
+            path for name in (tag.text, ".".join(map(str, tag.line))) for path in pages if _is_named_for(path, name)
+        )
+        return [path for path in dict.fromkeys(named) if self._is_own(_folder(path), release)]
+
+    def _is_own(self, folder: str, release: Release) -> bool:
+        holding = self._packages.holding(folder)
+        return self._packages.name_of(release.tag) in holding if holding else self._packages.is_main(release)
+
+    def _is_apart(self, release: Release) -> bool:
+        """An `@` or a `/` is how npm and Go name a package, wherever it lives."""
+        name = self._packages.name_of(release.tag)
+        is_beside_main = self._packages.main_at(release.published_at) not in (name, None)
+        return bool(name) and is_beside_main and name not in self._with_folder and not re.search("[@/]", release.tag)
+
+
+@dataclass(frozen=True)
+class Additions:
+    """The entries that a changelog gained between two commits."""
+
+    entries: tuple[str, ...] = ()
+    released_at: Mapping[str, datetime] | None = None
+    """For those in the section of a release, when that came out."""
+
+    def news_at(self, moment: datetime) -> tuple[str, ...]:
+        """A section belongs to the release that it names, whichever commit wrote it."""
+        return tuple(each for each in self.entries if (self.released_at or {}).get(each, moment) >= moment)
+
+
+def changelog_additions(before: str | NoText, after: str | NoText, packages: Packages) -> Additions:
+    """A changelog that arrives whole, new or moved, tells of years and adds nothing."""
+    if not (isinstance(before, str) and isinstance(after, str) and (entries := added_entries(before, after))):
+        return Additions()
+    main = [each for own in packages.series.values() for each in own if packages.is_main(each)]
+    sections = [each for each in main if version_of(each).text in after]
+    # Further down, only a section that is new can add entries.
+    headings = set(re.findall(r"\d[\w.+-]*", "".join(re.findall(r"(?m)^(?![-*\s\[]).{1,200}\n", before))))
+    newest = sorted(sections, key=lambda each: after.index(version_of(each).text))[:_NEWEST_SECTIONS]
+    released_at = {
+        joined_entry(entry): release.published_at
+        for release in sections
+        if release in newest or version_of(release).text not in headings
+        for entry in entries_of_version(after, version_of(release).text)
+    }
+    return Additions(entries, released_at)
+
+
+def _entries(release: Release, path: str, text: str) -> tuple[str, ...]:
+    """Of its section in a page. With an empty path, of the release's own description."""
+    tag = read_tag(release.tag)
+    version = tag.text if tag else release.tag
+    is_only_about_it = not path or _is_named_for(path, version) or _is_named_for(path, version.removesuffix(".0"))
+    entries = entries_of_version(text, version) or (entries_of_version(text, "") if is_only_about_it else ())
+    return tuple(map(joined_entry, entries[:MAX_ENTRIES]))
+
+
+@lru_cache(1 << 14)
+def is_changelog(path: str) -> bool:
+    return bool(find_changelog([path]))
+
+
+def _upgrade_pages(paths: Iterable[str]) -> list[str]:
+    pages = (path for path in paths if path.endswith(_PAGE_SUFFIXES) and _UPGRADE_GUIDE.search(path))
+    return [path for path in pages if not re.search(r"(?:^|/)(?:tests?|e2e)/|/readme\.", path.lower())]
+
+
+def _folders_of_pages(paths: Iterable[str]) -> list[Guide]:
+    """A folder with a page for each change is about one release, and one with a page for each version about all."""
+    pages = [path for path in paths if path.endswith(_PAGE_SUFFIXES)]
+    numbered = Counter(_folder(path) for path in pages if _last_number(path))
+    return [
+        Guide(folder, about, count)
+        for folder, count in Counter(map(_folder, pages)).items()
+        if (about := _FOLDERS_OF_PAGES.get(spelling(folder.rpartition("/")[2])))
+        if count >= _FEWEST_PAGES and _FEWEST_PAGES * numbered[folder] < count
+    ]
+
+
+def _has_heading(text: str, tag: ReleaseTag) -> bool:
+    """Whether a heading ends with that version, as `Upgrading from 1.9 to 2.0` does."""
+    major, minor = tag.line
+    version = rf"(?<![\d.]){major}(?:\.{minor}(?:\.[0x])?){'' if minor else '?'}(?!\.?\d)"
+    return bool(re.search(rf"(?m)^(?:#.{{0,80}}{version}\D{{0,40}}$|.{{0,80}}{version}\D{{0,40}}\n[-=~^]{{3}})", text))
+
+
+def _folder(path: str) -> str:
+    return path.rpartition("/")[0]
+
+
+def _is_named_for(path: str, version: str) -> bool:
+    name = path.rpartition("/")[2].replace("_", ".")
+    return version in name and bool(
+        re.search(rf"(?<![\d.]){re.escape(version)}(?![.-]?\d|[-.]?(?:rc|alpha|beta|pre|next|[ab]\d))", name)
+    )
+
+
+@lru_cache(1 << 14)
+def _last_number(path: str) -> str:
+    """`2.0` for `docs/upgrade-from-1.9-to-2.0.md`."""
+    numbers = re.findall(r"(?<![a-uw-z\d])\d+(?:[._]\d+)*", path.rpartition("/")[2].lower())
+    return numbers[-1].replace("_", ".") if numbers else ""

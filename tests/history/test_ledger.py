@@ -1,0 +1,252 @@
+"""Which releases hold a change, and what each release's notes are. A clone and the app must agree."""
+
+from itertools import pairwise
+
+import pytest
+
+from bot.config.digest_yml import Config
+from bot.domain.change import Guide
+from bot.domain.period import Month
+from bot.git.read_history import read_histories
+from bot.history.release_tags import read_tag
+from tests.harness import running
+from tests.history.readers import histories_in_app
+from tests.repos import BO, Repo
+
+SEPTEMBER = Month(2025, 9)
+FIX = {"pool.py": "close()\n"}
+
+
+@pytest.fixture
+def repo(tmp_path):
+    repo = Repo(tmp_path / "api", origin="https://github.com/acme/api.git")
+    repo.commit("Start", {"CHANGELOG.md": "# Changelog\n", "pool.py": "pass\n"}, date="2025-06-01")
+    repo.tag("v1.0.0")
+    repo.git("branch", "release-1.0")
+    return repo
+
+
+def of_clone(repo, month=SEPTEMBER, **options):
+    return read_histories([repo.source], since=month, until=month, config=Config(), **options)[0]
+
+
+@pytest.fixture(params=["clone", "app"])
+def read(request, repo, tmp_path):
+    async def history():
+        if request.param == "clone":
+            return of_clone(repo)
+        async with running(tmp_path / "data") as bot:
+            bot.github.repository("acme/api").load(repo.path)
+            await bot.install()
+            [found] = await histories_in_app(bot, Config())
+        return found
+
+    return history
+
+
+def held(history):
+    return {change.number: change.released_in for change in history.changes if change.number}
+
+
+def notes(history):
+    return {release.tag: release.notes for release in history.releases if release.published_at.month == 9}
+
+
+def patch_release(repo, *commits, tag="v1.0.1", date="2025-09-10"):
+    repo.switch("release-1.0")
+    for message, files in commits:
+        repo.commit(message, files, author=BO, date=date)
+    repo.tag(tag, date=date)
+    repo.switch("main")
+
+
+@pytest.mark.parametrize(
+    ("message", "files"),
+    [
+        ("Adapt it\n\n(cherry picked from commit {sha})", {"old.py": "x\n"}),
+        ("backport of commit {sha} (#9)", {"old.py": "x\n"}),
+        ("[1.0] Adapt it (#1) (#9)", {"old.py": "x\n"}),
+        ("Adapt it (#9)\n\nBackport of #1.", {"old.py": "x\n"}),
+        ("Backport of Close the pool on exit into release/1.0.x (#9)", {"old.py": "x\n"}),
+        ("Some other words (#9)", FIX),
+        ("Release", {"old.py": "x\n", "CHANGELOG.md": "## 1.0.1\n\n- The pool is closed [GH-1]\n"}),
+    ],
+)
+async def test_each_witness_shows_a_backport(repo, read, message, files):
+    sha = repo.commit("Close the pool on exit (#1)", FIX, date="2025-09-02")
+    repo.commit("Add paging to the lists (#2)")
+    patch_release(repo, (message.format(sha=sha), files))
+    repo.commit("Add sorting (#3)", date="2025-09-20")
+    repo.tag("v1.1.0")
+    repo.commit("Add filters (#4)")
+    assert held(await read()) == {1: ("v1.0.1", "v1.1.0"), 2: ("v1.1.0",), 3: ("v1.1.0",), 4: ()}
+
+
+async def test_not_released_needs_proof(repo, read):
+    repo.commit("Close the pool on exit (#1)", FIX, date="2025-09-02")
+    repo.commit("Add paging to the lists (#2)")
+    patch_release(repo, ("Bring several fixes over", {"pool.py": "close()\nflush()\n"}))
+    assert held(await read()) == {1: None, 2: ()}
+
+
+async def test_a_release_of_unrelated_history_proves_nothing(repo, read):
+    repo.commit("Add paging to the lists (#1)", date="2025-09-02")
+    repo.git("switch", "--quiet", "--orphan", "dist")
+    repo.commit("Build", {"dist.js": "1"}, date="2025-09-03")
+    repo.tag("v1.1.0")
+    repo.switch("main")
+    assert held(await read()) == {1: None}
+
+
+async def test_a_shared_title_another_repositorys_number_and_a_reverted_copy_prove_nothing(repo, read):
+    repo.commit("Update the translations from upstream (#1)", date="2025-09-02")
+    repo.commit("Update the translations from upstream (#2)")
+    repo.commit("Close the pool on exit (#3)", FIX)
+    repo.switch("release-1.0")
+    copy = repo.commit("Close the pool on exit (#3)", FIX, date="2025-09-05")
+    cited = {"CHANGELOG.md": "## 1.0.1\n\n- See other/lib#1 and [#2](https://github.com/other/lib/pull/2)\n"}
+    patch_release(
+        repo,
+        (f"Revert it\n\nThis reverts commit {copy}.", {"pool.py": "pass\n"}),
+        ("Update the translations from upstream", cited),
+    )
+    assert held(await read()) == {1: (), 2: (), 3: ()}
+
+
+def test_the_answer_is_the_same_however_much_is_read(repo):
+    repo.commit("Close the pool on exit (#1)", FIX | {"changelog.d/1.removal.md": "No pool.\n"}, date="2025-07-02")
+    repo.commit("Drop the queue (#2)", {"changelog.d/2.removal.md": "No queue.\n"})
+    repo.commit("Drop the cache (#3)", {"cache.py": "x\n"})
+    patch_release(repo, ("Other words", {"cache.py": "x\n"}), date="2025-07-10")
+    patch_release(repo, ("More words", FIX), tag="v1.0.2")
+    repo.commit("Add paging (#4)", date="2025-09-20")
+    repo.tag("v1.1.0")
+    whole, month = of_clone(repo, None), of_clone(repo)
+    assert held(month) == held(whole)
+    assert held(month) == {1: ("v1.0.2", "v1.1.0"), 2: ("v1.1.0",), 3: ("v1.0.1", "v1.1.0"), 4: ("v1.1.0",)}
+    assert [each.changelog_lines for each in month.changes] == [each.changelog_lines for each in whole.changes[1:]]
+
+
+async def test_side_tags_and_moving_tags_are_no_releases(repo, read):
+    repo.commit("Add paging (#1)", {"CHANGELOG.md": "## 1.1.0\n\n- Paging\n\n## 0.9.5\n\n- Old\n"}, date="2025-09-02")
+    for tag in ("v1.1", "v1.1.0", "ent-changelog-0.9.5"):
+        repo.tag(tag)
+    history = await read()
+    assert (held(history), notes(history)) == ({1: ("v1.1.0",)}, {"v1.1.0": ("Paging",)})
+
+
+async def test_packages_go_by_their_whole_name(repo, read):
+    for number, scope in enumerate(("billing", "search"), 1):
+        changelog = {f"packages/{scope}/client/CHANGELOG.md": f"## 1.{number}.0\n\n- For {scope}\n"}
+        repo.commit(f"Add a client (#{number})", changelog, date=f"2025-09-0{number}")
+    repo.tag("@billing/client@1.1.0", date="2025-09-05")
+    repo.tag("@search/client@1.2.0", date="2025-09-06")
+    history = await read()
+    assert held(history) == {1: ("@billing/client@1.1.0",), 2: ("@search/client@1.2.0",)}
+    assert notes(history) == {"@billing/client@1.1.0": ("For billing",), "@search/client@1.2.0": ("For search",)}
+
+
+def test_an_old_release_that_is_tagged_late_keeps_its_changes(repo):
+    old = repo.commit("Add paging (#1)", date="2025-09-02")
+    repo.commit("Add sorting (#2)")
+    repo.tag("v1.2.0", date="2025-09-05")
+    repo.git("tag", "-m", "late", "v1.1.0", old, date="2025-09-09")
+    assert held(of_clone(repo)) == {1: ("v1.1.0",), 2: ("v1.2.0",)}
+
+
+@pytest.mark.parametrize(
+    "tags",
+    [
+        ("v2025-09-17", "v2025-09-17.2"),
+        ("v1.4.0+8", "v1.4.0+9", "v1.4.0+10"),
+        ("v1.1.0-next.0", "v1.1.0-next.1", "v1.1.0-rc.2", "v1.1.0-rc.10", "v1.1.0", "v1.1.0.post1"),
+        ("v1.0.0-M1", "v1.0.0.Final"),
+        ("curl-8_5_0", "curl-8_10_1"),
+        ("log4j-2.1", "log4j-2.10"),
+        ("v257", "v258"),
+    ],
+)
+def test_versions_sort_as_their_projects_mean_them(tags):
+    assert all(read_tag(one).order < read_tag(other).order for one, other in pairwise(tags))
+    assert len({read_tag(tag).package for tag in tags}) == 1
+
+
+@pytest.mark.parametrize("tag", ["latest", "build-12", "b4021", "nightly-1.0.2025", "v1.2.0-dev", "deploy-2025-09-17"])
+def test_other_tags_name_no_version(tag):
+    assert read_tag(tag) is None
+
+
+async def test_a_section_belongs_to_the_release_that_it_names(repo, read):
+    repo.commit("Add paging (#1)", date="2025-08-02")
+    repo.tag("v1.2.0")
+    text = "# Changelog\n\n## 1.3.0\n\n- Sorting\n\n## 1.2.0\n\n### Removed\n\n- The pool\n"
+    repo.commit("Release 1.3.0 (#2)", {"CHANGELOG.md": text}, date="2025-09-02")
+    repo.tag("v1.3.0", date="2025-09-03")
+    history = await read()
+    assert notes(history) == {"v1.3.0": ("Sorting",)}
+    assert "pool" not in str([history.changelog, [each.changelog_lines for each in history.changes]])
+
+
+@pytest.mark.parametrize("is_consumed", [True, False])
+async def test_without_a_section_a_releases_notes_are_its_fragments(repo, read, is_consumed):
+    repo.commit("Old", {".chloggen/TEMPLATE.yaml": "", ".chloggen/old.yaml": "note: Old\n"}, date="2025-08-01")
+    repo.tag("v1.1.0")
+    repo.commit("Drop it (#1)", {".chloggen/pool.yaml": "change_type: breaking\nnote: No pool\n"}, date="2025-09-02")
+    repo.commit("Release", {".chloggen/pool.yaml": None} if is_consumed else None)
+    repo.tag("v1.2.0")
+    assert notes(await read()) == {"v1.2.0": ("[Breaking] No pool",)}
+
+
+async def test_a_page_may_be_only_on_the_releases_branch(repo, read):
+    repo.commit("Notes", {"docs/releases/1.1.md": "- Paging\n"}, date="2025-09-02")
+    patch_release(repo, ("Release", {"docs/releases/1.0.1.md": "- The pool is closed\n"}))
+    assert notes(await read()) == {"v1.0.1": ("The pool is closed",)}
+
+
+@pytest.mark.parametrize(("heading", "general"), [("From 1.9 to 2.0", True), ("From 0.9 to 1.0", False)])
+async def test_a_release_has_the_guides_that_are_about_it(repo, read, heading, general):
+    files = {f"next/migration-guides/{name}.md": "Text\n" for name in ("pool", "fonts", "scenes")}
+    files |= {"UPGRADING.md": f"# {heading}\n", "docs/upgrade-2.0-to-2.1.md": "", "db/migrations/2.0.txt": ""}
+    repo.commit("Write it up", files | {"docs/releases/2.0.md": "- Paging\n"}, date="2025-09-02")
+    repo.tag("v2.0.0")
+    assert (await read()).releases[-1].guides == (
+        *([Guide("UPGRADING.md", "upgrading")] if general else []),
+        Guide("docs/releases/2.0.md", "features"),
+        Guide("next/migration-guides", "upgrading", 3),
+    )
+
+
+async def test_a_pick_whose_branch_is_merged_later_counts_once(repo, read):
+    repo.switch("release-1.0")
+    fix = repo.commit("Close files", FIX, date="2025-08-02")
+    repo.switch("main")
+    repo.git("cherry-pick", "-x", fix, date="2025-08-03")
+    repo.merge_branch("release-1.0", "Merge branch 'release-1.0'", date="2025-09-02")
+    assert [(each.title, each.landed_at.month) for each in (await read()).changes if each.landed_at.month > 6] == [
+        ("Close files", 8)
+    ]
+
+
+def test_history_that_a_tool_replayed_keeps_its_dates(repo):
+    for number in range(1, 41):
+        written = f"--date=2025-0{1 + number // 10}-10T00:00Z"
+        repo.git(
+            "commit", "--quiet", "--allow-empty", "-m", f"Work (#{number})", written, date=f"2025-09-01T10:{number:02}"
+        )
+    repo.git("commit", "--quiet", "--allow-empty", "-m", "Waited long (#50)", written, date="2025-09-05")
+    assert list(held(of_clone(repo))) == [50]
+
+
+def test_bitbucket_servers_subject_gives_a_number_and_a_title(repo):
+    repo.commit(
+        "Pull request #506: feat: add credit\n\nMerge in SHOP/api from credit to main\n\nWhy.", date="2025-09-02"
+    )
+    [change] = of_clone(repo).changes
+    assert (change.number, change.title, change.body) == (506, "feat: add credit", "Why.")
+
+
+def test_files_that_are_not_utf8_are_named(repo):
+    files = {"CHANGELOG.md": "- Paging\n".encode("utf-16"), "CODEOWNERS": "* @acme/all\n".encode("utf-16")}
+    repo.commit("Add paging", files, date="2025-09-02")
+    of_clone(repo, warn=(warnings := []).append)
+    assert sorted(warnings) == [f"{path} in acme/api is not UTF-8, so it is not read" for path in files]
