@@ -13,8 +13,7 @@ from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 from bot.domain.period import Month
-from bot.git.clone import Clone
-from bot.git.refs import counted_branches
+from bot.git.clone import Clone, counted_branches
 from bot.git.source import Source, open_sources
 
 

@@ -13,8 +13,8 @@ from bot.domain.change import History
 from bot.domain.period import Period
 from bot.domain.tag_range import TagRange
 from bot.errors import InputError
+from bot.git.clone import counted_branches
 from bot.git.read_history import read_histories, read_tag_range
-from bot.git.refs import counted_branches
 from bot.git.source import Source, open_sources
 from bot.render.markdown_escaping import one_line
 

@@ -6,9 +6,8 @@ from functools import cache, cached_property, partial
 
 from bot.config.digest_yml import Config
 from bot.domain.change import Release
-from bot.git.clone import Clone
+from bot.git.clone import Clone, counted_branches
 from bot.git.reader import CloneReader, read_messages
-from bot.git.refs import counted_branches
 from bot.git.source import Source
 from bot.history.census import Credits
 from bot.history.cherry_picks import names_of_original, picked_from

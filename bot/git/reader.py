@@ -8,9 +8,8 @@ from typing import Any, TypeVar
 
 from bot.domain.change import Change, FileChange, Release
 from bot.domain.repository_reader import Diff, ListedCommit, NoText, Place, is_place, is_revision, text_of
-from bot.git.clone import Clone
+from bot.git.clone import Clone, counted_branches
 from bot.git.numstat import DIFF_TREE, ParentsOf, count_lines, pairs
-from bot.git.refs import counted_branches
 from bot.git.source import Source
 from bot.history.clean_values import clean_text, moment
 from bot.history.release_tags import read_tag

@@ -1,13 +1,95 @@
-"""Fetches as much of a branch's history as the rules in `history/` need."""
+"""Fetches as much of a branch's history as the rules in `history/` need, with what GitHub knows of each commit."""
 
+import hashlib
 from collections.abc import Awaitable, Callable, Collection, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 
-from bot.github.ancestry import Ancestry
-from bot.history.clean_values import moment
-from bot.history.commits import Branch, Commit, Graph, Landing
+from bot.domain.change import Change, Person
+from bot.domain.github_records import Landed
+from bot.github.accounts import ProperAuthors, from_git_actor
+from bot.github.client import FULL_PAGE, Client, Json
+from bot.github.errors import Refused
+from bot.github.pulls import listed
+from bot.history.aliases import Aliases
+from bot.history.changes import Draft, described_by, read_draft, to_change
+from bot.history.cherry_picks import picked_from
+from bot.history.clean_values import clean_name, clean_text, moment, seconds_of
+from bot.history.commits import Branch, Commit, Graph, Landing, Pull
+from bot.history.identities import Identity
 from bot.history.landings import find_landings, line, line_parents
+
+
+@dataclass(eq=False)
+class _Listing:
+    """GitHub lists a commit's ancestors by date, on every branch that it merged."""
+
+    start: str
+    cursor: str | None = None
+    has_more: bool = True
+
+
+@dataclass
+class Ancestry:
+    client: Client
+    node_id: str
+    repository_id: int
+    graph: dict[str, Commit] = field(default_factory=dict)
+    nodes: dict[str, Json] = field(default_factory=dict)
+    _listed_in: dict[str, _Listing] = field(default_factory=dict)
+
+    async def start_at(self, sha: str, count: int = FULL_PAGE) -> None:
+        if sha not in self.graph:
+            await self._next_page(_Listing(sha), count)
+
+    async def read_on(self, commit: Commit) -> None:
+        """The next page of the listing that it came in."""
+        if (listing := self._listed_in[commit.sha]).has_more:
+            await self._next_page(listing, FULL_PAGE)
+
+    async def reach(self, sha: str, child: Commit) -> None:
+        if sha not in self.graph:
+            await self.read_on(child)
+        # With a wrong date, it may be listed only after all the rest.
+        await self.start_at(sha)
+
+    def merged_pulls(self, node: Json) -> list[Json]:
+        pulls = (node["associatedPullRequests"] or {"nodes": []})["nodes"]
+        return [each for each in pulls if each and each["mergedAt"] and self._is_ours(each)]
+
+    def _is_ours(self, pull: Json) -> bool:
+        return bool(pull["repository"]["databaseId"] == self.repository_id)
+
+    async def _next_page(self, listing: _Listing, count: int) -> None:
+        found = await self.client.page("Commits", self.node_id, count, start=listing.start, after=listing.cursor)
+        history = found["object"] and found["object"]["history"]
+        for node in filter(None, history["nodes"] if history else ()):
+            self.graph[node["oid"]] = self._commit(node)
+            self.nodes[node["oid"]] = node
+            self._listed_in[node["oid"]] = listing
+        if not history or listing.start not in self.graph:
+            raise Refused(404, f"commit {listing.start[:7]} cannot be read")
+        listing.cursor = history["pageInfo"]["endCursor"]
+        listing.has_more = history["pageInfo"]["hasNextPage"]
+
+    def _commit(self, node: Json) -> Commit:
+        author: Json = next(filter(None, node["authors"]["nodes"]), {})
+        return Commit(
+            sha=node["oid"],
+            parents=[parent["oid"] for parent in node["parents"]["nodes"]],
+            time=seconds_of(node["committedDate"]),
+            author=Identity(clean_name(author.get("name") or ""), clean_name(author.get("email") or "")),
+            subject=clean_text(node["message"].strip().partition("\n")[0]).strip(),
+            authored=seconds_of(node["authoredDate"]),
+            picked_from=picked_from(node["message"]),
+            pulls=[_pull(each) for each in self.merged_pulls(node)],
+        )
+
+
+def _pull(node: Json) -> Pull:
+    made = node["mergeCommit"]
+    return Pull(node["number"], node["baseRefName"], made and made["oid"], made and seconds_of(made["committedDate"]))
+
 
 UNREAD = datetime(9999, 1, 1, tzinfo=UTC)
 """The time to give a branch's head, which has no child."""
@@ -141,3 +223,48 @@ def _count_older(commits: Sequence[Commit], since: datetime) -> int:
 
 def _has_root(graph: Graph) -> bool:
     return any(not commit.parents for commit in graph.values())
+
+
+async def to_landed(
+    ancestry: Ancestry, repository: str, landings: Sequence[Landing], authors: ProperAuthors, aliases: Aliases
+) -> list[Landed]:
+    """Newest first."""
+    nodes = ancestry.nodes
+    texts = {commit.sha: clean_text(nodes[commit.sha]["message"]) for each in landings for commit in described_by(each)}
+    drafts = [read_draft(landing, texts, repository) for landing in reversed(landings)]
+    direct = (commit for each in landings if not each.pull for commit in (each.octopus or each.commit, *each.merged))
+    authors.note(actor for node in nodes.values() for actor in node["authors"]["nodes"] if actor)
+    await authors.learn(actor for commit in direct for actor in nodes[commit.sha]["authors"]["nodes"] if actor)
+
+    def who(written: Identity) -> Person | None:
+        person = from_git_actor(authors.actor(written))
+        proper = authors.mailmap.proper(written)
+        return aliases.account_of([*written.spellings, *proper.spellings]) or aliases.joined(person)
+
+    return [_landed(ancestry, draft, replace(to_change(draft, repository, who), number=None)) for draft in drafts]
+
+
+def _landed(ancestry: Ancestry, draft: Draft, change: Change) -> Landed:
+    landing = draft.landing
+    node = ancestry.nodes[landing.commit.sha]
+    tied = (
+        *ancestry.merged_pulls(node),
+        *ancestry.merged_pulls(ancestry.nodes[(landing.octopus or landing.commit).sha]),
+    )
+    pull = next((listed(each) for each in tied if landing.pull and each["number"] == landing.pull.number), None)
+    return Landed(
+        change,
+        via=landing.via.sha,
+        authored_at=moment(seconds_of(node["authoredDate"])),
+        fingerprint=_fingerprint(node),
+        pull=pull and replace(pull, merged_at=max(pull.merged_at, change.landed_at)),
+        claimed_number=landing.number if landing.carries else draft.message.number,
+        carries=landing.carries,
+    )
+
+
+def _fingerprint(node: Json) -> str:
+    author: Json = next(filter(None, node["authors"]["nodes"]), {})
+    title = node["message"].partition("\n")[0]
+    signature = f"{author.get('email')} {float(seconds_of(node['authoredDate']))} {title}"
+    return hashlib.sha256(clean_text(signature).encode()).hexdigest()[:20]

@@ -2,10 +2,8 @@
 
 import pytest
 
-from bot.github.ancestry import Ancestry
-from bot.github.commits import Walker
+from bot.github.commits import Ancestry, Walker, to_landed
 from bot.github.errors import Unavailable
-from bot.github.landings import to_landed
 from bot.github.pulls import read_pulls
 from bot.github.reader import files_of
 from bot.history.aliases import Aliases

@@ -7,10 +7,8 @@ from functools import partial
 from sqlalchemy import Connection
 
 from bot.app.sync.recording import Recording
-from bot.github.ancestry import Ancestry
-from bot.github.commits import UNREAD, Walk, Walker
+from bot.github.commits import UNREAD, Ancestry, Walk, Walker, to_landed
 from bot.github.errors import Wait
-from bot.github.landings import to_landed
 from bot.github.releases import to_ancestor
 from bot.github.repository_facts import read_branches
 from bot.history.commits import Branch
