@@ -14,7 +14,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from bot.analysis.classify.generated_files import FileRules
+from bot.analysis.classify.file_roles import FileRules
 from bot.analysis.classify.kinds import classify
 from bot.analysis.group.reverts import quoted_title
 from bot.analysis.rank.reasons import best_reason
@@ -23,8 +23,7 @@ from bot.config.load_digest_yml import ConfigError, parse
 from bot.github.webhook_payloads import may_hold_command
 from bot.history.commit_messages import closed_issues, declares_ai, read_message
 from bot.render.markdown_escaping import code, escape, escape_html
-from bot.text.changelog_entries import plain_entry
-from bot.text.changelogs import added_entries, read_changelog
+from bot.text.changelogs import added_entries, plain_entry, read_changelog
 from bot.text.globs import matches_name, path_matcher
 from bot.text.titles import read_title
 from tests.work import change, digest_of

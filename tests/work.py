@@ -5,7 +5,7 @@ from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 from bot.analysis.build_digest import build_digest
-from bot.analysis.build_profile import profile_in
+from bot.analysis.profiles import profile_in
 from bot.analysis.timeline import Timeline
 from bot.config.digest_yml import Config
 from bot.domain.change import Change, FileChange, History, Person, Repository

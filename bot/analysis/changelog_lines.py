@@ -6,8 +6,7 @@ from collections.abc import Collection, Iterator, Sequence
 
 from bot.analysis.digest import ChangelogLine, Entry
 from bot.domain.change import Change, History, Release
-from bot.text.changelog_entries import plain_entry
-from bot.text.changelogs import split_entry
+from bot.text.changelogs import plain_entry, split_entry
 from bot.text.descriptions import advisories_in
 from bot.text.lexicon import stems
 from bot.text.titles import read_title, spelling

@@ -6,14 +6,14 @@ from datetime import UTC, tzinfo
 from functools import cached_property
 from typing import Literal
 
-from bot.analysis.people.credit import Credit
+from bot.analysis.credit import Credit
 from bot.config.digest_yml import Kind
 from bot.domain.change import Change, Person, Release, Repository
 from bot.domain.corrections import Place, Remark
 from bot.domain.facts import Facts, Headline
 from bot.domain.period import Period
 from bot.domain.scope import Scope
-from bot.text.changelog_entries import title_and_sentences
+from bot.text.changelogs import title_and_sentences
 
 NoticeLevel = Literal["vulnerability", "dependency", "breaking", "removal", "change", "deprecation"]
 """A `dependency` is an update that brings a security fix, and a `change` is any other upgrade note."""

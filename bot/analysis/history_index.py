@@ -8,6 +8,7 @@ from datetime import datetime, timedelta, tzinfo
 from functools import cached_property
 
 from bot.analysis.change_facts import analyse, plain_facts
+from bot.analysis.credit import Credit, credit, is_person
 from bot.analysis.digest import UNRELATED, Entry, Relations
 from bot.analysis.group.reverts import (
     Backports,
@@ -18,7 +19,6 @@ from bot.analysis.group.reverts import (
     says_restore,
     says_revert,
 )
-from bot.analysis.people.credit import Credit, credit, is_person
 from bot.analysis.repository_rules import Rules, rules_for
 from bot.config.digest_yml import Config
 from bot.domain.change import Change, History, Person, Release

@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from bot.analysis.classify.file_roles import role
-from bot.analysis.classify.generated_files import FileRules
+from bot.analysis.classify.file_roles import FileRules, role
 from bot.config.digest_yml import Config
 from bot.domain.change import Change, FileChange, Repository
 

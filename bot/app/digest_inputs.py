@@ -10,8 +10,7 @@ from sqlalchemy import Connection
 from bot.analysis.build_digest import build_digest
 from bot.analysis.digest import Digest
 from bot.analysis.history_index import indexed
-from bot.analysis.scope_entries import Records
-from bot.analysis.team_selection import takes_in
+from bot.analysis.scope_entries import Records, takes_in
 from bot.app.change_loader import Detail
 from bot.app.privacy import ALL_TIME, Audience, VisibleWork, visible_work
 from bot.app.tag_ranges import stored_range

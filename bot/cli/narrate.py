@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import msgspec
 from platformdirs import user_cache_path
 
-from bot.analysis.build_profile import Profile
 from bot.analysis.digest import Digest
+from bot.analysis.profiles import Profile
 from bot.analysis.timeline import Timeline
 from bot.cli.recorded_work import RecordedWork
 from bot.cli.sources import Console, console

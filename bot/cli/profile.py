@@ -3,9 +3,8 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from bot.analysis.build_profile import Profile, profile_in
-from bot.analysis.classify.generated_files import looks_generated, role
-from bot.analysis.review_packet import ReviewPacket, build_packet
+from bot.analysis.classify.file_roles import looks_generated, role
+from bot.analysis.profiles import Profile, ReviewPacket, build_packet, profile_in
 from bot.analysis.timeline import Timeline
 from bot.cli.narrate import Narrator
 from bot.cli.options import (
@@ -25,7 +24,7 @@ from bot.render.json_formats import packet_json, profile_json
 from bot.render.packet_formats import packet_html, packet_markdown
 from bot.render.profile_markdown import profile_markdown
 from bot.writing.builtin import outline
-from bot.writing.builtin.packet_outline import write_packet
+from bot.writing.builtin.overview import write_packet
 from bot.writing.review import SAMPLE_SIZE, Review
 
 _DIFF_CHARACTERS = 40_000

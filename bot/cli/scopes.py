@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from bot.analysis.people.credit import find_person
+from bot.analysis.credit import find_person
 from bot.cli.recorded_work import RecordedWork
 from bot.cli.sources import Console
 from bot.config.digest_yml import Team, team_key

@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import Literal
 
 from bot.domain.change import Person
-from bot.text.word_lists import read_table
+from bot.text.lexicon import read_table
 
 Nature = Literal["person", "bot", "agent", "export", "placeholder"]
 

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 
 from bot.domain.change import Change
 from bot.history.commit_messages import read_message
-from bot.text.keywords import may_mention
+from bot.text.lexicon import may_mention
 from bot.text.titles import read_title, spelling
 
 _SHA_LENGTH = 40

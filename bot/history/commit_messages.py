@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from bot.domain.change import ClosedIssue
 from bot.history.bot_accounts import nature
-from bot.text.keywords import may_mention
+from bot.text.lexicon import may_mention
 
 _NUMBER = r"(?P<number>[1-9][0-9]{0,8})"
 _MERGE_SUBJECTS = [

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from datetime import date, timedelta, tzinfo
 
 from bot.analysis.digest import Digest, Entry
-from bot.analysis.digest_series import DigestSeries
-from bot.analysis.people.network import Connection, closest
+from bot.analysis.profiles import Connection, closest
+from bot.analysis.timeline import DigestSeries
 from bot.domain.period import Month, Period
 from bot.writing.kind_names import KIND_HEADINGS
 from bot.writing.spans import counted

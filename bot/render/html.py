@@ -10,9 +10,9 @@ from typing import Any
 from babel import Locale
 from jinja2 import Environment
 
-from bot.analysis.build_profile import Profile
 from bot.analysis.digest import Digest, Entry
-from bot.analysis.digest_series import DigestSeries, alphabetical
+from bot.analysis.profiles import Profile
+from bot.analysis.timeline import DigestSeries, alphabetical
 from bot.domain.change import ClosedIssue, Person
 from bot.render import charts, html_text, profile_wording
 from bot.render.document import Prose, by_heading, paragraph

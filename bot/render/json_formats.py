@@ -5,11 +5,9 @@ from dataclasses import asdict
 from datetime import UTC, datetime, tzinfo
 from typing import Any
 
-from bot.analysis.build_profile import Contribution, Profile
 from bot.analysis.digest import Digest, Entry
-from bot.analysis.people.network import Connection
-from bot.analysis.people.quality_signals import Signal
-from bot.analysis.review_packet import Help, ReviewPacket
+from bot.analysis.profiles import Connection, Contribution, Help, Profile, ReviewPacket
+from bot.analysis.quality_signals import Signal
 from bot.domain.change import Person
 from bot.domain.period import Period
 from bot.render.links import Links

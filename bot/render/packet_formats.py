@@ -2,7 +2,7 @@
 
 import sys
 
-from bot.analysis.review_packet import ReviewPacket
+from bot.analysis.profiles import ReviewPacket
 from bot.render.digest_markdown import Extras, digest_markdown
 from bot.render.html import digest_context, render
 from bot.render.markdown_escaping import escape

@@ -6,8 +6,7 @@ from functools import cache
 
 from jinja2 import Template
 
-from bot.analysis.build_profile import Profile
-from bot.analysis.people.network import closest
+from bot.analysis.profiles import Profile, closest
 from bot.render import profile_wording
 from bot.render.document import Prose, by_heading
 from bot.render.links import Links

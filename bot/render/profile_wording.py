@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from datetime import date
 
 from bot.analysis.digest import Digest
-from bot.analysis.digest_series import DigestSeries
-from bot.analysis.people.network import Connection
-from bot.analysis.people.quality_signals import MINIMUM
+from bot.analysis.profiles import Connection
+from bot.analysis.quality_signals import MINIMUM
+from bot.analysis.timeline import DigestSeries
 from bot.domain.period import Month
 from bot.writing.kind_names import KIND_HEADINGS
 from bot.writing.spans import counted

@@ -7,10 +7,9 @@ from datetime import tzinfo
 from functools import cached_property
 from string import ascii_uppercase
 
-from bot.analysis.build_profile import Contribution, Profile, profile_in
 from bot.analysis.digest import Digest
-from bot.analysis.digest_series import DigestSeries, alphabetical
-from bot.analysis.timeline import Timeline
+from bot.analysis.profiles import Contribution, Profile, profile_in
+from bot.analysis.timeline import DigestSeries, Timeline, alphabetical
 from bot.domain.change import Person
 from bot.domain.period import Period
 from bot.domain.scope import Scope

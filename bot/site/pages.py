@@ -12,9 +12,9 @@ from functools import partial
 from typing import Any
 from xml.etree import ElementTree
 
-from bot.analysis.build_profile import Profile
 from bot.analysis.digest import Digest, Evidence
-from bot.analysis.digest_series import DigestSeries
+from bot.analysis.profiles import Profile
+from bot.analysis.timeline import DigestSeries
 from bot.domain.change import Person, Repository
 from bot.domain.period import Period
 from bot.render.document import Prose

@@ -1,16 +1,22 @@
-"""The little English that reading and rewording a title needs."""
+"""The word lists under data/, and the little English that reading a title needs."""
 
 import re
+import tomllib
 from functools import cache, lru_cache
-from typing import Literal
+from pathlib import Path
+from typing import Any, Literal
 
-from bot.text.word_lists import read_table
-
+DATA = Path(__file__).parents[1] / "data"
 Form = Literal["base", "past", "present", "gerund"]
 Certainty = Literal["plain", "usual", "rare"]
-
 _SHORT_CLOSED_SYLLABLE = re.compile(r"(?:[^aeiou]|qu)*[aeiou][^aeiouwxy]")
 _STEM_LETTERS = 5
+_TAKEN_FOR_I_OR_S = "İıſ"
+
+
+@cache
+def read_table(name: str) -> dict[str, Any]:
+    return tomllib.loads((DATA / f"{name}.toml").read_text(encoding="utf-8"))
 
 
 @cache
@@ -81,3 +87,14 @@ def stems(text: str) -> set[str]:
     """The words that carry meaning, cut so that their forms are alike."""
     found = set(re.findall(r"[^\W_]{2,}", text.lower())) - words("fillers")
     return {word.rstrip("s")[:_STEM_LETTERS] for word in found}
+
+
+def may_mention(text: str, *keywords: str) -> bool:
+    """False only if no pattern that ignores case could find one of these lower-case words in it."""
+    if not text.isascii() and any(letter in text for letter in _TAKEN_FOR_I_OR_S):
+        return True
+    lower = text.lower()
+    for keyword in keywords:  # noqa: SIM110 - `any` would take three times as long
+        if keyword in lower:
+            return True
+    return False

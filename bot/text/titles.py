@@ -60,6 +60,11 @@ _NAMES_A_COPY = re.compile(r"(?:PR #\S+ )?(?:backport|cherry)", re.I)
 _FULL_WIDTH_FRONT = re.compile(r"[A-Za-z]{2,12}(?:[(（][^()（）]{0,60}[)）])?(?:[!！]?：|！:|(?<=）):)")
 _SPELLED = re.compile(r"[\w+#]+")
 _VERSION = re.compile(r"(?:release[-/ ]?|stable[-/ ]?|v)?\d[\d./xXnN-]*")
+SMALL_LINES = 50
+_WRAPPED = 45
+_UNFINISHED = ("a", "an", "and", "as", "by", "for", "from", "in", "is", "of", "that", "the", "to", "when", "with")
+_TEST = re.compile(r"(?:^|[/._-])(?:test|spec)s?[/._-]")
+_INTRODUCTION = re.compile(r"(?:in )?this (?:pr|pull request|change|commit|patch|cl|mr),? (?:we |i |will )?", re.I)
 
 
 @dataclass(frozen=True, slots=True)
@@ -199,13 +204,6 @@ def _is_reference(label: str) -> bool:
         _VERSION.fullmatch(label)
         or re.fullmatch(rf"{_TICKET}|{_CLOSING}?{_NUMBER}|(?i:part|pr|step|take|attempt) ?\d.*|\W*", label)
     ) or bool(_NAMES_A_COPY.match(label))
-
-
-SMALL_LINES = 50
-_WRAPPED = 45
-_UNFINISHED = ("a", "an", "and", "as", "by", "for", "from", "in", "is", "of", "that", "the", "to", "when", "with")
-_TEST = re.compile(r"(?:^|[/._-])(?:test|spec)s?[/._-]")
-_INTRODUCTION = re.compile(r"(?:in )?this (?:pr|pull request|change|commit|patch|cl|mr),? (?:we |i |will )?", re.I)
 
 
 def headline(change: Change, title: str, files: Sequence[FileChange], *, is_sensitive: bool) -> tuple[Title, Headline]:

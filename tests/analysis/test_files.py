@@ -1,6 +1,6 @@
 import pytest
 
-from bot.analysis.classify.generated_files import FileRules, role
+from bot.analysis.classify.file_roles import FileRules, role
 
 ROLES = {
     "code": ["src/latest.py", "src/contest/Main.java", "pkg/build/plan.go", "src/ci/client.rs"],

@@ -2,7 +2,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from bot.analysis.people.credit import Credit, credit, find_person, is_person
+from bot.analysis.credit import Credit, credit, find_person, is_person
 from bot.config.digest_yml import Config
 from bot.domain.change import Change, History, Person, Repository
 from bot.errors import InputError

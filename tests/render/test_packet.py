@@ -2,13 +2,13 @@
 
 import pytest
 
-from bot.analysis.review_packet import build_packet
+from bot.analysis.profiles import build_packet
 from bot.analysis.timeline import Timeline
 from bot.config.digest_yml import Config
 from bot.domain.change import Person
 from bot.domain.period import Half
 from bot.render.packet_formats import packet_html, packet_markdown
-from bot.writing.builtin.packet_outline import write_packet
+from bot.writing.builtin.overview import write_packet
 from tests.browser import browser, page, scrolls_sideways, serious_findings  # noqa: F401
 from tests.rendered import render
 from tests.work import ONE, change, history

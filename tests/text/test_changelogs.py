@@ -1,7 +1,6 @@
 import pytest
 
-from bot.text.changelog_entries import plain_text
-from bot.text.changelogs import ChangelogEntry, added_entries, read_changelog
+from bot.text.changelogs import ChangelogEntry, added_entries, plain_text, read_changelog
 
 RESTRUCTURED = """Changes
 =======

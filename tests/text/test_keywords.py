@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from bot.text.keywords import may_mention
+from bot.text.lexicon import may_mention
 
 
 @pytest.mark.parametrize("text", ["Fixes #1", "HOTFIX", "fıx", "FİX", "cloſe", "Fix – 日本"])

@@ -17,7 +17,7 @@ from pathlib import Path
 from bot.analysis.classify.file_roles import role
 from bot.config.digest_yml import Kind
 from bot.domain.change import FileChange
-from bot.text.word_lists import DATA
+from bot.text.lexicon import DATA
 
 Features = dict[str, set[str]]
 
@@ -26,6 +26,16 @@ ZERO = 128
 """The byte that stands for a weight of nothing."""
 _UNIT = 1 << 48
 """The hidden layer is summed in whole numbers, of which this is 1."""
+# The training rows are cut to these sizes, and so the time for one change is bounded.
+BODY_LIMIT = 600
+FILE_LIMIT = 30
+NAMED_FILES = 6
+_CODE = re.compile(r"`[^`]*`")
+_VERSION = re.compile(r"\bv?\d+(?:\.\d+)+\S*")
+_NUMBER = re.compile(r"\(#\d+\)")
+_TOKEN = re.compile(r"[^\W\d]\w*(?:'t)?")
+_WORD = re.compile(r"[a-z]{2,}")
+_NOT_PROSE = re.compile(r"<!--(?s:.*?)(?:-->|\Z)|\[ \].*|https?://\S+|@\S+")
 
 
 @cache
@@ -90,20 +100,6 @@ class Model:
 @cache
 def shipped_model() -> Model:
     return Model.read(MODEL_FILE)
-
-
-# The training rows are cut to these sizes, and so the time for one change is bounded.
-BODY_LIMIT = 600
-FILE_LIMIT = 30
-NAMED_FILES = 6
-
-
-_CODE = re.compile(r"`[^`]*`")
-_VERSION = re.compile(r"\bv?\d+(?:\.\d+)+\S*")
-_NUMBER = re.compile(r"\(#\d+\)")
-_TOKEN = re.compile(r"[^\W\d]\w*(?:'t)?")
-_WORD = re.compile(r"[a-z]{2,}")
-_NOT_PROSE = re.compile(r"<!--(?s:.*?)(?:-->|\Z)|\[ \].*|https?://\S+|@\S+")
 
 
 def features(title: str, body: str, files: Sequence[FileChange]) -> Features:

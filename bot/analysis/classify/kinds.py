@@ -10,8 +10,19 @@ from bot.analysis.classify.file_roles import role
 from bot.analysis.classify.kind_model import Model, features, sample_of, shipped_model
 from bot.config.digest_yml import Kind
 from bot.domain.change import FileChange
+from bot.text.lexicon import read_table
 from bot.text.titles import Title, read_title
-from bot.text.word_lists import read_table
+
+_ADDS = re.compile(r"(add(s|ed)?|new)\b", re.IGNORECASE)
+TITLE_LIMIT = 300
+_WORD = re.compile(r"[^\W_]+")
+_EMOJI_CODE = re.compile(r"(?<!\w):[a-z_0-9+-]+:(?!\w)")
+_REVERT = re.compile(
+    r"(?:partial(?:ly)? |temporarily )?(?:revert(?:s|ed|ing)?(?![\w-])|roll(?:ed|ing)? ?back (?=of\b|[\"#]))", re.I
+)
+_QUOTED_REVERT = re.compile(r'reverts? ["“]', re.I)
+_NO_FUNCTIONAL_CHANGE = re.compile(r"[(\[]NFCI?[)\]]|[.,;-] NFCI?\.?(?: \(#\d+\))?$")
+_BRANCH_PREFIX = re.compile(r"(feat|feature|fix|bugfix|hotfix|chore|refactor)/(?=\w)", re.I)
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,7 +37,6 @@ _ONLY: dict[str, Verdict] = {
     "test": Verdict("test", "only tests changed"),
     "docs": Verdict("docs", "only documentation changed"),
 }
-_ADDS = re.compile(r"(add(s|ed)?|new)\b", re.IGNORECASE)
 
 
 def classify(
@@ -107,18 +117,6 @@ def _likeliest(odds: Mapping[Kind, float]) -> Kind:
     finalists: dict[Kind, float] = {"feature": odds["feature"], "fix": odds["fix"]}
     finalists[max(others, key=others.__getitem__)] = sum(others.values())
     return max(finalists, key=finalists.__getitem__)
-
-
-TITLE_LIMIT = 300
-
-_WORD = re.compile(r"[^\W_]+")
-_EMOJI_CODE = re.compile(r"(?<!\w):[a-z_0-9+-]+:(?!\w)")
-_REVERT = re.compile(
-    r"(?:partial(?:ly)? |temporarily )?(?:revert(?:s|ed|ing)?(?![\w-])|roll(?:ed|ing)? ?back (?=of\b|[\"#]))", re.I
-)
-_QUOTED_REVERT = re.compile(r'reverts? ["“]', re.I)
-_NO_FUNCTIONAL_CHANGE = re.compile(r"[(\[]NFCI?[)\]]|[.,;-] NFCI?\.?(?: \(#\d+\))?$")
-_BRANCH_PREFIX = re.compile(r"(feat|feature|fix|bugfix|hotfix|chore|refactor)/(?=\w)", re.I)
 
 
 def from_labels(labels: Sequence[str], extra_labels: Mapping[Kind, Sequence[str]]) -> Iterator[Verdict]:

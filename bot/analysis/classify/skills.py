@@ -11,8 +11,8 @@ from bot.analysis.classify.file_roles import PATH_CACHE, role
 from bot.analysis.classify.kinds import TITLE_LIMIT, from_revert, kind_of_tag, updates_dependency
 from bot.analysis.digest import Entry, Evidence
 from bot.domain.change import FileChange
+from bot.text.lexicon import read_table
 from bot.text.titles import read_title
-from bot.text.word_lists import read_table
 
 DEPENDENCIES = "Dependency management"
 DOCUMENTATION = "Documentation"
@@ -32,6 +32,9 @@ _WORD = re.compile(r"[a-z0-9]+")
 _ABOUT_DOCS = re.compile(r"document |(add|fix|improve|update) (the )?(doc|docs|docstrings?|documentation)\b", re.I)
 _SHAPING = frozenset(["feat", "add", "new", "introduce", "expose", "redesign", "stabilize", "deprecate"])
 _NAME_PART = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+_SHARE_OF_NAMED_PROSE = 0.2
+_HEADER = "C or C++"
+_TEMPLATE_SUFFIXES = (".in", ".tpl", ".tmpl")
 
 
 def skills(work: Sequence[Entry]) -> tuple[Evidence, ...]:
@@ -150,12 +153,6 @@ def _index() -> dict[Cue, list[str]]:
             for text in skill.get(source, ()):
                 index[source, text if source == "files" else " ".join(map(_singular, text.split()))].append(name)
     return dict(index)
-
-
-_SHARE_OF_NAMED_PROSE = 0.2
-
-_HEADER = "C or C++"
-_TEMPLATE_SUFFIXES = (".in", ".tpl", ".tmpl")
 
 
 def languages(work: Sequence[Entry]) -> tuple[Evidence, ...]:

@@ -28,6 +28,14 @@ _SHARE_TAKEN_OUT = 0.7
 _FILES_READ = 100
 _LOOK_BACK = 100
 _RECURRING_TITLE_REACH = timedelta(days=7)
+_PICKED = re.compile(r"cherry.picked from commit ([0-9a-f]{7,40})")
+_BACKPORT = re.compile(
+    r"(?:back-?port|cherry.pick)\w*\W{0,3}(?:of |from )?(?:PR |pull request )?(?:#|\S+/pull/)(\d{1,9})", re.I
+)
+_CAME_BACK = re.compile(
+    r"^\W{0,2}(?:This is an? (?:automatic )?)?backport of (?:PR |pull request )?#(\d{1,9})", re.I | re.M
+)
+_NUMBER_IN_TITLE = re.compile(r"\((?:#|GH-)(\d{1,9})\)")
 
 
 def may_revert(title: str, body: str) -> bool:
@@ -207,16 +215,6 @@ def _after(verb: re.Pattern[str], title: str) -> str | None:
 @lru_cache(1 << 12)
 def _comparable(title: str) -> str:
     return spelling(re.sub(r"\(#\d+\)", "", title[:MAX_READ]))
-
-
-_PICKED = re.compile(r"cherry.picked from commit ([0-9a-f]{7,40})")
-_BACKPORT = re.compile(
-    r"(?:back-?port|cherry.pick)\w*\W{0,3}(?:of |from )?(?:PR |pull request )?(?:#|\S+/pull/)(\d{1,9})", re.I
-)
-_CAME_BACK = re.compile(
-    r"^\W{0,2}(?:This is an? (?:automatic )?)?backport of (?:PR |pull request )?#(\d{1,9})", re.I | re.M
-)
-_NUMBER_IN_TITLE = re.compile(r"\((?:#|GH-)(\d{1,9})\)")
 
 
 def once_each(changes: Iterable[Change], last_numbers: Mapping[str, int]) -> list[Change]:

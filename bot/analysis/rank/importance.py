@@ -12,10 +12,26 @@ from bot.analysis.classify.kind_model import Features, features, sample_of
 from bot.analysis.classify.kinds import Verdict
 from bot.analysis.rank.quotations import measurement
 from bot.domain.change import Change, FileChange
+from bot.text.lexicon import DATA, read_table
 from bot.text.titles import Title
-from bot.text.word_lists import DATA, read_table
 
 MODEL_FILE = DATA / "importance.json"
+_LONGEST_TITLE = 200
+_IMPORTED_LINES = 10_000
+"""So much is seldom written by hand, and counts as a usual size."""
+_ORDINARY_FILE = FileChange("main.c", 40, 10)
+_WORD = re.compile(r"[a-z]+")
+_STARTING = re.compile("add(?:ed|ing)?|build|enable|introduce|provide|publish|release|ship|support|upload")
+_SHIPPED = frozenset(("delivery", "platform"))
+_BACKSTAGE = frozenset(("testing", "linting", "prose", "automation"))
+_SIGNS = {
+    "names code": re.compile(r"`"),
+    "names a flag": re.compile(r"(?<![\w-])--\w"),
+    "names a private symbol": re.compile(r"(?<!\w)_[a-zA-Z]"),
+    "names a file": re.compile(r"\w\.(?:py|sh|ya?ml|toml|txt|md|json|go|rs|cmake)\b"),
+    "names a version": re.compile(r"\d\.\d"),
+    "cites a number": re.compile(r"#\d"),
+}
 
 
 class Weights(TypedDict):
@@ -43,24 +59,6 @@ def estimate(weights: Weights, features: Features) -> float:
 def _model() -> Mapping[str, Weights]:
     model: dict[str, Weights] = json.loads(MODEL_FILE.read_bytes())
     return model
-
-
-_LONGEST_TITLE = 200
-_IMPORTED_LINES = 10_000
-"""So much is seldom written by hand, and counts as a usual size."""
-_ORDINARY_FILE = FileChange("main.c", 40, 10)
-_WORD = re.compile(r"[a-z]+")
-_STARTING = re.compile("add(?:ed|ing)?|build|enable|introduce|provide|publish|release|ship|support|upload")
-_SHIPPED = frozenset(("delivery", "platform"))
-_BACKSTAGE = frozenset(("testing", "linting", "prose", "automation"))
-_SIGNS = {
-    "names code": re.compile(r"`"),
-    "names a flag": re.compile(r"(?<![\w-])--\w"),
-    "names a private symbol": re.compile(r"(?<!\w)_[a-zA-Z]"),
-    "names a file": re.compile(r"\w\.(?:py|sh|ya?ml|toml|txt|md|json|go|rs|cmake)\b"),
-    "names a version": re.compile(r"\d\.\d"),
-    "cites a number": re.compile(r"#\d"),
-}
 
 
 def importance_features(change: Change, title: Title, verdict: Verdict, authored: Sequence[FileChange]) -> Features:

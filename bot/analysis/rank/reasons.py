@@ -11,14 +11,18 @@ from itertools import combinations, pairwise
 from bot.analysis.rank.quotations import Candidate, candidates, is_quotable, measurement, without_code
 from bot.domain.change import Change
 from bot.text import lexicon
-from bot.text.lexicon import stems
-from bot.text.word_lists import DATA, read_table
+from bot.text.lexicon import DATA, read_table, stems
 
 MODEL = DATA / "reasons.model"
 LEAST_SCORE = 0.8
 """From here, nine in ten sentences of held-out repositories help."""
 MOST_WORDS_WITH_CAVEAT = 55
 _CANNOT_STAND_ALONE = frozenset({"leans_back", "author", "doubt"})
+_WORD = re.compile(r"[a-z]+(?:['-][a-z]+)*")
+_NAME_IN_CODE = re.compile(r"`[^`]*`|\w+_\w+|[a-z][A-Z]|\w\(\)|\w/\w+[/.]\w")
+_HEADINGS = ("motiv", "why", "problem", "cause", "summary", "result", "note", "break", "change", "modif", "fix", "solu")
+_FIXES = re.compile(r"\b(?:fix|avoid|prevent|don.?t|do not|correct|handle|stop)", re.I)
+_OPENING_WORDS = 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,13 +72,6 @@ def _with_caveat(candidate: Candidate) -> str | None:
 def _shipped_weights() -> dict[str, float]:
     weights: dict[str, float] = json.loads(MODEL.read_text(encoding="utf-8"))
     return weights
-
-
-_WORD = re.compile(r"[a-z]+(?:['-][a-z]+)*")
-_NAME_IN_CODE = re.compile(r"`[^`]*`|\w+_\w+|[a-z][A-Z]|\w\(\)|\w/\w+[/.]\w")
-_HEADINGS = ("motiv", "why", "problem", "cause", "summary", "result", "note", "break", "change", "modif", "fix", "solu")
-_FIXES = re.compile(r"\b(?:fix|avoid|prevent|don.?t|do not|correct|handle|stop)", re.I)
-_OPENING_WORDS = 3
 
 
 def features(candidate: Candidate, title: str) -> set[str]:

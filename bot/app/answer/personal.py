@@ -5,8 +5,7 @@ from datetime import datetime
 
 from sqlalchemy import Connection
 
-from bot.analysis.build_profile import profile_in
-from bot.analysis.review_packet import build_packet
+from bot.analysis.profiles import build_packet, profile_in
 from bot.analysis.timeline import Timeline, record_begins
 from bot.app.commands.conversation import Conversation, Declined, material_for
 from bot.app.digest_inputs import for_all_time
@@ -27,8 +26,7 @@ from bot.store import change_queries, preferences, repositories
 from bot.store.repositories import Repo
 from bot.writing.brief import Brief
 from bot.writing.builtin import outline
-from bot.writing.builtin.overview import write_overview
-from bot.writing.builtin.packet_outline import write_packet
+from bot.writing.builtin.overview import write_overview, write_packet
 from bot.writing.editor.edition import write
 
 

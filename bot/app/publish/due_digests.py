@@ -8,7 +8,7 @@ from functools import cache
 
 from sqlalchemy import Connection
 
-from bot.analysis.team_selection import takes_in
+from bot.analysis.scope_entries import takes_in
 from bot.app.installation_config import InstallationConfig, load_installation_config
 from bot.app.privacy import Audience
 from bot.app.publish.reasons import BUSIEST

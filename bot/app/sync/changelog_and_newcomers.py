@@ -4,7 +4,7 @@ from datetime import datetime
 
 from sqlalchemy import Connection
 
-from bot.analysis.people.credit import is_person
+from bot.analysis.credit import is_person
 from bot.app import outdated_posts
 from bot.app.digest_inputs import has_whole_history
 from bot.app.runtime import Deployment

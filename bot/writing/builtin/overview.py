@@ -1,18 +1,19 @@
-"""The paragraph that opens a profile, or the page of a repository or an organisation."""
+"""The words of a profile, of a repository's or an organisation's page, and of a review packet."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
-from bot.analysis.build_profile import Profile
 from bot.analysis.digest import Digest, Entry, WorkItem
-from bot.analysis.digest_series import DigestSeries
 from bot.analysis.group.themes import key_of
-from bot.analysis.rank.highlights import is_news
-from bot.writing.builtin.change_titles import cite, quoted, wording, work_line
-from bot.writing.narrative import Cite, Sentence, Span
+from bot.analysis.profiles import Connection, Help, Profile, ReviewPacket
+from bot.analysis.rank.highlights import is_news, lines_of_work
+from bot.analysis.timeline import DigestSeries
+from bot.writing.builtin.change_titles import as_data, cite, line_of_work, quoted, wording, work_line
+from bot.writing.narrative import Cite, Narrative, Section, Sentence, Span
 from bot.writing.spans import Parts, counted, sentence, series
 
 _NAMED = 3
+_PIECES_OF_WORK = 8
 _FEWEST_ITEMS_OF_A_SUBJECT = 5
 _SMALLEST_SHARE_OF_A_SUBJECT = 0.03
 
@@ -96,3 +97,68 @@ def _recurring(period: DigestSeries) -> dict[str, list[WorkItem]]:
 def _helped(verb: str, entries: Sequence[Entry]) -> Parts:
     ids = tuple(entry.id for entry in entries if not entry.hidden) if len(entries) <= _NAMED else ()
     return [Span(f"{verb} {counted(len(entries), 'change')}"), Cite(ids)]
+
+
+def write_packet(packet: ReviewPacket) -> Narrative:
+    digest = packet.digest
+    news = [item for item in digest.items if is_news(item)]
+    news = news or [
+        item for item in digest.items if item.kind != "revert" and item.visible and not item.visible[0].undisclosed
+    ]
+    lines = [line_of_work(theme) for theme in lines_of_work(digest.themes)[:_NAMED]]
+    milestones = {id_ for line in lines for id_ in line.cited}
+    singles = [[item] for item in news if item.visible[0].id not in milestones][: _PIECES_OF_WORK - len(lines)]
+    main_work = [*lines, *map(work_line, singles)]
+    sections = (
+        Section("highlights", "Main work", tuple(main_work)),
+        Section("theme", "Reviews and help", (*map(_help_line, packet.helped), *_others_helped(packet))),
+        Section("theme", "Worked with", tuple(map(_colleague_line, packet.network))),
+    )
+    return Narrative(
+        (_packet_lead(packet),),
+        tuple(section for section in sections if section.sentences),
+        highlights=tuple(map(as_data, singles)),
+    )
+
+
+def _packet_lead(packet: ReviewPacket) -> Sentence:
+    digest = packet.digest
+    name = packet.person.display
+    if digest.is_quiet:
+        return sentence(f"{name} has no recorded work in {digest.period.phrase}.")
+    counts = (
+        ("landed", digest.totals.changes),
+        ("co-authored", len(digest.coauthored)),
+        ("reviewed", len(digest.reviewed)),
+    )
+    done = [[Span(f"{verb} {counted(count, 'change')}")] for verb, count in counts if count]
+    places = sorted({entry.change.repository for entry in digest.by_id.values()}, key=str.casefold)
+    where = _names(places)
+    if len(places) > _NAMED:
+        where = [Span(f"{len(places)} repositories")]
+    return sentence(f"In {digest.period.phrase}, {name} ", *series(done), " in ", *where, ".")
+
+
+def _help_line(given: Help) -> Sentence:
+    roles = (("reviewed", given.reviewed), ("co-authored", given.coauthored))
+    done = [[Span(f"{verb} {counted(len(entries), 'change')}")] for verb, entries in roles if entries]
+    example, *others = (*given.reviewed, *given.coauthored)
+    named: Parts = [Span(", such as " if others else ", "), *quoted(example)]
+    name = Span(given.author.display, "strong")
+    return sentence("For ", name, ": ", *series(done), *named, ".", basis=(entry.id for entry in others))
+
+
+def _others_helped(packet: ReviewPacket) -> Iterator[Sentence]:
+    if more := packet.people_helped - len(packet.helped):
+        yield sentence(f"For {counted(more, 'other person', 'other people')}: see the complete list.")
+
+
+def _colleague_line(colleague: Connection) -> Sentence:
+    ties = (
+        (colleague.coauthored, "wrote {} together", "change"),
+        (colleague.reviews_received, "reviewed {}", "change"),
+        (colleague.shared_files, "worked on {} in common", "file"),
+    )
+    told = [[Span(words.format(counted(len(found), noun)))] for found, words, noun in ties if found]
+    basis = (*colleague.coauthored, *colleague.reviews_received)
+    return sentence(Span(colleague.person.display, "strong"), ": ", *series(told), ".", basis=basis)

@@ -5,8 +5,7 @@ from collections.abc import Awaitable, Callable, Collection, Iterable, Iterator,
 from dataclasses import dataclass
 from functools import cached_property
 
-from bot.analysis.classify.file_roles import is_notes_file, role
-from bot.analysis.classify.generated_files import looks_generated
+from bot.analysis.classify.file_roles import is_notes_file, looks_generated, role
 from bot.domain.change import Change
 from bot.domain.repository_reader import NoText, ReadFailed, RepositoryReader
 from bot.writing.editor.dossier import Dossier, Item, quoted

@@ -1,1 +1,0 @@
-"""Who did the work, and with whom."""
