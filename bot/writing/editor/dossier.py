@@ -218,7 +218,7 @@ def _changes(digest: Digest, entries: Sequence[Entry], keys: Mapping[str, str]) 
         marks = [
             keys[entry.id],
             entry.kind,
-            f"+{entry.additions}-{entry.deletions}",
+            f"+{entry.additions}-{entry.deletions}" if entry.id in own else "(earlier)",
             *([UNRELEASED] if is_unreleased else [each.tag for each in in_time or ()]),
             *_marks(entry),
             quoted(shortened(entry.title.removesuffix(f" (#{entry.change.number})"), _LONGEST_TITLE)),
