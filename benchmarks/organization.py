@@ -21,10 +21,10 @@ from benchmarks import stored
 from benchmarks.invented import invent
 from benchmarks.machine import cpu_seconds, family, peak_memory
 from bot.app.digests.post import compose
-from bot.app.publish.destination import locate
-from bot.app.publish.plan_job import plan
+from bot.app.plan import plan
 from bot.app.runtime import Runtime
 from bot.app.sync.analyse_job import analyse
+from bot.app.target import locate
 from bot.config.settings import load_settings
 from bot.domain.period import Month
 from bot.github.auth import PlainToken

@@ -19,7 +19,6 @@ from bot.app.deliver.send_job import channel_for, send
 from bot.app.deliver.withdrawal import board_of
 from bot.app.due_messages import Withheld, channels_for
 from bot.app.installation_config import InstallationConfig, load_installation_config
-from bot.app.publish.destination import Target, is_on, locate
 from bot.app.run_job import execute
 from bot.app.runtime import Handler, Outdated, Runtime
 from bot.app.sync.follow_repositories import refresh_defaults
@@ -27,6 +26,7 @@ from bot.app.sync.read_repository import want_since
 from bot.app.sync.record_releases import start_of_releases
 from bot.app.sync.record_tag_range import prepare
 from bot.app.sync.recording import Recording
+from bot.app.target import Target, is_on, locate
 from bot.channels import markers
 from bot.config.digest_yml import Config
 from bot.config.settings import Settings

@@ -12,8 +12,7 @@ from bot.app import due_messages
 from bot.app.due_messages import as_sentence, newest_posts, setting_of
 from bot.app.installation_config import UNSEEN_DEFAULTS, InstallationConfig, holds_defaults
 from bot.app.privacy import Audience
-from bot.app.publish.problems import PRIVATE_DRAFTS, can_hold_posts, drafts_problem, hub_problem
-from bot.app.publish.reasons import explanation
+from bot.app.target import PRIVATE_DRAFTS, can_hold_posts, drafts_problem, explanation, hub_problem
 from bot.config.addresses import channel_name
 from bot.config.load_digest_yml import parse
 from bot.config.settings import Settings
@@ -162,8 +161,7 @@ class Problems:
         judged = working if working and all(repo.read_since for repo in members) else members
         if judged and not any(map(Audience(installed, (hub,)).may_see, judged)):
             text = f"No digest is posted in the hub. {why_hub_shows_nothing(installed)}"
-            place = None if installed.installation.config_predates_upgrade else self._home
-            yield Problem(text, is_warning=True, topic="private-hub", notice_in=place)
+            yield Problem(text, is_warning=True, topic="private-hub", notice_in=self._home)
 
     def _of_channels(self) -> Iterator[Problem]:
         owner = self.installed.installation.login

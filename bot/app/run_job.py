@@ -15,7 +15,7 @@ from bot.app.deliver.publish_job import publish, retract
 from bot.app.deliver.send_job import send
 from bot.app.digests.edit_job import edit
 from bot.app.operate.retry import verify
-from bot.app.publish.plan_job import plan
+from bot.app.plan import plan
 from bot.app.runtime import BuildFailed, Deployment, Handler, Outdated, Runtime, with_restarts
 from bot.app.sync.analyse_job import analyse
 from bot.app.sync.follow_installations import check_account, discover

@@ -14,10 +14,9 @@ from bot.app.digests.post import compose
 from bot.app.due_messages import as_sentence, explain
 from bot.app.installation_config import InstallationConfig
 from bot.app.once import PERMISSIONS, Run, run_once
-from bot.app.publish.destination import locate
-from bot.app.publish.due_digests import asked_for
-from bot.app.publish.reasons import explanation
+from bot.app.plan import asked_for
 from bot.app.schedules import SERIES, by_the_calendar
+from bot.app.target import explanation, locate
 from bot.cli.options import period_text
 from bot.config.addresses import channel_name
 from bot.config.digest_yml import Config
@@ -44,7 +43,7 @@ def post(
     settings = load_settings()
     logs.hide_secrets(settings)
     # How each job ended is told in the command's own words.
-    for name in ("bot.app.run_job", "bot.app.send"):
+    for name in ("bot.app.run_job", "bot.app.deliver.send_job"):
         logging.getLogger(name).addHandler(logging.NullHandler())
     posting = _Posting(dry_run, overwrite, if_missing, [channel_name(name) for name in resend or ()])
     asyncio.run(posting.run(settings, repository, typed))

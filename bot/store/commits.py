@@ -14,7 +14,7 @@ from bot.store import changes, repositories
 from bot.store.change_queries import participants_of
 from bot.store.changes import Touched, pull_key
 from bot.store.database import upsert
-from bot.store.repositories import Repo
+from bot.store.repositories import Reading, Repo
 from bot.store.tables import changes as changes_table
 from bot.store.tables import commits
 from bot.text.globs import matches_name
@@ -47,6 +47,12 @@ def last_before(connection: Connection, repo_id: int, moment: datetime) -> str |
     on_line = commits.c.branch.is_(None) & (commits.c.via.is_(None) | (commits.c.via == commits.c.sha))
     query = select(commits.c.sha).where(commits.c.repository_id == repo_id, commits.c.landed_at < moment, on_line)
     return connection.scalars(query.order_by(commits.c.landed_at.desc(), commits.c.sha).limit(1)).first()
+
+
+def has_whole_history(connection: Connection, repo: Repo, reading: Reading) -> bool:
+    return (
+        reading.frontier == {} and repo.read_since is not None and not last_before(connection, repo.id, repo.read_since)
+    )
 
 
 def unconfirm(connection: Connection, repo_id: int) -> None:

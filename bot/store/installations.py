@@ -37,8 +37,6 @@ class Installation(Account):
     config_visible: bool | None
     schedules: Progress | None
     """Of the roll-ups and the organisation's teams."""
-    config_predates_upgrade: bool | None
-    """Until its digest.yml is next edited, it gets no kind of notice that the older version did not give."""
 
     @property
     def account(self) -> Account:

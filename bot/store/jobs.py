@@ -101,7 +101,9 @@ def busy_lanes(connection: Connection, now: datetime) -> set[tuple[int, str]]:
     lanes -= {(row[0], row[1]) for row in held}
     # An opt-out or a correction that the database has lost may stand under any post.
     searching = select(jobs.c.installation_id).where(jobs.c.kind == "search", jobs.c.failures < SET_ASIDE_AFTER)
-    return lanes - {(id_, lane) for id_ in connection.scalars(searching.distinct()) for lane in ("write", "send")}
+    return lanes - {
+        (id_, lane) for id_ in connection.scalars(searching.distinct()) for lane in ("write", "send", "edit")
+    }
 
 
 def due_in(connection: Connection, installation: int, lane: str, now: datetime, limit: int) -> list[Job]:

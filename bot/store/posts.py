@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Any, Literal, cast
 
 import msgspec
-from sqlalchemy import ColumnElement, Connection, bindparam, delete, exists, select, update
+from sqlalchemy import ColumnElement, Connection, bindparam, delete, select, update
 
 from bot.config.digest_yml import Medium
 from bot.domain.github_records import Thread
@@ -18,7 +18,7 @@ from bot.domain.scope import ScopeKind
 from bot.domain.tag_range import TagRange
 from bot.errors import InputError
 from bot.store.database import EncodedJson, insert_new
-from bot.store.tables import posts, readings, releases
+from bot.store.tables import posts, releases
 
 State = Literal["due", "posted", "skipped", "gone"]
 Reason = Literal[
@@ -38,6 +38,7 @@ Reason = Literal[
     "team_opted_out",
     "erased",
     "withdrawn",
+    "predates_upgrade",
     "no_account",
     "private",
     "nothing_visible",
@@ -135,6 +136,8 @@ class Post:
     fingerprint: str | None
     sources: list[int]
     """The repositories that its text on GitHub may draw on."""
+    predates_upgrade: bool | None
+    """An upgrade posts nothing new: until a person acts, this one is not created, and gains no further comment."""
 
     @property
     def is_draft(self) -> bool:
@@ -257,8 +260,6 @@ def keys_drawing_on(
         posts.c.period.in_(list(map(str, periods))) | posts.c.period_kind.in_(_IRREGULAR),
         (posts.c.repository_id == repo_id) | posts.c.repository_id.is_(None),
         posts.c.state != "gone",
-        # An upgrade may find work that an older version missed. It corrects posts, and makes no new one.
-        (posts.c.state != "skipped") | ~exists().where(readings.c.repository_id == repo_id, readings.c.upgrading),
     )
     months = {period for period in periods if period.kind == "month"}
     return [
@@ -321,7 +322,7 @@ def about(connection: Connection, repo_id: int) -> list[Post]:
 def start_over(connection: Connection, key: str) -> None:
     """For one that someone deleted, and that is wanted again."""
     unposted = dict.fromkeys(
-        ("place_id", "medium", "node_id", "number", "url", "fingerprint", "contents", "missing_since", "single_text")
+        ("place_id", "medium", "node_id", "number", "url", "fingerprint", "contents", "missing_since")
     )
     change(connection, key, state="due", finished=False, sources=[], **unposted)
 
@@ -350,14 +351,11 @@ def set_written(connection: Connection, key: str, fingerprint: str, sources: Col
     change(connection, key, fingerprint=fingerprint, sources=sorted(sources), contents=contents)
 
 
-def may_continue(connection: Connection, key: str) -> bool:
-    """Whether its lists may go on in comments. An upgrade alone adds none to an older version's post."""
-    return not connection.scalar(select(posts.c.single_text).where(posts.c.key == key))
-
-
-def let_continue(connection: Connection, keys: Collection[str]) -> None:
-    """For posts that have a reason to change."""
-    connection.execute(update(posts).where(posts.c.key.in_(keys), posts.c.single_text).values(single_text=None))
+def release_unposted(connection: Connection, installation: int, repo_id: int | None) -> None:
+    """An edit of digest.yml, the organisation's or this repository's, may post what an upgrade alone must not."""
+    held = (posts.c.installation_id == installation) & posts.c.predates_upgrade & posts.c.node_id.is_(None)
+    governed = [posts.c.repository_id == repo_id] if repo_id else []
+    connection.execute(update(posts).where(held, *governed).values(predates_upgrade=None))
 
 
 def contents(connection: Connection, key: str) -> Contents:

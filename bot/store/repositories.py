@@ -72,8 +72,6 @@ class Reading:
     mailmap: str | None
     rules: str | None
     """A checksum of all that decides how commits become changes. When it differs, they are read again."""
-    upgrading: bool | None
-    """True until the history that an older version recorded has been read again."""
     codeowners: str | None
     releases_listed_at: datetime | None
     advisories: list[str] | None

@@ -97,7 +97,6 @@ installations = Table(
     Column("config_read_at", Moment),
     Column("config_visible", Boolean),
     Column("schedules", Value),
-    Column("config_predates_upgrade", Boolean),
 )
 
 holds = Table(
@@ -150,7 +149,6 @@ readings = Table(
     Column("other_branches", Value),
     Column("mailmap", Text),
     Column("rules", Text),
-    Column("upgrading", Boolean),
     Column("codeowners", Value),
     Column("releases_listed_at", Moment),
     Column("advisories", Value),
@@ -324,7 +322,7 @@ posts = Table(
     Column("contents", Value),
     Column("detail", Value),
     Column("missing_since", Moment),
-    Column("single_text", Boolean),
+    Column("predates_upgrade", Boolean),
     Index("posts_by_period", "installation_id", "period", "scope"),
     Index("posts_by_subject", "installation_id", "scope", "person", "repository_id"),
 )

@@ -7,10 +7,10 @@ import pytest
 from sqlalchemy import event
 
 from bot.app import change_loader
-from bot.app.digest_inputs import for_digest
+from bot.app.digests.inputs import for_digest
 from bot.app.digests.post import made_for
 from bot.app.operate.erasure import erase_person
-from bot.app.publish.destination import locate
+from bot.app.target import locate
 from bot.domain.change import Change
 from bot.render.digest_markdown import digest_pages
 from bot.render.json_formats import digest_json

@@ -3,7 +3,7 @@
 import difflib
 
 from bot.analysis.build_digest import build_digest
-from bot.app.digest_inputs import for_all_time
+from bot.app.digests.inputs import for_all_time
 from bot.app.installation_config import load_installation_config
 from bot.app.privacy import Audience
 from bot.domain.period import Month

@@ -10,8 +10,8 @@ from datetime import UTC, datetime
 import psutil
 import pytest
 
-from bot.app.publish.reasons import Obstacle
 from bot.app.runtime import BuildFailed
+from bot.app.target import Obstacle
 from bot.config.settings import load_settings
 from bot.domain.period import Month
 from bot.jobs.build_pool import BuildPool

@@ -8,7 +8,7 @@ from contextlib import closing
 from pathlib import Path
 
 from bot.app.digests.post import composed, made_for
-from bot.app.publish.destination import locate
+from bot.app.target import locate
 from bot.store import installations, posts
 from tests.harness import running
 
@@ -20,7 +20,8 @@ async def digests(runtime):
     found = {}
     for installation in await runtime.db.read(installations.every):
         for post in await runtime.db.read(posts.of_installation, installation.id):
-            found[post.key] = await runtime.db.read(_held, runtime.settings, post)
+            if post.period:
+                found[post.key] = await runtime.db.read(_held, runtime.settings, post)
     return found
 
 

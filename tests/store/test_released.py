@@ -8,9 +8,9 @@ import pytest
 from alembic import command
 from sqlalchemy import JSON, MetaData, create_engine, select
 
-from bot.app.publish.due_digests import decide
-from bot.app.publish.reasons import explanation
+from bot.app.plan import decide
 from bot.app.runtime import Runtime
+from bot.app.target import explanation
 from bot.channels import markers
 from bot.config.settings import load_settings
 from bot.store import installations, posts, tables
@@ -72,10 +72,12 @@ def test_a_stored_sentence_becomes_a_code_and_reads_the_same(sentence, code, dat
     assert {(post.reason, explanation(post)) for post in migrated} == {(code, sentence)}
 
 
-def test_posts_of_the_first_release_gain_no_comments_by_themselves(database_url):
+def test_posts_of_the_first_release_are_held_and_so_is_a_notice_that_it_did_not_give(database_url):
     restore("0001", database_url)
     with closing(open_database(database_url)) as database, database.transaction() as connection:
-        assert {posts.may_continue(connection, key) for key in held("0001")["digests"]} == {False}
+        assert all(posts.get(connection, key).predates_upgrade for key in held("0001")["digests"])
+        [notice] = posts.notices(connection, installations.every(connection)[0].id)
+        assert notice.predates_upgrade and notice.key == f"notice:r{notice.repository_id}:private-hub"
 
 
 def test_an_upgrade_plans_what_was_planned_and_no_more(database_url):

@@ -18,11 +18,8 @@ from bot.app.deliver.post_once import let_settle
 from bot.app.deliver.publish_job import refresh
 from bot.app.deliver.withdrawal import WITHDRAWN, board_of, find_reply
 from bot.app.deliver.write_post import is_edited
-from bot.app.publish.destination import Target, locate
-from bot.app.publish.privacy_check import clear
-from bot.app.publish.reasons import explanation
-from bot.app.runtime import Deployment, Outdated, Runtime
-from bot.app.session import Session
+from bot.app.runtime import Deployment, Outdated, Runtime, Session
+from bot.app.target import Target, clear, explanation, locate
 from bot.channels import markers
 from bot.channels.boards import Gone
 from bot.domain.github_records import Comment, Thread
@@ -118,7 +115,7 @@ async def _answer_all(runtime: Runtime, session: Session, target: Target, talks:
         talk.target = located or target
         await carry_out(talk, [command for command in talk.commands if command != Publish()], _obey)
     if waiting := [talk for talk in talks if talk.corrects and not talk.request.silent]:
-        await runtime.db.write(posts.let_continue, target.post.twins)
+        await runtime.db.write(posts.change, key, predates_upgrade=None)
         if written := await refresh(runtime, key, urgent=True, afresh=bool(burst)):
             if burst:
                 request_posts.report(burst, written, all_read)

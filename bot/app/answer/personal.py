@@ -7,12 +7,11 @@ from sqlalchemy import Connection
 
 from bot.analysis.profiles import build_packet, profile_in
 from bot.analysis.timeline import Timeline, record_begins
-from bot.app.commands.conversation import Conversation, Declined, material_for
-from bot.app.digest_inputs import for_all_time
+from bot.app.commands.conversation import Conversation, Declined, inputs_for
 from bot.app.digests.export import posted_digests
+from bot.app.digests.inputs import for_all_time
 from bot.app.privacy import ALL_TIME
-from bot.app.publish.destination import Target
-from bot.app.publish.privacy_check import clear
+from bot.app.target import Target, clear
 from bot.config.settings import Settings
 from bot.domain.change import Person
 from bot.domain.period import Period
@@ -71,15 +70,15 @@ def _own_part(
 ) -> tuple[str, list[int]]:
     """The text, and the repositories that it draws on."""
     id_ = replace(target.id, person=person.key)
-    material = material_for(connection, target, id_, target.config(), settings.github_server_url)
+    inputs = inputs_for(connection, target, id_, target.config(), settings.github_server_url)
     scope = Scope("contributor", person.display, person, target.team.team if target.team else None)
-    digest = replace(material.digest(scope, id_.period), note=None, remarks=())
+    digest = replace(inputs.digest(scope, id_.period), note=None, remarks=())
     if digest.is_quiet:
         raise Declined(f"I found no work of yours in {escape(id_.period.phrase)} that can be shown here.")
-    style = material.config.style
+    style = inputs.config.style
     extras = Extras(home=_home(target), footer=False)
     return digest_markdown(digest, outline.write(digest, style), style=style, extras=extras, limit=room), list(
-        material.sources
+        inputs.sources
     )
 
 
@@ -95,13 +94,11 @@ def _profile(
     config = target.config()
     worked_in = change_queries.repositories_of(connection, person.key, *ALL_TIME)
     repos = repositories.of_installation(connection, target.installed.id, worked_in)
-    material = for_all_time(connection, target.audience, repos.values(), config, settings.github_server_url)
-    histories = material.histories
-    timeline = Timeline(
-        histories, config, material.corrections, since=period, until=period, overrides=material.overrides
-    )
+    inputs = for_all_time(connection, target.audience, repos.values(), config, settings.github_server_url)
+    histories = inputs.histories
+    timeline = Timeline(histories, config, inputs.corrections, since=period, until=period, overrides=inputs.overrides)
     profile = profile_in(timeline, person, opted_out)
-    sources = material.sources
+    sources = inputs.sources
     begins = record_begins(histories, period.start(config.zone)) if period else None
     if not profile.months:
         return _Profiled(sources, begins, None)
@@ -109,7 +106,7 @@ def _profile(
         packet = build_packet(timeline, person, period, opted_out)
         text = packet_markdown(packet, write_packet(packet), home=_home(target), limit=room)
         return _Profiled(sources, begins, text.strip())
-    posted = posted_digests(connection, target.audience, material, person.key)
+    posted = posted_digests(connection, target.audience, inputs, person.key)
     narratives = []
     for month in profile.months:
         own = posted.get(month.scope.key(month.period))

@@ -14,15 +14,13 @@ from bot.app.deliver.publish_job import refresh
 from bot.app.deliver.withdrawal import board_of
 from bot.app.deliver.write_post import Written
 from bot.app.digests.make import why_no_model
-from bot.app.publish.destination import Target, locate
-from bot.app.publish.reasons import explanation
-from bot.app.runtime import Runtime
-from bot.app.session import Session
+from bot.app.runtime import Runtime, Session
 from bot.app.sync.follow_repositories import refresh_defaults, survey
 from bot.app.sync.read_repository import ask_recheck, read_repository
 from bot.app.sync.record_tag_range import trace
 from bot.app.sync.recording import Recording
 from bot.app.tag_ranges import start_of
+from bot.app.target import Target, explanation, locate
 from bot.channels.boards import Gone
 from bot.domain.period import Month, Period, Recurring
 from bot.domain.period_text import FORMS
@@ -222,7 +220,7 @@ def _ask_for(connection: Connection, installation: int, id_: DigestId, draft: bo
         return False
     if post.state == "gone":
         posts.start_over(connection, key)
-    posts.change(connection, key, asked_for=True, reason=None, detail=None)
+    posts.change(connection, key, asked_for=True, predates_upgrade=None, reason=None, detail=None)
     jobs.enqueue(connection, "publish", [key], installation, now)
     return True
 

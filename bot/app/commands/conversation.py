@@ -8,10 +8,9 @@ from typing import Any, TypeVar, TypeVarTuple
 from sqlalchemy import Connection
 
 from bot.app.commands.command_types import Command, Me, Ref, ShowProfile
-from bot.app.digest_inputs import Material, for_digest
-from bot.app.publish.destination import Target
-from bot.app.runtime import Runtime
-from bot.app.session import Session
+from bot.app.digests.inputs import DigestInputs, for_digest
+from bot.app.runtime import Runtime, Session
+from bot.app.target import Target
 from bot.config.digest_yml import Config
 from bot.domain.change import Person
 from bot.domain.period import Period
@@ -94,7 +93,7 @@ class Conversation:
             self.paragraphs.append(markdown)
         self.sources.update(sources)
 
-    async def look_up(self, find: Callable[[Material, Target, Sequence[Ref]], _T], refs: Sequence[Ref]) -> _T:
+    async def look_up(self, find: Callable[[DigestInputs, Target, Sequence[Ref]], _T], refs: Sequence[Ref]) -> _T:
         target, config = self.search_in or (self.target, self.target.config())
         return await self.build(_look_up, find, target, config, refs, self.runtime.settings.github_server_url)
 
@@ -112,7 +111,7 @@ class Conversation:
         await self.runtime.db.write(preferences.choose, self.target.installed.id, *choice)
 
 
-def material_for(connection: Connection, target: Target, id_: DigestId, config: Config, server: str) -> Material:
+def inputs_for(connection: Connection, target: Target, id_: DigestId, config: Config, server: str) -> DigestInputs:
     """What the post is made from, or one person's part of it. Raises Declined."""
     try:
         return for_digest(connection, target.audience, id_, config, server)
@@ -122,10 +121,10 @@ def material_for(connection: Connection, target: Target, id_: DigestId, config: 
 
 def _look_up(
     connection: Connection,
-    find: Callable[[Material, Target, Sequence[Ref]], _T],
+    find: Callable[[DigestInputs, Target, Sequence[Ref]], _T],
     target: Target,
     config: Config,
     refs: Sequence[Ref],
     server: str,
 ) -> _T:
-    return find(material_for(connection, target, target.id, config, server), target, refs)
+    return find(inputs_for(connection, target, target.id, config, server), target, refs)

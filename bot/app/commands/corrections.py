@@ -25,11 +25,10 @@ from bot.app.commands.command_types import (
     may_use,
 )
 from bot.app.commands.conversation import Conversation, Declined
-from bot.app.digest_inputs import Material
+from bot.app.digests.inputs import DigestInputs
 from bot.app.installation_config import is_named
-from bot.app.publish.destination import Target
-from bot.app.publish.reasons import Obstacle
 from bot.app.runtime import Outdated
+from bot.app.target import Obstacle, Target
 from bot.config.digest_yml import Config
 from bot.domain.change import Change, Person
 from bot.github.accounts import find_account
@@ -258,35 +257,31 @@ def _find_all(talk: Conversation, matches: Mapping[Ref, list[FoundChange]]) -> l
     return list(found.values())
 
 
-def _look_up(material: Material, target: Target, refs: Sequence[Ref]) -> dict[Ref, list[FoundChange]]:
+def _look_up(inputs: DigestInputs, target: Target, refs: Sequence[Ref]) -> dict[Ref, list[FoundChange]]:
     """Only visible work is searched, so the answer never tells whether a private change exists."""
-    link = material.linker(target.repo)
+    link = inputs.linker(target.repo)
     return {
         ref: [
-            FoundChange(
-                change.id, link(change), change.author, change.landed_at, repo, material.work.keys[change.id][1]
-            )
-            for repo in material.work.repos.values()
+            FoundChange(change.id, link(change), change.author, change.landed_at, repo, inputs.work.keys[change.id][1])
+            for repo in inputs.work.repos.values()
             if ref.repository is None or is_named(repo, ref.repository)
-            for change in told_in(
-                material, target, [each for each in material.work.changes[repo.id] if ref.means(each)]
-            )
+            for change in told_in(inputs, target, [each for each in inputs.work.changes[repo.id] if ref.means(each)])
         ]
         for ref in refs
     }
 
 
-def told_in(material: Material, target: Target, candidates: Sequence[Change]) -> list[Change]:
+def told_in(inputs: DigestInputs, target: Target, candidates: Sequence[Change]) -> list[Change]:
     """Those of the digest's period, and those that it released, whenever they were merged."""
-    zone = material.config.zone
-    period = material.tag_range or target.id.period
-    releases = (release for history in material.histories for release in history.releases)
+    zone = inputs.config.zone
+    period = inputs.tag_range or target.id.period
+    releases = (release for history in inputs.histories for release in history.releases)
     made = {(each.repository, each.tag) for each in period.releases(releases, zone)} if candidates else set()
     return [
         change
         for change in candidates
         if period.changes([change], zone) or (change.released_in and (change.repository, change.released_in[0]) in made)
-        if not target.team or material.selects(target.team, change)
+        if not target.team or inputs.selects(target.team, change)
     ]
 
 

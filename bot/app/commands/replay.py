@@ -7,12 +7,11 @@ from datetime import UTC, datetime
 from sqlalchemy import Connection
 
 from bot.app.commands.command_types import Choice, Command, Correction, Credit, role_of
-from bot.app.commands.conversation import Conversation, material_for
+from bot.app.commands.conversation import Conversation, inputs_for
 from bot.app.commands.corrections import carry_out, store_choice, told_in
 from bot.app.commands.parse import commands_in
-from bot.app.publish.destination import Target, found_target
-from bot.app.runtime import Runtime
-from bot.app.session import Session
+from bot.app.runtime import Runtime, Session
+from bot.app.target import Target, found_target
 from bot.channels import markers
 from bot.config.digest_yml import Config
 from bot.domain.github_records import Comment
@@ -136,12 +135,12 @@ def _may_share_changes(one: Target, writing: Target) -> bool:
 
 def _unlisted(connection: Connection, target: Target, listed: Listed, server: str) -> list[tuple[int, str]]:
     """The changes that a forgotten post did not list. Whoever hid them may have left, or deleted their comment."""
-    material = material_for(connection, target, target.id, _config_of(target), server)
+    inputs = inputs_for(connection, target, target.id, _config_of(target), server)
     return [
-        material.work.keys[change.id]
-        for repo_id in material.work.repos.keys() & set(listed.repositories)
-        for change in told_in(material, target, material.work.changes[repo_id])
-        if not (listed.has(repo_id, change) or change.id in material.corrections.hidden)
+        inputs.work.keys[change.id]
+        for repo_id in inputs.work.repos.keys() & set(listed.repositories)
+        for change in told_in(inputs, target, inputs.work.changes[repo_id])
+        if not (listed.has(repo_id, change) or change.id in inputs.corrections.hidden)
         if not (change.author and change.author.bot and not change.requester)
     ]
 

@@ -18,11 +18,8 @@ from bot.app.deliver.withdrawal import LOOK_AGAIN, WITHDRAWN, withdraw_reply, wi
 from bot.app.installation_config import InstallationConfig, load_installation_config
 from bot.app.outdated_posts import search_anew
 from bot.app.privacy import UNSHOWABLE, Audience
-from bot.app.publish.destination import Target, found_target, is_on
-from bot.app.publish.privacy_check import clear
-from bot.app.publish.reasons import Obstacle, explain
-from bot.app.runtime import Runtime
-from bot.app.session import Session
+from bot.app.runtime import Runtime, Session
+from bot.app.target import Obstacle, Target, clear, explain, found_target, is_on
 from bot.channels import markers
 from bot.channels.boards import Board, Gone
 from bot.config.digest_yml import Medium

@@ -11,10 +11,8 @@ from bot.app.deliver.post_once import Delivery
 from bot.app.installation_config import holds_defaults
 from bot.app.privacy import Audience
 from bot.app.problems import Problem
-from bot.app.publish.destination import Target, locate
-from bot.app.publish.privacy_check import clear
-from bot.app.publish.problems import can_hold_posts
 from bot.app.runtime import Outdated, Runtime
+from bot.app.target import Target, can_hold_posts, clear, locate
 from bot.channels import markers
 from bot.channels.boards import Gone, NoSuchCategory
 from bot.config.digest_yml import Medium
@@ -63,7 +61,7 @@ def reconsider(connection: Connection, target: Target, now: datetime) -> None:
 
 async def publish(runtime: Runtime, key: str) -> datetime | None:
     target = await runtime.db.read(locate, key)
-    if not target:
+    if not target or target.post.predates_upgrade:
         return None
     if target.repo and target.post.state != "gone" and (place := await runtime.db.read(_place, target, target.repo)):
         try:

@@ -11,8 +11,7 @@ from sqlalchemy import Connection
 
 from bot import metrics
 from bot.app import outdated_posts
-from bot.app.runtime import Outdated, Runtime
-from bot.app.session import Session
+from bot.app.runtime import Outdated, Runtime, Session
 from bot.app.tag_ranges import start_of
 from bot.channels import markers
 from bot.channels.boards import Board, Gone, NoSuchCategory, ensure_label

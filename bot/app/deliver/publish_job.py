@@ -10,10 +10,8 @@ from bot.app.deliver.post_once import Delivery
 from bot.app.deliver.withdrawal import LOOK_AGAIN, is_leaking, leaking_replies, withdraw_post, withdraw_replies
 from bot.app.deliver.write_post import Written, write
 from bot.app.outdated_posts import replan
-from bot.app.publish.destination import Target, locate
-from bot.app.publish.reasons import Obstacle, explain
-from bot.app.runtime import Runtime
-from bot.app.session import Session
+from bot.app.runtime import Runtime, Session
+from bot.app.target import Obstacle, Target, explain, locate
 from bot.channels.boards import Gone
 from bot.store import jobs, posts, repositories
 

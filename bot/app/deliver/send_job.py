@@ -14,11 +14,8 @@ from bot.app.digests.edit_job import MESSAGES_WAIT, ask_editor
 from bot.app.digests.make import MadeDigest
 from bot.app.digests.post import made_for, title_of_post
 from bot.app.due_messages import Withheld, channels_for
-from bot.app.publish.destination import Target, locate
-from bot.app.publish.privacy_check import clear
-from bot.app.publish.reasons import Obstacle
-from bot.app.runtime import Outdated, Runtime
-from bot.app.session import Session
+from bot.app.runtime import Outdated, Runtime, Session
+from bot.app.target import Obstacle, Target, clear, locate
 from bot.channels.boards import Gone
 from bot.channels.senders import NotNow, Rejected, SendFailure, sender_for
 from bot.config.addresses import Channel

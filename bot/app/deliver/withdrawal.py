@@ -7,9 +7,8 @@ from sqlalchemy import Connection
 
 from bot import metrics
 from bot.app.deliver import post_once
-from bot.app.publish.destination import Target
-from bot.app.publish.privacy_check import clear
-from bot.app.session import Session
+from bot.app.runtime import Session
+from bot.app.target import Target, clear
 from bot.channels import markers
 from bot.channels.boards import Board
 from bot.domain.github_records import Thread

@@ -17,14 +17,10 @@ from bot.app.deliver.withdrawal import board_of, is_leaking
 from bot.app.digests.edit_job import ask_editor, write_anew
 from bot.app.digests.post import DRAFT_PREFIX, Composition, compose
 from bot.app.due_messages import follow_post
-from bot.app.publish import problems
-from bot.app.publish.destination import Target, locate
-from bot.app.publish.privacy_check import clear
-from bot.app.publish.reasons import Obstacle
-from bot.app.runtime import Deployment, Outdated, Runtime
-from bot.app.session import Session
+from bot.app.runtime import Deployment, Outdated, Runtime, Session
 from bot.app.sync.record_tag_range import prepare
 from bot.app.sync.recording import Recording
+from bot.app.target import Obstacle, Target, clear, locate, no_category
 from bot.channels import markers
 from bot.channels.boards import Board, Gone, NoSuchCategory
 from bot.domain.github_records import Thread
@@ -70,7 +66,7 @@ async def write(runtime: Runtime, session: Session, target: Target, *, leaking: 
         elif post.reason not in (None, "edited"):
             await runtime.db.write(posts.set_reason, post.key, None)
     except NoSuchCategory as error:
-        reason = problems.no_category(delivery.place, composition.config.category, error.existing)
+        reason = no_category(delivery.place, composition.config.category, error.existing)
         raise Obstacle("unpostable", reason) from None
     except Refused as error:
         if error.status not in FINAL_REFUSALS:

@@ -15,10 +15,8 @@ from bot import metrics
 from bot.app.digests.make import PUBLIC_PART, MadeDigest, usable
 from bot.app.digests.post import made_for
 from bot.app.privacy import Audience, visible_work
-from bot.app.publish.destination import Target, locate
-from bot.app.publish.privacy_check import clear
-from bot.app.publish.reasons import Obstacle
 from bot.app.runtime import Runtime
+from bot.app.target import Obstacle, Target, clear, locate
 from bot.config.settings import Settings
 from bot.domain.change import Change
 from bot.github.reader import GitHubReader

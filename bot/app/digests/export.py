@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 from sqlalchemy import Connection
 
-from bot.app.digest_inputs import Material, for_all_time
+from bot.app.digests.inputs import DigestInputs, for_all_time
 from bot.app.digests.make import chosen_brief, may_see_comments, scope_of, stored_edition, usable
 from bot.app.installation_config import load_installation_config
 from bot.app.privacy import Audience
-from bot.app.publish.reasons import Obstacle
+from bot.app.target import Obstacle
 from bot.config.digest_yml import Config
 from bot.config.settings import Settings
 from bot.domain.change import History, Person
@@ -47,7 +47,7 @@ def read_organization(settings: Settings, login: str, *, include_private: bool) 
 
 
 def posted_digests(
-    connection: Connection, audience: Audience, inputs: Material, person: str | None = None
+    connection: Connection, audience: Audience, inputs: DigestInputs, person: str | None = None
 ) -> dict[str, PostedDigest]:
     """By `Scope.key`, those that the editor wrote or that people have commented on. With `person`, only theirs."""
     installed, repos = audience.installed, inputs.work.repos
@@ -77,13 +77,13 @@ def _read(connection: Connection, login: str, include_private: bool, server: str
         raise InputError(f"{login}'s digest.yml is invalid: {error}")
     audience = Audience(installed, () if include_private else (None,))
     repos = repositories.of_installation(connection, installed.id).values()
-    material = for_all_time(connection, audience, repos, installed.defaults, server)
-    histories = [history for history in material.histories if history.changes]
+    inputs = for_all_time(connection, audience, repos, installed.defaults, server)
+    histories = [history for history in inputs.histories if history.changes]
     if not histories:
         hint = "" if include_private else " in public repositories; --include-private adds the others"
         raise InputError(f"no work of {login} is recorded{hint}")
     keys = preferences.opted_out(connection, installed.id)
     persons = people.by_keys(connection, installed.id, keys)
     opted_out = [persons.get(key, Person(key)) for key in keys]
-    posted = posted_digests(connection, audience, material)
-    return Export(histories, material.config, material.overrides, material.corrections, opted_out, posted)
+    posted = posted_digests(connection, audience, inputs)
+    return Export(histories, inputs.config, inputs.overrides, inputs.corrections, opted_out, posted)

@@ -8,9 +8,9 @@ import msgspec
 from sqlalchemy import Connection
 
 from bot.analysis.digest import Digest
-from bot.app.digest_inputs import Material, for_digest
+from bot.app.digests.inputs import DigestInputs, for_digest
 from bot.app.privacy import Audience
-from bot.app.publish.reasons import Obstacle
+from bot.app.target import Obstacle
 from bot.config.digest_yml import Config
 from bot.config.settings import Settings
 from bot.domain.corrections import Corrections
@@ -29,7 +29,7 @@ PUBLIC_PART = " public"
 
 @dataclass(frozen=True)
 class MadeDigest:
-    inputs: Material
+    inputs: DigestInputs
     digest: Digest
     brief: Brief
     stored: StoredEdition

@@ -7,10 +7,10 @@ from dataclasses import dataclass, replace
 from sqlalchemy import Connection
 
 from bot.analysis.digest import Digest, Entry
-from bot.app.digest_inputs import Material
+from bot.app.digests.inputs import DigestInputs
 from bot.app.digests.make import MadeDigest, make_digest, why_no_model
-from bot.app.publish.destination import Target
 from bot.app.runtime import Runtime
+from bot.app.target import Target
 from bot.channels import markers
 from bot.config.digest_yml import Config
 from bot.config.settings import Settings
@@ -103,7 +103,8 @@ def composed(
     made = made_for(connection, settings, target)
     digest, inputs = made.digest, made.inputs
     extras = _extras(connection, settings, target, made, commands)
-    most = MOST_COMMENTS if posts.may_continue(connection, target.post.key) else 0
+    before = posts.contents(connection, target.post.key)
+    most = len(before.comments) if target.post.predates_upgrade else MOST_COMMENTS
     text = PostText(
         title_of_post(target, digest),
         digest_pages(digest, made.narrative, style=made.brief.style, extras=extras, limit=LIMIT, most_comments=most),
@@ -111,7 +112,6 @@ def composed(
         Checksums({inputs.stored_id(id_): _how_shown(entry) for id_, entry in digest.by_id.items()}),
         _links(digest, inputs, target) if with_links else {},
     )
-    before = posts.contents(connection, target.post.key)
     return Composition(
         target,
         digest.scope,
@@ -124,7 +124,7 @@ def composed(
     )
 
 
-def _coverage(connection: Connection, target: Target, digest: Digest, inputs: Material) -> Coverage:
+def _coverage(connection: Connection, target: Target, digest: Digest, inputs: DigestInputs) -> Coverage:
     stuck = jobs.set_aside_targets(connection, target.installed.id, "sync", "backfill") if inputs.unread else set()
     return Coverage(
         inputs.sources,
@@ -158,7 +158,7 @@ def _how_shown(entry: Entry) -> str:
     return markers.checksum(repr((entry.title, entry.kind, author, entry.hidden, entry.is_delivered)))
 
 
-def _new_problems(connection: Connection, digest: Digest, inputs: Material) -> dict[int, dict[str, str | None]]:
+def _new_problems(connection: Connection, digest: Digest, inputs: DigestInputs) -> dict[int, dict[str, str | None]]:
     """For `status`, which builds no digest."""
     noted = changes.noted_problems(connection, inputs.work.repos)
     found: defaultdict[int, dict[str, str | None]] = defaultdict(dict)
@@ -169,7 +169,7 @@ def _new_problems(connection: Connection, digest: Digest, inputs: Material) -> d
     return found
 
 
-def _links(digest: Digest, inputs: Material, target: Target) -> dict[str, str]:
+def _links(digest: Digest, inputs: DigestInputs, target: Target) -> dict[str, str]:
     link = inputs.linker(target.repo)
     return {inputs.stored_id(id_): link(entry.change) for id_, entry in digest.by_id.items() if not entry.hidden}
 
@@ -182,7 +182,7 @@ def _subscriber(connection: Connection, target: Target, scope: Scope) -> str | N
     return scope.person.login if chosen.get("subscribed") else None
 
 
-def _banners(connection: Connection, target: Target, inputs: Material) -> Iterator[str]:
+def _banners(connection: Connection, target: Target, inputs: DigestInputs) -> Iterator[str]:
     if target.post.is_draft:
         final = posts.get(connection, str(target.id))
         if final and final.state == "posted" and final.url:
@@ -195,7 +195,7 @@ def _banners(connection: Connection, target: Target, inputs: Material) -> Iterat
             yield f"**Not included** ({why}): {', '.join(code(repo.name) for repo in repos[:_NAMED])}{more}."
 
 
-def _with_other_posts(connection: Connection, target: Target, inputs: Material, extras: Extras) -> Extras:
+def _with_other_posts(connection: Connection, target: Target, inputs: DigestInputs, extras: Extras) -> Extras:
     repos: Mapping[int | None, str] = {repo.id: repo.name for repo in inputs.work.repos.values()}
     hub = target.destination if target.post.is_draft else target.place
     by_repository, by_person = {}, {}

@@ -14,10 +14,10 @@ from yarl import URL
 from bot.app.due_messages import setting_of
 from bot.app.installation_config import InstallationConfig, holds_defaults, load_installation_config
 from bot.app.problems import Problem, Problems, some_of
-from bot.app.publish.destination import is_on, other
 from bot.app.runtime import Runtime
 from bot.app.sync.follow_installations import check_account
 from bot.app.sync.follow_repositories import survey
+from bot.app.target import is_on, other
 from bot.channels.boards import Discussions, NoSuchCategory
 from bot.config.settings import Settings
 from bot.github.auth import App

@@ -20,14 +20,12 @@ from bot.app.digests.post import composed, made_for
 from bot.app.due_messages import channels_for, offer_newest
 from bot.app.installation_config import InstallationConfig, is_named, load_installation_config
 from bot.app.operate.report import ProblemText, subject_of
+from bot.app.plan import Plan, add_posts, decide
 from bot.app.privacy import Audience
 from bot.app.problems import Problems, why_hub_shows_nothing
-from bot.app.publish.destination import Target, locate
-from bot.app.publish.due_digests import Plan, decide
-from bot.app.publish.plan_job import add_posts
-from bot.app.publish.reasons import Obstacle, explain
+from bot.app.runtime import time_for
 from bot.app.schedules import Running, running_schedules
-from bot.app.write_pacing import time_for
+from bot.app.target import Obstacle, Target, explain, locate
 from bot.config.digest_yml import Medium
 from bot.config.settings import Settings
 from bot.domain.github_records import ConfigText

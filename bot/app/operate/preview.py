@@ -8,7 +8,7 @@ from sqlalchemy import Connection
 from bot.app.digests.make import make_digest
 from bot.app.installation_config import InstallationConfig, is_named, load_installation_config
 from bot.app.privacy import Audience
-from bot.app.publish.reasons import Obstacle
+from bot.app.target import Obstacle
 from bot.config.digest_yml import team_key
 from bot.config.settings import Settings
 from bot.domain.period import Month, Period, Week

@@ -10,9 +10,9 @@ from sqlalchemy import Connection
 from bot.app import due_messages
 from bot.app.installation_config import InstallationConfig, load_installation_config
 from bot.app.problems import Problem, Problems, of_failing
-from bot.app.publish.reasons import explanation
 from bot.app.schedules import running_schedules
 from bot.app.sync.follow_installations import APP_URL
+from bot.app.target import explanation
 from bot.config.settings import Settings
 from bot.domain.period import Month
 from bot.domain.period_text import parse_period

@@ -9,8 +9,8 @@ from bot.app import outdated_posts
 from bot.app.deliver import post_once
 from bot.app.deliver.withdrawal import board_of
 from bot.app.due_messages import newest_posts, retry_deliveries
-from bot.app.publish.destination import locate
 from bot.app.runtime import Runtime
+from bot.app.target import locate
 from bot.channels.boards import Gone
 from bot.store import gaps, installations, jobs, posts
 

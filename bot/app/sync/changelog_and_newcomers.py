@@ -6,7 +6,6 @@ from sqlalchemy import Connection
 
 from bot.analysis.credit import is_person
 from bot.app import outdated_posts
-from bot.app.digest_inputs import has_whole_history
 from bot.app.runtime import Deployment
 from bot.app.sync.follow_repositories import history_start
 from bot.app.sync.recording import Recording
@@ -14,6 +13,7 @@ from bot.domain.change import Person
 from bot.github.accounts import is_new_since
 from bot.github.client import Client
 from bot.store import change_queries, people, repositories
+from bot.store.commits import has_whole_history
 from bot.store.repositories import Repo
 
 

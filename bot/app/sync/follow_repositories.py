@@ -9,8 +9,7 @@ from sqlalchemy import Connection
 
 from bot.app import outdated_posts
 from bot.app.installation_config import UNSEEN_DEFAULTS, InstallationConfig, holds_defaults
-from bot.app.runtime import Deployment, Runtime
-from bot.app.session import Session
+from bot.app.runtime import Deployment, Runtime, Session
 from bot.domain.github_records import ConfigText, Facts
 from bot.domain.period import Month
 from bot.github.client import Client
@@ -160,7 +159,7 @@ def _save_defaults(
     if before and before.config != config:
         if InstallationConfig(replace(before, config=config), None, None).config():
             installations.change(connection, installation, valid_config=config and asdict(config))
-        installations.change(connection, installation, config_predates_upgrade=None)
+        posts.release_unposted(connection, installation, None)
         outdated_posts.recheck_privacy(connection, installation, None, now)  # the hub may have changed
         outdated_posts.recheck_newest(connection, installation, None, now)
         old, new = (InstallationConfig(each, None, None).defaults for each in (before, replace(before, config=config)))

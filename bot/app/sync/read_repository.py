@@ -7,7 +7,6 @@ from datetime import UTC, datetime, timedelta
 from sqlalchemy import Connection
 
 from bot.app import outdated_posts
-from bot.app.digest_inputs import has_whole_history
 from bot.app.installation_config import holds_defaults
 from bot.app.runtime import Deployment, Runtime
 from bot.app.sync.changelog_and_newcomers import prove_first_timers
@@ -21,7 +20,8 @@ from bot.github.client import Client
 from bot.github.commits import UNREAD
 from bot.github.errors import Refused
 from bot.github.repository_facts import Snapshot, read_snapshot
-from bot.store import change_queries, commits, gaps, jobs, people, repositories
+from bot.store import change_queries, commits, gaps, jobs, people, posts, repositories
+from bot.store.commits import has_whole_history
 from bot.store.repositories import Repo
 
 _BACKFILL_RESERVE = 0.3
@@ -139,6 +139,7 @@ def _save_snapshot(connection: Connection, repo_id: int, snapshot: Snapshot, now
     )
     if config != repo.config:
         repositories.change(connection, repo_id, config=config and asdict(config))
+        posts.release_unposted(connection, repo.installation_id, repo_id)
     has_new_rules = reading.gitattributes != snapshot.gitattributes or (reading.codeowners or "") != codeowners
     if repo.read_since and (config != repo.config or has_new_rules):
         outdated_posts.recheck_newest(connection, repo.installation_id, repo, now)
@@ -168,8 +169,6 @@ def _finish(
         outdated_posts.recheck_newest(connection, repo.installation_id, repo, started)
         jobs.enqueue(connection, "backfill", [repo.id], repo.installation_id, started)
     repositories.change(connection, repo.id, **values)
-    if (reading := repositories.reading(connection, repo.id)).upgrading and reading.rules:
-        repositories.change_reading(connection, repo.id, upgrading=False)
     gaps.drop_stale(connection, repo.id, started)
     jobs.enqueue(connection, "analyse", [repo.id], repo.installation_id, started)
     outdated_posts.replan(connection, repo.installation_id, started)

@@ -35,7 +35,7 @@ async def record_release_notes(recording: Recording, stale_since: datetime | Non
     async with recording.optional("release notes", "release notes are not read"):
         head = (await recording.reading()).head or wanted[-1].sha
         finder = NotesFinder(recording.reader, await recording.packages(), head, asyncio.to_thread)
-        await recording.record_evidence(releases.save_notes, repo.id, await finder.described(wanted), started)
+        await recording.record(releases.save_notes, repo.id, await finder.described(wanted), started)
 
 
 async def record_changelog(recording: Recording, since: datetime) -> None:
@@ -66,7 +66,7 @@ async def record_changelog_lines(recording: Recording) -> None:
             await _add_fragments(recording, changes, added)
             additions = await _add_changelog(recording, changes, added)
             lines = await asyncio.to_thread(_lines, changes, added, additions)
-            await recording.record_evidence(change_queries.set_lines, repo.id, lines)
+            await recording.record(change_queries.set_lines, repo.id, lines)
             changes = await recording.deployment.db.read(change_queries.without_lines, repo)
 
 

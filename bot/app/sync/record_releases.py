@@ -70,9 +70,7 @@ async def place_changes(recording: Recording, since: datetime) -> None:
                 await db.write(releases.save_comparisons, repo.id, files, ledger.equal_patches[copies:])
             if _RELEASE_LIST in recording.gaps:  # a release that we have not heard of may hold the others
                 found = [each or None for each in found]
-            await recording.record_evidence(
-                change_queries.set_releases, repo.id, dict(zip(unplaced, found, strict=True))
-            )
+            await recording.record(change_queries.set_releases, repo.id, dict(zip(unplaced, found, strict=True)))
             unplaced = await db.read(change_queries.without_release, repo)
 
 

@@ -22,7 +22,7 @@ from bot.github.reader import GitHubReader
 from bot.github.repository_facts import read_mailmap, require_reachable
 from bot.history.aliases import Aliases, Mailmap, from_git_identity
 from bot.history.packages import Packages
-from bot.store import gaps, people, posts, releases, repositories
+from bot.store import gaps, people, releases, repositories
 from bot.store.changes import Touched
 from bot.store.repositories import Reading, Repo
 
@@ -116,13 +116,6 @@ class Recording:
 
         await self.deployment.db.write(record)
 
-    async def record_evidence(self, save: Callable[..., None], *args: object) -> None:
-        """Like `record`, but what an upgrade learns of old changes is no reason to rewrite all their posts."""
-        if (await self.reading()).upgrading:
-            await self.deployment.db.write(save, *args, Touched())
-        else:
-            await self.record(save, *args)
-
 
 def _recheck_posts(connection: Connection, repo: Repo, touched: Touched, now: datetime) -> None:
     if not touched.times:
@@ -132,10 +125,6 @@ def _recheck_posts(connection: Connection, repo: Repo, touched: Touched, now: da
     # The month after shows a trend against this one.
     with_next = outdated_posts.periods_over(months | {month + 1 for month in months})
     outdated_posts.recheck_work(connection, repo, with_next, touched.people, now, more_to_come=is_backfill)
-    if not repositories.reading(connection, repo.id).upgrading:
-        posts.let_continue(
-            connection, posts.keys_drawing_on(connection, repo.installation_id, repo.id, months, touched.people)
-        )
     if touched.reverts:
         reached = outdated_posts.periods_over({month - back for month in months for back in range(_REVERTS_REACH + 1)})
         outdated_posts.recheck_work(connection, repo, reached, None, now, more_to_come=is_backfill)

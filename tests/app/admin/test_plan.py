@@ -5,8 +5,8 @@ from datetime import timedelta
 
 import pytest
 
-from bot.app.write_pacing import time_for
-from bot.store import installations, tables
+from bot.app.runtime import time_for
+from bot.store import posts, tables
 from tests.scene import OCTOBER, SEPTEMBER, configure, text
 
 README_LINES = "hub: digests\ndigests: [repository, contributor, organization]\n"
@@ -108,7 +108,9 @@ async def test_an_upgrade_opens_no_such_notice(bot, github, operator):
     add(github, "digests", visibility="private")
     configure(defaults := add(github, ".github"), README_LINES)
     installation = await bot.install("acme")
-    await bot.service.db.write(installations.change, installation.id, config_predates_upgrade=True)
+    key = f"notice:r{defaults.id}:private-hub"
+    await bot.service.db.write(posts.add_notice, installation.id, key, defaults.id, bot.now())
+    await bot.service.db.write(posts.change, key, predates_upgrade=True)
     secret.set_visibility("private")
     await bot.wait(seconds=1)
     assert not defaults.posts and "include_private: true" in (await operator("status")).out

@@ -5,7 +5,7 @@ import re
 import pytest
 from sqlalchemy import delete, update
 
-from bot.app.publish import compose
+from bot.app.digests import post as post_text
 from bot.store import tables
 from tests.app.sync.test_reading_again import as_just_migrated
 from tests.scene import SEPTEMBER, once
@@ -15,7 +15,7 @@ COUNT = 100
 
 @pytest.fixture(autouse=True)
 def small_posts(monkeypatch):
-    monkeypatch.setattr(compose, "LIMIT", 4000)
+    monkeypatch.setattr(post_text, "LIMIT", 4000)
 
 
 def busy(scene, name="api"):
@@ -97,18 +97,17 @@ async def test_they_are_retracted_with_their_post(scene, forgotten, other_work):
 
 
 @once
-@pytest.mark.parametrize("reason", ["late work", "a correction"])
-async def test_an_upgrade_adds_none_until_the_post_has_a_reason_to_change(scene, monkeypatch, reason):
+async def test_an_upgrade_adds_none_until_someone_gives_a_command(scene, monkeypatch):
     api = busy(scene)
     api.release("v1.0.0", at="2025-09-20")
     with monkeypatch.context() as older_version:
-        older_version.setattr(compose, "MOST_COMMENTS", 0)
+        older_version.setattr(post_text, "MOST_COMMENTS", 0)
         await scene.install()
     post = api.post()
 
     def upgrade(connection):
         as_just_migrated(connection)
-        connection.execute(update(tables.posts).values(single_text=True, fingerprint="of an older writer"))
+        connection.execute(update(tables.posts).values(fingerprint="of an older writer"))
         connection.execute(update(tables.changes).values(released_in=None, released_at=None, release_known=None))
 
     await scene.bot.service.db.write(upgrade)
@@ -116,9 +115,6 @@ async def test_an_upgrade_adds_none_until_the_post_has_a_reason_to_change(scene,
     await scene.reconfigure(hour=8)
     assert (scene.github.posts, post.replies) == ([post], [])
 
-    if reason == "late work":
-        api.merge("Add paging", at=SEPTEMBER)
-    else:
-        post.comment("/digest note Read on.", "alice")
+    post.comment("/digest note Read on.", "alice")
     await scene.later()
     assert listed(post) >= COUNT

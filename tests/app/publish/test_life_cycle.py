@@ -6,8 +6,8 @@ from threading import Event
 import pytest
 from sqlalchemy import event
 
+from bot.app import plan
 from bot.app.outdated_posts import replan
-from bot.app.publish import plan_job
 from bot.store.tables import metadata
 from tests.scene import EVERYTHING, OCTOBER, text, titles
 
@@ -138,7 +138,7 @@ async def test_a_plan_that_a_transfer_overtakes_does_not_keep_the_post_from_its_
     apex = scene.github.install("apex")
     await scene.install()
     checked, transferred, stored = Event(), Event(), Event()
-    add_posts = plan_job.add_posts
+    add_posts = plan.add_posts
 
     def in_order(connection, plan, now):
         """The former owner has checked that the repository is its own, and adds its posts after the transfer."""
@@ -151,7 +151,7 @@ async def test_a_plan_that_a_transfer_overtakes_does_not_keep_the_post_from_its_
             assert stored.wait(60)
         add_posts(connection, plan, now)
 
-    monkeypatch.setattr(plan_job, "add_posts", in_order)
+    monkeypatch.setattr(plan, "add_posts", in_order)
     await scene.bot.service.db.write(replan, scene.installation.id, scene.bot.now())
     assert await asyncio.to_thread(checked.wait, 60)
     api.transfer("apex")

@@ -103,8 +103,8 @@ async def test_without_a_file_the_first_digest_goes_to_the_ten_busiest(scene):
 
 
 async def test_a_month_end_queue_is_paced_resumes_and_lets_a_command_pass(scene, monkeypatch):
-    monkeypatch.setattr("bot.app.write_pacing._HOURLY_WHEN_URGENT", 20)
-    monkeypatch.setattr("bot.app.write_pacing._HOURLY_OTHERWISE", 8)
+    monkeypatch.setattr("bot.app.runtime._HOURLY_WHEN_URGENT", 20)
+    monkeypatch.setattr("bot.app.runtime._HOURLY_OTHERWISE", 8)
     api, hub = scene.api(), scene.repository("hub")
     for number in range(6):
         api.merge(f"Add report {number}", f"person{number}", at=SEPTEMBER)

@@ -2,7 +2,7 @@
 
 from datetime import timedelta
 
-from bot.app.digest_inputs import for_digest
+from bot.app.digests.inputs import for_digest
 from tests.rendered import render
 from tests.scene import EVERYTHING, OCTOBER, SEPTEMBER, configure, once, text, titles
 

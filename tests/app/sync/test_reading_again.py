@@ -10,7 +10,8 @@ from tests.repos import Repo
 
 def as_just_migrated(connection):
     connection.execute(update(tables.commits).values(shape=None, via=None))
-    connection.execute(update(tables.readings).values(rules=None, upgrading=True))
+    connection.execute(update(tables.readings).values(rules=None))
+    connection.execute(update(tables.posts).values(predates_upgrade=True))
     connection.execute(update(tables.repositories).values(read_pushed_at=None))
 
 

@@ -1,26 +1,35 @@
-"""Deciding which digests are due, once all that they draw on has been read."""
+"""Deciding which digests are due, once all that they draw on has been read, and making their rows and jobs."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import datetime, timedelta
 from functools import cache
 
 from sqlalchemy import Connection
 
 from bot.analysis.scope_entries import takes_in
+from bot.app.deliver import notices
+from bot.app.due_messages import end_doubt, offer_newest
 from bot.app.installation_config import InstallationConfig, load_installation_config
 from bot.app.privacy import Audience
-from bot.app.publish.reasons import BUSIEST
+from bot.app.problems import Problems, named_channels
+from bot.app.runtime import Deployment, Outdated
 from bot.app.schedules import Calendar, Running, due_releases, running_schedules
+from bot.app.sync.read_repository import ask_recheck, want_since
+from bot.app.target import BUSIEST
 from bot.config.digest_yml import Config
+from bot.config.settings import Settings
 from bot.domain.period import Period, Recurring
 from bot.domain.scope import ScopeKind
 from bot.domain.tag_range import TagRange
-from bot.store import change_queries, jobs, preferences, releases, repositories
+from bot.store import change_queries, installations, jobs, posts, preferences, releases, repositories
 from bot.store.installations import Progress
 from bot.store.posts import DigestId
 from bot.store.repositories import Repo
+
+# The organisation's digest goes last, so that it can link to the others.
+_ORDER = ("repository", "contributor", "team", "organization")
 
 
 @dataclass
@@ -204,3 +213,56 @@ class _Planner:
         span = period.start(config.zone), period.end(config.zone)
         took_part = change_queries.accounts_in(self._connection, self._installed.id, [repo.id for repo in repos], *span)
         return sorted(took_part - self._opted_out)
+
+
+async def plan(deployment: Deployment, target: str) -> datetime | None:
+    now = deployment.now()
+    decided = await deployment.db.read(decide, int(target), now)
+    if not decided:
+        return None
+    await deployment.db.write(_carry_out, deployment.settings, decided, now)
+    return decided.next_due
+
+
+def _carry_out(connection: Connection, settings: Settings, plan: Plan, now: datetime) -> None:
+    installation = plan.installed.id
+    if not installations.get(connection, installation):
+        return
+    # A row for a repository that was transferred meanwhile would take the key that its new owner needs.
+    if plan.repos.keys() - repositories.of_installation(connection, installation).keys():
+        raise Outdated
+    if plan.needs_survey:
+        jobs.enqueue(connection, "survey", [installation], installation, now)
+    for repo_id, since in plan.rechecks.items():
+        ask_recheck(connection, plan.repos[repo_id], since, now)
+    for repo_id, since in plan.read_back.items():
+        want_since(connection, repo_id, since, now)
+    add_posts(connection, plan, now)
+    for id_, progress in plan.progress.items():
+        if id_ is None:
+            installations.change(connection, installation, schedules=progress)
+        elif plan.repos[id_].schedules != progress:
+            repositories.change(connection, id_, schedules=progress)
+    if named_channels(plan.installed, plan.repos.values()):
+        offer_newest(connection, installation, now, "skipped")
+    end_doubt(connection, plan.installed.installation, now)
+    problems = Problems(connection, settings, plan.installed, plan.repos, now).for_notices()
+    notices.set_configuration(connection, installation, problems, now)
+
+
+def add_posts(connection: Connection, plan: Plan, now: datetime) -> None:
+    installation = plan.installed.id
+    drafting = bool(plan.installed.defaults.drafts)
+    periods = {digest.period for digest in (*plan.digests, *plan.passed_over)}
+    known = {post.key: post for post in posts.of_installation(connection, installation, periods)}
+
+    def is_new(digest: DigestId) -> bool:
+        final = known.get(str(digest))
+        return digest.key(draft=drafting) not in known and not (final and (final.node_id or final.asked_for))
+
+    quiet = [(digest, False) for digest in plan.passed_over if is_new(digest)]
+    posts.add_digests(connection, installation, quiet, now, state="skipped", reason="not_busiest")
+    for place, scope in enumerate(_ORDER):
+        new = [(digest, drafting) for digest in plan.digests if digest.scope == scope and is_new(digest)]
+        keys = posts.add_digests(connection, installation, new, now)
+        jobs.enqueue(connection, "publish", keys, installation, now + timedelta(microseconds=place))

@@ -29,7 +29,7 @@ from bot.store.repositories import Reading, Repo
 
 
 @dataclass(frozen=True)
-class Material:
+class DigestInputs:
     work: VisibleWork
     histories: list[History]
     config: Config
@@ -71,7 +71,7 @@ class Material:
 
 def for_digest(
     connection: Connection, audience: Audience, id_: DigestId, config: Config, server: str, *, with_text: bool = False
-) -> Material:
+) -> DigestInputs:
     """The period, the one before it for the trend, and later reverts. With a person, only what they took part in.
 
     Only `with_text` do its changes have their descriptions and files.
@@ -93,7 +93,7 @@ def for_digest(
         for repo in (work.repos.values() if id_.repository_id or not id_.person else ())
     }
     corrected = id_ if id_.scope == "contributor" else replace(id_, person=None)
-    return Material(
+    return DigestInputs(
         work,
         _histories(connection, work, earlier, (period.months[0], period.months[-1]), server),
         config,
@@ -106,7 +106,7 @@ def for_digest(
 
 def _for_tag_range(
     connection: Connection, audience: Audience, id_: DigestId, asked: TagRange, config: Config, server: str
-) -> Material:
+) -> DigestInputs:
     """Raises InputError."""
     repo = repositories.require(connection, id_.repository_id or 0)
     found = stored_range(connection, repo, asked)
@@ -114,7 +114,7 @@ def _for_tag_range(
     span = found.start, found.end
     work = visible_work(connection, audience, [repo] if is_read else [], span, id_.person, found.difference.commits)
     if not work.repos:
-        return Material(work, [], config, {}, Corrections(), [] if is_read else [repo])
+        return DigestInputs(work, [], config, {}, Corrections(), [] if is_read else [repo])
     work = _with_numbered_copies(work, repo, commits.numbers_of_copies(connection, repo.id))
     earlier = {repo.id: _earlier_authors(connection, repo, work.readings[repo.id], found.start, alone=True)}
     month = Month.of(found.end, config.zone)
@@ -122,7 +122,7 @@ def _for_tag_range(
     tag_range, history = narrowed(asked, history, found.difference, config.zone)
     corrected = id_ if id_.scope == "contributor" else replace(id_, person=None)
     corrections = preferences.load_corrections(connection, repo.installation_id, work.keys, str(corrected))
-    return Material(work, [history], config, _overrides(audience, work), corrections, tag_range=tag_range)
+    return DigestInputs(work, [history], config, _overrides(audience, work), corrections, tag_range=tag_range)
 
 
 def _with_numbered_copies(work: VisibleWork, repo: Repo, numbers: Mapping[str, int]) -> VisibleWork:
@@ -152,7 +152,7 @@ def _candidates(
 
 def for_all_time(
     connection: Connection, audience: Audience, repos: Collection[Repo], config: Config, server: str
-) -> Material:
+) -> DigestInputs:
     enabled = [repo for repo in repos if repo.read_since and (own := audience.installed.config(repo)) and own.enabled]
     # Reading starts a few hours before a month does; that sliver must not pass for a month of its own.
     first = min(
@@ -165,15 +165,7 @@ def for_all_time(
     }
     histories = _histories(connection, work, earlier, (first, Month(9999, 12)), server)
     corrections = preferences.load_corrections(connection, audience.installed.id, work.keys, preferences.EVERY_DIGEST)
-    return Material(work, histories, config, _overrides(audience, work), corrections)
-
-
-def has_whole_history(connection: Connection, repo: Repo, reading: Reading) -> bool:
-    return (
-        reading.frontier == {}
-        and repo.read_since is not None
-        and not commits.last_before(connection, repo.id, repo.read_since)
-    )
+    return DigestInputs(work, histories, config, _overrides(audience, work), corrections)
 
 
 def _overrides(audience: Audience, work: VisibleWork) -> dict[str, Config]:
@@ -216,7 +208,7 @@ def _earlier_authors(
     connection: Connection, repo: Repo, reading: Reading, before: datetime, *, alone: bool
 ) -> frozenset[Person] | None:
     """Where only part of the history is recorded, everyone counts as earlier who is not proven new here."""
-    whole = has_whole_history(connection, repo, reading)
+    whole = commits.has_whole_history(connection, repo, reading)
     if not whole and not alone:
         return None
     proofs = {} if whole else change_queries.first_timer_proofs(connection, repo.id)

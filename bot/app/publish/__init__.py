@@ -1,1 +1,0 @@
-"""Deciding what is due, and posting it."""
