@@ -1,7 +1,7 @@
 """A period's security and upgrade notes. Each rests on what a maintainer or an author declared, never on wording."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
 
@@ -10,7 +10,7 @@ from bot.analysis.rank.quotations import is_quotable, required_step
 from bot.analysis.security import is_security_line
 from bot.domain.change import Release
 from bot.history.release_tags import package_of
-from bot.text.descriptions import advisories_in
+from bot.text.descriptions import advisories_in, without_advisories
 from bot.text.lexicon import stems
 
 _ORDER: tuple[NoticeLevel, ...] = ("vulnerability", "dependency", "breaking", "removal", "change", "deprecation")
@@ -35,6 +35,9 @@ _DEPENDENCY_LINE = re.compile(r"\b(?:bump|upgrad|updat|built with)\w*\b.{0,120}(
 _LONGEST_WAIT_OF_A_FIX = timedelta(days=60)
 _MADE_TOGETHER = timedelta(days=3)
 """Projects with several lines of releases ship one fix in all of them at about the same time."""
+_USUAL_IMPORTANCE = 0.5
+_SAME_WORDS = 0.8
+_SOME_WORDS = 0.3
 _WORDS_OF_A_BARE_NAME = 6
 
 
@@ -45,9 +48,9 @@ def notices(
     entries = [entry for entry in entries if _stands(entry) and not entry.relations.copy_of]
     lines = [line for line in lines if (_stands(line.entry) if line.entry else not _is_overtaken(line, made))]
     stated = [_security_line(line) for line in lines if is_security_line(line)]
-    security = _merged(stated, [each for entry in entries for each in _own_fix(entry, start)])
+    security = _merged(stated, [each for entry in entries for each in _own_fix(entry, start)], made)
     stated = [each for line in lines if not is_security_line(line) for each in _upgrade_line(line)]
-    return security, _merged(stated, [each for entry in entries for each in _own_break(entry)])
+    return security, _merged(stated, [each for entry in entries for each in _own_break(entry)], made)
 
 
 def _stands(entry: Entry) -> bool:
@@ -65,7 +68,7 @@ def _follows(later: Release, prerelease: Release) -> bool:
     return not later.prerelease and later.repository == prerelease.repository and prerelease.tag.startswith(later.tag)
 
 
-def _merged(stated: Sequence[Notice], own: Sequence[Notice]) -> tuple[Notice, ...]:
+def _merged(stated: Sequence[Notice], own: Sequence[Notice], made: Collection[Release]) -> tuple[Notice, ...]:
     """Each advisory and each change once. What a release's notes say goes before what a change says of itself."""
     listed = [notice for notice in stated if _is_listed(notice)]
     uncited = [notice for notice in listed if not notice.entries]
@@ -85,16 +88,18 @@ def _merged(stated: Sequence[Notice], own: Sequence[Notice]) -> tuple[Notice, ..
             by_advisory |= dict.fromkeys(notice.advisories, len(kept))
             told |= dict.fromkeys(notice.entries, notice)
             kept.append(notice)
-    return tuple(sorted(kept, key=_gravity))
+    return tuple(sorted(kept, key=lambda notice: _gravity(notice, made)))
 
 
 def _may_repeat(own: Notice, listed: Notice) -> bool:
     """Whether a change's own note may be that one of its release's, which does not say what change it means."""
-    if not (listed.line and own.entries and {*(own.releases or ())} & {*(listed.releases or ())}):
+    if not (listed.line and own.entries):
         return False
-    words = stems(own.line.title if own.line else own.entries[0].headline.text)
-    is_alike = 3 * len(words & stems(listed.line.text)) > len(words)
-    return is_alike or (own.level == "vulnerability" and not (own.advisories and listed.advisories))
+    words = stems(without_advisories(own.line.title if own.line else own.entries[0].headline.text))
+    share = len(words & stems(listed.line.text)) / max(len(words), 1)
+    if {*(own.releases or ())}.isdisjoint(listed.releases or ()):
+        return share >= _SAME_WORDS
+    return share > _SOME_WORDS or (own.level == "vulnerability" and not (own.advisories and listed.advisories))
 
 
 def _is_listed(notice: Notice) -> bool:
@@ -102,11 +107,18 @@ def _is_listed(notice: Notice) -> bool:
     return bool(notice.line and {*notice.line.releases} & {*(notice.releases or ())})
 
 
-def _gravity(notice: Notice) -> tuple[int, bool, bool, float]:
-    """A release's own list keeps its order."""
-    weight = notice.entries[0].facts.importance if notice.entries and not _is_listed(notice) else 1.0
+def _gravity(notice: Notice, made: Collection[Release]) -> tuple[bool, int, bool, bool, float]:
+    """What readers can already meet comes first."""
+    weight = notice.entries[0].facts.importance if notice.entries else _USUAL_IMPORTANCE
     is_out = any(not each.prerelease for each in notice.releases or ())
-    return _ORDER.index(notice.level), not is_out, not notice.advisories, -weight
+    is_due = any(each in made and not each.prerelease for each in notice.releases or ())
+    return (
+        not is_due or notice.level == "dependency",
+        _ORDER.index(notice.level),
+        not is_out,
+        not notice.advisories,
+        -weight,
+    )
 
 
 def _releases_of(line: ChangelogLine) -> tuple[Release, ...] | None:

@@ -26,7 +26,7 @@ _PAGE_SUFFIXES = (".md", ".mdx", ".rst", ".txt", ".adoc")
 _DATA_SUFFIXES = (".yaml", ".yml", ".json")
 _FRAGMENT_FOLDER = re.compile(
     r"\.?(?:change(?:log)?s?(?:\.d|_unreleased)?|changeset|chloggen|news(?:\.d|_?fragments)?|upcoming_changes"
-    r"|unreleased|releasenotes|migration[-_]guides)",
+    r"|unreleased|release[-_]?notes|migration[-_]guides)",
     re.I,
 )
 _NO_FRAGMENT = re.compile(r"^(?:readme|template|index|config|pre\.json|header|[_.])|\d[.-]\d+[.-]\w", re.I)
@@ -36,12 +36,14 @@ _HEADING_OF_A_TYPE = {
     "Removed": "removal removals removed expired",
     "Deprecated": "deprecation deprecations deprecated",
     "Upgrade notes": "upgrade",
+    "Highlights": "highlight highlights",
     "Added": "feature features feat added",
     "Fixed": "bug bugfix fix fixes fixed",
     "Internal": "misc trivial internal contrib doc docs",
 }
 _FRONT_MATTER = re.compile(r"---\n(.{0,2000}?)\n---\n", re.S)
 _TYPED_BLOCK = re.compile(r"^```release-note: ?([\w-]{1,30}) *\n(.*?)(?:^```|\Z)", re.S | re.M)
+_TYPE_OF_A_PAGE = {"migrationguides": "upgrade", "releasenotes": "highlight"}
 _TYPE_KEYS = ("change_type", "kind", "type")
 _TEXT_KEYS = ("note", "body", "summary", "title", "message", "description")
 _LONGEST_FRAGMENT = 10_000
@@ -104,8 +106,8 @@ def _page_entries(path: str, text: str) -> list[tuple[str, str]]:
     folder = _folder_name(path)
     front = _FRONT_MATTER.match(text)
     stated = _mapping(front[1]) if front else {}
-    if folder.startswith("migration"):
-        return [("upgrade", title)] if isinstance(title := stated.get("title"), str) else []
+    if kind := _TYPE_OF_A_PAGE.get(spelling(folder)):
+        return _titled_page(kind, stated)
     if front:
         return [(" ".join(each for each in stated.values() if each in ("major", "breaking")), text[front.end() :])]
     if headed := [
@@ -115,6 +117,15 @@ def _page_entries(path: str, text: str) -> list[tuple[str, str]]:
     # Before the first dot is a free name, such as `+removed-items`.
     kind = f"{folder} {path.rpartition('/')[2].partition('.')[2]}"
     return [("breaking" if read_description(text).is_breaking else kind, text)]
+
+
+def _titled_page(kind: str, stated: Mapping[str, object]) -> list[tuple[str, str]]:
+    """A whole page on one piece of work. It lists its pull requests, unlike a page on a whole release."""
+    title, numbers = stated.get("title"), stated.get("pull_requests")
+    if not (isinstance(title, str) and isinstance(numbers, list)):
+        return []
+    cited = ", ".join(f"#{number}" for number in numbers if isinstance(number, str) and number.isdigit())
+    return [(kind, f"{title} ({cited})" if cited else title)]
 
 
 def _data_entries(text: str) -> list[tuple[str, str]]:

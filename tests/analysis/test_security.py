@@ -173,7 +173,7 @@ def test_a_release_does_not_announce_a_fix_from_long_ago(day, is_told):
 
 def test_dependency_updates_take_one_line_and_never_the_lead():
     updates = [change(n, f"Bump lib{n} to 1.{n}.0 for CVE-2025-1000{n}", "go.mod", **OUT) for n in range(1, 7)]
-    assert security_of(updates) == ["6 dependency updates bring security fixes."]
+    assert security_of(updates) == ["Dependency updates bring security fixes."]
     assert "Upgrade" not in lead_of(digest_of(updates, known={"releases": [FIXED]}))
 
 
@@ -213,3 +213,11 @@ def test_a_fault_that_is_described_and_not_named_is_not_quoted():
     assert sections_of(digest_of([change(1, "Filter shares by owner", body=body)]))["Highlights"] == [
         "Filter shares by owner."
     ]
+
+
+def test_the_advice_does_not_claim_a_fix_that_came_out_later():
+    later = Release("acme/api", "v2.4.2", datetime(2025, 10, 9, tzinfo=UTC))
+    fixes = [change(1, "security: escape names", released_in=("v2.4.2",)), change(2, "security: check codes", **OUT)]
+    digest = digest_of(fixes, known={"releases": [FIXED, later]})
+    assert "Upgrade to v2.4.1 for a security fix." in lead_of(digest)
+    assert sections_of(digest)["Security"] == ["Check codes, in v2.4.1.", "Escape names, released later in v2.4.2."]

@@ -20,7 +20,17 @@ TWO_BLOCKS = "```release-note:bug\nKeep rows\n```\n```release-note:breaking-chan
         (".chloggen/pool.yaml", "change_type: breaking\nnote: No pool\n", ["[Breaking] No pool"]),
         (".changes/unreleased/pool.yaml", "kind: Security\nbody: Escape names\n", ["[Security] Escape names"]),
         ("releasenotes/notes/pool.yaml", "upgrade:\n  - |\n    No\n    pool\n", ["[Upgrade notes] No pool"]),
-        ("notes/migration-guides/pool.md", "---\ntitle: No pool\n---\n\nUse groups.\n", ["[Upgrade notes] No pool"]),
+        (
+            "notes/migration-guides/pool.md",
+            "---\ntitle: No pool\npull_requests: []\n---\n",
+            ["[Upgrade notes] No pool"],
+        ),
+        (
+            "next/release-notes/tags.md",
+            "---\ntitle: Tags\npull_requests: [3, 4]\n---\n",
+            ["[Highlights] Tags (#3, #4)"],
+        ),
+        ("docs/release-notes/spring.md", "---\ntitle: Spring\n---\n\nMuch is new.\n", []),
         (".chloggen/pool.yaml", "note: [unclosed\n", []),
         (".chloggen/pool.yaml", "[" * 5000, []),
     ],

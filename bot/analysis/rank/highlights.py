@@ -12,8 +12,11 @@ from bot.text.titles import is_kind_tag
 
 HIGHLIGHTED = 100.0
 NEWS_HEADING = re.compile(r"highlight|feature|added|\bnew\b(?! contrib)|enhancement|notable|important|minor chan", re.I)
+FEATURE_HEADING = re.compile(r"highlight|feature|notable", re.I)
 LEADING_HEADING = re.compile(r"highlight|notable|important|(?:major|key) feature", re.I)
-_UPKEEP_HEADING = re.compile(r"internal|\bdoc|\btest|\bci\b|maintenance|chore|misc|depend|trivial|contributors", re.I)
+_UPKEEP_HEADING = re.compile(
+    r"internal|\bdoc|\btest|\bci\b|maintenance|chore|misc|depend|trivial|contributors|upgrade notes", re.I
+)
 _IN_THE_CHANGELOG = 0.25
 _MOST_RAISED = 2
 _ANNOUNCED_AS_NEW = 0.15
@@ -77,8 +80,13 @@ def _work_item(entries: Sequence[Entry], lines_of: Mapping[Entry, Sequence[Chang
     is_product_work = kind in ("feature", "fix", "perf")
     is_felt = (main.facts.for_users and kind not in ("test", "docs", "refactor")) or (is_product_work and bool(lines))
     for_users = is_product_work if moved else is_felt and not main.facts.footprint.backstage
-    line = max(lines, key=lambda line: len(stems(line.title) & stems(main.title)), default=None)
+    line = max(lines, key=lambda line: _fit(line, main), default=None)
     return WorkItem(main.title, kind, tuple(ranked), weight, for_users, line)
+
+
+def _fit(line: ChangelogLine, entry: Entry) -> tuple[bool, bool]:
+    """Of a change's several lines, the first that is news and shares words with its title is about its main part."""
+    return len(stems(line.title) & stems(entry.title)) > 1, bool(NEWS_HEADING.search(line.heading))
 
 
 def _score(entry: Entry, lines: Sequence[ChangelogLine]) -> float:

@@ -30,7 +30,7 @@ def _released(digest: Digest) -> Iterator[Sentence]:
     tagged = [each for each in digest.releases if not each.prerelease] or list(digest.releases)
     if not tagged:
         return
-    made = without_companions(tagged)
+    made = sorted(without_companions(tagged), key=lambda release: release.published_at)
     kind = "prerelease" if tagged[0].prerelease else "release"
 
     def dated(release: Release, verb: str = "") -> Parts:
@@ -50,7 +50,7 @@ def _released(digest: Digest) -> Iterator[Sentence]:
     for release in made:
         for guide in (guide for guide in release.guides if guide.about == "features"):
             pages = Span(f"{guide.pages} pages of release notes", release=release, path=guide.path)
-            yield sentence(*release_names(digest, [release]), " has ", pages, ".")
+            yield sentence(*(release_names(digest, [release]) if made[1:] else [Span("It")]), " has ", pages, ".")
 
 
 def _line_of(release: Release) -> tuple[str, str | None]:
@@ -63,20 +63,14 @@ def _to_do(digest: Digest) -> Iterator[Sentence]:
     fixes = [each for each in digest.security if each.level == "vulnerability" and made & {*(each.releases or ())}]
     if fixes:
         names = advisory_names(fixes[0]) if len(fixes) == 1 else []
-        what = " and ".join(names) or ("the security fixes below" if fixes[1:] else "the security fix below")
+        is_one = len(fixes) == 1 and bool(names or fixes[0].entries)
+        what = f"the fix of {' and '.join(names)}" if names else "a security fix" if is_one else "security fixes"
         basis = [entry.id for notice in fixes for entry in notice.entries]
         if digest.scope.kind == "repository" and (targets := _with_every_fix(digest, fixes)):
-            advice = [
-                Span("Upgrade to "),
-                *release_names(digest, targets, "or"),
-                Span(f" for {'the fix of ' * bool(names)}{what}."),
-            ]
-            yield sentence(*strong(advice), basis=basis)
+            advice = [Span("Upgrade to "), *release_names(digest, targets, "or"), Span(f" for {what}.")]
         else:
-            yield sentence(
-                Span("Security fixes were released." if fixes[1:] else "A security fix was released.", "strong"),
-                basis=basis,
-            )
+            advice = [Span("A security fix was released." if is_one else "Security fixes were released.")]
+        yield sentence(*strong(advice), basis=basis)
     noted = {each for notice in digest.upgrade_notes if notice.level != "deprecation" for each in notice.releases or ()}
     if breaking := without_companions([each for each in digest.releases if each in made & noted]):
         is_only_one = len(without_companions([each for each in digest.releases if each in made])) == 1

@@ -30,7 +30,7 @@ def security_section(digest: Digest, notices: Sequence[Notice]) -> Iterator[Sect
     updates = [notice for notice in notices if notice.level == "dependency"]
     if len(updates) > MOST_NAMED:
         ids = Cite(tuple(dict.fromkeys(entry.id for notice in updates for entry in notice.entries)))
-        lines.append(sentence(f"{len(updates)} dependency updates bring security fixes", ids, "."))
+        lines.append(sentence("Dependency updates bring security fixes", ids, "."))
     else:
         lines += [_security_line(digest, notice) for notice in updates]
     if lines:
@@ -48,7 +48,7 @@ def upgrade_sections(digest: Digest, notices: Sequence[Notice], *, guides: bool 
     groups: defaultdict[tuple[str, Releases], list[Sentence]] = defaultdict(list)
     for notice in notices:
         line = sentence(*_title(notice), _cite(notice), ".", *_quotation(notice))
-        groups[notice.repository, notice.releases].append(line)
+        groups[notice.repository, notice.releases and tuple(without_companions(notice.releases))].append(line)
     for release in digest.releases if guides else ():
         for guide in (guide for guide in release.guides if guide.about == "upgrading"):
             name = f"{guide.pages} migration guides" if guide.pages > 1 else "upgrade guide"
@@ -119,12 +119,11 @@ def _security_line(digest: Digest, notice: Notice) -> Sentence:
     names = advisory_names(notice)
     front = [Span(f"{', '.join(names)}:", "strong"), Span(" ")] if names else []
     where: Parts = []
-    if notice.releases is not None and not is_of_one_release(digest):
-        where = (
-            [Span(", in "), *release_names(digest, notice.releases)]
-            if notice.releases
-            else [Span(", not released yet")]
-        )
+    if notice.releases == ():
+        where = [Span(", not released yet")]
+    elif notice.releases and not is_of_one_release(digest):
+        when = ", released later in " if is_later(digest, notice.releases) else ", in "
+        where = [Span(when), *release_names(digest, notice.releases)]
     return sentence(*front, *_title(notice), _cite(notice), *where, ".", *_quotation(notice))
 
 

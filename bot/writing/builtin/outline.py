@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from datetime import timedelta
 
 from bot.analysis.digest import ChangelogLine, Digest, WorkItem
-from bot.analysis.rank.highlights import LEADING_HEADING, NEWS_HEADING, is_news, lines_of_work
+from bot.analysis.rank.highlights import FEATURE_HEADING, LEADING_HEADING, NEWS_HEADING, is_news, lines_of_work
 from bot.config.digest_yml import Style
 from bot.domain.period import Period
 from bot.text.lexicon import stems
@@ -38,7 +38,7 @@ _ALWAYS_ROOM_FOR = 5
 _SLIGHTEST = 0.2
 _CLEAR_NEWS = 0.35
 _SLIGHTEST_EARLIER = 0.5
-_BEING_RELEASED = 0.1
+_PREFERRED = 0.1
 _MOST_TOLD_APART = 2
 _LONGEST_ANNOUNCEMENT = 260
 _MOST_CONSIDERED = 300
@@ -135,7 +135,7 @@ def _news(digest: Digest) -> list[WorkItem]:
         if great.intersection(item.visible[0].releases or ()) or (item.line and item.line.releases)
     ]
     items = [*(item for item in digest.items if is_news(item) or _takes_back_released_work(item)), *earlier]
-    return sorted(items, key=lambda item: -item.importance - _BEING_RELEASED * _is_out(digest, item))
+    return sorted(items, key=lambda item: -item.importance - _PREFERRED * (_is_out(digest, item) + item.for_users))
 
 
 def _takes_back_released_work(item: WorkItem) -> bool:
@@ -209,8 +209,9 @@ def _announced(digest: Digest) -> list[ChangelogLine]:
         and line not in (each.line for each in (*digest.security, *digest.upgrade_notes))
     ]
     tied = sum(bool(line.entry and great.intersection(line.releases)) for line in digest.changelog)
-    leading = [line for line in lines if LEADING_HEADING.search(line.heading)]
-    return leading or (lines if len(lines) > tied else [])
+    # Where most lines cite no change, the notes are the only account of the release in its maintainers' words.
+    offered = lines if len(lines) > tied else [line for line in lines if FEATURE_HEADING.search(line.heading)]
+    return sorted(offered, key=lambda line: not LEADING_HEADING.search(line.heading))
 
 
 def _announcement(line: ChangelogLine) -> Sentence:
