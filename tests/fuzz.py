@@ -22,7 +22,7 @@ from bot.app.commands.parse import parse_comment
 from bot.config.load_digest_yml import ConfigError, parse
 from bot.github.webhook_payloads import may_hold_command
 from bot.history.commit_messages import closed_issues, declares_ai, read_message
-from bot.render.markdown_escaping import code, escape, escape_html
+from bot.render.markdown_escaping import code, escape
 from bot.text.changelogs import added_entries, plain_entry, read_changelog
 from bot.text.globs import matches_name, path_matcher
 from bot.text.titles import read_title
@@ -136,7 +136,7 @@ TARGETS = {
     "config": Target(read_config, YAML, seconds=2),
     "glob": Target(match_glob, GLOBS, size=250),
     "gitattributes": Target(read_attributes, (*GLOBS, *'\n\n\n"'), seconds=2),
-    "escaping": Target(lambda text: (escape(text), escape_html(text), code(text)), MARKDOWN),
+    "escaping": Target(lambda text: (escape(text), code(text)), MARKDOWN),
 }
 
 

@@ -4,9 +4,8 @@ Backslashes stop Markdown, but GitHub finds mentions, references, emoji and math
 It leaves code alone, so such words are set as code: they read, copy and search exactly as typed.
 """
 
-import html
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 
 _CONTROLS = re.compile(r"[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufeff]")
 _LIVE = re.compile(
@@ -37,14 +36,9 @@ def one_line(text: str) -> str:
 
 
 def escape(text: str) -> str:
-    """For a paragraph, list item, heading, table cell, bold or link text. Inside an HTML block use `escape_html`."""
-    escaped = _defused(one_line(text), _backslashed, code)
+    """For a paragraph, list item, heading, table cell, bold or link text."""
+    escaped = _defused(one_line(text))
     return _BLOCK_START.sub(r"\1\2\\", escaped) if _BLOCK_START.match(escaped) else escaped
-
-
-def escape_html(text: str) -> str:
-    """For `<summary>` and other HTML blocks, where Markdown is not read but mentions and references still are."""
-    return _defused(one_line(text), html.escape, lambda word: f"<code>{html.escape(word)}</code>")
 
 
 def code(text: str) -> str:
@@ -76,18 +70,18 @@ def _backslashed(text: str) -> str:
     return _MARKUP.sub(lambda mark: "&lt;" if mark[0] == "<" else f"\\{mark[0]}", text)
 
 
-def _defused(text: str, as_text: Callable[[str], str], as_code: Callable[[str], str]) -> str:
+def _defused(text: str) -> str:
     if not _LIVE.search(text):
-        return as_text(text)
+        return _backslashed(text)
     done, plain = "", ""
     for word in _WORD.split(text):
         if _LIVE.search(word):
             before, core, after = _without_punctuation(word)
-            done += as_text(plain + before) + as_code(core)
+            done += _backslashed(plain + before) + code(core)
             plain = after
         else:
             plain += word
-    return done + as_text(plain)
+    return done + _backslashed(plain)
 
 
 def _without_punctuation(word: str) -> tuple[str, str, str]:

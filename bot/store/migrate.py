@@ -15,6 +15,7 @@ from sqlalchemy.exc import DBAPIError
 
 from bot.errors import InputError
 from bot.store.database import Database
+from bot.store.tables import metadata
 
 _MIGRATION_LOCK = 0x646967657374
 
@@ -77,7 +78,11 @@ def _migrate(connection: Connection) -> None:
         raise InputError(
             f"the database has schema {current}, written by a newer Digestbot; upgrade this one, or restore a backup"
         )
-    command.upgrade(config, "head")
+    if current:
+        command.upgrade(config, "head")
+    else:
+        metadata.create_all(connection, checkfirst=False)
+        command.stamp(config, "head")
     if on_postgres and not inspect(connection).has_table("procrastinate_jobs"):
         from procrastinate.schema import SchemaManager
 

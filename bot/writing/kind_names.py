@@ -14,7 +14,3 @@ KIND_HEADINGS: dict[Kind, str] = {
     "chore": "Maintenance",
     "revert": "Reverts",
 }
-
-
-def in_a_sentence(kind: Kind) -> str:
-    return "CI" if kind == "ci" else KIND_HEADINGS[kind].lower()

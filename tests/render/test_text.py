@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bot.render.markdown_escaping import code, escape, escape_html, join, one_line
+from bot.render.markdown_escaping import code, escape, join, one_line
 from tests.rendered import render
 
 PIECES = [
@@ -47,7 +47,6 @@ PLACES = {
         "A B {} C",
     ),
 }
-SUMMARY = ("<details><summary>{}</summary></details>", ["details", "summary"], "{}")
 seeded = settings(derandomize=True, max_examples=200, deadline=None, database=None)
 
 
@@ -74,12 +73,6 @@ def test_text_stays_text_in_every_place(text):
 def test_code_stays_code_in_every_place(text):
     for place in PLACES.values():
         assert_shown_as_typed(code(text), text, place)
-
-
-@seeded
-@given(TEXTS)
-def test_text_stays_text_in_a_summary(text):
-    assert_shown_as_typed(escape_html(text), text, SUMMARY)
 
 
 @seeded

@@ -6,6 +6,8 @@ from datetime import UTC, datetime
 
 import pytest
 from alembic import command
+from alembic.operations import Operations
+from alembic.runtime.migration import MigrationContext
 from sqlalchemy import JSON, MetaData, create_engine, select
 
 from bot.app.plan import decide
@@ -16,6 +18,7 @@ from bot.config.settings import load_settings
 from bot.store import installations, posts, tables
 from bot.store.database import Database
 from bot.store.migrate import alembic_config, open_database
+from tests.store import first_schema
 from tests.store.released import FOLDER, digests
 
 VERSIONS = sorted(file.stem for file in FOLDER.glob("*.sqlite"))
@@ -30,6 +33,8 @@ def restore(version, url):
     saved, tables = create_engine(f"sqlite:///file:{FOLDER / version}.sqlite?immutable=1&uri=true"), MetaData()
     tables.reflect(saved, only=lambda name, _: name != "alembic_version")
     with closing(Database(url)) as database, database.transaction() as target, saved.connect() as source:
+        first_schema.create(Operations(MigrationContext.configure(target)))
+        command.stamp(alembic_config(target), "0001")
         command.upgrade(alembic_config(target), version)
         for table in tables.sorted_tables:
             for column in (column for column in table.columns if isinstance(column.type, JSON)):

@@ -8,13 +8,14 @@ from bot.errors import InputError
 from bot.store.migrate import open_database
 from bot.store.tables import metadata
 from tests.postgres import free_port
+from tests.store.test_released import restore
 
 
 def test_the_migrations_build_the_tables_that_the_code_expects(database_url):
     def is_ours(name, kind, _):
         return kind != "table" or not name.startswith("procrastinate")
 
-    open_database(database_url).close()
+    restore("0001", database_url)
     with closing(open_database(database_url)) as database, database.transaction() as connection:
         context = MigrationContext.configure(connection, opts={"include_name": is_ours})
         assert compare_metadata(context, metadata) == []

@@ -1,11 +1,11 @@
-"""Add releases, periods, teams and channels to the first release's schema."""
+"""Add releases, periods, teams, channels and analyses to the first release's schema."""
 
 from datetime import UTC, datetime
 
 import sqlalchemy as sa
 from alembic import op
 
-revision = "0009"
+revision = "0010"
 down_revision = "0001"
 
 # How each fixed sentence began.
@@ -41,6 +41,7 @@ def upgrade() -> None:
     _add_periods_and_teams()
     _add_codeowners()
     _add_deliveries()
+    _add_analyses()
 
 
 def _add_gaps() -> None:
@@ -200,3 +201,10 @@ def _add_deliveries() -> None:
     op.create_index("deliveries_by_channel", "channel_deliveries", ["installation_id", "channel", "state"])
     op.add_column("installations", sa.Column("config_predates_upgrade", sa.Boolean()))
     op.execute("UPDATE installations SET config_predates_upgrade = TRUE")
+
+
+def _add_analyses() -> None:
+    op.add_column("changes", sa.Column("analysis_version", sa.Text()))
+    op.add_column("changes", sa.Column("analysis", sa.LargeBinary()))
+    noted = sa.text("problem IS NOT NULL")
+    op.create_index("changes_with_problems", "changes", ["problem"], sqlite_where=noted, postgresql_where=noted)

@@ -1,15 +1,31 @@
-"""Keep erasures beyond an installation, queue commands found on GitHub, and tell outsiders' corrections apart."""
+"""Add the ledger, choices that outlast an installation, and the editor's texts."""
 
 from datetime import timedelta
 
 import sqlalchemy as sa
 from alembic import op
 
-revision = "0012"
-down_revision = "0011"
+revision = "0011"
+down_revision = "0010"
 
 
 def upgrade() -> None:
+    _add_ledger()
+    _add_lasting_choices()
+    _add_editions()
+    _hold_back_new_posts()
+
+
+def _add_ledger() -> None:
+    op.add_column("readings", sa.Column("releases_listed_at", sa.DateTime()))
+    op.add_column("readings", sa.Column("advisories", sa.JSON()))
+    op.add_column("readings", sa.Column("advisories_due_at", sa.DateTime()))
+    op.add_column("releases", sa.Column("guides", sa.JSON()))
+    op.add_column("releases", sa.Column("side_tag", sa.Boolean()))
+    op.add_column("ancestors", sa.Column("files", sa.JSON()))
+
+
+def _add_lasting_choices() -> None:
     op.create_table(
         "erased",
         sa.Column("kind", sa.Text(), primary_key=True),
@@ -75,3 +91,45 @@ def _left_a_private_hub(row: sa.Row[tuple[object, ...]], comment: sa.Row[tuple[o
         and comment.place_id != row.repository_id
         and not comment.post.endswith("/draft")
     )
+
+
+def _add_editions() -> None:
+    """Cached answers go, since no prompt of today could find one."""
+    op.drop_table("model_answers")
+    installation = sa.ForeignKey("installations.id", ondelete="CASCADE")
+    op.create_table(
+        "editions",
+        sa.Column("installation_id", sa.BigInteger(), installation, primary_key=True),
+        sa.Column("key", sa.Text(), primary_key=True),
+        sa.Column("text", sa.JSON()),
+        sa.Column("sources", sa.JSON(), nullable=False),
+        sa.Column("has_comments", sa.Boolean(), nullable=False),
+        sa.Column("write_anew", sa.Boolean(), nullable=False),
+        sa.Column("failure", sa.Text()),
+        sa.Column("failed_on", sa.Text()),
+        sa.Column("failing_since", sa.DateTime()),
+    )
+
+
+def _hold_back_new_posts() -> None:
+    """An upgrade posts no digest that was passed over, no comment and no notice."""
+    op.drop_column("posts", "single_text")
+    op.drop_column("readings", "upgrading")
+    op.add_column("posts", sa.Column("predates_upgrade", sa.Boolean()))
+    op.execute(
+        """UPDATE posts SET predates_upgrade = TRUE WHERE period IS NOT NULL
+        AND (node_id IS NOT NULL OR CAST(reason AS TEXT) IN ('"quiet"', '"too_few"'))"""
+    )
+    # The first release gave no notice of a hub that may show nothing. A row for it, with the flag, keeps that so.
+    op.execute(
+        r"""INSERT INTO posts (key, installation_id, scope, repository_id, state, asked_for, planned_at, attempts,
+            finished, sources, predates_upgrade)
+        SELECT 'notice\:r' || r.id || '\:private-hub', i.id, 'notice', r.id, 'skipped', FALSE, i.added_at, 0,
+            FALSE, '[]', TRUE
+        FROM repositories r JOIN installations i ON i.id = r.installation_id
+        WHERE i.config_predates_upgrade
+        AND (lower(r.name) LIKE '%/.github' OR NOT EXISTS (
+            SELECT 1 FROM repositories o WHERE o.installation_id = i.id AND lower(o.name) LIKE '%/.github'))
+        ON CONFLICT DO NOTHING"""
+    )
+    op.drop_column("installations", "config_predates_upgrade")

@@ -1,13 +1,9 @@
-"""The first schema."""
+"""The tables as the first release made them."""
 
 import sqlalchemy as sa
-from alembic import op
-
-revision = "0001"
-down_revision = None
 
 
-def upgrade() -> None:
+def create(op):
     op.create_table(
         "events",
         sa.Column("delivery", sa.Text(), nullable=False),
