@@ -17,7 +17,7 @@ from bot.history.commits import Branch, Commit, Graph, Landing, reachable
 from bot.history.identities import Identity
 from bot.history.landings import find_landings
 from bot.history.ledger import Ledger
-from bot.history.release_tags import read_tag, without_moving_tags
+from bot.history.release_tags import read_tag, without_aliases
 
 _FIELDS = ("%P", "%ct", "%at", "%an", "%ae", "%s", "%B")
 
@@ -43,7 +43,7 @@ class CloneGraph:
     @classmethod
     def read(cls, source: Source, reader: CloneReader, config: Config, also: Sequence[str] = ()) -> "CloneGraph":
         branches = counted_branches(source.clone, config.branches)
-        releases = without_moving_tags(each for each in reader.all_tags if read_tag(each.tag)) if branches else []
+        releases = without_aliases(each for each in reader.all_tags if read_tag(each.tag)) if branches else []
         tips = [*(each.tip for each in branches), *(each.sha for each in releases), *also]
         head = branches[0].tip if branches else None
         return cls(source, reader, config, branches, head, releases, *_walk(source.clone, tips))

@@ -10,7 +10,7 @@ from bot.github.errors import Refused
 from bot.history.cherry_picks import names_of_original
 from bot.history.clean_values import clean_text, moment, seconds_of
 from bot.history.commits import Ancestor
-from bot.history.release_tags import read_tag
+from bot.history.release_tags import read_tag, without_aliases
 
 _HISTORIES_AT_ONCE = 10
 _DESCRIPTIONS_AT_ONCE = 50
@@ -36,7 +36,8 @@ async def list_releases(
                 break
             oldest = min((each.release.published_at for each in listed), default=None)
             # Both lists go by the date of the commit, so a new tag may stand behind old ones.
-            if listed_at and oldest and oldest < listed_at and not any(_is_new(each.release, known) for each in wanted):
+            new = {each.tag for each in without_aliases(one.release for one in found.values())}.difference(known)
+            if listed_at and oldest and oldest < listed_at and new.isdisjoint(each.release.tag for each in wanted):
                 ends.append(oldest)
                 break
             after = page["pageInfo"]["endCursor"]
@@ -49,12 +50,6 @@ async def list_releases(
 async def deleted_tags(client: Client, node_id: str, tags: Sequence[str]) -> set[str]:
     found = await client.for_each("Descriptions", node_id, tags, _DESCRIPTIONS_AT_ONCE)
     return {tag for tag, node in zip(tags, found, strict=True) if not (node["release"] or node["tag"])}
-
-
-def _is_new(release: Release, known: Collection[str]) -> bool:
-    """A moving tag is never recorded."""
-    version = read_tag(release.tag)
-    return release.tag not in known and not (version and version.could_move)
 
 
 def _of_tag(repository: str, ref: Json) -> ListedRelease | None:

@@ -1,5 +1,6 @@
 """A repository's series of releases: the main one, and those of packages that are released on their own."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
@@ -7,18 +8,21 @@ from functools import cache, lru_cache
 
 from bot.domain.change import Change, Release
 from bot.history.release_tags import package_of, read_tag, version_of
+from bot.text.release_notes import is_fragment
 from bot.text.titles import read_title, spelling
 
 Name = tuple[str, ...]
 """Of a series: `@acme/dev-tools` is `("acme", "devtools")`, and plain version tags have an empty one."""
 
 _FILES_READ = 200
+_DEEPEST_SHORT_NAME = 2
 _RELEASES_IN_STEP = 3
 _LONGEST_PAUSE = timedelta(days=540)
 _RETIRED_AFTER = timedelta(days=730)
 """Work on a package that has had no release for so long is not waiting for one."""
 _PREPARED_FOR = timedelta(days=365)
 """Work from longer before a package's first release came out with the main series."""
+_LOCK_FILE = re.compile(r"[\w-]+[.-]lock(?:\.\w+)?")
 _spelled = lru_cache(1 << 14)(spelling)
 
 
@@ -35,9 +39,10 @@ class Packages:
             former = next((each for each in self.series if self._was_renamed(each, name, own)), None)
             self.series[name] = own if former is None else [*self.series.pop(former), *own]
         self._names = {release.tag: name for name, own in self.series.items() for release in own}
+        self._paths = {name for name, own in self.series.items() if len(name) > 1 and "@" not in own[-1].tag}
         self._by_folder: defaultdict[str, list[Name]] = defaultdict(list)
         for name in filter(None, self.series):
-            for folder in {name[-1], name[-1].removeprefix(self._project), "".join(name)} - {""}:
+            for folder in {name[-1], "".join(name)}:
                 self._by_folder[folder].append(name)
         self._active = cache(self._active_at)
         self._is_apart = cache(self._is_released_apart)
@@ -55,22 +60,31 @@ class Packages:
         """Those whose folders hold most of its files, or that its title names. Otherwise the main one."""
         main, others = self._active(_month_of(change.landed_at))
         if others:
-            needed = 1 if main is None else len(change.files[:_FILES_READ]) / 2
-            holding = [name for name, count in self._holding(change).most_common() if count >= needed]
-            if found := [name for name in holding if name in others] or sorted(others & self._in_title(change)):
+            folders = _folders(change)
+            counts = Counter(name for folder in folders for name in self.holding(folder) if name in others)
+            # Where the main package has a folder too, files outside of all packages belong to none.
+            in_main = sum(
+                self._project in _parts(folder) and others.isdisjoint(self.holding(folder)) for folder in folders
+            )
+            needed = 1 if main is None else in_main + 1 if in_main else len(folders) / 2
+            found = [name for name, count in counts.most_common() if count >= needed]
+            if found := found or ([] if in_main else sorted(others & self._in_title(change))):
                 return found
         return [] if main is None else [main]
 
     def touches(self, change: Change, name: Name) -> bool:
-        return name in self._holding(change) or name in self._in_title(change)
+        return any(name in self.holding(folder) for folder in _folders(change)) or name in self._in_title(change)
 
     def holding(self, folder: str) -> list[Name]:
         """The packages that a folder is, or lies in."""
-        return self._named_by(list(map(_spelled, folder.split("/"))))
+        parts = _parts(folder)
+        # `acme-macros` may live in `crates/macros`, but not in `acme/src/macros`.
+        shortened = [self._project + part for part in parts[:_DEEPEST_SHORT_NAME] if self._project not in parts]
+        return self._named_by([*parts, *shortened])
 
-    def _holding(self, change: Change) -> Counter[Name]:
-        folders = (file.path.rpartition("/")[0] for file in change.files[:_FILES_READ])
-        return Counter(name for folder in folders for name in self.holding(folder))
+    def is_project_folder(self, folder: str) -> bool:
+        """Whether it bears the repository's name, as the main package's does in a workspace."""
+        return _spelled(folder.rpartition("/")[2]) == self._project
 
     def _in_title(self, change: Change) -> set[Name]:
         return {name for tag in read_title(change.title).tags for name in self._named_by(_parts(tag))}
@@ -80,6 +94,8 @@ class Packages:
         found: dict[Name, None] = {}
         for part in parts:
             names = self._by_folder.get(part, [])
+            # A Go module's tag is its whole path.
+            names = [name for name in names if name not in self._paths or set(name) <= set(parts)]
             if len(names) > 1:
                 scoped = [name for name in names if len(name) > 1 and name[-2] in parts]
                 names = scoped or [name for name in names if "".join(name) == part]
@@ -140,6 +156,12 @@ def _name_in(tag: str) -> Name:
 
 def _parts(package: str) -> Name:
     return tuple(filter(None, map(_spelled, package.split("/"))))
+
+
+def _folders(change: Change) -> list[str]:
+    """One for each file. News fragments and lock files lie in one place for all packages."""
+    paths = (file.path for file in change.files[:_FILES_READ])
+    return [path.rpartition("/")[0] for path in paths if not (is_fragment(path) or _LOCK_FILE.fullmatch(path))]
 
 
 def _month_of(moment: datetime) -> datetime:

@@ -13,7 +13,14 @@ from bot.domain.repository_reader import NoText, Place, RepositoryReader, text_o
 from bot.history.packages import Packages
 from bot.history.release_range import release_before
 from bot.history.release_tags import ReleaseTag, read_tag, version_of
-from bot.text.changelogs import MAX_ENTRIES, added_entries, entries_of_version, find_changelog, joined_entry
+from bot.text.changelogs import (
+    MAX_ENTRIES,
+    added_entries,
+    entries_of_version,
+    find_changelog,
+    joined_entry,
+    split_entry,
+)
 from bot.text.release_notes import fragment_lines, is_fragment, notes_paths
 from bot.text.titles import spelling
 
@@ -28,6 +35,7 @@ _FOLDERS_OF_PAGES: dict[str, Literal["upgrading", "features"]] = {
 _FEWEST_PAGES = 3
 _MOST_CANDIDATES = 5
 _NEWEST_SECTIONS = 8
+_ENOUGH_TO_RECOGNISE = 30
 
 
 class Compute(Protocol):
@@ -60,9 +68,12 @@ class NotesFinder:
     async def described(self, releases: Sequence[Release]) -> list[Described]:
         if new := [each for each in dict.fromkeys(releases) if each.tag not in self._described]:
             notes: dict[Release, tuple[str, ...]] = dict.fromkeys(new, ())
-            for source in (self._written_at_head, self._written_at_tag, self._in_fragments):
+            for source in (self._written_at_head, self._written_at_tag):
                 notes |= await source([each for each in new if not notes[each] and read_tag(each.tag)])
-            notes |= await self._in_own_text([each for each in new if not notes[each]])
+            unwritten = [each for each in new if not notes[each]]
+            fragments = await self._in_fragments([each for each in unwritten if read_tag(each.tag)])
+            for release, own in (await self._in_own_text(unwritten)).items():
+                notes[release] = _joined(fragments.get(release, ()), own)
             for release in new:
                 found = replace(release, notes=notes[release], guides=await self._guides(release))
                 self._described[release.tag] = Described(found, not found.notes and self._is_apart(release))
@@ -170,9 +181,10 @@ class NotesFinder:
         name = self._packages.name_of(release.tag)
         changelogs = list(filter(is_changelog, paths))
         own = [path for path in changelogs if name in self._packages.holding(_folder(path))]
+        namesakes = [path for path in changelogs if not name and self._packages.is_project_folder(_folder(path))]
         shared = [path for path in changelogs if "/" not in path or path.startswith(("doc/", "docs/"))]
         is_shared = self._packages.main_at(release.published_at) in (name, None)
-        found = [find_changelog(own), find_changelog(shared) if is_shared else None]
+        found = [find_changelog(own), find_changelog(shared) if is_shared else None, find_changelog(namesakes)]
         return [*filter(None, found), *self._numbered_pages(paths, release)[:2]]
 
     def _numbered_pages(self, paths: Sequence[str], release: Release) -> list[str]:
@@ -224,6 +236,12 @@ def changelog_additions(before: str | NoText, after: str | NoText, packages: Pac
         for entry in entries_of_version(after, version_of(release).text)
     }
     return Additions(entries, released_at)
+
+
+def _joined(fragments: Sequence[str], described: Sequence[str]) -> tuple[str, ...]:
+    """A release's own text often repeats its fragments, and may say more."""
+    starts = {spelling(split_entry(line)[1])[:_ENOUGH_TO_RECOGNISE] for line in fragments}
+    return *fragments, *(line for line in described if not any(start in spelling(line) for start in starts))
 
 
 def _entries(release: Release, path: str, text: str) -> tuple[str, ...]:

@@ -17,7 +17,7 @@ from bot.errors import InputError
 from bot.history.cherry_picks import names_of, names_of_original, with_doubtful
 from bot.history.commits import Parents, reachable
 from bot.history.packages import Name, Packages, release_order
-from bot.history.release_tags import read_tag, version_of, without_moving_tags
+from bot.history.release_tags import read_tag, version_of, without_aliases
 
 _H = TypeVar("_H", bound=History)
 _MADE_TOGETHER = timedelta(days=1)
@@ -65,8 +65,8 @@ def find_ends(asked: TagRange, repository: str, tags: Sequence[Release]) -> Ends
     assert last
     if not read_tag(last.tag):
         raise InputError(f"{last.tag} is no version, so the release before it is unknown; write EARLIER..{last.tag}")
-    if last not in without_moving_tags(tags):
-        raise InputError(f"{last.tag} is a moving tag, and no release; name the full version")
+    if last not in without_aliases(tags):
+        raise InputError(f"{last.tag} is only another name for a release, or a moving tag; name the full version")
     return Ends(release_before(last, _packages(repository, tags)), last)
 
 
@@ -123,7 +123,7 @@ def narrowed(asked: TagRange, history: _H, found: Difference, zone: tzinfo) -> t
 
 
 def _packages(repository: str, tags: Iterable[Release]) -> Packages:
-    return Packages(repository, without_moving_tags(tags))
+    return Packages(repository, without_aliases(tags))
 
 
 def _unrelated(base: Release, last: Release | None, tags: Sequence[Release]) -> InputError:

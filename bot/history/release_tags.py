@@ -1,8 +1,8 @@
 """Which tags are releases, and of which package."""
 
 import re
-from collections import defaultdict
-from collections.abc import Iterable
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -51,10 +51,6 @@ class ReleaseTag:
     def is_patch(self) -> bool:
         return any(self.version[2:])
 
-    @property
-    def could_move(self) -> bool:
-        return len(self.version) < 3 and not self.prerelease
-
 
 @lru_cache(1 << 14)
 def read_tag(tag: str) -> ReleaseTag | None:
@@ -87,22 +83,43 @@ def version_of(release: Release) -> ReleaseTag:
     return tag
 
 
-def without_moving_tags(releases: Iterable[Release]) -> list[Release]:
+def without_aliases(releases: Iterable[Release]) -> list[Release]:
+    """Leaves out the tags that are only another name for a release."""
+    listed = list(releases)
+    versions = {release: tag for release in listed if (tag := read_tag(release.tag))}
+    aliases = _moving(versions) | _second_numbering(versions)
+    return [release for release in listed if release not in aliases]
+
+
+def _moving(versions: Mapping[Release, ReleaseTag]) -> set[Release]:
     """`v2` and `v2.1` often only follow the newest release under them. Elsewhere `5.2` is what precedes `5.2.1`."""
-    listed = [(release, read_tag(release.tag)) for release in releases]
     longer = defaultdict(list)
-    for release, tag in listed:
-        for length in range(1, min(len(tag.version), 3)) if tag else ():
-            assert tag
+    for release, tag in versions.items():
+        for length in range(1, min(len(tag.version), 3)):
             longer[tag.package, tag.version[:length]].append((release, tag))
+    return {
+        release
+        for release, tag in versions.items()
+        for other, its in longer.get((tag.package, tag.version), ())
+        if not tag.prerelease
+        if len(tag.version) == 1 or other.sha == release.sha or not (its.is_patch or its.prerelease)
+    }
 
-    def moves(release: Release, tag: ReleaseTag) -> bool:
-        return tag.could_move and any(
-            len(tag.version) == 1 or other.sha == release.sha or (not its.is_patch and not its.prerelease)
-            for other, its in longer.get((tag.package, tag.version), ())
-        )
 
-    return [release for release, tag in listed if not (tag and moves(release, tag))]
+def _second_numbering(versions: Mapping[Release, ReleaseTag]) -> set[Release]:
+    """Some Go projects tag `v3.8.0` as `v0.308.0` too. A single such pair is only a version that was promoted."""
+    on_commit = defaultdict(list)
+    for release, tag in versions.items():
+        on_commit[tag.package, release.sha or release.tag].append(tag)
+    lower = [
+        (tag.package, tag.line)
+        for tags in on_commit.values()
+        for tag in tags
+        if any(tag.line[0] < other.line[0] and tag.prerelease == other.prerelease for other in tags)
+    ]
+    majors = Counter((package, line[0]) for package, line in lower)
+    lines = {(package, line) for package, line in lower if majors[package, line[0]] > 1}
+    return {release for release, tag in versions.items() if (tag.package, tag.line) in lines}
 
 
 def _parsed(text: str) -> Version | None:

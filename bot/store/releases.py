@@ -11,7 +11,7 @@ from bot.domain.change import FileChange, Guide, Release
 from bot.domain.github_records import ReleaseList
 from bot.history.commits import Ancestor
 from bot.history.release_notes import Described
-from bot.history.release_tags import without_moving_tags
+from bot.history.release_tags import without_aliases
 from bot.store.changes import NEVER_READ_AGAIN, Touched
 from bot.store.database import insert_new, upsert
 from bot.store.people import erased_names
@@ -67,7 +67,7 @@ def save(connection: Connection, repo: Repo, listing: ReleaseList, deleted: Coll
             after[tag] = listed.release
         if row and row.notes_read_at and listed.updated_at >= row.notes_read_at:
             edited.append(tag)
-    after = {each.tag: each for each in without_moving_tags(after.values())}
+    after = {each.tag: each for each in without_aliases(after.values())}
     ours = releases.c.repository_id == repo.id
     if edited:
         connection.execute(update(releases).where(ours, releases.c.tag.in_(edited)).values(notes_read_at=None))

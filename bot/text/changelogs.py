@@ -204,7 +204,7 @@ def _version_in(heading: str) -> str | None:
     """None unless it is a release's heading, as `Python 3.12 support` is not."""
     if _UNRELEASED.search(heading):
         return ""
-    found = _RELEASE.match(_LEADING_DATE.sub("", heading))
+    found = _RELEASE.match(_LEADING_DATE.sub("", heading.removeprefix("<small>")))
     if not found or _GOES_ON_IN_WORDS.match(found["rest"]):
         return None
     name = (found["name"] or "version").lower()

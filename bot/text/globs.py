@@ -48,7 +48,7 @@ def _from_the_top(glob: str) -> str:
     glob = glob.removeprefix("./")
     if glob in ("", ".", "/"):
         return "*"
-    return glob if re.search(r"^/|[*?\[]", glob) else f"/{glob}"
+    return glob if re.search(r"^/|[*?\[]", glob) else f"/{glob.rstrip('/')}"  # to git, a submodule is a file
 
 
 def path_matcher(globs: Sequence[str]) -> Callable[[str], bool]:

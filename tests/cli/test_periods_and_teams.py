@@ -7,6 +7,7 @@ import sys
 import pytest
 
 from bot.cli.main import main
+from bot.text.globs import path_selector
 from tests.repos import BO, CY, Repo
 
 TEAMS = "teams:\n  Payments: {codeowner: '@acme/pay'}\n  pair: {members: [bolind, nobody]}\n"
@@ -88,3 +89,7 @@ def test_the_site_has_a_page_for_each_team_and_its_months(run, tmp_path):
     assert len([path for path in pages if path.parent.name not in ("languages", "skills")]) == 5
     for path, page in pages.items():
         assert all((path.parent / href).exists() for href in re.findall(r'href="([^":#]+)["#]', page))
+
+
+def test_a_path_with_a_slash_selects_a_submodule():
+    assert path_selector(["libs/ui/"])("libs/ui")

@@ -250,3 +250,37 @@ def test_files_that_are_not_utf8_are_named(repo):
     repo.commit("Add paging", files, date="2025-09-02")
     of_clone(repo, warn=(warnings := []).append)
     assert sorted(warnings) == [f"{path} in acme/api is not UTF-8, so it is not read" for path in files]
+
+
+def test_a_second_numbering_of_the_same_commits_is_no_release(repo):
+    for minor in (1, 2):
+        repo.commit(f"Add part {minor} (#{minor})", date=f"2025-09-0{minor}")
+        repo.tag(f"v0.10{minor}.0")
+        repo.tag(f"v1.{minor}.0")
+    history = of_clone(repo)
+    assert (held(history), list(notes(history))) == ({1: ("v1.1.0",), 2: ("v1.2.0",)}, ["v1.1.0", "v1.2.0"])
+
+
+def test_a_go_module_holds_only_its_own_path_and_the_product_may_ship_it(repo):
+    repo.commit("Sign tokens (#1)", {"api/jwt/sign.go": "1"}, date="2025-09-02")
+    repo.commit("Check tokens (#2)", {"server/jwt/check.go": "1"})
+    repo.commit("Mend the client (#3)", {"api/jwt/client.go": "1"})
+    repo.git("tag", "api/jwt/v0.3.0", "HEAD^")
+    repo.tag("v1.1.0")
+    assert held(of_clone(repo)) == {1: ("api/jwt/v0.3.0",), 2: ("v1.1.0",), 3: None}
+
+
+def test_the_main_package_of_a_workspace_keeps_its_changelog_in_its_folder(repo):
+    text = "## <small>[1.0.1](https://x.test) (2025-09-02)</small>\n\n- Paging\n\n## 1.0.0\n\n- Start\n"
+    repo.commit("Release", {"packages/api/CHANGELOG.md": text}, date="2025-09-02")
+    repo.tag("v1.0.1")
+    assert notes(of_clone(repo)) == {"v1.0.1": ("Paging",)}
+
+
+def test_a_folder_inside_the_main_package_and_a_changeset_do_not_decide_the_package(repo):
+    repo.commit("macros: mend join (#1)", {"api/src/macros/join.rs": "1"}, date="2025-09-02")
+    repo.commit("Mend main (#2)", {"macros/lib.rs": "1", ".changeset/owls.md": "Main\n", "Cargo.lock": "1"})
+    repo.tag("api-macros-0.2.0")
+    repo.commit("Release")
+    repo.tag("v1.1.0")
+    assert held(of_clone(repo)) == {1: ("v1.1.0",), 2: ("api-macros-0.2.0",)}
