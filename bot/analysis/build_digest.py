@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
+from datetime import datetime, timedelta
 
 from bot.analysis.changelog_lines import changelog_lines
 from bot.analysis.classify.skills import languages, skills, worth_naming
@@ -19,6 +20,8 @@ from bot.domain.change import Change, History
 from bot.domain.corrections import NO_CORRECTIONS, Corrections
 from bot.domain.period import Period
 from bot.domain.scope import Scope
+
+_LONGEST_UNLISTED = timedelta(days=180)
 
 
 def build_digest(
@@ -37,7 +40,10 @@ def digest_of(records: Records, period: Period) -> Digest:
     scope, corrections, person = records.scope, records.corrections, records.scope.person
     landed = records.entries(period)
     told, lines = _with_lines(records, period, [*landed, *(() if person else records.released_from_before(period))])
-    involved, earlier = told[: len(landed)], told[len(landed) :]
+    involved = told[: len(landed)]
+    earlier = _still_standing(told[len(landed) :], lines, period.start(records.zone))
+    dropped = set(told[len(landed) :]).difference(earlier)
+    lines = [line for line in lines if line.entry not in dropped]
     entries = [entry for entry in involved if person is None or entry.author == person]
     lines = [line for line in lines if person is None or (line.entry and line.entry.author == person)]
     work = [entry for entry in entries if not entry.automated]
@@ -98,6 +104,18 @@ def _with_lines(records: Records, period: Period, entries: Sequence[Entry]) -> t
             if not (line.entry.hidden or line.entry in withheld if line.entry else records.scope.is_partial):
                 lines.setdefault(line.text, line)
     return [withheld.get(entry, entry) for entry in entries], list(lines.values())
+
+
+def _still_standing(earlier: Sequence[Entry], lines: Sequence[ChangelogLine], start: datetime) -> list[Entry]:
+    """Old work that its release's notes do not list may have been undone in some way that left no revert."""
+    listed = {line.entry for line in lines if line.releases}
+    return [
+        entry
+        for entry in earlier
+        if entry in listed
+        or start - entry.change.landed_at <= _LONGEST_UNLISTED
+        or not any(release.notes for release in entry.releases or ())
+    ]
 
 
 def _withheld(entries: Iterable[Entry], lines: Iterable[ChangelogLine], index: HistoryIndex) -> dict[Entry, Entry]:

@@ -94,9 +94,13 @@ class _Matcher:
             *map(self._numbers.get, numbers if len(numbers) <= _FEW_CITED else ()),
             *map(self._advisories.get, advisories_in(line)),
             *map(self._commits.get, _CITED_COMMIT.findall(line)),
-            self._writers.get(_key(line)),
+            self._writer(line, is_listed=bool(releases)),
         ]
-        return next(filter(None, named), None) or (None if numbers else self._most_alike(line, releases))
+        if found := next(filter(None, named), None):
+            return found
+        # A line that cites one pull request is not about another that it resembles.
+        alike = self._most_alike(line, releases)
+        return None if alike and alike.change.number and numbers else alike
 
     def is_left_out(self, line: str, entry: Entry | None) -> bool:
         """In doubt, a line that has all the words of such a change's title goes too."""
@@ -107,6 +111,13 @@ class _Matcher:
             return True
         words = set() if entry else stems(line)
         return any(len(title) >= _FEWEST_SHARED_WORDS and title <= words for title in self._left_out_titles)
+
+    def _writer(self, line: str, *, is_listed: bool) -> Entry | None:
+        """Among several lines, a change may also have moved or rewrapped those of others."""
+        entry = self._writers.get(_key(line))
+        if entry and is_listed and entry.change.changelog_lines[1:] and f"{entry.change.number}" not in line:
+            return entry if len(stems(line) & stems(entry.change.title)) >= _FEWEST_SHARED_WORDS else None
+        return entry
 
     def _most_alike(self, line: str, releases: Collection[Release]) -> Entry | None:
         """A line of a release can only be about a change that may be in it."""

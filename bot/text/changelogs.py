@@ -50,7 +50,7 @@ _GOES_ON_IN_WORDS = re.compile(r" (?!released|on |was )[a-z]")
 _UNRELEASED = re.compile(
     r"unreleased|not yet released|in development|^\W*(?:upcoming|next|dev\w*)(?: release| version)?\W*$", re.I
 )
-_CITED = re.compile(r"(?:#|/(?:pull|issues)/|[:{](?:pr|issue)[:}]`)(\d{1,9})")
+_CITED = re.compile(r"(?:(?<!\w)#|/(?:pull|issues)/|[:{](?:pr|issue)[:}]`)(\d{1,9})")
 _ADVISORY_ROLE = re.compile(r":(cve|ghsa):`(?:CVE-|GHSA-)?([\w-]{6,20})`", re.I)
 _SECURITY_RELEASE = re.compile(
     r"\bThis (?:\w+ )?(?:release|version|is a)\b(?!.*\bno\b).{0,60}(?:security (?:release|fix|issue)|vulnerabilit).*"
@@ -282,8 +282,9 @@ def _within(heading: str, group: str) -> str:
 
 
 def _stands_apart(nested: str, above: ChangelogEntry) -> bool:
-    """Whether it cites a change of its own. Under a warning, it is a detail all the same."""
-    return not _WARNS.match(above.heading) and not set(_CITED.findall(nested)) <= set(_CITED.findall(above.text))
+    """Whether it cites a change of its own. Under a warning or a whole sentence, it is a detail all the same."""
+    is_detail = _WARNS.match(above.heading) or plain_text(above.text).endswith(".")
+    return not is_detail and not set(_CITED.findall(nested)) <= set(_CITED.findall(above.text))
 
 
 def _continued(entry: str, text: str, *, is_member: bool) -> str:

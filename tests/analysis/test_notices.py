@@ -179,3 +179,20 @@ def test_a_warning_in_a_later_paragraph_of_an_entry_is_found_and_quoted(paragrap
     entry = f"# Changelog\n\n## Unreleased\n\n- Adds badges for owners (#1)\n\n  {paragraph}\n"
     digest = digest_of([change(1, "Add badges for owners")], known={"changelog": {MONTH: added_entries("", entry)}})
     assert [(notice.level, notice.quote) for notice in digest.upgrade_notes] == [(level, quote)]
+
+
+def test_old_work_that_a_releases_notes_leave_out_is_not_warned_of():
+    old = [change(1, "feat!: rename the pool", day=-400, **OUT), change(2, "feat!: drop baskets", day=-400, **OUT)]
+    release = replace(MAJOR, notes=("[Changed] Baskets are gone (#2)",))
+    assert notices_of([*old, *filler(1, 9)], releases=[release]) == ["Drop baskets."]
+
+
+def test_a_line_that_a_change_only_rewrapped_does_not_cite_it():
+    notes = ("[Removed] The connection pool (#1)", "[Removed] Support for Python 3.9")
+    digest = digest_of(
+        [change(1, "Remove the pool", changelog_lines=notes, **OUT)], known={"releases": [replace(MAJOR, notes=notes)]}
+    )
+    assert {notice.line.title: len(notice.entries) for notice in digest.upgrade_notes} == {
+        "The connection pool": 1,
+        "Support for Python 3.9": 0,
+    }

@@ -49,8 +49,9 @@ def _released(digest: Digest) -> Iterator[Sentence]:
         yield sentence(f"{amount} came out, among them ", *series(list(map(dated, named))), ".")
     for release in made:
         for guide in (guide for guide in release.guides if guide.about == "features"):
-            pages = Span(f"{guide.pages} pages of release notes", release=release, path=guide.path)
-            yield sentence(*(release_names(digest, [release]) if made[1:] else [Span("It")]), " has ", pages, ".")
+            name = f"{guide.pages} pages of release notes" if guide.pages > 1 else "release notes"
+            whose = [Span(" for "), *release_names(digest, [release])] if made[1:] else []
+            yield sentence("See the ", Span(name, release=release, path=guide.path), *whose, ".")
 
 
 def _line_of(release: Release) -> tuple[str, str | None]:

@@ -92,7 +92,7 @@ def write(digest: Digest, style: Style = "standard") -> Narrative:
     announced = _announced(digest)[: limits.highlights // 2]
     said = [*lead, *lasting, *map(_announcement, announced), *(line for each in notes for line in each.sentences)]
     rest = [item for item in news if item.visible[0].id not in told and not _is_announced(item, announced)]
-    chosen = _choose(digest, rest, limits.highlights - len(announced), limits.words - word_count(said))
+    chosen = _choose(digest, rest, limits.highlights, limits.words - word_count(said), len(announced))
     sections = [*notes, Section("highlights", "Highlights", lasting), *_highlights(digest, announced, chosen), *themes]
     return Narrative(
         tuple(lead),
@@ -150,23 +150,26 @@ def _is_out(digest: Digest, item: WorkItem) -> bool:
     return bool(releases and not releases[0].prerelease and not is_later(digest, releases))
 
 
-def _choose(digest: Digest, news: Sequence[WorkItem], count: int, words: int) -> list[_Line]:
-    """What users get comes first, unless the digest is of one person, whose best work may be elsewhere."""
+def _choose(digest: Digest, news: Sequence[WorkItem], count: int, words: int, given: int) -> list[_Line]:
+    """What users get comes first, unless the digest is of one person, whose best work may be elsewhere.
+
+    Of `count` lines, some are `given` already.
+    """
     weighty = [item for item in news if item.importance >= _SLIGHTEST or item.kind == "revert"]
     felt = [item for item in weighty if item.for_users or item.kind == "revert" or digest.scope.person]
     spare = [item for item in news[:_MOST_CONSIDERED] if item not in felt[:_FEWEST_HIGHLIGHTS]]
     spare = [item for item in spare if item.kind not in ("docs", "test") or not felt]
     lines: dict[str, _Line] = {}
     by_area: Counter[tuple[str, ...]] = Counter()
-    for item in [*felt[:_MOST_CONSIDERED], *spare[: max(0, _FEWEST_HIGHLIGHTS - len(felt))]]:
+    for item in [*felt[:_MOST_CONSIDERED], *spare[: max(0, _FEWEST_HIGHLIGHTS - given - len(felt))]]:
         said = wording(item)
         if alike := lines.get(said.text.casefold()):
             if said.tags and wording(alike[0]).tags and item.visible[0].releases == alike[0].visible[0].releases:
                 alike.append(item)
-        elif len(lines) < count and not (said.tags and by_area[said.tags] > count // 3):
+        elif given + len(lines) < count and not (said.tags and by_area[said.tags] > count // 3):
             words -= word_count([work_line([item], digest)])
             is_worth_it = item.importance >= _CLEAR_NEWS or count > _LIMITS["standard"].highlights
-            if (words >= 0 and is_worth_it) or len(lines) < _ALWAYS_ROOM_FOR:
+            if (words >= 0 and is_worth_it) or given + len(lines) < _ALWAYS_ROOM_FOR:
                 lines[said.text.casefold()] = [item]
                 by_area[said.tags] += 1
     return list(lines.values())
