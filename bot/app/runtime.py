@@ -110,11 +110,12 @@ class ModelPause:
         return self.until is not None and now < self.until
 
 
-@dataclass(frozen=True)
+@dataclass
 class Deployment:
     """All that most work needs. It gives no way to reach GitHub."""
 
     settings: Settings
+    """Replaced when another model is chosen on the admin page."""
     db: Database
     now: Clock = field(default=real_time, kw_only=True)
     pool: Pool | None = field(default=None, kw_only=True)
@@ -135,7 +136,7 @@ class Deployment:
         return result
 
 
-@dataclass(frozen=True)
+@dataclass
 class Runtime(Deployment):
     """For jobs that open a session, or share what a process has learnt."""
 

@@ -4,6 +4,7 @@ from collections.abc import AsyncIterator
 from datetime import datetime
 from typing import Any, Protocol
 
+from bot.channels import markers
 from bot.domain.github_records import Comment, Facts, Thread
 from bot.github.client import Client, Json
 from bot.github.errors import Refused
@@ -83,8 +84,10 @@ class Issues:
 
     async def own_threads(self, since: datetime | None) -> AsyncIterator[Thread]:
         # The `creator` filter is reported to miss bots on Enterprise Cloud, which would mean a second post.
-        query = self._at(state="all", per_page=100, since=since and f"{since:%Y-%m-%dT%H:%M:%SZ}")
-        async for issue in self._client.getiter(_ISSUES + "{?state,since,per_page}", query):
+        # So it serves only where every issue that the repository ever had would be listed.
+        limit = {"since": f"{since:%Y-%m-%dT%H:%M:%SZ}"} if since else {"creator": self._login}
+        query = self._at(state="all", per_page=100, **limit)
+        async for issue in self._client.getiter(_ISSUES + "{?state,since,creator,per_page}", query):
             if "pull_request" not in issue and self._is_ours(issue):
                 yield _issue(issue)
 
@@ -127,7 +130,7 @@ class Issues:
     async def comments(self, thread: Thread) -> AsyncIterator[Comment]:
         async for each in self._client.getiter(_ISSUE + "/comments?per_page=100", self._at(number=thread.number)):
             user = each["user"]
-            if not (user and user["type"] == "User" and may_hold_command(each["body"] or "")):
+            if not (user and user["type"] == "User" and _may_ask(each["body"] or "")):
                 continue
             if _is_own_words(await self._client.node("EditorOf", each["node_id"]), user["login"]):
                 at = moment(each["updated_at"])
@@ -220,7 +223,7 @@ class Discussions:
     async def comments(self, thread: Thread) -> AsyncIterator[Comment]:
         async for each in self._all_comments(thread):
             user = each["author"] or {}
-            if user.get("databaseId") and may_hold_command(each["body"]) and _is_own_words(each, user["login"]):
+            if user.get("databaseId") and _may_ask(each["body"]) and _is_own_words(each, user["login"]):
                 at = moment(each["lastEditedAt"] or each["createdAt"])
                 who = user["databaseId"], user["login"]
                 yield Comment(thread.node_id, each["databaseId"], each["id"], None, *who, each["body"], at)
@@ -254,6 +257,11 @@ def _discussion(node: Json) -> Thread:
         node["closed"],
         node["comments"]["totalCount"] > 0,
     )
+
+
+def _may_ask(body: str) -> bool:
+    """With a personal token, our own replies are a person's comments too."""
+    return may_hold_command(body) and not markers.is_untouched(body)
 
 
 def _is_own_words(comment: Json, login: str) -> bool:

@@ -5,21 +5,22 @@ import re
 from collections.abc import Callable, Collection
 from typing import Literal
 
-Tag = Literal["whole", "writer"]
-"""A post is `whole` if it hides no change. A reply has `writer` if it answers someone with write access."""
+Tag = Literal["whole", "writer", "interim"]
+"""A post is `whole` if it hides no change, and `interim` while the editor has still to write it. A reply has `writer`
+if it answers someone with write access."""
 ROOM = 200
 """Characters to leave free in a body."""
 _LONGEST_BODY = 65_536
 _START = "<!-- digestbot:1 "
 _MARKER = re.compile(r"<!-- digestbot:1 (\S+) ([0-9a-f]{12}) -->")
-_SOURCES = re.compile(r"<!-- digestbot:sources ((?:[0-9]{1,19},)*[0-9]{1,19})(?: (\w+))? -->\s*\Z")
+_SOURCES = re.compile(r"<!-- digestbot:sources ((?:[0-9]{1,19},)*[0-9]{1,19})((?: \w+){0,9}) -->\s*\Z")
 _SENT_TO = re.compile(r"\n<!-- digestbot:sent ([\w,]+) -->")
 
 
-def mark(text: str, key: str, sources: Collection[int] = (), tag: Tag | None = None) -> str:
-    """Where it fits, a line above the marker keeps the tag and the ids of the repositories that the text draws on."""
+def mark(text: str, key: str, sources: Collection[int] = (), *tags: Tag | None) -> str:
+    """Where it fits, a line above the marker keeps the tags and the ids of the repositories that the text draws on."""
     marker = f"{_START}{key} {checksum(text)} -->"
-    facts = ",".join(map(str, sorted(sources))) + (f" {tag}" if tag else "")
+    facts = " ".join([",".join(map(str, sorted(sources))), *filter(None, tags)])
     longer = f"{text.strip()}\n\n<!-- digestbot:sources {facts} -->\n{marker}"
     fits = len(longer.encode("utf-16-le", "surrogatepass")) // 2 <= _LONGEST_BODY
     return longer if sources and fits else f"{text.strip()}\n\n{marker}"
@@ -38,7 +39,7 @@ def sources_of(body: str) -> set[int]:
 
 def has_tag(body: str, tag: Tag) -> bool:
     line = _SOURCES.search(body.rpartition(_START)[0])
-    return bool(line and line[2] == tag)
+    return bool(line and tag in line[2].split())
 
 
 def unmarked(body: str) -> str:

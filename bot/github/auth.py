@@ -3,6 +3,7 @@
 import asyncio
 import time
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Protocol
@@ -26,6 +27,9 @@ class Authenticator(Protocol):
 
     async def login(self) -> str:
         """The author of our posts, as REST spells it."""
+
+    async def slug(self) -> str:
+        """The name by which a comment calls on us."""
 
 
 @dataclass(frozen=True)
@@ -55,7 +59,10 @@ class App:
         return described
 
     async def login(self) -> str:
-        return f"{(await self.describe())['slug']}[bot]"
+        return f"{await self.slug()}[bot]"
+
+    async def slug(self) -> str:
+        return str((await self.describe())["slug"])
 
     async def token_header(self, installation: int) -> str:
         async with self._minting[installation]:
@@ -122,19 +129,34 @@ class _InstallationCredential:
 class PlainToken:
     """A workflow's GITHUB_TOKEN, or a personal one."""
 
-    def __init__(self, session: aiohttp.ClientSession, settings: Settings, token: str) -> None:
+    def __init__(
+        self,
+        session: aiohttp.ClientSession,
+        settings: Settings,
+        token: str,
+        on_request: Callable[[], None] | None = None,
+    ) -> None:
         self._session = session
         self._settings = settings
         self._token = token
+        self._on_request = on_request
+        self._login: str | None = None
         self.limits = Limits()
 
     def client(self, installation: int, pace: Pace | None = None) -> Client:
         return Client(self._session, self._settings, self, pace)
 
     async def login(self) -> str:
-        return str((await self.client(0).query("Viewer"))["viewer"]["login"])
+        self._login = self._login or str((await self.client(0).query("Viewer"))["viewer"]["login"])
+        return self._login
+
+    async def slug(self) -> str:
+        """Not the login, which may be a person's."""
+        return "digestbot"
 
     async def header(self) -> str:
+        if self._on_request:
+            self._on_request()
         return f"token {self._token}"
 
     def is_new(self, header: str) -> bool:

@@ -43,7 +43,9 @@ async def acknowledge(runtime: Runtime, key: str) -> None:
     post = target.post
     session = runtime.session(target.installed.id, urgent=True)
     new = await runtime.db.read(comment_requests.on_thread, target.post.node_id, "new")
-    asked = {each.key: [] if post.scope == "notice" else await commands_in(runtime.app, each.comment) for each in new}
+    asked = {
+        each.key: [] if post.scope == "notice" else await commands_in(runtime.identity, each.comment) for each in new
+    }
     logins = {request.comment.login for request in new if asked[request.key]}
     if logins:
         await clear(session, target.audience, [])
@@ -92,7 +94,7 @@ async def answer(runtime: Runtime, key: str) -> None:
         return
     session = runtime.session(target.installed.id, urgent=True)
     talks = [
-        Conversation(runtime, session, target, request, await commands_in(runtime.app, request.comment))
+        Conversation(runtime, session, target, request, await commands_in(runtime.identity, request.comment))
         for request in await runtime.db.read(comment_requests.on_thread, target.post.node_id, "accepted")
     ]
     if talks:

@@ -26,6 +26,7 @@ from bot.domain.period import Month, Period, Recurring
 from bot.domain.period_text import FORMS
 from bot.domain.tag_range import TagRange
 from bot.errors import InputError
+from bot.github.auth import App
 from bot.history.release_range import find_ends
 from bot.render.links import Links
 from bot.render.markdown_escaping import escape
@@ -40,6 +41,8 @@ MONTHS_BACK = 36
 
 async def read_again(runtime: Runtime, session: Session, target: Target) -> bool:
     """Returns whether all of it was read. A large roll-up's other repositories are left to the queue."""
+    if not isinstance(runtime.identity, App):  # a run with a token has just read it
+        return True
     zone = (target.installed.config(target.repo) or target.installed.defaults).zone
     period = target.id.period
     if target.repo:

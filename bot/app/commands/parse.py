@@ -11,7 +11,7 @@ from bot.app.commands.arguments import READERS, Misread
 from bot.app.commands.command_types import Command, Help, Mistake, Note
 from bot.config.fixed_words import STYLES, Vocabulary
 from bot.domain.github_records import Comment
-from bot.github.auth import App
+from bot.github.auth import Authenticator
 from bot.text.markdown_blocks import block_parser
 
 MAX_COMMANDS = 20
@@ -27,8 +27,8 @@ _APPENDED = re.compile(r">|--$|Sent from my |On .{1,200} wrote:$")
 _OTHER_SLASH = re.compile(r"\s*/([a-zA-Z]{4,10})\s+(\S.*)")
 
 
-async def commands_in(app: App, comment: Comment) -> list[Command]:
-    return await asyncio.to_thread(parse_comment, comment.body, (await app.describe())["slug"])
+async def commands_in(identity: Authenticator, comment: Comment) -> list[Command]:
+    return await asyncio.to_thread(parse_comment, comment.body, await identity.slug())
 
 
 def parse_comment(body: str | None, slug: str | None) -> list[Command]:

@@ -90,7 +90,7 @@ async def replay_waiting(runtime: Runtime, session: Session, writing: Target) ->
 
 async def _choices_in(runtime: Runtime, comment: Comment) -> list[Command]:
     """A credit to an erased person is left out: the login that stands in for theirs is a stranger's."""
-    commands = await commands_in(runtime.app, comment)
+    commands = await commands_in(runtime.identity, comment)
     return [
         each
         for each in commands

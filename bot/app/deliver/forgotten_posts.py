@@ -50,10 +50,12 @@ async def search(runtime: Runtime, target: str) -> None:
         return
     finder = await _Finder.of(runtime, runtime.session(installed.id), installed, place)
     started = runtime.now()
-    since = (place.searched_at or moment((await runtime.app.describe())["created_at"])) - _CLOCK_SKEW
+    since = place.searched_at
+    if not since and isinstance(runtime.identity, App):
+        since = moment((await runtime.app.describe())["created_at"])
     try:
         for medium in (medium for medium in _MEDIA if is_on(place, medium)):
-            async for thread in (await finder.session.board(place, medium)).own_threads(since):
+            async for thread in (await finder.session.board(place, medium)).own_threads(since and since - _CLOCK_SKEW):
                 await finder.examine(medium, thread)
     except Refused as error:
         if error.status not in _NOT_PERMITTED:
@@ -70,8 +72,6 @@ async def recall_choices(runtime: Runtime, session: Session, target: Target) -> 
     A command or a retraction does not wait for the search, and then the post's own thread is examined here.
     """
     post = target.post
-    if not isinstance(runtime.identity, App):
-        return
     if (place := target.place) and not target.is_frozen and await runtime.db.read(_awaits_search, place):
         finder = await _Finder.of(runtime, session, target.installed, place)
         medium = post.medium or target.writable_place()[1]
@@ -173,7 +173,8 @@ class _Finder:
             may_hide = markers.is_untouched(thread.body) and not (
                 post or is_withdrawn or markers.has_tag(thread.body, "whole")
             )
-            listed = await self._listed(key, pages) if may_hide else None
+            # A run with a token never has a record. It goes by the comments alone, so that late work can join a post.
+            listed = await self._listed(key, pages) if may_hide and isinstance(self.runtime.identity, App) else None
             await self._replay(target, thread, comments, [body for _, body in ours], listed)
             if is_withdrawn and not post:
                 await db.write(preferences.choose, self.installed.id, key, "withdrawn", True, self.runtime.now())

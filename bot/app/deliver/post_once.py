@@ -40,16 +40,13 @@ class Delivery:
     post: Post
     place: Repo
     medium: Medium
-    is_whole: bool = False
-    """Whether the text that it delivers hides no change."""
+    tags: Sequence[markers.Tag] = ()
 
     async def board(self) -> Board:
         return await self.session.board(self.place, self.medium)
 
     def marked(self, text: str, sources: Collection[int]) -> str:
-        return markers.mark(
-            text, self.post.key, () if self.post.scope == "notice" else sources, "whole" if self.is_whole else None
-        )
+        return markers.mark(text, self.post.key, () if self.post.scope == "notice" else sources, *self.tags)
 
     async def fetch(self, thread: Thread) -> Thread:
         """Raises Gone."""

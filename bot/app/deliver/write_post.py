@@ -28,6 +28,7 @@ from bot.domain.period import Recurring
 from bot.domain.tag_range import TagRange
 from bot.errors import InputError
 from bot.github.accounts import current_account
+from bot.github.auth import App
 from bot.github.errors import Refused, Unavailable
 from bot.render.markdown_escaping import code, escape
 from bot.store import changes, jobs, people, posts, repositories
@@ -52,10 +53,11 @@ async def write(runtime: Runtime, session: Session, target: Target, *, leaking: 
         await runtime.db.write(write_anew, runtime.settings, target.id, target.installed.id)
     composition = await compose(runtime, target, urgent=session.urgent, with_links=afresh)
     require_whole(composition, leaking=leaking, afresh=afresh)
-    delivery = Delivery(
-        runtime, session, post, *target.writable_place(), is_whole=not composition.coverage.hides_changes
-    )
     awaited, size = composition.awaited, composition.coverage.changes
+    tags: list[markers.Tag] = [] if composition.coverage.hides_changes else ["whole"]
+    if awaited and not isinstance(runtime.identity, App):  # the next run with a token knows only what the post says
+        tags.append("interim")
+    delivery = Delivery(runtime, session, post, *target.writable_place(), tags)
     if awaited and not (post.node_id or post.attempts or awaited.failure):
         await runtime.db.write(ask_editor, target, awaited, size, runtime.now())
         raise Obstacle("editing")
