@@ -16,7 +16,7 @@ from bot.domain.change import Change, FileChange, Release
 from bot.domain.repository_reader import Diff, RepositoryReader
 from bot.history.cherry_picks import UNDOES, is_commit, is_title, names_of, picked_from, with_doubtful
 from bot.history.commits import Parents
-from bot.history.packages import Name, Packages, are_tagged_together, release_order
+from bot.history.packages import Name, Packages, is_part_of, release_order
 from bot.history.release_notes import Compute
 from bot.history.release_tags import read_tag, version_of
 from bot.text.changelogs import find_changelog
@@ -89,7 +89,7 @@ class Ledger:
         found = sorted((release for answer in answers for release in answer or ()), key=release_order)
         main = self.packages.main_at(change.landed_at)
         if main is not None and main not in names and (with_main := self._claims(main).get(change.sha)):
-            if any(are_tagged_together(with_main, each) for each in found):
+            if any(is_part_of(each, with_main) for each in found):
                 found = self._in_series(main, change) or found
             elif not found:  # the main product may well ship the package's code
                 return None

@@ -145,6 +145,12 @@ def are_tagged_together(one: Release, other: Release) -> bool:
     )
 
 
+def is_part_of(release: Release, main: Release) -> bool:
+    """npm's tools tag whichever packages are due on one commit, so there only the version tells."""
+    is_npm = "@" in release.tag and version_of(release).version != version_of(main).version
+    return not is_npm and are_tagged_together(release, main)
+
+
 def chief(releases: Sequence[Release]) -> Release:
     """The newest of the package with the plainest tags, which in a workspace is the project itself."""
     return min(reversed(releases), key=lambda release: len(package_of(release.tag) or ""))
@@ -176,4 +182,4 @@ def _left_behind(own: Sequence[Release], main: Sequence[Release]) -> bool:
 
 def _in_step(own: Sequence[Release], main: Sequence[Release]) -> bool:
     """Whether it is released whenever the main package is, and so is a part of that."""
-    return len(main) == _RELEASES_IN_STEP and all(any(are_tagged_together(each, one) for each in own) for one in main)
+    return len(main) == _RELEASES_IN_STEP and all(any(is_part_of(each, one) for each in own) for one in main)

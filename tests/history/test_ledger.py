@@ -284,3 +284,11 @@ def test_a_folder_inside_the_main_package_and_a_changeset_do_not_decide_the_pack
     repo.commit("Release")
     repo.tag("v1.1.0")
     assert held(of_clone(repo)) == {1: ("v1.1.0",), 2: ("api-macros-0.2.0",)}
+
+
+def test_npm_packages_that_come_out_on_one_commit_stay_apart(repo):
+    for minor in (1, 2, 3):
+        repo.commit(f"Adapt (#{minor})", {f"packages/adapter/{minor}.js": "1"}, date=f"2025-09-0{minor}")
+        repo.tag(f"@acme/api@1.{minor}.0")
+        repo.tag(f"@acme/adapter@6.0.{minor}")
+    assert held(of_clone(repo))[2] == ("@acme/adapter@6.0.2",)
