@@ -9,7 +9,7 @@ from bot.config.digest_yml import Config
 from bot.domain.change import Change, History, Person
 from bot.errors import InputError
 from bot.history.bot_accounts import is_routine, nature_of, without_bot_suffix
-from bot.history.person_names import folded, name_key
+from bot.history.identities import folded, name_key
 
 _COPIED = re.compile(r"back-?port|cherry[ -]?pick", re.IGNORECASE)
 _DEPENDENCY = re.compile(r"\b(bump|deps|dependenc(y|ies)|lock ?file)\b|\bupdate\b.*\b(to|requirement) \S*\d", re.I)

@@ -24,7 +24,7 @@ from bot.config.digest_yml import Config
 from bot.domain.change import Change, History, Person, Release
 from bot.domain.facts import Facts
 from bot.domain.period import Month, Period
-from bot.history.stacks import without_parts
+from bot.history.changes import without_parts
 
 _log = logging.getLogger(__name__)
 _LONGEST_PLAIN_TITLE = 200

@@ -9,8 +9,7 @@ from sqlalchemy import Connection
 from bot.domain.period import Period
 from bot.domain.tag_range import TagRange
 from bot.errors import InputError
-from bot.history.clean_values import moment
-from bot.history.commits import reachable, stored_originals
+from bot.history.commits import moment, reachable, stored_originals
 from bot.history.release_range import Difference, difference, find_ends
 from bot.store import releases, repositories
 from bot.store.repositories import Repo

@@ -11,9 +11,8 @@ from bot.git.reader import CloneReader, read_messages
 from bot.git.source import Source
 from bot.history.census import Credits
 from bot.history.cherry_picks import names_of_original, picked_from
-from bot.history.clean_values import clean_name, clean_time
 from bot.history.commit_messages import people_in
-from bot.history.commits import Branch, Commit, Graph, Landing, reachable
+from bot.history.commits import Branch, Commit, Graph, Landing, clean_name, clean_time, reachable
 from bot.history.identities import Identity
 from bot.history.landings import find_landings
 from bot.history.ledger import Ledger

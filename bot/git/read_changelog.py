@@ -10,8 +10,7 @@ from bot.domain.repository_reader import Diff, NoText
 from bot.git.graph import CloneGraph
 from bot.git.reader import answer, read_diffs
 from bot.git.source import Report
-from bot.history.clean_values import moment
-from bot.history.commits import Commit, mainline
+from bot.history.commits import Commit, mainline, moment
 from bot.history.release_notes import Additions, changelog_additions, is_changelog
 from bot.text.changelogs import find_changelog
 from bot.text.release_notes import MOST_FILES_OF_ONE_CHANGE, lines_added, notes_files

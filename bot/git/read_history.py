@@ -21,12 +21,10 @@ from bot.git.reader import CloneReader, answer, read_messages
 from bot.git.source import Report, Source, open_sources, silent
 from bot.history.aliases import Aliases, Mailmap
 from bot.history.census import Census, people_of
-from bot.history.changes import described_by, read_draft, summed, to_change
-from bot.history.clean_values import moment
-from bot.history.commits import Branch, Landing
+from bot.history.changes import described_by, misnumbered, one_per_pull_request, read_draft, summed, to_change
+from bot.history.commits import Branch, Landing, moment
 from bot.history.identities import Identity
 from bot.history.ledger import NUMBERED_WITHIN, SHORT_SHA, place
-from bot.history.pull_numbers import misnumbered, one_per_pull_request
 from bot.history.release_notes import NotesFinder, at_once
 from bot.history.release_range import difference, find_ends, narrowed
 from bot.text import codeowners

@@ -11,7 +11,7 @@ from bot.domain.repository_reader import Diff, ListedCommit, NoText, Place, is_p
 from bot.git.clone import Clone, counted_branches
 from bot.git.numstat import DIFF_TREE, ParentsOf, count_lines, pairs
 from bot.git.source import Source
-from bot.history.clean_values import clean_text, moment
+from bot.history.commits import clean_text, moment
 from bot.history.release_tags import read_tag
 from bot.text.descriptions import read_description
 

@@ -10,7 +10,7 @@ from bot.github.errors import Refused
 from bot.github.repository_facts import url_parts
 from bot.history.aliases import Mailmap, from_git_identity
 from bot.history.bot_accounts import nature
-from bot.history.clean_values import clean_name
+from bot.history.commits import clean_name
 from bot.history.identities import Identity
 
 OptionalStep = AbstractAsyncContextManager[None]

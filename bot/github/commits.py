@@ -14,8 +14,7 @@ from bot.github.pulls import listed
 from bot.history.aliases import Aliases
 from bot.history.changes import Draft, described_by, read_draft, to_change
 from bot.history.cherry_picks import picked_from
-from bot.history.clean_values import clean_name, clean_text, moment, seconds_of
-from bot.history.commits import Branch, Commit, Graph, Landing, Pull
+from bot.history.commits import Branch, Commit, Graph, Landing, Pull, clean_name, clean_text, moment, seconds_of
 from bot.history.identities import Identity
 from bot.history.landings import find_landings, line, line_parents
 

@@ -12,9 +12,9 @@ from bot.github.errors import Refused, TooSlow, Unavailable
 from bot.github.graphql import Answer, FieldError
 from bot.github.reader import files_of
 from bot.github.repository_facts import can_write, moment, require_reachable
-from bot.history.authorship import others
-from bot.history.clean_values import clean_text
+from bot.history.aliases import others
 from bot.history.commit_messages import merge_subject
+from bot.history.commits import clean_text
 
 BATCH = 25
 _OVERFLOW = {"files": "MoreFiles", "reviews": "MoreReviews", "commits": "MoreCommits"}

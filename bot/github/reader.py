@@ -11,7 +11,7 @@ from bot.github.client import Client, Json
 from bot.github.errors import Refused
 from bot.github.releases import list_releases, read_descriptions
 from bot.github.repository_facts import url_parts
-from bot.history.clean_values import clean_text, moment, seconds_of
+from bot.history.commits import clean_text, moment, seconds_of
 
 _AT_ONCE = 100
 _MOST_PAGES_OF_COMMITS = 10

@@ -8,8 +8,7 @@ from bot.domain.github_records import Facts, ListedRelease, ReleaseList
 from bot.github.client import Client, Json
 from bot.github.errors import Refused
 from bot.history.cherry_picks import names_of_original
-from bot.history.clean_values import clean_text, moment, seconds_of
-from bot.history.commits import Ancestor
+from bot.history.commits import Ancestor, clean_text, moment, seconds_of
 from bot.history.release_tags import read_tag, without_aliases
 
 _HISTORIES_AT_ONCE = 10

@@ -10,8 +10,7 @@ from bot.config.load_digest_yml import MAX_BYTES
 from bot.domain.github_records import ConfigText, Facts
 from bot.github.client import Client, Json
 from bot.github.errors import Refused, Unavailable
-from bot.history.clean_values import clean_text, seconds_of
-from bot.history.commits import Branch
+from bot.history.commits import Branch, clean_text, seconds_of
 from bot.text.changelogs import find_changelog
 from bot.text.globs import matches_name
 

@@ -9,8 +9,7 @@ from bot.domain.change import Person
 from bot.history.aliases import Aliases, Mailmap
 from bot.history.changes import Draft
 from bot.history.commits import Commit, Landing
-from bot.history.identities import Identity, Usage, merge_identities
-from bot.history.person_names import is_own_alias
+from bot.history.identities import Identity, Usage, is_own_alias, merge_identities
 
 
 class Credits(NamedTuple):

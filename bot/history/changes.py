@@ -2,15 +2,21 @@
 
 import logging
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from bot.domain.change import BranchCommit, Change, FileChange
-from bot.history.authorship import Who, others, writers
-from bot.history.branch_names import subtree_folder
-from bot.history.clean_values import clean_name, moment
-from bot.history.commit_messages import Message, closed_issues, message_in_batch, read_message, title_of_merge
-from bot.history.commits import Commit, Landing
+from bot.history.aliases import Who, others, writers
+from bot.history.commit_messages import (
+    Message,
+    closed_issues,
+    message_in_batch,
+    read_message,
+    subtree_folder,
+    title_of_merge,
+)
+from bot.history.commits import Commit, Landing, clean_name, moment
 from bot.history.identities import Identity
 
 _log = logging.getLogger(__name__)
@@ -109,3 +115,88 @@ def _body(draft: Draft, title: str) -> str:
 
 def _identities(pairs: Iterable[tuple[str, str]]) -> list[Identity]:
     return [Identity(clean_name(name), clean_name(email)) for name, email in pairs]
+
+
+_NUMBERING_RESTARTED_AFTER = 90 * 86_400
+_SAME_PUSH = 600
+
+
+def misnumbered(landings: Iterable[Landing]) -> set[str]:
+    """Commits whose `(#12)` is another commit's: a reland or a copy, or from before the project moved."""
+    owners: dict[int, Landing] = {}
+    wrong = set()
+    for landing in landings:
+        number = landing.number
+        if number is None or (owner := owners.setdefault(number, landing)) is landing:
+            continue
+        gap = landing.time - owner.time
+        if landing.branch is None and (owner.branch or _is_reused(owner, landing, gap)):
+            owners[number], landing = landing, owner
+        elif gap <= _SAME_PUSH and landing.branch == owner.branch:
+            continue
+        wrong.add(landing.commit.sha)
+    return wrong
+
+
+def one_per_pull_request(changes: Iterable[Change]) -> list[Change]:
+    """Joins the commits of a rebased pull request, where each of them names it."""
+    joined: dict[str, Change] = {}
+    for change in changes:
+        earlier = joined.get(change.id)
+        if earlier is None:
+            joined[change.id] = change
+        elif earlier.branch == change.branch and (change.landed_at - earlier.landed_at).total_seconds() <= _SAME_PUSH:
+            joined[change.id] = _together(earlier, change)
+        else:
+            joined[change.sha] = replace(change, number=None)
+    return list(joined.values())
+
+
+def _is_reused(earlier: Landing, later: Landing, gap: int) -> bool:
+    title = read_message(earlier.commit.subject).title
+    return gap > _NUMBERING_RESTARTED_AFTER and (title not in later.commit.subject or not title)
+
+
+def _together(first: Change, second: Change) -> Change:
+    commits = first.branch_commits or (BranchCommit(first.sha, first.title),)
+    return replace(
+        first,
+        sha=second.sha,
+        landed_at=second.landed_at,
+        files=summed([first.files, second.files]),
+        coauthors=others([*first.coauthors, second.author, *second.coauthors], first.author),
+        reviewers=tuple(dict.fromkeys(first.reviewers + second.reviewers)),
+        closes=tuple(dict.fromkeys(first.closes + second.closes)),
+        commits=first.commits + second.commits,
+        branch_commits=(*commits, BranchCommit(second.sha, second.title)),
+    )
+
+
+def without_parts(changes: Iterable[Change]) -> list[Change]:
+    """Leaves each change only its own lines, commits and co-authors, so that none counts twice."""
+    listed = list(changes)
+    parts: defaultdict[int | None, list[Change]] = defaultdict(list)
+    for change in listed:
+        if change.part_of is not None:
+            parts[change.part_of].append(change)
+    return [_own_work(change, parts[change.number]) if change.number in parts else change for change in listed]
+
+
+def _own_work(host: Change, parts: Sequence[Change]) -> Change:
+    theirs = {file.path: file for file in summed(part.files for part in parts)}
+    files = []
+    for file in host.files:
+        taken = theirs.get(file.path) or FileChange(file.path, 0, 0)
+        left = FileChange(file.path, max(file.added - taken.added, 0), max(file.deleted - taken.deleted, 0))
+        if left.added or left.deleted or file.path not in theirs:
+            files.append(left)
+    shas = {part.sha for part in parts} | {commit.sha for part in parts for commit in part.branch_commits}
+    commits = tuple(commit for commit in host.branch_commits if commit.sha not in shas)
+    authors = {part.author for part in parts}
+    return replace(
+        host,
+        files=tuple(files),
+        commits=max(host.commits - len(host.branch_commits) + len(commits), 1),
+        branch_commits=commits,
+        coauthors=tuple(person for person in host.coauthors if person not in authors),
+    )

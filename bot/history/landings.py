@@ -3,15 +3,17 @@
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
-from bot.history.branch_names import (
+from bot.history.commit_messages import (
+    batch_numbers,
     catches_up,
     is_default_name,
     is_development_line,
     is_long_lived,
+    merge_subject,
+    subject_number,
     subtree_folder,
     updates_fork,
 )
-from bot.history.commit_messages import batch_numbers, merge_subject, subject_number
 from bot.history.commits import Branch, Commit, Graph, Landing, Pull
 from bot.text.globs import matches_name
 

@@ -13,7 +13,7 @@ from bot.analysis.timeline import DigestSeries, Timeline, alphabetical
 from bot.domain.change import Person
 from bot.domain.period import Period
 from bot.domain.scope import Scope
-from bot.history.person_names import folded
+from bot.history.identities import folded
 from bot.writing.narrative import Narrative, Sentence
 
 

@@ -10,7 +10,7 @@ from sqlalchemy import Connection, Row, delete, select, update
 from bot.analysis.group.reverts import may_revert
 from bot.domain.change import BranchCommit, Change, ClosedIssue, FileChange, Person
 from bot.domain.github_records import ListedPull
-from bot.history.authorship import own_aliases
+from bot.history.aliases import own_aliases
 from bot.history.commit_messages import read_message
 from bot.store import gaps, people
 from bot.store.database import upsert

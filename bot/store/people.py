@@ -7,7 +7,7 @@ from typing import Any
 from sqlalchemy import Connection, bindparam, func, select
 
 from bot.domain.change import Person
-from bot.history.person_names import is_full_name
+from bot.history.identities import is_full_name
 from bot.store.database import insert, insert_new, upsert
 from bot.store.tables import erased, people
 from bot.text.erased_names import ErasedNames, ErasedPerson, NameHash

@@ -16,7 +16,7 @@ from bot.app.operate.report import DigestStatus, Status, report
 from bot.app.operate.retry import Retried, check_everything, look_for_installations, look_for_news
 from bot.app.problems import channel_topic
 from bot.errors import InputError
-from bot.history.person_names import folded
+from bot.history.identities import folded
 from bot.jobs.service import Service
 from bot.store import jobs
 from bot.web.pages import Access, page_address, render, see, whole_page

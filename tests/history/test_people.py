@@ -5,8 +5,7 @@ import pytest
 from bot.config.digest_yml import Config
 from bot.config.load_digest_yml import ConfigError, parse
 from bot.history.aliases import Mailmap
-from bot.history.identities import Identity
-from bot.history.person_names import is_own_alias
+from bot.history.identities import Identity, is_own_alias
 from tests.app.sync.record import recorded
 from tests.history.readers import digests_of_clone
 from tests.repos import Repo

@@ -11,9 +11,9 @@ from bot.app.installation_config import holds_defaults
 from bot.app.runtime import Deployment, Runtime
 from bot.app.sync.changelog_and_newcomers import prove_first_timers
 from bot.app.sync.follow_repositories import history_start, observe, refresh_defaults
+from bot.app.sync.record_changes import Recorder
 from bot.app.sync.record_notes import record_advisories, record_changelog
 from bot.app.sync.record_releases import FURTHEST_BACK, record_release_list, start_of_releases
-from bot.app.sync.recorder import Recorder
 from bot.app.sync.recording import Recording, config_of
 from bot.domain.period import Month, Quarter
 from bot.github.client import Client

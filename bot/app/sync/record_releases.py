@@ -12,8 +12,7 @@ from bot.app.sync.recording import Recording
 from bot.domain.change import Release
 from bot.github.releases import deleted_tags, list_releases, read_ancestors
 from bot.github.repository_facts import Snapshot
-from bot.history.clean_values import moment
-from bot.history.commits import Ancestor, open_ends, stored_originals
+from bot.history.commits import Ancestor, moment, open_ends, stored_originals
 from bot.history.ledger import Ledger, place
 from bot.store import change_queries, releases, repositories
 from bot.store.changes import Touched

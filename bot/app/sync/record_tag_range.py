@@ -4,15 +4,13 @@ import asyncio
 from datetime import datetime
 
 from bot.app.sync.read_repository import want_since
-from bot.app.sync.record_commits import CommitRecorder
+from bot.app.sync.record_changes import CommitRecorder, Recorder
 from bot.app.sync.record_notes import record_release_notes
 from bot.app.sync.record_releases import Graph, fetch_graph
-from bot.app.sync.recorder import Recorder
 from bot.app.sync.recording import Recording
 from bot.app.tag_ranges import FURTHEST_BACK, StoredRange, stored_range
 from bot.domain.tag_range import TagRange
-from bot.history.clean_values import moment
-from bot.history.commits import Branch, reachable
+from bot.history.commits import Branch, moment, reachable
 from bot.history.release_range import find_ends
 from bot.store import commits, releases
 
