@@ -23,7 +23,7 @@ from benchmarks.machine import cpu_seconds, family, peak_memory
 from bot.app.digests.post import compose
 from bot.app.plan import plan
 from bot.app.runtime import Runtime
-from bot.app.sync.analyse_job import analyse
+from bot.app.sync.read_repository import analyse
 from bot.app.target import locate
 from bot.config.settings import load_settings
 from bot.domain.period import Month

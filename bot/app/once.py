@@ -22,9 +22,8 @@ from bot.app.installation_config import InstallationConfig, load_installation_co
 from bot.app.run_job import execute
 from bot.app.runtime import Handler, Outdated, Runtime
 from bot.app.sync.follow_repositories import refresh_defaults
-from bot.app.sync.read_repository import want_since
+from bot.app.sync.read_repository import prepare, want_since
 from bot.app.sync.record_releases import start_of_releases
-from bot.app.sync.record_tag_range import prepare
 from bot.app.sync.recording import Recording
 from bot.app.target import Target, is_on, locate
 from bot.channels import markers

@@ -17,10 +17,9 @@ from bot.app.digests.edit_job import edit
 from bot.app.operate.retry import verify
 from bot.app.plan import plan
 from bot.app.runtime import BuildFailed, Deployment, Handler, Outdated, Runtime, with_restarts
-from bot.app.sync.analyse_job import analyse
 from bot.app.sync.follow_installations import check_account, discover, recover
 from bot.app.sync.follow_repositories import survey
-from bot.app.sync.read_repository import backfill, sync
+from bot.app.sync.read_repository import analyse, backfill, sync
 from bot.github.errors import GitHubError, NoAccess, Unavailable, Wait
 from bot.logs import first_line
 from bot.store import comment_requests, installations, jobs, webhook_events

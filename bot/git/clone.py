@@ -34,6 +34,7 @@ _SETTINGS = (
     "i18n.logOutputEncoding=UTF-8",
 )
 _PIECE_BYTES = 1 << 16
+_USUAL_DEFAULTS = ("main", "master", "trunk", "develop")
 
 
 class GitError(InputError):
@@ -146,9 +147,6 @@ class Clone:
         if finished.returncode:
             raise InputError(f"git cannot read {str(self.work_tree or self.git_dir)!r}: {GitError(finished)}")
         return finished.stdout
-
-
-_USUAL_DEFAULTS = ("main", "master", "trunk", "develop")
 
 
 def counted_branches(clone: Clone, globs: Sequence[str] = ()) -> list[Branch]:

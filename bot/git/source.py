@@ -19,6 +19,8 @@ _NO_PROMPTS = {
     "GCM_INTERACTIVE": "never",
     "GIT_ALLOW_PROTOCOL": "https:http:ssh:git:file",
 }
+Report = Callable[[str], None]
+_NAMED = re.compile(r"(?P<name>\w[\w.-]*/[\w.-]+)=(?P<place>.*)", re.DOTALL | re.ASCII)
 
 
 @dataclass(frozen=True)
@@ -108,11 +110,6 @@ def _without_credentials(message: str, url: str, remote: Remote) -> str:
         for secret in re.findall(r"[^:/@?#&=]{4,}", url):
             message = message if secret in str(remote) else message.replace(secret, "***")
     return message
-
-
-Report = Callable[[str], None]
-
-_NAMED = re.compile(r"(?P<name>\w[\w.-]*/[\w.-]+)=(?P<place>.*)", re.DOTALL | re.ASCII)
 
 
 def silent(message: str) -> None:

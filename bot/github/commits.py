@@ -18,6 +18,15 @@ from bot.history.commits import Branch, Commit, Graph, Landing, Pull, clean_name
 from bot.history.identities import Identity
 from bot.history.landings import find_landings, line, line_parents
 
+UNREAD = datetime(9999, 1, 1, tzinfo=UTC)
+"""The time to give a branch's head, which has no child."""
+Known = Callable[[Collection[str]], Awaitable[set[str]]]
+_USUAL_NEWS = 20
+# Clocks are sometimes wrong, so one old commit does not show that those before it are old too.
+_OLD_IN_A_ROW = 30
+_MORE_PAGES_FOR_A_TOPIC = 10
+_MORE_PAGES_FOR_A_RELEASE = 50
+
 
 @dataclass(eq=False)
 class _Listing:
@@ -88,16 +97,6 @@ class Ancestry:
 def _pull(node: Json) -> Pull:
     made = node["mergeCommit"]
     return Pull(node["number"], node["baseRefName"], made and made["oid"], made and seconds_of(made["committedDate"]))
-
-
-UNREAD = datetime(9999, 1, 1, tzinfo=UTC)
-"""The time to give a branch's head, which has no child."""
-Known = Callable[[Collection[str]], Awaitable[set[str]]]
-_USUAL_NEWS = 20
-# Clocks are sometimes wrong, so one old commit does not show that those before it are old too.
-_OLD_IN_A_ROW = 30
-_MORE_PAGES_FOR_A_TOPIC = 10
-_MORE_PAGES_FOR_A_RELEASE = 50
 
 
 @dataclass

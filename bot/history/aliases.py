@@ -11,6 +11,8 @@ from bot.history.commit_messages import Message
 from bot.history.commits import Landing
 from bot.history.identities import Identity, folded, is_own_alias
 
+Who = Callable[[Identity], Person | None]
+
 
 class Mailmap:
     """The file that gitmailmap(5) describes."""
@@ -68,9 +70,6 @@ def from_git_identity(name: str, email: str) -> Person | None:
     # Hashed, so that the key names nobody once the person's data is erased.
     key = hashlib.sha256(handle.encode()).hexdigest()[:20]
     return Person(f"git:{key}", name=name or None, emails=(handle,) if email else (), bot=name.endswith("[bot]"))
-
-
-Who = Callable[[Identity], Person | None]
 
 
 def writers(landing: Landing, message: Message, who: Who) -> list[Person]:

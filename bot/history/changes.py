@@ -22,6 +22,8 @@ from bot.history.identities import Identity
 _log = logging.getLogger(__name__)
 # Beyond this a branch is another line of history, not one piece of work whose authors and trailers apply.
 _LONGEST_BRANCH = 250
+_NUMBERING_RESTARTED_AFTER = 90 * 86_400
+_SAME_PUSH = 600
 
 
 @dataclass(frozen=True)
@@ -115,10 +117,6 @@ def _body(draft: Draft, title: str) -> str:
 
 def _identities(pairs: Iterable[tuple[str, str]]) -> list[Identity]:
     return [Identity(clean_name(name), clean_name(email)) for name, email in pairs]
-
-
-_NUMBERING_RESTARTED_AFTER = 90 * 86_400
-_SAME_PUSH = 600
 
 
 def misnumbered(landings: Iterable[Landing]) -> set[str]:

@@ -64,6 +64,21 @@ _AFTERTHOUGHT = re.compile(
     r"(?:review|comment|feedback|suggestion|conflict).*|(?:update|add) changelog.*|pre-commit\.ci.*)\W*$",
     re.IGNORECASE,
 )
+_GATHERING = r"stable|dev(?:elop(?:ment)?)?|next|staging"
+_LONG_LIVED = re.compile(rf"{_GATHERING}|release\b.*|v?[0-9]+\.[0-9x]+\b.*")
+_BRANCH_MERGE = re.compile(
+    r"Merge (?:remote-tracking |remote )?branch '(?:(?:refs/)?(?:remotes/)?origin/)?(?P<name>[^']+)'"
+    r"(?: of (?P<url>\S+))?"
+)
+_ELSEWHERE = re.compile(
+    r"Merge (?:remote-tracking )?(?:branch|tag) '(?:(?:\S+/)?upstream/\S+|[\w-]+:(?:main|master))'"
+    r"|Merge branch '(?:main|master)' of \S*upstream"
+)
+_SUBTREE = re.compile(
+    r"Add '(?P<added>[^']+)' from commit '\w+'|Merge commit '\w+' as '(?P<merged>[^']+)'"
+    r"|Squashed '(?P<squashed>[^']+)' (?:content|changes) from "
+)
+_RENAMED = {"main": "master"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -211,23 +226,6 @@ def people_in(trailer: str, body: str) -> tuple[tuple[str, str], ...]:
         return ()
     lines = re.findall(rf"(?i)\n[ \t]*{trailer}:([^<>\n]*)<([^<>\n]*)>", f"\n{body}")
     return tuple(dict.fromkeys((name.strip().strip('"'), email.strip()) for name, email in lines))
-
-
-_GATHERING = r"stable|dev(?:elop(?:ment)?)?|next|staging"
-_LONG_LIVED = re.compile(rf"{_GATHERING}|release\b.*|v?[0-9]+\.[0-9x]+\b.*")
-_BRANCH_MERGE = re.compile(
-    r"Merge (?:remote-tracking |remote )?branch '(?:(?:refs/)?(?:remotes/)?origin/)?(?P<name>[^']+)'"
-    r"(?: of (?P<url>\S+))?"
-)
-_ELSEWHERE = re.compile(
-    r"Merge (?:remote-tracking )?(?:branch|tag) '(?:(?:\S+/)?upstream/\S+|[\w-]+:(?:main|master))'"
-    r"|Merge branch '(?:main|master)' of \S*upstream"
-)
-_SUBTREE = re.compile(
-    r"Add '(?P<added>[^']+)' from commit '\w+'|Merge commit '\w+' as '(?P<merged>[^']+)'"
-    r"|Squashed '(?P<squashed>[^']+)' (?:content|changes) from "
-)
-_RENAMED = {"main": "master"}
 
 
 def is_long_lived(branch: str) -> bool:

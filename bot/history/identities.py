@@ -15,6 +15,11 @@ from bot.history.bot_accounts import Nature, is_placeholder_email, is_placeholde
 # Longer than nearly all given names, which many people share.
 _SHORTEST_PLAIN_HANDLE = 10
 _SHORTEST_TELLING_PART = 4
+# A person may go by a name and a nickname. An address with more unrelated names than this is a team's.
+_MOST_NAMES_PER_ADDRESS = 2
+_SHORTEST_DISTINCT_HANDLE = 7
+_YEAR = 365 * 86_400
+_Mark = tuple[str, ...]
 
 
 @lru_cache(maxsize=16_384)
@@ -65,14 +70,6 @@ def is_own_alias(author: str, coauthor: str) -> bool:
 def _words(name: str) -> list[str]:
     surname, comma, given = re.sub(r"\(.*\)", "", folded(name)).partition(",")
     return re.findall(r"[^\s._'’\"-]+", f"{given} {surname}" if comma else surname)
-
-
-# A person may go by a name and a nickname. An address with more unrelated names than this is a team's.
-_MOST_NAMES_PER_ADDRESS = 2
-_SHORTEST_DISTINCT_HANDLE = 7
-_YEAR = 365 * 86_400
-
-_Mark = tuple[str, ...]
 
 
 class Identity(NamedTuple):

@@ -16,9 +16,8 @@ from bot.domain.change import Change, FileChange, Release
 from bot.domain.repository_reader import Diff, RepositoryReader
 from bot.history.cherry_picks import UNDOES, is_commit, is_title, names_of, picked_from, with_doubtful
 from bot.history.commits import Parents
-from bot.history.packages import Name, Packages, is_part_of, release_order
 from bot.history.release_notes import Compute
-from bot.history.release_tags import read_tag, version_of
+from bot.history.release_tags import Name, Packages, is_part_of, read_tag, release_order, version_of
 from bot.text.changelogs import find_changelog
 from bot.text.release_notes import is_fragment
 

@@ -10,9 +10,8 @@ from typing import Any, Literal, Protocol, TypeVar
 
 from bot.domain.change import Guide, Release
 from bot.domain.repository_reader import NoText, Place, RepositoryReader, text_of
-from bot.history.packages import Packages
 from bot.history.release_range import release_before
-from bot.history.release_tags import ReleaseTag, read_tag, version_of
+from bot.history.release_tags import Packages, ReleaseTag, read_tag, version_of
 from bot.text.changelogs import (
     MAX_ENTRIES,
     added_entries,
@@ -182,10 +181,16 @@ class NotesFinder:
         changelogs = list(filter(is_changelog, paths))
         own = [path for path in changelogs if name in self._packages.holding(_folder(path))]
         namesakes = [path for path in changelogs if not name and self._packages.is_project_folder(_folder(path))]
-        shared = [path for path in changelogs if "/" not in path or path.startswith(("doc/", "docs/"))]
         is_shared = self._packages.main_at(release.published_at) in (name, None)
-        found = [find_changelog(own), find_changelog(shared) if is_shared else None, find_changelog(namesakes)]
-        return [*filter(None, found), *self._numbered_pages(paths, release)[:2]]
+        # The one at the top may only point to the one in the documentation.
+        top = [path for path in changelogs if is_shared and "/" not in path]
+        in_docs = [
+            path
+            for path in changelogs
+            if is_shared and re.search(r"(?:^|/)docs?/", path) and self._is_own(_folder(path), release)
+        ]
+        found = map(find_changelog, (own, top, namesakes, in_docs))
+        return [*dict.fromkeys(filter(None, found)), *self._numbered_pages(paths, release)[:2]]
 
     def _numbered_pages(self, paths: Sequence[str], release: Release) -> list[str]:
         tag = version_of(release)

@@ -16,8 +16,7 @@ from bot.domain.tag_range import Contents, TagRange
 from bot.errors import InputError
 from bot.history.cherry_picks import names_of, names_of_original, with_doubtful
 from bot.history.commits import Parents, reachable
-from bot.history.packages import Name, Packages, release_order
-from bot.history.release_tags import read_tag, version_of, without_aliases
+from bot.history.release_tags import Name, Packages, read_tag, release_order, version_of, without_aliases
 
 _H = TypeVar("_H", bound=History)
 _MADE_TOGETHER = timedelta(days=1)

@@ -1,14 +1,17 @@
-"""Which tags are releases, and of which package."""
+"""Which tags are releases, and of which series: the main one, or that of a package that is released on its own."""
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from datetime import datetime, timedelta
+from functools import cache, lru_cache
 
 from packaging.version import InvalidVersion, Version
 
-from bot.domain.change import Release
+from bot.domain.change import Change, Release
+from bot.text.release_notes import is_fragment
+from bot.text.titles import read_title, spelling
 
 _START_OF_VERSION = re.compile(r"(?:^[a-z]*?|[-_/@])v?(?=[0-9])", re.IGNORECASE)
 _NOT_A_RELEASE = re.compile(r"(?<![a-z])(?:nightly|test|tmp|temp|backup|archive|snapshot|before|base|dev)(?![a-z])")
@@ -24,6 +27,18 @@ _RESPELLINGS = [
     (re.compile(r"([a-z][-.]?[0-9]+)[-.]([0-9][\w.]*)$"), r"\1+\2"),
 ]
 """Other ecosystems' ways to write a version, as Python's would."""
+Name = tuple[str, ...]
+"""Of a series: `@acme/dev-tools` is `("acme", "devtools")`, and plain version tags have an empty one."""
+_FILES_READ = 200
+_DEEPEST_SHORT_NAME = 2
+_RELEASES_IN_STEP = 3
+_LONGEST_PAUSE = timedelta(days=540)
+_RETIRED_AFTER = timedelta(days=730)
+"""Work on a package that has had no release for so long is not waiting for one."""
+_PREPARED_FOR = timedelta(days=365)
+"""Work from longer before a package's first release came out with the main series."""
+_LOCK_FILE = re.compile(r"[\w-]+[.-]lock(?:\.\w+)?")
+_spelled = lru_cache(1 << 14)(spelling)
 
 
 @dataclass(frozen=True, slots=True)
@@ -130,3 +145,162 @@ def _parsed(text: str) -> Version | None:
         return Version(text)
     except InvalidVersion:
         return None
+
+
+class Packages:
+    def __init__(self, repository: str, releases: Iterable[Release]) -> None:
+        self._project = _spelled(repository.rpartition("/")[2])
+        by_name = defaultdict(list)
+        for release in sorted(releases, key=release_order):
+            if read_tag(release.tag):
+                by_name[_name_in(release.tag)].append(release)
+        self.series: dict[Name, list[Release]] = {}
+        """Each oldest first."""
+        for name, own in by_name.items():
+            former = next((each for each in self.series if self._was_renamed(each, name, own)), None)
+            self.series[name] = own if former is None else [*self.series.pop(former), *own]
+        self._names = {release.tag: name for name, own in self.series.items() for release in own}
+        self._paths = {name for name, own in self.series.items() if len(name) > 1 and "@" not in own[-1].tag}
+        self._by_folder: defaultdict[str, list[Name]] = defaultdict(list)
+        for name in filter(None, self.series):
+            for folder in {name[-1], "".join(name)}:
+                self._by_folder[folder].append(name)
+        self._active = cache(self._active_at)
+        self._is_apart = cache(self._is_released_apart)
+
+    def name_of(self, tag: str) -> Name:
+        return self._names.get(tag, ())
+
+    def main_at(self, moment: datetime) -> Name | None:
+        return self._active(_month_of(moment))[0]
+
+    def is_main(self, release: Release) -> bool:
+        return self.name_of(release.tag) == self.main_at(release.published_at)
+
+    def of(self, change: Change) -> list[Name]:
+        """Those whose folders hold most of its files, or that its title names. Otherwise the main one."""
+        main, others = self._active(_month_of(change.landed_at))
+        if others:
+            folders = _folders(change)
+            counts = Counter(name for folder in folders for name in self.holding(folder) if name in others)
+            # Where the main package has a folder too, files outside of all packages belong to none.
+            in_main = sum(
+                self._project in _parts(folder) and others.isdisjoint(self.holding(folder)) for folder in folders
+            )
+            needed = 1 if main is None else in_main + 1 if in_main else len(folders) / 2
+            found = [name for name, count in counts.most_common() if count >= needed]
+            if found := found or ([] if in_main else sorted(others & self._in_title(change))):
+                return found
+        return [] if main is None else [main]
+
+    def touches(self, change: Change, name: Name) -> bool:
+        return any(name in self.holding(folder) for folder in _folders(change)) or name in self._in_title(change)
+
+    def holding(self, folder: str) -> list[Name]:
+        """The packages that a folder is, or lies in."""
+        parts = _parts(folder)
+        # `acme-macros` may live in `crates/macros`, but not in `acme/src/macros`.
+        shortened = [self._project + part for part in parts[:_DEEPEST_SHORT_NAME] if self._project not in parts]
+        return self._named_by([*parts, *shortened])
+
+    def is_project_folder(self, folder: str) -> bool:
+        """Whether it bears the repository's name, as the main package's does in a workspace."""
+        return _spelled(folder.rpartition("/")[2]) == self._project
+
+    def _in_title(self, change: Change) -> set[Name]:
+        return {name for tag in read_title(change.title).tags for name in self._named_by(_parts(tag))}
+
+    def _named_by(self, parts: Sequence[str]) -> list[Name]:
+        """Of `@billing/client` and `@search/client`, a folder `client` is the one that the folders above it name."""
+        found: dict[Name, None] = {}
+        for part in parts:
+            names = self._by_folder.get(part, [])
+            # A Go module's tag is its whole path.
+            names = [name for name in names if name not in self._paths or set(name) <= set(parts)]
+            if len(names) > 1:
+                scoped = [name for name in names if len(name) > 1 and name[-2] in parts]
+                names = scoped or [name for name in names if "".join(name) == part]
+            found |= dict.fromkeys(names)
+        return list(found)
+
+    def _active_at(self, moment: datetime) -> tuple[Name | None, set[Name]]:
+        """The main series at that time, and the packages that were released apart from it."""
+        active = {name: own for name, own in self.series.items() if own[-1].published_at >= moment - _RETIRED_AFTER}
+        begun = {name: own for name, own in active.items() if own[0].published_at <= moment + _PREPARED_FOR} or active
+        plain = [name for name in begun if self._is_plain(name) or len(begun) == 1]
+        main = max(plain, key=lambda name: begun[name][-1].published_at, default=None)
+        return main, {name for name in begun if name != main and self._is_apart(name, main)}
+
+    def _is_released_apart(self, name: Name, main: Name | None) -> bool:
+        latest = [] if main is None else self.series[main][-_RELEASES_IN_STEP:]
+        return not (_in_step(self.series[name], latest) or _left_behind(self.series[name], latest))
+
+    def _is_plain(self, name: Name) -> bool:
+        return name[-1:] in ((), (self._project,))
+
+    def _was_renamed(self, former: Name, name: Name, own: Sequence[Release]) -> bool:
+        """A project that gains a second package often begins to name the first in its tags, or gives it a scope."""
+        is_alike = (self._is_plain(former) and self._is_plain(name)) or former == name[1:]
+        last = self.series[former][-1]
+        return (
+            is_alike and last.published_at <= own[0].published_at and version_of(last).order < version_of(own[0]).order
+        )
+
+
+def release_order(release: Release) -> tuple[datetime, tuple[int, ...], bool, str]:
+    tag = read_tag(release.tag)
+    return release.published_at, tag.version if tag else (), not release.prerelease, release.tag
+
+
+def are_tagged_together(one: Release, other: Release) -> bool:
+    """A workspace tags several of its packages for one release, with one version or on one commit."""
+    first = read_tag(one.tag)
+    second = read_tag(other.tag)
+    if not (first and second) or one.repository != other.repository or first.prerelease != second.prerelease:
+        return False
+    is_one_line = first.package == second.package
+    return (
+        (first.version == second.version and not is_one_line)
+        or (bool(one.sha) and one.sha == other.sha)
+        or one == other
+    )
+
+
+def is_part_of(release: Release, main: Release) -> bool:
+    """npm's tools tag whichever packages are due on one commit, so there only the version tells."""
+    is_npm = "@" in release.tag and version_of(release).version != version_of(main).version
+    return not is_npm and are_tagged_together(release, main)
+
+
+def chief(releases: Sequence[Release]) -> Release:
+    """The newest of the package with the plainest tags, which in a workspace is the project itself."""
+    return min(reversed(releases), key=lambda release: len(package_of(release.tag) or ""))
+
+
+def _name_in(tag: str) -> Name:
+    return _parts(package_of(tag) or "")
+
+
+def _parts(package: str) -> Name:
+    return tuple(filter(None, map(_spelled, package.split("/"))))
+
+
+def _folders(change: Change) -> list[str]:
+    """One for each file. News fragments and lock files lie in one place for all packages."""
+    paths = (file.path for file in change.files[:_FILES_READ])
+    return [path.rpartition("/")[0] for path in paths if not (is_fragment(path) or _LOCK_FILE.fullmatch(path))]
+
+
+def _month_of(moment: datetime) -> datetime:
+    return moment.replace(day=1, hour=0, minute=0, second=0, microsecond=0)
+
+
+def _left_behind(own: Sequence[Release], main: Sequence[Release]) -> bool:
+    """Whether its own tags ended long before the main package's, which has carried it since."""
+    later = [each for each in main if each.published_at - own[-1].published_at > _LONGEST_PAUSE]
+    return len(later) == _RELEASES_IN_STEP
+
+
+def _in_step(own: Sequence[Release], main: Sequence[Release]) -> bool:
+    """Whether it is released whenever the main package is, and so is a part of that."""
+    return len(main) == _RELEASES_IN_STEP and all(any(is_part_of(each, one) for each in own) for one in main)

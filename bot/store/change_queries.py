@@ -143,6 +143,13 @@ def set_releases(
     _set(connection, repo_id, {key: values(each) for key, each in found.items()}, touched, release_known=True)
 
 
+def doubt_unreleased(connection: Connection, repo: Repo, touched: Touched) -> None:
+    """What was unreleased when it was last placed may be in a release that has come out since."""
+    stale = changes.c.release_known.is_(None) & changes.c.released_at.is_(None) & changes.c.released_in.is_not(None)
+    keys = connection.scalars(select(changes.c.key).where(changes.c.repository_id == repo.id, stale))
+    _set(connection, repo.id, {key: {"released_in": None} for key in keys}, touched)
+
+
 def without_lines(connection: Connection, repo: Repo) -> dict[str, Change]:
     """By key, a batch of those whose lines in the changelog have not been looked for."""
     return _batch(connection, repo, changes.c.changelog_lines.is_(None))

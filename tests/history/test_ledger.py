@@ -292,3 +292,10 @@ def test_npm_packages_that_come_out_on_one_commit_stay_apart(repo):
         repo.tag(f"@acme/api@1.{minor}.0")
         repo.tag(f"@acme/adapter@6.0.{minor}")
     assert held(of_clone(repo))[2] == ("@acme/adapter@6.0.2",)
+
+
+def test_a_section_in_the_documentation_wins_over_an_announcement(repo):
+    files = {"doc/en/changelog.rst": "## 1.0.1\n\n- Paging\n", "doc/en/announce/release-1.0.1.rst": "- Ada\n"}
+    repo.commit("Release", files, date="2025-09-02")
+    repo.tag("v1.0.1")
+    assert notes(of_clone(repo)) == {"v1.0.1": ("Paging",)}

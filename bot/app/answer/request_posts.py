@@ -16,8 +16,7 @@ from bot.app.deliver.write_post import Written
 from bot.app.digests.make import why_no_model
 from bot.app.runtime import Runtime, Session
 from bot.app.sync.follow_repositories import refresh_defaults, survey
-from bot.app.sync.read_repository import ask_recheck, read_repository
-from bot.app.sync.record_tag_range import trace
+from bot.app.sync.read_repository import ask_recheck, read_repository, trace
 from bot.app.sync.recording import Recording
 from bot.app.tag_ranges import start_of
 from bot.app.target import Target, explanation, locate

@@ -18,7 +18,7 @@ from bot.app.digests.edit_job import ask_editor, write_anew
 from bot.app.digests.post import DRAFT_PREFIX, Composition, compose
 from bot.app.due_messages import follow_post
 from bot.app.runtime import Deployment, Outdated, Runtime, Session
-from bot.app.sync.record_tag_range import prepare
+from bot.app.sync.read_repository import prepare
 from bot.app.sync.recording import Recording
 from bot.app.target import Obstacle, Target, clear, locate, no_category
 from bot.channels import markers

@@ -22,6 +22,11 @@ APP_URL = "app_url"
 _APP_IDS = "app_ids"
 _DISCOVER_EVERY = timedelta(minutes=15)
 _UNTIL_INSTALLED = timedelta(seconds=30)
+_log = logging.getLogger(__name__)
+_RECOVER_EVERY = timedelta(minutes=15)
+_MARK = "deliveries_read_until"
+# A delivery can be logged minutes after its time.
+_OVERLAP = timedelta(minutes=15)
 
 
 async def discover(runtime: Runtime, _: str) -> datetime:
@@ -80,13 +85,6 @@ def _account(installation: Json) -> Account:
     )
 
 
-_log = logging.getLogger(__name__)
-_EVERY = timedelta(minutes=15)
-_MARK = "deliveries_read_until"
-# A delivery can be logged minutes after its time.
-_OVERLAP = timedelta(minutes=15)
-
-
 async def recover(runtime: Runtime, _: str) -> datetime:
     """Reads what was missed rather than asking for a redelivery, which needs an address that works."""
     started = runtime.now()
@@ -100,7 +98,7 @@ async def recover(runtime: Runtime, _: str) -> datetime:
         if not await runtime.db.read(webhook_events.is_known, guid) and (hint := await _hint(runtime.app.api, attempt)):
             await runtime.db.write(webhook_events.add, {guid: hint}, runtime.now())
     await runtime.db.write(meta.put, _MARK, started.isoformat())
-    return started + _EVERY
+    return started + _RECOVER_EVERY
 
 
 async def _missed_deliveries(runtime: Runtime) -> dict[str, Json]:

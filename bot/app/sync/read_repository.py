@@ -1,26 +1,35 @@
-"""The jobs that read a repository: its news at once, and its older history when nothing else waits."""
+"""The jobs that read a repository: its news at once, its older history when nothing else waits, and ranges of tags."""
 
+import asyncio
 import hashlib
 from dataclasses import asdict
 from datetime import UTC, datetime, timedelta
 
 from sqlalchemy import Connection
 
+from bot.analysis.credit import is_person
 from bot.app import outdated_posts
-from bot.app.installation_config import holds_defaults
+from bot.app.change_loader import analyse_outdated
+from bot.app.installation_config import holds_defaults, load_installation_config
+from bot.app.privacy import ALL_TIME
 from bot.app.runtime import Deployment, Runtime
-from bot.app.sync.changelog_and_newcomers import prove_first_timers
 from bot.app.sync.follow_repositories import history_start, observe, refresh_defaults
-from bot.app.sync.record_changes import Recorder
-from bot.app.sync.record_notes import record_advisories, record_changelog
-from bot.app.sync.record_releases import FURTHEST_BACK, record_release_list, start_of_releases
+from bot.app.sync.record_changes import CommitRecorder, Recorder
+from bot.app.sync.record_notes import record_advisories, record_changelog, record_release_notes
+from bot.app.sync.record_releases import EARLIER_WORK_WITHIN, Graph, fetch_graph, record_release_list, start_of_releases
 from bot.app.sync.recording import Recording, config_of
+from bot.app.tag_ranges import FURTHEST_BACK, StoredRange, stored_range
+from bot.domain.change import Person
 from bot.domain.period import Month, Quarter
+from bot.domain.tag_range import TagRange
+from bot.github.accounts import is_new_since
 from bot.github.client import Client
 from bot.github.commits import UNREAD
 from bot.github.errors import Refused
 from bot.github.repository_facts import Snapshot, read_snapshot
-from bot.store import change_queries, commits, gaps, jobs, people, posts, repositories
+from bot.history.commits import Branch, moment, reachable
+from bot.history.release_range import find_ends
+from bot.store import change_queries, commits, gaps, jobs, people, posts, releases, repositories
 from bot.store.commits import has_whole_history
 from bot.store.repositories import Repo
 
@@ -28,6 +37,7 @@ _BACKFILL_RESERVE = 0.3
 _SYNC_RESERVE = 0.05
 _RULES_VERSION = 2
 """Raise it when commits become changes in a new way, and every repository is read again."""
+_IN_ONE_RUN = 2000
 
 
 async def sync(runtime: Runtime, target: str) -> None:
@@ -66,7 +76,7 @@ async def read_repository(
     await record_changelog(recording, recheck_since or last_month)
     await record_advisories(recording)
     # Otherwise, as much history is wanted anyway as a release may ask for.
-    if floor < started and repo.wanted_since > last_month - FURTHEST_BACK:
+    if floor < started and repo.wanted_since > last_month - EARLIER_WORK_WITHIN:
         await deployment.db.write(want_since, repo.id, await start_of_releases(recording, last_month, UNREAD), started)
     await deployment.db.write(_finish, repo, snapshot, floor, recheck_since, started)
     await prove_first_timers(deployment, client, repo.id)
@@ -189,3 +199,105 @@ def _extend(connection: Connection, repo: Repo, month: Month, since: datetime, n
     begins_a_quarter = Quarter.containing(month.first_day).first_day == month.first_day
     if begins_a_quarter or month.end(UTC) > repo.added_at - timedelta(days=32):
         outdated_posts.replan(connection, installation, now)
+
+
+async def trace(recording: Recording, asked: TagRange) -> StoredRange:
+    """Fetches the ancestry of both ends, back to where they meet. Raises InputError."""
+    db = recording.deployment.db
+    repo = recording.repo
+    ends = find_ends(asked, repo.name, await db.read(releases.of_repository, repo))
+    tagged = [each for each in (ends.base, ends.last) if each]
+    head = (await recording.reading()).head or ""
+    tip = ends.last.sha if ends.last else head
+    latest = max(each.published_at for each in tagged)
+
+    def horizon(graph: Graph) -> datetime:
+        apart = reachable(graph, [tip]) ^ reachable(graph, [ends.base.sha] if ends.base else [])
+        times = [*(each.published_at for each in tagged), *(moment(graph[sha].time) for sha in apart)]
+        return max(min(times), latest - FURTHEST_BACK)
+
+    await fetch_graph(recording, tagged, horizon, {} if ends.last else {head: recording.deployment.now()})
+    return await db.read(stored_range, repo, asked)
+
+
+async def record_rest(recording: Recording, found: StoredRange) -> None:
+    """Once the default branch is read that far back: the commits of a maintenance branch, and the notes."""
+    db = recording.deployment.db
+    repo = recording.repo
+    last = found.difference.ends.last
+    graph = await db.read(releases.graph, repo.id)
+    if last and last.sha not in await asyncio.to_thread(reachable, graph, [(await recording.reading()).head or ""]):
+        if not await db.read(commits.is_recorded, repo.id, last.sha):
+            await CommitRecorder(recording).read_apart(Branch(commits.OF_A_TAG + last.tag, last.sha), found.start)
+        await Recorder(recording).read_details(repo.read_since or found.start)
+    await record_release_notes(recording)
+
+
+async def prepare(recording: Recording, asked: TagRange) -> None:
+    """Reads what it can at once, and leaves older history to the backfill. Raises InputError."""
+    found = await trace(recording, asked)
+    if recording.repo.is_read_since(found.start):
+        await record_rest(recording, found)
+    else:
+        await recording.deployment.db.write(want_since, recording.repo.id, found.start, recording.deployment.now())
+
+
+async def prove_first_timers(deployment: Deployment, client: Client, repo_id: int) -> None:
+    """Someone whose first recorded change is recent may have worked here before the record begins."""
+    repo, candidates = await deployment.db.read(_unproven, repo_id)
+    if not candidates:
+        return
+    recording = await Recording.begin(deployment, client, repo)
+    async with recording.optional("newcomers", "nobody is called a first-time contributor"):
+        for person, first in candidates:
+            assert person.login
+            proven = await is_new_since(client, repo.name, person.login, repo.wanted_since)
+            await deployment.db.write(_save_proof, repo, person, proven, first, deployment.now())
+
+
+def _unproven(connection: Connection, repo_id: int) -> tuple[Repo, list[tuple[Person, datetime]]]:
+    repo = repositories.require(connection, repo_id)
+    if not repo.is_read_since(repo.wanted_since) or has_whole_history(
+        connection, repo, repositories.reading(connection, repo_id)
+    ):
+        return repo, []
+    asked = change_queries.first_timer_proofs(connection, repo_id)
+    recent = history_start(repo.added_at, 1)
+    firsts = {
+        key: first
+        for key, first in change_queries.first_landings(connection, repo_id).items()
+        if first >= recent and key not in asked
+    }
+    persons = people.by_keys(connection, repo.installation_id, firsts).values()
+    return repo, [(person, firsts[person.key]) for person in persons if person.login and is_person(person)]
+
+
+def _save_proof(
+    connection: Connection, repo: Repo, person: Person, proven: bool, first: datetime, now: datetime
+) -> None:
+    change_queries.save_proof(connection, repo.id, person.key, proven)
+    if proven:
+        outdated_posts.recheck_work(
+            connection, repo, outdated_posts.periods_over(outdated_posts.months_of(first)), [person.key], now
+        )
+
+
+async def analyse(runtime: Runtime, target: str) -> datetime | None:
+    """Older changes are analysed by the first digest that needs them."""
+    has_more = await runtime.build(_analyse_some, int(target), history_start(runtime.now(), 1))
+    return runtime.now() if has_more else None
+
+
+def _analyse_some(connection: Connection, repo_id: int, since: datetime) -> bool:
+    """Returns whether more may be left."""
+    repo = repositories.get(connection, repo_id)
+    installed = repo and load_installation_config(connection, repo.installation_id)
+    if not (repo and installed):
+        return False
+    origins = {repo.id: installed.origin(repo, repositories.reading(connection, repo.id))}
+    made = 0
+    for rows in change_queries.batches(connection, [repo.id], since, ALL_TIME[1], None):
+        if made >= _IN_ONE_RUN:
+            return True
+        made += len(analyse_outdated(connection, origins, rows))
+    return False

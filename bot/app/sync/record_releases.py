@@ -17,9 +17,9 @@ from bot.history.ledger import Ledger, place
 from bot.store import change_queries, releases, repositories
 from bot.store.changes import Touched
 
-FURTHEST_BACK = timedelta(days=183)
+EARLIER_WORK_WITHIN = timedelta(days=183)
 MOST_EARLIER_COMMITS = 1000
-"""With `FURTHEST_BACK`, the bound on what is read from before a period because a release in it contains it."""
+"""With `EARLIER_WORK_WITHIN`, the bound on what is read from before a period because a release in it contains it."""
 _RELEASE_LIST = "releases"
 _MOST_COMPARED = 50
 """Each commit whose files or patch the ledger reads costs a request."""
@@ -71,6 +71,8 @@ async def place_changes(recording: Recording, since: datetime) -> None:
                 found = [each or None for each in found]
             await recording.record(change_queries.set_releases, repo.id, dict(zip(unplaced, found, strict=True)))
             unplaced = await db.read(change_queries.without_release, repo)
+    if unplaced:
+        await recording.record(change_queries.doubt_unreleased, repo)
 
 
 async def start_of_releases(recording: Recording, start: datetime, end: datetime) -> datetime:
@@ -83,7 +85,7 @@ async def start_of_releases(recording: Recording, start: datetime, end: datetime
     def horizon(graph: Graph) -> datetime:
         new = Ledger(recording.repo.name, graph, None, listed, partial(stored_originals, graph)).new_commits(made)
         times = sorted((moment(graph[sha].time) for sha in new), reverse=True)
-        earlier = [time for time in times if start - FURTHEST_BACK <= time < start][:MOST_EARLIER_COMMITS]
+        earlier = [time for time in times if start - EARLIER_WORK_WITHIN <= time < start][:MOST_EARLIER_COMMITS]
         return min(earlier, default=start)
 
     async with recording.optional("ancestry", "the earlier work in its releases is not read"):

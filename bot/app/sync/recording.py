@@ -21,7 +21,7 @@ from bot.github.errors import Refused, Unavailable
 from bot.github.reader import GitHubReader
 from bot.github.repository_facts import read_mailmap, require_reachable
 from bot.history.aliases import Aliases, Mailmap, from_git_identity
-from bot.history.packages import Packages
+from bot.history.release_tags import Packages
 from bot.store import gaps, people, releases, repositories
 from bot.store.changes import Touched
 from bot.store.repositories import Reading, Repo

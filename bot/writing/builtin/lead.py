@@ -4,8 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from bot.analysis.digest import Digest, Entry, Notice
 from bot.domain.change import Release
-from bot.history.packages import chief
-from bot.history.release_tags import package_of, read_tag
+from bot.history.release_tags import chief, package_of, read_tag
 from bot.writing.builtin.change_titles import quoted
 from bot.writing.builtin.notice_sections import MOST_NAMED, advisory_names, release_names, without_companions
 from bot.writing.narrative import Cite, Sentence, Span

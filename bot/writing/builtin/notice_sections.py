@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from bot.analysis.digest import Digest, Notice
 from bot.domain.change import Release
-from bot.history.packages import are_tagged_together, chief
+from bot.history.release_tags import are_tagged_together, chief
 from bot.text.descriptions import without_advisories
 from bot.text.lexicon import stems
 from bot.text.titles import read_title

@@ -3,6 +3,7 @@
 import pytest
 
 from bot.store import gaps
+from tests.app.sync.record import recorded
 from tests.fake_github.api.gql.endpoint import schema
 from tests.fake_github.refusal import inaccessible
 
@@ -96,3 +97,18 @@ async def test_a_query_that_github_calls_too_heavy_is_sent_smaller(bot):
     bot.github.faults.graphql_error(is_heavy, kind=None, message=message, times=None)
     await bot.install()
     assert "paging" in api.post("September").body
+
+
+async def test_nothing_stays_unreleased_behind_a_release_that_cannot_be_read(bot):
+    api = bot.github.repository("acme/api")
+    api.push("Start", at="2025-08-01")
+    api.release("v1.0.0", at="2025-08-02")
+    api.merge("Add paging", at="2025-09-10")
+    await bot.install()
+    assert (await recorded(bot))["Add paging"].released_in == ()
+
+    bot.github.faults.fail("Ancestors", 502, times=None)
+    api.push("Pin the driver", branch="release-1.1")
+    api.release("v1.1.0", branch="release-1.1")
+    await bot.settle()
+    assert (await recorded(bot))["Add paging"].released_in is None
