@@ -24,6 +24,7 @@ _FIXES_AN_ATTACK = re.compile(rf"\b(?:fix|prevent|mitigat|block|clos)\w*\b.{{0,6
 _FIXES_AN_ADVISORY = re.compile(
     r"\b(?:fix|address|resolv|mitigat|patch|clos)\w*:? (?:\S+ ){0,2}\S{0,100}(?:CVE|GHSA|RUSTSEC|PYSEC)-", re.I
 )
+_IN_PASSING = re.compile(r"\b[a-z]+ \W?(?:CVE|GHSA)-[\w-]{6,20}\W? (?!and )[a-z]")
 _DENIAL = re.compile(r"\b(?:not?|never|unaffected|false.positive)\b|n't", re.I)
 _ABOUT_A_SCANNER = re.compile(
     r"\b(?:codeql|scorecards?|zizmor|govulncheck|trivy|snyk|gosec|semgrep|bandit|audit|scann?(?:er|ing|s)?"
@@ -83,7 +84,10 @@ def is_security_line(line: ChangelogLine) -> bool:
 def _declares_a_fix(line: ChangelogLine) -> bool:
     if _HEADING.search(line.heading) or _LINE_MARK.match(line.text):
         return True
-    return bool(advisories_in(line.text)) and not (_ABOUT_A_SCANNER.search(line.text) or _DENIAL.search(line.title))
+    is_aside = _IN_PASSING.search(line.title) and not _FIXES_AN_ADVISORY.search(line.title)
+    return bool(advisories_in(line.text)) and not (
+        is_aside or _ABOUT_A_SCANNER.search(line.text) or _DENIAL.search(line.title)
+    )
 
 
 def is_sensitive(line: ChangelogLine) -> bool:

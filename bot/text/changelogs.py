@@ -57,7 +57,7 @@ _SECURITY_RELEASE = re.compile(
 )
 _NO_FEATURE = re.compile(
     r"thank|credit|acknowl|sponsor|support|donat|author|install|download|docker|checksum|verif|asset|known|note|warning"
-    r"|summary|overview|intro|about|release|version|upgrad|migrat|compatib|require|depend|internal|misc|link|help|\d",
+    r"|summary|overview|intro|about|release|version|upgrad|migrat|compatib|require|depend|internal|misc|link|help|merged|commit|\d",
     re.I,
 )
 _WARNS = re.compile(r"(?:💥 ?)?(?:breaking|security|deprecat|removed|removals|upgrad(?:ing|e notes))\w*(?: \w+)?", re.I)
@@ -92,7 +92,7 @@ _REFERENCE = re.compile(
 )
 _RST_LINK = re.compile(r"`([^`<>]{1,200}) <https?://[^`<>]{1,300}>`__?")
 _ROLE_TARGET = re.compile(r"(?<=[:}]`)([^`<>]{1,200}) <[\w.:/ -]{1,200}>(?=`)")
-_ROLE_NAME = re.compile(r"(?:\{[\w:-]+\}|(?::[\w-]+)+:)`~?")
+_ROLE_NAME = re.compile(r"(?:\{[\w:-]+\}|(?::[\w+-]+)+:)`~?")
 _STANDARD = re.compile(r":(rfc|pep):`(\d{1,5})[^`]{0,60}`")
 _ASIDE = re.compile(
     r" \*Related [\w ]{1,60}:\*.*|"
@@ -301,12 +301,14 @@ def _prose_entries(version: str, under: str, heading: Block, blocks: Sequence[Bl
     """The paragraph after a heading, where it is a warning or tells of a feature, and does not only open a list."""
     name = plain_line(heading.text).rstrip(".:")
     text = " ".join(blocks[0].text.split())
+    titled = f"{name}: {text}" if _is_short(heading) else f"**{name}.** {text}"
     if _WARNS.match(under):
         opens_a_list = any(block.opens_entry for block in blocks[1:2]) or text.endswith(":")
-        titled = text if _WARNS.fullmatch(_plain(name)) else f"{name}: {text}"
-        return [] if opens_a_list else [ChangelogEntry(version, under, titled)]
+        return (
+            [] if opens_a_list else [ChangelogEntry(version, under, text if _WARNS.fullmatch(_plain(name)) else titled)]
+        )
     is_feature = under and not (_NAMES_A_KIND.search(under) or _NO_FEATURE.search(under))
-    return [ChangelogEntry(version, "Highlights", f"{name}: {text}")] if is_feature and text.endswith(".") else []
+    return [ChangelogEntry(version, "Highlights", titled)] if is_feature and text.endswith(".") else []
 
 
 def _security_preface(version: str, blocks: Sequence[Block]) -> list[ChangelogEntry]:

@@ -91,12 +91,16 @@ def _folder_name(path: str) -> str:
 
 
 def fragment_lines(path: str, text: str) -> tuple[str, ...]:
-    """A fragment that is named for a number cites it."""
+    """A fragment that is named for a number cites it. One that is a link to another holds only a file's name."""
     text = "\n".join(text[:_LONGEST_FRAGMENT].removeprefix("\ufeff").splitlines()) + "\n"
     name = path.rpartition("/")[2].partition(".")[0]
     cited = f" (#{name})" if name.isdigit() and len(name) < len("20250901") else ""
     typed = _data_entries(text) if path.endswith(_DATA_SUFFIXES) else _page_entries(path, text)
-    return tuple(f"[{_heading(kind)}] {words}{cited}" for kind, said in typed if (words := _first_passage(said)))
+    return tuple(
+        f"[{_heading(kind)}] {words}{cited}"
+        for kind, said in typed
+        if " " in (words := _first_passage(said)) or not words.isascii()
+    )
 
 
 def _page_entries(path: str, text: str) -> list[tuple[str, str]]:

@@ -56,7 +56,7 @@ _MARKDOWN_LINK = re.compile(r"\[([^\[\]]+)\]\(https?://[^)\s]+\)")
 _BRANCH_NAME = re.compile(r"[\w-]+/[\w/. -]+|[a-zA-Z0-9]+(?:[-_][a-zA-Z0-9]+){2,}|patch[- ]\d+")
 _RUN_ON = re.compile(r"[A-Z]\w+(?:-[A-Z][A-Za-z]\w+){3,}|[A-Z]\w+(?:-[A-Z][A-Z]\w+){2}")
 """Several tags joined by hyphens: `Solver-GPU-ARM64`."""
-_NAMES_A_COPY = re.compile(r"(?:PR #\S+ )?(?:backport|cherry)", re.I)
+_NAMES_A_COPY = re.compile(r"(?:PR #\S+ |v?[\d.x]+ )?(?:backport|cherry)", re.I)
 _FULL_WIDTH_FRONT = re.compile(r"[A-Za-z]{2,12}(?:[(（][^()（）]{0,60}[)）])?(?:[!！]?：|！:|(?<=）):)")
 _SPELLED = re.compile(r"[\w+#]+")
 _VERSION = re.compile(r"(?:release[-/ ]?|stable[-/ ]?|v)?\d[\d./xXnN-]*")

@@ -101,7 +101,7 @@ def test_no_warning_is_guessed(undeclared):
         ("### Breaking changes\n\nThe pool is now a group.\n", ["The pool is now a group."]),
         (
             "### Upgrade notes\n\n#### The pool is a group\n\nIt was renamed.\n",
-            ["The pool is a group: It was renamed."],
+            ["The pool is a group."],
         ),
         (
             "### Removed\n- The pool of idle connections (#7)\n  - Its flags too (#7)",

@@ -31,6 +31,7 @@ TWO_BLOCKS = "```release-note:bug\nKeep rows\n```\n```release-note:breaking-chan
             ["[Highlights] Tags (#3, #4)"],
         ),
         ("docs/release-notes/spring.md", "---\ntitle: Spring\n---\n\nMuch is new.\n", []),
+        ("changes/13.breaking.rst", "12.breaking.rst", []),
         (".chloggen/pool.yaml", "note: [unclosed\n", []),
         (".chloggen/pool.yaml", "[" * 5000, []),
     ],

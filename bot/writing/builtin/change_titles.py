@@ -67,7 +67,7 @@ def wording(item: WorkItem) -> Headline:
     repeats = spelling(own.text) in spelling(words.text) and not _adds_to(own.text, words.text)
     if repeats or len(words.text) > LONGEST_TITLE or len(words.text.split()) < _FEWEST_CHANGELOG_WORDS:
         words = own
-    elif not (words.tags or read_title(words.text).markers):
+    elif not (words.tags or read_title(words.text).markers or words.text.startswith("`[")):
         words = replace(words, tags=own.tags)
     return replace(words, text=without_part(words.text) or words.text) if _same_work(item)[1:] else words
 

@@ -185,13 +185,15 @@ def _highlights(digest: Digest, announced: Sequence[ChangelogLine], chosen: Sequ
         by_release[releases and tuple(without_companions(releases)[:1])].append(work_line(items, digest))
     ordered = sorted(by_release, key=release_order)
     out = [each for each in ordered if each and not each[0].prerelease and not is_later(digest, each)]
-    waiting = [each for each in ordered if each is not None and each not in out]
+    early = [each for each in ordered if each and each not in out and not is_later(digest, each)]
+    waiting = [each for each in ordered if each is not None and each not in (*out, *early)]
     groups: list[tuple[Sequence[Releases], str | None]] = [([each], None) for each in out]
     if len(out) > _MOST_TOLD_APART:
         fullest = max(out, key=lambda each: len(by_release[each]))
         apart = [fullest] if opens_a_series(fullest[0]) and len(by_release[fullest]) >= _FEWEST_HIGHLIGHTS else []
         label = f"{'Also released' if apart else 'Released'} in {digest.period.name}:"
         groups = [(apart, None), ([each for each in out if each not in apart], label)]
+    groups.append((early, "In prereleases:" if early[1:] else None))
     groups += [(waiting, "Merged for a later release:" if waiting[1:] else None), ([None], None)]
     is_first = True
     for keys, shared_label in groups:
