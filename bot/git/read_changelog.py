@@ -13,7 +13,7 @@ from bot.git.source import Report
 from bot.history.commits import Commit, mainline, moment
 from bot.history.release_notes import Additions, changelog_additions, is_changelog
 from bot.text.changelogs import find_changelog
-from bot.text.release_notes import MOST_FILES_OF_ONE_CHANGE, lines_added, notes_files
+from bot.text.fragments import MOST_FILES_OF_ONE_CHANGE, lines_added, notes_files
 
 _FOLDERS = ("", "docs", "doc")
 _CHANGES_AT_ONCE = 500 // MOST_FILES_OF_ONE_CHANGE

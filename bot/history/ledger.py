@@ -19,7 +19,7 @@ from bot.history.commits import Parents
 from bot.history.release_notes import Compute
 from bot.history.release_tags import Name, Packages, is_part_of, read_tag, release_order, version_of
 from bot.text.changelogs import find_changelog
-from bot.text.release_notes import is_fragment
+from bot.text.fragments import is_fragment
 
 _DAY = 86_400
 _MADE_EARLIER = 7 * _DAY

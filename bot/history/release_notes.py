@@ -20,7 +20,7 @@ from bot.text.changelogs import (
     joined_entry,
     split_entry,
 )
-from bot.text.release_notes import fragment_lines, is_fragment, notes_paths
+from bot.text.fragments import fragment_lines, is_fragment, notes_paths
 from bot.text.titles import spelling
 
 _T = TypeVar("_T")

@@ -10,7 +10,7 @@ from functools import cache, lru_cache
 from packaging.version import InvalidVersion, Version
 
 from bot.domain.change import Change, Release
-from bot.text.release_notes import is_fragment
+from bot.text.fragments import is_fragment
 from bot.text.titles import read_title, spelling
 
 _START_OF_VERSION = re.compile(r"(?:^[a-z]*?|[-_/@])v?(?=[0-9])", re.IGNORECASE)

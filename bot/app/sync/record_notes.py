@@ -19,7 +19,7 @@ from bot.store import change_queries, commits, releases, repositories
 from bot.store.changes import Touched, rows_of
 from bot.store.repositories import Repo
 from bot.text.descriptions import advisories_in
-from bot.text.release_notes import is_fragment, lines_added, notes_files
+from bot.text.fragments import is_fragment, lines_added, notes_files
 
 _ADVISORIES_AWAITED = timedelta(days=183)
 _ADVISORIES_EVERY = timedelta(hours=1)

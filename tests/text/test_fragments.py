@@ -2,7 +2,7 @@ import pytest
 
 from bot.domain.change import FileChange
 from bot.text.changelogs import added_entries
-from bot.text.release_notes import lines_added, notes_files
+from bot.text.fragments import lines_added, notes_files
 from bot.text.titles import read_title
 
 TWO_BLOCKS = "```release-note:bug\nKeep rows\n```\n```release-note:breaking-change\nNo pool\n```\n"
