@@ -14,11 +14,11 @@ from pathlib import Path
 
 from bot.analysis.build_digest import build_digest
 from bot.analysis.digest import Digest, Entry
-from bot.cli.narrate import narrate
 from bot.config.digest_yml import Config
 from bot.domain.scope import Scope
 from bot.render.digest_markdown import Extras, digest_markdown
 from bot.text.descriptions import read_description
+from bot.writing.builtin.outline import write
 from training.noted_history import NotedHistory, read_noted, without_notes
 
 MONTHS = 12
@@ -66,8 +66,8 @@ def pages_of(noted: NotedHistory, *, notes_visible: bool) -> list[Page]:
     digests = [build_digest(scope, month, [history], config) for month in noted.covered_months()[-MONTHS:]]
     extras = Extras(home=scope.name, commands=False)
     return [
-        Page(digest, digest_markdown(digest, narrative, extras=extras).partition("<details")[0])
-        for digest, narrative in zip(digests, narrate(digests, config), strict=True)
+        Page(digest, digest_markdown(digest, write(digest), extras=extras).partition("<details")[0])
+        for digest in digests
     ]
 
 

@@ -90,7 +90,10 @@ def without_notes(history: History) -> History:
         for change in history.changes
     ]
     return replace(
-        history, changes=changes, releases=[replace(each, notes=()) for each in history.releases], changelog={}
+        history,
+        changes=changes,
+        releases=[replace(each, notes=(), guides=()) for each in history.releases],
+        changelog={},
     )
 
 

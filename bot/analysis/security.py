@@ -17,7 +17,7 @@ _LINE_MARK = re.compile(r"\W{0,4}(?:security|\w+\(security\))\W{0,3}[:\]]", re.I
 _MARK = re.compile(r"\W{0,4}(?:(?:kind|type|t|c)[:/-] ?)?(?:security|vulnerability)(?:[ -](?:fix|issue|bug))?\W*", re.I)
 _ATTACK = (
     r"xss|ssrf|redos|xxe|zip.slip|cross.site scripting|(?:sql|command|shell|header|crlf|html|argument) injection"
-    r"|(?:path|directory) traversal|(?:remote|arbitrary) code execution|privilege escalation|open redirects?"
+    r"|path traversal|(?:remote|arbitrary) code execution|privilege escalation|open redirects?"
     r"|(?:auth\w*|acl|permission) bypass|prototype pollution|request smuggling|timing attacks?"
 )
 _FIXES_AN_ATTACK = re.compile(rf"\b(?:fix|prevent|mitigat|block|clos)\w*\b.{{0,60}}\b(?:{_ATTACK})\b", re.I)
@@ -33,7 +33,7 @@ _ABOUT_A_SCANNER = re.compile(
 )
 _MENTION = re.compile(
     rf"\b(?:{_ATTACK}|attackers?|vulnerab(?:le|ility|ilities)|exploit(?:able|ed)|denial.of.service|sandbox escape"
-    r"|security (?:issue|fix|flaw|hole|bug|problem|advisory|report)|proof.of.concept exploit|malicious)\b",
+    r"|security (?:issue|fix|flaw|hole|bug|problem|advisory|report)|directory traversal|malicious)\b",
     re.I,
 )
 _HINTS_AT_A_FAULT = re.compile(
