@@ -9,13 +9,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import msgspec
-from platformdirs import user_cache_path
+from platformdirs import user_cache_path, user_data_path
 
 from bot.analysis.digest import Digest
 from bot.analysis.profiles import Profile
 from bot.analysis.timeline import Timeline
 from bot.cli.recorded_work import RecordedWork
 from bot.cli.sources import Console, console
+from bot.config.credentials import MODEL_FILE_NAME
 from bot.config.digest_yml import Style
 from bot.domain.change import Change, History
 from bot.domain.period import Days, Period
@@ -180,7 +181,10 @@ def _key(scope: Scope, period: Period, repositories: Iterable[str]) -> str:
 
 
 def _model_settings() -> "ModelSettings | None":
-    if not (any(name.upper().startswith("LLM_") for name in os.environ) or os.path.exists(".env")):
+    files = Path(".env"), user_data_path("digestbot", appauthor=False) / MODEL_FILE_NAME
+    if not (
+        any(name.upper().startswith(("LLM_", "DATA_DIR")) for name in os.environ) or any(map(os.path.exists, files))
+    ):
         return None
     from bot.config.settings import load_model_settings  # slow to import, and most runs have no settings
 

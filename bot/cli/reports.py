@@ -138,6 +138,8 @@ def _round(found: Round) -> Iterator[str]:
     yield f"  {when}: {counted(len(found.posts), 'post')} and {counted(len(found.messages), 'message')}"
     if writes := sum(post.writes for post in found.posts):
         yield f"    Within GitHub's limits, {counted(writes, 'write')} will take {_duration(found.seconds)}."
+    if found.cost:
+        yield f"    {found.cost}"
     for post in found.posts:
         verb = "draft" if post.draft else "post"
         yield f"    {verb:<8} {post.label} digest: {post.subject} → {post.medium} in {post.place}"

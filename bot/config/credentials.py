@@ -1,4 +1,4 @@
-"""The App's credentials: the file where the set-up page keeps them, and the private key. No error quotes the key."""
+"""The set-up page's files with the App's credentials and the model, and the private key. No error quotes a key."""
 
 import base64
 import json
@@ -7,12 +7,14 @@ import re
 import tempfile
 import textwrap
 from pathlib import Path
+from typing import TypeVar
 
 from pydantic import BaseModel, ValidationError
 
 from bot.errors import InputError
 
 FILE_NAME = "credentials.json"
+MODEL_FILE_NAME = "model.json"
 VERSION = 1
 _PEM = re.compile(r"-----BEGIN ((?:RSA )?PRIVATE KEY)-----([A-Za-z0-9+/=\s]+)-----END \1-----")
 _LONGEST_PATH = 255
@@ -32,13 +34,42 @@ class Credentials(BaseModel):
     github_server_url: str
 
 
+class SavedModel(BaseModel):
+    version: int = VERSION
+    llm_model: str | None = None
+    llm_base_url: str | None = None
+    llm_api_key: str | None = None
+    llm_allow_private: bool = False
+    llm_send_diffs: bool | None = None
+
+
+_Saved = TypeVar("_Saved", bound=BaseModel)
+
+
 def read_credentials(data_dir: Path) -> Credentials | None:
-    path = data_dir / FILE_NAME
+    return _read(data_dir / FILE_NAME, Credentials)
+
+
+def write_credentials(data_dir: Path, credentials: Credentials) -> None:
+    _write(data_dir / FILE_NAME, credentials)
+
+
+def read_model(data_dir: Path) -> SavedModel:
+    """The commands also run for users who may not look into the server's folder."""
+    path = data_dir / MODEL_FILE_NAME
+    return (_read(path, SavedModel) if os.path.exists(path) else None) or SavedModel()
+
+
+def write_model(data_dir: Path, model: SavedModel) -> None:
+    _write(data_dir / MODEL_FILE_NAME, model)
+
+
+def _read(path: Path, kind: type[_Saved]) -> _Saved | None:
     try:
         saved = json.loads(path.read_bytes())
         if saved["version"] > VERSION:
             raise InputError(f"{path} was written by a newer Digestbot; upgrade this one")
-        return Credentials.model_validate(saved)
+        return kind.model_validate(saved)
     except FileNotFoundError:
         return None
     except OSError as error:
@@ -47,16 +78,16 @@ def read_credentials(data_dir: Path) -> Credentials | None:
         raise InputError(f"{path} is damaged; restore it, or remove it and set up again") from None
 
 
-def write_credentials(data_dir: Path, credentials: Credentials) -> None:
+def _write(path: Path, saved: BaseModel) -> None:
     """All or nothing, and never readable by others: mkstemp creates its file with mode 0600."""
-    data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
-    descriptor, temporary = tempfile.mkstemp(dir=data_dir, prefix=".credentials-")
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    descriptor, temporary = tempfile.mkstemp(dir=path.parent, prefix=".credentials-")
     try:
         with open(descriptor, "w", encoding="utf-8") as file:
-            file.write(credentials.model_dump_json(indent=2) + "\n")
+            file.write(saved.model_dump_json(indent=2) + "\n")
             file.flush()
             os.fsync(descriptor)
-        os.replace(temporary, data_dir / FILE_NAME)
+        os.replace(temporary, path)
     finally:
         Path(temporary).unlink(missing_ok=True)
 

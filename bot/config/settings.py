@@ -15,9 +15,11 @@ from bot.config import addresses
 from bot.config.addresses import Channel, channel_name, mail_sender, mail_server
 from bot.config.credentials import (
     Credentials,
+    SavedModel,
     key_from_file,
     key_from_text,
     read_credentials,
+    read_model,
     read_private_key,
     write_credentials,
 )
@@ -67,6 +69,9 @@ class ModelSettings(BaseSettings):
         hide_input_in_errors=True,
     )
 
+    data_dir: Annotated[Path, AfterValidator(_folder)] = Field(
+        default_factory=lambda: user_data_path("digestbot", appauthor=False)
+    )
     llm_base_url: _Address | None = None
     llm_model: str | None = None
     llm_api_key: SecretStr | None = None
@@ -75,6 +80,7 @@ class ModelSettings(BaseSettings):
     llm_monthly_tokens: int = Field(default=2_000_000, ge=0)
     llm_context_tokens: int | None = Field(default=None, gt=0)
     llm_timeout: float = Field(default=120.0, gt=0, allow_inf_nan=False)
+    _saved_names: frozenset[str] = frozenset()
 
     @model_validator(mode="before")
     @classmethod
@@ -89,6 +95,21 @@ class ModelSettings(BaseSettings):
             raise InputError("LLM_BASE_URL must be set too, unless LLM_MODEL names its provider, as in openai:NAME")
         return self
 
+    def is_given(self, name: str) -> bool:
+        """Whether the environment or .env sets it, which wins over the admin page."""
+        return name in self.model_fields_set - self._saved_names
+
+    def with_model(self, saved: SavedModel | None = None) -> Self:
+        """With this model, by default the one saved in DATA_DIR. Nothing of it is mixed into one that is given."""
+        if self.is_given("llm_model"):
+            return self
+        values = (saved or read_model(self.data_dir)).model_dump(exclude={"version"})
+        values["llm_api_key"] = values["llm_api_key"] and SecretStr(values["llm_api_key"])
+        values = {name: value for name, value in values.items() if not self.is_given(name)}
+        chosen = self.model_copy(update=values)
+        chosen._saved_names = frozenset(values)
+        return chosen
+
     def may_send_code(self, *, is_public: bool) -> bool:
         return is_public if self.llm_send_diffs is None else self.llm_send_diffs
 
@@ -100,7 +121,18 @@ class ModelSettings(BaseSettings):
             raise InputError(f"{wanted} must be set too, since {given[0]} is")
 
 
-class Settings(ModelSettings):
+class _SourceSettings(ModelSettings):
+    """What a preview needs to read GitHub."""
+
+    github_api_url: Annotated[str, AfterValidator(addresses.api_address)] = addresses.GITHUB_API
+    github_graphql_url: _Address = Field(default_factory=lambda known: addresses.graphql_of(known["github_api_url"]))
+    github_server_url: _Address = Field(default_factory=lambda known: addresses.server_of(known["github_api_url"]))
+    github_token: SecretStr | None = None
+    retry_delay: _Seconds = 15.0
+    history_months: int = Field(default=12, ge=1, le=600)
+
+
+class Settings(_SourceSettings):
     app_id: Annotated[str, AfterValidator(_app_id)] | None = None
     private_key: Annotated[SecretStr, AfterValidator(_normal_key)] | None = None
     private_key_path: str | None = Field(default=None, repr=False)
@@ -109,27 +141,17 @@ class Settings(ModelSettings):
     host: str = "127.0.0.1"
     port: int = Field(default=3000, ge=0, le=65535)
     public_url: Annotated[str, AfterValidator(addresses.public_address)] | None = None
-    data_dir: Annotated[Path, AfterValidator(_folder)] = Field(
-        default_factory=lambda: user_data_path("digestbot", appauthor=False)
-    )
     database_url: Annotated[str, AfterValidator(addresses.database_address)] = Field(
         default_factory=lambda known: f"sqlite:///{known['data_dir'] / 'digestbot.db'}",
         validate_default=False,
         repr=False,
     )
 
-    github_api_url: Annotated[str, AfterValidator(addresses.api_address)] = addresses.GITHUB_API
-    github_graphql_url: _Address = Field(default_factory=lambda known: addresses.graphql_of(known["github_api_url"]))
-    github_server_url: _Address = Field(default_factory=lambda known: addresses.server_of(known["github_api_url"]))
-    github_token: SecretStr | None = None
-
     channels: Annotated[dict[str, Channel], NoDecode, BeforeValidator(_by_channel_name)] = {}
     smtp_url: Annotated[SecretStr, AfterValidator(mail_server)] | None = None
     mail_from: Annotated[str, AfterValidator(mail_sender)] | None = None
 
-    history_months: int = Field(default=12, ge=1, le=600)
     write_interval: _Seconds = 1.0
-    retry_delay: _Seconds = 15.0
     worker_timeout: float = Field(default=30.0, gt=0, allow_inf_nan=False)
     build_processes: int = Field(default=2, ge=1, le=64)
     build_timeout: float = Field(default=900.0, gt=0, allow_inf_nan=False)
@@ -170,7 +192,14 @@ GITHUB_ADDRESSES = ("github_api_url", "github_graphql_url", "github_server_url")
 
 
 def load_model_settings(**overrides: Any) -> ModelSettings:
-    return _validated(ModelSettings, overrides)
+    return _validated(ModelSettings, overrides).with_model()
+
+
+def load_source_settings() -> Settings:
+    """For a command that only reads GitHub: the server's own settings keep their defaults, whatever .env says."""
+    given = _validated(_SourceSettings, {})
+    given = _validated(_SourceSettings, _implied_address(given))
+    return Settings.model_construct(given.model_fields_set, **dict(given))
 
 
 def load_settings(**overrides: Any) -> Settings:
@@ -181,7 +210,7 @@ def load_settings(**overrides: Any) -> Settings:
     if implied := _saved(settings) | _implied(settings):
         settings = _validated(Settings, overrides | implied)
     settings.require(_APP, given_any=("app_id", "private_key"))
-    return settings
+    return settings.with_model()
 
 
 def save_credentials(settings: Settings, app_id: str | int, private_key: str, webhook_secret: str | None) -> Settings:
@@ -198,10 +227,13 @@ def save_credentials(settings: Settings, app_id: str | int, private_key: str, we
     return settings.model_copy(update=app)
 
 
+def _implied_address(settings: _SourceSettings) -> dict[str, str]:
+    is_implied = settings.model_fields_set & {"github_server_url", "github_api_url"} == {"github_server_url"}
+    return {"github_api_url": addresses.api_of(settings.github_server_url)} if is_implied else {}
+
+
 def _implied(settings: Settings) -> dict[str, str]:
-    implied = {}
-    if settings.model_fields_set & {"github_server_url", "github_api_url"} == {"github_server_url"}:
-        implied["github_api_url"] = addresses.api_of(settings.github_server_url)
+    implied = _implied_address(settings)
     if settings.private_key_path and not settings.private_key:
         try:
             implied["private_key"] = key_from_file(settings.private_key_path)

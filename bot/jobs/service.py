@@ -1,6 +1,7 @@
 """The running app behind the web routes: its database, and its jobs once it has an App's credentials."""
 
 import asyncio
+import logging
 from contextlib import AsyncExitStack
 from datetime import UTC
 from typing import Self
@@ -12,12 +13,17 @@ from bot.app.operate.admin_links import Tokens
 from bot.app.runtime import Clock, Deployment, Runtime, real_time
 from bot.app.sync.follow_installations import require_same_app
 from bot.config.settings import Settings
+from bot.errors import InputError
 from bot.github.auth import App
 from bot.github.client import open_session
 from bot.jobs.apscheduler_runner import LocalRunner
 from bot.jobs.build_pool import BuildPool
 from bot.jobs.sweep import Runner, Sweep, catch_up
 from bot.store.migrate import open_database
+
+_log = logging.getLogger(__name__)
+_LOOK_FOR_A_MODEL = 30
+"""Seconds. A worker that shares DATA_DIR learns this way what was chosen on the admin page."""
 
 
 class Service:
@@ -59,11 +65,19 @@ class Service:
         await self.db.write(catch_up, self.now())
         await self.runner.open()
         self.sweep = Sweep(self.runtime, self.runner, scheduler)
+        scheduler.add_job(self.follow_saved_model, "interval", seconds=_LOOK_FOR_A_MODEL, misfire_grace_time=None)
         scheduler.start()
         self._exits.callback(scheduler.shutdown, wait=False)
         self._exits.push_async_callback(self.runner.close)
         self._exits.callback(self.sweep.close)
         self.wake()
+
+    async def follow_saved_model(self) -> None:
+        try:
+            self.runtime.settings = self.settings = self.settings.with_model()
+        except InputError as error:
+            _log.warning("the model stays as it is: %s", error)
+        logs.hide_secrets(self.settings)
 
     @property
     def deployment(self) -> Deployment:

@@ -31,6 +31,12 @@ def digest_html(digest: Digest, narrative: Narrative, *, zone: tzinfo = UTC) -> 
     return render("digest.html", **digest_context(digest, narrative), zone=zone)
 
 
+def opening_html(digest: Digest, narrative: Narrative) -> str:
+    """Only the text above the fold, for use in another page."""
+    document = Prose.outside_github([digest], digest.repositories).document(digest, narrative)
+    return render("above_the_fold.html", document=document)
+
+
 def profile_html(
     profile: Profile,
     overview: Sequence[Sentence],

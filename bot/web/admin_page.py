@@ -79,6 +79,7 @@ class AdminPage:
             webhook=settings.webhook_url,
             secret_shared=secret_shared,
             data_dir=settings.data_dir,
+            model=settings.llm_model,
             overview=found,
             listing=Listing.of(found, request.query),
             kinds=KINDS,

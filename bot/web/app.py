@@ -12,6 +12,7 @@ from bot.errors import InputError
 from bot.jobs.service import Service
 from bot.store import jobs, meta
 from bot.web.admin_page import AdminPage
+from bot.web.editor_page import EditorPage
 from bot.web.pages import Access, render
 from bot.web.registration import Registering
 from bot.web.webhook import MAX_BYTES, Webhook
@@ -72,6 +73,7 @@ def _add_pages(app: web.Application, service: Service) -> None:
     access = Access(service, service.tokens)
     registering = Registering(service, access)
     admin = AdminPage(service, access)
+    editor = EditorPage(service, access)
 
     async def show(request: web.Request) -> web.Response:
         if service.settings.configured:
@@ -88,5 +90,7 @@ def _add_pages(app: web.Application, service: Service) -> None:
     app.router.add_get("/setup/installed", access.guarded(admin.installed), allow_head=False)
     app.router.add_get("/setup/preview", access.guarded(admin.preview))
     app.router.add_get("/setup/plan", access.guarded(admin.plan))
+    app.router.add_get("/setup/editor", access.guarded(editor.show))
+    app.router.add_post("/setup/editor", access.guarded(editor.submit))
     app.router.add_post("/setup/check", access.guarded(admin.check))
     app.on_cleanup.append(admin.close)

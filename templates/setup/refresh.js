@@ -7,17 +7,18 @@ history.replaceState(null, "", address);
 const drawn = new Map();
 async function refresh() {
   const response = await fetch(address).catch(() => null);
-  document.getElementById("stale").hidden = Boolean(response?.ok);
+  document.getElementById("stale")?.toggleAttribute("hidden", Boolean(response?.ok));
   if (response?.ok) {
     // Without the head, whose style has a new nonce and would be reported as a breach of this page's policy.
     const fresh = new DOMParser().parseFromString((await response.text()).split("</head>")[1], "text/html");
     for (const part of [".steps", "#live", "#listed", "#next"]) {
       const [shown, latest] = [document, fresh].map((page) => page.querySelector(part));
+      if (!shown || !latest) continue;
       const html = latest.innerHTML;
       if ((drawn.get(part) ?? shown.innerHTML) !== html) shown.replaceChildren(...latest.childNodes);
       drawn.set(part, html);
     }
-    document.getElementById("digests").hidden = fresh.getElementById("digests").hidden;
+    document.getElementById("digests")?.toggleAttribute("hidden", fresh.getElementById("digests").hidden);
   }
   if (response?.status !== 403) setTimeout(refresh, document.hidden ? 10000 : 2000);
 }

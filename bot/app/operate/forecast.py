@@ -6,7 +6,8 @@ The planner and the checks before posting run as they do on the server, but on a
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import asdict, dataclass, replace
-from datetime import datetime
+from datetime import UTC, datetime
+from itertools import groupby
 from tempfile import TemporaryDirectory
 from typing import Any
 
@@ -16,6 +17,7 @@ from sqlalchemy import Connection
 from bot.app import due_messages
 from bot.app.deliver.send_job import channel_for, made_for_channel
 from bot.app.deliver.write_post import require_whole
+from bot.app.digests.make import why_no_model
 from bot.app.digests.post import composed, made_for
 from bot.app.due_messages import channels_for, offer_newest
 from bot.app.installation_config import InstallationConfig, is_named, load_installation_config
@@ -30,12 +32,14 @@ from bot.config.digest_yml import Medium
 from bot.config.settings import Settings
 from bot.domain.github_records import ConfigText
 from bot.errors import InputError
-from bot.store import deliveries, installations, posts, repositories
+from bot.store import deliveries, editions, installations, posts, repositories
 from bot.store.backup import transfer
 from bot.store.database import Database
 from bot.store.installations import Installation
 from bot.store.posts import DigestId, Post
 from bot.store.repositories import Repo
+from bot.writing.editor.cost import Cost, estimate
+from bot.writing.spans import counted
 
 
 class Named(BaseModel):
@@ -49,6 +53,10 @@ class PlannedPost(Named):
     medium: Medium
     draft: bool
     writes: int
+    tokens: int = 0
+    """About what the editor will take."""
+    dollars: float | None = 0
+    """None if the model's price is not known."""
 
 
 class PlannedMessage(Named):
@@ -74,6 +82,28 @@ class Round(BaseModel):
     left_out: list[LeftOut] = []
     seconds: float = 0
     """The least time that GitHub's limits allow for its writes."""
+    tokens_left: int = 0
+    """Of its month's cap, once the earlier rounds are paid for."""
+
+    @property
+    def tokens(self) -> int:
+        return sum(post.tokens for post in self.posts)
+
+    @property
+    def cost(self) -> str | None:
+        """In sentences."""
+        if not (edited := [post for post in self.posts if post.tokens]):
+            return None
+        prices = [post.dollars for post in edited if post.dollars is not None]
+        money = f"or ${max(sum(prices), 0.01):,.2f} at list prices" if prices else "and this model's price is not known"
+        digests = counted(len(edited), "digest")
+        text = f"The editor will take about {round(self.tokens, -3):,} tokens for {digests}, {money}."
+        if self.tokens > self.tokens_left:
+            text += (
+                f" The cap will not last: {self.tokens_left:,} of that month's LLM_MONTHLY_TOKENS are left for this,"
+            )
+            text += " and the built-in writer words the rest."
+        return text
 
 
 class Forecast(BaseModel):
@@ -83,6 +113,7 @@ class Forecast(BaseModel):
 
 
 _PATH = ".github/digest.yml"
+_FREE = Cost(0, 0)
 
 
 @dataclass(frozen=True)
@@ -154,6 +185,11 @@ class _Forecaster:
         rounds = [self._round(self._now, schedules)]
         for at in later:
             rounds.append(self._round(at, [each for each in schedules if each[1].calendar.next_due(self._now) == at]))
+        for month, together in groupby(rounds, lambda each: f"{each.at.astimezone(UTC):%Y-%m}"):
+            left = self._settings.llm_monthly_tokens - editions.spent(connection, installed.id, month)
+            for each in together:
+                each.tokens_left = max(left, 0)
+                left -= each.tokens
         return Forecast(login=installed.installation.login, problems=problems, rounds=rounds)
 
     def _round(self, at: datetime, schedules: list[tuple[Repo | None, Running]]) -> Round:
@@ -208,26 +244,30 @@ class _Forecaster:
             found.left_out.append(LeftOut(**name, reason=reason))
             return
         try:
-            pages = self._pages(target)
+            pages, cost = self._size(target)
             place, medium = target.writable_place()
         except Obstacle as obstacle:
             found.left_out.append(LeftOut(**name, reason=self._why(target, obstacle)))
             return
         # A discussion takes a second write for its label, and closing the digest before takes one.
         writes = pages + (medium == "discussion") + closes_another
-        found.posts.append(PlannedPost(**name, place=place.name, medium=medium, draft=post.is_draft, writes=writes))
+        found.posts.append(
+            PlannedPost(**name, place=place.name, medium=medium, draft=post.is_draft, writes=writes, **asdict(cost))
+        )
         published = replace(target, post=replace(post, key=post.twins[0]), place=target.destination)
         for channel in channels_for(self._installed, target.repo, post.team):
             self._add_message(found, published, channel, awaits_publish=post.is_draft)
 
-    def _pages(self, target: Target) -> int:
-        """Raises Obstacle. What a release contains is read from GitHub only when it is posted."""
+    def _size(self, target: Target) -> tuple[int, Cost]:
+        """Its pages and the editor's cost. Raises Obstacle. What a release contains is read only when it is posted."""
         if target.post.period_kind == "release":
             target.config()
-            return 1
+            is_edited = target.repo and not why_no_model(self._settings, [target.repo])
+            return 1, estimate(self._settings, "repository", 0) if is_edited else _FREE
         composition = composed(self._connection, self._settings, target)
         require_whole(composition, leaking=False, afresh=False)
-        return len(composition.text.pages)
+        cost = estimate(self._settings, target.id.scope, composition.coverage.changes) if composition.awaited else _FREE
+        return len(composition.text.pages), cost
 
     def _why(self, target: Target, obstacle: Obstacle) -> str:
         if obstacle.reason in ("quiet", "nothing_visible") and not target.repo and target.post.scope != "contributor":

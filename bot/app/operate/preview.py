@@ -1,14 +1,18 @@
-"""Any digest, built from what is recorded and posted nowhere."""
+"""The admin page's digests, built from what is recorded: any one on request, and a sample written both ways."""
 
 from contextlib import suppress
+from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime
+from typing import cast
 
 from sqlalchemy import Connection
 
-from bot.app.digests.make import make_digest
+from bot.app.digests.edit_job import ask_editor
+from bot.app.digests.make import make_digest, why_no_model
+from bot.app.digests.post import made_for
 from bot.app.installation_config import InstallationConfig, is_named, load_installation_config
 from bot.app.privacy import Audience
-from bot.app.target import Obstacle
+from bot.app.target import Obstacle, Target, locate
 from bot.config.digest_yml import team_key
 from bot.config.settings import Settings
 from bot.domain.period import Month, Period, Week
@@ -16,10 +20,12 @@ from bot.domain.period_text import parse_period
 from bot.domain.scope import Scope
 from bot.domain.tag_range import TagRange
 from bot.errors import InputError
-from bot.render.html import digest_html
-from bot.store import installations, people, posts, preferences, repositories
+from bot.render.html import digest_html, opening_html
+from bot.store import change_queries, editions, installations, jobs, people, posts, preferences, repositories
 from bot.store.posts import DigestId
 from bot.store.repositories import Repo
+from bot.writing.editor.edition import write
+from bot.writing.editor.failures import SENTENCES, Failure
 
 
 def preview(connection: Connection, subject: str, period: str, settings: Settings, now: datetime) -> str:
@@ -80,3 +86,60 @@ def _scope(connection: Connection, installed: InstallationConfig, repo: Repo | N
         return team
     found = people.by_logins(connection, installed.id, [who.removeprefix("@")]).values()
     return next((Scope("contributor", person.login or who, person) for person in found), None)
+
+
+@dataclass(frozen=True)
+class Sample:
+    title: str
+    built_in: str
+    edited: str | None
+    """Like `built_in`, HTML."""
+    is_being_written: bool
+    failure: str | None
+
+
+def sample(connection: Connection, settings: Settings) -> Sample | None:
+    if not (target := _sample_post(connection, settings)):
+        return None
+    try:
+        made = made_for(connection, settings, target)
+    except Obstacle:
+        return None
+    failure = made.stored.failure
+    return Sample(
+        made.digest.title,
+        opening_html(made.digest, write(made.digest, made.brief, None)),
+        opening_html(made.digest, made.narrative) if made.narrative.model else None,
+        not failure and jobs.get(connection, "edit", target.post.key) is not None,
+        failure and SENTENCES[cast(Failure, failure)],
+    )
+
+
+def ask_for_sample(connection: Connection, settings: Settings, now: datetime) -> None:
+    """It is the post's own edition, so it is paid for once."""
+    if target := _sample_post(connection, settings):
+        stored = replace(editions.get(connection, target.installed.id, target.post.key), failure=None, failed_on=None)
+        editions.save(connection, stored)
+        ask_editor(connection, target, stored, 0, now)
+
+
+def private_repositories(connection: Connection) -> int:
+    owned = (repositories.of_installation(connection, each.id) for each in installations.every(connection))
+    return sum(repo.visibility != "public" for repos in owned for repo in repos.values())
+
+
+def _sample_post(connection: Connection, settings: Settings) -> Target | None:
+    """Of the newest repository digests that the model may edit, the busiest."""
+    for installation in installations.every(connection):
+        repos = repositories.of_installation(connection, installation.id)
+        posted = [
+            (post, parse_period(post.period))
+            for post in posts.of_installation(connection, installation.id)
+            if post.scope == "repository" and post.state == "posted" and post.period and post.period_kind != "release"
+            if (repo := repos.get(post.repository_id or 0)) and not why_no_model(settings, [repo]) and not post.is_draft
+        ]
+        if newest := max((period for _, period in posted), key=lambda each: each.last_day, default=None):
+            counts = change_queries.counts(connection, installation.id, newest.start(UTC), newest.end(UTC))
+            alike = [post for post, period in posted if period == newest]
+            return locate(connection, max(alike, key=lambda post: counts.get(post.repository_id or 0, 0)).key)
+    return None

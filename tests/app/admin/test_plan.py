@@ -133,3 +133,24 @@ async def test_status_names_settings_that_are_valid_and_do_nothing(bot, github, 
         "category",
     ):
         assert words in said
+
+
+async def test_it_estimates_the_editors_tokens_and_price_and_says_when_the_cap_will_not_last(bot, github, operator):
+    api = add(github, "api", "alice")
+    add(github, "secret", visibility="private").merge("Add a plan", "bob", at="2025-10-01T08:00")
+    for number in range(4):
+        api.merge(f"Add filter {number}", "bob", at="2025-10-01T08:00")
+    await bot.install("acme")
+    assert "tokens" not in (await operator("plan")).out
+
+    priced = {"llm_model": "anthropic:claude-sonnet-4-5"}
+    [found] = json.loads((await operator("plan", "--format", "json", **priced)).out)["installations"]
+    costs = {post["subject"]: (post["tokens"], post["dollars"]) for post in found["rounds"][-1]["posts"]}
+    tokens, dollars = costs.pop("acme/api")
+    assert costs == {"acme/secret": (0, 0)}
+    assert tokens > 5_000 and 3 < dollars / tokens * 1e6 < 15  # its prices for input and for output
+    shown = (await operator("plan", **priced)).out
+    assert f"for 1 digest, or ${dollars:.2f} at list prices." in shown and "will not last" not in shown
+
+    own = {"llm_model": "ours", "llm_base_url": "http://127.0.0.1:1/v1", "llm_monthly_tokens": 5000}
+    assert "price is not known. The cap will not last: 5,000 of" in (await operator("plan", **own)).out
