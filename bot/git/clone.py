@@ -1,6 +1,8 @@
 """Runs git on one repository, so that nobody's configuration changes the answer, and finds the branches that count."""
 
+import io
 import os
+import re
 import subprocess
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -125,6 +127,20 @@ class Clone:
     def file(self, commit: str, path: str) -> str | None:
         finished = self.attempt("cat-file", "blob", f"{commit}:{path}")
         return None if finished.returncode else finished.stdout.decode("utf-8-sig", errors="replace")
+
+    def files(self, places: Sequence[tuple[str, str]]) -> list[str | None]:
+        """Like `file`, for many commits and paths in one process."""
+        if len(places) <= 1:
+            return [self.file(*place) for place in places]
+        finished = self.attempt("cat-file", "--batch", lines=(f"{commit}:{path}" for commit, path in places))
+        if finished.returncode:  # git gives up at the first file that a partial clone lacks
+            return [self.file(*place) for place in places]
+        output, texts = io.BytesIO(finished.stdout), list[str | None]()
+        for _ in places:
+            header = re.fullmatch(rb"\w+ (\w+) (\d+)\n", output.readline())
+            content = output.read(int(header[2]) + 1)[:-1] if header else b""
+            texts.append(content.decode("utf-8-sig", errors="replace") if header and header[1] == b"blob" else None)
+        return texts
 
     def file_on_disk(self, path: str) -> str | None:
         """As it is in the work tree, so that an edit can be tried before it is committed."""

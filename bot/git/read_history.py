@@ -189,12 +189,15 @@ class _Reading:
     def _candidates(self, made: Sequence[Release], start: float) -> list[Landing]:
         """Nobody upgrades to a first release, so it brings none."""
         graph, ledger = self._graph, self._graph.ledger
-        made = [each for each in made if each is not graph.releases[0]]
+        firsts = {own[0] for own in ledger.packages.series.values()}
+        made = [each for each in made if each not in firsts]
         earlier = [each for each in graph.landings if each.time < start]
         if not (made and earlier):
             return []
-        ledger.hear_notes(self.with_notes([each for each in ledger.on_branches(start, start) if each in made]))
-        names, oldest_original = ledger.backported(made)
+        made = [each.release for each in answer(self._notes.described(made)) if not each.is_side_tag]
+        on_branches = list(filter(ledger.is_on_a_branch, made))
+        ledger.hear_notes(on_branches)
+        names, oldest_original = ledger.backported(set(on_branches))
         new = ledger.new_commits(made)
 
         def may_be_copied(landing: Landing) -> bool:
@@ -212,7 +215,7 @@ class _Reading:
         shas = {each.commit.sha for each in (*selection.asked, *selection.candidates)}
         if not (whole := [each for each in changes if each.sha in shas or each.landed_at.timestamp() >= selection.end]):
             return list(changes)
-        ledger.hear_notes(self.with_notes(ledger.on_branches(whole[0].landed_at.timestamp(), selection.end)))
+        ledger.hear_notes(self.with_notes(ledger.on_branches(whole)))
         found = dict(zip(whole, answer(place(ledger, whole, self._graph.reader, at_once)), strict=True))
         return [
             change

@@ -45,7 +45,15 @@ class CloneReader:
         return next((text for text in prose if name in text.casefold()), "")
 
     async def files(self, places: Iterable[Place]) -> dict[Place, str | NoText]:
-        return {place: self._file(place) for place in dict.fromkeys(places)}
+        found: dict[Place, str | NoText] = dict.fromkeys(places, NoText.MISSING)
+        asked = {place: (commit, place[1]) for place in filter(is_place, found) if (commit := self._commit(place[0]))}
+        texts = self._clone.files(list(asked.values()))
+        for (place, (commit, path)), text in zip(asked.items(), texts, strict=True):
+            if text is not None:
+                found[place] = NoText.NOT_UTF8 if "\0" in text else text
+            elif self._is_listed(commit, path):
+                found[place] = NoText.UNAVAILABLE
+        return found
 
     async def folders(self, places: Iterable[Place]) -> dict[Place, list[str] | None]:
         return {place: self._folder(place) for place in dict.fromkeys(places)}
@@ -121,14 +129,9 @@ class CloneReader:
         sha = self._head if name == "HEAD" else self._tags[name][0].sha if name in self._tags else name
         return sha + revision.removeprefix(name) if sha and re.fullmatch("[0-9a-f]{7,64}", sha) else None
 
-    def _file(self, place: Place) -> str | NoText:
-        commit = is_place(place) and self._commit(place[0])
-        if not commit:
-            return NoText.MISSING
-        if (text := self._clone.file(commit, place[1])) is not None:
-            return NoText.NOT_UTF8 if "\0" in text else text
-        listed = self._clone.ask("ls-tree", commit, "--", f":(literal){place[1].rstrip('/')}")
-        return NoText.UNAVAILABLE if listed and place[1] and listed.split()[1] == "blob" else NoText.MISSING
+    def _is_listed(self, commit: str, path: str) -> bool:
+        listed = path and self._clone.ask("ls-tree", commit, "--", f":(literal){path.rstrip('/')}")
+        return bool(listed) and " blob " in str(listed).partition("\t")[0]
 
     def _folder(self, place: Place) -> list[str] | None:
         commit = is_place(place) and self._commit(place[0])

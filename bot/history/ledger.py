@@ -6,9 +6,10 @@ Where a release branch has commits that no witness explains, and one of them cou
 import re
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
 from functools import cache, lru_cache
+from itertools import takewhile
 from math import inf
 from typing import NamedTuple
 
@@ -24,9 +25,9 @@ from bot.text.fragments import is_fragment
 _DAY = 86_400
 _MADE_EARLIER = 7 * _DAY
 """A fix is sometimes released from a branch first, and lands on the default branch days later."""
-COPIED_WITHIN = 90 * _DAY
+_COPIED_WITHIN = 90 * _DAY
 """Only a commit's id or number ties it to an original that is older still."""
-CITED_WITHIN = 183 * _DAY
+_CITED_WITHIN = 183 * _DAY
 NUMBERED_WITHIN = 365 * _DAY
 SHORT_SHA = 7
 _CITATION = re.compile(
@@ -72,23 +73,26 @@ class Ledger:
         self._knows_branch_commits = knows_branch_commits
         self._mainline = set(_first_parents(graph, head))
         self._claims = cache(lambda name: _claim_commits(graph, self.packages.series[name]))
-        self._untraced = sorted((each for own in self.packages.series.values() for each in own), key=release_order)
+        self._branched = cache(lambda name: list(filter(self.is_on_a_branch, self.packages.series[name])))
+        self._packages_of = cache(self.packages.of)
+        self._named: set[str] = set()
         self._on_mainline: defaultdict[str, set[str]] = defaultdict(set)
         self._side: dict[str, list[_SideCommit]] = {}
         self._copies: defaultdict[str, list[_SideCommit]] = defaultdict(list)
         self._unexplained: list[_SideCommit] = []
         self._citing: defaultdict[str, set[Release]] = defaultdict(set)
-        self._unreadable_until: dict[Name, float] = {}
+        self._unreadable_until: dict[str, float] = {}
 
     def of(self, change: Change) -> list[Release] | None:
         """The first release of each line that holds it, oldest first. Empty if none does, and None if unknown."""
-        self._trace(change.landed_at.timestamp(), self._horizon(change))
-        names = self.packages.of(change)
+        self._trace(self._searched(change))
+        names = self._packages_of(change)
         answers = [self._in_series(name, change) for name in names]
         found = sorted((release for answer in answers for release in answer or ()), key=release_order)
         main = self.packages.main_at(change.landed_at)
         if main is not None and main not in names and (with_main := self._claims(main).get(change.sha)):
             if any(is_part_of(each, with_main) for each in found):
+                self._trace(self._searched_in(main, change))
                 found = self._in_series(main, change) or found
             elif not found:  # the main product may well ship the package's code
                 return None
@@ -102,22 +106,28 @@ class Ledger:
         names = {self.packages.name_of(tag) for tag in tags}
         return {sha for name in names for sha, release in self._claims(name).items() if release.tag in tags}
 
-    def backported(self, releases: Sequence[Release]) -> tuple[set[str], float]:
+    def backported(self, releases: Collection[Release]) -> tuple[set[str], float]:
         """The ids and numbers of what these hold by a copy or by their notes, and how old another original can be."""
-        times = list(map(_published, releases))
-        self._trace(min(times, default=inf), max(times, default=inf))
-        names = {name for name, citing in self._citing.items() if any(each in releases for each in citing)}
+        self._trace(releases)
+        names = {name for name, citing in self._citing.items() if not citing.isdisjoint(releases)}
         for name, copies in self._copies.items():
             if any(copy.release in releases for copy in copies):
                 names.update(self._on_mainline.get(name, ()), [name])
         unexplained = [each.time for each in self._unexplained if each.release in releases]
-        return names, min(unexplained, default=inf) - COPIED_WITHIN
+        return names, min(unexplained, default=inf) - _COPIED_WITHIN
 
-    def on_branches(self, start: float, end: float) -> list[Release]:
-        """Those whose notes may tell of a change of that time which ancestry does not show them to hold."""
-        self._trace(start, end + CITED_WITHIN)
-        made = (own[0].release for own in self._side.values())
-        return [each for each in made if start <= _published(each) < end + CITED_WITHIN]
+    def on_branches(self, changes: Iterable[Change]) -> list[Release]:
+        """Those whose notes may cite one of these changes, which ancestry does not show them to hold."""
+        cited = {
+            release
+            for change in changes
+            for release in self._searched(change)
+            if _published(release) - change.landed_at.timestamp() <= _CITED_WITHIN
+        }
+        return sorted(cited, key=release_order)
+
+    def is_on_a_branch(self, release: Release) -> bool:
+        return release.sha not in self._mainline
 
     def hear_notes(self, releases: Iterable[Release]) -> None:
         for release in releases:
@@ -126,11 +136,9 @@ class Ledger:
 
     def lacking_files(self, changes: Sequence[Change]) -> list[str]:
         """The unexplained commits that could be copies of these changes, and whose files are not read."""
-        since = min((change.landed_at.timestamp() for change in changes), default=inf)
-        horizon = max(map(self._horizon, changes), default=0)
-        self._trace(since, horizon)
-        until = horizon - NUMBERED_WITHIN + COPIED_WITHIN
-        return [each.sha for each in self._unexplained_in(since, until) if each.sha not in self.files]
+        self._trace({release for change in changes for release in self._searched(change)})
+        suspects = {commit for change in changes for commit in self._suspects(change)}
+        return [each.sha for each in sorted(suspects, key=_time) if each.sha not in self.files]
 
     def lookalikes(self, changes: Iterable[Change]) -> Iterator[tuple[_SideCommit, Change]]:
         """Unexplained commits that change as many lines of the same files as one of these."""
@@ -139,10 +147,12 @@ class Ledger:
             if work := _work(self.files.get(commit.sha, ())):
                 by_files[work].append(commit)
         for change in changes if by_files else ():
-            landed = change.landed_at.timestamp()
             for commit in by_files.get(_work(change.files), ()):
-                is_known = commit.sha == change.sha or any(commit in self._copies[each] for each in names_of(change))
-                if -_MADE_EARLIER <= commit.time - landed <= COPIED_WITHIN and not is_known:
+                is_known = commit.sha == change.sha or any(
+                    commit in self._copies.get(each, ()) for each in names_of(change)
+                )
+                is_timely = commit.time - change.landed_at.timestamp() <= _COPIED_WITHIN
+                if is_timely and not is_known and commit in self._suspects(change):
                     yield commit, change
 
     def compare_patches(self, pairs: Iterable[tuple[_SideCommit, Change]], diffs: Mapping[str, Diff]) -> None:
@@ -156,9 +166,8 @@ class Ledger:
         claims = self._claims(name)
         first = claims.get(change.sha)
         others = [claims[sha] for sha in picked_from(change.body) if sha in claims]
-        others += [each for each in self._witnessed(change) if self.packages.name_of(each.tag) == name]
-        if first and not first.prerelease:  # what follows it holds the change anyway
-            others = [each for each in others if version_of(each).order < version_of(first).order]
+        others = [each for each in others if not first or first.prerelease or _precedence(each) < _precedence(first)]
+        others += self._witnessed(change, self._searched_in(name, change))
         by_line: dict[tuple[int, ...], Release] = {}
         for release in sorted(filter(None, [first, *others]), key=_precedence):
             by_line.setdefault(version_of(release).line, release)
@@ -167,70 +176,79 @@ class Ledger:
         is_doubtful = self._may_be_backported(change, first) if first else self._may_be_released(change, name)
         return None if is_doubtful else list(by_line.values())
 
-    def _witnessed(self, change: Change) -> Iterator[Release]:
+    def _witnessed(self, change: Change, searched: Collection[Release]) -> Iterator[Release]:
         landed = change.landed_at.timestamp()
-        for name in names_of(change) if self._copies else ():
-            latest = inf if is_commit(name) else COPIED_WITHIN if is_title(name) else NUMBERED_WITHIN
+        for name in names_of(change) if searched else ():
+            latest = inf if is_commit(name) else _COPIED_WITHIN if is_title(name) else NUMBERED_WITHIN
             for copy in self._copies.get(name, ()):
-                is_timely = -_MADE_EARLIER <= copy.time - landed <= latest
-                if is_timely and copy.sha != change.sha and _published(copy.release) <= self._horizon(change):
+                if (
+                    -_MADE_EARLIER <= copy.time - landed <= latest
+                    and copy.sha != change.sha
+                    and copy.release in searched
+                ):
                     yield copy.release
         for release in (*self._citing.get(f"#{change.number}", ()), *self._citing.get(change.sha[:SHORT_SHA], ())):
-            has_later_commits = any(each.time >= landed for each in self._side.get(release.tag, ()))
-            if has_later_commits and 0 <= _published(release) - landed <= CITED_WITHIN:
+            has_later_commits = release in searched and any(each.time >= landed for each in self._side[release.tag])
+            if has_later_commits and 0 <= _published(release) - landed <= _CITED_WITHIN:
                 yield release
 
     def _may_be_backported(self, change: Change, first: Release) -> bool:
         """Whether an earlier release has an unexplained commit of about its size, in just its files."""
-        landed = change.landed_at.timestamp()
-        work = _work(change.files) if self._unexplained else frozenset()
-        for commit in self._unexplained_in(landed, landed + COPIED_WITHIN) if work else ():
-            release = commit.release
-            is_earlier = release.published_at < first.published_at and not release.prerelease
-            if is_earlier and self.packages.name_of(release.tag) == self.packages.name_of(first.tag):
-                theirs = _work(self.files.get(commit.sha, ()))
-                if _paths(theirs) == _paths(work) and _size(work) <= 2 * _size(theirs) <= 4 * _size(work):
+        for commit in self._suspects(change):
+            if commit.release.published_at < first.published_at and not commit.release.prerelease:
+                ours, theirs = _work(change.files), _work(self.files.get(commit.sha, ()))
+                if ours and _paths(theirs) == _paths(ours) and _size(ours) <= 2 * _size(theirs) <= 4 * _size(ours):
                     return True
         return False
 
     def _may_be_released(self, change: Change, name: Name) -> bool:
         landed, paths = change.landed_at.timestamp(), _paths(_work(change.files))
-        if change.sha not in self._graph or landed < self._unreadable_until.get(name, 0):
+        unreadable = (self._unreadable_until.get(each.tag, 0) for each in self._searched_in(name, change))
+        if change.sha not in self._graph or any(landed < until for until in unreadable):
             return True
-        for commit in self._unexplained_in(landed, inf):
-            if self.packages.name_of(commit.release.tag) == name:
-                if commit.sha not in self.files or not change.files:
-                    return True
-                theirs = _paths(_work(self.files[commit.sha]))
-                if (shared := theirs & paths) and (2 * len(shared) >= len(paths) or shared == theirs):
-                    return True
+        for commit in self._suspects(change):
+            if commit.sha not in self.files or not change.files:
+                return True
+            theirs = _paths(_work(self.files[commit.sha]))
+            if (shared := theirs & paths) and (2 * len(shared) >= len(paths) or shared == theirs):
+                return True
         return False
 
-    def _horizon(self, change: Change) -> float:
-        """Until when releases are searched for a copy of it. One that ancestry gives to none could be in any."""
-        is_held = all(change.sha in self._claims(name) for name in self.packages.of(change))
-        return change.landed_at.timestamp() + NUMBERED_WITHIN if is_held else inf
+    def _searched(self, change: Change) -> list[Release]:
+        return [each for name in self._packages_of(change) for each in self._searched_in(name, change)]
 
-    def _unexplained_in(self, landed: float, until: float) -> list[_SideCommit]:
-        start, end = (bisect_left(self._unexplained, at, key=_time) for at in (landed - _MADE_EARLIER, until + 1))
-        return self._unexplained[start:end]
+    def _searched_in(self, name: Name, change: Change) -> list[Release]:
+        """The releases on branches that could have a copy of it. Those after a full release that holds it need none."""
+        landed, first = change.landed_at.timestamp(), self._claims(name).get(change.sha)
+        own = self._branched(name)
+        later = own[bisect_left(own, landed - _MADE_EARLIER, key=_published) :]
+        if not first:
+            return later
+        timely = takewhile(lambda each: _published(each) <= landed + NUMBERED_WITHIN, later)
+        return [each for each in timely if first.prerelease or version_of(each).order < version_of(first).order]
 
-    def _trace(self, since: float, until: float) -> None:
-        """Finds the originals of the side commits of that time's releases, where it has not yet."""
-        first, last = (bisect_left(self._untraced, at, key=_published) for at in (since - _MADE_EARLIER, until + 1))
-        releases = self._untraced[first:last]
-        del self._untraced[first:last]
+    def _suspects(self, change: Change) -> list[_SideCommit]:
+        """The unexplained commits that could be copies of it. If no release holds it, any later one could."""
+        if not (self._unexplained and (searched := {each.tag for each in self._searched(change)})):
+            return []
+        landed = change.landed_at.timestamp()
+        is_held = all(change.sha in self._claims(name) for name in self._packages_of(change))
+        bounds = landed - _MADE_EARLIER, landed + _COPIED_WITHIN + 1 if is_held else inf
+        start, end = (bisect_left(self._unexplained, at, key=_time) for at in bounds)
+        return [each for each in self._unexplained[start:end] if each.release.tag in searched]
+
+    def _trace(self, releases: Iterable[Release]) -> None:
+        """Finds the originals of these releases' side commits, where it has not yet."""
         side: list[_SideCommit] = []
-        for release in releases:
-            if release.sha not in self._mainline:
-                self._note_unreadable(release)
-                if own := self._side_commits(release):
-                    self._side[release.tag] = own
-                    side += own
+        for release in sorted((each for each in releases if each.tag not in self._side), key=release_order):
+            self._unreadable_until[release.tag] = self._lost_track_at(release)
+            self._side[release.tag] = self._side_commits(release)
+            side += self._side[release.tag]
         if not side:
             return
-        start, end = min(map(_time, side)) - COPIED_WITHIN, max(map(_time, side)) + _MADE_EARLIER
-        nearby = [sha for sha in self._mainline if start <= self._graph[sha].time <= end]
+        start, end = min(map(_time, side)) - _COPIED_WITHIN, max(map(_time, side)) + _MADE_EARLIER
+        nearby = [sha for sha in self._mainline - self._named if start <= self._graph[sha].time <= end]
+        self._named.update(nearby)
         originals = self._originals([*nearby, *(each.sha for each in side)])
         for sha in nearby:
             for name in with_doubtful(originals[sha]):
@@ -244,7 +262,7 @@ class Ledger:
     def _explain(self, commit: _SideCommit, names: set[str]) -> None:
         def bearers(name: str) -> int:
             ages = (commit.time - self._graph[sha].time for sha in self._on_mainline.get(name, ()))
-            return sum(-_MADE_EARLIER <= age <= COPIED_WITHIN for age in ages)
+            return sum(-_MADE_EARLIER <= age <= _COPIED_WITHIN for age in ages)
 
         exact = [name for name in names if not is_title(name)]
         is_explained = any(
@@ -265,21 +283,20 @@ class Ledger:
         found: dict[str, _SideCommit] = {}
         unread = [release.sha]
         while unread:
-            if (sha := unread.pop()) not in found and sha not in self._mainline and claims.get(sha) is release:
+            if (sha := unread.pop()) not in found and sha not in self._mainline and claims.get(sha) == release:
                 found[sha] = _SideCommit(self._graph[sha].time, sha, release)
                 unread += self._graph[sha].parents
         return list(found.values())
 
-    def _note_unreadable(self, release: Release) -> None:
-        """Where its line cannot be followed back to the default branch, it may hold anything from before that point."""
-        until = _published(release)
+    def _lost_track_at(self, release: Release) -> float:
+        """Where its line cannot be followed back to the default branch, it may hold anything from before that time."""
+        time = _published(release)
         for sha in _first_parents(self._graph, release.sha):
             if sha in self._mainline:
-                return
+                return 0
             commit = self._graph[sha]
-            until = commit.time if commit.parents else _published(release)
-        name = self.packages.name_of(release.tag)
-        self._unreadable_until[name] = max(self._unreadable_until.get(name, 0), until)
+            time = commit.time if commit.parents else _published(release)
+        return time
 
 
 async def place(

@@ -194,11 +194,10 @@ class NotesFinder:
 
     def _numbered_pages(self, paths: Sequence[str], release: Release) -> list[str]:
         tag = version_of(release)
-        numbered = (path for path in paths if path.endswith(_PAGE_SUFFIXES) and _last_number(path))
+        line = ".".join(map(str, tag.line))
+        numbered = (path for path in paths if line in path.replace("_", ".") and path.endswith(_PAGE_SUFFIXES))
         pages = [path for path in numbered if not _UPGRADE_GUIDE.search(path)]
-        named = (
-            path for name in (tag.text, ".".join(map(str, tag.line))) for path in pages if _is_named_for(path, name)
-        )
+        named = (path for name in (tag.text, line) for path in pages if _is_named_for(path, name))
         return [path for path in dict.fromkeys(named) if self._is_own(_folder(path), release)]
 
     def _is_own(self, folder: str, release: Release) -> bool:

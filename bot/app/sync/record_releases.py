@@ -4,7 +4,6 @@ import asyncio
 from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime, timedelta
 from functools import partial
-from math import inf
 
 from sqlalchemy import Connection
 
@@ -124,7 +123,7 @@ async def _ledger(recording: Recording, since: datetime) -> Ledger:
     graph = await fetch_graph(recording, listed, lambda _: since) if listed else {}
     head, originals = (await recording.reading()).head, partial(stored_originals, graph)
     ledger = await asyncio.to_thread(Ledger, repo.name, graph, head, listed, originals, knows_branch_commits=True)
-    if on_branches := await asyncio.to_thread(ledger.on_branches, since.timestamp(), inf):
+    if on_branches := [each for each in listed if each.published_at >= since and ledger.is_on_a_branch(each)]:
         tags = {repo.id: {each.tag for each in on_branches}}
         noted = await db.read(releases.with_notes, {repo.id: repo}, (since, since), tags)
         await asyncio.to_thread(ledger.hear_notes, noted[repo.id])
