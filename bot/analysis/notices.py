@@ -22,7 +22,7 @@ _HEADINGS: dict[NoticeLevel, str] = {
     "deprecation": r"deprecat",
 }
 _BREAKING_MARK = re.compile(
-    r"^\W{0,6}breaking(?: changes?)?\W{0,3}[:\]*]|^BREAKING\b|[(\[*]breaking(?: change)?[:*)\]]"
+    r"^\W{0,6}breaking(?: changes?)?\W{0,3}[:\]*]|^BREAKING\b|[(\[*]breaking(?: changes?)? ?[:*)\]⚠]"
     r"|^\w{2,10}(?:\([^()]{1,40}\))?!:|^💥",
     re.I,
 )

@@ -61,7 +61,7 @@ class Limits:
 
 _LIMITS: dict[Style, Limits] = {
     "brief": Limits(security_notes=3, upgrade_notes=4, highlights=3, per_theme=0, words=0),
-    "standard": Limits(security_notes=6, upgrade_notes=7, highlights=10, per_theme=5, words=360),
+    "standard": Limits(security_notes=6, upgrade_notes=7, highlights=12, per_theme=5, words=360),
     "detailed": Limits(security_notes=12, upgrade_notes=25, highlights=50, per_theme=12, words=1200),
 }
 
@@ -135,7 +135,12 @@ def _news(digest: Digest) -> list[WorkItem]:
         if great.intersection(item.visible[0].releases or ()) or (item.line and item.line.releases)
     ]
     items = [*(item for item in digest.items if is_news(item) or _takes_back_released_work(item)), *earlier]
-    return sorted(items, key=lambda item: -item.importance - _PREFERRED * (_is_out(digest, item) + item.for_users))
+    return sorted(
+        items,
+        key=lambda item: (
+            -item.importance - _PREFERRED * (_is_out(digest, item) + item.for_users + (item.kind == "feature"))
+        ),
+    )
 
 
 def _takes_back_released_work(item: WorkItem) -> bool:
@@ -166,9 +171,11 @@ def _choose(digest: Digest, news: Sequence[WorkItem], count: int, words: int, gi
         if alike := lines.get(said.text.casefold()):
             if said.tags and wording(alike[0]).tags and item.visible[0].releases == alike[0].visible[0].releases:
                 alike.append(item)
-        elif given + len(lines) < count and not (said.tags and by_area[said.tags] > count // 3):
+        elif given + len(lines) < count and not (said.tags and by_area[said.tags] > count // 3 and not item.line):
             words -= word_count([work_line([item], digest)])
-            is_worth_it = item.importance >= _CLEAR_NEWS or count > _LIMITS["standard"].highlights
+            is_worth_it = (
+                item.importance >= _CLEAR_NEWS or item.kind == "feature" or count > _LIMITS["standard"].highlights
+            )
             if (words >= 0 and is_worth_it) or given + len(lines) < _ALWAYS_ROOM_FOR:
                 lines[said.text.casefold()] = [item]
                 by_area[said.tags] += 1
