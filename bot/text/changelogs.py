@@ -101,6 +101,7 @@ _ASIDE = re.compile(
 )
 _PROVENANCE = re.compile(
     r"^(?:Fix|Bugfix|Enh|Enhancement|Chg|Change|Sec|Security) #\d+: "
+    r"|^(?:#\d*:? )?\*: |^#: |\*breaking :warning:\* | ?\{smaller\}`[^`]{0,80}`"
     r"|^due to `?[0-9a-f]{7,40}`? - | \*\(.*\)\*:?| commit #?[0-9a-f]{7,40}\b"
 )
 _EMPHASISED_SCOPE = re.compile(r"^\*(\([^()]{1,60}\))\*")

@@ -85,7 +85,7 @@ def test_no_warning_is_guessed(undeclared):
         ("### Breaking\n- [`1a2b3c4`](https://example.com) feat!: drop jiti 1 (#7)", ["Drop jiti 1."]),
         ("### Breaking\n- There are no breaking changes in this release.", []),
         ("### Deprecated\n- Nothing.", []),
-        ("- Store: *breaking :warning:* no pool", ["Store: *breaking :warning:* no pool."]),
+        ("- Store: *breaking :warning:* no pool", ["Store: no pool."]),
         ("- **deprecated:** The pool of idle connections", ["deprecated: The pool of idle connections."]),
         (
             "### Breaking\n- Storage\n  - Disks\n    - Paths are absolute\n    - Sizes are bytes",
