@@ -42,7 +42,9 @@ def score(source: str, since: Month, until: Month, show: bool) -> Counter[str]:
         # Notes of one package cannot confirm or refute what is said of another.
         if stated and not (stated := tuple(tag for tag in stated if package_of(tag) in map(package_of, first))):
             stated = None
-        counts.update({"listed": 1, "stated": stated is not None, "agree": not first.isdisjoint(stated or ())})
+        counts["listed"] += 1
+        counts["stated"] += stated is not None
+        counts["agree"] += not first.isdisjoint(stated or ())
         counts["same first"] += bool(stated and stated[0] in first)
         if show and not (stated and stated[0] in first):
             print(f"  #{change.number} {change.title[:60]}: notes {[each.tag for each in releases]}, ledger {stated}")

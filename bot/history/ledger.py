@@ -193,11 +193,11 @@ class Ledger:
                 yield release
 
     def _may_be_backported(self, change: Change, first: Release) -> bool:
-        """Whether an earlier release has an unexplained commit of about its size, in just its files."""
+        """Whether an earlier release has an unexplained commit in all of its files, as a batch of backports is."""
         for commit in self._suspects(change):
             if commit.release.published_at < first.published_at and not commit.release.prerelease:
-                ours, theirs = _work(change.files), _work(self.files.get(commit.sha, ()))
-                if ours and _paths(theirs) == _paths(ours) and _size(ours) <= 2 * _size(theirs) <= 4 * _size(ours):
+                ours = _paths(_work(change.files))
+                if ours and ours <= _paths(self.files.get(commit.sha, ())):
                     return True
         return False
 
@@ -275,7 +275,10 @@ class Ledger:
         titles = [] if is_explained else [name for name in names if is_title(name) and bearers(name) <= 1]
         for name in (*exact, *titles):
             self._copies[name].append(commit)
-        if not (is_explained or any(map(bearers, titles)) or len(self._graph[commit.sha].parents) > 1):
+        # A batch of backports may hold more than it names.
+        is_batch = sum(name.startswith("#") and bool(bearers(name)) for name in exact) > 1
+        is_merge = len(self._graph[commit.sha].parents) > 1
+        if not is_merge and (is_batch or not (is_explained or any(map(bearers, titles)))):
             self._unexplained.append(commit)
 
     def _side_commits(self, release: Release) -> list[_SideCommit]:
@@ -378,10 +381,6 @@ def _work(files: Iterable[FileChange]) -> frozenset[FileChange]:
 
 def _paths(files: Iterable[FileChange]) -> set[str]:
     return {file.path for file in files}
-
-
-def _size(files: Iterable[FileChange]) -> int:
-    return sum(file.added + file.deleted for file in files)
 
 
 def _changed_lines(diff: Diff) -> dict[str, list[str]]:

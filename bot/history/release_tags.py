@@ -267,9 +267,10 @@ def are_tagged_together(one: Release, other: Release) -> bool:
 
 
 def is_part_of(release: Release, main: Release) -> bool:
-    """npm's tools tag whichever packages are due on one commit, so there only the version tells."""
-    is_npm = "@" in release.tag and version_of(release).version != version_of(main).version
-    return not is_npm and are_tagged_together(release, main)
+    """A workspace tags whichever packages are due on one commit, so only for Go modules does the commit tell."""
+    is_go_module = "/" in release.tag and "@" not in release.tag
+    is_same_version = version_of(release).version == version_of(main).version
+    return (is_go_module or is_same_version) and are_tagged_together(release, main)
 
 
 def chief(releases: Sequence[Release]) -> Release:

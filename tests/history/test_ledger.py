@@ -299,3 +299,12 @@ def test_a_section_in_the_documentation_wins_over_an_announcement(repo):
     repo.commit("Release", files, date="2025-09-02")
     repo.tag("v1.0.1")
     assert notes(of_clone(repo)) == {"v1.0.1": ("Paging",)}
+
+
+def test_a_batch_of_backports_may_hold_more_than_it_names(repo):
+    files = {f"{name}.py": "x\n" for name in "abc"}
+    for number, path in enumerate(files, 1):
+        repo.commit(f"Mend {path} (#{number})", {path: "x\n"}, date=f"2025-09-0{number}")
+    repo.commit("Add paging (#4)")
+    patch_release(repo, ("Backports (#9)\n\n* Mend a.py (#1)\n* Mend b.py (#2)\n* More", files))
+    assert held(of_clone(repo)) == {1: ("v1.0.1",), 2: ("v1.0.1",), 3: None, 4: ()}

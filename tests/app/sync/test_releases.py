@@ -120,7 +120,7 @@ async def test_a_hundred_pull_requests_cost_at_most_twelve_requests(tmp_path):
             at = f"2025-09-{1 + number // 10:02}T10:{number % 10:02}"
             lines += f"- Option {number} is gone\n"
             notes = {"CHANGELOG.md": CHANGELOG.format("Unreleased", lines)}
-            api.merge(f"Change {number}", at=at, write={f"news/{number}.md": "New.\n"} if number % 2 else notes)
+            api.merge(f"Change {number}", at=at, write={f"news/{number}.md": "It is new.\n"} if number % 2 else notes)
             if number % 50 == 0:
                 api.release(f"v1.{number}.0", at=at)
         await bot.install()
