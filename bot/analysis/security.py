@@ -25,10 +25,15 @@ _FIXES_AN_ADVISORY = re.compile(
     r"\b(?:fix|address|resolv|mitigat|patch|clos)\w*:? (?:\S+ ){0,2}\S{0,100}(?:CVE|GHSA|RUSTSEC|PYSEC)-", re.I
 )
 _IN_PASSING = re.compile(r"\b[a-z]+ \W?(?:CVE|GHSA)-[\w-]{6,20}\W? (?!and )[a-z]")
-_DENIAL = re.compile(r"\b(?:not?|never|unaffected|false.positive)\b|n't", re.I)
+_DENIAL = re.compile(
+    r"(?:\bnot|\bnever|n't) (?:\w+ ){0,2}(?:affect|vulnerab|exploit|fix|address|resolv|mitigat)"
+    r"|unaffected|false.positive",
+    re.I,
+)
 _ABOUT_A_SCANNER = re.compile(
-    r"\b(?:codeql|scorecards?|zizmor|govulncheck|trivy|snyk|gosec|semgrep|bandit|audit|scann?(?:er|ing|s)?"
-    r"|security(?:\.md| policy)|false.positives?|ignor\w+|suppress\w*|allow.?list\w*|changelog)\b",
+    r"\b(?:codeql|scorecards?|zizmor|govulncheck|trivy|snyk|gosec|semgrep|bandit|(?:cargo|npm|pip|yarn).audit"
+    r"|security(?:\.md| policy| scan\w*)|false.positives?|changelog)\b"
+    r"|\b(?:ignor|suppress|allow.?list)\w* (?:CVE|GHSA|RUSTSEC)",
     re.I,
 )
 _MENTION = re.compile(

@@ -61,6 +61,7 @@ _FULL_WIDTH_FRONT = re.compile(r"[A-Za-z]{2,12}(?:[(（][^()（）]{0,60}[)）])
 _SPELLED = re.compile(r"[\w+#]+")
 _VERSION = re.compile(r"(?:release[-/ ]?|stable[-/ ]?|v)?\d[\d./xXnN-]*")
 SMALL_LINES = 50
+_LONGEST_COMMIT_TITLE = 140
 _WRAPPED = 45
 _UNFINISHED = ("a", "an", "and", "as", "by", "for", "from", "in", "is", "of", "that", "the", "to", "when", "with")
 _TEST = re.compile(r"(?:^|[/._-])(?:test|spec)s?[/._-]")
@@ -209,8 +210,10 @@ def _is_reference(label: str) -> bool:
 def headline(change: Change, title: str, files: Sequence[FileChange], *, is_sensitive: bool) -> tuple[Title, Headline]:
     """The title that is told, and its headline. The description of a security fix never stands in for its title."""
     read = read_title(_uncut(title, change))
+    # A merge from an advisory's fork has no title of its own, and may have been given a line of its description.
+    is_a_stray_line = change.advisory_merge and (title.count("`") % 2 == 1 or len(title) > _LONGEST_COMMIT_TITLE)
     is_untitled_fix = is_sensitive and (
-        read.text == "Security fix" or read_title(without_advisories(title)).says_nothing
+        read.text == "Security fix" or is_a_stray_line or read_title(without_advisories(title)).says_nothing
     )
     if not (read.says_nothing or read.is_branch_name or is_untitled_fix):
         return read, Headline(read.text, read.tags)

@@ -201,6 +201,8 @@ def test_a_correction_takes_a_change_out_of_security():
             ["This release fixes two vulnerabilities, in v2.4.1."],
         ),
         ("- Fixed a crash on builds with the :cve:`2025-1000` patch", []),
+        (f"- Joins do not ignore devices ({GHSA})", [f"{GHSA}: Joins do not ignore devices, in v2.4.1."]),
+        ("- We are not affected by CVE-2025-1000", []),
         ("This release has no security fixes.\n\n- Escape names", []),
         ("- Names are now escaped. :ghsa:`2c3f-4g5h-6jmp`", [f"{GHSA}: Names are now escaped, in v2.4.1."]),
     ],

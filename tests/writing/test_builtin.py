@@ -244,3 +244,9 @@ def test_what_a_releases_notes_lead_with_is_told_once():
     changes = numbered(["feat: name applications in rules", "feat: add paging"], released_in=("v2.0.0",))
     digest = digest_of(changes, known={"releases": [replace(release("v2.0.0"), notes=notes)]})
     assert sections_of(digest)["Highlights"] == ["Grants: Rules can now name applications.", "Add paging."]
+
+
+def test_one_repository_does_not_fill_an_organisations_highlights():
+    busy = filler(20, kind="feat", lines=400)
+    digest = digest_of([*busy, change(1, "Fix a crash on empty files", repository="acme/web")])
+    assert "Fix a crash on empty files." in sections_of(digest)["Highlights"]

@@ -47,9 +47,9 @@ def as_a_line(text: str) -> Parts:
     return list(marked(text)) if read_title(text).tags else capitalised(marked(text))
 
 
-def quoted(entry: Entry, words: Headline | None = None) -> Parts:
+def quoted(entry: Entry, words: Headline | None = None, *, under: str = "") -> Parts:
     """Any title can stand in a sentence between quotation marks."""
-    return [Span("“"), *title_of(entry, words), Span("”"), Cite((entry.id,))]
+    return [Span("“"), *title_of(entry, words, under=under), Span("”"), Cite((entry.id,))]
 
 
 def line_words(line: ChangelogLine) -> Headline:
@@ -107,7 +107,10 @@ def reason_of(item: WorkItem) -> str | None:
 def line_of_work(theme: Theme) -> Sentence:
     """Its size, then its most important changes."""
     entries = [entry for item in theme.items for entry in item.visible if entry.is_delivered]
-    milestones = [quoted(item.visible[0], wording(item)) for item in list(filter(is_news, theme.items))[:_MILESTONES]]
+    milestones = [
+        quoted(item.visible[0], wording(item), under=theme.name)
+        for item in list(filter(is_news, theme.items))[:_MILESTONES]
+    ]
     extent = f": {counted(len(entries), 'change')} over {round(duration(theme).days / 7)} weeks, including "
     return sentence(Span(theme.name, "strong"), extent, *series(milestones), ".", basis=(each.id for each in entries))
 

@@ -166,19 +166,23 @@ def _choose(digest: Digest, news: Sequence[WorkItem], count: int, words: int, gi
     spare = [item for item in spare if item.kind not in ("docs", "test") or not felt]
     lines: dict[str, _Line] = {}
     by_area: Counter[tuple[str, ...]] = Counter()
+    spans_repositories = len({item.visible[0].change.repository for item in felt}) > 1
     for item in [*felt[:_MOST_CONSIDERED], *spare[: max(0, _FEWEST_HIGHLIGHTS - given - len(felt))]]:
         said = wording(item)
+        # No one repository, nor one part that no changelog speaks for, may fill the list.
+        area = (item.visible[0].change.repository,) if spans_repositories else () if item.line else said.tags
         if alike := lines.get(said.text.casefold()):
             if said.tags and wording(alike[0]).tags and item.visible[0].releases == alike[0].visible[0].releases:
                 alike.append(item)
-        elif given + len(lines) < count and not (said.tags and by_area[said.tags] > count // 3 and not item.line):
+        elif given + len(lines) < count and not (area and by_area[area] > count // 3):
             words -= word_count([work_line([item], digest)])
             is_worth_it = (
                 item.importance >= _CLEAR_NEWS or item.kind == "feature" or count > _LIMITS["standard"].highlights
             )
+            is_worth_it = is_worth_it or (spans_repositories and not by_area[area])
             if (words >= 0 and is_worth_it) or given + len(lines) < _ALWAYS_ROOM_FOR:
                 lines[said.text.casefold()] = [item]
-                by_area[said.tags] += 1
+                by_area[area] += 1
     return list(lines.values())
 
 
