@@ -5,41 +5,45 @@ The database may be a scratch one, or one that is kept so that the next run read
 
 import asyncio
 import re
-from collections.abc import AsyncIterator, Collection, Iterable
+from collections.abc import AsyncIterator, Callable, Collection, Sequence
 from contextlib import asynccontextmanager
-from dataclasses import dataclass
-from datetime import datetime
+from dataclasses import asdict, dataclass
+from datetime import datetime, tzinfo
 from functools import partial
 
 from sqlalchemy import Connection
 
 from bot.app import outdated_posts
+from bot.app.deliver import post_once
 from bot.app.deliver.publish_job import refresh
 from bot.app.deliver.send_job import channel_for, send
 from bot.app.deliver.withdrawal import board_of
 from bot.app.due_messages import Withheld, channels_for
 from bot.app.installation_config import InstallationConfig, load_installation_config
+from bot.app.privacy import Audience
 from bot.app.run_job import execute
 from bot.app.runtime import Handler, Outdated, Runtime
-from bot.app.sync.follow_repositories import refresh_defaults
+from bot.app.sync.follow_repositories import observe, save_defaults
 from bot.app.sync.read_repository import prepare, want_since
+from bot.app.sync.record_changes import Recorder
+from bot.app.sync.record_notes import record_changelog
 from bot.app.sync.record_releases import start_of_releases
 from bot.app.sync.recording import Recording
 from bot.app.target import Target, is_on, locate
 from bot.channels import markers
-from bot.config.digest_yml import Config
+from bot.config.digest_yml import Config, Medium
 from bot.config.settings import Settings
-from bot.domain.github_records import Facts
+from bot.domain.github_records import ConfigText, ListedPull, Thread
 from bot.domain.period import Period
 from bot.domain.tag_range import TagRange
 from bot.errors import InputError
 from bot.github.auth import PlainToken
 from bot.github.client import open_session
 from bot.github.errors import GitHubError, Refused, Wait
-from bot.github.repository_facts import get_repository
+from bot.github.repository_facts import Found, can_write, find_repository, owned_by, read_defaults
 from bot.history.release_range import find_ends
 from bot.logs import first_line
-from bot.store import deliveries, installations, jobs, releases, repositories
+from bot.store import comment_requests, deliveries, installations, jobs, posts, releases, repositories
 from bot.store.database import Database
 from bot.store.deliveries import Delivery
 from bot.store.installations import Account
@@ -49,14 +53,19 @@ from bot.store.repositories import Repo
 PERMISSIONS = "The token needs contents: read, pull-requests: read, and issues: write or discussions: write"
 _ATTEMPTS = 3
 _LONGEST_WAIT = 120
+_PULLS_AT_ONCE = 50
+"""More than the server asks for, as someone is waiting. It is halved if GitHub does not manage that many."""
 
 
 @asynccontextmanager
-async def run_once(settings: Settings, token: str, database: Database) -> AsyncIterator["Run"]:
+async def run_once(
+    settings: Settings, token: str, database: Database, on_request: Callable[[], None] | None = None
+) -> AsyncIterator["Run"]:
     """Whatever GitHub refuses inside becomes an InputError that names the way out."""
     try:
         async with open_session() as session:
-            yield Run(Runtime(settings, database, PlainToken(session, settings, token)))
+            identity = PlainToken(session, settings, token, on_request)
+            yield Run(Runtime(settings, database, identity, pulls_at_once=_PULLS_AT_ONCE))
     except Wait as wait:
         raise InputError(f"a GitHub rate limit is reached; run again in {wait.seconds // 60 + 1:.0f} min") from None
     except Outdated:
@@ -64,7 +73,9 @@ async def run_once(settings: Settings, token: str, database: Database) -> AsyncI
     except GitHubError as error:
         status = error.status if isinstance(error, Refused) else None
         advice = {401: ". The token is wrong or has expired", 403: f". {PERMISSIONS}"}.get(status or 0, "")
-        raise InputError(first_line(error) + advice) from None
+        if status == 403 and "SAML" in str(error):
+            advice = f". Authorise the token for single sign-on at {settings.github_server_url}/settings/tokens"
+        raise InputError(first_line(error).rstrip(".") + advice) from None
 
 
 @dataclass(frozen=True)
@@ -89,66 +100,130 @@ class Run:
                 return
             await asyncio.sleep(max(wait, 0))
 
-    async def find(self, name: str) -> Facts:
+    async def find(self, name: str) -> Repo:
+        """Records the repository with its settings, and none of its history: how much depends on digest.yml."""
         if not re.fullmatch(r"[\w-]+/[\w.-]*[\w-][\w.-]*", name, re.ASCII):
             raise InputError("name the repository as OWNER/REPO, such as acme/api")
-        try:
-            return await get_repository(self.runtime.client(jobs.APP), name)
-        except Refused as error:
-            if error.status == 404:
-                raise InputError(f"{name} does not exist, or the token may not read it") from None
-            if error.status == 301:
-                raise InputError(f"{name} has been renamed or transferred; give its present name") from None
-            raise
+        found, defaults = await find_repository(self.runtime.client(jobs.APP), name)
+        if not found:
+            raise InputError(f"{name} does not exist on GitHub, or the token may not read it; check the name and token")
+        if found.facts.name.partition("/")[0].lower() != name.partition("/")[0].lower():
+            return await self.find(found.facts.name)  # it has moved, and its new owner's digest.yml applies
+        [repo] = await self.runtime.db.write(_add, [found], defaults, self.runtime.now())
+        return repo
 
-    async def add(self, owner: str, listed: Collection[Facts]) -> InstallationConfig:
-        """Reads these repositories' settings and news, but no older history: how much depends on digest.yml."""
-        runtime = self.runtime
-        installation = await runtime.db.write(_add, owner, listed, runtime.now())
-        await refresh_defaults(runtime, runtime.client(installation), installation, owner)
-        for facts in listed:
-            await self.do("sync", installation, facts.id)
-        installed = await runtime.db.read(load_installation_config, installation)
+    async def find_all(self, owner: str) -> list[Repo]:
+        client = self.runtime.client(jobs.APP)
+        if not (found := await owned_by(client, owner)):
+            raise InputError(f"{owner} does not exist on GitHub, or has no repository that the token may read")
+        return await self.runtime.db.write(_add, found, await read_defaults(client, owner), self.runtime.now())
+
+    async def installed(self, repo: Repo) -> InstallationConfig:
+        installed = await self.runtime.db.read(load_installation_config, repo.installation_id)
         assert installed
         return installed
 
-    async def read_period(self, repo_id: int, period: Period) -> None:
-        """Also the period before it, for the trend, and what its releases contain. Raises InputError."""
-        recording = await self._recording(repo_id)
+    async def read_period(
+        self, repo: Repo, period: Period, zone: tzinfo, until: Period | None = None, *, among_many: bool = False
+    ) -> datetime:
+        """Also the period before it, for the trend, and what its releases contain. Returns where that begins.
+
+        Of one `among_many`, nothing is asked unless it was pushed to. Raises InputError.
+        """
+        db, now = self.runtime.db, self.runtime.now()
+        start = now if isinstance(period, TagRange) else (period.previous or period).start(zone)
+        repo = await db.read(repositories.require, repo.id)
+        is_idle = not repo.pushed_at or repo.pushed_at < start
+        if among_many and (is_idle or (repo.is_read_since(start) and not repo.has_moved)):
+            return start
+        # First-timers are looked for from the month before a repository was added.
+        added = now if among_many or start == now else outdated_posts.around(period.months[0])[1]
+        await db.write(_want, repo, start, added + outdated_posts.WIDEST_OFFSET)
+        await self.do("sync", repo.installation_id, repo.id)
+        await db.write(repositories.change, repo.id, checked_at=now)
+        recording = await self._recording(repo.id)
         if isinstance(period, TagRange):
             await prepare(recording, period)
-            await self.do("backfill", recording.repo.installation_id, repo_id)
-            await prepare(await self._recording(repo_id), period)
-            return
-        zone = recording.config.zone
-        # First-timers are looked for from the month before a repository was added.
-        just_after = outdated_posts.around(period.months[0])[1] + outdated_posts.WIDEST_OFFSET
-        await self.runtime.db.write(repositories.change, repo_id, added_at=min(just_after, recording.repo.added_at))
-        released_since = await start_of_releases(recording, period.start(zone), period.end(zone))
-        await self.read_since(recording.repo, min((period.previous or period).start(zone), released_since))
-
-    async def read_since(self, repo: Repo, since: datetime) -> None:
-        await self.runtime.db.write(want_since, repo.id, since, self.runtime.now())
+            await self.do("backfill", repo.installation_id, repo.id)
+            await prepare(await self._recording(repo.id), period)
+            return start
+        await record_changelog(recording, start)
+        start = min(start, await start_of_releases(recording, period.start(zone), (until or period).end(zone)))
+        await db.write(want_since, repo.id, start, now)
         await self.do("backfill", repo.installation_id, repo.id)
+        return start
 
-    async def delivered(
-        self, installed: InstallationConfig, repo: Repo, period: Period, config: Config
-    ) -> dict[str, str]:
-        """The addresses of our posts since the period ended, by key, less those that a channel still lacks."""
-        if not is_on(repo, config.post_as):
+    async def read_for_hub(self, hub: Repo, period: Period) -> None:
+        """Every repository whose work the hub may show, once `find_all` has recorded them."""
+        installed = await self.installed(hub)
+        for repo in (await self.runtime.db.read(repositories.of_installation, installed.id)).values():
+            if Audience(installed, (hub,)).may_see(repo):
+                await self.read_period(repo, period, installed.defaults.zone, among_many=True)
+
+    async def read_pulls(self, found: Found, pulls: Sequence[ListedPull], since: datetime) -> Repo:
+        """Only these, so the database must be one in which no repository is read whole."""
+        db = self.runtime.db
+        [repo] = await db.write(_add, [found], (False, None), self.runtime.now())
+        await db.write(repositories.change, repo.id, wanted_since=since, read_since=since)
+        await Recorder(await self._recording(repo.id)).read_only(pulls)
+        return repo
+
+    async def posted(self, place: Repo, period: Period, config: Config) -> dict[str, Thread]:
+        """Our posts there since the period ended, by key."""
+        if not is_on(place, config.post_as):
             return {}
         if isinstance(period, TagRange):
-            ends = find_ends(period, repo.name, await self.runtime.db.read(releases.of_repository, repo))
+            await self.read_period(place, period, config.zone)
+            ends = find_ends(period, place.name, await self.runtime.db.read(releases.of_repository, place))
             ended = max(each.published_at for each in (ends.base, ends.last) if each)
         else:
             ended = period.end(config.zone)
-        board = await self.runtime.session(installed.id).board(repo, config.post_as)
-        found = {}
-        async for thread in board.own_threads(ended):
-            digest = DigestId.parse(markers.key_of(thread.body) or "", installed.installation.account_id)
-            if digest and markers.sent_to(thread.body).issuperset(channels_for(installed, repo, digest.team)):
-                found[str(digest)] = thread.url
-        return found
+        board = await self.runtime.session(place.installation_id).board(place, config.post_as)
+        return {markers.key_of(thread.body) or "": thread async for thread in board.own_threads(ended)}
+
+    async def recall(self, place: Repo) -> None:
+        """Takes up the corrections and choices that were commented on our posts there."""
+        await self.do("search", place.installation_id, place.id)
+
+    async def adopt(self, digest: DigestId, place: Repo, medium: Medium) -> Target | None:
+        """Records its post as it is. None if we have made none there."""
+        runtime, installation = self.runtime, place.installation_id
+        [key] = await runtime.db.write(posts.add_digests, installation, [(digest, False)], runtime.now())
+        post = await runtime.db.read(posts.get, key)
+        assert post
+        if not await post_once.Delivery(runtime, runtime.session(installation), post, place, medium).adopt():
+            return None
+        await runtime.db.write(posts.change, key, finished=True)
+        return await runtime.db.read(locate, key)
+
+    async def hear(self, target: Target) -> int:
+        """Records the unanswered comments of people with write access, and returns how many.
+
+        Not only the one that began the run: of the runs that wait their turn, GitHub keeps only the last.
+        """
+        session = self.runtime.session(target.installed.id)
+        board, thread = await board_of(session, target), target.post.thread
+        assert thread and target.place
+        answered = {markers.key_of(body) async for _, body in board.own_replies(thread)}
+        comments = [each async for each in board.comments(thread) if comment_requests.key_of(each) not in answered]
+        logins = {each.login for each in comments}
+        writers = {login for login in logins if await can_write(session.client, target.place.name, login)}
+        heard = [each for each in comments if each.login in writers]
+        for comment in heard:
+            await self.runtime.db.write(comment_requests.add, target.installed.id, comment)
+        return len(heard)
+
+    async def answer(self, target: Target) -> None:
+        """What `hear` recorded. Each gets a reply, which is how the next run knows that it is done."""
+        db, installation, key = self.runtime.db, target.installed.id, target.post.key
+        for kind in ("acknowledge", "answer"):
+            await self.do(kind, installation, key)
+        for kind in ("backfill", "publish", "edit", "publish"):
+            for job in await db.read(jobs.of_installation, installation, kind):
+                await self.do(kind, installation, job.target)
+        for request in await db.read(comment_requests.on_thread, str(target.post.node_id), "answered"):
+            await db.write(comment_requests.add_reply, request.key, key, "Done.", [])
+        await self.do("answer", installation, key)
 
     async def publish(self, installation: int, key: str, *, overwrite: bool) -> Target:
         await self.do("publish", installation, key, partial(_write, afresh=overwrite))
@@ -200,16 +275,29 @@ class Run:
         return await Recording.begin(self.runtime, self.runtime.client(repo.installation_id), repo)
 
 
-def _add(connection: Connection, owner: str, listed: Iterable[Facts], now: datetime) -> int:
-    """A token has no installation, so each owner stands in as one. Returns its id."""
-    known = {each.login.lower(): each.id for each in installations.every(connection)}
-    installation = known.get(owner.lower(), len(known) + 1)
-    installations.save(connection, Account(installation, installation, owner, True, False), now)
-    for facts in listed:
-        if not repositories.get(connection, facts.id):
-            repositories.add(connection, installation, facts, wanted_since=now, now=now)
-            repositories.change(connection, facts.id, read_since=now)
-    return installation
+def _add(
+    connection: Connection, listed: Sequence[Found], defaults: tuple[bool, ConfigText | None], now: datetime
+) -> list[Repo]:
+    """All are of one owner. A token has no installation, so the owner stands in as one."""
+    owner = listed[0].owner_id
+    installations.save(connection, Account(owner, owner, listed[0].facts.name.partition("/")[0], True, False), now)
+    save_defaults(connection, owner, *defaults, now)
+    for found in listed:
+        known = repositories.get(connection, found.facts.id)
+        if known and known.installation_id == owner:
+            observe(connection, known, found.facts, now)
+        elif known:
+            repositories.remove(connection, known)
+        repositories.add(connection, owner, found.facts, wanted_since=now, now=now)
+        repositories.change(connection, found.facts.id, config=found.config and asdict(found.config))
+    return [repositories.require(connection, found.facts.id) for found in listed]
+
+
+def _want(connection: Connection, repo: Repo, since: datetime, added_at: datetime) -> None:
+    """The next sync reads back to `read_since` in one go. Until it ends, the repository counts as pushed to."""
+    wanted, read = min(since, repo.wanted_since), min(since, repo.read_since or since)
+    values = {"wanted_since": wanted, "read_since": read, "added_at": min(added_at, repo.added_at)}
+    repositories.change(connection, repo.id, read_pushed_at=None, **values)
 
 
 def _may_send(settings: Settings, target: Target, name: str) -> bool:

@@ -69,6 +69,18 @@ def asked_for(connection: Connection, installed: InstallationConfig, repo: Repo,
     return [each for each in found if not (each.person and isinstance(period, TagRange))]
 
 
+def asked_for_hub(connection: Connection, installed: InstallationConfig, period: Period) -> list[DigestId]:
+    """Like `asked_for`, the digests that go to the hub, with the organisation's last."""
+    config = installed.defaults
+    now = period.end(config.zone)
+    planner = _Planner(connection, Plan(installed, repositories.of_installation(connection, installed.id)), now)
+    teams = [each for each in running_schedules(installed, None, now) if each.team]
+    schedules = [each for each in teams if each.calendar.series is type(period)]
+    schedules.append(Running("", Calendar(config, now), None, None, None))
+    found = [each for schedule in schedules for each in planner.roll_ups(schedule, period)]
+    return sorted(found, key=lambda each: _ORDER.index(each.scope))
+
+
 def _own_kinds(installed: InstallationConfig, repo: Repo, schedule: Running) -> list[ScopeKind]:
     kinds: list[ScopeKind] = ["repository"] if schedule.calendar.config.hub else ["repository", "contributor"]
     if schedule.team:
@@ -122,26 +134,31 @@ class _Planner:
         config = installed.config()
         if not config or (config.hub and not installed.hub):
             return
-        audience = Audience(installed, (installed.hub,))
-        visible = [repo for repo in self.plan.repos.values() if installed.hub and audience.may_see(repo)]
         self.plan.progress[None] = {}
         for schedule in running_schedules(installed, None, self._now):
-            self._plan_roll_up(schedule, [repo for repo in visible if takes_in(schedule.team, repo.name)])
+            for_people, for_all = self._members(schedule)
+            for period in self._ready_periods(None, schedule, [*for_people, *for_all], self._stuck):
+                self.plan.digests += self.roll_ups(schedule, period)
 
-    def _plan_roll_up(self, schedule: Running, visible: Collection[Repo]) -> None:
-        installed = self._installed
+    def roll_ups(self, schedule: Running, period: Period) -> Iterator[DigestId]:
         config = schedule.calendar.config
-        account = installed.installation.account_id
-        kind: ScopeKind = "team" if schedule.team else "organization"
-        for_all = [repo for repo in visible if installed.takes_part(repo, kind)]
-        for_people = [repo for repo in visible if not schedule.team and installed.takes_part(repo, "contributor")]
-        for period in self._ready_periods(None, schedule, [*for_people, *for_all], self._stuck):
-            self.plan.digests += [
-                DigestId("contributor", period, account, None, person)
-                for person in self._people(for_people, config, period)
-            ]
-            if not self._active(config, period).keys().isdisjoint(repo.id for repo in for_all):
-                self.plan.digests.append(DigestId(kind, period, account, team=schedule.team_key))
+        account = self._installed.installation.account_id
+        for_people, for_all = self._members(schedule)
+        for person in self._people(for_people, config, period):
+            yield DigestId("contributor", period, account, None, person)
+        if not self._active(config, period).keys().isdisjoint(repo.id for repo in for_all):
+            yield DigestId("team" if schedule.team else "organization", period, account, team=schedule.team_key)
+
+    def _members(self, schedule: Running) -> tuple[list[Repo], list[Repo]]:
+        """The repositories whose work goes into the contributors' roll-ups, and into the one of all."""
+        installed = self._installed
+        audience = Audience(installed, (installed.hub,))
+        visible = [repo for repo in self.plan.repos.values() if installed.hub and audience.may_see(repo)]
+        visible = [repo for repo in visible if takes_in(schedule.team, repo.name)]
+        return (
+            [repo for repo in visible if not schedule.team and installed.takes_part(repo, "contributor")],
+            [repo for repo in visible if installed.takes_part(repo, "team" if schedule.team else "organization")],
+        )
 
     def _ready_periods(
         self, place: int | None, schedule: Running, repos: Collection[Repo], optional: Collection[int]

@@ -17,6 +17,7 @@ from bot.domain.github_records import Facts, Thread
 from bot.github.auth import App, Authenticator
 from bot.github.client import Client
 from bot.github.errors import Wait
+from bot.github.pulls import BATCH
 from bot.store import installations
 from bot.store.database import Database
 
@@ -120,6 +121,7 @@ class Deployment:
     now: Clock = field(default=real_time, kw_only=True)
     pool: Pool | None = field(default=None, kw_only=True)
     """A command that serves nobody else has none, and builds in a thread."""
+    pulls_at_once: int = field(default=BATCH, kw_only=True)
 
     async def build(
         self, query: Callable[[Connection, *_Arguments], _T], *arguments: *_Arguments, urgent: bool = False

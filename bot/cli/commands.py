@@ -16,6 +16,7 @@ from bot.cli.options import (
     FromAppOption,
     HostOption,
     MonthOption,
+    OrgOption,
     PeriodOption,
     PrivateOption,
     SinceOption,
@@ -67,6 +68,7 @@ def _preview(
     ] = None,
     team: Annotated[str | None, typer.Option(metavar="NAME", help="A team from digest.yml.")] = None,
     config: ConfigOption = None,
+    org: OrgOption = None,
     from_app: FromAppOption = None,
     include_private: PrivateOption = False,
     format: Annotated[str, typer.Option(metavar="|".join(PREVIEW_FORMATS))] = "markdown",
@@ -77,7 +79,7 @@ def _preview(
     """Print a digest, and post nothing."""
     from bot.cli.preview import preview
 
-    preview(sources, period, month, contributor, path, team, config, from_app, include_private, format, style)
+    preview(sources, period, month, contributor, path, team, config, org, from_app, include_private, format, style)
 
 
 @app.command("profile")
@@ -88,6 +90,7 @@ def _profile(
     since: SinceOption = None,
     until: UntilOption = None,
     config: ConfigOption = None,
+    org: OrgOption = None,
     from_app: FromAppOption = None,
     include_private: PrivateOption = False,
     format: Annotated[str, typer.Option(metavar="|".join(PROFILE_FORMATS))] = "markdown",
@@ -98,7 +101,7 @@ def _profile(
     """Print one contributor's work across months, or with --period a review packet."""
     from bot.cli.profile import profile
 
-    profile(contributor, sources, period, since, until, config, from_app, include_private, format, review)
+    profile(contributor, sources, period, since, until, config, org, from_app, include_private, format, review)
 
 
 @app.command("site")
@@ -108,6 +111,7 @@ def _site(
     since: SinceOption = None,
     until: UntilOption = None,
     config: ConfigOption = None,
+    org: OrgOption = None,
     from_app: FromAppOption = None,
     include_private: PrivateOption = False,
     base_url: Annotated[str | None, typer.Option(metavar="URL", help="Where it will be served, for the feed.")] = None,
@@ -115,7 +119,7 @@ def _site(
     """Write a static site of digests and profiles."""
     from bot.cli.site import site
 
-    site(out, sources, since, until, config, from_app, include_private, base_url)
+    site(out, sources, since, until, config, org, from_app, include_private, base_url)
 
 
 @app.command("post")
@@ -129,11 +133,19 @@ def _post(
     resend: Annotated[
         list[str] | None, typer.Option(metavar="CHANNEL", help="Send to this channel even if it may have the digest.")
     ] = None,
+    hub: Annotated[bool, typer.Option("--hub", help="Also post the digests that go to the hub.")] = False,
 ) -> None:
     """Post a digest once, with GITHUB_TOKEN and no App."""
     from bot.cli.post import post
 
-    post(repository, period, month, dry_run, overwrite, if_missing, resend)
+    post(repository, period, month, dry_run, overwrite, if_missing, resend, hub)
+
+
+@app.command("action", hidden=True)
+def _action() -> None:
+    from bot.cli.action import action
+
+    action()
 
 
 @app.command("classify")

@@ -22,7 +22,6 @@ from bot.domain.change import Change, History
 from bot.domain.period import Days, Period
 from bot.domain.scope import Scope
 from bot.errors import InputError
-from bot.git.reader import CloneReader
 from bot.writing.brief import Brief
 from bot.writing.builtin.overview import write_overview
 from bot.writing.editor.edition import Edition, checksum, is_current, request_of, write
@@ -66,10 +65,12 @@ class Narrator:
         [narrative] = self.narrate([whole])
         return write_overview(profile, narrative.lead if narrative.model else ())
 
-    def review(self, diffs: dict[str, tuple[str, str]]) -> Review:
+    def review(self, profile: Profile, diffs: dict[str, tuple[str, str]]) -> Review:
         """Raises InputError: no built-in opinion can stand in."""
         if not self._settings:
             raise InputError("--review needs a model: set LLM_MODEL")
+        if any(each.private for each in profile.repositories) and not self._settings.llm_allow_private:
+            raise InputError("--review would send private code to the model, which needs LLM_ALLOW_PRIVATE")
         from bot.writing.editor.editor import review
 
         return _run(review(self._settings, self._cache, diffs))
@@ -108,7 +109,7 @@ class Narrator:
     ) -> Edition | None:
         from bot.writing.editor.dossier import dossier_of  # these are slow to import
         from bot.writing.editor.editor import edit
-        from bot.writing.editor.lookups import Sources
+        from bot.writing.editor.lookups import MOST_REQUESTS_TO_GITHUB, Sources
 
         scope, period, names = digest.scope, digest.period, [each.name for each in digest.repositories]
         subjects = [(scope, names), *((Scope("repository", name), [name]) for name in names)]
@@ -119,13 +120,23 @@ class Narrator:
             dossier := dossier_of(digest, brief, str(settings.llm_model), earlier=earlier, related=related, last=last)
         ):
             return None
-        readers = {clone.name: CloneReader(clone) for clone in self._work.clones}
-        with_code = list(readers) if settings.may_send_code(is_public=False) else []
-        if readers and settings.llm_send_diffs is None:
+        # Only GitHub can say that a repository is public.
+        public = {each.name for each in digest.repositories if self._work.github and not each.private}
+        with_code = [name for name in names if settings.may_send_code(is_public=name in public)]
+        if settings.llm_send_diffs is None and with_code != names and (self._work.clones or self._work.github):
             self._warn(
                 shown, "with LLM_SEND_DIFFS=true the editor also reads diffs and files, and finds what titles hide"
             )
-        return _run(edit(dossier, Sources(self._described, readers, with_code), settings, self._cache, shown.progress))
+
+        async def edited() -> Edition:
+            async with self._work.readers() as readers:
+                own = {name: readers[name] for name in names if name in readers}
+                sources = Sources(self._described, own, [name for name in with_code if name in own])
+                if self._work.github:
+                    sources = replace(sources, most_requests=MOST_REQUESTS_TO_GITHUB)
+                return await edit(dossier, sources, settings, self._cache, shown.progress)
+
+        return _run(edited())
 
     async def _described(self, ids: Sequence[str]) -> Mapping[str, Change]:
         return {id_: self._changes[id_] for id_ in ids if id_ in self._changes}

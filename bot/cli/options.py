@@ -18,11 +18,14 @@ PeriodOption = Annotated[str | None, typer.Option(metavar="P", help=f"Such as {F
 MonthOption = Annotated[str | None, typer.Option(metavar="YYYY-MM", help="Default: last month.")]
 SourcesArgument = Annotated[
     list[str] | None,
-    typer.Argument(metavar="[SOURCE...]", help="A work tree, bare repository, git URL or OWNER/NAME=PATH."),
+    typer.Argument(metavar="[SOURCE...]", help="OWNER/REPO on GitHub, a clone, a git URL or OWNER/NAME=PATH."),
 ]
 ConfigOption = Annotated[Path | None, typer.Option(metavar="FILE", help="Default: the source's digest.yml.")]
+OrgOption = Annotated[str | None, typer.Option("--org", metavar="ORG", help="Read all its repositories from GitHub.")]
 FromAppOption = Annotated[str | None, typer.Option(metavar="ORG", help="Read the app's database, not clones.")]
-PrivateOption = Annotated[bool, typer.Option("--include-private", help="With --from-app: private repositories too.")]
+PrivateOption = Annotated[
+    bool, typer.Option("--include-private", help="Private repositories too, where none is named.")
+]
 SinceOption = Annotated[Month | None, typer.Option(metavar="YYYY-MM", parser=Month.parse, help="The first month.")]
 UntilOption = Annotated[Month | None, typer.Option(metavar="YYYY-MM", parser=Month.parse, help="The last month.")]
 

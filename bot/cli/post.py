@@ -3,31 +3,45 @@
 import asyncio
 import logging
 import sys
-from collections.abc import Collection
-from dataclasses import dataclass
+from collections.abc import AsyncIterator, Collection, Mapping, Sequence
+from contextlib import asynccontextmanager
+from dataclasses import dataclass, field, replace
 from datetime import datetime
+from typing import cast
 
 import typer
 
 from bot import logs
+from bot.app.commands.replay import replay_waiting
+from bot.app.digests.make import why_no_model
 from bot.app.digests.post import compose
-from bot.app.due_messages import as_sentence, explain
+from bot.app.due_messages import as_sentence, channels_for, explain
 from bot.app.installation_config import InstallationConfig
 from bot.app.once import PERMISSIONS, Run, run_once
-from bot.app.plan import asked_for
+from bot.app.plan import asked_for, asked_for_hub
 from bot.app.schedules import SERIES, by_the_calendar
-from bot.app.target import explanation, locate
+from bot.app.target import Obstacle, Target, explanation, locate
+from bot.channels import markers
+from bot.cli.from_github import find_token
 from bot.cli.options import period_text
 from bot.config.addresses import channel_name
-from bot.config.digest_yml import Config
+from bot.config.digest_yml import Config, Medium
 from bot.config.settings import Settings, load_settings
+from bot.domain.github_records import Thread
 from bot.domain.period import Month, Period
 from bot.domain.period_text import parse_period
+from bot.domain.tag_range import TagRange
 from bot.errors import InputError
-from bot.store import gaps, posts, repositories
+from bot.store import editions, gaps, posts
 from bot.store.deliveries import Delivery
 from bot.store.migrate import scratch_database
+from bot.store.posts import DigestId
 from bot.store.repositories import Repo
+from bot.writing.editor.failures import SENTENCES, Failure
+from bot.writing.spans import counted
+
+_WORKFLOW = "github-actions[bot]"
+_NO_FAILURE = ("too_few", "opted_out", "team_opted_out", "no_account", "withdrawn")
 
 
 def post(
@@ -38,70 +52,138 @@ def post(
     overwrite: bool,
     if_missing: bool,
     resend: list[str] | None,
+    hub: bool,
 ) -> None:
     typed = period_text(period, month)
-    settings = load_settings()
+    posting = Posting(dry_run, overwrite, if_missing, [channel_name(name) for name in resend or ()], hub)
+    asyncio.run(posting.run(posting_settings(), repository, typed))
+    posting.exit()
+
+
+def posting_settings(**overrides: str | None) -> Settings:
+    settings = load_settings(**overrides)
     logs.hide_secrets(settings)
     # How each job ended is told in the command's own words.
-    for name in ("bot.app.run_job", "bot.app.deliver.send_job"):
-        logging.getLogger(name).addHandler(logging.NullHandler())
-    posting = _Posting(dry_run, overwrite, if_missing, [channel_name(name) for name in resend or ()])
-    asyncio.run(posting.run(settings, repository, typed))
-    if not posting.all_sent:
-        raise typer.Exit(1)
+    logging.getLogger("bot.app").addHandler(logging.NullHandler())
+    return settings
 
 
 @dataclass
-class _Posting:
-    dry_run: bool
-    overwrite: bool
-    if_missing: bool
-    resend: Collection[str]
-    all_sent: bool = True
+class Posting:
+    dry_run: bool = False
+    overwrite: bool = False
+    if_missing: bool = False
+    resend: Collection[str] = ()
+    hub: bool = False
+    urls: list[str] = field(default_factory=list)
+    remarks: list[str] = field(default_factory=list)
+    first_text: str = ""
+    """Of the first post that was written in the repository itself."""
+    _all_sent: bool = True
 
     async def run(self, settings: Settings, repository: str, typed_period: str | None) -> None:
-        if not settings.github_token:
-            raise InputError("GITHUB_TOKEN must be set, to read the repository and to post")
-        with scratch_database() as database:
-            async with run_once(settings, settings.github_token.get_secret_value(), database) as run:
-                facts = await run.find(repository)
-                installed = await run.add(facts.name.partition("/")[0], [facts])
-                repo = await database.read(repositories.require, facts.id)
-                if not (config := installed.config(repo)):
-                    where = f"{installed.installation.login}/.github" if installed.config_error() else repo.name
-                    raise InputError(f"digest.yml in {where} is invalid: {installed.config_error(repo)}")
-                await self._post_all(run, installed, repo, config, _period(typed_period, config, run.runtime.now()))
+        async with _opened(settings, repository) as (run, repo, config):
+            period = _period(typed_period, config, run.runtime.now())
+            if config.enabled and config.drafts and not self.dry_run:
+                raise InputError("digest.yml asks for drafts, which need the App; --dry-run shows the digest")
+            if settings.llm_model and why_no_model(settings, [repo]):
+                self.remark("using the built-in writer: private work is sent to a model only with LLM_ALLOW_PRIVATE")
+            await self._post_own(run, repo, config, period)
+            if config.hub and not isinstance(period, TagRange) and (hub := await self._find_hub(run, repo)):
+                await self._post_to_hub(run, hub, period)
 
-    async def _post_all(
-        self, run: Run, installed: InstallationConfig, repo: Repo, config: Config, period: Period
-    ) -> None:
-        db = run.runtime.db
-        if config.enabled and config.hub and (set(config.digests) - {"repository"} or installed.teams()):
-            _remark("digests for the hub are left out: they need the App")
+    async def answer(self, settings: Settings, repository: str, medium: Medium, thread: str, key: str) -> None:
+        """Carries out the comments on one post. The key comes from a text that anyone can write, so it is checked."""
+        async with _opened(settings, repository) as (run, repo, config):
+            digest = DigestId.parse(key, repo.installation_id)
+            is_here = digest and digest.repository_id in (None, repo.id)
+            target = await run.adopt(digest, repo, medium) if digest and is_here else None
+            if not (target and target.post.node_id == thread):
+                self.remark("nothing to do: the comment is not on a digest that this token posted")
+            elif not await run.hear(target):
+                self.remark("nothing to do: no command from someone with write access awaits an answer")
+            else:
+                if target.id.repository_id:
+                    await run.read_period(repo, target.id.period, config.zone)
+                else:
+                    await run.find_all(target.installed.installation.login)
+                    await run.read_for_hub(repo, target.id.period)
+                await run.recall(repo)
+                await run.answer(target)
+                self._tell(str(target.post.url))
+
+    def remark(self, text: str) -> None:
+        self.remarks.append(text)
+        print(f"digestbot: {text}", file=sys.stderr)
+
+    def exit(self) -> None:
+        raise typer.Exit(0 if self._all_sent else 1)
+
+    async def _post_own(self, run: Run, repo: Repo, config: Config, period: Period) -> None:
+        db, installed = run.runtime.db, await run.installed(repo)
         digests = await db.read(asked_for, installed, repo, period)
         needs_history = not config.hub and installed.has_own(repo, "contributor")
         if not (digests or needs_history):
-            _remark(f"nothing to post: digest.yml asks for no digests in {repo.name}")
+            self.remark(f"nothing to post: digest.yml asks for no digests in {repo.name}")
             return
-        if config.drafts and not self.dry_run:
-            raise InputError("digest.yml asks for drafts, which need the App; --dry-run shows the digest")
-        done = await run.delivered(installed, repo, period, config) if self.if_missing and not self.resend else {}
-        if needs_history or any(str(digest) not in done for digest in digests):
-            await run.read_period(repo.id, period)
+        posted = await run.posted(repo, period, config) if self.if_missing else {}
+        if needs_history or self.resend or not all(_is_done(installed, repo, each, posted) for each in digests):
+            await run.read_period(repo, period, config.zone)
+            await run.recall(repo)
             digests = await db.read(asked_for, installed, repo, period)
-        for gap in (unread := await db.read(gaps.described, installed.id)):
-            _remark(gap)
-        found = False
-        for key in await db.write(
-            posts.add_digests, installed.id, [(each, False) for each in digests], run.runtime.now()
-        ):
-            if key in done:
-                print(done[key], flush=True)
-            found |= key in done or await (_show(run, key) if self.dry_run else self._post(run, installed.id, key))
-        if not found and unread:
+        for gap in (unread := await db.read(gaps.described, installed.id, repo.id)):
+            self.remark(gap)
+        if await self._post_each(run, repo, repo, digests, posted):
+            return
+        if unread:
             raise InputError(f"nothing is posted, because the work of {period.phrase} could not be read. {PERMISSIONS}")
-        if not found:
-            _remark(f"nothing to post: no work by people landed in {repo.name} in {period.phrase}")
+        self.remark(f"nothing to post: no work by people landed in {repo.name} in {period.phrase}")
+
+    async def _find_hub(self, run: Run, repo: Repo) -> Repo | None:
+        installed = await run.installed(repo)
+        config = installed.defaults
+        if not (config.enabled and (set(config.digests) - {"repository"} or installed.teams())):
+            return None
+        if not self.hub:
+            cause = "--hub posts them"
+        elif not installed.hub and await run.runtime.identity.login() == _WORKFLOW:
+            cause = "a workflow's own token cannot post there"
+        else:
+            await run.find_all(installed.installation.login)
+            if hub := (await run.installed(repo)).hub:
+                return hub
+            cause = "it does not exist, or the token may not read it"
+        self.remark(f"digests for the hub are left out: {cause}")
+        return None
+
+    async def _post_to_hub(self, run: Run, hub: Repo, period: Period) -> None:
+        db, installed = run.runtime.db, await run.installed(hub)
+        posted = await run.posted(hub, period, installed.defaults) if self.if_missing else {}
+        digests = [DigestId("organization", period, installed.id)]  # it is posted last, so it stands for them all
+        if self.resend or not all(map(_is_final, posted.values())) or not _is_done(installed, None, digests[0], posted):
+            await run.read_for_hub(hub, period)
+            await run.recall(hub)
+            digests = await db.read(asked_for_hub, installed, period)
+        if incomplete := await db.read(gaps.repositories_with, installed.id):  # a public log must not name them
+            self.remark(f"the work of {counted(len(incomplete), 'repository', 'repositories')} is read only in part")
+        await self._post_each(run, hub, None, digests, posted)
+
+    async def _post_each(
+        self, run: Run, place: Repo, repo: Repo | None, digests: Sequence[DigestId], posted: Mapping[str, Thread]
+    ) -> bool:
+        """Returns whether there was work to tell of."""
+        runtime, installed = run.runtime, await run.installed(place)
+        await runtime.db.write(posts.add_digests, installed.id, [(each, False) for each in digests], runtime.now())
+        found = False
+        for digest in digests:
+            if (thread := posted.get(key := str(digest))) and _is_final(thread):
+                self._tell(thread.url)
+                found = True
+                if self.resend or not _is_done(installed, repo, digest, posted):
+                    await self._send_only(run, digest, place, (installed.config(repo) or installed.defaults).post_as)
+            else:
+                found |= await (_show(run, key) if self.dry_run else self._post(run, installed.id, key))
+        return found
 
     async def _post(self, run: Run, installation: int, key: str) -> bool:
         """Returns whether there was work to tell of."""
@@ -109,19 +191,62 @@ class _Posting:
         post = target.post
         if post.reason == "quiet":
             return False
-        if post.reason == "too_few":
-            _remark(f"a digest is not posted. {explanation(post)}")
+        if post.reason in _NO_FAILURE:
+            self.remark(f"a digest is not posted. {explanation(post)}")
             return True
         if post.reason == "edited":
-            _remark(f"{post.url} was edited by hand and is left as it is; --overwrite replaces it")
+            self.remark(f"{post.url} was edited by hand and is left as it is; --overwrite replaces it")
         elif post.reason or post.missing_since or post.state != "posted":
             problem = explanation(post) or "the post was deleted meanwhile; run again"
             raise InputError(f"{problem} {PERMISSIONS}" if post.reason == "refused" else problem)
-        print(post.url, flush=True)
-        for delivery in await run.send(target, self.resend):
-            _remark(_outcome(delivery))
-            self.all_sent &= delivery.state in ("sent", "skipped") and delivery.reason != "no_channel"
+        elif target.repo and not self.urls:
+            self.first_text = (await compose(run.runtime, target)).text.pages[0]
+        if failure := (await run.runtime.db.read(editions.get, installation, key)).failure:
+            self.remark(f"the built-in writer stood in: {SENTENCES[cast(Failure, failure)]}")
+        self._tell(str(post.url))
+        await self._send(run, target)
         return True
+
+    async def _send_only(self, run: Run, digest: DigestId, place: Repo, medium: Medium) -> None:
+        """The editor's text is not kept, and is not paid for again, so the message has the built-in words."""
+        run = Run(replace(run.runtime, settings=run.runtime.settings.model_copy(update={"llm_model": None})))
+        if not self.dry_run and (target := await run.adopt(digest, place, medium)):
+            await replay_waiting(run.runtime, run.runtime.session(place.installation_id), target)
+            await self._send(run, target)
+
+    async def _send(self, run: Run, target: Target) -> None:
+        for delivery in await run.send(target, self.resend):
+            self.remark(_outcome(delivery))
+            self._all_sent &= delivery.state in ("sent", "skipped") and delivery.reason != "no_channel"
+
+    def _tell(self, url: str) -> None:
+        self.urls.append(url)
+        print(url, flush=True)
+
+
+@asynccontextmanager
+async def _opened(settings: Settings, repository: str) -> AsyncIterator[tuple[Run, Repo, Config]]:
+    if not (token := find_token(settings)):
+        raise InputError("GITHUB_TOKEN must be set, or `gh` logged in, to read the repository and to post")
+    with scratch_database() as database:
+        async with run_once(settings, token, database) as run:
+            repo = await run.find(repository)
+            installed = await run.installed(repo)
+            if not (config := installed.config(repo)):
+                where = f"{installed.installation.login}/.github" if installed.config_error() else repo.name
+                raise InputError(f"digest.yml in {where} is invalid: {installed.config_error(repo)}")
+            yield run, repo, config
+
+
+def _is_final(thread: Thread) -> bool:
+    """Whether the editor has nothing more to do there."""
+    return not (markers.has_tag(thread.body, "interim") and markers.is_untouched(thread.body))
+
+
+def _is_done(installed: InstallationConfig, repo: Repo | None, digest: DigestId, posted: Mapping[str, Thread]) -> bool:
+    thread = posted.get(str(digest))
+    channels = channels_for(installed, repo, digest.team)
+    return bool(thread and _is_final(thread) and markers.sent_to(thread.body).issuperset(channels))
 
 
 async def _show(run: Run, key: str) -> bool:
@@ -129,7 +254,13 @@ async def _show(run: Run, key: str) -> bool:
     runtime = run.runtime
     target = await runtime.db.read(locate, key)
     assert target
-    composition = await compose(runtime, target)
+    try:
+        await replay_waiting(runtime, runtime.session(target.installed.id), target)
+        composition = await compose(runtime, target)
+    except Obstacle as obstacle:
+        if obstacle.reason in _NO_FAILURE:
+            return True
+        raise InputError(str(obstacle)) from None
     if composition.coverage.is_quiet:
         return False
     if composition.awaited:
@@ -160,7 +291,3 @@ def _outcome(delivery: Delivery) -> str:
     if delivery.state == "unclear":
         return f"it may not have reached {name}. {error} Look there; if it is missing, run again with --resend {name}"
     return f"not sent to {name}. {error} The next run tries again"
-
-
-def _remark(text: str) -> None:
-    print(f"digestbot: {text}", file=sys.stderr)

@@ -31,6 +31,7 @@ def preview(
     path: list[str] | None,
     team: str | None,
     config: Path | None,
+    org: str | None,
     from_app: str | None,
     include_private: bool,
     format: str,
@@ -39,7 +40,7 @@ def preview(
     check_choice("--format", format, PREVIEW_FORMATS)
     check_choice("--style", style, get_args(Style))
     typed = period_text(period, month)
-    work = open_work(sources, from_app, include_private=include_private, config=config)
+    work = open_work(sources, org, from_app, include_private=include_private, config=config)
     settings = work.config.model_copy(update={"style": style or work.config.style})
     asked = work.period("last-month" if typed is None else typed)
     name, selected = selectors(work, team, path or ())
@@ -57,7 +58,7 @@ def preview(
         digest = build_digest(scope, asked, histories, settings, corrections, overrides=work.overrides)
     digest = digest.without_naming(work.opted_out)
     # Reading clones has already said so of a period without any change.
-    if digest.is_quiet and (digest.entries or scope.is_partial or from_app):
+    if digest.is_quiet and (digest.entries or scope.is_partial or not work.clones):
         Console().warn(_nothing_landed(digest))
     [narrative] = Narrator(work, histories, settings.style if style else None).narrate([digest])
     sys.stdout.buffer.write(_rendered(digest, narrative, format, settings).rstrip("\n").encode() + b"\n")

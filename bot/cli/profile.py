@@ -1,6 +1,6 @@
+import asyncio
 import json
 import sys
-from collections.abc import Sequence
 from pathlib import Path
 
 from bot.analysis.classify.file_roles import looks_generated, role
@@ -12,13 +12,11 @@ from bot.cli.options import (
     check_choice,
     check_order,
 )
-from bot.cli.recorded_work import open_work
+from bot.cli.recorded_work import RecordedWork, open_work
 from bot.cli.scopes import find_contributor
 from bot.cli.sources import working
 from bot.domain.period import Month
 from bot.errors import InputError
-from bot.git.reader import CloneReader, answer
-from bot.git.source import Source
 from bot.render.html import profile_html
 from bot.render.json_formats import packet_json, profile_json
 from bot.render.packet_formats import packet_html, packet_markdown
@@ -37,6 +35,7 @@ def profile(
     since: Month | None,
     until: Month | None,
     config: Path | None,
+    org: str | None,
     from_app: str | None,
     include_private: bool,
     format: str,
@@ -49,8 +48,8 @@ def profile(
     if period is not None and (since or until):
         raise InputError("give either --period, or --since and --until")
     if review and from_app:
-        raise InputError("--review reads diffs, so it needs clones and not --from-app")
-    work = open_work(sources, from_app, include_private=include_private, config=config)
+        raise InputError("--review reads diffs, so it needs clones or GitHub, and not --from-app")
+    work = open_work(sources, org, from_app, include_private=include_private, config=config, person=contributor[0])
     asked, histories = (None, work.histories(since, until)) if period is None else work.read(work.period(period))
     person = find_contributor(work, histories, contributor[0])
     timeline = Timeline(
@@ -65,7 +64,7 @@ def profile(
         with working("Building the profile"):
             found = profile_in(timeline, person, work.opted_out)
         narrator = Narrator(work, histories)
-        opinion = narrator.review(_sample(found, work.clones)) if review else None
+        opinion = narrator.review(found, asyncio.run(_sample(found, work))) if review else None
         text = _rendered(found, timeline, narrator, format, opinion)
     sys.stdout.buffer.write(text.rstrip("\n").encode(errors="replace") + b"\n")
     sys.stdout.flush()
@@ -83,15 +82,16 @@ def _packet(timeline: Timeline, packet: ReviewPacket, format: str) -> str:
     return packet_markdown(packet, narrative, home=places.pop() if len(places) == 1 else None)
 
 
-def _sample(found: Profile, sources: Sequence[Source]) -> dict[str, tuple[str, str]]:
+async def _sample(found: Profile, work: RecordedWork) -> dict[str, tuple[str, str]]:
     """Titles and diffs, spread evenly over the period, of code where there is any."""
     changes = [entry.change for entry in found.entries if entry.kind != "revert" and entry.additions + entry.deletions]
     changes = [change for change in changes if any(role(file.path) == "code" for file in change.files)] or changes
-    count, clones = min(SAMPLE_SIZE, len(changes)), {source.name: source for source in sources}
+    count = min(SAMPLE_SIZE, len(changes))
     chosen = (changes[step * len(changes) // count] for step in range(count))
+    async with work.readers() as readers:
+        read = [(change, await readers[change.repository].diff(change)) for change in chosen]
     diffs = {}
-    for change in chosen:
-        patches = answer(CloneReader(clones[change.repository]).diff(change))
+    for change, patches in read:
         if diff := "".join(f"--- {path}\n{hunks}\n" for path, hunks in patches.items() if not looks_generated(path)):
             diffs[change.id] = change.title, diff[:_DIFF_CHARACTERS]
     if not diffs:

@@ -80,7 +80,7 @@ def team_scope(work: RecordedWork, histories: Sequence[History], name: str, team
         except InputError as error:
             warn(f"team {name}: {error}; `people` in digest.yml gives a login its names in git")
     if team.labels and work.clones:
-        warn(f"team {name} selects by labels, which a clone does not have; --from-app has them")
+        warn(f"team {name} selects by labels, which a clone does not have; OWNER/REPO and --from-app have them")
     repositories = [history.repository for history in histories]
     if team.repositories and not any(selects_repository(each.name, team.repositories) for each in repositories):
         warn(f"team {name}: none of its repositories is among those read")

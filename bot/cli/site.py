@@ -31,6 +31,7 @@ def site(
     since: Month | None,
     until: Month | None,
     config: Path | None,
+    org: str | None,
     from_app: str | None,
     include_private: bool,
     base_url: str | None,
@@ -39,7 +40,7 @@ def site(
         raise InputError(f"--out must be a folder, and {out} is a file")
     check_order(since, until)
     address = "" if base_url is None else _base_url(base_url)
-    work = open_work(sources, from_app, include_private=include_private, config=config)
+    work = open_work(sources, org, from_app, include_private=include_private, config=config)
     with console() as shown:
         content = _content(work, since, until, shown)
         removed = write_site(out, site_files(content, address, read_earlier_build(out)), shown.progress)

@@ -1,13 +1,12 @@
 """GitHub's accounts and git identities as people."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractAsyncContextManager
 from datetime import datetime
 
 from bot.domain.change import Person
-from bot.github.client import Client, Json
+from bot.github.client import FULL_PAGE, Client, Json
 from bot.github.errors import Refused
-from bot.github.repository_facts import url_parts
 from bot.history.aliases import Mailmap, from_git_identity
 from bot.history.bot_accounts import nature
 from bot.history.commits import clean_name
@@ -19,6 +18,7 @@ OptionalStep = AbstractAsyncContextManager[None]
 _GHOST = 10137
 _ACCOUNT = "github:"
 _BOT = "[bot]"
+_AUTHORS_AT_ONCE = 25
 
 
 def account_key(user_id: int) -> str:
@@ -108,11 +108,16 @@ async def _account(client: Client, url: str, variables: dict[str, str]) -> Perso
     )
 
 
-async def is_new_since(client: Client, repository: str, login: str, moment: datetime) -> bool:
-    """Finding nothing earlier proves it only if GitHub ties their commits to this login at all."""
-
-    async def has_commits(**limits: str) -> bool:
-        variables = url_parts(repository, author=login, per_page=1, **limits)
-        return bool(await client.getitem("/repos/{owner}/{repo}/commits{?author,until,per_page}", variables))
-
-    return not await has_commits(until=f"{moment:%Y-%m-%dT%H:%M:%SZ}") and await has_commits()
+async def new_since(client: Client, node_id: str, logins: Sequence[str], moment: datetime) -> set[str]:
+    """Those with no earlier commit in the repository. That proves it only if GitHub ties any commit to them at all."""
+    ids: dict[str, str] = {}
+    for start in range(0, len(logins), FULL_PAGE):
+        batch = {f"each{index}": login for index, login in enumerate(logins[start : start + FULL_PAGE])}
+        users = await client.query("AccountIds", copies=len(batch), **batch)
+        ids |= {login: user["id"] for variable, login in batch.items() if (user := users[f"user_{variable}"])}
+    found = await client.for_each("CommitsBy", node_id, [*ids.values()], _AUTHORS_AT_ONCE, until=moment.isoformat())
+    return {
+        login
+        for login, own in zip(ids, found, strict=True)
+        if own["ever"] and own["ever"]["history"]["nodes"] and not own["before"]["history"]["nodes"]
+    }

@@ -122,13 +122,13 @@ class Client(GitHubAPI):
                 return
             after = page["pageInfo"]["endCursor"]
 
-    async def for_each(self, name: str, id_: str, values: Sequence[str], largest: int) -> list[Json]:
+    async def for_each(self, name: str, id_: str, values: Sequence[str], largest: int, **variables: Any) -> list[Json]:
         """Runs an operation that takes `$each` for many values at once. Its fields come without `_each`."""
         found: list[Json] = []
 
         async def read_next(count: int) -> None:
             batch = {f"each{index}": value for index, value in enumerate(values[len(found) :][:count])}
-            node = await self.node(name, id_, copies=len(batch), can_shrink=len(batch) > 1, **batch)
+            node = await self.node(name, id_, copies=len(batch), can_shrink=len(batch) > 1, **batch, **variables)
             for variable in batch:
                 ending = f"_{variable}"
                 found.append({key.removesuffix(ending): own for key, own in node.items() if key.endswith(ending)})

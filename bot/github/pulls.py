@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
 
 from bot.domain.change import BranchCommit, Change, ClosedIssue, FileChange, Person
 from bot.domain.github_records import ListedPull
@@ -11,12 +12,14 @@ from bot.github.client import Client, Json
 from bot.github.errors import Refused, TooSlow, Unavailable
 from bot.github.graphql import Answer, FieldError
 from bot.github.reader import files_of
-from bot.github.repository_facts import can_write, moment, require_reachable
+from bot.github.repository_facts import Found, can_write, moment, require_reachable
 from bot.history.aliases import others
 from bot.history.commit_messages import merge_subject
 from bot.history.commits import clean_text
 
 BATCH = 25
+MOST_FOUND = 1000
+"""GitHub's limit for one search."""
 _OVERFLOW = {"files": "MoreFiles", "reviews": "MoreReviews", "commits": "MoreCommits"}
 
 
@@ -41,6 +44,30 @@ async def read_index(client: Client, node_id: str, after: str | None) -> IndexPa
     page = (await client.page("MergedIndex", node_id, after=after))["pullRequests"]
     more = page["pageInfo"]["hasNextPage"]
     return IndexPage([listed(node) for node in page["nodes"] if node], page["pageInfo"]["endCursor"] if more else None)
+
+
+async def search_merged(
+    client: Client, login: str, start: datetime, end: datetime, *, private: bool
+) -> dict[Found, list[ListedPull]]:
+    """Those that this person opened, wherever they are: the newest, up to `MOST_FOUND`."""
+    span = "..".join(f"{each.astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}" for each in (start, end))
+    terms = f"is:pr is:merged author:{login} merged:{span} sort:created-desc{'' if private else ' is:public'}"
+    found: dict[Found, list[ListedPull]] = {}
+    homes: dict[str, Found] = {}
+    after = None
+    while True:
+        answer = await client.ask("SearchPulls", terms=terms, after=after)
+        # One that the token may not read is null, as behind single sign-on.
+        if error := next((each for each in answer.errors if each.kind != "FORBIDDEN" or not each.path[1:]), None):
+            raise error.exception("SearchPulls")
+        page = answer.data["search"]
+        for node in _nodes(page):
+            home = homes.setdefault(node["repository"]["id"], Found.of(node["repository"]))
+            if private or home.facts.visibility == "public":
+                found.setdefault(home, []).append(listed(node))
+        if not page["pageInfo"]["hasNextPage"]:
+            return found
+        after = page["pageInfo"]["endCursor"]
 
 
 def listed(node: Json) -> ListedPull:
@@ -115,7 +142,12 @@ class _Edits:
         if not actor or actor["__typename"] != "User":
             return False
         if (login := actor["login"]) not in self._writers:
-            self._writers[login] = await can_write(self._client, self._repository, login)
+            try:
+                self._writers[login] = await can_write(self._client, self._repository, login)
+            except Refused as error:
+                if error.status != 403:  # GitHub does not tell an outsider's token who may write
+                    raise
+                self._writers[login] = False
         return self._writers[login]
 
 

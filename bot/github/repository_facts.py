@@ -36,6 +36,42 @@ class Snapshot:
     """The error, if GitHub gave only the essentials: then the changelog's path and the pages are missing."""
 
 
+@dataclass(frozen=True)
+class Found:
+    """A repository that a token has come upon, without an installation to say whose it is."""
+
+    facts: Facts
+    owner_id: int
+    config: ConfigText | None = None
+
+    @classmethod
+    def of(cls, node: Json) -> "Found":
+        has_own = "yml" in node and node["nameWithOwner"].partition("/")[2].lower() != ".github"
+        return cls(_from_graphql(node), node["owner"]["databaseId"], _config(node, _OWN_CONFIG) if has_own else None)
+
+
+async def find_repository(client: Client, name: str) -> tuple[Found | None, tuple[bool, ConfigText | None]]:
+    """With what `read_defaults` would say of its owner."""
+    answer = await client.ask("Find", **url_parts(name))
+    for error in answer.errors:
+        if error.kind != "NOT_FOUND" and (error.path != ("defaults",) or error.kind != "FORBIDDEN"):
+            raise error.exception("Find")
+    node, defaults = answer.data["repository"], answer.data["defaults"]
+    return Found.of(node) if node else None, (bool(defaults), _config(defaults, _DEFAULTS) if defaults else None)
+
+
+async def owned_by(client: Client, owner: str) -> list[Found]:
+    found: list[Found] = []
+    after = None
+    while account := (await client.query("OwnedBy", owner=owner, after=after))["repositoryOwner"]:
+        page = account["repositories"]
+        found += [Found.of(node) for node in page["nodes"] if node]
+        if not page["pageInfo"]["hasNextPage"]:
+            break
+        after = page["pageInfo"]["endCursor"]
+    return found
+
+
 async def list_repositories(client: Client) -> list[Facts]:
     listing = client.getiter("/installation/repositories?per_page=100", iterable_key="repositories")
     return [_from_rest(repository) async for repository in listing]

@@ -59,6 +59,7 @@ def drop_stale(connection: Connection, repo_id: int, before: datetime) -> None:
     connection.execute(delete(gaps).where(gaps.c.repository_id == repo_id, gaps.c.retry_at <= before))
 
 
-def described(connection: Connection, installation: int) -> list[str]:
+def described(connection: Connection, installation: int, repo_id: int | None = None) -> list[str]:
     query = select(repositories.c.name, gaps.c.error).join(gaps).where(repositories.c.installation_id == installation)
+    query = query.where(repositories.c.id == repo_id) if repo_id else query
     return sorted(f"In `{row.name}`, {row.error}" for row in connection.execute(query))

@@ -193,7 +193,7 @@ class _Finder:
         stored = await db.read(comment_requests.on_thread, thread.node_id, "new", "accepted", "answered")
         handled = {each.key for each in stored}
         unhandled = [each for each in comments if comment_requests.key_of(each) not in handled]
-        if is_anew := not self.place.searched_at:
+        if is_anew := not self.place.searched_at and isinstance(self.runtime.identity, App):
             unhandled = list(comments)
         known = [each for each in stored if each.role and is_anew]
         requests = await requests_among(self.runtime, self.session, target, unhandled, replies, known)

@@ -27,14 +27,13 @@ from bot.store.repositories import Repo
 from bot.writing.editor.dossier import Dossier, dossier_of
 from bot.writing.editor.edition import Edition, is_reworded, listed
 from bot.writing.editor.failures import ModelError
-from bot.writing.editor.lookups import Sources
+from bot.writing.editor.lookups import MOST_REQUESTS_TO_GITHUB, Sources
 
 _log = logging.getLogger(__name__)
 
 MESSAGES_WAIT = timedelta(hours=1)
 _PAUSE = timedelta(minutes=10)
 _GIVE_UP_AFTER = timedelta(days=3)
-_MOST_REQUESTS_TO_GITHUB = 20
 _SHARE_BEFORE_ROLL_UPS = 0.85
 """Of the monthly cap. The rest is kept for the organisation's digest, which is written last and read most."""
 
@@ -114,7 +113,7 @@ async def _ask(runtime: Runtime, target: Target, task: _Task) -> Edition:
         lambda ids: runtime.db.read(_described, target.audience, task.sources, task.changes, ids),
         {repo.name: GitHubReader(session.client, repo) for repo in repos},
         [repo.name for repo in repos if settings.may_send_code(is_public=repo.visibility == "public")],
-        _MOST_REQUESTS_TO_GITHUB,
+        MOST_REQUESTS_TO_GITHUB,
     )
     is_last = target.id.scope != "repository" or "organization" not in target.installed.defaults.digests
     cap = MonthlyCap(runtime, target.installed.id, 1 if is_last else _SHARE_BEFORE_ROLL_UPS)

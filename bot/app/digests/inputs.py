@@ -151,16 +151,25 @@ def _candidates(
 
 
 def for_all_time(
-    connection: Connection, audience: Audience, repos: Collection[Repo], config: Config, server: str
+    connection: Connection,
+    audience: Audience,
+    repos: Collection[Repo],
+    config: Config,
+    server: str,
+    start: datetime | None = None,
+    *,
+    alone: bool = False,
 ) -> DigestInputs:
-    enabled = [repo for repo in repos if repo.read_since and (own := audience.installed.config(repo)) and own.enabled]
-    # Reading starts a few hours before a month does; that sliver must not pass for a month of its own.
-    first = min(
-        (Month.of(repo.read_since, config.zone) + 1 for repo in enabled if repo.read_since), default=Month(2000, 1)
-    )
-    work = visible_work(connection, audience, enabled, (first.start(config.zone), ALL_TIME[1]), None)
+    """With a `start`, also of repositories whose digests are off. Only of one `alone` are first-timers known."""
+    if not start:
+        repos = [repo for repo in repos if repo.read_since and (own := audience.installed.config(repo)) and own.enabled]
+        # Reading starts a few hours before a month does; that sliver must not pass for a month of its own.
+        months = (Month.of(repo.read_since, config.zone) + 1 for repo in repos if repo.read_since)
+        start = min(months, default=Month(2000, 1)).start(config.zone)
+    first = Month.of(start, config.zone)
+    work = visible_work(connection, audience, repos, (start, ALL_TIME[1]), None)
     earlier = {
-        id_: _earlier_authors(connection, repo, work.readings[id_], first.start(config.zone), alone=False)
+        id_: _earlier_authors(connection, repo, work.readings[id_], start, alone=alone)
         for id_, repo in work.repos.items()
     }
     histories = _histories(connection, work, earlier, (first, Month(9999, 12)), server)

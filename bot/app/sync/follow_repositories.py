@@ -49,7 +49,7 @@ async def survey(runtime: Runtime, target: str) -> datetime | None:
 
 async def refresh_defaults(deployment: Deployment, client: Client, installation: int, owner: str) -> None:
     visible, config = await read_defaults(client, owner)
-    await deployment.db.write(_save_defaults, installation, visible, config, deployment.now())
+    await deployment.db.write(save_defaults, installation, visible, config, deployment.now())
 
 
 async def confirm(session: Session, repos: Collection[Repo]) -> bool:
@@ -147,7 +147,7 @@ def _correct(connection: Connection, outdated: Sequence[Repo], current: dict[int
         jobs.enqueue(connection, "survey", [repo.installation_id], repo.installation_id, now)
 
 
-def _save_defaults(
+def save_defaults(
     connection: Connection, installation: int, visible: bool, config: ConfigText | None, now: datetime
 ) -> None:
     before = installations.get(connection, installation)

@@ -22,7 +22,7 @@ from bot.app.tag_ranges import FURTHEST_BACK, StoredRange, stored_range
 from bot.domain.change import Person
 from bot.domain.period import Month, Quarter
 from bot.domain.tag_range import TagRange
-from bot.github.accounts import is_new_since
+from bot.github.accounts import new_since
 from bot.github.client import Client
 from bot.github.commits import UNREAD
 from bot.github.errors import Refused
@@ -249,10 +249,9 @@ async def prove_first_timers(deployment: Deployment, client: Client, repo_id: in
         return
     recording = await Recording.begin(deployment, client, repo)
     async with recording.optional("newcomers", "nobody is called a first-time contributor"):
+        new = await new_since(client, repo.node_id, [str(person.login) for person, _ in candidates], repo.wanted_since)
         for person, first in candidates:
-            assert person.login
-            proven = await is_new_since(client, repo.name, person.login, repo.wanted_since)
-            await deployment.db.write(_save_proof, repo, person, proven, first, deployment.now())
+            await deployment.db.write(_save_proof, repo, person, person.login in new, first, deployment.now())
 
 
 def _unproven(connection: Connection, repo_id: int) -> tuple[Repo, list[tuple[Person, datetime]]]:

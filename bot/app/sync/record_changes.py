@@ -15,7 +15,7 @@ from bot.domain.change import FileChange
 from bot.domain.github_records import ListedPull
 from bot.github.commits import UNREAD, Ancestry, Walk, Walker, to_landed
 from bot.github.errors import Refused, Unavailable, Wait
-from bot.github.pulls import BATCH, PullsRead, read_index, read_pulls
+from bot.github.pulls import PullsRead, read_index, read_pulls
 from bot.github.releases import to_ancestor
 from bot.github.repository_facts import read_branches, require_reachable
 from bot.history.aliases import Aliases
@@ -38,6 +38,7 @@ class Recorder:
         self.reserve = reserve
         self._recording = recording
         self._commits = CommitRecorder(recording)
+        self._counts_every_branch = False
 
     async def catch_up(self, head: str | None, floor: datetime, recheck_since: datetime | None) -> None:
         """List what is new since the last reading, and look again at what landed after `recheck_since`."""
@@ -59,17 +60,26 @@ class Recorder:
         await record_release_notes(self._recording, recheck_since)
         await place_changes(self._recording, since)
 
+    async def read_only(self, pulls: Sequence[ListedPull]) -> None:
+        """Without any history. That leaves no way to tell which branch one reached, so each counts."""
+        self._counts_every_branch = True
+        await self.deployment.db.write(changes.note_pulls, self.repo, pulls)
+        await self._read_pending_pulls(_EVER)
+
     async def _index_newest(self, recheck_since: datetime | None) -> None:
         reading, cursor, newest = await self._recording.reading(), None, None
         if not reading.indexed_since:  # the first reading stopped early, and will begin at the top
             return
         stop = min((reading.newest_update or self.repo.wanted_since) - _INDEX_OVERLAP, recheck_since or UNREAD)
+        last_seen = reading.newest_update
+        if last_seen and self.repo.checked_at and last_seen + _INDEX_OVERLAP < self.repo.checked_at:
+            last_seen = None  # that second was long over when it was listed, so no update in it can have been missed
         while True:
             page = await read_index(self.client, self.repo.node_id, cursor)
             if not page.pulls:
                 break
             newest = newest or page.pulls[0].updated_at
-            await self.deployment.db.write(changes.note_pulls, self.repo, page.pulls, reading.newest_update)
+            await self.deployment.db.write(changes.note_pulls, self.repo, page.pulls, last_seen)
             if not (cursor := page.next_cursor) or page.pulls[-1].updated_at < stop:
                 break
         if newest and newest != reading.newest_update:
@@ -99,8 +109,8 @@ class Recorder:
             await self._index_newest(None)
 
     async def _read_pending_pulls(self, since: datetime) -> None:
-        started = self.deployment.now()
-        while node_ids := await self.deployment.db.read(changes.pending, self.repo.id, since, started, BATCH):
+        started, most = self.deployment.now(), self.deployment.pulls_at_once
+        while node_ids := await self.deployment.db.read(changes.pending, self.repo.id, since, started, most):
             self.client.leave_reserve(self.reserve)
             read = await read_pulls(self.client, self.repo.name, node_ids, await self._recording.authors())
             await self._recording.record(self._save_pulls, node_ids, read, await self._recording.aliases())
@@ -149,6 +159,8 @@ class Recorder:
         for listed, change in read.pulls:
             if row := recorded.get(pull_key(listed.number)):
                 change = replace(change, title=row["details"]["title"], body=row["details"]["body"])
+            if self._counts_every_branch:
+                change = replace(change, branch=None)
             joined.append((listed, aliases.applied(change)))
         commits.save_pulls(connection, self.repo, joined, self._recording.config.branches, touched)
         changes.clear_pending(connection, self.repo.id, set(node_ids) - read.errors.keys())

@@ -41,6 +41,9 @@ class Passage:
     """As `PATH@TAG`."""
 
 
+MOST_REQUESTS_TO_GITHUB = 20
+
+
 @dataclass(frozen=True)
 class Sources:
     """What one audience may see."""

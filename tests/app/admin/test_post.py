@@ -63,7 +63,7 @@ async def test_a_failed_look_up_of_first_timers_costs_only_their_welcome(post, g
     for number in range(120):
         api.push(f"Step {number}", "alice", at="2025-03-11")
     api.merge("Add an export to CSV", "carol", at="2025-09-25")
-    fault = github.faults.fail("GET */commits?*author=*", 500, times=None)
+    fault = github.faults.fail("CommitsBy", 500, times=None)
     assert (await post()).out == f"{api.issues[0].url}\n"
     assert fault.hits and "CSV" in api.issues[0].body
 
@@ -183,6 +183,7 @@ async def test_errors_take_one_line(post, github, api):
     assert (await post()).refused("Issues are off")
     api.configure("style: breif")
     assert (await post()).refused("digest.yml in acme/api is invalid: line 1")
+    api.configure("style: brief")
     github.limits.enforce(hourly=1)
     assert (await post()).refused("rate limit")
     assert not api.issues
@@ -254,3 +255,14 @@ async def test_after_an_unclear_failure_it_sends_again_only_when_told_to(post, a
     assert slack.requests == 1
     await post("--resend", "eng", channels=channels)
     assert slack.requests == 2
+
+
+async def test_a_message_that_is_made_up_for_does_not_pay_for_the_editor_again(post, api, slack, model):
+    api.configure("send: [eng]")
+    settings = {"channels": {"eng": slack.channel("eng")}, **model.settings}
+    slack.revoked.add("eng")
+    assert (await post("--if-missing", **settings)).code == 1
+    slack.revoked.clear()
+    model.requests.clear()
+    assert (await post("--if-missing", **settings)).code == 0
+    assert len(slack.titles("eng")) == 1 and not model.requests and "**Work** on" in api.issues[0].body

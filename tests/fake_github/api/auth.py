@@ -15,7 +15,7 @@ LONGEST_JWT = 600
 
 @dataclass(eq=False)
 class Caller:
-    """Anonymous, the app itself (a JWT), an installation, or a workflow's token for one repository."""
+    """Anonymous, the app itself (a JWT), an installation, a workflow's token for one repository, or a person's."""
 
     actor: Any = None
     installation: Any = None
@@ -23,13 +23,16 @@ class Caller:
     permissions: dict | None = None
     expires: float = float("inf")
     is_app: bool = False
+    is_person: bool = False
 
     @property
     def budget(self):
         """Whose rate limit a call counts against."""
-        return self.installation or self.repository or self.is_app
+        return self.installation or self.repository or (self.is_person and self.actor) or self.is_app
 
     def covers(self, repo):
+        if self.is_person:
+            return repo.role_of(self.actor) not in (("none",) if repo.private else ("none", "read"))
         return self.installation.covers(repo) if self.installation else repo is self.repository
 
     def sees(self, repo):
@@ -61,6 +64,12 @@ class Auth:
         token = f"ghs_{secrets.token_hex(18)}"
         granted = self.github.app.permissions | permissions
         self.tokens[token] = Caller(self.github.actions_bot, repository=repo, permissions=granted)
+        return token
+
+    def personal_token(self, who):
+        """It reaches every repository in which that person has a role."""
+        token = f"ghp_{secrets.token_hex(18)}"
+        self.tokens[token] = Caller(self.github.account(who), permissions=self.github.app.permissions, is_person=True)
         return token
 
     def expire_tokens(self):

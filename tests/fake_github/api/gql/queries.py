@@ -10,7 +10,7 @@ from tests.fake_github.refusal import Refusal
 from tests.fake_github.times import moment
 from tests.fake_github.world.accounts import living
 
-MOST_FILES, MOST_COMMITS = 3000, 250
+MOST_FILES, MOST_COMMITS, MOST_FOUND = 3000, 250, 1000
 RESOLVERS = {}
 
 
@@ -68,6 +68,32 @@ def user(_, call, login):
     if not (account := call.github.accounts.get(login.lower())) or account.type != "User":
         raise unresolved(f"a User with the login of '{login}'")
     return account
+
+
+@resolves("Query.repositoryOwner")
+def repository_owner(_, call, login):
+    return call.github.accounts.get(login.lower())
+
+
+@resolves("User.repositories", "Organization.repositories")
+def owned(account, call, ownerAffiliations, **page):
+    return connection([repo for repo in account.repositories if call.caller.sees(repo)], **page)
+
+
+@resolves("Query.search")
+def search(_, call, type, query, **page):
+    """Only for one author's merged pull requests, newest first."""
+    terms = dict(term.split(":", 1) for term in query.split())
+    start, end = map(moment, terms["merged"].split(".."))
+    author = call.github.accounts.get(terms["author"].lower())
+    found = [
+        pull
+        for repo in call.github.repositories.values()
+        if call.caller.sees(repo) and not (repo.private and "is:public" in query)
+        for pull in repo.pulls.values()
+        if author and pull.author is author and pull.merged_at and start <= pull.merged_at <= end
+    ]
+    return connection(sorted(found, key=ordering(None, "DESC"))[:MOST_FOUND], **page)
 
 
 @resolves("Query.viewer")
