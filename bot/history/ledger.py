@@ -17,9 +17,8 @@ from bot.domain.change import Change, FileChange, Release
 from bot.domain.repository_reader import Diff, RepositoryReader
 from bot.history.cherry_picks import UNDOES, is_commit, is_title, names_of, picked_from, with_doubtful
 from bot.history.commits import Parents
-from bot.history.release_notes import Compute
+from bot.history.release_notes import Compute, is_changelog
 from bot.history.release_tags import Name, Packages, is_part_of, read_tag, release_order, version_of
-from bot.text.changelogs import find_changelog
 from bot.text.fragments import is_fragment
 
 _DAY = 86_400
@@ -77,11 +76,11 @@ class Ledger:
         self._packages_of = cache(self.packages.of)
         self._named: set[str] = set()
         self._on_mainline: defaultdict[str, set[str]] = defaultdict(set)
-        self._side: dict[str, list[_SideCommit]] = {}
         self._copies: defaultdict[str, list[_SideCommit]] = defaultdict(list)
         self._unexplained: list[_SideCommit] = []
         self._citing: defaultdict[str, set[Release]] = defaultdict(set)
         self._unreadable_until: dict[str, float] = {}
+        """For each release that has been traced, by tag."""
 
     def of(self, change: Change) -> list[Release] | None:
         """The first release of each line that holds it, oldest first. Empty if none does, and None if unknown."""
@@ -187,10 +186,16 @@ class Ledger:
                     and copy.release in searched
                 ):
                     yield copy.release
-        for release in (*self._citing.get(f"#{change.number}", ()), *self._citing.get(change.sha[:SHORT_SHA], ())):
-            has_later_commits = release in searched and any(each.time >= landed for each in self._side[release.tag])
-            if has_later_commits and 0 <= _published(release) - landed <= _CITED_WITHIN:
-                yield release
+        suspects = [each for each in self._suspects(change) if each.release in searched]
+        if suspects and (fragments := _new_fragments(change.files)):
+            yield from (each.release for each in suspects if fragments <= _new_fragments(self.files.get(each.sha, ())))
+        citing = {*self._citing.get(f"#{change.number}", ()), *self._citing.get(change.sha[:SHORT_SHA], ())}
+        for commit in (each for each in suspects if each.release in citing and each.time >= landed):
+            # A change that writes its own entry may put it in the section of a release that has branched off.
+            is_doubtful = any(is_changelog(file.path) for file in change.files)
+            shares_work = _paths(_work(change.files)) & _paths(self.files.get(commit.sha, ()))
+            if _published(commit.release) - landed <= _CITED_WITHIN and (shares_work or not is_doubtful):
+                yield commit.release
 
     def _may_be_backported(self, change: Change, first: Release) -> bool:
         """Whether an earlier release has an unexplained commit in all of its files, as a batch of backports is."""
@@ -240,10 +245,9 @@ class Ledger:
     def _trace(self, releases: Iterable[Release]) -> None:
         """Finds the originals of these releases' side commits, where it has not yet."""
         side: list[_SideCommit] = []
-        for release in sorted((each for each in releases if each.tag not in self._side), key=release_order):
+        for release in sorted((each for each in releases if each.tag not in self._unreadable_until), key=release_order):
             self._unreadable_until[release.tag] = self._lost_track_at(release)
-            self._side[release.tag] = self._side_commits(release)
-            side += self._side[release.tag]
+            side += self._side_commits(release)
         if not side:
             return
         start, end = min(map(_time, side)) - _COPIED_WITHIN, max(map(_time, side)) + _MADE_EARLIER
@@ -372,11 +376,15 @@ def _time(commit: _SideCommit) -> int:
 @lru_cache(1 << 14)
 def _is_notes(path: str) -> bool:
     """A copy often leaves these out, or writes them elsewhere."""
-    return is_fragment(path) or bool(find_changelog([path]))
+    return is_fragment(path) or is_changelog(path)
 
 
 def _work(files: Iterable[FileChange]) -> frozenset[FileChange]:
     return frozenset(file for file in files if not _is_notes(file.path))
+
+
+def _new_fragments(files: Iterable[FileChange]) -> set[str]:
+    return {file.path for file in files if file.added and not file.deleted and is_fragment(file.path)}
 
 
 def _paths(files: Iterable[FileChange]) -> set[str]:

@@ -308,3 +308,16 @@ def test_a_batch_of_backports_may_hold_more_than_it_names(repo):
     repo.commit("Add paging (#4)")
     patch_release(repo, ("Backports (#9)\n\n* Mend a.py (#1)\n* Mend b.py (#2)\n* More", files))
     assert held(of_clone(repo)) == {1: ("v1.0.1",), 2: ("v1.0.1",), 3: None, 4: ()}
+
+
+async def test_a_copy_is_known_by_its_news_fragment(repo, read):
+    fragment = {".changelog/77.txt": "The pool is closed.\n"}
+    repo.commit("Security fixes for main (#1)", FIX | fragment, date="2025-09-02")
+    patch_release(repo, ("Security fixes for 1.0 (#9)", {"old.py": "x\n"} | fragment))
+    assert held(await read()) == {1: ("v1.0.1",)}
+
+
+async def test_an_entry_that_a_change_put_in_the_wrong_section_proves_nothing(repo, read):
+    repo.commit("Close the pool (#1)", FIX | {"CHANGELOG.md": "## 1.0.1\n\n- Closed (#1)\n"}, date="2025-09-02")
+    patch_release(repo, ("Release", {"VERSION": "1.0.1\n"}))
+    assert held(await read()) == {1: ()}
