@@ -12,6 +12,7 @@ from bot.domain.change import Release
 from bot.history.release_tags import package_of
 from bot.text.descriptions import advisories_in, without_advisories
 from bot.text.lexicon import stems
+from bot.text.titles import spelling
 
 _ORDER: tuple[NoticeLevel, ...] = ("vulnerability", "dependency", "breaking", "removal", "change", "deprecation")
 _HEADINGS: dict[NoticeLevel, str] = {
@@ -84,11 +85,19 @@ def _merged(stated: Sequence[Notice], own: Sequence[Notice], made: Collection[Re
             continue
         if entry in told and (not notice.line or _is_listed(told[entry]) != _is_listed(notice)):
             continue
+        if not notice.advisories and any(_is_same_fault(notice, each) for each in kept if each.advisories):
+            continue
         if _is_listed(notice) or (entry and entry.moved_to) or not any(_may_repeat(notice, each) for each in uncited):
             by_advisory |= dict.fromkeys(notice.advisories, len(kept))
             told |= dict.fromkeys(notice.entries, notice)
             kept.append(notice)
     return tuple(sorted(kept, key=lambda notice: _gravity(notice, made)))
+
+
+def _is_same_fault(unnamed: Notice, named: Notice) -> bool:
+    """A fix is made once for each series, and only one of the copies may name its advisory."""
+    one, other = (each.line.title if each.line else each.entries[0].headline.text for each in (unnamed, named))
+    return spelling(one) in spelling(other) and not {*(unnamed.releases or ())}.isdisjoint(named.releases or ())
 
 
 def _may_repeat(own: Notice, listed: Notice) -> bool:

@@ -224,3 +224,8 @@ def test_the_advice_does_not_claim_a_fix_that_came_out_later():
     digest = digest_of(fixes, known={"releases": [FIXED, later]})
     assert "Upgrade to v2.4.1 for a security fix." in lead_of(digest)
     assert sections_of(digest)["Security"] == ["Check codes, in v2.4.1.", "Escape names, released later in v2.4.2."]
+
+
+def test_a_copy_of_a_fix_that_names_no_advisory_is_not_told_again():
+    release = noting(f"[Security] Escape names in charts. {GHSA}", "[Security] Escape names (#2)")
+    assert security_of([change(2, "Escape names", **OUT)], release) == [f"{GHSA}: Escape names in charts, in v2.4.1."]

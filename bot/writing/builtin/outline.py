@@ -226,8 +226,10 @@ def _announced(digest: Digest) -> list[ChangelogLine]:
     ]
     tied = sum(bool(line.entry and great.intersection(line.releases)) for line in digest.changelog)
     # Where most lines cite no change, the notes are the only account of the release in its maintainers' words.
-    offered = lines if len(lines) > tied else [line for line in lines if FEATURE_HEADING.search(line.heading)]
-    return sorted(offered, key=lambda line: not LEADING_HEADING.search(line.heading))
+    offered = (
+        lines if len(lines) > tied else [line for line in lines if FEATURE_HEADING.search(line.heading)][:MOST_NAMED]
+    )
+    return list(dict.fromkeys([*(line for line in lines if LEADING_HEADING.search(line.heading)), *offered]))
 
 
 def _announcement(line: ChangelogLine) -> Sentence:
