@@ -29,6 +29,7 @@ _COPIED_WITHIN = 90 * _DAY
 _CITED_WITHIN = 183 * _DAY
 NUMBERED_WITHIN = 365 * _DAY
 SHORT_SHA = 7
+_LINES_KEPT = 8
 _CITATION = re.compile(
     r"github\.com/(?P<repository>[\w.-]+/[\w.-]+)/(?:pull|issues|commit)/(?P<linked>\w{1,40})"
     r"|(?<![\w/-])(?:#|GH-|[:{](?:pr|pull)[:}]`)(?P<number>\d{1,9})\b(?!\]\()"
@@ -72,6 +73,7 @@ class Ledger:
         self._knows_branch_commits = knows_branch_commits
         self._mainline = set(_first_parents(graph, head))
         self._claims = cache(lambda name: _claim_commits(graph, self.packages.series[name]))
+        self._claims_in_line = lru_cache(_LINES_KEPT)(self._claim_in_line)
         self._branched = cache(lambda name: list(filter(self.is_on_a_branch, self.packages.series[name])))
         self._packages_of = cache(self.packages.of)
         self._named: set[str] = set()
@@ -167,6 +169,7 @@ class Ledger:
         others = [claims[sha] for sha in picked_from(change.body) if sha in claims]
         others = [each for each in others if not first or first.prerelease or _precedence(each) < _precedence(first)]
         others += self._witnessed(change, self._searched_in(name, change))
+        others += self._merged_forward(name, change, first) if first else ()
         by_line: dict[tuple[int, ...], Release] = {}
         for release in sorted(filter(None, [first, *others]), key=_precedence):
             by_line.setdefault(version_of(release).line, release)
@@ -174,6 +177,20 @@ class Ledger:
             return list(by_line.values())
         is_doubtful = self._may_be_backported(change, first) if first else self._may_be_released(change, name)
         return None if is_doubtful else list(by_line.values())
+
+    def _merged_forward(self, name: Name, change: Change, first: Release) -> Iterator[Release]:
+        """Some projects mend their oldest line and merge it into the newer ones, whose next patches have the fix."""
+        if not (version_of(first).is_patch and self.is_on_a_branch(first)):
+            return
+        own = self._branched(name)
+        start, end = (bisect_left(own, _published(first) + wait, key=_published) for wait in (0, _COPIED_WITHIN))
+        for line in {tag.line for tag in map(version_of, own[start:end]) if tag.line > version_of(first).line}:
+            if (release := self._claims_in_line(name, line).get(change.sha)) and version_of(release).is_patch:
+                yield release
+
+    def _claim_in_line(self, name: Name, line: tuple[int, ...]) -> dict[str, Release]:
+        own = [each for each in self.packages.series[name] if version_of(each).line == line]
+        return _claim_commits(self._graph, own)
 
     def _witnessed(self, change: Change, searched: Collection[Release]) -> Iterator[Release]:
         landed = change.landed_at.timestamp()

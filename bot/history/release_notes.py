@@ -253,7 +253,9 @@ def _entries(release: Release, path: str, text: str) -> tuple[str, ...]:
     tag = read_tag(release.tag)
     version = tag.text if tag else release.tag
     is_only_about_it = not path or _is_named_for(path, version) or _is_named_for(path, version.removesuffix(".0"))
-    entries = entries_of_version(text, version) or (entries_of_version(text, "") if is_only_about_it else ())
+    headings = [version, *([version.removesuffix(".0")] if tag and len(tag.version) > 2 else [])]
+    sections = (entries_of_version(text, each) for each in [*headings, *([""] if is_only_about_it else [])])
+    entries = next(filter(None, sections), ())
     return tuple(map(joined_entry, entries[:MAX_ENTRIES]))
 
 

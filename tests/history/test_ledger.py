@@ -321,3 +321,23 @@ async def test_an_entry_that_a_change_put_in_the_wrong_section_proves_nothing(re
     repo.commit("Close the pool (#1)", FIX | {"CHANGELOG.md": "## 1.0.1\n\n- Closed (#1)\n"}, date="2025-09-02")
     patch_release(repo, ("Release", {"VERSION": "1.0.1\n"}))
     assert held(await read()) == {1: ()}
+
+
+def test_a_fix_that_is_merged_forward_is_in_each_lines_patch(repo):
+    repo.commit("Add paging (#1)", date="2025-08-01")
+    repo.tag("v1.1.0")
+    repo.git("branch", "release-1.1")
+    patch_release(repo, ("Close the pool (#2)", FIX))
+    repo.switch("release-1.1")
+    repo.merge_branch("release-1.0", "Merge branch 'release-1.0' into release-1.1", date="2025-09-11")
+    repo.tag("v1.1.1")
+    repo.switch("main")
+    repo.merge_branch("release-1.1", "Merge branch 'release-1.1'", date="2025-09-12")
+    repo.tag("v1.2.0")
+    assert held(of_clone(repo))[2] == ("v1.0.1", "v1.1.1")
+
+
+def test_a_heading_may_leave_out_the_last_zero(repo):
+    repo.commit("Release", {"relnotes/v2.1.md": "## Major changes in 2.1\n\n- Paging\n"}, date="2025-09-02")
+    repo.tag("v2.1.0")
+    assert notes(of_clone(repo)) == {"v2.1.0": ("Paging",)}
