@@ -11,7 +11,7 @@ NODE_PACKAGES := $(if $(shell command -v npm),tests/node_modules/.package-lock.j
 QUICK_TESTS := $(addprefix tests/,golden text analysis writing render config git \
 	app/test_story.py app/test_privacy.py app/publish/test_delivery.py app/send/test_safe.py)
 
-.PHONY: help install run test check golden fuzz lint demo benchmarks lock
+.PHONY: help install run test check golden fuzz lint demo live benchmarks lock
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "make %-12s %s\n", $$1, $$2 }' Makefile
@@ -41,6 +41,9 @@ lint: .venv/.dev ## Check style, types and the direction of imports
 
 demo: .venv/.dev ## Play the whole story against a fake GitHub; REPO='PATH ...' supplies real history
 	@$(BIN)/python -m tests.demo $(REPO) $(ARGS)
+
+live: .venv/.run ## Try the assumptions about GitHub on GitHub itself, in the scratch repository REPO=OWNER/NAME
+	@$(BIN)/python -m tests.live $(REPO)
 
 benchmarks: .venv/.dev ## Measure speed and memory
 	$(BIN)/python -m benchmarks $(ARGS)

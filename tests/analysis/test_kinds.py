@@ -137,3 +137,18 @@ def test_anything_gets_a_kind_and_a_reason(title, body, labels, files):
     verdict = classify(title, body, labels, files)
     assert verdict.kind in get_args(Kind)
     assert verdict.reason
+
+
+@pytest.mark.parametrize(
+    ("title", "labels", "path", "kind"),
+    [
+        ("ci: Repair the image cache", ["bug", "ci"], "ci/image.sh", "ci"),
+        ("tests: Fix a warning", ["bug"], "src/checks.c", "test"),
+        ("Pin the runner", ["bug"], ".github/workflows/ci.yml", "ci"),
+        ("Correct the sum", ["bug"], "docs/sums.md", "fix"),
+        ("cache: Repair the count", ["bug", "small/refactor"], "src/cache.c", "fix"),
+        ("cache: Use size_t for indices", ["small/refactor"], "src/cache.c", "refactor"),
+    ],
+)
+def test_labels_as_projects_really_use_them(title, labels, path, kind):
+    assert classify(title, labels=labels, files=[FileChange(path, 4, 2)]).kind == kind

@@ -46,7 +46,7 @@ github.faults     .fail(pattern, 502)  .html  .timeout  .disconnect  .graphql_er
                   A pattern is a glob: "POST */issues", "GET *page=2*", "PullDetails", "createDiscussion".
 github.limits     .enforce(hourly=5000, creations=((80, 60), (500, 3600))); otherwise they are out of reach
 github.auth       .skew (seconds that the app's clock is ahead)  .token_lifetime  .expire_tokens()
-                  .workflow_token(repo) (a GITHUB_TOKEN)  .mint(installation)
+                  .workflow_token(repo) (a GITHUB_TOKEN)  .personal_token(who)  .mint(installation)
 
 Set-up pages: POST /settings/apps/new or /organizations/ORG/settings/apps/new shows a "Create GitHub App for ..."
 button, and /apps/SLUG/installations/new an "Install on OWNER" button for each repository owner. `github.manifests`

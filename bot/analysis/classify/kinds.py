@@ -50,12 +50,18 @@ def classify(
 ) -> Verdict:
     parts = read_title(title)
     labelled = (verdict for verdict in from_labels(labels, extra_labels) if not _is_incidental(verdict.kind, files))
+    # A bug in the CI or in a test is no fix of the product.
+    if labels and (area := from_tags(parts) or _from_paths("", files)) and area.kind in _ONLY:
+        is_stated = area.kind == "ci" or area is not _ONLY[area.kind]
+        ruled = {"fix", "feature"} - extra_labels.keys() if is_stated else set()
+        labelled = (verdict for verdict in labelled if verdict.kind not in ruled)
     return (
         from_revert(parts)
         or next(labelled, None)
         or _from_tags_unless_versions(parts)
         or _from_paths(parts.rest, files)
         or from_wording(parts.rest)
+        or _from_part_of_a_label(labels)
         or _from_model(model or shipped_model(), parts.rest, body, files)
     )
 
@@ -64,6 +70,16 @@ def _from_tags_unless_versions(title: Title) -> Verdict | None:
     """Some projects tag a routine update of versions as a feature."""
     verdict = from_tags(title)
     return None if verdict and verdict.kind == "feature" and updates_versions(title.rest) else verdict
+
+
+def _from_part_of_a_label(labels: Sequence[str]) -> Verdict | None:
+    """Such as `tweak/refactor`. It says little, but more than an estimate."""
+    for label in labels:
+        if not label.lower().startswith("need") and "/" in label:
+            kinds = {_kinds("labels").get(_label_name(part)) for part in label.split("/")}
+            if "refactor" in kinds:
+                return Verdict("refactor", f'label "{label}"')
+    return None
 
 
 def _is_incidental(kind: Kind, files: Sequence[FileChange]) -> bool:

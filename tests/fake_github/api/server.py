@@ -9,7 +9,7 @@ from tests.fake_github.api import manifest
 from tests.fake_github.api.calls import Call
 from tests.fake_github.api.faults import Disconnect
 from tests.fake_github.api.gql import endpoint
-from tests.fake_github.api.rest import ROUTES
+from tests.fake_github.api.rest import FOR_LIVE, ROUTES
 from tests.fake_github.refusal import Refusal, not_found
 
 API_VERSIONS = ("2022-11-28", "2026-03-10")
@@ -19,7 +19,7 @@ def application(github):
     app = web.Application(client_max_size=25 * 2**20)
     app.add_routes(manifest.pages(github))
     app.router.add_post(github.graphql_path, _serve(github, "/graphql", endpoint.answer))
-    for method, route, handler in ROUTES:
+    for method, route, handler in (*ROUTES, *FOR_LIVE):
         pattern = re.sub(r"\{(\w+_(?:id|number))\}", r"{\1:\\d+}", route)
         for path in {pattern, pattern.replace("/repos/{owner}/{repo}", r"/repositories/{repository_id:\d+}")}:
             app.router.add_route(method, github.prefix + path, _serve(github, route, handler))

@@ -36,6 +36,7 @@ class Repository(Work):
         self.archived = self.deleted = False
         self.branches, self.commits, self.pulls, self.numbered, self.labels = {}, {}, {}, {}, {}
         self.releases, self.last_number, self.clone = [], 0, None
+        self.open_pulls = {}
         self.tags, self.advisories, self.description = {}, [], None
         self.listings = {}  # sorted views, kept until the history changes
 

@@ -121,6 +121,8 @@ def create_comment(call):
 
 @routes("GET", COMMENT)
 def get_comment(call):
+    if "html" in call.headers.get("Accept", ""):  # only as far as mentions go
+        return {"body_html": re.sub(r"(?<!`)@[\w-]+", r'<a class="user-mention">\g<0></a>', comment_of(call).body)}
     return shapes.issue_comment(comment_of(call))
 
 
