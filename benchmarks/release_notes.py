@@ -64,7 +64,7 @@ def pages_of(noted: NotedHistory, *, notes_visible: bool) -> list[Page]:
     history = noted.history if notes_visible else without_notes(noted.history)
     scope = Scope("repository", history.repository.name)
     digests = [build_digest(scope, month, [history], config) for month in noted.covered_months()[-MONTHS:]]
-    extras = Extras(home=scope.name, commands=False)
+    extras = Extras(home=scope.name)
     return [
         Page(digest, digest_markdown(digest, write(digest), extras=extras).partition("<details")[0])
         for digest in digests

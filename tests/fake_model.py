@@ -65,6 +65,7 @@ def tools_in(request):
 
 def task_of(request):
     marks = {"check": "You check statements", "shortlist": "one part of the index", "review": "You review one"}
+    marks["understand"] = "mentioned you"
     return next((task for task, mark in marks.items() if mark in request["messages"][0]["content"]), "edit")
 
 
@@ -84,6 +85,8 @@ def faithful(request):
         return {"verdicts": [{"number": number} for number, _ in enumerate(statements_in(request), 1)]}
     if task == "shortlist":
         return {"keys": list(index_in(request))[:2]}
+    if task == "understand":
+        return {"commands": ["/digest ask what changed?"]}
     if task == "review":
         verdict = {"reason": "The diff is small and clear.", "score": 4}
         return dict.fromkeys(("correctness", "maintainability", "architecture", "performance"), verdict)

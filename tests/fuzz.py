@@ -18,7 +18,9 @@ from bot.analysis.classify.file_roles import FileRules
 from bot.analysis.classify.kinds import classify
 from bot.analysis.group.reverts import quoted_title
 from bot.analysis.rank.reasons import best_reason
+from bot.app.commands.arguments import refs_in
 from bot.app.commands.parse import parse_comment
+from bot.app.commands.plain_words import wishes_in
 from bot.config.load_digest_yml import ConfigError, parse
 from bot.github.webhook_payloads import may_hold_command
 from bot.history.commit_messages import closed_issues, declares_ai, read_message
@@ -91,7 +93,8 @@ class Target:
 
 
 def read_comment(text):
-    return may_hold_command(text), parse_comment(f"/digest help\n{text}", "bot"), parse_comment(text, "bot")
+    commands = [parse_comment(opening + text, "bot") for opening in ("", "/digest help\n", "Hi @bot, ")]
+    return may_hold_command(text), commands, wishes_in(text), refs_in(text[:2000])
 
 
 def read_any_title(text):

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from copy import copy
 from dataclasses import replace
 from datetime import datetime, timedelta
 
@@ -14,6 +15,7 @@ from bot.analysis.history_index import HistoryIndex, indexed
 from bot.analysis.notices import notices
 from bot.analysis.rank.highlights import work_items
 from bot.analysis.scope_entries import Records
+from bot.analysis.search import hides, warned_of
 from bot.analysis.security import is_security_line, may_disclose, may_disclose_line, undisclosed
 from bot.config.digest_yml import Config
 from bot.domain.change import Change, History
@@ -37,6 +39,25 @@ def build_digest(
 
 
 def digest_of(records: Records, period: Period) -> Digest:
+    """Standing rules spare warnings, which are known only once the digest is built."""
+    digest, said = _digest(records, period), records.corrections
+    rules = {
+        name: [hides(each) for each in (index.rules.config.hide, said.hide) if each]
+        for name, index in records.indexes.items()
+    }
+    if not any(rules.values()):
+        return digest
+    ruled_out = {
+        id_ for id_, entry in digest.by_id.items() if any(rule(entry) for rule in rules[entry.change.repository])
+    }
+    if not (ruled_out := ruled_out - warned_of(digest) - said.shown - said.highlighted):
+        return digest
+    hiding = copy(records)
+    hiding.corrections = replace(said, hidden=said.hidden | ruled_out)
+    return _digest(hiding, period)
+
+
+def _digest(records: Records, period: Period) -> Digest:
     scope, corrections, person = records.scope, records.corrections, records.scope.person
     landed = records.entries(period)
     told, lines = _with_lines(records, period, [*landed, *(() if person else records.released_from_before(period))])

@@ -216,7 +216,7 @@ class Run:
     async def answer(self, target: Target) -> None:
         """What `hear` recorded. Each gets a reply, which is how the next run knows that it is done."""
         db, installation, key = self.runtime.db, target.installed.id, target.post.key
-        for kind in ("acknowledge", "answer"):
+        for kind in ("acknowledge", "consult", "answer"):
             await self.do(kind, installation, key)
         for kind in ("backfill", "publish", "edit", "publish"):
             for job in await db.read(jobs.of_installation, installation, kind):

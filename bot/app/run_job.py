@@ -10,6 +10,8 @@ from sqlalchemy.exc import SQLAlchemyError
 from bot import logs, metrics
 from bot.app import outdated_posts
 from bot.app.answer.answer_job import acknowledge, answer
+from bot.app.answer.consult_job import consult
+from bot.app.answer.listen_job import listen
 from bot.app.deliver.forgotten_posts import retract_found, search
 from bot.app.deliver.publish_job import publish, retract
 from bot.app.deliver.send_job import send
@@ -39,6 +41,8 @@ async def tidy(deployment: Deployment, _: str) -> datetime:
 HANDLERS: dict[str, Handler] = {
     "acknowledge": acknowledge,
     "answer": answer,
+    "consult": consult,
+    "listen": listen,
     "account": check_account,
     "survey": survey,
     "discover": discover,
@@ -105,7 +109,7 @@ async def _attempt(runtime: Runtime, job: Job, handler: Handler) -> tuple[str, E
 
 def _lanes_held(job: Job, wait: Wait) -> set[str]:
     """GitHub's limits stop all of an installation's work, and ours only one sort. A person's command always tries."""
-    return ({job.lane} if wait.share else set(jobs.LANES.values())) - {"reaction", "command"}
+    return ({job.lane} if wait.share else set(jobs.LANES.values())) - {"reaction", "command", "consult"}
 
 
 def _fail(connection: Connection, job: Job, error: Exception, delay: float, now: datetime) -> None:

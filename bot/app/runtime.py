@@ -147,6 +147,8 @@ class Runtime(Deployment):
     """Tells the sweep that a job is due."""
     listings: TTLCache[Hashable, dict[str, Thread]] = field(default_factory=lambda: TTLCache(64, 3600))
     labels: TTLCache[int, str] = field(default_factory=lambda: TTLCache(1024, 600))
+    activity: TTLCache[str, object] = field(default_factory=lambda: TTLCache(20_000, 86_400))
+    """By node id, what GitHub said of a post's comments when they were last read."""
     model_pause: ModelPause = field(default_factory=ModelPause)
 
     @property

@@ -56,7 +56,7 @@ class Board(Protocol):
     def own_replies(self, thread: Thread) -> AsyncIterator[tuple[str, str]]:
         """The id and body of each of ours."""
 
-    def comments(self, thread: Thread) -> AsyncIterator[Comment]:
+    def comments(self, thread: Thread, since: datetime | None = None) -> AsyncIterator[Comment]:
         """People's comments that may hold a command, less those that somebody else has edited."""
 
     async def edit_reply(self, reply_id: str, body: str) -> None: ...
@@ -127,13 +127,12 @@ class Issues:
             if self._is_ours(comment):
                 yield str(comment["id"]), comment["body"]
 
-    async def comments(self, thread: Thread) -> AsyncIterator[Comment]:
+    async def comments(self, thread: Thread, since: datetime | None = None) -> AsyncIterator[Comment]:
         async for each in self._client.getiter(_ISSUE + "/comments?per_page=100", self._at(number=thread.number)):
-            user = each["user"]
-            if not (user and user["type"] == "User" and _may_ask(each["body"] or "")):
+            user, at = each["user"], moment(each["updated_at"])
+            if not (user and user["type"] == "User" and _may_ask(each["body"] or "")) or (since and at < since):
                 continue
             if _is_own_words(await self._client.node("EditorOf", each["node_id"]), user["login"]):
-                at = moment(each["updated_at"])
                 yield Comment(
                     thread.node_id, each["id"], each["node_id"], None, user["id"], user["login"], each["body"], at
                 )
@@ -220,11 +219,12 @@ class Discussions:
             if comment["viewerDidAuthor"]:
                 yield comment["id"], comment["body"]
 
-    async def comments(self, thread: Thread) -> AsyncIterator[Comment]:
+    async def comments(self, thread: Thread, since: datetime | None = None) -> AsyncIterator[Comment]:
         async for each in self._all_comments(thread):
-            user = each["author"] or {}
+            user, at = each["author"] or {}, moment(each["lastEditedAt"] or each["createdAt"])
+            if since and at < since:
+                continue
             if user.get("databaseId") and _may_ask(each["body"]) and _is_own_words(each, user["login"]):
-                at = moment(each["lastEditedAt"] or each["createdAt"])
                 who = user["databaseId"], user["login"]
                 yield Comment(thread.node_id, each["databaseId"], each["id"], None, *who, each["body"], at)
 

@@ -98,5 +98,5 @@ def _rendered(digest: Digest, narrative: Narrative, format: str, config: Config)
     from bot.render.digest_markdown import Extras, digest_pages
 
     home = digest.repositories[0].name if len(digest.repositories) == 1 else None
-    pages = digest_pages(digest, narrative, style=config.style, extras=Extras(home=home, commands=False))
+    pages = digest_pages(digest, narrative, style=config.style, extras=Extras(home=home))
     return "\n<!-- In a post, a comment begins here. -->\n\n".join(pages)

@@ -23,6 +23,17 @@ class Ignore(BaseModel):
     paths: tuple[str, ...] = Field(default=(), description="Files to leave out, written as in .gitignore.")
 
 
+class Hide(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    tags: tuple[str, ...] = Field(default=(), description="Tags and scopes in titles, such as admin.")
+    labels: tuple[str, ...] = Field(default=(), description="Labels, of which a change needs one.")
+    paths: tuple[str, ...] = Field(default=(), description="Files, as in .gitignore, that hold all of a change's code.")
+
+    def __bool__(self) -> bool:
+        return bool(self.tags or self.labels or self.paths)
+
+
 class Team(BaseModel):
     """A change belongs to the team if it matches every selector that is given."""
 
@@ -75,12 +86,14 @@ class Config(BaseModel):
     style: Style = Field(default="standard", description="How much a digest says.")
     language: str = Field(default="en", description="The digest's language, such as de. Any but English needs a model.")
     audience: Readers | None = Field(default=None, description="Whom a model writes for.")
+    guidance: str = Field(default="", description="Standing guidance for a model, such as what readers care about.")
     branches: tuple[str, ...] = Field(default=(), description="Globs of branches counted beside the default branch.")
     labels: dict[Kind, tuple[str, ...]] = Field(default={}, description="Labels that mark a kind, beside the usual.")
     themes: dict[str, tuple[str, ...]] = Field(
         default={}, description="Headings, each with the tags, terms or path globs that belong under it."
     )
     ignore: Ignore = Field(default=Ignore(), description="Work that digests leave out.")
+    hide: Hide = Field(default=Hide(), description="Work that is left out of the text, and kept in the totals.")
     people: dict[str, tuple[str, ...]] = Field(
         default={}, description="Logins, each with the other names and e-mail addresses of that person."
     )

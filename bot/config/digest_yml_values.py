@@ -9,7 +9,7 @@ from typing import Any
 import yaml
 from pathspec import GitIgnoreSpec
 
-from bot.config.digest_yml import Config, Ignore, Team, team_key
+from bot.config.digest_yml import Config, Hide, Ignore, Team, team_key
 from bot.config.fixed_words import KINDS, MEDIA, READERS, SCHEDULES, SCOPES, STYLES, WEEKDAYS, Vocabulary, quoted
 from bot.errors import InputError
 
@@ -112,10 +112,12 @@ def _syntax_advice(error: yaml.MarkedYAMLError, source: str) -> str:
 
 
 MAX_VALUE_LENGTH = 256
+MAX_GUIDANCE = 2000
 
 _Reader = Callable[[yaml.Node, str], Any]
 _KEYS = Vocabulary(dict.fromkeys(Config.model_fields, ()))
 _IGNORE_KEYS = Vocabulary(dict.fromkeys(Ignore.model_fields, ()))
+_HIDE_KEYS = Vocabulary(dict.fromkeys(Hide.model_fields, ()))
 _TEAM_KEYS = Vocabulary(dict.fromkeys(Team.model_fields, ()))
 _SELECTORS = ("members", "paths", "repositories", "labels", "codeowner")
 _TEAM_NAME = re.compile(r"\w[\w .&+-]{0,39}")
@@ -182,6 +184,13 @@ def _scalar(node: yaml.Node) -> str:
     if not 0 < len(text) <= MAX_VALUE_LENGTH or re.search(r"[\x00-\x1f\ud800-\udfff]", text):
         raise ValueError(f"a value must be text of 1 to {MAX_VALUE_LENGTH} characters")
     return text
+
+
+def _guidance(node: yaml.Node, key: str) -> str:
+    if not isinstance(node, yaml.ScalarNode) or len(node.value) > MAX_GUIDANCE:
+        problem = f"expected text of up to {MAX_GUIDANCE:,} characters; put it in quotes if it holds a colon"
+        raise ConfigError(problem, line=line_of(node), key=key)
+    return " ".join(re.sub(r"[\x00-\x1f\ud800-\udfff]", " ", node.value).split())
 
 
 def _list(convert: Callable[[str], Any] = str) -> _Reader:
@@ -354,5 +363,7 @@ _READERS: dict[str, _Reader] = {
     "labels": _lists(KINDS, lambda kind: _list()),
     "themes": _lists(None, lambda heading: _list()),
     "people": _people,
+    "guidance": _guidance,
+    "hide": _lists(_HIDE_KEYS, lambda key: _list(_path if key == "paths" else str)),
     "ignore": _lists(_IGNORE_KEYS, lambda key: _IGNORE_READERS[key]),
 }

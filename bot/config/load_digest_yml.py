@@ -15,7 +15,7 @@ from bot.errors import InputError
 __all__ = ["MAX_BYTES", "NOT_UTF8", "ConfigError", "ConfigFile", "load_file", "parse", "read_file", "resolve"]
 
 ORGANIZATION_ONLY = ("hub", "drafts", "include_private", "repositories")
-_NESTED = ("labels", "themes", "people", "ignore")
+_NESTED = ("labels", "themes", "people", "ignore", "hide")
 _NEEDS_HUB = '"organization" needs a hub; add "hub: REPOSITORY" to the organisation\'s digest.yml'
 _EXPECTED = {
     "day": "a day from 1 to 31",

@@ -2,11 +2,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
-from bot.config.digest_yml import Kind
+from bot.config.digest_yml import Hide, Kind
 from bot.domain.change import Person
 
 Place = Kind | Literal["security", "breaking"]
 """Where `/digest move` can put a change."""
+RuleKind = Literal["hide", "style", "guidance"]
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,10 @@ class Corrections:
     """An empty one removes the quoted reason."""
     credits: Mapping[str, Person] = field(default_factory=dict)
     hidden: frozenset[str] = frozenset()
+    shown: frozenset[str] = frozenset()
+    """Those that were brought back, which no standing rule hides."""
+    hide: Hide = field(default_factory=Hide)
+    """What the standing rules hide."""
     highlighted: frozenset[str] = frozenset()
     groups: tuple[frozenset[str], ...] = ()
     ungrouped: frozenset[str] = frozenset()

@@ -27,7 +27,7 @@ _ACTIONS = {
     "issue_comment": {"created", "edited"},
     "discussion_comment": {"created", "edited"},
 }
-_MAY_COMMAND = re.compile(r"/ ?dig|(?:^|\r)[^\w\r\n/@]*+[/@]", re.I | re.M)
+_MAY_COMMAND = re.compile(r"/ ?dig|@|(?:^|\r)[^\w\r\n/]*+/", re.I | re.M)
 
 
 class _Identified(Struct):
@@ -51,6 +51,7 @@ class _Pull(Struct):
 class _Thread(Struct):
     node_id: _NodeId
     pull_request: object = None
+    user: _User | None = None
 
 
 class _Comment(_Identified):
@@ -125,6 +126,8 @@ def _command_comment(payload: Payload) -> Comment | None:
         raise ValueError("a comment event needs a comment and its issue or discussion")
     user = comment.user
     if thread.pull_request or not user or user.type != "User" or not may_hold_command(comment.body or ""):
+        return None
+    if thread.user and thread.user.type != "Bot":  # no post of ours
         return None
     # Maintainers can edit anyone's comment, but not speak for them.
     if payload.action == "edited" and (not payload.sender or payload.sender.id != user.id):

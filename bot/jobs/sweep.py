@@ -25,7 +25,9 @@ from bot.store import comment_requests, installations, jobs, posts, repositories
 _PLACES = {
     "reaction": 2,
     "command": 4,
+    "consult": 2,
     "privacy": 1,
+    "listen": 1,
     "watch": 1,
     "read": 2,
     "edit": 4,
@@ -36,8 +38,15 @@ _PLACES = {
 }
 _AHEAD_OF_HISTORY = ("watch", "read", "write")
 _LOOK_PAST = 20
-QUEUES = {"quick": 8, "commands": 8, "ordinary": 8, "editor": 8}
+QUEUES = {"quick": 8, "commands": 8, "ordinary": 8, "editor": 8, "consults": 4}
 """How many jobs of each a process runs at once."""
+_QUEUE_OF_LANE = {
+    "reaction": "quick",
+    "privacy": "quick",
+    "command": "commands",
+    "consult": "consults",
+    "edit": "editor",
+}
 BATCH = 1000
 _log = logging.getLogger(__name__)
 GRACE = 4
@@ -58,9 +67,7 @@ class Ticket:
 
     @property
     def queue(self) -> str:
-        return {"reaction": "quick", "privacy": "quick", "command": "commands", "edit": "editor"}.get(
-            self.lane, "ordinary"
-        )
+        return _QUEUE_OF_LANE.get(self.lane, "ordinary")
 
     @property
     def lock(self) -> str:
@@ -121,7 +128,8 @@ def catch_up(connection: Connection, now: datetime) -> None:
     for kind in ("discover", "recover", "tidy"):
         jobs.enqueue(connection, kind, ["app"], jobs.APP, now)
     for installation in installations.every(connection):
-        jobs.enqueue(connection, "survey", [installation.id], installation.id, now)
+        for kind in ("survey", "listen"):
+            jobs.enqueue(connection, kind, [installation.id], installation.id, now)
         offer_newest(connection, installation.id, now, "refused")  # the channel's settings may be mended
         jobs.enqueue(
             connection, "search", repositories.of_installation(connection, installation.id), installation.id, now

@@ -43,8 +43,8 @@ class Extras:
     repository_posts: Mapping[str, str] = field(default_factory=dict)
     contributor_posts: Mapping[str, str] = field(default_factory=dict)
     """By `Person.key`."""
-    commands: bool = False
-    """Whether the footer offers `/digest`."""
+    app_slug: str | None = None
+    """Whom the footer offers to ask."""
     footer: bool = True
 
 

@@ -14,7 +14,7 @@ from bot.store.posts import Contents
 from bot.store.tables import posts, replies, requests
 
 Role = Literal["writer", "subject", "reader"]
-State = Literal["new", "accepted", "answered", "ignored"]
+State = Literal["new", "consulting", "accepted", "answered", "ignored"]
 _COMMENT = TypeAdapter(Comment)
 
 
@@ -65,6 +65,10 @@ def on_thread(connection: Connection, thread: str, *states: State) -> list[Reque
     return sorted(map(_request, rows), key=lambda request: (request.comment.written_at, request.comment.id))
 
 
+def keys_on_thread(connection: Connection, thread: str) -> set[str]:
+    return set(connection.scalars(select(requests.c.key).where(requests.c.thread == thread)))
+
+
 def answered_aloud(connection: Connection, installation: int, role: Role, since: datetime) -> list[Comment]:
     query = select(requests.c.comment).where(
         requests.c.installation_id == installation,
@@ -77,6 +81,10 @@ def answered_aloud(connection: Connection, installation: int, role: Role, since:
 
 def accept(connection: Connection, key: str, role: Role, silent: bool, before: Contents) -> None:
     change(connection, key, state="accepted", role=role, silent=silent, contents_before=asdict(before))
+
+
+def set_comment(connection: Connection, key: str, comment: Comment, state: State) -> None:
+    change(connection, key, comment=_COMMENT.dump_python(comment, mode="json"), state=state)
 
 
 def change(connection: Connection, key: str, /, **values: Any) -> None:

@@ -16,6 +16,8 @@ SET_ASIDE_AFTER = 8
 LANES = {
     "acknowledge": "reaction",
     "answer": "command",
+    "consult": "consult",
+    "listen": "listen",
     "account": "watch",
     "survey": "watch",
     "discover": "watch",

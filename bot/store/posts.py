@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, fields, replace
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from functools import cached_property
 from typing import Any, Literal, cast
 
@@ -224,6 +224,16 @@ def at_thread(connection: Connection, node_id: str) -> Post | None:
 def of_installation(connection: Connection, installation: int, periods: Collection[Period] | None = None) -> list[Post]:
     within = [] if periods is None else [posts.c.period.in_(list(map(str, periods)))]
     return _where(connection, posts.c.installation_id == installation, *within)
+
+
+def recent_threads(connection: Connection, installation: int, since: datetime) -> dict[str, str]:
+    """By node id, the keys of the digests planned since then, and of each subject's last one."""
+    query = select(posts.c.node_id, posts.c.key, posts.c.planned_at).where(
+        posts.c.installation_id == installation, posts.c.state == "posted", posts.c.period.is_not(None)
+    )
+    rows = connection.execute(query.order_by(posts.c.planned_at, posts.c.key)).all()
+    last = {series_of(row.key): row.key for row in rows if row.planned_at > since - timedelta(days=366)}
+    return {row.node_id: row.key for row in rows if row.planned_at >= since or last.get(series_of(row.key)) == row.key}
 
 
 def notices(connection: Connection, installation: int) -> list[Post]:

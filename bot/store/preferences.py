@@ -8,8 +8,9 @@ from typing import Any
 from sqlalchemy import Connection, Row, bindparam, select
 
 from bot.domain.corrections import Corrections, Remark
-from bot.store import people
+from bot.store import people, standing_rules
 from bot.store.database import upsert
+from bot.store.standing_rules import hidden_by
 from bot.store.tables import choices, corrections
 
 EVERY_DIGEST = ""
@@ -121,6 +122,8 @@ def load_corrections(
         reasons=said["reason"],
         credits={id_: persons[key] for id_, key in said["credit"].items() if key in persons},
         hidden=frozenset(id_ for id_, how in said["prominence"].items() if how == "hidden"),
+        shown=frozenset(id_ for id_, how in said["prominence"].items() if how is None),
+        hide=hidden_by(standing_rules.governing(connection, installation, digest)),
         highlighted=frozenset(id_ for id_, how in said["prominence"].items() if how == "highlighted"),
         ungrouped=frozenset(groups.pop(None, ())),
         groups=tuple(frozenset(members) for members in groups.values() if len(members) > 1),

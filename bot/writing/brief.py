@@ -14,7 +14,7 @@ class Brief:
 
     @classmethod
     def of(cls, config: Config) -> "Brief":
-        return cls(config.style, config.language, config.audience)
+        return cls(config.style, config.language, config.audience, config.guidance or None)
 
     @property
     def is_english(self) -> bool:

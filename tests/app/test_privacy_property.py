@@ -55,7 +55,9 @@ class Organisation:
         named = self.dice.choice(self.sources)
         commands = ["me", "profile alice", "regenerate", "publish", "month 2025-09", f"highlight {named.name}#2"]
         commands += ["period 2025-W37", "period 2025-09-01..2025-09-14", "profile alice 2025-Q3"]
+        commands += ["always hide docs", "always brief", "rules"]
         for post in self.dice.sample(posts, min(2, len(posts))):
+            post.comment(f"@{self.scene.github.app.slug} what did alice add?", self.dice.choice(("alice", "dave")))
             post.comment("\n".join(f"/digest {each}" for each in self.dice.sample(commands, 3)), "alice")
         await self.scene.later()
         self.check()

@@ -114,7 +114,7 @@ def test_contributors_are_alphabetical_and_not_counted():
 
 
 def test_only_a_subscriber_is_mentioned():
-    assert render(body_of(digest_of(ORGANISATION, person=ONE), mention="dev1", commands=True)).live == ["dev1"]
+    assert render(body_of(digest_of(ORGANISATION, person=ONE), mention="dev1", app_slug="digests")).live == ["dev1"]
 
 
 def test_the_chart_sums_to_the_total():

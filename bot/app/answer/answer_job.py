@@ -2,24 +2,25 @@
 
 import logging
 from collections.abc import Sequence
+from contextlib import suppress
 from datetime import datetime, timedelta
 
 from sqlalchemy import Connection
 
 from bot import metrics
 from bot.app import outdated_posts
-from bot.app.answer import personal, request_posts
-from bot.app.commands import command_types
-from bot.app.commands.command_types import Command, Publish, Ref, Regenerate
-from bot.app.commands.conversation import Conversation
+from bot.app.answer import personal, questions, request_posts
+from bot.app.commands import command_types, standing_rules
+from bot.app.commands.command_types import Ask, Choice, Command, PlainWords, Publish, Ref, Regenerate
+from bot.app.commands.conversation import Conversation, Declined
 from bot.app.commands.corrections import carry_out, store_choice
-from bot.app.commands.parse import commands_in
+from bot.app.commands.parse import UNSURE, as_understood, commands_in, understood_in
 from bot.app.deliver.post_once import let_settle
 from bot.app.deliver.publish_job import refresh
 from bot.app.deliver.withdrawal import WITHDRAWN, board_of, find_reply
 from bot.app.deliver.write_post import is_edited
 from bot.app.runtime import Deployment, Outdated, Runtime, Session
-from bot.app.target import Target, clear, explanation, locate
+from bot.app.target import Obstacle, Target, clear, explanation, locate
 from bot.channels import markers
 from bot.channels.boards import Gone
 from bot.domain.github_records import Comment, Thread
@@ -83,7 +84,9 @@ def _accept(
         )
         silent = command_types.is_flooding(role, comment, commands, answered)
         comment_requests.accept(connection, request.key, role, silent, contents)
-        jobs.enqueue(connection, "answer", [post.key], post.installation_id, now)
+        if must_consult := any(isinstance(each, PlainWords | Ask) for each in commands):
+            comment_requests.change(connection, request.key, state="consulting")
+        jobs.enqueue(connection, "consult" if must_consult else "answer", [post.key], post.installation_id, now)
         heard += [] if silent else [comment]
     return heard
 
@@ -97,6 +100,8 @@ async def answer(runtime: Runtime, key: str) -> None:
         Conversation(runtime, session, target, request, await commands_in(runtime.identity, request.comment))
         for request in await runtime.db.read(comment_requests.on_thread, target.post.node_id, "accepted")
     ]
+    if await runtime.db.read(comment_requests.on_thread, target.post.node_id, "consulting"):
+        talks = [talk for talk in talks if Publish() not in talk.commands]  # a correction in plain words comes first
     if talks:
         await _answer_all(runtime, session, target, talks)
     await send_replies(runtime, session, key)
@@ -120,11 +125,18 @@ async def _answer_all(runtime: Runtime, session: Session, target: Target, talks:
         await runtime.db.write(posts.change, key, predates_upgrade=None)
         if written := await refresh(runtime, key, urgent=True, afresh=bool(burst)):
             if burst:
-                request_posts.report(burst, written, all_read)
+                await request_posts.report(burst, written, all_read)
         elif (post := await runtime.db.read(posts.get, key)) and post.reason:
             for talk in waiting:
                 if talk.paragraphs or talk in burst[-1:]:
                     talk.say(f"The post was not rewritten. {explanation(post)}")
+    for talk in waiting:
+        if (
+            any(isinstance(each, command_types.Always) and each.kind == "hide" for each in talk.commands)
+            and not talk.outsider
+        ):
+            with suppress(Declined, Obstacle):
+                await standing_rules.tell_what_is_hidden(talk)
     # Last, because nothing takes back the e-mails that publishing sends.
     for talk in talks:
         await carry_out(talk, [Publish()] if Publish() in talk.commands else [], _obey)
@@ -151,6 +163,13 @@ def _finish(connection: Connection, post: Post, talks: list[Conversation], now: 
             # A draft and its published digest share their corrections.
             at = now + _PAST_LIMIT if talk.request.silent else now
             outdated_posts.recheck(connection, post.installation_id, post.twins, at)
+        understood = [each for each in understood_in(talk.request.comment.body) if not each.startswith(UNSURE)]
+        if (
+            understood
+            and (talk.paragraphs or talk.corrects)
+            and any(isinstance(each, Choice) for each in talk.commands)
+        ):
+            talk.say(as_understood(understood), post.sources, first=True)
         if talk.paragraphs and not talk.request.silent:
             comment_requests.add_reply(connection, talk.request.key, post.key, talk.reply, sorted(talk.sources))
         comment_requests.change(connection, talk.request.key, state="answered", contents_before=None)
@@ -158,7 +177,9 @@ def _finish(connection: Connection, post: Post, talks: list[Conversation], now: 
 
 async def _obey(talk: Conversation, command: Command, refs: Sequence[Ref]) -> None:
     match command:
-        case command_types.Me() | command_types.ShowProfile() | command_types.OtherPeriod() if talk.request.silent:
+        case command_types.Me() | command_types.ShowProfile() | command_types.OtherPeriod() | Ask() if (
+            talk.request.silent
+        ):
             pass
         case Publish():
             await request_posts.publish_draft(talk)
@@ -168,6 +189,17 @@ async def _obey(talk: Conversation, command: Command, refs: Sequence[Ref]) -> No
             await personal.show_own_part(talk)
         case command_types.ShowProfile(login=login, period=period):
             await personal.show_profile(talk, login, period)
+        case Ask(question=question):
+            talk.say(*await talk.build(questions.answer, talk.runtime.settings, talk.target, question))
+        case command_types.ListRules():
+            await standing_rules.list_rules(talk)
+        case command_types.Unsure(command=""):
+            talk.say(
+                "I have changed nothing, as I am not sure what you would like. `/digest help` lists what I can do."
+            )
+        case command_types.Unsure(command=meant):
+            question = f"Would you like {code(f'/digest {meant}')}? Then comment just that."
+            talk.say(f"I have changed nothing. {question}", talk.target.post.sources)
         case command_types.Help():
             talk.say((TEMPLATES / "markdown" / "help.md").read_text("utf-8").strip())
         case command_types.Mistake(typed=typed, problem=problem, suggestion=suggestion):

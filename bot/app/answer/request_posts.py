@@ -7,9 +7,9 @@ from datetime import datetime
 from sqlalchemy import Connection
 
 from bot.app import outdated_posts
+from bot.app.answer.questions import suggestions
 from bot.app.commands.command_types import Regenerate
-from bot.app.commands.conversation import Conversation, Declined
-from bot.app.commands.corrections import series
+from bot.app.commands.conversation import Conversation, Declined, series
 from bot.app.deliver.publish_job import refresh
 from bot.app.deliver.withdrawal import board_of
 from bot.app.deliver.write_post import Written
@@ -56,11 +56,11 @@ async def read_again(runtime: Runtime, session: Session, target: Target) -> bool
     return len(repos) <= _READ_AT_ONCE
 
 
-def report(burst: Sequence[Conversation], written: Written, all_read: bool) -> None:
+async def report(burst: Sequence[Conversation], written: Written, all_read: bool) -> None:
     """The last of a burst of regenerations gets the answer to all of them."""
     talk = burst[-1]
     composition = written.composition
-    talk.say(" ".join(_differences(talk, burst[0].request.contents_before, written)))
+    talk.say(" ".join(_differences(talk, burst[0].request.contents_before, written)), first=True)
     if not all_read:
         talk.say("Some of the work is still being read. If there is news, the digest will update by itself.")
     writers = [each for talk in burst if not talk.outsider for each in talk.commands]
@@ -72,6 +72,9 @@ def report(burst: Sequence[Conversation], written: Written, all_read: bool) -> N
         talk.say(f"Guidance needs a language model, and {lack}, so the built-in writer wrote this.")
     elif composition.has_guidance and not lack:
         talk.say("Guidance is remembered for this digest. `/digest regenerate reset` forgets it.")
+    if burst[0].request.contents_before.text == composition.text.contents.text and not composition.awaited:
+        complaint = guided[-1].guidance or "" if guided else ""
+        talk.say(*await talk.build(suggestions, talk.runtime.settings, talk.target, complaint))
 
 
 def _differences(talk: Conversation, before: Contents, written: Written) -> list[str]:

@@ -11,6 +11,7 @@ from bot.domain.corrections import Place
 from bot.domain.period import Month
 from bot.domain.period_text import FORMS, RELATIVE, calendar_period
 from bot.errors import InputError
+from bot.text.globs import is_valid_path
 
 _NAME = r"[\w.-]{1,100}"
 _NUMBER = r"0*(?P<number>[1-9][0-9]{0,8})"
@@ -56,6 +57,15 @@ def take_refs(text: str) -> tuple[tuple[Ref, ...], str]:
         text = rest
 
 
+def refs_in(text: str) -> list[Ref]:
+    """Those that stand anywhere in a sentence. A bare number counts only where nothing else does."""
+    words = re.findall(r"[^\s?]+", text)
+    found = {word: ref for word in words if (ref := take_ref(word)[0]) and not re.fullmatch(r"[a-f]+|20\d\d\W?", word)}
+    marked = [ref for word, ref in found.items() if not word[0].isdigit() or ref.sha]
+    return list(dict.fromkeys(marked or [ref for ref in found.values() if (ref.number or 0) > _LARGEST_COUNT]))
+
+
+_LARGEST_COUNT = 10
 MAX_REFS = 50
 MAX_TITLE = 256
 MAX_REASON = 500
@@ -75,6 +85,11 @@ _NOTES: Vocabulary[Place] = Vocabulary(
     }
 )
 _OTHER_COMMANDS = Vocabulary({"highlight": ("highlights", "top", "lead"), "hide": ("hidden", "out", "nowhere")})
+_AROUND_A_NAME = re.compile(
+    r"^(?:(?:all|the|any|anything|everything|changes|prs|tagged|labell?ed|under|in) )+"
+    r"|(?:[ -](?:work|stuff|changes|prs|commits|things|label|tag|related))+$",
+    re.IGNORECASE,
+)
 _NEAR = 0.75
 _NO_REF = "Name each change by its number, commit id or link."
 
@@ -130,7 +145,7 @@ def _nothing(command: Command) -> _Reader:
 
 
 def _regenerate(text: str) -> list[Command]:
-    if not _bare(text):
+    if _bare(text).lower() in ("", "this", "it", "again", "now", "this digest", "the digest"):
         return [command_types.Regenerate()]
     if style := STYLES.find(_bare(text)):
         return [command_types.Regenerate(style)]
@@ -142,10 +157,14 @@ def _regenerate(text: str) -> list[Command]:
     return [command_types.Regenerate(None, _text(text, MAX_TEXT))]
 
 
+def place_named(words: str) -> Place | None:
+    return KINDS.find(words) or _NOTES.find(words)
+
+
 def _move(text: str) -> list[Command]:
     refs, rest = _refs(text)
     wanted = rest.strip("`'\"“”")
-    if place := KINDS.find(wanted) or _NOTES.find(wanted):
+    if place := place_named(wanted):
         return [command_types.Move(ref, place) for ref in refs]
     named = " ".join(map(str, refs))
     problem = f"A change can be moved to {', '.join((*_NOTES.words, *KINDS.words))}."
@@ -166,7 +185,7 @@ def _retitle(text: str) -> list[Command]:
     ref, rest = take_ref(text)
     if ref is None:
         raise Misread(_NO_REF)
-    if title := _text(rest, MAX_TITLE):
+    if title := _text(re.sub(r'^(?:to|as) ["“](.+)["”]\.?$', r"\1", rest), MAX_TITLE):
         return [command_types.Retitle(ref, title)]
     raise Misread("Give the new title on the same line.", f"{ref} TEXT")
 
@@ -179,6 +198,32 @@ def _credit(text: str) -> list[Command]:
     if not login:
         raise Misread("End with one GitHub login.", " ".join([*map(str, refs), "LOGIN"]))
     return [command_types.Credit(ref, login[1]) for ref in refs]
+
+
+def _always(text: str) -> list[Command]:
+    verb, _, rest = " ".join(_bare(text).split()).partition(" ")
+    if style := STYLES.find(_bare(text)):
+        return [command_types.Always("style", style)]
+    if verb.lower() != "hide" and verb:
+        return [command_types.Always("guidance", _text(" ".join(text.split()), MAX_TEXT) or "")]
+    what = _AROUND_A_NAME.sub("", rest).strip("`'\"“”:")
+    if refs := take_refs(rest)[0]:
+        raise Misread("A rule names a tag, a label or a path.", " ".join(map(str, refs)), command="hide")
+    if not what or (re.search(r"[/*]", what) and not is_valid_path(what)):
+        raise Misread("Give a style, guidance, or the word hide with a tag, a label or a path.")
+    return [command_types.Always("hide", _text(what, MAX_TITLE) or "")]
+
+
+def _forget(text: str) -> list[Command]:
+    if number := re.fullmatch(r"(?:rule )?#?([0-9]{1,4})", _bare(text), re.IGNORECASE):
+        return [command_types.Forget(int(number[1]))]
+    raise Misread("Give the number that the list of rules shows.")
+
+
+def _ask(text: str) -> list[Command]:
+    if question := _text(text, MAX_TEXT):
+        return [command_types.Ask(question)]
+    raise Misread("Give the question on the same line.")
 
 
 def _month(text: str) -> list[Command]:
@@ -250,5 +295,9 @@ READERS: dict[str, _Reader] = {
     "profile": _profile,
     "optout": _nothing(command_types.OptOut()),
     "optin": _nothing(command_types.OptIn()),
+    "ask": _ask,
+    "always": _always,
+    "rules": _nothing(command_types.ListRules()),
+    "forget": _forget,
     "help": lambda text: [command_types.Help()],
 }

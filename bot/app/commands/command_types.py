@@ -6,7 +6,7 @@ from datetime import timedelta
 
 from bot.config.digest_yml import Style
 from bot.domain.change import Change
-from bot.domain.corrections import Place
+from bot.domain.corrections import Place, RuleKind
 from bot.domain.github_records import Comment
 from bot.github.accounts import account_key
 from bot.store.comment_requests import Role
@@ -26,6 +26,12 @@ class Ref:
         if self.number is not None:
             return f"{self.repository or ''}#{self.number}"
         return f"{self.repository}@{self.sha}" if self.repository else str(self.sha)
+
+    @classmethod
+    def to(cls, change: Change, *, in_its_repository: bool) -> "Ref":
+        return cls(
+            None if in_its_repository else change.repository, change.number, None if change.number else change.sha[:10]
+        )
 
     def means(self, change: Change) -> bool:
         """If the change is in the repository meant."""
@@ -146,6 +152,41 @@ class Help:
 
 
 @dataclass(frozen=True)
+class Always:
+    kind: RuleKind
+    value: str
+
+
+@dataclass(frozen=True)
+class Forget:
+    number: int
+
+
+@dataclass(frozen=True)
+class ListRules:
+    pass
+
+
+@dataclass(frozen=True)
+class Ask:
+    question: str
+
+
+@dataclass(frozen=True)
+class PlainWords:
+    """A request that has still to be put into commands."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class Unsure:
+    """What plain words may have meant, as it would follow `/digest`. Empty if nothing came near."""
+
+    command: str
+
+
+@dataclass(frozen=True)
 class Mistake:
     typed: str
     """The start of the line, as typed. Show it as code."""
@@ -156,14 +197,14 @@ class Mistake:
 
 
 Correction = Move | Hide | Show | Highlight | Retitle | Why | Credit | Group | Ungroup
-Choice = Correction | Regenerate | Note | Subscribe | Unsubscribe | OptOut | OptIn
+Choice = Correction | Regenerate | Note | Subscribe | Unsubscribe | OptOut | OptIn | Always | Forget
 """What is stored, and outlasts its comment."""
-Command = Choice | Publish | Me | OtherPeriod | ShowProfile | Help | Mistake
+Command = Choice | Publish | Me | OtherPeriod | ShowProfile | Help | ListRules | Ask | PlainWords | Unsure | Mistake
 
 REFUSAL = "That command needs write access to this repository. `/digest help` lists those that anyone may use."
 MEMORY = timedelta(days=1)
 _HOUR = timedelta(hours=1)
-_ANYONE = (Me, Subscribe, Unsubscribe, OptOut, OptIn, Help, Mistake)
+_ANYONE = (Me, Subscribe, Unsubscribe, OptOut, OptIn, Help, Ask, PlainWords, Unsure, Mistake)
 _AUTHORS = (Retitle, Why)
 """Anyone may try these. Whether the change is theirs is known only once it is found."""
 _DAILY_FOR_ONE: dict[Role, int] = {"reader": 5, "subject": 30}
@@ -182,7 +223,7 @@ def may_use(role: Role, command: Command, login: str) -> bool:
         return True
     if isinstance(command, ShowProfile):
         return role == "subject" and (command.login or login).lower() == login.lower()
-    return role == "subject" and not isinstance(command, Publish)
+    return role == "subject" and not isinstance(command, Publish | Always | Forget | ListRules)
 
 
 def is_flooding(role: Role, comment: Comment, commands: Sequence[Command], answered: Sequence[Comment]) -> bool:

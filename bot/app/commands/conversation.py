@@ -8,6 +8,7 @@ from typing import Any, TypeVar, TypeVarTuple
 from sqlalchemy import Connection
 
 from bot.app.commands.command_types import Command, Me, Ref, ShowProfile
+from bot.app.commands.parse import understood_in
 from bot.app.digests.inputs import DigestInputs, for_digest
 from bot.app.runtime import Runtime, Session
 from bot.app.target import Target
@@ -19,7 +20,7 @@ from bot.errors import InputError
 from bot.github.accounts import account_key
 from bot.github.repository_facts import can_write
 from bot.render.folds import size
-from bot.render.markdown_escaping import escape
+from bot.render.markdown_escaping import code, escape
 from bot.store import preferences
 from bot.store.comment_requests import Request
 from bot.store.posts import DigestId
@@ -29,6 +30,7 @@ _T = TypeVar("_T")
 _Arguments = TypeVarTuple("_Arguments")
 _LONGEST_REPLY = 64_000
 _FOR_SHORT_ANSWERS = 8_000
+_NAMED = 8
 
 
 class Declined(Exception):
@@ -88,10 +90,15 @@ class Conversation:
     async def build(self, query: Callable[[Connection, *_Arguments], _T], *arguments: *_Arguments) -> _T:
         return await self.runtime.build(query, *arguments, urgent=True)
 
-    def say(self, markdown: str, sources: Iterable[int] = ()) -> None:
+    def say(self, markdown: str, sources: Iterable[int] = (), *, first: bool = False) -> None:
         if markdown not in self.paragraphs:
-            self.paragraphs.append(markdown)
+            self.paragraphs.insert(0 if first else len(self.paragraphs), markdown)
         self.sources.update(sources)
+
+    def say_how_to_undo(self, *commands: str) -> None:
+        """Only to someone who asked in plain words."""
+        if understood_in(self.request.comment.body):
+            self.say(f"To undo that: {series([code(f'/digest {each}') for each in commands], 'and')}.")
 
     async def look_up(self, find: Callable[[DigestInputs, Target, Sequence[Ref]], _T], refs: Sequence[Ref]) -> _T:
         target, config = self.search_in or (self.target, self.target.config())
@@ -109,6 +116,11 @@ class Conversation:
     async def choose_for_commenter(self, name: str, value: Any) -> None:
         choice = self.commenter.key, name, value, self.at
         await self.runtime.db.write(preferences.choose, self.target.installed.id, *choice)
+
+
+def series(words: Sequence[str], conjunction: str) -> str:
+    *first, last = [*words[:_NAMED], f"{len(words) - _NAMED} more"] if len(words) > _NAMED else words
+    return f"{', '.join(first)} {conjunction} {last}" if first else last
 
 
 def inputs_for(connection: Connection, target: Target, id_: DigestId, config: Config, server: str) -> DigestInputs:

@@ -11,7 +11,7 @@ from sqlalchemy import Connection
 from sqlalchemy.exc import SQLAlchemyError
 
 from bot.app import outdated_posts
-from bot.app.commands import command_types
+from bot.app.commands import command_types, standing_rules
 from bot.app.commands.command_types import (
     REFUSAL,
     Command,
@@ -24,7 +24,7 @@ from bot.app.commands.command_types import (
     Why,
     may_use,
 )
-from bot.app.commands.conversation import Conversation, Declined
+from bot.app.commands.conversation import Conversation, Declined, series
 from bot.app.digests.inputs import DigestInputs
 from bot.app.installation_config import is_named
 from bot.app.runtime import Outdated
@@ -38,7 +38,6 @@ from bot.store import change_queries, changes, people, posts, preferences, repos
 from bot.store.repositories import Repo
 
 _log = logging.getLogger(__name__)
-_NAMED = 8
 _ONLY_HERE = (
     "That applies to this digest only. To correct every digest, you need write access to the change's repository."
 )
@@ -60,6 +59,9 @@ class FoundChange:
     landed_at: datetime
     repo: Repo
     key: str
+    ref: str
+    kind: str
+    area: str | None
 
 
 async def carry_out(talk: Conversation, commands: Sequence[Command], obey: Obey) -> None:
@@ -92,13 +94,12 @@ async def store_choice(talk: Conversation, command: Command, refs: Sequence[Ref]
             await _set_subscribed(talk, isinstance(command, command_types.Subscribe))
         case command_types.OptOut() | command_types.OptIn():
             await _set_opted_out(talk, isinstance(command, command_types.OptOut))
+        case command_types.Always():
+            await standing_rules.add_rule(talk, command)
+        case command_types.Forget(number=number):
+            await standing_rules.remove_rule(talk, number)
         case _ if isinstance(command, Correction):
             await _correct(talk, command, refs)
-
-
-def series(words: Sequence[str], conjunction: str) -> str:
-    *first, last = [*words[:_NAMED], f"{len(words) - _NAMED} more"] if len(words) > _NAMED else words
-    return f"{', '.join(first)} {conjunction} {last}" if first else last
 
 
 def _without_ref(command: Command) -> Command:
@@ -116,6 +117,10 @@ async def _set_style_and_guidance(talk: Conversation, command: command_types.Reg
     talk.corrects = True
     if command.style:
         await talk.choose_for_digest("style", command.style)
+        usual = (talk.target.installed.config(talk.target.repo) or Config()).style
+        if command.style != usual:
+            talk.say_how_to_undo(f"regenerate {usual}")
+            await standing_rules.offer_rule(talk, {f"always {command.style}": [""]})
     if command.guidance and talk.outsider:
         talk.say("Guidance needs write access to this repository, so I did not use it.")
     elif command.resets or (command.guidance and talk.runtime.settings.llm_model):
@@ -130,12 +135,15 @@ async def _set_note(talk: Conversation, text: str | None) -> None:
     elif "note" in await talk.runtime.db.read(preferences.chosen, talk.target.installed.id, str(talk.target.id)):
         raise Declined(_OVERRULED)
     talk.say("Saved the note." if text else "Removed the note.")
+    if text:
+        talk.say_how_to_undo("note")
     if text and talk.outsider:
         talk.say(_AS_THEIRS)
 
 
 async def _set_subscribed(talk: Conversation, subscribed: bool) -> None:
     await talk.choose_for_commenter("subscribed", subscribed)
+    talk.say_how_to_undo("unsubscribe" if subscribed else "subscribe")
     if not subscribed:
         talk.say("Digests will not mention you.")
     elif "contributor" in (talk.target.installed.config(talk.target.repo) or Config()).digests:
@@ -193,6 +201,24 @@ async def _correct(talk: Conversation, command: Correction, refs: Sequence[Ref])
     talk.say(done.replace("{}", series([each.link for each in found], "and"), 1), repos)
     if limit:
         talk.say(limit)
+    talk.say_how_to_undo(*_undoing(command, found))
+    if isinstance(command, command_types.Hide):
+        areas = {each.area for each in found if each.area}
+        occasions = {f"always hide {area}": [each.id for each in found if each.area == area] for area in sorted(areas)}
+        await standing_rules.offer_rule(talk, occasions)
+
+
+def _undoing(command: Correction, found: Sequence[FoundChange]) -> list[str]:
+    refs = " ".join(each.ref for each in found)
+    match command:
+        case Move():
+            return [f"move {each.ref} {each.kind}" for each in found]
+        case Retitle():
+            return [f"retitle {refs} TEXT"]
+        case Credit():
+            return [f"credit {each.ref} {(each.author and each.author.login) or 'LOGIN'}" for each in found]
+    opposites = {command_types.Show: "hide", Group: "ungroup", command_types.Ungroup: "group", Why: "why"}
+    return [f"{opposites.get(type(command), 'show')} {refs}"]
 
 
 async def _why_only_here(talk: Conversation, repos: Sequence[Repo], *, has_words: bool) -> str | None:
@@ -262,7 +288,17 @@ def _look_up(inputs: DigestInputs, target: Target, refs: Sequence[Ref]) -> dict[
     link = inputs.linker(target.repo)
     return {
         ref: [
-            FoundChange(change.id, link(change), change.author, change.landed_at, repo, inputs.work.keys[change.id][1])
+            FoundChange(
+                change.id,
+                link(change),
+                change.author,
+                change.landed_at,
+                repo,
+                inputs.work.keys[change.id][1],
+                str(Ref.to(change, in_its_repository=bool(target.repo))),
+                change.facts.kind if change.facts else "KIND",
+                next(iter(change.facts.areas if change.facts else ()), None),
+            )
             for repo in inputs.work.repos.values()
             if ref.repository is None or is_named(repo, ref.repository)
             for change in told_in(inputs, target, [each for each in inputs.work.changes[repo.id] if ref.means(each)])

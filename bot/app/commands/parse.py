@@ -5,10 +5,11 @@ import re
 import tomllib
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from bot.app.commands.arguments import READERS, Misread
-from bot.app.commands.command_types import Command, Help, Mistake, Note
+from bot.app.commands.command_types import Command, Help, Mistake, Note, PlainWords, Unsure
 from bot.config.fixed_words import STYLES, Vocabulary
 from bot.domain.github_records import Comment
 from bot.github.auth import Authenticator
@@ -17,6 +18,7 @@ from bot.text.markdown_blocks import block_parser
 MAX_COMMANDS = 20
 MAX_LINE = 8000
 
+_UNDERSTOOD = "I took that as:\n\n```text"
 _SHOWN = 200
 _MOST_NEAR_MISSES = 100
 _VERBS = tomllib.loads(Path(__file__).with_name("verbs.toml").read_text("utf-8"))
@@ -24,11 +26,35 @@ _NAMES: Vocabulary[str] = Vocabulary({name: verb.get("also", ()) for name, verb 
 _DIGEST = Vocabulary({"digest": ("digestbot",)})
 _VERB = re.compile(r"(?:please\s+)?(opt\s+(?:in|out)\b|[^\s#:]*):?\s*(.*)", re.IGNORECASE | re.DOTALL)
 _APPENDED = re.compile(r">|--$|Sent from my |On .{1,200} wrote:$")
+_READS_AS_A_SENTENCE = re.compile(
+    r"always|ask|because|reason|note that|help \w|re(?:write|run|fresh) \w|rename|retitle \S+ (?:to|as) |.*\?",
+    re.I,
+)
+"""After a mention, these would pass for a command with a text."""
+_NOT_ADDRESSED = re.compile(r'"[^"\n]{0,300}"|“[^“”\n]{0,300}”|<(code|kbd)>[^<]*')
+UNSURE = "/digest unsure"
+"""Begins the line that stands for plain words which were not understood for certain."""
 _OTHER_SLASH = re.compile(r"\s*/([a-zA-Z]{4,10})\s+(\S.*)")
 
 
 async def commands_in(identity: Authenticator, comment: Comment) -> list[Command]:
-    return await asyncio.to_thread(parse_comment, comment.body, await identity.slug())
+    """Those that its plain words were understood as come first."""
+    commands = await asyncio.to_thread(parse_comment, comment.body, await identity.slug())
+    understood = understood_in(comment.body)[:MAX_COMMANDS]
+    return [*(each for line in understood for each in _read_line(line, _opening(None))), *commands]
+
+
+def as_understood(lines: Sequence[str]) -> str:
+    """How a reply begins that carries out plain words. A new database reads the commands from there."""
+    return "\n".join([_UNDERSTOOD, *lines, "```"])
+
+
+def understood_in(text: str) -> list[str]:
+    return text.removeprefix(_UNDERSTOOD).partition("\n```")[0].split("\n")[1:] if text.startswith(_UNDERSTOOD) else []
+
+
+def with_understood(comment: Comment, lines: Sequence[str]) -> Comment:
+    return replace(comment, body=f"{as_understood(lines)}\n\n{comment.body}")
 
 
 def parse_comment(body: str | None, slug: str | None) -> list[Command]:
@@ -38,19 +64,35 @@ def parse_comment(body: str | None, slug: str | None) -> list[Command]:
     slashed = [index for index, line in enumerate(lines) if _OTHER_SLASH.match(line)][:_MOST_NEAR_MISSES]
     candidates = {index for index, line in enumerate(lines) if opening.match(line)}
     candidates |= {index for index in slashed if _misspelt_opening(lines[index])}
-    indexes = said(lines, candidates) if candidates else []
+    mention = re.compile(rf"(?<![\w/@-])@{re.escape(slug)}(?:\[bot\])?(?![\w/-])[:,]?" if slug else "(?!)", re.I)
+    ordinary = list(_ordinary_lines("\n".join(lines))) if candidates or mention.search(body or "") else []
+    indexes = [index for index in ordinary if index in candidates]
     if len(indexes) > MAX_COMMANDS:
         problem = f"A comment can hold at most {MAX_COMMANDS} commands, so none of these was carried out."
         return [_mistake(lines[indexes[MAX_COMMANDS]], problem)]
 
     commands: list[Command] = []
+    prose = {index: lines[index] for index in ordinary}
+    is_asked = False
     for index in indexes:
         read = _read_line(lines[index], opening)
+        if isinstance(read[0], PlainWords):
+            prose[index], is_asked = read[0].text, True
+            continue
+        del prose[index]
         if isinstance(read[0], Note):
             below = _further_lines(lines, index, candidates, past_blank_lines=read[0].text is not None)
             read = _read_line("\n".join([lines[index], *below]), opening)
+            prose = {at: line for at, line in prose.items() if not index < at <= index + len(below)}
         commands += read
+    text = "\n".join(prose.values())
+    if is_asked or mention.search(_NOT_ADDRESSED.sub(" ", _INLINE.sub(" ", text))):
+        commands.append(PlainWords(mention.sub("", _INLINE.sub(_without_markup, text)).strip()))
     return commands
+
+
+def _without_markup(found: re.Match[str]) -> str:
+    return "" if found["tag"] or found[0].startswith("<!--") else found[0]
 
 
 def _further_lines(lines: Sequence[str], index: int, commands: Collection[int], *, past_blank_lines: bool) -> list[str]:
@@ -89,15 +131,22 @@ def _read_line(line: str, opening: re.Pattern[str]) -> Sequence[Command]:
     start = opening.match(line)
     if not start:
         return [_mistake(line, "Commands start with /digest.", _misspelt_opening(line))]
-    word, arguments = _split(line[start.end() :])
+    if line.startswith(UNSURE):
+        return [Unsure(_shortened(line.removeprefix(UNSURE)))]
+    rest = line[start.end() :]
+    word, arguments = _split(rest)
     if not word and not arguments:
         return [Help()]
-    name = _NAMES.find(word)
-    if not name:
-        return [_mistake(line, "There is no such command.", _nearest(word, arguments))]
+    name, is_mention = _NAMES.find(word), "/" not in start[0]
+    if not (name or is_mention) and (meant := _nearest(word, arguments)):
+        return [_mistake(line, "There is no such command.", meant)]
+    if not name or (is_mention and _READS_AS_A_SENTENCE.match(rest)):
+        return [PlainWords(rest if is_mention else f"please {rest}")]
     try:
         return READERS[name](arguments)
     except Misread as misread:
+        if is_mention:
+            return [PlainWords(rest)]
         meant = f"{misread.command or name} {misread.corrected}" if misread.corrected else _VERBS[name]["example"]
         return [_mistake(line, misread.problem, meant)]
 
@@ -108,9 +157,10 @@ def _nearest(word: str, arguments: str) -> str | None:
         return f"month {whole}"
     if STYLES.find(word):
         return f"regenerate {whole}"
-    if name := _NAMES.nearest(word):
-        return f"{name} {arguments}" if _fits(name, arguments) else str(_VERBS[name]["example"])
-    return None
+    name = _NAMES.nearest(word, cutoff=0.75)
+    if name and _fits(name, arguments):
+        return f"{name} {arguments}"
+    return str(_VERBS[name]["example"]) if name and not arguments else None
 
 
 def _fits(name: str, arguments: str) -> bool:
@@ -146,11 +196,6 @@ def lines_of(body: str) -> list[str]:
     text = re.sub(r"\r\n?", "\n", body.removeprefix("\ufeff"))
     history = _MAIL_HISTORY.search(text)
     return text[: history.start() if history else None].split("\n")
-
-
-def said(lines: list[str], candidates: Collection[int]) -> list[int]:
-    """Those of the candidate lines that begin in ordinary text."""
-    return [index for index in _ordinary_lines("\n".join(lines)) if index in candidates]
 
 
 def _ordinary_lines(text: str) -> Iterator[int]:

@@ -9,7 +9,7 @@ from sqlalchemy import Connection
 from bot.app.commands.command_types import Choice, Command, Correction, Credit, role_of
 from bot.app.commands.conversation import Conversation, inputs_for
 from bot.app.commands.corrections import carry_out, store_choice, told_in
-from bot.app.commands.parse import commands_in
+from bot.app.commands.parse import commands_in, understood_in, with_understood
 from bot.app.runtime import Runtime, Session
 from bot.app.target import Target, found_target
 from bot.channels import markers
@@ -41,9 +41,11 @@ async def requests_among(
     erased = await runtime.db.read(people.erased_keys)
     requests = {each.key: each for each in known}
     by_writers = {markers.key_of(body) for body in replies if markers.has_tag(body, "writer")}
+    understood = {markers.key_of(body): understood_in(body) for body in replies if markers.is_untouched(body)}
     writers: dict[str, bool] = {}
     for comment in comments:
         key = comment_requests.key_of(comment)
+        comment = with_understood(comment, understood[key]) if understood.get(key) else comment
         if key in requests or account_key(comment.user_id) in erased or not await _choices_in(runtime, comment):
             continue
         if key not in by_writers and comment.login not in writers:

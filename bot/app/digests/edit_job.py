@@ -3,10 +3,12 @@
 import asyncio
 import logging
 import traceback
-from collections.abc import Mapping, Sequence
+from collections.abc import AsyncIterator, Mapping, Sequence
+from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from importlib import import_module
+from types import ModuleType
 
 import msgspec
 from sqlalchemy import Connection
@@ -39,7 +41,7 @@ _SHARE_BEFORE_ROLL_UPS = 0.85
 
 
 @dataclass(frozen=True)
-class _Task:
+class Task:
     dossier: Dossier | None
     question: str
     sources: dict[int, Repo]
@@ -88,7 +90,7 @@ async def edit(runtime: Runtime, job: str) -> datetime | None:
         await runtime.db.write(_wake_post, target, runtime.now())
         return None
     try:
-        edition = await _ask(runtime, target, task)
+        edition = await ask_for_edition(runtime, target, task)
     except ModelError as error:
         _log.warning("the built-in writer words %s: %s", key, error)
         since = await runtime.db.write(_record_failure, target, key, task, error, runtime.now())
@@ -100,27 +102,33 @@ async def edit(runtime: Runtime, job: str) -> datetime | None:
     return None
 
 
-async def _ask(runtime: Runtime, target: Target, task: _Task) -> Edition:
+async def ask_for_edition(runtime: Runtime, target: Target, task: Task) -> Edition:
+    """Raises ModelError."""
+    settings, client, repos = runtime.settings, runtime.client(target.installed.id), task.sources.values()
+    sources = Sources(
+        lambda ids: runtime.db.read(_described, target.audience, task.sources, task.changes, ids),
+        {repo.name: GitHubReader(client, repo) for repo in repos},
+        [repo.name for repo in repos if settings.may_send_code(is_public=repo.visibility == "public")],
+        MOST_REQUESTS_TO_GITHUB,
+    )
+    async with editor_for(runtime, target, task) as (editor, cap):
+        edition: Edition = await editor.edit(task.dossier, sources, settings, cap)
+    return edition
+
+
+@asynccontextmanager
+async def editor_for(runtime: Runtime, target: Target, task: Task) -> AsyncIterator[tuple[ModuleType, MonthlyCap]]:
     """Raises ModelError. After a time-out the model is left alone for a while, or each digest would wait for it."""
     if not task.dossier:
         raise ModelError("nothing_to_tell")
     if runtime.model_pause.is_on(runtime.now()):
         raise ModelError("timed_out")
-    settings, session = runtime.settings, runtime.session(target.installed.id)
-    await clear(session, target.audience, task.sources.values())
-    repos = task.sources.values()
-    sources = Sources(
-        lambda ids: runtime.db.read(_described, target.audience, task.sources, task.changes, ids),
-        {repo.name: GitHubReader(session.client, repo) for repo in repos},
-        [repo.name for repo in repos if settings.may_send_code(is_public=repo.visibility == "public")],
-        MOST_REQUESTS_TO_GITHUB,
-    )
+    await clear(runtime.session(target.installed.id), target.audience, task.sources.values())
     is_last = target.id.scope != "repository" or "organization" not in target.installed.defaults.digests
-    cap = MonthlyCap(runtime, target.installed.id, 1 if is_last else _SHARE_BEFORE_ROLL_UPS)
     # Importing it takes seconds, which would hold up the server's other work.
     editor = await asyncio.to_thread(import_module, "bot.writing.editor.editor")
     try:
-        edition: Edition = await editor.edit(task.dossier, sources, settings, cap)
+        yield editor, MonthlyCap(runtime, target.installed.id, 1 if is_last else _SHARE_BEFORE_ROLL_UPS)
     except ModelError as error:
         if error.failure == "timed_out":
             runtime.model_pause.until = runtime.now() + _PAUSE
@@ -129,7 +137,6 @@ async def _ask(runtime: Runtime, target: Target, task: _Task) -> Edition:
         place = traceback.extract_tb(error.__traceback__)[-1]
         _log.error("the editor failed: %s in %s, line %s", type(error).__name__, place.name, place.lineno)
         raise ModelError("bad_answer") from None
-    return edition
 
 
 def _is_final(error: ModelError) -> bool:
@@ -137,7 +144,7 @@ def _is_final(error: ModelError) -> bool:
     return error.is_about_this_text or error.failure == "cap"
 
 
-def _task(connection: Connection, settings: Settings, target: Target) -> _Task | None:
+def _task(connection: Connection, settings: Settings, target: Target) -> Task | None:
     try:
         made = made_for(connection, settings, target)
     except Obstacle:
@@ -154,9 +161,13 @@ def _task(connection: Connection, settings: Settings, target: Target) -> _Task |
         related=_editions(connection, target.audience, _related(target.id, made)),
         last=next(iter(last), None),
     )
+    return task_of(made, dossier)
+
+
+def task_of(made: MadeDigest, dossier: Dossier | None) -> Task:
     entries = listed(made.digest)
     keys = made.inputs.work.keys
-    return _Task(
+    return Task(
         dossier,
         made.question,
         made.inputs.sources,
@@ -199,7 +210,7 @@ def _described(
     return {id_: found[id_] for id_ in ids if id_ in found}
 
 
-def _record(connection: Connection, target: Target, key: str, task: _Task, edition: Edition, now: datetime) -> None:
+def _record(connection: Connection, target: Target, key: str, task: Task, edition: Edition, now: datetime) -> None:
     if not locate(connection, target.post.key):
         return
     names = people.erased_names(connection)  # a file or a diff may still name them
@@ -210,7 +221,7 @@ def _record(connection: Connection, target: Target, key: str, task: _Task, editi
 
 
 def _record_failure(
-    connection: Connection, target: Target, key: str, task: _Task, error: ModelError, now: datetime
+    connection: Connection, target: Target, key: str, task: Task, error: ModelError, now: datetime
 ) -> datetime:
     """Returns since when it has been failing."""
     before = editions.get(connection, target.installed.id, key)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from sqlalchemy import Connection
 
+from bot.app import outdated_posts
 from bot.app.digests.inputs import DigestInputs, for_all_time
 from bot.app.digests.make import chosen_brief, may_see_comments, scope_of, stored_edition, usable
 from bot.app.installation_config import load_installation_config
@@ -14,8 +15,9 @@ from bot.config.digest_yml import Config
 from bot.config.settings import Settings
 from bot.domain.change import History, Person
 from bot.domain.corrections import Corrections
+from bot.domain.period import Month
 from bot.errors import InputError
-from bot.store import editions, installations, people, preferences, repositories
+from bot.store import editions, installations, people, preferences, repositories, standing_rules
 from bot.store.migrate import existing_database
 from bot.store.posts import DigestId
 from bot.writing.brief import Brief
@@ -52,6 +54,12 @@ def posted_digests(
     """By `Scope.key`, those that the editor wrote or that people have commented on. With `person`, only theirs."""
     installed, repos = audience.installed, inputs.work.repos
     keys = editions.keys(connection, installed.id) | preferences.digests_with_choices(connection, installed.id, repos)
+    if ruled := standing_rules.subjects(connection, installed.id):
+        months = {
+            Month.of(change.landed_at, inputs.config.zone) for each in inputs.histories for change in each.changes
+        }
+        periods = outdated_posts.periods_over(months)
+        keys |= {f"{subject}/{period}" for subject in ruled for period in periods}
     posted = {}
     for id_ in filter(None, (DigestId.parse(key, installed.installation.account_id) for key in keys)):
         # Here a person's digest spans every repository.

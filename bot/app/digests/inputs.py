@@ -23,7 +23,7 @@ from bot.domain.tag_range import TagRange
 from bot.history.release_range import narrowed
 from bot.render.links import Links
 from bot.render.markdown_escaping import code
-from bot.store import change_queries, commits, preferences, releases, repositories
+from bot.store import change_queries, commits, preferences, releases, repositories, standing_rules
 from bot.store.posts import Contents, DigestId
 from bot.store.repositories import Reading, Repo
 
@@ -85,14 +85,16 @@ def for_digest(
     candidates = [repo for repo in _candidates(connection, audience, id_, span) if audience.may_see(repo)]
     members = [repo for repo in candidates if id_.repository_id or installed.takes_part(repo, id_.scope)]
     read = [repo for repo in members if repo.is_read_since(start)]
-    detail: Detail = "all" if with_text else "files" if id_.team else "facts"
+    corrected = id_ if id_.scope == "contributor" else replace(id_, person=None)
+    rules = [standing_rules.hidden_by(standing_rules.governing(connection, installed.id, str(corrected)))]
+    rules += [own.hide for repo in read if (own := installed.config(repo))]
+    detail: Detail = "all" if with_text else "files" if id_.team or any(each.paths for each in rules) else "facts"
     work = visible_work(connection, audience, read, span, id_.person, detail=detail)
     # A person's roll-up holds only the repositories that they worked in, which cannot show that they are new.
     earlier = {
         repo.id: _earlier_authors(connection, repo, work.readings[repo.id], span[0], alone=bool(id_.repository_id))
         for repo in (work.repos.values() if id_.repository_id or not id_.person else ())
     }
-    corrected = id_ if id_.scope == "contributor" else replace(id_, person=None)
     return DigestInputs(
         work,
         _histories(connection, work, earlier, (period.months[0], period.months[-1]), server),

@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import cast
 
 import msgspec
 from sqlalchemy import Connection
@@ -11,14 +12,15 @@ from bot.analysis.digest import Digest
 from bot.app.digests.inputs import DigestInputs, for_digest
 from bot.app.privacy import Audience
 from bot.app.target import Obstacle
-from bot.config.digest_yml import Config
+from bot.config.digest_yml import Config, Style
 from bot.config.settings import Settings
 from bot.domain.corrections import Corrections
 from bot.domain.scope import Scope
-from bot.store import editions, people, posts, preferences, repositories
+from bot.store import editions, people, posts, preferences, repositories, standing_rules
 from bot.store.editions import StoredEdition
 from bot.store.posts import DigestId
 from bot.store.repositories import Repo
+from bot.store.standing_rules import Rule
 from bot.writing.brief import Brief
 from bot.writing.editor.edition import Edition, checksum, is_current, request_of, states, write
 from bot.writing.narrative import Narrative
@@ -84,8 +86,23 @@ def why_no_model(settings: Settings, sources: Collection[Repo]) -> str | None:
 
 def chosen_brief(connection: Connection, audience: Audience, id_: DigestId, config: Config) -> Brief:
     chosen = preferences.chosen(connection, audience.installed.id, str(id_))
-    guidance = chosen.get("guidance") if may_see_comments(connection, audience, id_) else None
-    return replace(Brief.of(config), style=chosen.get("style") or config.style, guidance=guidance)
+    rules = standing_rules.governing(connection, audience.installed.id, str(id_))
+    # What is typed under a draft is meant for its destination.
+    drafts = audience.installed.drafts if None not in audience.places else None
+    asked = [
+        rule.value
+        for rule in rules
+        if rule.kind == "guidance"
+        and ((drafts and drafts.id == rule.place_id) or may_read_rule(connection, audience, rule))
+    ]
+    asked += [chosen.get("guidance") or ""] if may_see_comments(connection, audience, id_) else []
+    style = chosen.get("style") or next((rule.value for rule in rules if rule.kind == "style"), config.style)
+    guidance = " ".join(filter(None, (config.guidance, *asked))) or None
+    return replace(Brief.of(config), style=cast(Style, style), guidance=guidance)
+
+
+def may_read_rule(connection: Connection, audience: Audience, rule: Rule) -> bool:
+    return audience.may_see_all(connection, [rule.place_id])
 
 
 def may_see_comments(connection: Connection, audience: Audience, id_: DigestId) -> bool:

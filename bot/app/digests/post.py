@@ -83,8 +83,8 @@ class Composition:
 
 async def compose(runtime: Runtime, target: Target, *, urgent: bool = False, with_links: bool = False) -> Composition:
     """Raises Obstacle."""
-    commands = isinstance(runtime.identity, App)
-    return await runtime.build(composed, runtime.settings, target, commands, with_links, urgent=urgent)
+    slug = await runtime.identity.slug() if isinstance(runtime.identity, App) else None
+    return await runtime.build(composed, runtime.settings, target, slug, with_links, urgent=urgent)
 
 
 def made_for(connection: Connection, settings: Settings, target: Target) -> MadeDigest:
@@ -97,12 +97,12 @@ def title_of_post(target: Target, digest: Digest) -> str:
 
 
 def composed(
-    connection: Connection, settings: Settings, target: Target, commands: bool = True, with_links: bool = False
+    connection: Connection, settings: Settings, target: Target, slug: str | None = None, with_links: bool = False
 ) -> Composition:
     """Raises Obstacle."""
     made = made_for(connection, settings, target)
     digest, inputs = made.digest, made.inputs
-    extras = _extras(connection, settings, target, made, commands)
+    extras = _extras(connection, settings, target, made, slug)
     before = posts.contents(connection, target.post.key)
     most = len(before.comments) if target.post.predates_upgrade else MOST_COMMENTS
     text = PostText(
@@ -119,7 +119,7 @@ def composed(
         _coverage(connection, target, digest, inputs),
         text,
         replace(before, changes=Checksums(before.changes)),
-        bool(made.brief.guidance),
+        bool(preferences.chosen(connection, target.installed.id, str(target.id)).get("guidance")),
         replace(made.stored, text=None) if made.awaits_editor else None,
     )
 
@@ -133,12 +133,12 @@ def _coverage(connection: Connection, target: Target, digest: Digest, inputs: Di
         any(target.repo or str(repo.id) not in stuck for repo in inputs.unread),
         digest.totals.changes,
         digest.is_quiet,
-        bool(inputs.corrections.hidden),
+        bool(inputs.corrections.hidden) or any(entry.hidden for entry in digest.entries),
         _new_problems(connection, digest, inputs),
     )
 
 
-def _extras(connection: Connection, settings: Settings, target: Target, made: MadeDigest, commands: bool) -> Extras:
+def _extras(connection: Connection, settings: Settings, target: Target, made: MadeDigest, slug: str | None) -> Extras:
     banners = list(_banners(connection, target, made.inputs))
     if lack := why_no_model(settings, made.inputs.sources.values()):
         banners += [
@@ -148,7 +148,7 @@ def _extras(connection: Connection, settings: Settings, target: Target, made: Ma
         home=target.repo.name if target.repo else None,
         mention=_subscriber(connection, target, made.digest.scope),
         banners=tuple(banners),
-        commands=commands,
+        app_slug=slug,
     )
     return _with_other_posts(connection, target, made.inputs, extras) if target.id.scope == "organization" else extras
 

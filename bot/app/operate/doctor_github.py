@@ -117,7 +117,7 @@ async def _registered_webhook(app: App) -> Json | None:
 async def _check_webhook(app: App, hook: Json | None, expected: str | None) -> AsyncIterator[Finding]:
     turn_on = f"{_IN_SETTINGS}, under Webhook, tick Active and enter {expected or 'PUBLIC_URL/webhook'}"
     if not hook and not expected:
-        text = "There is no public address. Digests are posted, but comment commands are not heard."
+        text = "There is no public address. Comments are looked for every minute, and new work every hour."
         yield Finding("warning", "Webhook", text, f"Set PUBLIC_URL to a tunnel or a host. {turn_on}")
     elif not hook:
         yield Finding("FAILED", "Webhook", "PUBLIC_URL is set, but the App has no webhook.", turn_on)

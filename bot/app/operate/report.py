@@ -16,7 +16,7 @@ from bot.app.target import explanation
 from bot.config.settings import Settings
 from bot.domain.period import Month
 from bot.domain.period_text import parse_period
-from bot.store import deliveries, installations, jobs, meta, people, posts, repositories
+from bot.store import deliveries, installations, jobs, meta, people, posts, repositories, standing_rules
 from bot.store.jobs import Job
 from bot.store.posts import Post
 from bot.store.repositories import Repo
@@ -47,6 +47,12 @@ class MessageStatus(BaseModel):
     state: deliveries.State
     reason: str | None
     next_try: datetime | None
+
+
+class RuleStatus(BaseModel):
+    subject: str
+    number: int
+    rule: str
 
 
 class FailingJob(BaseModel):
@@ -84,6 +90,7 @@ class InstallationStatus(BaseModel):
     """Newest period first."""
     messages: list[MessageStatus]
     failing: list[FailingJob]
+    rules: list[RuleStatus]
 
 
 class Status(BaseModel):
@@ -185,6 +192,12 @@ def _installation(
             if each.post in digests
         ],
         failing=[_failing(job, repos) for job in failing],
+        rules=[
+            RuleStatus(subject=subject_of(connection, installed, repos, post), number=rule.number, rule=str(rule))
+            for key in standing_rules.subjects(connection, installed.id).values()
+            if (post := posts.unsaved(key, installed.id, installed.installation.account_id, 0))
+            for rule in standing_rules.of_subject(connection, installed.id, key)
+        ],
     )
 
 

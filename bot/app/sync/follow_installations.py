@@ -69,7 +69,8 @@ def _save(connection: Connection, account: Account, now: datetime) -> None:
     installations.save(connection, account, now)
     if before and before.suspended and not account.suspended:
         jobs.resume(connection, account.id, now)
-    jobs.enqueue(connection, "survey", [account.id], account.id, now)
+    for kind in ("survey", "listen"):
+        jobs.enqueue(connection, kind, [account.id], account.id, now)
     # An owner may just have granted the permission that a post was skipped for.
     outdated_posts.retry_skipped(connection, account.id, now)
 

@@ -84,6 +84,8 @@ class Dossier:
     """In a revision, what stands of the earlier edition."""
     news: frozenset[str] = frozenset()
     """In a revision, the ids of what is new or has changed."""
+    question: str | None = None
+    """A reader's, to be answered in place of a digest."""
 
     @cached_property
     def by_key(self) -> dict[str, Item]:

@@ -177,6 +177,13 @@ def write(digest: Digest, brief: Brief, edition: Edition | None = None) -> Narra
         statements.remove(spare[-1])
 
 
+def as_answer(digest: Digest, edition: Edition) -> tuple[list[Sentence], list[Sentence]]:
+    """The sentences and the list in which the editor answered a question, as far as they still hold."""
+    layout, statements = _Layout(digest, "brief", phrases_in(edition.language)), edition.standing(states(digest))
+    lead = [layout.sentence(each) for each in statements if each.section == LEAD]
+    return lead, [layout.sentence(each) for each in statements if each.section != LEAD]
+
+
 def keys_in(citation: str) -> list[str]:
     return re.findall(r"[^\s,;\[\]]+", citation)
 
@@ -207,14 +214,14 @@ class _Layout:
         return any(self.digest.by_id[id_].highlighted for id_ in statement.cited)
 
     def narrative(self, statements: Sequence[Statement]) -> Narrative:
-        lead = tuple(self._sentence(each) for each in statements if each.section == LEAD)
+        lead = tuple(self.sentence(each) for each in statements if each.section == LEAD)
         above, folded = self._untold_notes(statements)
         sections: list[Section] = []
         for name in HEADINGS:
             own = self._sections(name, [each for each in statements if each.section == name])
             # Lines without a label come first, or they would seem to stand under another's.
             sections += sorted([*own, *(each for each in above if each.role == name)], key=lambda one: bool(one.label))
-        stories = [self._sentence(each) for each in statements if each.section in ("highlights", "delivered")]
+        stories = [self.sentence(each) for each in statements if each.section in ("highlights", "delivered")]
         return Narrative(
             lead or outline.write(self.digest, self.style).lead,
             tuple(sections),
@@ -255,7 +262,7 @@ class _Layout:
         """Released and merely merged work stand apart, each under one label."""
         by_release = defaultdict[str | None, list[Sentence]](list)
         for each in statements:
-            by_release[None if name == "skills" else each.release].append(self._sentence(each))
+            by_release[None if name == "skills" else each.release].append(self.sentence(each))
         role: Any = name if name in WARNINGS else "theme" if name == "skills" else "highlights"
         for tag in sorted(by_release, key=lambda tag: tag == UNRELEASED):
             yield Section(role, self.phrases.say(HEADINGS[name]), tuple(by_release[tag]), self._label(tag))
@@ -269,7 +276,7 @@ class _Layout:
             return sentence(self.phrases.say("Merged, but not released in {period}:", period=name))
         return sentence(*self.phrases.around("In {releases}:", [Span(tag, release=self._releases.get(tag))]))
 
-    def _sentence(self, statement: Statement) -> Sentence:
+    def sentence(self, statement: Statement) -> Sentence:
         if not statement.text:
             [entry] = (self.digest.by_id[id_] for id_ in statement.cited)
             why: Parts = [Span(" "), *typed(entry.why)] if entry.why else []

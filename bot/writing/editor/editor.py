@@ -27,6 +27,7 @@ _SMALLEST_CONTEXT_FOR_TOOLS = 16_000
 _LONGEST_INDEX = 36_000
 _MOST_READ = 90_000
 """Characters, like the one above."""
+_LONGEST_COMMENT = 4000
 _MOST_TURNS = 7
 _MOST_TOKENS_BEFORE_WRITING = 55_000
 _MOST_PARTS = 8
@@ -40,6 +41,10 @@ _CHARACTERS_TO_CHECK_A_CLAIM = 5000
 
 class _Shortlist(BaseModel):
     keys: list[str]
+
+
+class _Commands(BaseModel):
+    commands: list[str]
 
 
 class _Verdict(BaseModel):
@@ -93,6 +98,16 @@ async def edit(
         dossier.seen,
         dossier.release_ids,
     )
+
+
+async def understand(
+    dossier: Dossier, settings: ModelSettings, allowance: Allowance, text: str, login: str, shown: Sequence[str]
+) -> list[str]:
+    """The command lines that a comment asks for. `shown` tells what the post says. Raises ModelError."""
+    async with connected(settings, allowance) as model:
+        index = _parts(dossier.changes, min(model.context, _LONGEST_INDEX) // 2)[0]
+        values = {"dossier": dossier, "index": index, "text": text[:_LONGEST_COMMENT], "login": login, "shown": shown}
+        return (await _ask(model, "understand", _Commands, **values)).commands
 
 
 async def check_connection(settings: ModelSettings) -> None:

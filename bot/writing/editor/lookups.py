@@ -275,7 +275,7 @@ def _releases_of(item: Item) -> str:
 
 def _diff_lines(patches: Mapping[str, str], wanted: str) -> Iterator[str]:
     paths = [path for path in patches if wanted in path and not looks_generated(path)]
-    paths = [path for path in paths if wanted or role(path) != "test"] or paths
+    paths = [path for path in paths if role(path) != "test"] or paths
     for path in sorted(paths, key=lambda path: _FIRST_IN_A_DIFF.get(role(path), len(_FIRST_IN_A_DIFF))):
         yield f"--- {path}"
         yield from (re.sub(r"^([+\- ])\s+", r"\1 ", line) for line in patches[path].splitlines() if line[1:].strip())

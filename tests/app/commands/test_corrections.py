@@ -41,7 +41,7 @@ async def test_every_correction_shows_and_outlasts_regeneration_and_a_force_push
         assert words in corrected
     assert re.search(CITED_TOGETHER, post.body)
 
-    assert await scene.say(post, "/digest regenerate") == "I read GitHub again, and nothing has changed."
+    assert "nothing has changed" in await scene.say(post, "/digest regenerate")
     api.force_push()
     await scene.say(post, "/digest regenerate")
     assert text(post) == corrected
@@ -104,7 +104,7 @@ async def test_the_largest_comments_get_one_reply(scene):
     assert "#10 and 40 more are not in this digest. Moved #1 and #2 to docs." in reply
     assert "September 2025 for alice" in reply
 
-    reply = await scene.say(api.post(), "\n".join(f"/digest {number} {'|@' * 200}" for number in range(20)))
+    reply = await scene.say(api.post(), "\n".join(f"/digest hide {number} {'|@' * 200}" for number in range(20)))
     assert reply.endswith("The other answers do not fit in one comment.")
 
 

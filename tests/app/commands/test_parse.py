@@ -22,7 +22,7 @@ def parse(body):
         ("regenerate SHORT", m.Regenerate("brief")),
         ("regenerate detailed, lead with  *the* API", m.Regenerate("detailed", "lead with  *the* API")),
         ("regenerate long titles should be cut", m.Regenerate(None, "long titles should be cut")),
-        ("regenerate shorter", m.Regenerate(None, "shorter")),
+        ("regenerate shorter", m.Regenerate("brief")),
         ("move #12 fix", m.Move(A, "fix")),
         ("move 12 to Bug Fixes.", m.Move(A, "fix")),
         ("move #12 -> `performance`", m.Move(A, "perf")),
@@ -142,8 +142,8 @@ def test_what_is_not_a_command(body):
 
 
 def test_commands_keep_their_order_around_a_mistake():
-    hide, mistake, *moves = parse("/digest hide 12\n/digest oops\n/digest move 12 13 docs")
-    assert (hide, mistake.typed, moves) == (m.Hide((A,)), "/digest oops", [m.Move(A, "docs"), m.Move(B, "docs")])
+    hide, mistake, *moves = parse("/digest hide 12\n/digest hide\n/digest move 12 13 docs")
+    assert (hide, mistake.typed, moves) == (m.Hide((A,)), "/digest hide", [m.Move(A, "docs"), m.Move(B, "docs")])
 
 
 @pytest.mark.parametrize(
@@ -171,7 +171,6 @@ def test_commands_keep_their_order_around_a_mistake():
         ("/digest month 2025-13", "/digest month 2025-08"),
         ("/digest publish tomorrow", "/digest publish"),
         ("/digest optout @someone", "/digest optout"),
-        ("@acme-digests thanks", None),
     ],
 )
 def test_a_mistyped_command_gets_the_nearest(line, suggestion):

@@ -50,7 +50,7 @@ async def test_choices_are_read_again_before_anything_is_written_and_get_no_seco
     assert "summit" in shown and "owl" in shown and "Users asked" in shown
 
     await {"reinstall": reinstall, "restore": restore}.get(loss, lambda scene: remove_and_add(scene, api))(scene)
-    assert await scene.say(post, "/digest regenerate") == "I read GitHub again, and nothing has changed."
+    assert "nothing has changed" in await scene.say(post, "/digest regenerate")
     assert (text(post), len(post.replies)) == (shown, replies + 1)
     assert not [body for body in written_since(scene.github.posts, before) if "yak" in body or "zebra" in body]
     await scene.bot.go_to(OCTOBER)

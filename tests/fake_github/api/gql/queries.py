@@ -262,6 +262,7 @@ LISTS = {
     "PullRequest.files": lambda pull: pull.files[:MOST_FILES],
     "PullRequest.reviews": lambda pull: pull.reviews,
     "Discussion.labels": lambda post: post.labels,
+    "Issue.comments": lambda post: post.comments,
     "Discussion.comments": lambda post: [comment for comment in post.comments if not comment.parent],
     "DiscussionComment.replies": lambda comment: [each for each in comment.post.comments if each.parent is comment],
 }

@@ -1,0 +1,182 @@
+"""The job that puts plain words into commands, and has the editor answer questions.
+
+It holds no post's lock, so a slow model delays no correction and no retraction."""
+
+import logging
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+from sqlalchemy import Connection
+
+from bot.analysis.search import described, hides, keywords
+from bot.app.answer import questions
+from bot.app.commands import command_types
+from bot.app.commands.command_types import Ask, Command, PlainWords
+from bot.app.commands.conversation import Declined
+from bot.app.commands.parse import MAX_COMMANDS, UNSURE, commands_in, parse_comment, with_understood
+from bot.app.commands.plain_words import Wish, wishes_in
+from bot.app.digests.edit_job import Task, ask_for_edition, editor_for, task_of
+from bot.app.runtime import Runtime
+from bot.app.target import Obstacle, Target, locate
+from bot.config.digest_yml import Hide
+from bot.config.settings import Settings
+from bot.store import comment_requests, jobs, people, standing_rules
+from bot.store.comment_requests import Request
+from bot.writing.editor.dossier import dossier_of
+from bot.writing.editor.edition import Edition, as_answer
+from bot.writing.editor.failures import ModelError
+
+_log = logging.getLogger(__name__)
+_MOST_DESCRIBED = 12
+_NEED_THEIR_EXACT_COMMAND = command_types.Publish, command_types.OptOut, command_types.OptIn
+
+
+@dataclass(frozen=True)
+class _Context:
+    task: Task
+    shown: list[str]
+    """What the model must know of the post to understand a comment on it."""
+
+
+async def consult(runtime: Runtime, key: str) -> None:
+    target = await runtime.db.read(locate, key)
+    if not (target and target.post.node_id):
+        return
+    for request in await runtime.db.read(comment_requests.on_thread, target.post.node_id, "consulting"):
+        commands = await commands_in(runtime.identity, request.comment)
+        exact = [each for each in commands if not isinstance(each, PlainWords)]
+        context = None
+        if runtime.settings.llm_model and request.role != "reader" and not request.silent:
+            with suppress(Obstacle, Declined):
+                context = await runtime.build(_context, runtime.settings, target, urgent=True)
+        lines = [
+            line
+            for each in commands
+            if isinstance(each, PlainWords)
+            for line in await _understand(runtime, target, request, each.text, context)
+        ]
+        answer = None
+        match [*exact, *parse_comment("\n".join(lines), None)]:
+            case [Ask(question=question)] if context:
+                answer = await _answer(runtime, target, context.task, question)
+        await runtime.db.write(_hand_on, target, request, lines, answer, runtime.now())
+        runtime.wake()
+
+
+async def _understand(
+    runtime: Runtime, target: Target, request: Request, text: str, context: _Context | None
+) -> list[str]:
+    if context:
+        try:
+            async with editor_for(runtime, target, context.task) as (editor, cap):
+                asked = text, request.comment.login, context.shown
+                said = await editor.understand(context.task.dossier, runtime.settings, cap, *asked)
+            return [_permitted(line, text) for line in said[:MAX_COMMANDS]]
+        except ModelError as error:
+            _log.warning("a comment on %s is read without the editor: %s", target.post.key, error)
+    wishes = wishes_in(text)
+    if any(each.about for each in wishes):
+        with suppress(Obstacle, Declined):
+            wishes = await runtime.build(
+                _with_changes_named, runtime.settings, target, wishes, request.role != "reader", urgent=True
+            )
+    lines = (
+        f"{'/digest' if each.is_sure and not each.about else UNSURE} {each.command.replace('{}', '#NUMBER')}"
+        for each in wishes
+    )
+    return [_permitted(line, text) for line in lines][:MAX_COMMANDS]
+
+
+def _permitted(line: str, typed: str) -> str:
+    """Words that will stand in the post must be the commenter's own, whatever a title told the model."""
+    line = " ".join(line.split())
+    commands: Sequence[Command] = parse_comment(line, None)
+    for each in commands:
+        if isinstance(each, PlainWords | command_types.Mistake):
+            return UNSURE
+        words = getattr(each, "text", None) or ""
+        if isinstance(each, _NEED_THEIR_EXACT_COMMAND) or _letters(words) not in _letters(typed):
+            return UNSURE + line.removeprefix("/digest").replace(words or "TEXT", "TEXT")
+    return line if commands else UNSURE
+
+
+def _letters(text: str) -> str:
+    return re.sub(r"[\W_]", "", text.casefold())
+
+
+def _with_changes_named(
+    connection: Connection, settings: Settings, target: Target, wishes: list[Wish], may_see_hidden: bool
+) -> list[Wish]:
+    """A description is sure if it fits one change, or is the tag or label of those that are to be hidden or shown."""
+    _, digest = questions.searchable(connection, settings, target)
+
+    def named(wish: Wish) -> Iterator[Wish]:
+        verb, words = wish.command.partition(" ")[0], keywords(wish.about)
+        rule = Hide(tags=(" ".join(words),), labels=(" ".join(words),))
+        tagged = list(filter(hides(rule), digest.entries)) if words and verb in ("hide", "show") else []
+        found = tagged or described(digest, words, with_hidden=True, share=1)
+        found = [each for each in found if each.hidden == (verb == "show") and (may_see_hidden or not each.hidden)]
+        refs = " ".join(questions.ref_of(each, target) for each in found[:_MOST_DESCRIBED])
+        is_sure = wish.is_sure and len(found) <= (_MOST_DESCRIBED if tagged else 1)
+        yield Wish(wish.command.replace("{}", refs, 1), is_sure=is_sure) if found else wish
+
+    return [each for wish in wishes for each in (named(wish) if wish.about else [wish])]
+
+
+def _context(connection: Connection, settings: Settings, target: Target) -> _Context | None:
+    made, digest = questions.searchable(connection, settings, target)
+    dossier = made.model and dossier_of(digest, made.brief, made.model, related=filter(None, [made.edition]))
+    if not dossier:
+        return None
+    narrative = made.narrative
+    lines = [("Lead", each) for each in narrative.lead]
+    lines += [(section.heading, each) for section in narrative.sections for each in section.sentences]
+    shown = [
+        f"{heading}: {each.text} {[questions.ref_of(digest.by_id[id_], target) for id_ in each.cited[:10]]}"
+        for heading, each in lines
+    ]
+    shown += [f"Hidden: {questions.ref_of(each, target)}" for each in digest.entries if each.hidden][:50]
+    rules = standing_rules.of_subject(connection, target.installed.id, str(target.id))
+    shown += [f"Rule {rule.number}: {rule}" for rule in rules if rule.kind != "guidance"]
+    return _Context(task_of(made, dossier), shown)
+
+
+async def _answer(runtime: Runtime, target: Target, task: Task, question: str) -> tuple[str, list[int]] | None:
+    assert task.dossier
+    asked = replace(task, dossier=replace(task.dossier, question=question, sections=("highlights",)))
+    try:
+        edition = await ask_for_edition(runtime, target, asked)
+        text = await runtime.build(_in_markdown, runtime.settings, target, edition, urgent=True)
+    except (ModelError, Obstacle, Declined) as error:
+        _log.warning("a question on %s is answered without the editor: %s", target.post.key, error)
+        return None
+    return (text, list(task.sources)) if text else None
+
+
+def _in_markdown(connection: Connection, settings: Settings, target: Target, edition: Edition) -> str:
+    _, digest = questions.searchable(connection, settings, target)
+    lead, entries = (questions.in_markdown(digest, target, each) for each in as_answer(digest, edition))
+    text = "\n".join([" ".join(lead), "", *(f"- {each}" for each in entries)]).strip()
+    return people.erased_names(connection).named_in(text).unnamed_markdown(text)
+
+
+def _hand_on(
+    connection: Connection,
+    target: Target,
+    request: Request,
+    lines: list[str],
+    answer: tuple[str, list[int]] | None,
+    now: datetime,
+) -> None:
+    if not any(
+        each.key == request.key for each in comment_requests.on_thread(connection, request.comment.thread, "consulting")
+    ):
+        return  # its author was erased meanwhile
+    if answer:
+        comment_requests.add_reply(connection, request.key, target.post.key, *answer)
+    comment = with_understood(request.comment, lines) if lines else request.comment
+    comment_requests.set_comment(connection, request.key, comment, "answered" if answer else "accepted")
+    jobs.enqueue(connection, "answer", [target.post.key], target.installed.id, now)

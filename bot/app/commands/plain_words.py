@@ -1,0 +1,163 @@
+"""Reads the everyday ways of asking, without a model. Only a clause that fits the table as a whole is carried out."""
+
+import re
+import tomllib
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
+
+from bot.app.commands.arguments import place_named, take_refs
+from bot.app.commands.command_types import Ref
+
+LONGEST = 1500
+"""Of a comment, in characters."""
+_LONGEST_CLAUSE = 160
+_TABLE = tomllib.loads(Path(__file__).with_name("plain_words.toml").read_text("utf-8"))
+_TOKEN = re.compile(
+    r'"(?P<text>[^"]+)"|“(?P<curly>[^”]+)”|(?<!\S)@(?P<login>[\w-]+)'
+    r"|(?<![\w/])(?=[`<\[]?(?:https?://|(?:pr|gh)[ -]?#?\d|[\w./-]*#\d|(?=[a-f]*\d)[0-9a-f]{7,40}\b|\d{2,9}\b(?!-)))",
+    re.IGNORECASE,
+)
+_NO_NUMBER_OF_A_CHANGE = re.compile(r"(?:rule|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|[-.]$)\w* ?$", re.I)
+_SENTENCE = re.compile(r"(?:[^.!?\n]|[.!?](?=\w))+[.!?]*")
+_CLAUSE_END = re.compile(r"[,;:()]\s|[()]|\s[-–—]+\s|—|\s(?:and|but|so|because|since|as it|as they|then)\s")
+_PRONOUNS = ("it", "that", "this", "them", "those", "these", "both", "that one", "this one")
+_PLACEHOLDER = re.compile(r"(REFS|TEXT|LOGIN)(\d+)")
+
+
+@dataclass(frozen=True)
+class Wish:
+    command: str
+    """What follows `/digest`. It holds `{}` where the changes that `about` describes must be named."""
+    about: str = ""
+    is_sure: bool = True
+
+
+@dataclass(frozen=True)
+class _Clause:
+    words: str
+    """In lower case and without courtesies, with REFS, TEXT and LOGIN in place of the values below."""
+    values: dict[str, str]
+    sentence: str
+    """As typed."""
+
+
+def wishes_in(text: str) -> list[Wish]:
+    """Chatter holds none. What is negated, hedged or only hinted at is not sure."""
+    masked, values = _masked(text[:LONGEST].replace("\u2019", "'"))
+    wishes: list[Wish] = []
+    doubts: list[Wish] = []
+    is_hedged = bool(text[LONGEST:] or _pattern(r"\b<hesitation>\b").search(masked.lower()))
+    named = next((value for token, value in values.items() if token.startswith("REFS")), "")
+    for sentence in _SENTENCE.findall(masked):
+        for clause in _clauses(sentence, values):
+            named = clause.values.get("REFS", named)
+            if wish := _stated(clause, named):
+                wishes.append(wish)
+            elif _is_question(clause, sentence):
+                wishes.append(Wish(f"ask {clause.sentence}"))
+                break
+            elif wish := _hinted(clause, named):
+                doubts.append(wish)
+                is_hedged |= bool(_pattern(r"\b<negation>\b").search(clause.words))
+            else:
+                is_hedged |= bool(
+                    _pattern(r"(?:<negation>|do not|leave it|keep it)(?: do)?(?: it| that| as is)?").fullmatch(
+                        clause.words
+                    )
+                    and wishes
+                )
+    if is_hedged or {Wish("regenerate brief"), Wish("regenerate detailed")} <= set(wishes):
+        wishes = [replace(each, is_sure=each.command.startswith("ask ")) for each in wishes]
+    if wishes or doubts:
+        return _without_repeats(wishes) or doubts[:1]
+    return [Wish("", is_sure=False)] if re.search(r"\?|\bplease\b|\bpls\b", text, re.I) or named else []
+
+
+def _masked(text: str) -> tuple[str, dict[str, str]]:
+    """References, quotations and logins give way to numbered placeholders, so that no clause ends inside one."""
+    masked, position, values = "", 0, dict[str, str]()
+    text = _PLACEHOLDER.sub(lambda found: found[0].lower(), text)
+    while found := _TOKEN.search(text, position):
+        masked += text[position : found.start()]
+        kind, value, end = "TEXT", found["text"] or found["curly"], found.end()
+        if found["login"]:
+            kind, value = "LOGIN", found["login"]
+        elif not value:
+            rest = re.sub(r"(?<=\w)[?!]", " ", text[end:])
+            refs, after = take_refs(rest) if not _NO_NUMBER_OF_A_CHANGE.search(masked) else (tuple[Ref, ...](), rest)
+            taken = rest[: rest.rindex(after) if after else None].rstrip(" \n.,;:")
+            kind, value, end = "REFS", " ".join(map(str, refs)), end + max(len(taken), 1)
+        if value:
+            values[token := f"{kind}{len(values)}"] = value
+        masked += token if value else text[found.start() : end]
+        position = end
+    return masked + text[position:], values
+
+
+def _clauses(sentence: str, values: dict[str, str]) -> Iterator[_Clause]:
+    typed = _PLACEHOLDER.sub(lambda found: values[found[0]], sentence).strip()
+    sentence = _pattern(r"(<always>),").sub(r"\1", sentence.lower())
+    for part in _CLAUSE_END.split(re.sub(r"\b(refs|text|login)\d+", lambda found: found[0].upper(), sentence)):
+        own = {found[1]: values[found[0]] for found in _PLACEHOLDER.finditer(part) if found[0] in values}
+        words = " ".join(re.findall(r"[\w'./*;-]*[\w/*]", _PLACEHOLDER.sub(r"\1", part)))
+        words = _pattern(r"^(?:<courtesy>(?: |$))*|(?: <ending>)*$").sub("", words[:_LONGEST_CLAUSE])
+        if words:
+            yield _Clause(words, own, typed)
+
+
+def _stated(clause: _Clause, named: str) -> Wish | None:
+    for request in _TABLE["request"]:
+        for says in request.get("says", ()):
+            found = _pattern(says).fullmatch(clause.words)
+            if found and (wish := _wish(request["command"], found.groupdict(), clause, named)):
+                return wish
+    return None
+
+
+def _wish(command: str, parts: dict[str, str], clause: _Clause, named: str) -> Wish | None:
+    what, about = parts.get("what", ""), ""
+    if "kind" in parts and not (parts := parts | {"kind": place_named(parts["kind"]) or ""})["kind"]:
+        return None
+    if re.fullmatch(r"(?:(?:the|this|that|prs?|pull|requests?|changes?|commits?|item|entry) )*REFS", what) or (
+        what in _PRONOUNS and named
+    ):
+        what = named
+    elif what in _PRONOUNS or _pattern(r"REFS|\b(?:<negation>|<question>|me|my|rules?)\b").search(what):
+        return None
+    elif what and not command.startswith("always"):
+        what, about = "{}", what
+    values = {name.lower(): value for name, value in clause.values.items()}
+    return Wish(command.format_map(parts | values | {"what": what, "all": clause.sentence}), about)
+
+
+def _is_question(clause: _Clause, sentence: str) -> bool:
+    is_asked = "?" in sentence or re.match(r"(?:wh|tell|explain|list|show|summar|remind)", clause.words)
+    return bool(is_asked and _pattern(r"<question>\b(?! an? )").match(clause.words))
+
+
+def _hinted(clause: _Clause, named: str) -> Wish | None:
+    """The request that the clause would be without its negation, or else the one whose word it holds."""
+    affirmed = _pattern(r"^(?:do not|don't|dont|never|no need to|not) ").sub("", clause.words)
+    if affirmed != clause.words and (wish := _stated(replace(clause, words=affirmed), named)):
+        return replace(wish, is_sure=False)
+    for request in sorted(_TABLE["request"], key=lambda each: "says" in each):
+        is_hinted = "hint" in request and _pattern(rf"\b(?:{request['hint']})\b").search(clause.words)
+        if is_hinted and (named or "{what}" not in request["command"]):
+            return Wish(request["command"].format(what=named, text="TEXT", login="LOGIN"), is_sure=False)
+    return None
+
+
+def _without_repeats(wishes: list[Wish]) -> list[Wish]:
+    """A rewrite in some style is a rewrite too."""
+    has_style = any(each.command.startswith("regenerate ") for each in wishes)
+    return [each for each in dict.fromkeys(wishes) if not (has_style and each.command == "regenerate")]
+
+
+@cache
+def _pattern(text: str) -> re.Pattern[str]:
+    words = _TABLE["words"] | _TABLE["phrases"]
+    while (expanded := re.sub(r"(?<!\?P)<(\w+)>", lambda name: f"(?:{words[name[1]]})", text)) != text:
+        text = expanded
+    return re.compile(text)
