@@ -217,11 +217,15 @@ def _changes(digest: Digest, entries: Sequence[Entry], keys: Mapping[str, str]) 
     for entry in entries:
         in_time, ever = released_in_time(digest, entry), entry.releases
         is_unreleased = in_time == () and entry.change.repository in digest.releasing
+        # The ledger forgets a prerelease once a full release has the change.
+        previews = [each.tag for each in digest.releases if is_unreleased and _may_hold(each, entry.change)]
+        is_unreleased &= not previews
         marks = [
             keys[entry.id],
             entry.kind,
             f"+{entry.additions}-{entry.deletions}" if entry.id in own else "(earlier)",
             *([UNRELEASED] if is_unreleased else [each.tag for each in in_time or ()]),
+            *(["(in no full release; a prerelease may hold it)"] if previews else []),
             *_marks(entry),
             quoted(shortened(entry.title.removesuffix(f" (#{entry.change.number})"), _LONGEST_TITLE)),
         ]
@@ -231,13 +235,17 @@ def _changes(digest: Digest, entries: Sequence[Entry], keys: Mapping[str, str]) 
             " ".join(marks),
             entry.change.repository,
             (entry.id,),
-            None if ever is None else tuple(each.tag for each in ever),
+            None if ever is None else (*previews, *(each.tag for each in ever)),
             is_unreleased,
             may_disclose=bool(ever) or entry.id in declared or entry.change.repository in private,
             is_no_warning=entry.moved_to not in (None, "security", "breaking"),
             is_earlier=entry.id not in own,
             reason=entry.why or "" if is_reworded(entry) else None,
         )
+
+
+def _may_hold(release: Release, change: Change) -> bool:
+    return release.prerelease and release.repository == change.repository and release.published_at > change.landed_at
 
 
 def _marks(entry: Entry) -> Iterator[str]:
