@@ -116,16 +116,18 @@ def _is_listed(notice: Notice) -> bool:
     return bool(notice.line and {*notice.line.releases} & {*(notice.releases or ())})
 
 
-def _gravity(notice: Notice, made: Collection[Release]) -> tuple[bool, int, bool, bool, float]:
-    """What readers can already meet comes first."""
+def _gravity(notice: Notice, made: Collection[Release]) -> tuple[bool, int, bool, bool, int, float]:
+    """What readers can already meet comes first, and of that the package with the plainest name."""
     weight = notice.entries[0].facts.importance if notice.entries else _USUAL_IMPORTANCE
     is_out = any(not each.prerelease for each in notice.releases or ())
+    package = min((len(package_of(each.tag) or "") for each in notice.releases or ()), default=0)
     is_due = any(each in made and not each.prerelease for each in notice.releases or ())
     return (
         not is_due or notice.level == "dependency",
         _ORDER.index(notice.level),
         not is_out,
         not notice.advisories,
+        package,
         -weight,
     )
 

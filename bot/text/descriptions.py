@@ -74,7 +74,7 @@ _SENTENCE_END = re.compile(
 _ID = r"(?<![a-z0-9])(?:(?:CVE|RUSTSEC|PYSEC|GO)-(?:19|20)\d\d-\d{2,7}|GHSA(?:-[0-9a-z]{4}){3})(?![a-z0-9])"
 _ADVISORY = re.compile(_ID, re.I)
 _NAMED_ADVISORY = re.compile(
-    rf"(?:\b(?:for|and|to (?:fix|address|resolve)) |[(\[](?:fixes )?)?(?:https?://\S{{1,200}}/)?`?{_ID}`?[)\]]?[:,]?",
+    rf"(?:\b(?:for|of|against|and|to (?:fix|address|resolve)) |[(\[](?:fixes )?)?(?:https?://\S{{1,200}}/)?`?{_ID}`?[)\]]?[:,]?",
     re.I,
 )
 _POSSIBLE_END = re.compile(r"[.!?。](?:[\"”)]?\s|(?<=。))")
