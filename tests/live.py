@@ -104,6 +104,7 @@ class Trial:
     async def make_work(self):
         self.tags = [f"v0.{self.run}.{number}" for number in range(2)]
         await self.make_ref(f"tags/{self.tags[0]}")
+        self.first = self.head
         for method in ("squash", "merge", "rebase"):
             branch = f"digestbot-live-{self.run}-{method}"
             await self.make_ref(f"heads/{branch}")
@@ -130,8 +131,14 @@ class Trial:
 
     async def check_history(self):
         async def are_tied():
-            node = await self.ours.node("Commits", self.facts.node_id, start=self.head, count=6)
-            commits = node["object"]["history"]["nodes"]  # one squashed, two and their merge, and two rebased
+            node = await self.ours.node("Commits", self.facts.node_id, start=self.head, count=50)
+            listed = {each["oid"]: each for each in node["object"]["history"]["nodes"]}
+
+            def reached(sha):
+                parents = () if sha == self.first else listed[sha]["parents"]["nodes"]
+                return {sha}.union(*(reached(parent["oid"]) for parent in parents))
+
+            commits = [listed[sha] for sha in reached(self.head) - {self.first}]
             tied = [{pull["number"] for pull in each["associatedPullRequests"]["nodes"]} for each in commits]
             return all(tied) and set().union(*tied) == set(self.pulls.values())
 

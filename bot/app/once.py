@@ -14,6 +14,7 @@ from functools import partial
 from sqlalchemy import Connection
 
 from bot.app import outdated_posts
+from bot.app.commands.parse import commands_in
 from bot.app.deliver import post_once
 from bot.app.deliver.publish_job import refresh
 from bot.app.deliver.send_job import channel_for, send
@@ -154,11 +155,13 @@ class Run:
         return start
 
     async def read_for_hub(self, hub: Repo, period: Period) -> None:
-        """Every repository whose work the hub may show, once `find_all` has recorded them."""
+        """Every repository whose work the hub may show, with its corrections, once `find_all` has recorded them."""
         installed = await self.installed(hub)
         for repo in (await self.runtime.db.read(repositories.of_installation, installed.id)).values():
             if Audience(installed, (hub,)).may_see(repo):
-                await self.read_period(repo, period, installed.defaults.zone, among_many=True)
+                start = await self.read_period(repo, period, installed.defaults.zone, among_many=True)
+                if repo.id == hub.id or (repo.pushed_at and repo.pushed_at >= start):
+                    await self.recall(repo)
 
     async def read_pulls(self, found: Found, pulls: Sequence[ListedPull], since: datetime) -> Repo:
         """Only these, so the database must be one in which no repository is read whole."""
@@ -183,7 +186,11 @@ class Run:
 
     async def recall(self, place: Repo) -> None:
         """Takes up the corrections and choices that were commented on our posts there."""
-        await self.do("search", place.installation_id, place.id)
+        installation = place.installation_id
+        await self.do("search", installation, place.id)
+        # It asks for each corrected post to be written again, which was done when the correction was made.
+        for job in await self.runtime.db.read(jobs.of_installation, installation, "publish"):
+            await self.runtime.db.write(jobs.finish, job, None, self.runtime.now())
 
     async def adopt(self, digest: DigestId, place: Repo, medium: Medium) -> Target | None:
         """Records its post as it is. None if we have made none there."""
@@ -206,6 +213,7 @@ class Run:
         assert thread and target.place
         answered = {markers.key_of(body) async for _, body in board.own_replies(thread)}
         comments = [each async for each in board.comments(thread) if comment_requests.key_of(each) not in answered]
+        comments = [each for each in comments if await commands_in(self.runtime.identity, each)]
         logins = {each.login for each in comments}
         writers = {login for login in logins if await can_write(session.client, target.place.name, login)}
         heard = [each for each in comments if each.login in writers]
@@ -221,8 +229,8 @@ class Run:
         for kind in ("backfill", "publish", "edit", "publish"):
             for job in await db.read(jobs.of_installation, installation, kind):
                 await self.do(kind, installation, job.target)
-        for request in await db.read(comment_requests.on_thread, str(target.post.node_id), "answered"):
-            await db.write(comment_requests.add_reply, request.key, key, "Done.", [])
+        for request in await db.read(comment_requests.on_thread, str(target.post.node_id), "answered", "ignored"):
+            await db.write(comment_requests.add_reply, request.key, key, "Noted.", [])
         await self.do("answer", installation, key)
 
     async def publish(self, installation: int, key: str, *, overwrite: bool) -> Target:

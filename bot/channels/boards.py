@@ -88,7 +88,7 @@ class Issues:
         limit = {"since": f"{since:%Y-%m-%dT%H:%M:%SZ}"} if since else {"creator": self._login}
         query = self._at(state="all", per_page=100, **limit)
         async for issue in self._client.getiter(_ISSUES + "{?state,since,creator,per_page}", query):
-            if "pull_request" not in issue and self._is_ours(issue):
+            if issue and "pull_request" not in issue and self._is_ours(issue):
                 yield _issue(issue)
 
     async def prepare(self, category: str | None) -> None:

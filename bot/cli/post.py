@@ -105,10 +105,10 @@ class Posting:
             else:
                 if target.id.repository_id:
                     await run.read_period(repo, target.id.period, config.zone)
+                    await run.recall(repo)
                 else:
                     await run.find_all(target.installed.installation.login)
                     await run.read_for_hub(repo, target.id.period)
-                await run.recall(repo)
                 await run.answer(target)
                 self._tell(str(target.post.url))
 
@@ -162,7 +162,6 @@ class Posting:
         digests = [DigestId("organization", period, installed.id)]  # it is posted last, so it stands for them all
         if self.resend or not all(map(_is_final, posted.values())) or not _is_done(installed, None, digests[0], posted):
             await run.read_for_hub(hub, period)
-            await run.recall(hub)
             digests = await db.read(asked_for_hub, installed, period)
         if incomplete := await db.read(gaps.repositories_with, installed.id):  # a public log must not name them
             self.remark(f"the work of {counted(len(incomplete), 'repository', 'repositories')} is read only in part")

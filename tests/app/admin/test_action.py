@@ -126,6 +126,22 @@ async def test_a_stranger_spends_no_tokens_and_an_outage_of_the_model_is_made_go
     await workflow("issue_comment", post, **editor)
     assert "**Work** on" in post.body and "CSV" not in post.body + model.prompts
 
+    model.requests.clear()
+    post.comment("@bob have a look", "alice")
+    post.comment("/digest help", "alice")
+    await workflow("issue_comment", post, **editor)
+    assert "/digest hide" in post.replies[-1].body and len(post.replies) == 2 and not model.requests
+
+
+async def test_plain_words_are_obeyed_and_stay_so(workflow, api):
+    await workflow()
+    [post] = api.posts
+    post.comment("@digestbot please hide #2", "alice")
+    await workflow("issue_comment", post)
+    assert "CSV" not in post.body and len(post.replies) == 1
+    await workflow("workflow_dispatch")
+    assert "CSV" not in post.body and "paging" in post.body
+
 
 async def test_a_token_that_reaches_further_posts_to_the_hub_too(workflow, github, api):
     github.repository("acme/.github").configure("hub: digests\ndigests: [repository, contributor, organization]")
@@ -134,7 +150,14 @@ async def test_a_token_that_reaches_further_posts_to_the_hub_too(workflow, githu
     github.repository("acme/secret", visibility="private").merge("Add a hidden plan", "dave", at="2025-09-11")
     token = github.auth.personal_token(github.admin)
     assert "cannot post there" in (await workflow()).log and not hub.issues
+    web = github.repository("acme/web")
+    web.merge("Add a banner", "carol", at="2025-09-12")
+    await workflow(repo=web, token=token)
+    web.issues[0].comment("/digest hide #2", github.admin)
+    for each in list(hub.issues):
+        each.delete()
     await workflow(token=token)
+    assert "banner" not in hub.issues[-1].body
     assert [each.title.rpartition(" ")[2] for each in hub.issues] == ["alice", "bob", "carol", "acme"]
     overview = hub.issues[-1]
     assert f"organization:o{github.organization('acme').id}/" in overview.body and "footer" in overview.body
