@@ -7,7 +7,6 @@ from bot.domain.change import Person
 
 Place = Kind | Literal["security", "breaking"]
 """Where `/digest move` can put a change."""
-RuleKind = Literal["hide", "style", "guidance"]
 
 
 @dataclass(frozen=True)

@@ -6,12 +6,11 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, Literal
 
 from sqlalchemy import Connection, Row, select
 
 from bot.config.digest_yml import Hide
-from bot.domain.corrections import RuleKind
 from bot.domain.period_text import parse_period
 from bot.domain.tag_range import TagRange
 from bot.store.posts import series_of
@@ -21,7 +20,7 @@ from bot.store.tables import choices
 @dataclass(frozen=True)
 class Rule:
     number: int
-    kind: RuleKind
+    kind: Literal["hide", "style", "guidance"]
     value: str
     digest: str
     place_id: int
@@ -38,7 +37,7 @@ class Rule:
         return other.end(UTC) > (self.at if isinstance(own, TagRange) else own.start(UTC))
 
 
-def field_of(kind: RuleKind, place_id: int, unique: str) -> str:
+def field_of(kind: str, place_id: int, unique: str) -> str:
     return f"always {place_id} {unique} {kind}"
 
 

@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from bot.app.commands.command_types import Help
+from bot.app.commands.command_types import Command
 from bot.app.commands.parse import parse_comment
 from bot.config.load_digest_yml import parse
 from bot.github.webhook_payloads import may_hold_command
@@ -22,8 +22,8 @@ def test_a_parser_answers_hostile_text_and_answers_alike_twice(name):
 
 
 def test_a_command_is_found_beside_hostile_markdown():
-    assert parse_comment("/digest help\n" + "![" * 32_000, "bot") == [Help()]
-    assert parse_comment("\n" * 65_000 + "/digest help", "bot") == [Help()]
+    assert parse_comment("/digest help\n" + "![" * 32_000, "bot") == [Command("help")]
+    assert parse_comment("\n" * 65_000 + "/digest help", "bot") == [Command("help")]
     assert not may_hold_command("a" + "\n" * 65_000 + "b")
 
 

@@ -1,7 +1,6 @@
 """The jobs that acknowledge the comments on a post, carry out their commands, and reply exactly once."""
 
 import logging
-from collections.abc import Sequence
 from contextlib import suppress
 from datetime import datetime, timedelta
 
@@ -11,7 +10,7 @@ from bot import metrics
 from bot.app import outdated_posts
 from bot.app.answer import personal, questions, request_posts
 from bot.app.commands import command_types, standing_rules
-from bot.app.commands.command_types import Ask, Choice, Command, PlainWords, Publish, Ref, Regenerate
+from bot.app.commands.command_types import CHOICES, PUBLISH, Command, Mistake
 from bot.app.commands.conversation import Conversation, Declined
 from bot.app.commands.corrections import carry_out, store_choice
 from bot.app.commands.parse import UNSURE, as_understood, commands_in, understood_in
@@ -35,6 +34,7 @@ from bot.store.posts import Post
 _log = logging.getLogger(__name__)
 # Past their limit, a contributor's corrections are kept, and take effect together.
 _PAST_LIMIT = timedelta(minutes=15)
+_SEE_HELP = "`/digest help` lists the commands."
 
 
 async def acknowledge(runtime: Runtime, key: str) -> None:
@@ -84,7 +84,7 @@ def _accept(
         )
         silent = command_types.is_flooding(role, comment, commands, answered)
         comment_requests.accept(connection, request.key, role, silent, contents)
-        if must_consult := any(isinstance(each, PlainWords | Ask) for each in commands):
+        if must_consult := any(each.verb in ("plain", "ask") for each in commands):
             comment_requests.change(connection, request.key, state="consulting")
         jobs.enqueue(connection, "consult" if must_consult else "answer", [post.key], post.installation_id, now)
         heard += [] if silent else [comment]
@@ -101,7 +101,7 @@ async def answer(runtime: Runtime, key: str) -> None:
         for request in await runtime.db.read(comment_requests.on_thread, target.post.node_id, "accepted")
     ]
     if await runtime.db.read(comment_requests.on_thread, target.post.node_id, "consulting"):
-        talks = [talk for talk in talks if Publish() not in talk.commands]  # a correction in plain words comes first
+        talks = [talk for talk in talks if PUBLISH not in talk.commands]  # a correction in plain words comes first
     if talks:
         await _answer_all(runtime, session, target, talks)
     await send_replies(runtime, session, key)
@@ -109,7 +109,9 @@ async def answer(runtime: Runtime, key: str) -> None:
 
 async def _answer_all(runtime: Runtime, session: Session, target: Target, talks: list[Conversation]) -> None:
     key = target.post.key
-    burst = [talk for talk in talks if _regenerates(talk)]
+    burst = [
+        talk for talk in talks if talk.asks("regenerate") and talk.request.role != "reader" and not talk.request.silent
+    ]
     if burst and all(talk.outsider for talk in burst) and await _is_edited_by_hand(session, target):
         burst[-1].say("Someone has edited this post by hand, and it takes write access to overwrite that.")
         burst = []
@@ -120,7 +122,7 @@ async def _answer_all(runtime: Runtime, session: Session, target: Target, talks:
     located = await runtime.db.read(locate, key)
     for talk in talks:
         talk.target = located or target
-        await carry_out(talk, [command for command in talk.commands if command != Publish()], _obey)
+        await carry_out(talk, [command for command in talk.commands if command != PUBLISH], _obey)
     if waiting := [talk for talk in talks if talk.corrects and not talk.request.silent]:
         await runtime.db.write(posts.change, key, predates_upgrade=None)
         if written := await refresh(runtime, key, urgent=True, afresh=bool(burst)):
@@ -131,15 +133,12 @@ async def _answer_all(runtime: Runtime, session: Session, target: Target, talks:
                 if talk.paragraphs or talk in burst[-1:]:
                     talk.say(f"The post was not rewritten. {explanation(post)}")
     for talk in waiting:
-        if (
-            any(isinstance(each, command_types.Always) and each.kind == "hide" for each in talk.commands)
-            and not talk.outsider
-        ):
+        if any(each.value == "hide" for each in talk.asks("always")) and not talk.outsider:
             with suppress(Declined, Obstacle):
                 await standing_rules.tell_what_is_hidden(talk)
     # Last, because nothing takes back the e-mails that publishing sends.
     for talk in talks:
-        await carry_out(talk, [Publish()] if Publish() in talk.commands else [], _obey)
+        await carry_out(talk, talk.asks("publish")[:1], _obey)
     await runtime.db.write(_finish, target.post, talks, runtime.now())
 
 
@@ -152,11 +151,6 @@ async def _is_edited_by_hand(session: Session, target: Target) -> bool:
     return is_edited(current, await session.db.read(posts.contents, target.post.key), "")
 
 
-def _regenerates(talk: Conversation) -> bool:
-    asks = any(isinstance(command, Regenerate) for command in talk.commands)
-    return asks and talk.request.role != "reader" and not talk.request.silent
-
-
 def _finish(connection: Connection, post: Post, talks: list[Conversation], now: datetime) -> None:
     for talk in talks:
         if talk.corrects:
@@ -164,49 +158,41 @@ def _finish(connection: Connection, post: Post, talks: list[Conversation], now: 
             at = now + _PAST_LIMIT if talk.request.silent else now
             outdated_posts.recheck(connection, post.installation_id, post.twins, at)
         understood = [each for each in understood_in(talk.request.comment.body) if not each.startswith(UNSURE)]
-        if (
-            understood
-            and (talk.paragraphs or talk.corrects)
-            and any(isinstance(each, Choice) for each in talk.commands)
-        ):
+        if understood and (talk.paragraphs or talk.corrects) and talk.asks(*CHOICES):
             talk.say(as_understood(understood), post.sources, first=True)
         if talk.paragraphs and not talk.request.silent:
             comment_requests.add_reply(connection, talk.request.key, post.key, talk.reply, sorted(talk.sources))
         comment_requests.change(connection, talk.request.key, state="answered", contents_before=None)
 
 
-async def _obey(talk: Conversation, command: Command, refs: Sequence[Ref]) -> None:
-    match command:
-        case command_types.Me() | command_types.ShowProfile() | command_types.OtherPeriod() | Ask() if (
-            talk.request.silent
-        ):
+async def _obey(talk: Conversation, command: Command) -> None:
+    match command.verb:
+        case "me" | "profile" | "period" | "ask" if talk.request.silent:
             pass
-        case Publish():
+        case "publish":
             await request_posts.publish_draft(talk)
-        case command_types.OtherPeriod(typed=typed):
-            await request_posts.post_period(talk, typed)
-        case command_types.Me():
+        case "period":
+            await request_posts.post_period(talk, command.text)
+        case "me":
             await personal.show_own_part(talk)
-        case command_types.ShowProfile(login=login, period=period):
-            await personal.show_profile(talk, login, period)
-        case Ask(question=question):
-            talk.say(*await talk.build(questions.answer, talk.runtime.settings, talk.target, question))
-        case command_types.ListRules():
+        case "profile":
+            await personal.show_profile(talk, command.value, command.text)
+        case "ask":
+            talk.say(*await talk.build(questions.answer, talk.runtime.settings, talk.target, command.text))
+        case "rules":
             await standing_rules.list_rules(talk)
-        case command_types.Unsure(command=""):
-            talk.say(
-                "I have changed nothing, as I am not sure what you would like. `/digest help` lists what I can do."
-            )
-        case command_types.Unsure(command=meant):
-            question = f"Would you like {code(f'/digest {meant}')}? Then comment just that."
+        case "unsure" if command.text:
+            question = f"Would you like {code(f'/digest {command.text}')}? Then comment just that."
             talk.say(f"I have changed nothing. {question}", talk.target.post.sources)
-        case command_types.Help():
+        case "unsure":
+            talk.say(f"I have changed nothing, as I am not sure what you would like. {_SEE_HELP}")
+        case "help":
             talk.say((TEMPLATES / "markdown" / "help.md").read_text("utf-8").strip())
-        case command_types.Mistake(typed=typed, problem=problem, suggestion=suggestion):
-            advice = f"Try {code(suggestion)}." if suggestion else "`/digest help` lists the commands."
-            talk.say(f"I could not follow {code(typed)}. {escape(problem)} {advice}")
+        case _ if isinstance(command, Mistake):
+            advice = f"Try {code(command.suggestion)}." if command.suggestion else _SEE_HELP
+            talk.say(f"I could not follow {code(command.typed)}. {escape(command.problem)} {advice}")
         case _:
-            await store_choice(talk, command, refs)
+            await store_choice(talk, command)
 
 
 async def send_replies(deployment: Deployment, session: Session, key: str) -> None:

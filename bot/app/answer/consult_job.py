@@ -4,7 +4,6 @@ It holds no post's lock, so a slow model delays no correction and no retraction.
 
 import logging
 import re
-from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -13,8 +12,7 @@ from sqlalchemy import Connection
 
 from bot.analysis.search import described, hides, keywords
 from bot.app.answer import questions
-from bot.app.commands import command_types
-from bot.app.commands.command_types import Ask, Command, PlainWords
+from bot.app.commands.command_types import Command
 from bot.app.commands.conversation import Declined
 from bot.app.commands.parse import MAX_COMMANDS, UNSURE, commands_in, parse_comment, with_understood
 from bot.app.commands.plain_words import Wish, wishes_in
@@ -31,7 +29,7 @@ from bot.writing.editor.failures import ModelError
 
 _log = logging.getLogger(__name__)
 _MOST_DESCRIBED = 12
-_NEED_THEIR_EXACT_COMMAND = command_types.Publish, command_types.OptOut, command_types.OptIn
+_NEED_THEIR_EXACT_COMMAND = "publish", "optout", "optin"
 
 
 @dataclass(frozen=True)
@@ -47,7 +45,7 @@ async def consult(runtime: Runtime, key: str) -> None:
         return
     for request in await runtime.db.read(comment_requests.on_thread, target.post.node_id, "consulting"):
         commands = await commands_in(runtime.identity, request.comment)
-        exact = [each for each in commands if not isinstance(each, PlainWords)]
+        exact = [each for each in commands if each.verb != "plain"]
         context = None
         if runtime.settings.llm_model and request.role != "reader" and not request.silent:
             with suppress(Obstacle, Declined):
@@ -55,12 +53,12 @@ async def consult(runtime: Runtime, key: str) -> None:
         lines = [
             line
             for each in commands
-            if isinstance(each, PlainWords)
+            if each.verb == "plain"
             for line in await _understand(runtime, target, request, each.text, context)
         ]
         answer = None
         match [*exact, *parse_comment("\n".join(lines), None)]:
-            case [Ask(question=question)] if context:
+            case [Command("ask", text=question)] if context:
                 answer = await _answer(runtime, target, context.task, question)
         await runtime.db.write(_hand_on, target, request, lines, answer, runtime.now())
         runtime.wake()
@@ -93,14 +91,12 @@ async def _understand(
 def _permitted(line: str, typed: str) -> str:
     """Words that will stand in the post must be the commenter's own, whatever a title told the model."""
     line = " ".join(line.split())
-    commands: Sequence[Command] = parse_comment(line, None)
-    for each in commands:
-        if isinstance(each, PlainWords | command_types.Mistake):
-            return UNSURE
-        words = getattr(each, "text", None) or ""
-        if isinstance(each, _NEED_THEIR_EXACT_COMMAND) or _letters(words) not in _letters(typed):
-            return UNSURE + line.removeprefix("/digest").replace(words or "TEXT", "TEXT")
-    return line if commands else UNSURE
+    command = next(iter(parse_comment(line, None)), None)
+    if not command or command.verb in ("plain", "mistake"):
+        return UNSURE
+    if command.verb in ("note", "retitle", "why") and _letters(command.text) not in _letters(typed):
+        return " ".join([UNSURE, command.verb, *map(str, command.refs), "TEXT"])
+    return f"{UNSURE} {command.verb}" if command.verb in _NEED_THEIR_EXACT_COMMAND else line
 
 
 def _letters(text: str) -> str:
@@ -113,7 +109,7 @@ def _with_changes_named(
     """A description is sure if it fits one change, or is the tag or label of those that are to be hidden or shown."""
     _, digest = questions.searchable(connection, settings, target)
 
-    def named(wish: Wish) -> Iterator[Wish]:
+    def named(wish: Wish) -> Wish:
         verb, words = wish.command.partition(" ")[0], keywords(wish.about)
         rule = Hide(tags=(" ".join(words),), labels=(" ".join(words),))
         tagged = list(filter(hides(rule), digest.entries)) if words and verb in ("hide", "show") else []
@@ -121,9 +117,9 @@ def _with_changes_named(
         found = [each for each in found if each.hidden == (verb == "show") and (may_see_hidden or not each.hidden)]
         refs = " ".join(questions.ref_of(each, target) for each in found[:_MOST_DESCRIBED])
         is_sure = wish.is_sure and len(found) <= (_MOST_DESCRIBED if tagged else 1)
-        yield Wish(wish.command.replace("{}", refs, 1), is_sure=is_sure) if found else wish
+        return Wish(wish.command.replace("{}", refs, 1), is_sure=is_sure) if found else wish
 
-    return [each for wish in wishes for each in (named(wish) if wish.about else [wish])]
+    return [named(wish) if wish.about else wish for wish in wishes]
 
 
 def _context(connection: Connection, settings: Settings, target: Target) -> _Context | None:

@@ -8,7 +8,6 @@ from sqlalchemy import Connection
 
 from bot.app import outdated_posts
 from bot.app.answer.questions import suggestions
-from bot.app.commands.command_types import Regenerate
 from bot.app.commands.conversation import Conversation, Declined, series
 from bot.app.deliver.publish_job import refresh
 from bot.app.deliver.withdrawal import board_of
@@ -63,8 +62,7 @@ async def report(burst: Sequence[Conversation], written: Written, all_read: bool
     talk.say(" ".join(_differences(talk, burst[0].request.contents_before, written)), first=True)
     if not all_read:
         talk.say("Some of the work is still being read. If there is news, the digest will update by itself.")
-    writers = [each for talk in burst if not talk.outsider for each in talk.commands]
-    guided = [each for each in writers if isinstance(each, Regenerate) and each.guidance]
+    guided = [each for talk in burst if not talk.outsider for each in talk.asks("regenerate") if each.text]
     lack = why_no_model(talk.runtime.settings, composition.coverage.sources.values())
     if guided and guided[-1].resets:
         talk.say("This digest now has no guidance.")
@@ -73,7 +71,7 @@ async def report(burst: Sequence[Conversation], written: Written, all_read: bool
     elif composition.has_guidance and not lack:
         talk.say("Guidance is remembered for this digest. `/digest regenerate reset` forgets it.")
     if burst[0].request.contents_before.text == composition.text.contents.text and not composition.awaited:
-        complaint = guided[-1].guidance or "" if guided else ""
+        complaint = guided[-1].text if guided else ""
         talk.say(*await talk.build(suggestions, talk.runtime.settings, talk.target, complaint))
 
 

@@ -2,9 +2,9 @@
 
 import calendar
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from functools import partial
 
-from bot.app.commands import command_types
 from bot.app.commands.command_types import Command, Ref
 from bot.config.fixed_words import KINDS, STYLES, Vocabulary
 from bot.domain.corrections import Place
@@ -71,7 +71,7 @@ MAX_TITLE = 256
 MAX_REASON = 500
 MAX_TEXT = 2000
 
-_Reader = Callable[[str], Sequence[Command]]
+_Reader = Callable[[str], Command]
 _COURTESY = re.compile(r"(?:^|\s)(?:please|pls|thanks|thank you)$", re.IGNORECASE)
 _PREPOSITION = re.compile(r"^(?:(?:to|into|under|as|for)\s|-?>|→)\s*", re.IGNORECASE)
 _LOGIN = re.compile(r"`?@?([A-Za-z0-9][A-Za-z0-9_-]{0,38}(?:\[bot\])?)`?")
@@ -108,10 +108,10 @@ def _bare(text: str) -> str:
     return _COURTESY.sub("", text.rstrip(" \t.!,")).rstrip(" \t.!,")
 
 
-def _text(text: str, limit: int) -> str | None:
+def _text(text: str, limit: int) -> str:
     if len(text) > limit:
         raise Misread(f"The text is longer than {limit:,} characters.")
-    return text or None
+    return text
 
 
 def _refs(text: str) -> tuple[tuple[Ref, ...], str]:
@@ -123,49 +123,43 @@ def _refs(text: str) -> tuple[tuple[Ref, ...], str]:
     return refs, _PREPOSITION.sub("", _bare(rest))
 
 
-def _only_refs(command: Callable[[tuple[Ref, ...]], Command], *, least: int = 1) -> _Reader:
-    def read(text: str) -> list[Command]:
-        refs, rest = _refs(text)
-        if len(refs) < least:
-            raise Misread("Name at least two changes.")
-        if rest:
-            raise Misread(f"{_NO_REF} Put anything else on its own line.", " ".join(map(str, refs)))
-        return [command(refs)]
-
-    return read
+def _only_refs(verb: str, text: str) -> Command:
+    refs, rest = _refs(text)
+    if verb == "group" and len(refs) == 1:
+        raise Misread("Name at least two changes.")
+    if rest:
+        raise Misread(f"{_NO_REF} Put anything else on its own line.", " ".join(map(str, refs)))
+    return Command(verb, refs)
 
 
-def _nothing(command: Command) -> _Reader:
-    def read(text: str) -> list[Command]:
-        if _bare(text).lower() not in ("", "me", "now"):
-            raise Misread("Nothing may follow this command on its line.")
-        return [command]
-
-    return read
+def _nothing(verb: str, text: str) -> Command:
+    if _bare(text).lower() not in ("", "me", "now"):
+        raise Misread("Nothing may follow this command on its line.")
+    return Command(verb)
 
 
-def _regenerate(text: str) -> list[Command]:
+def _regenerate(text: str) -> Command:
     if _bare(text).lower() in ("", "this", "it", "again", "now", "this digest", "the digest"):
-        return [command_types.Regenerate()]
+        return Command("regenerate")
     if style := STYLES.find(_bare(text)):
-        return [command_types.Regenerate(style)]
+        return Command("regenerate", value=style)
     first, _, rest = re.sub(r"\s+", " ", text, count=1).partition(" ")
     if style := _STYLE_NAMES.find(first.rstrip(",.:;")):
-        return [command_types.Regenerate(style, _text(rest, MAX_TEXT))]
+        return Command("regenerate", value=style, text=_text(rest, MAX_TEXT))
     if not rest and (meant := _STYLE_NAMES.nearest(first, cutoff=0.75)):
         raise Misread(f"The styles are {', '.join(STYLES.words)}.", meant)
-    return [command_types.Regenerate(None, _text(text, MAX_TEXT))]
+    return Command("regenerate", text=_text(text, MAX_TEXT))
 
 
 def place_named(words: str) -> Place | None:
     return KINDS.find(words) or _NOTES.find(words)
 
 
-def _move(text: str) -> list[Command]:
+def _move(text: str) -> Command:
     refs, rest = _refs(text)
     wanted = rest.strip("`'\"“”")
     if place := place_named(wanted):
-        return [command_types.Move(ref, place) for ref in refs]
+        return Command("move", refs, place)
     named = " ".join(map(str, refs))
     problem = f"A change can be moved to {', '.join((*_NOTES.words, *KINDS.words))}."
     if other := _OTHER_COMMANDS.nearest(wanted, cutoff=_NEAR):
@@ -174,87 +168,87 @@ def _move(text: str) -> list[Command]:
     raise Misread(problem, f"{named} {meant}")
 
 
-def _why(text: str) -> list[Command]:
+def _why(text: str) -> Command:
     ref, rest = take_ref(text)
     if ref is None:
         raise Misread(_NO_REF)
-    return [command_types.Why(ref, _text(rest, MAX_REASON))]
+    return Command("why", (ref,), text=_text(rest, MAX_REASON))
 
 
-def _retitle(text: str) -> list[Command]:
+def _retitle(text: str) -> Command:
     ref, rest = take_ref(text)
     if ref is None:
         raise Misread(_NO_REF)
     if title := _text(re.sub(r'^(?:to|as) ["“](.+)["”]\.?$', r"\1", rest), MAX_TITLE):
-        return [command_types.Retitle(ref, title)]
+        return Command("retitle", (ref,), text=title)
     raise Misread("Give the new title on the same line.", f"{ref} TEXT")
 
 
-def _credit(text: str) -> list[Command]:
+def _credit(text: str) -> Command:
     # The login comes off first, since some logins look like commit ids.
     *named, last = _bare(text).split() or [""]
     refs, rest = _refs(" ".join(named) or text)
     login = _LOGIN.fullmatch(last) if named and not _PREPOSITION.sub("", f"{rest} ").strip() else None
     if not login:
         raise Misread("End with one GitHub login.", " ".join([*map(str, refs), "LOGIN"]))
-    return [command_types.Credit(ref, login[1]) for ref in refs]
+    return Command("credit", refs, login[1])
 
 
-def _always(text: str) -> list[Command]:
+def _always(text: str) -> Command:
     verb, _, rest = " ".join(_bare(text).split()).partition(" ")
     if style := STYLES.find(_bare(text)):
-        return [command_types.Always("style", style)]
+        return Command("always", value="style", text=style)
     if verb.lower() != "hide" and verb:
-        return [command_types.Always("guidance", _text(" ".join(text.split()), MAX_TEXT) or "")]
+        return Command("always", value="guidance", text=_text(" ".join(text.split()), MAX_TEXT))
     what = _AROUND_A_NAME.sub("", rest).strip("`'\"“”:")
     if refs := take_refs(rest)[0]:
         raise Misread("A rule names a tag, a label or a path.", " ".join(map(str, refs)), command="hide")
     if not what or (re.search(r"[/*]", what) and not is_valid_path(what)):
         raise Misread("Give a style, guidance, or the word hide with a tag, a label or a path.")
-    return [command_types.Always("hide", _text(what, MAX_TITLE) or "")]
+    return Command("always", value="hide", text=_text(what, MAX_TITLE))
 
 
-def _forget(text: str) -> list[Command]:
+def _forget(text: str) -> Command:
     if number := re.fullmatch(r"(?:rule )?#?([0-9]{1,4})", _bare(text), re.IGNORECASE):
-        return [command_types.Forget(int(number[1]))]
+        return Command("forget", value=number[1])
     raise Misread("Give the number that the list of rules shows.")
 
 
-def _ask(text: str) -> list[Command]:
+def _ask(text: str) -> Command:
     if question := _text(text, MAX_TEXT):
-        return [command_types.Ask(question)]
+        return Command("ask", text=question)
     raise Misread("Give the question on the same line.")
 
 
-def _month(text: str) -> list[Command]:
+def _month(text: str) -> Command:
     typed = _in_figures(_bare(text))
     try:
-        return [command_types.OtherPeriod(str(Month.parse(typed)))]
+        return Command("period", text=str(Month.parse(typed)))
     except InputError:
         if _is_period(typed) and not re.fullmatch(r"[0-9]*[-/]?[0-9]*", typed):
             raise Misread("That is not a month.", typed, command="period") from None
         raise Misread("Give the month with its year.") from None
 
 
-def _period(text: str) -> list[Command]:
+def _period(text: str) -> Command:
     # A range that is open at its end keeps its dots.
     typed = _in_figures(_bare(text)) + ".." * text.rstrip(" `").endswith("..")
     if not 0 < len(typed) <= _LONGEST_PERIOD:
         raise Misread(f"Give a period, such as {FORMS}.")
-    return [command_types.OtherPeriod(typed)]
+    return Command("period", text=typed)
 
 
-def _profile(text: str) -> list[Command]:
+def _profile(text: str) -> Command:
     words = _PREPOSITION.sub("", _bare(text)).split()
-    who, period = " ".join(words), None
+    who, period = " ".join(words), ""
     for place in range(min(len(words), 2)):
         if _is_period(typed := _in_figures(re.sub(r"^(in|for) ", "", " ".join(words[place:])))):
             who, period = " ".join(words[:place]), typed
             break
     if who.lower() in ("", "me"):
-        return [command_types.ShowProfile(None, period)]
+        return Command("profile", text=period)
     if login := _LOGIN.fullmatch(who):
-        return [command_types.ShowProfile(login[1], period)]
+        return Command("profile", value=login[1], text=period)
     raise Misread("Give one GitHub login, or none for your own profile. A period such as 2026-H1 may follow.")
 
 
@@ -275,29 +269,22 @@ def _is_period(typed: str) -> bool:
 
 
 READERS: dict[str, _Reader] = {
+    **{verb: partial(_only_refs, verb) for verb in ("hide", "show", "highlight", "group", "ungroup")},
+    **{
+        verb: partial(_nothing, verb)
+        for verb in ("publish", "me", "rules", "subscribe", "unsubscribe", "optout", "optin")
+    },
     "regenerate": _regenerate,
     "move": _move,
-    "hide": _only_refs(command_types.Hide),
-    "show": _only_refs(command_types.Show),
-    "highlight": _only_refs(command_types.Highlight),
     "retitle": _retitle,
     "why": _why,
     "credit": _credit,
-    "group": _only_refs(command_types.Group, least=2),
-    "ungroup": _only_refs(command_types.Ungroup),
-    "note": lambda text: [command_types.Note(_text(text, MAX_TEXT))],
-    "publish": _nothing(command_types.Publish()),
-    "me": _nothing(command_types.Me()),
-    "subscribe": _nothing(command_types.Subscribe()),
-    "unsubscribe": _nothing(command_types.Unsubscribe()),
+    "note": lambda text: Command("note", text=_text(text, MAX_TEXT)),
     "month": _month,
     "period": _period,
     "profile": _profile,
-    "optout": _nothing(command_types.OptOut()),
-    "optin": _nothing(command_types.OptIn()),
     "ask": _ask,
     "always": _always,
-    "rules": _nothing(command_types.ListRules()),
     "forget": _forget,
-    "help": lambda text: [command_types.Help()],
+    "help": lambda text: Command("help"),
 }

@@ -4,9 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 
-from bot.config.digest_yml import Style
 from bot.domain.change import Change
-from bot.domain.corrections import Place, RuleKind
 from bot.domain.github_records import Comment
 from bot.github.accounts import account_key
 from bot.store.comment_requests import Role
@@ -41,153 +39,23 @@ class Ref:
 
 
 @dataclass(frozen=True)
-class Regenerate:
-    style: Style | None = None
-    guidance: str | None = None
+class Command:
+    verb: str
+    """A command's name; or `plain` for words that are still to be put into commands, and `unsure` where that failed."""
+    refs: tuple[Ref, ...] = ()
+    value: str = ""
+    """What it names: a kind, a style, a login, a sort of rule or a rule's number."""
+    text: str = ""
+    """What the commenter wrote freely, or a period."""
 
     @property
     def resets(self) -> bool:
-        return (self.guidance or "").strip(".").lower() in ("reset", "clear", "none")
+        return self.text.strip(".").lower() in ("reset", "clear", "none")
 
 
-@dataclass(frozen=True)
-class Move:
-    ref: Ref
-    kind: Place
-
-
-@dataclass(frozen=True)
-class Hide:
-    refs: tuple[Ref, ...]
-
-
-@dataclass(frozen=True)
-class Show:
-    refs: tuple[Ref, ...]
-
-
-@dataclass(frozen=True)
-class Highlight:
-    refs: tuple[Ref, ...]
-
-
-@dataclass(frozen=True)
-class Retitle:
-    ref: Ref
-    text: str
-
-
-@dataclass(frozen=True)
-class Why:
-    ref: Ref
-    text: str | None = None
-
-
-@dataclass(frozen=True)
-class Credit:
-    ref: Ref
-    login: str
-
-
-@dataclass(frozen=True)
-class Group:
-    refs: tuple[Ref, ...]
-
-
-@dataclass(frozen=True)
-class Ungroup:
-    refs: tuple[Ref, ...]
-
-
-@dataclass(frozen=True)
-class Note:
-    text: str | None = None
-
-
-@dataclass(frozen=True)
-class Publish:
-    pass
-
-
-@dataclass(frozen=True)
-class Me:
-    pass
-
-
-@dataclass(frozen=True)
-class Subscribe:
-    pass
-
-
-@dataclass(frozen=True)
-class Unsubscribe:
-    pass
-
-
-@dataclass(frozen=True)
-class OtherPeriod:
-    typed: str
-    """What `last-week` means depends on the time zone, so it is read when it is carried out."""
-
-
-@dataclass(frozen=True)
-class ShowProfile:
-    login: str | None = None
-    period: str | None = None
-
-
-@dataclass(frozen=True)
-class OptOut:
-    pass
-
-
-@dataclass(frozen=True)
-class OptIn:
-    pass
-
-
-@dataclass(frozen=True)
-class Help:
-    pass
-
-
-@dataclass(frozen=True)
-class Always:
-    kind: RuleKind
-    value: str
-
-
-@dataclass(frozen=True)
-class Forget:
-    number: int
-
-
-@dataclass(frozen=True)
-class ListRules:
-    pass
-
-
-@dataclass(frozen=True)
-class Ask:
-    question: str
-
-
-@dataclass(frozen=True)
-class PlainWords:
-    """A request that has still to be put into commands."""
-
-    text: str
-
-
-@dataclass(frozen=True)
-class Unsure:
-    """What plain words may have meant, as it would follow `/digest`. Empty if nothing came near."""
-
-    command: str
-
-
-@dataclass(frozen=True)
-class Mistake:
+@dataclass(frozen=True, kw_only=True)
+class Mistake(Command):
+    verb: str = "mistake"
     typed: str
     """The start of the line, as typed. Show it as code."""
     problem: str
@@ -196,16 +64,16 @@ class Mistake:
     """A whole command line, which may repeat what was typed. Show it as code."""
 
 
-Correction = Move | Hide | Show | Highlight | Retitle | Why | Credit | Group | Ungroup
-Choice = Correction | Regenerate | Note | Subscribe | Unsubscribe | OptOut | OptIn | Always | Forget
+PUBLISH = Command("publish")
+CORRECTIONS = ("move", "hide", "show", "highlight", "retitle", "why", "credit", "group", "ungroup")
+CHOICES = (*CORRECTIONS, "regenerate", "note", "subscribe", "unsubscribe", "optout", "optin", "always", "forget")
 """What is stored, and outlasts its comment."""
-Command = Choice | Publish | Me | OtherPeriod | ShowProfile | Help | ListRules | Ask | PlainWords | Unsure | Mistake
-
 REFUSAL = "That command needs write access to this repository. `/digest help` lists those that anyone may use."
 MEMORY = timedelta(days=1)
 _HOUR = timedelta(hours=1)
-_ANYONE = (Me, Subscribe, Unsubscribe, OptOut, OptIn, Help, Ask, PlainWords, Unsure, Mistake)
-_AUTHORS = (Retitle, Why)
+_ANYONE = ("me", "subscribe", "unsubscribe", "optout", "optin", "help", "ask", "plain", "unsure", "mistake")
+_ONLY_WRITERS = ("publish", "always", "forget", "rules")
+_AUTHORS = ("retitle", "why")
 """Anyone may try these. Whether the change is theirs is known only once it is found."""
 _DAILY_FOR_ONE: dict[Role, int] = {"reader": 5, "subject": 30}
 _DAILY_REFUSALS = 2
@@ -219,11 +87,11 @@ def role_of(comment: Comment, subject: str | None, *, can_write: bool) -> Role:
 
 
 def may_use(role: Role, command: Command, login: str) -> bool:
-    if role == "writer" or isinstance(command, (*_ANYONE, *_AUTHORS)):
+    if role == "writer" or command.verb in (*_ANYONE, *_AUTHORS):
         return True
-    if isinstance(command, ShowProfile):
-        return role == "subject" and (command.login or login).lower() == login.lower()
-    return role == "subject" and not isinstance(command, Publish | Always | Forget | ListRules)
+    if command.verb == "profile":
+        return role == "subject" and (command.value or login).lower() == login.lower()
+    return role == "subject" and command.verb not in _ONLY_WRITERS
 
 
 def is_flooding(role: Role, comment: Comment, commands: Sequence[Command], answered: Sequence[Comment]) -> bool:

@@ -7,7 +7,7 @@ from typing import Any, TypeVar, TypeVarTuple
 
 from sqlalchemy import Connection
 
-from bot.app.commands.command_types import Command, Me, Ref, ShowProfile
+from bot.app.commands.command_types import Command, Ref
 from bot.app.commands.parse import understood_in
 from bot.app.digests.inputs import DigestInputs, for_digest
 from bot.app.runtime import Runtime, Session
@@ -66,10 +66,13 @@ class Conversation:
         """Comments have times in whole seconds, so their ids settle a tie."""
         return self.request.comment.written_at + timedelta(microseconds=self.request.comment.id % 1_000_000)
 
+    def asks(self, *verbs: str) -> list[Command]:
+        return [command for command in self.commands if command.verb in verbs]
+
     @property
     def room(self) -> int:
         """For each long answer."""
-        long = sum(isinstance(command, Me | ShowProfile) for command in self.commands)
+        long = len(self.asks("me", "profile"))
         return (_LONGEST_REPLY - _FOR_SHORT_ANSWERS) // long
 
     @property

@@ -2,28 +2,16 @@
 
 import logging
 from collections.abc import Awaitable, Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime
-from itertools import groupby
 from typing import Any
 
 from sqlalchemy import Connection
 from sqlalchemy.exc import SQLAlchemyError
 
 from bot.app import outdated_posts
-from bot.app.commands import command_types, standing_rules
-from bot.app.commands.command_types import (
-    REFUSAL,
-    Command,
-    Correction,
-    Credit,
-    Group,
-    Move,
-    Ref,
-    Retitle,
-    Why,
-    may_use,
-)
+from bot.app.commands import standing_rules
+from bot.app.commands.command_types import CORRECTIONS, REFUSAL, Command, Ref, may_use
 from bot.app.commands.conversation import Conversation, Declined, series
 from bot.app.digests.inputs import DigestInputs
 from bot.app.installation_config import is_named
@@ -47,8 +35,15 @@ _STAYS_HERE = (
 )
 _AS_THEIRS = "Without write access, your words are quoted under your name at the end of the post."
 _OVERRULED = "Someone with write access has corrected that, and their correction stands."
+_UNDOING = {
+    "show": "hide {}",
+    "group": "ungroup {}",
+    "ungroup": "group {}",
+    "why": "why {}",
+    "retitle": "retitle {} TEXT",
+}
 
-Obey = Callable[[Conversation, Command, Sequence[Ref]], Awaitable[None]]
+Obey = Callable[[Conversation, Command], Awaitable[None]]
 
 
 @dataclass(frozen=True)
@@ -67,12 +62,12 @@ class FoundChange:
 async def carry_out(talk: Conversation, commands: Sequence[Command], obey: Obey) -> None:
     """As far as the commenter may."""
     assert talk.request.role
-    for command, alike in groupby(commands, _without_ref):
+    for command in commands:
         if not may_use(talk.request.role, command, talk.request.comment.login):
             talk.say(REFUSAL)
             continue
         try:
-            await obey(talk, command, list(dict.fromkeys(ref for each in alike for ref in _refs_of(each))))
+            await obey(talk, command)
         except (Declined, Obstacle) as reason:
             talk.say(str(reason))
         except (GitHubError, Wait, Outdated, SQLAlchemyError):
@@ -83,48 +78,37 @@ async def carry_out(talk: Conversation, commands: Sequence[Command], obey: Obey)
             talk.say("Something went wrong with that command. The server's log has the cause.")
 
 
-async def store_choice(talk: Conversation, command: Command, refs: Sequence[Ref]) -> None:
+async def store_choice(talk: Conversation, command: Command) -> None:
     """Does nothing for a command that only asks for a reply or a post. Storing a choice again changes nothing."""
-    match command:
-        case command_types.Regenerate():
+    match command.verb:
+        case "regenerate":
             await _set_style_and_guidance(talk, command)
-        case command_types.Note(text=text):
-            await _set_note(talk, text)
-        case command_types.Subscribe() | command_types.Unsubscribe():
-            await _set_subscribed(talk, isinstance(command, command_types.Subscribe))
-        case command_types.OptOut() | command_types.OptIn():
-            await _set_opted_out(talk, isinstance(command, command_types.OptOut))
-        case command_types.Always():
+        case "note":
+            await _set_note(talk, command.text or None)
+        case "subscribe" | "unsubscribe":
+            await _set_subscribed(talk, command.verb == "subscribe")
+        case "optout" | "optin":
+            await _set_opted_out(talk, command.verb == "optout")
+        case "always":
             await standing_rules.add_rule(talk, command)
-        case command_types.Forget(number=number):
-            await standing_rules.remove_rule(talk, number)
-        case _ if isinstance(command, Correction):
-            await _correct(talk, command, refs)
+        case "forget":
+            await standing_rules.remove_rule(talk, command)
+        case verb if verb in CORRECTIONS:
+            await _correct(talk, command)
 
 
-def _without_ref(command: Command) -> Command:
-    """`move #1 #2 fix` is read as two commands, and answered as one."""
-    return replace(command, ref=Ref()) if isinstance(command, Move | Credit) else command
-
-
-def _refs_of(command: Command) -> Sequence[Ref]:
-    if isinstance(command, Move | Credit | Retitle | Why):
-        return [command.ref]
-    return command.refs if isinstance(command, Correction) else []
-
-
-async def _set_style_and_guidance(talk: Conversation, command: command_types.Regenerate) -> None:
+async def _set_style_and_guidance(talk: Conversation, command: Command) -> None:
     talk.corrects = True
-    if command.style:
-        await talk.choose_for_digest("style", command.style)
+    if command.value:
+        await talk.choose_for_digest("style", command.value)
         usual = (talk.target.installed.config(talk.target.repo) or Config()).style
-        if command.style != usual:
+        if command.value != usual:
             talk.say_how_to_undo(f"regenerate {usual}")
-            await standing_rules.offer_rule(talk, {f"always {command.style}": [""]})
-    if command.guidance and talk.outsider:
+            await standing_rules.offer_rule(talk, {f"always {command.value}": [""]})
+    if command.text and talk.outsider:
         talk.say("Guidance needs write access to this repository, so I did not use it.")
-    elif command.resets or (command.guidance and talk.runtime.settings.llm_model):
-        await talk.choose_for_digest("guidance", None if command.resets else command.guidance)
+    elif command.resets or (command.text and talk.runtime.settings.llm_model):
+        await talk.choose_for_digest("guidance", None if command.resets else command.text)
 
 
 async def _set_note(talk: Conversation, text: str | None) -> None:
@@ -176,20 +160,18 @@ def _resume_digests(connection: Connection, installation: int, person: str, now:
     outdated_posts.replan(connection, installation, now)
 
 
-async def _correct(talk: Conversation, command: Correction, refs: Sequence[Ref]) -> None:
+async def _correct(talk: Conversation, command: Command) -> None:
     """Corrects those of the changes that are found."""
     runtime = talk.runtime
-    if talk.outsider and isinstance(command, Move) and command.kind in ("security", "breaking"):
+    if talk.outsider and command.verb == "move" and command.value in ("security", "breaking"):
         raise Declined(REFUSAL)
-    matches = await talk.look_up(_look_up, refs)
-    if (talk.request.role == "reader" or (talk.outsider and isinstance(command, Credit))) and not _are_own(
-        talk, matches
-    ):
+    matches = await talk.look_up(_look_up, command.refs)
+    if (talk.request.role == "reader" or (talk.outsider and command.verb == "credit")) and not _are_own(talk, matches):
         raise Declined(REFUSAL)
     found = _find_all(talk, matches)
     if not found:
         return
-    if isinstance(command, Group) and len(found) == 1:
+    if command.verb == "group" and len(found) == 1:
         raise Declined("A group takes at least two changes.")
     field, value, done = await _meaning(talk, command)
     repos = {each.repo.id: each.repo for each in found}
@@ -201,24 +183,19 @@ async def _correct(talk: Conversation, command: Correction, refs: Sequence[Ref])
     talk.say(done.replace("{}", series([each.link for each in found], "and"), 1), repos)
     if limit:
         talk.say(limit)
-    talk.say_how_to_undo(*_undoing(command, found))
-    if isinstance(command, command_types.Hide):
+    talk.say_how_to_undo(*_undoing(command.verb, found))
+    if command.verb == "hide":
         areas = {each.area for each in found if each.area}
         occasions = {f"always hide {area}": [each.id for each in found if each.area == area] for area in sorted(areas)}
         await standing_rules.offer_rule(talk, occasions)
 
 
-def _undoing(command: Correction, found: Sequence[FoundChange]) -> list[str]:
-    refs = " ".join(each.ref for each in found)
-    match command:
-        case Move():
-            return [f"move {each.ref} {each.kind}" for each in found]
-        case Retitle():
-            return [f"retitle {refs} TEXT"]
-        case Credit():
-            return [f"credit {each.ref} {(each.author and each.author.login) or 'LOGIN'}" for each in found]
-    opposites = {command_types.Show: "hide", Group: "ungroup", command_types.Ungroup: "group", Why: "why"}
-    return [f"{opposites.get(type(command), 'show')} {refs}"]
+def _undoing(verb: str, found: Sequence[FoundChange]) -> list[str]:
+    if verb == "move":
+        return [f"move {each.ref} {each.kind}" for each in found]
+    if verb == "credit":
+        return [f"credit {each.ref} {(each.author and each.author.login) or 'LOGIN'}" for each in found]
+    return [_UNDOING.get(verb, "show {}").format(" ".join(each.ref for each in found))]
 
 
 async def _why_only_here(talk: Conversation, repos: Sequence[Repo], *, has_words: bool) -> str | None:
@@ -234,30 +211,24 @@ async def _why_only_here(talk: Conversation, repos: Sequence[Repo], *, has_words
     return _STAYS_HERE if has_words and not may_travel else None
 
 
-async def _meaning(talk: Conversation, command: Correction) -> tuple[str, Any, str]:
+async def _meaning(talk: Conversation, command: Command) -> tuple[str, Any, str]:
     """The field that it sets, the value, and what to say."""
-    match command:
-        case Move(kind=kind):
-            return "kind", kind, f"Moved {{}} to `{kind}`."
-        case command_types.Hide():
-            return "prominence", "hidden", "Hid {}. The totals stay the same."
-        case command_types.Show():
-            return "prominence", None, "Restored {}."
-        case command_types.Highlight():
-            return "prominence", "highlighted", "Highlighted {}."
-        case Retitle(text=text):
-            return "title", text, "Saved your wording of {}." if talk.outsider else "Retitled {}."
-        case Why(text=text):
-            return "reason", text or "", "Gave {} your reason." if text else "Removed the reason of {}."
-        case Group(refs=refs):
-            return "group", f"{talk.request.key}:{refs[0]}", "Grouped {} as one piece of work."
-        case command_types.Ungroup():
-            return "group", None, "Ungrouped {}."
-        case Credit(login=login):
-            if not (person := await find_account(talk.session.client, login)):
-                raise Declined(f"No person on GitHub has the login {code(login)}.")
-            await talk.runtime.db.write(people.save, talk.target.installed.id, [person])
-            return "credit", person.key, f"Credited {{}} to {code(person.display)}."
+    value, text = command.value, command.text
+    if command.verb == "credit":
+        if not (person := await find_account(talk.session.client, value)):
+            raise Declined(f"No person on GitHub has the login {code(value)}.")
+        await talk.runtime.db.write(people.save, talk.target.installed.id, [person])
+        return "credit", person.key, f"Credited {{}} to {code(person.display)}."
+    return {
+        "move": ("kind", value, f"Moved {{}} to `{value}`."),
+        "hide": ("prominence", "hidden", "Hid {}. The totals stay the same."),
+        "show": ("prominence", None, "Restored {}."),
+        "highlight": ("prominence", "highlighted", "Highlighted {}."),
+        "retitle": ("title", text, "Saved your wording of {}." if talk.outsider else "Retitled {}."),
+        "why": ("reason", text, "Gave {} your reason." if text else "Removed the reason of {}."),
+        "group": ("group", f"{talk.request.key}:{command.refs[0]}", "Grouped {} as one piece of work."),
+        "ungroup": ("group", None, "Ungrouped {}."),
+    }[command.verb]
 
 
 def _are_own(talk: Conversation, matches: Mapping[Ref, list[FoundChange]]) -> bool:

@@ -9,7 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from bot.app.commands.arguments import READERS, Misread
-from bot.app.commands.command_types import Command, Help, Mistake, Note, PlainWords, Unsure
+from bot.app.commands.command_types import Command, Mistake
 from bot.config.fixed_words import STYLES, Vocabulary
 from bot.domain.github_records import Comment
 from bot.github.auth import Authenticator
@@ -41,7 +41,7 @@ async def commands_in(identity: Authenticator, comment: Comment) -> list[Command
     """Those that its plain words were understood as come first."""
     commands = await asyncio.to_thread(parse_comment, comment.body, await identity.slug())
     understood = understood_in(comment.body)[:MAX_COMMANDS]
-    return [*(each for line in understood for each in _read_line(line, _opening(None))), *commands]
+    return [*(_read_line(line, _opening(None)) for line in understood), *commands]
 
 
 def as_understood(lines: Sequence[str]) -> str:
@@ -76,18 +76,18 @@ def parse_comment(body: str | None, slug: str | None) -> list[Command]:
     is_asked = False
     for index in indexes:
         read = _read_line(lines[index], opening)
-        if isinstance(read[0], PlainWords):
-            prose[index], is_asked = read[0].text, True
+        if read.verb == "plain":
+            prose[index], is_asked = read.text, True
             continue
         del prose[index]
-        if isinstance(read[0], Note):
-            below = _further_lines(lines, index, candidates, past_blank_lines=read[0].text is not None)
+        if read.verb == "note":
+            below = _further_lines(lines, index, candidates, past_blank_lines=bool(read.text))
             read = _read_line("\n".join([lines[index], *below]), opening)
             prose = {at: line for at, line in prose.items() if not index < at <= index + len(below)}
-        commands += read
+        commands.append(read)
     text = "\n".join(prose.values())
     if is_asked or mention.search(_NOT_ADDRESSED.sub(" ", _INLINE.sub(" ", text))):
-        commands.append(PlainWords(mention.sub("", _INLINE.sub(_without_markup, text)).strip()))
+        commands.append(Command("plain", text=mention.sub("", _INLINE.sub(_without_markup, text)).strip()))
     return commands
 
 
@@ -125,30 +125,30 @@ def _split(text: str) -> tuple[str, str]:
     return match[1].rstrip(".,!"), match[2]
 
 
-def _read_line(line: str, opening: re.Pattern[str]) -> Sequence[Command]:
+def _read_line(line: str, opening: re.Pattern[str]) -> Command:
     if len(line) > MAX_LINE:
-        return [_mistake(line, f"The line is longer than {MAX_LINE:,} characters.")]
+        return _mistake(line, f"The line is longer than {MAX_LINE:,} characters.")
     start = opening.match(line)
     if not start:
-        return [_mistake(line, "Commands start with /digest.", _misspelt_opening(line))]
+        return _mistake(line, "Commands start with /digest.", _misspelt_opening(line))
     if line.startswith(UNSURE):
-        return [Unsure(_shortened(line.removeprefix(UNSURE)))]
+        return Command("unsure", text=_shortened(line.removeprefix(UNSURE)))
     rest = line[start.end() :]
     word, arguments = _split(rest)
     if not word and not arguments:
-        return [Help()]
+        return Command("help")
     name, is_mention = _NAMES.find(word), "/" not in start[0]
     if not (name or is_mention) and (meant := _nearest(word, arguments)):
-        return [_mistake(line, "There is no such command.", meant)]
+        return _mistake(line, "There is no such command.", meant)
     if not name or (is_mention and _READS_AS_A_SENTENCE.match(rest)):
-        return [PlainWords(rest if is_mention else f"please {rest}")]
+        return Command("plain", text=rest if is_mention else f"please {rest}")
     try:
         return READERS[name](arguments)
     except Misread as misread:
         if is_mention:
-            return [PlainWords(rest)]
+            return Command("plain", text=rest)
         meant = f"{misread.command or name} {misread.corrected}" if misread.corrected else _VERBS[name]["example"]
-        return [_mistake(line, misread.problem, meant)]
+        return _mistake(line, misread.problem, meant)
 
 
 def _nearest(word: str, arguments: str) -> str | None:
@@ -171,7 +171,7 @@ def _fits(name: str, arguments: str) -> bool:
 
 
 def _mistake(line: str, problem: str, meant: str | None = None) -> Mistake:
-    return Mistake(_shortened(line), problem, _shortened(f"/digest {meant}") if meant else None)
+    return Mistake(typed=_shortened(line), problem=problem, suggestion=meant and _shortened(f"/digest {meant}"))
 
 
 def _shortened(text: str) -> str:

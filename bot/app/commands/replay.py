@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 
 from sqlalchemy import Connection
 
-from bot.app.commands.command_types import Choice, Command, Correction, Credit, role_of
+from bot.app.commands.command_types import CHOICES, CORRECTIONS, Command, role_of
 from bot.app.commands.conversation import Conversation, inputs_for
 from bot.app.commands.corrections import carry_out, store_choice, told_in
 from bot.app.commands.parse import commands_in, understood_in, with_understood
@@ -65,11 +65,11 @@ async def replay(
     correcting = []
     for request in requests:
         choices = await _choices_in(runtime, request.comment)
-        if any(isinstance(each, Correction) for each in choices):
+        if any(each.verb in CORRECTIONS for each in choices):
             correcting.append(request)
         talk = Conversation(runtime, session, target, request, choices)
         talk.search_in = (search_in, _config_of(search_in)) if search_in else None
-        await carry_out(talk, [each for each in choices if search_in or not isinstance(each, Correction)], store_choice)
+        await carry_out(talk, [each for each in choices if search_in or each.verb not in CORRECTIONS], store_choice)
     return correcting
 
 
@@ -93,11 +93,7 @@ async def replay_waiting(runtime: Runtime, session: Session, writing: Target) ->
 async def _choices_in(runtime: Runtime, comment: Comment) -> list[Command]:
     """A credit to an erased person is left out: the login that stands in for theirs is a stranger's."""
     commands = await commands_in(runtime.identity, comment)
-    return [
-        each
-        for each in commands
-        if isinstance(each, Choice) and not (isinstance(each, Credit) and each.login == STAND_IN)
-    ]
+    return [each for each in commands if each.verb in CHOICES and (each.verb, each.value) != ("credit", STAND_IN)]
 
 
 def _config_of(target: Target) -> Config:

@@ -7,7 +7,7 @@ from sqlalchemy import Connection
 
 from bot.analysis.search import hides, warned_of
 from bot.app import outdated_posts
-from bot.app.commands.command_types import Always, Command, Forget, Ref
+from bot.app.commands.command_types import Command, Ref
 from bot.app.commands.conversation import Conversation, Declined, series
 from bot.app.digests.inputs import DigestInputs
 from bot.app.digests.make import may_read_rule
@@ -21,18 +21,18 @@ from bot.writing.editor.edition import checksum
 _MOST_RULES = 30
 
 
-async def add_rule(talk: Conversation, command: Always) -> None:
+async def add_rule(talk: Conversation, command: Command) -> None:
     assert talk.target.place
     if len(await _rules(talk)) >= _MOST_RULES:
         raise Declined(f"These digests have {_MOST_RULES} rules, which is the limit. `/digest rules` lists them.")
-    field = standing_rules.field_of(command.kind, talk.target.place.id, _unique(talk, command))
-    await talk.choose_for_digest(field, command.value)
-    if command.kind == "style":
+    field = standing_rules.field_of(command.value, talk.target.place.id, _unique(talk, command))
+    await talk.choose_for_digest(field, command.text)
+    if command.value == "style":
         await talk.choose_for_digest("style", None)
     await _apply(talk)
-    if rule := next((each for each in await _rules(talk) if each.value == command.value), None):
+    if rule := next((each for each in await _rules(talk) if each.value == command.text), None):
         talk.say(f"From this digest on: {code(str(rule))}. `/digest forget {rule.number}` removes this rule.")
-    if command.kind == "guidance" and not talk.runtime.settings.llm_model:
+    if command.value == "guidance" and not talk.runtime.settings.llm_model:
         talk.say("Guidance has no effect until this server has a language model.")
 
 
@@ -40,9 +40,10 @@ async def tell_what_is_hidden(talk: Conversation) -> None:
     talk.say(*await talk.look_up(_what_is_hidden, []))
 
 
-async def remove_rule(talk: Conversation, number: int) -> None:
+async def remove_rule(talk: Conversation, command: Command) -> None:
+    number = int(command.value)
     existed = any(rule.number == number for rule in await _rules(talk))
-    await talk.choose_for_digest(standing_rules.field_of_removal(number, _unique(talk, Forget(number))), None)
+    await talk.choose_for_digest(standing_rules.field_of_removal(number, _unique(talk, command)), None)
     if not existed:
         raise Declined(f"There is no rule {number}. `/digest rules` lists them.")
     await _apply(talk)

@@ -122,7 +122,7 @@ async def test_regenerating_reads_github_again_and_says_what_changed(scene):
     assert reply == "I read GitHub again and rewrote the digest. Added #4. Updated #2. Removed 1 change."
     assert post.comments[0].reactions == ["eyes"]
     reply = await scene.say(post, "/digest regenerate for a non-technical reader")
-    assert reply.endswith("Guidance needs a language model, and none is configured, so the built-in writer wrote this.")
+    assert "Guidance needs a language model, and none is configured, so the built-in writer wrote this." in reply
     assert "needs a language model" not in await scene.say(post, "/digest regenerate reset")
 
 

@@ -2,9 +2,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bot.app.commands import command_types as m
 from bot.app.commands.arguments import READERS
-from bot.app.commands.command_types import Ref
+from bot.app.commands.command_types import Command, Mistake, Ref
 from bot.app.commands.parse import MAX_COMMANDS, parse_comment
 
 A, B = Ref(number=12), Ref(number=13)
@@ -17,47 +16,53 @@ def parse(body):
 @pytest.mark.parametrize(
     ("line", "command"),
     [
-        ("regenerate", m.Regenerate()),
-        ("Regenerate, please!", m.Regenerate()),
-        ("regenerate SHORT", m.Regenerate("brief")),
-        ("regenerate detailed, lead with  *the* API", m.Regenerate("detailed", "lead with  *the* API")),
-        ("regenerate long titles should be cut", m.Regenerate(None, "long titles should be cut")),
-        ("regenerate shorter", m.Regenerate("brief")),
-        ("move #12 fix", m.Move(A, "fix")),
-        ("move 12 to Bug Fixes.", m.Move(A, "fix")),
-        ("move #12 -> `performance`", m.Move(A, "perf")),
-        ("hide #12", m.Hide((A,))),
-        ("hide#12,#13", m.Hide((A, B))),
-        ("show #12, #13 and #12", m.Show((A, B))),
-        ("highlight #12", m.Highlight((A,))),
-        ("retitle #12 Drop <dialog> from __boot__ &amp; `x`.", m.Retitle(A, "Drop <dialog> from __boot__ &amp; `x`.")),
-        ("retitle #12: 13 new kernels", m.Retitle(A, "13 new kernels")),
-        ("credit #12 to @Ada-L", m.Credit(A, "Ada-L")),
-        ("credit #12 deadbeef", m.Credit(A, "deadbeef")),
-        ("group #12 with #13", m.Group((A, B))),
-        ("ungroup #12", m.Ungroup((A,))),
-        ("note Thanks, @everyone. **Really**", m.Note("Thanks, @everyone. **Really**")),
-        ("note", m.Note(None)),
-        ("note\n\nThat removes it.", m.Note(None)),
-        ("note\nWe moved\noffice.\n\nBye", m.Note("We moved\noffice.")),
-        ("note One.\nTwo.\n\nThree.\n\nOn Monday, Ada wrote:\n> Hi", m.Note("One.\nTwo.\n\nThree.")),
-        ("why #12 Auditors asked for it.", m.Why(m.Ref(number=12), "Auditors asked for it.")),
-        ("why #12", m.Why(m.Ref(number=12))),
-        ("move #12 to Security", m.Move(m.Ref(number=12), "security")),
-        ("move #12 breaking changes", m.Move(m.Ref(number=12), "breaking")),
-        ("publish", m.Publish()),
-        ("me", m.Me()),
-        ("please subscribe me", m.Subscribe()),
-        ("unsubscribe", m.Unsubscribe()),
-        ("month 2025-08", m.OtherPeriod("2025-08")),
-        ("month Aug 2025", m.OtherPeriod("2025-08")),
-        ("profile", m.ShowProfile(None)),
-        ("profile @ada", m.ShowProfile("ada")),
-        ("optout", m.OptOut()),
-        ("opt out", m.OptOut()),
-        ("Opt-In", m.OptIn()),
-        ("help move", m.Help()),
-        ("", m.Help()),
+        ("regenerate", Command("regenerate")),
+        ("Regenerate, please!", Command("regenerate")),
+        ("regenerate SHORT", Command("regenerate", value="brief")),
+        (
+            "regenerate detailed, lead with  *the* API",
+            Command("regenerate", value="detailed", text="lead with  *the* API"),
+        ),
+        ("regenerate long titles should be cut", Command("regenerate", text="long titles should be cut")),
+        ("regenerate shorter", Command("regenerate", value="brief")),
+        ("move #12 fix", Command("move", (A,), "fix")),
+        ("move 12 to Bug Fixes.", Command("move", (A,), "fix")),
+        ("move #12 -> `performance`", Command("move", (A,), "perf")),
+        ("hide #12", Command("hide", (A,))),
+        ("hide#12,#13", Command("hide", (A, B))),
+        ("show #12, #13 and #12", Command("show", (A, B))),
+        ("highlight #12", Command("highlight", (A,))),
+        (
+            "retitle #12 Drop <dialog> from __boot__ &amp; `x`.",
+            Command("retitle", (A,), text="Drop <dialog> from __boot__ &amp; `x`."),
+        ),
+        ("retitle #12: 13 new kernels", Command("retitle", (A,), text="13 new kernels")),
+        ("credit #12 to @Ada-L", Command("credit", (A,), "Ada-L")),
+        ("credit #12 deadbeef", Command("credit", (A,), "deadbeef")),
+        ("group #12 with #13", Command("group", (A, B))),
+        ("ungroup #12", Command("ungroup", (A,))),
+        ("note Thanks, @everyone. **Really**", Command("note", text="Thanks, @everyone. **Really**")),
+        ("note", Command("note")),
+        ("note\n\nThat removes it.", Command("note")),
+        ("note\nWe moved\noffice.\n\nBye", Command("note", text="We moved\noffice.")),
+        ("note One.\nTwo.\n\nThree.\n\nOn Monday, Ada wrote:\n> Hi", Command("note", text="One.\nTwo.\n\nThree.")),
+        ("why #12 Auditors asked for it.", Command("why", (A,), text="Auditors asked for it.")),
+        ("why #12", Command("why", (A,))),
+        ("move #12 to Security", Command("move", (A,), "security")),
+        ("move #12 breaking changes", Command("move", (A,), "breaking")),
+        ("publish", Command("publish")),
+        ("me", Command("me")),
+        ("please subscribe me", Command("subscribe")),
+        ("unsubscribe", Command("unsubscribe")),
+        ("month 2025-08", Command("period", text="2025-08")),
+        ("month Aug 2025", Command("period", text="2025-08")),
+        ("profile", Command("profile")),
+        ("profile @ada", Command("profile", value="ada")),
+        ("optout", Command("optout")),
+        ("opt out", Command("optout")),
+        ("Opt-In", Command("optin")),
+        ("help move", Command("help")),
+        ("", Command("help")),
     ],
 )
 def test_commands(line, command):
@@ -84,8 +89,8 @@ def test_commands(line, command):
     ],
 )
 def test_references(typed, ref):
-    assert parse(f"/digest hide {typed}") == [m.Hide((ref,))]
-    assert parse(f"/digest retitle {ref} x") == [m.Retitle(ref, "x")]
+    assert parse(f"/digest hide {typed}") == [Command("hide", (ref,))]
+    assert parse(f"/digest retitle {ref} x") == [Command("retitle", (ref,), text="x")]
 
 
 @pytest.mark.parametrize(
@@ -110,7 +115,7 @@ def test_references(typed, ref):
     ],
 )
 def test_a_command_is_found_once(body):
-    assert parse(body) == [m.Me()]
+    assert parse(body) == [Command("me")]
 
 
 @pytest.mark.parametrize(
@@ -143,7 +148,7 @@ def test_what_is_not_a_command(body):
 
 def test_commands_keep_their_order_around_a_mistake():
     hide, mistake, *moves = parse("/digest hide 12\n/digest hide\n/digest move 12 13 docs")
-    assert (hide, mistake.typed, moves) == (m.Hide((A,)), "/digest hide", [m.Move(A, "docs"), m.Move(B, "docs")])
+    assert (hide, mistake.typed, moves) == (Command("hide", (A,)), "/digest hide", [Command("move", (A, B), "docs")])
 
 
 @pytest.mark.parametrize(
@@ -204,5 +209,5 @@ def test_any_comment_is_read_and_quoting_it_commands_nothing(text):
     body = f"/digest {text}"
     commands = parse(body)
     assert commands
-    assert not any("zq" in command.problem for command in commands if isinstance(command, m.Mistake))
+    assert not any("zq" in command.problem for command in commands if isinstance(command, Mistake))
     assert parse("> " + body.replace("\n", "\n> ")) == []

@@ -2,7 +2,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bot.app.commands.command_types import PlainWords
 from bot.app.commands.parse import parse_comment
 from bot.app.commands.plain_words import wishes_in
 from tests.fake_model import Completion, Http, faithful, task_of
@@ -11,7 +10,7 @@ from tests.scene import SEPTEMBER, once, text
 
 def read(comment):
     """What would be carried out, and with a question mark what would only be offered."""
-    requests = [each.text for each in parse_comment(comment, "bot") if isinstance(each, PlainWords)]
+    requests = [each.text for each in parse_comment(comment, "bot") if each.verb == "plain"]
     wishes = [wish for each in requests for wish in wishes_in(each)]
     return [each.command.replace("{}", f"<{each.about}>") + "?" * (not each.is_sure) for each in wishes]
 

@@ -69,6 +69,7 @@ async def test_an_adopted_post_shows_no_more_than_it_did_though_the_command_is_g
     await reinstall(scene)
     await scene.say(post, "/digest regenerate")
     assert not any("crash" in body for body in post.versions[1:])
+    await scene.later(hours=1)
     await scene.say(post, "/digest show #2")
     assert "crash" in text(post)
 
