@@ -2,9 +2,10 @@
 
 import hashlib
 import logging
+import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, lru_cache
 from importlib import metadata
 from typing import Any, Literal, NamedTuple
 
@@ -57,8 +58,19 @@ def load_records(
         if row.id in texts:
             whole = texts[row.id].parsed()
             details = details | {"files": whole["files"]} if facts and detail == "files" else whole
-        records.append(Record(row, details, facts))
+        records.append(Record(row, details, facts and _compact(facts)))
     return records
+
+
+def _compact(facts: Facts) -> Facts:
+    """Many changes have the same skills and the same reason for their kind, and can hold one copy of them."""
+    skills, reason = _first_equal(facts.footprint.skills), sys.intern(facts.kind_reason)
+    return replace(facts, kind_reason=reason, footprint=replace(facts.footprint, skills=skills))
+
+
+@lru_cache(1 << 12)
+def _first_equal(skills: tuple[tuple[str, str], ...]) -> tuple[tuple[str, str], ...]:
+    return skills
 
 
 def with_whole_stacks(
