@@ -54,7 +54,7 @@ def varied_work(scene):
 
 
 def told(material, made):
-    digest = material.digest(made.digest.scope, made.target.id.period)
+    digest = material.digest(made.digest.scope, made.digest.period)
     narrative = outline.write(digest, "detailed")
     ranking = [(item.ids, item.importance, item.for_users) for item in digest.items]
     return digest_json(digest, narrative), digest_pages(digest, narrative), ranking
