@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, replace
-from datetime import UTC, tzinfo
+from datetime import UTC, timedelta, tzinfo
 from functools import cached_property
 from typing import Literal
 
@@ -14,6 +14,8 @@ from bot.domain.facts import Facts, Headline
 from bot.domain.period import Period
 from bot.domain.scope import Scope
 from bot.text.changelogs import title_and_sentences
+
+_LONGER_THAN_A_MONTH = timedelta(days=45)
 
 NoticeLevel = Literal["vulnerability", "dependency", "breaking", "removal", "change", "deprecation"]
 """A `dependency` is an update that brings a security fix, and a `change` is any other upgrade note."""
@@ -95,6 +97,10 @@ class Entry:
     @property
     def is_routine(self) -> bool:
         return self.facts.routine is not None and not self.retitled
+
+    @property
+    def is_embargoed(self) -> bool:
+        return self.undisclosed and bool(self.facts.security and self.facts.security.embargoed)
 
     @property
     def ai_assisted(self) -> bool:
@@ -206,11 +212,26 @@ class WorkItem:
 
 
 @dataclass(frozen=True)
+class WrittenAccount:
+    """A post or a page of the docs that cites pull requests."""
+
+    repository: str
+    path: str
+    title: str
+    numbers: frozenset[int]
+
+    def cites(self, entry: Entry) -> bool:
+        return entry.change.repository == self.repository and entry.change.number in self.numbers
+
+
+@dataclass(frozen=True)
 class Theme:
     name: str
     items: tuple[WorkItem, ...]
     """Most important first. An item is in at most one theme."""
-    configured: bool = False
+    source: Literal["configured", "planned", "account", "area"] = "area"
+    """What is `planned` is a milestone or a parent issue."""
+    account: WrittenAccount | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -275,6 +296,8 @@ class Digest:
     reviewed: tuple[Entry, ...] = ()
     previous_changes: int | None = None
     """The period before's `totals.changes`, where all of that is known."""
+    previous: tuple[Entry, ...] | None = None
+    """In a roll-up, those changes themselves."""
     zone: tzinfo = UTC
     """The one that its period is cut in."""
     note: str | None = None
@@ -302,6 +325,15 @@ class Digest:
     @property
     def title(self) -> str:
         return f"{self.period.label} digest: {self.scope.name}"
+
+    @property
+    def is_roll_up(self) -> bool:
+        """Whether it goes by initiative. A team's release notes are read as a repository's are."""
+        return self.scope.kind in ("organization", "team") and self.period.kind != "release"
+
+    @property
+    def spans_months(self) -> bool:
+        return self.period.kind != "release" and self.period.last_day - self.period.first_day > _LONGER_THAN_A_MONTH
 
     def without_naming(self, people: Collection[Person]) -> "Digest":
         """Their work still counts."""

@@ -4,16 +4,19 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from bot.analysis.digest import Digest, Entry
+from bot.analysis.digest import Digest, Entry, WrittenAccount
+from bot.analysis.group.documents import with_accounts
 from bot.analysis.quality_signals import Signal, signals
 from bot.analysis.timeline import DigestSeries, Timeline, alphabetical
 from bot.domain.change import Person, Repository
-from bot.domain.period import Period
+from bot.domain.period import Days, Period
 from bot.domain.scope import Scope
 
 _MOST_HELPED = 6
 _MOST_COLLEAGUES = 5
 _FEWEST_SHARED_FILES = 3
+_LARGEST_CROWD = 3
+"""A file that more people change in a month says nothing about any two of them."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,9 +28,7 @@ class Connection:
     """The subject's changes that this person reviewed."""
     reviews_given: tuple[str, ...] = ()
     shared_files: tuple[str, ...] = ()
-    """Paths that both changed, the most particular to the two first."""
-    closeness: float = 0.0
-    """Only chooses who fits in a chart or a short list. It is never shown, and never orders people."""
+    """Source files that both worked on in one month, and few others did."""
 
     @property
     def reviews(self) -> int:
@@ -49,6 +50,8 @@ class Profile(DigestSeries):
     contributions: tuple[Contribution, ...]
     network: tuple[Connection, ...]
     signals: tuple[Signal, ...]
+    whole: Digest | None
+    """Of all its months together."""
 
     @property
     def repositories(self) -> tuple[Repository, ...]:
@@ -60,16 +63,22 @@ class Profile(DigestSeries):
         return sum(contribution.totals.changes for contribution in self.contributions) - self.totals.changes
 
 
-def profile_in(timeline: Timeline, person: Person, opted_out: Collection[Person] = ()) -> Profile:
+def profile_in(
+    timeline: Timeline, person: Person, opted_out: Collection[Person] = (), accounts: Sequence[WrittenAccount] = ()
+) -> Profile:
     """The timeline holds everyone's changes: the network needs them. Those who opted out are left out of it."""
     scope = Scope.of_person(person)
     work = DigestSeries(timeline.digests(scope))
+    whole = next(iter(work.months), None)
+    if work.months[1:]:
+        whole = timeline.digest(scope, Days(work.months[-1].period.first_day, work.months[0].period.last_day))
     return Profile(
         work.months,
         person,
         _contributions(timeline, scope, work),
         network(person, work, timeline, opted_out),
         signals(work.entries, timeline.authored_files),
+        whole and with_accounts(whole, accounts),
     )
 
 
@@ -104,15 +113,23 @@ class ReviewPacket:
 
 
 def build_packet(
-    timeline: Timeline, person: Person, period: Period, opted_out: Collection[Person] = ()
+    timeline: Timeline,
+    person: Person,
+    period: Period,
+    opted_out: Collection[Person] = (),
+    accounts: Sequence[WrittenAccount] = (),
 ) -> ReviewPacket:
-    digest = timeline.digest(Scope.of_person(person), period)
+    digest = with_accounts(timeline.digest(Scope.of_person(person), period), accounts)
     digest = replace(digest, previous_changes=None, newcomers=(), note=None, unnamed=opted_out)
     work = DigestSeries((digest,))
     helped = _by_author(work.reviewed, work.coauthored)
     named = [each for each in helped if each.author not in opted_out]
     named.sort(key=lambda each: -len(each.reviewed) - len(each.coauthored))
-    colleagues = filter(_is_colleague, network(person, work, timeline, opted_out))
+    colleagues = (
+        each
+        for each in network(person, work, timeline, opted_out)
+        if each.coauthored or each.reviews_received or each.shared_files
+    )
     return ReviewPacket(
         person,
         digest,
@@ -131,12 +148,6 @@ def _by_author(reviewed: Sequence[Entry], coauthored: Sequence[Entry]) -> list[H
     return [Help(author, *map(tuple, found[author])) for author in sorted(found, key=alphabetical)]
 
 
-def _is_colleague(connection: Connection) -> bool:
-    """A file or two in common makes nobody one."""
-    shares_code = len(connection.shared_files) >= _FEWEST_SHARED_FILES
-    return bool(connection.coauthored or connection.reviews_received or shares_code)
-
-
 def network(
     person: Person, work: DigestSeries, timeline: Timeline, without: Collection[Person] = ()
 ) -> tuple[Connection, ...]:
@@ -147,26 +158,17 @@ def network(
     files = _shared_files(work, timeline)
     others = {*together, *received, *given, *files} - {person, *without}
     return tuple(
-        _connection(other, together.get(other, ()), received.get(other, ()), given.get(other, ()), files.get(other, []))
+        Connection(other, *(found.get(other, ()) for found in (together, received, given, files)))
         for other in sorted(others, key=alphabetical)
     )
 
 
 def closest(connections: Iterable[Connection], count: int) -> list[Connection]:
-    chosen = sorted(connections, key=lambda connection: -connection.closeness)[:count]
+    """Those who fit in a chart or a short list. They are still shown alphabetically."""
+    chosen = sorted(connections, key=lambda one: (-2 * len(one.coauthored) - one.reviews, -len(one.shared_files)))[
+        :count
+    ]
     return sorted(chosen, key=lambda connection: alphabetical(connection.person))
-
-
-def _connection(
-    person: Person,
-    together: tuple[str, ...],
-    received: tuple[str, ...],
-    given: tuple[str, ...],
-    files: list[tuple[int, str]],
-) -> Connection:
-    # A file that everyone edits says little about any two of them.
-    closeness = 2 * len(together) + len(received) + len(given) + sum(1 / crowd for crowd, _ in files)
-    return Connection(person, together, received, given, tuple(path for _, path in sorted(files)), closeness)
 
 
 def _writers(entry: Entry) -> Iterator[Person]:
@@ -180,12 +182,15 @@ def _by_person(pairs: Iterable[tuple[Person, Entry]]) -> dict[Person, tuple[str,
     return {person: tuple(ids) for person, ids in found.items()}
 
 
-def _shared_files(work: DigestSeries, timeline: Timeline) -> dict[Person, list[tuple[int, str]]]:
-    """For each other author, the files in common, each with how many people changed it."""
-    own = {(entry.change.repository, file.path) for entry in work.entries for file in entry.change.files}
-    shared: dict[Person, list[tuple[int, str]]] = defaultdict(list)
-    for place in own:
-        authors = timeline.file_authors.get(place, ())
-        for author in authors:
-            shared[author].append((len(authors), place[1]))
-    return shared
+def _shared_files(work: DigestSeries, timeline: Timeline) -> dict[Person, tuple[str, ...]]:
+    """A file or two in common, or one change, makes nobody a colleague."""
+    paths: dict[Person, set[str]] = defaultdict(set)
+    changes: dict[Person, set[str]] = defaultdict(set)
+    for entry in work.entries:
+        for place in timeline.places_of(entry.change):
+            authors = timeline.file_authors.get(place, ())
+            for author in authors if len(authors) <= _LARGEST_CROWD else ():
+                paths[author].add(place[1])
+                changes[author].add(entry.id)
+    close = (each for each in paths if len(paths[each]) >= _FEWEST_SHARED_FILES and len(changes[each]) > 1)
+    return {person: tuple(sorted(paths[person])) for person in close}

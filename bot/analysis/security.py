@@ -128,6 +128,7 @@ def undisclosed(entry: Entry, *, is_declared: bool) -> Entry:
     change = replace(
         entry.change, title=title, body="", labels=(), closes=(), branch_commits=(), changelog_lines=(), facts=None
     )
+    change = replace(change, milestone=None)
     security = Security(is_declared, embargoed=bool(facts.security and facts.security.embargoed))
     plain = Facts(facts.kind, facts.kind_reason, words, replace(facts.footprint, skills=()), security=security)
     return replace(entry, change=change, facts=plain, own_title=title, undisclosed=True)

@@ -9,7 +9,8 @@ from datetime import datetime
 from functools import cache, cached_property
 
 from bot.analysis.build_digest import digest_of
-from bot.analysis.classify.skills import worth_naming
+from bot.analysis.classify.file_roles import role
+from bot.analysis.classify.skills import skills, worth_naming
 from bot.analysis.credit import Credit
 from bot.analysis.digest import Digest, Entry, Evidence, Totals, WorkItem
 from bot.analysis.history_index import HistoryIndex, indexed
@@ -20,6 +21,7 @@ from bot.domain.corrections import NO_CORRECTIONS, Corrections
 from bot.domain.period import Days, Month, Period
 from bot.domain.scope import Scope
 
+_LARGEST_FOCUS = 20
 _SUMMED = ("changes", "commits", "automated", "additions", "deletions", "generated_lines", "features", "fixes")
 
 
@@ -39,8 +41,8 @@ class Timeline:
         self.config = config
         self._progress = progress
         self.repositories = sorted((history.repository for history in histories), key=lambda one: one.name.casefold())
-        self.file_authors: dict[tuple[str, str], set[Person]] = defaultdict(set)
-        """Who changed each (repository, path), hidden changes aside."""
+        self.file_authors: dict[tuple[str, str, Month], set[Person]] = defaultdict(set)
+        """Who worked on each source file in each month, hidden changes aside."""
         self._built: dict[tuple[Scope, Period, str | None], Digest] = {}
         self._indexes = {index.history.repository.name: index for index in indexed(histories, config, overrides)}
         self._corrections = corrections
@@ -78,6 +80,12 @@ class Timeline:
     def authored_files(self, change: Change) -> tuple[FileChange, ...]:
         return self._indexes[change.repository].rules.authored(change)
 
+    def places_of(self, change: Change) -> list[tuple[str, str, Month]]:
+        """Its keys in `file_authors`. A sweep through many files is work on none of them."""
+        files, month = self.authored_files(change), Month.of(change.landed_at, self.config.zone)
+        paths = [file.path for file in files if role(file.path) == "code"] if len(files) <= _LARGEST_FOCUS else []
+        return [(change.repository, path, month) for path in paths]
+
     def _add_months(self, index: HistoryIndex, months: Sequence[Period]) -> None:
         for month in months:
             for change in index.landed(month):
@@ -88,8 +96,8 @@ class Timeline:
         for person in {None, author, *credit.coauthors, *credit.reviewers}:
             self._active[person][month].add(change.repository)
         if author and change.id not in self._corrections.hidden:
-            for file in self.authored_files(change):
-                self.file_authors[change.repository, file.path].add(author)
+            for place in self.places_of(change):
+                self.file_authors[place].add(author)
 
 
 def record_begins(histories: Sequence[History], start: datetime) -> datetime | None:
@@ -169,7 +177,12 @@ class DigestSeries:
 
     @cached_property
     def skills(self) -> tuple[Evidence, ...]:
-        return self._merged(skill for digest in self.months for skill in digest.skills)
+        """Found author by author and month by month, so that a project's hold every person's."""
+        work = defaultdict(list)
+        for digest in self.months:
+            for entry in _shown([digest.entries]):
+                work[digest.period, entry.author].append(entry)
+        return self._merged(skill for entries in work.values() for skill in skills(entries))
 
     def _merged(self, evidence: Iterable[Evidence]) -> tuple[Evidence, ...]:
         """Heaviest first, each with its changes newest first. What only hidden changes show is left out."""

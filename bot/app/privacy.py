@@ -103,7 +103,10 @@ def _is_counted(row: LeanRow, installed: InstallationConfig, repos: Mapping[int,
 
 def _linked_repositories(connection: Connection, audience: Audience, records: list[Record]) -> dict[int, Repo]:
     """One outside the installation is left out: we would not learn of its turning private."""
-    ids = {issue[3] for each in records for issue in each.details["closes"] if issue[3] not in (None, each.row.id[0])}
+    issues = ((each.row.id[0], ClosedIssue(*issue)) for each in records for issue in each.details["closes"])
+    ids = {
+        id_ for own, issue in issues for id_ in (issue.repository_id, issue.plan_repository_id) if id_ and id_ != own
+    }
     linked = repositories.of_installation(connection, audience.installed.id, ids) if ids else {}
     return {id_: repo for id_, repo in linked.items() if audience.may_see(repo)}
 
@@ -114,5 +117,6 @@ def _visible_issues(change: Change, repo: Repo, linked: Mapping[int, Repo]) -> t
     for issue in change.closes:
         own = issue.repository_id == repo.id if issue.repository_id else issue.repository.lower() in own_names
         if home := repo if own else linked.get(issue.repository_id or 0):
-            visible.append(replace(issue, repository=home.name))
+            may_see_plan = issue.plan_repository_id == repo.id or issue.plan_repository_id in linked
+            visible.append(replace(issue, repository=home.name, plan=issue.plan if may_see_plan else None))
     return tuple(visible)

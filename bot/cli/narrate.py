@@ -11,22 +11,23 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import msgspec
 from platformdirs import user_cache_path, user_data_path
 
-from bot.analysis.digest import Digest
+from bot.analysis.digest import Digest, WrittenAccount
+from bot.analysis.group.documents import read_accounts, worth_reading
 from bot.analysis.profiles import Profile
 from bot.analysis.timeline import Timeline
 from bot.cli.recorded_work import RecordedWork
 from bot.cli.sources import Console, console
 from bot.config.credentials import MODEL_FILE_NAME
 from bot.config.digest_yml import Style
-from bot.domain.change import Change, History
-from bot.domain.period import Days, Period
+from bot.domain.change import Change, History, Person
+from bot.domain.period import Period
 from bot.domain.scope import Scope
 from bot.errors import InputError
 from bot.writing.brief import Brief
 from bot.writing.builtin.overview import write_overview
 from bot.writing.editor.edition import Edition, checksum, is_current, request_of, write
 from bot.writing.editor.failures import ModelError
-from bot.writing.narrative import Narrative, Sentence
+from bot.writing.narrative import Narrative
 from bot.writing.review import Review
 
 if TYPE_CHECKING:
@@ -56,14 +57,25 @@ class Narrator:
                 written[digest] = write(digest, brief, edition or self._edition(digest, brief, shown))
         return [written[digest] for digest in digests]
 
-    def overview(self, profile: Profile, timeline: Timeline) -> tuple[Sentence, ...]:
-        """The editor tells the main work, as it would in a digest of all those months."""
-        if not (self._settings and profile.months):
-            return write_overview(profile)
-        span = Days(profile.months[-1].period.first_day, profile.months[0].period.last_day)
-        whole = timeline.digest(Scope.of_person(profile.person), span) if profile.months[1:] else profile.months[0]
-        [narrative] = self.narrate([whole])
-        return write_overview(profile, narrative.lead if narrative.model else ())
+    def as_posted(self, digests: Sequence[Digest]) -> list[Narrative]:
+        """It asks no model."""
+        return [write(digest, *self._as_posted(digest)) for digest in digests]
+
+    def overview(self, profile: Profile, months: Sequence[Narrative]) -> Narrative:
+        """The editor tells the projects from what it wrote of the `months`."""
+        if not (self._settings and profile.whole):
+            return write_overview(profile, months)
+        return write_overview(profile, months, *self.narrate([profile.whole]))
+
+    def accounts(self, timeline: Timeline, person: Person | None) -> list[WrittenAccount]:
+        """The posts and docs that cite work, where this person or anyone worked."""
+
+        async def read() -> list[WrittenAccount]:
+            async with self._work.readers() as readers:
+                return await read_accounts(readers, wanted)
+
+        wanted = worth_reading(self._histories, set().union(*timeline.active(person).values()))
+        return _run(read()) if wanted else []
 
     def review(self, profile: Profile, diffs: dict[str, tuple[str, str]]) -> Review:
         """Raises InputError: no built-in opinion can stand in."""
@@ -192,10 +204,9 @@ def _key(scope: Scope, period: Period, repositories: Iterable[str]) -> str:
 
 
 def _model_settings() -> "ModelSettings | None":
-    files = Path(".env"), user_data_path("digestbot", appauthor=False) / MODEL_FILE_NAME
-    if not (
-        any(name.upper().startswith(("LLM_", "DATA_DIR")) for name in os.environ) or any(map(os.path.exists, files))
-    ):
+    folder = Path(os.environ.get("DATA_DIR") or user_data_path("digestbot", appauthor=False)).expanduser()
+    files = Path(".env"), folder / MODEL_FILE_NAME
+    if not (any(name.upper().startswith("LLM_") for name in os.environ) or any(map(os.path.exists, files))):
         return None
     from bot.config.settings import load_model_settings  # slow to import, and most runs have no settings
 

@@ -21,7 +21,6 @@ from bot.render.html import profile_html
 from bot.render.json_formats import packet_json, profile_json
 from bot.render.packet_formats import packet_html, packet_markdown
 from bot.render.profile_markdown import profile_markdown
-from bot.writing.builtin import outline
 from bot.writing.builtin.overview import write_packet
 from bot.writing.review import SAMPLE_SIZE, Review
 
@@ -57,24 +56,23 @@ def profile(
     )
     if asked:
         work.warn_if_unrecorded(asked)
+    narrator = Narrator(work, histories)
+    accounts = narrator.accounts(timeline, person)
+    with working("Building the profile"):
+        found = profile_in(timeline, person, work.opted_out, accounts)
     if asked and not review:
-        with working("Building the packet"):
-            text = _packet(timeline, build_packet(timeline, person, asked, work.opted_out), format)
+        text = _packet(build_packet(timeline, person, asked, work.opted_out, accounts), found, narrator, format)
     else:
-        with working("Building the profile"):
-            found = profile_in(timeline, person, work.opted_out)
-        narrator = Narrator(work, histories)
         opinion = narrator.review(found, asyncio.run(_sample(found, work))) if review else None
         text = _rendered(found, timeline, narrator, format, opinion)
     sys.stdout.buffer.write(text.rstrip("\n").encode(errors="replace") + b"\n")
     sys.stdout.flush()
 
 
-def _packet(timeline: Timeline, packet: ReviewPacket, format: str) -> str:
-    narrative = write_packet(packet)
+def _packet(packet: ReviewPacket, found: Profile, narrator: Narrator, format: str) -> str:
+    months = narrator.as_posted(found.months)
+    narrative = write_packet(packet, months, *narrator.narrate([packet.digest]))
     if format == "json":
-        found = profile_in(timeline, packet.person, packet.digest.unnamed)
-        months = [outline.write(month, timeline.config.style) for month in found.months]
         return json.dumps(packet_json(packet, narrative, found, months), indent=2, ensure_ascii=False)
     if format == "html":
         return packet_html(packet, narrative)
@@ -101,7 +99,7 @@ async def _sample(found: Profile, work: RecordedWork) -> dict[str, tuple[str, st
 
 def _rendered(found: Profile, timeline: Timeline, narrator: Narrator, format: str, review: Review | None) -> str:
     narratives = narrator.narrate(found.months)
-    overview = narrator.overview(found, timeline)
+    overview = narrator.overview(found, narratives)
     if format == "json":
         return json.dumps(profile_json(found, overview, narratives, review=review), indent=2, ensure_ascii=False)
     if format == "html":

@@ -2,7 +2,6 @@ import re
 import sys
 from collections import defaultdict
 from collections.abc import Sequence
-from functools import partial
 from pathlib import Path
 
 from bot.analysis.timeline import Timeline
@@ -67,11 +66,17 @@ def _content(work: RecordedWork, since: Month | None, until: Month | None, shown
         progress=shown.progress,
     )
     narrator = Narrator(work, histories)
-    overview = partial(narrator.overview, timeline=timeline)
     teams = {name: team_scope(work, histories, name, team) for name, team in work.teams.items()}
     former_keys = _former_keys(timeline.people(), histories, work.config)
     return gather(
-        timeline, whole_scope(work, histories), narrator.narrate, overview, work.opted_out, teams, former_keys
+        timeline,
+        whole_scope(work, histories),
+        narrator.narrate,
+        narrator.overview,
+        work.opted_out,
+        teams,
+        former_keys,
+        narrator.accounts(timeline, None),
     )
 
 

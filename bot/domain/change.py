@@ -41,6 +41,9 @@ class ClosedIssue:
     number: int
     title: str | None = None
     repository_id: int | None = None
+    plan: str | None = None
+    """The title of its parent issue, or else of its milestone."""
+    plan_repository_id: int | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,6 +70,7 @@ class Change:
     requester: Person | None = None
     """Who asked for an agent's pull request, where known."""
     closes: tuple[ClosedIssue, ...] = ()
+    milestone: str | None = None
     commits: int = 1
     branch_commits: tuple[BranchCommit, ...] = ()
     """The commits that a merge brought in, where known."""

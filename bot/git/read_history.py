@@ -136,7 +136,8 @@ class _Reading:
     def begin(self, selection: _Selection) -> None:
         graph, clone = self._graph, self._graph.source.clone
         self._selection = selection
-        self._count([*selection.asked, *selection.candidates])
+        # A theme may go by paths, and its size is set beside that in the period before.
+        self._count([*selection.asked, *selection.candidates, *(selection.context if graph.config.themes else ())])
         wanted = {*selection.asked, *selection.candidates, *selection.context}
         landings = [each for each in graph.landings if each in wanted]
         texts = read_messages(clone, [commit.sha for each in landings for commit in described_by(each)])

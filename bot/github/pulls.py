@@ -20,6 +20,7 @@ from bot.history.commits import clean_text
 BATCH = 25
 MOST_FOUND = 1000
 """GitHub's limit for one search."""
+_INSIDERS = ("OWNER", "MEMBER", "COLLABORATOR")
 _OVERFLOW = {"files": "MoreFiles", "reviews": "MoreReviews", "commits": "MoreCommits"}
 
 
@@ -207,6 +208,7 @@ async def _change(client: Client, repository: str, node: Json, authors: ProperAu
         reviewers=others(reviewers, author),
         requester=assignees[0] if assignees and author and author.bot else None,
         closes=tuple(map(_closed_issue, _nodes(node["closingIssuesReferences"]))),
+        milestone=clean_text(node["milestone"]["title"]) if node["milestone"] else None,
         commits=max(listed_commits - (len(commits) - len(own)), 1),
         branch_commits=tuple(own),
         branch=node["baseRefName"],
@@ -214,8 +216,13 @@ async def _change(client: Client, repository: str, node: Json, authors: ProperAu
 
 
 def _closed_issue(node: Json) -> ClosedIssue:
-    home = node["repository"]
-    return ClosedIssue(home["nameWithOwner"], node["number"], clean_text(node["title"]), home["databaseId"])
+    """Whoever opened an issue can retitle it, so only an insider's parent issue may name an initiative."""
+    home, parent = node["repository"], node["parent"]
+    issue = ClosedIssue(home["nameWithOwner"], node["number"], clean_text(node["title"]), home["databaseId"])
+    plan = parent if parent and parent["authorAssociation"] in _INSIDERS else node["milestone"]
+    if not plan:
+        return issue
+    return replace(issue, plan=clean_text(plan["title"]), plan_repository_id=plan.get("repository", home)["databaseId"])
 
 
 def _branch_commit(node: Json) -> BranchCommit:

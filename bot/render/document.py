@@ -1,6 +1,6 @@
 """A digest in words, with its links resolved. Every format shows this, and only adds its own markup."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 from operator import attrgetter
@@ -8,9 +8,9 @@ from operator import attrgetter
 from bot.analysis.digest import Digest, Entry
 from bot.domain.change import Repository
 from bot.render.links import Links, split_addresses
-from bot.writing.narrative import Cite, Narrative, Section, Sentence, Span
+from bot.writing.narrative import MOST_LINKS, Cite, Narrative, Section, Sentence, Span
 from bot.writing.phrases import Phrases, phrases_in
-from bot.writing.spans import MOST_LINKS, sentence, shortened
+from bot.writing.spans import sentence, shortened
 
 _LONGEST_NOTE = 4000
 _WARNINGS = ("security", "upgrade")
@@ -55,6 +55,7 @@ class Document:
     warnings_left_out: int = 0
     model: str | None = None
     language: str = "en"
+    shares: tuple[tuple[str, int], ...] = ()
 
     @property
     def phrases(self) -> Phrases:
@@ -80,6 +81,8 @@ class Document:
     def shorter(self) -> "Document":
         """Without the line that matters least. Raises ValueError when none is left."""
         shorter = replace(self, lines_left_out=self.lines_left_out + 1)
+        if self.shares:
+            return replace(self, shares=())
         if groups := self.folded or self.groups:
             *others, last = groups
             rest = (*others, replace(last, lines=last.lines[:-1])) if last.lines[1:] else tuple(others)
@@ -102,9 +105,11 @@ class Prose:
         self._entries = {entry.id: entry for digest in digests for entry in digest.by_id.values() if not entry.hidden}
 
     @classmethod
-    def outside_github(cls, digests: Iterable[Digest], repositories: Sequence[Repository]) -> "Prose":
+    def outside_github(
+        cls, digests: Iterable[Digest], repositories: Sequence[Repository], posts: Mapping[str, str] = {}
+    ) -> "Prose":
         home = repositories[0].name if len(repositories) == 1 else None
-        return cls(digests, Links(repositories, home=home, quiet=False))
+        return cls(digests, Links(repositories, home=home, quiet=False, posts=posts))
 
     def entries(self, ids: Iterable[str]) -> list[Entry]:
         return [self._entries[id_] for id_ in ids if id_ in self._entries]
@@ -120,6 +125,7 @@ class Prose:
             folded=self._groups(narrative.folded),
             model=narrative.model,
             language=narrative.language,
+            shares=narrative.shares,
         )
 
     def lines(self, sentences: Iterable[Sentence]) -> tuple[Line, ...]:
@@ -128,12 +134,12 @@ class Prose:
     def line(self, said: Sentence) -> Line:
         return tuple(run for part in sentence(*said.parts).parts for run in self._runs(part))
 
-    def citation(self, ids: Iterable[str], by: str = "") -> Line:
+    def citation(self, ids: Iterable[str], by: str = "", most: int = MOST_LINKS) -> Line:
         """The first few changes in brackets, and an ellipsis if there are more."""
         entries = self.entries(ids)
         if not entries:
             return ()
-        shown = entries if len(entries) <= MOST_LINKS else entries[: MOST_LINKS - 1]
+        shown = entries if len(entries) <= most else entries[: most - 1]
         runs, opening = [Run(" ")], f"({by}, " if by else "("
         for entry in shown:
             runs += [Run(opening if entry is shown[0] else ", ", in_citation=True), self.reference(entry)]
@@ -152,7 +158,9 @@ class Prose:
 
     def _runs(self, part: Span | Cite) -> Line:
         if isinstance(part, Cite):
-            return self.citation(part.changes, part.by)
+            return self.citation(part.changes, part.by, part.most)
+        if part.repository:
+            return (run_of(part, self.links.within(part.repository, part.path)),)
         return (run_of(part, self.links.release(part.release, part.path) if part.release else None),)
 
     def _note_line(self, text: str, may_link: bool) -> Line:

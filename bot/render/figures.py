@@ -8,15 +8,17 @@ from rich.cells import cell_len, set_cell_size
 
 from bot.analysis.digest import Digest, Entry
 from bot.render.links import Links
-from bot.render.markdown_escaping import escape
+from bot.render.markdown_escaping import escape, one_line
 from bot.render.markdown_inline import link, person_link
 from bot.writing.kind_names import KIND_HEADINGS
 from bot.writing.phrases import ENGLISH, Phrases
+from bot.writing.spans import shortened
 
 SMALLEST_CHART = 25
 _BAR = 24
 _MOST_BARS = 6
 _NARROWEST_NAMES = 14
+_WIDEST_NAMES = 32
 _FEWEST_GENERATED = 100
 
 
@@ -83,6 +85,11 @@ def chart(digest: Digest, phrases: Phrases) -> str:
     bars = [bar for bar in ranked if bar[1]]
     if len(bars) > _MOST_BARS:
         bars[_MOST_BARS - 1 :] = [(phrases.say("Other"), sum(count for _, count in bars[_MOST_BARS - 1 :]))]
+    return text_bars(bars, phrases)
+
+
+def text_bars(named: Sequence[tuple[str, int]], phrases: Phrases) -> str:
+    bars = [(shortened(one_line(name).replace("`", ""), _WIDEST_NAMES), count) for name, count in named]
     most = max(count for _, count in bars)
     width = max(_NARROWEST_NAMES, *(cell_len(name) + 1 for name, _ in bars))
     digits = len(phrases.number(most))

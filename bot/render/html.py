@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from datetime import UTC, tzinfo
 from functools import cache
 from typing import Any
@@ -15,7 +15,7 @@ from bot.analysis.profiles import Profile
 from bot.analysis.timeline import DigestSeries, alphabetical
 from bot.domain.change import ClosedIssue, Person
 from bot.render import charts, html_text, profile_wording
-from bot.render.document import Prose, by_heading, paragraph
+from bot.render.document import Document, Prose, by_heading, paragraph
 from bot.resources import templates
 from bot.writing.builtin.change_titles import title_of
 from bot.writing.narrative import Cite, Narrative, Sentence
@@ -39,7 +39,7 @@ def opening_html(digest: Digest, narrative: Narrative) -> str:
 
 def profile_html(
     profile: Profile,
-    overview: Sequence[Sentence],
+    overview: Narrative,
     narratives: Sequence[Narrative],
     *,
     review: Review | None = None,
@@ -48,9 +48,11 @@ def profile_html(
     return render("profile.html", **profile_context(profile, overview, narratives), review=review, zone=zone)
 
 
-def digest_context(digest: Digest, narrative: Narrative, opted_out: Collection[Person] = ()) -> dict[str, Any]:
+def digest_context(
+    digest: Digest, narrative: Narrative, opted_out: Collection[Person] = (), posts: Mapping[str, str] = {}
+) -> dict[str, Any]:
     work = DigestSeries((digest,))
-    prose = Prose.outside_github([digest], digest.repositories)
+    prose = Prose.outside_github([digest], digest.repositories, posts)
     return {
         "digest": digest,
         "document": prose.document(digest, narrative),
@@ -61,12 +63,14 @@ def digest_context(digest: Digest, narrative: Narrative, opted_out: Collection[P
     }
 
 
-def profile_context(profile: Profile, overview: Sequence[Sentence], narratives: Sequence[Narrative]) -> dict[str, Any]:
-    prose = Prose.outside_github(profile.months, profile.repositories)
+def profile_context(profile: Profile, overview: Narrative, narratives: Sequence[Narrative]) -> dict[str, Any]:
+    prose = Prose.outside_github([*filter(None, [profile.whole]), *profile.months], profile.repositories)
     months = zip(profile.months, narratives, strict=True)
     return {
         "profile": profile,
-        "overview": prose.lines(overview),
+        "overview": prose.document(profile.whole, overview)
+        if profile.whole
+        else Document("", lead=prose.lines(overview.lead)),
         "history": [(month, prose.document(month, narrative)) for month, narrative in months],
         "prose": prose,
     }

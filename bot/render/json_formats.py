@@ -109,13 +109,13 @@ def _time(moment: datetime) -> str:
 
 
 def profile_json(
-    profile: Profile, overview: Sequence[Sentence], narratives: Sequence[Narrative], *, review: Review | None = None
+    profile: Profile, overview: Narrative, narratives: Sequence[Narrative], *, review: Review | None = None
 ) -> dict[str, Any]:
     totals = asdict(profile.totals) | {"active_months": profile.active_months}
     return {
         "schema": SCHEMA,
         "contributor": person_json(profile.person),
-        "summary": sentences_json(overview),
+        "summary": sentences_json([*overview.lead, *(line for each in overview.sections for line in each.sentences)]),
         "totals": {name: value for name, value in totals.items() if name not in ("automated", "contributors")},
         "feature_share": profile.feature_share,
         "months": [digest_json(*month) for month in zip(profile.months, narratives, strict=True)],
@@ -138,8 +138,8 @@ def packet_json(
     """The profile of that period, with what a review packet adds. `narratives` are those of `profile.months`."""
     whole = digest_json(packet.digest, narrative)
     return (
-        profile_json(profile, narrative.lead, narratives)
-        | {name: whole[name] for name in ("period", "summary", "highlights", "changes", "coauthored", "reviewed")}
+        profile_json(profile, narrative, narratives)
+        | {name: whole[name] for name in ("period", "highlights", "changes", "coauthored", "reviewed")}
         | {"helped": list(map(_help, packet.helped)), "network": list(map(_connection, packet.network))}
     )
 

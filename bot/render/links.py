@@ -1,7 +1,7 @@
 """Every address that a digest points to."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from urllib.parse import quote
 
 from bot.domain.change import Change, ClosedIssue, Person, Release, Repository
@@ -13,9 +13,19 @@ _ADDRESS = re.compile(r"(https?://[A-Za-z0-9][A-Za-z0-9.:-]*(?:/[\w./%#?=&+~:@,!
 
 
 class Links:
-    """`home` is the repository whose numbers need no prefix. `quiet` links leave no backlinks, as a post's must."""
+    """`home` is the repository whose numbers need no prefix. `quiet` links leave no backlinks, as a post's must.
 
-    def __init__(self, repositories: Iterable[Repository], *, home: str | None = None, quiet: bool = True) -> None:
+    `posts` are the addresses of the repositories' own digests.
+    """
+
+    def __init__(
+        self,
+        repositories: Iterable[Repository],
+        *,
+        home: str | None = None,
+        quiet: bool = True,
+        posts: Mapping[str, str] = {},
+    ) -> None:
         known = list(repositories)
         self._urls = {each.name.lower(): _safe(each.url) for each in known if each.url}
         servers = {"/".join(url.split("/")[:3]) for url in self._urls.values()}
@@ -23,6 +33,7 @@ class Links:
         self._home = (home or "").lower()
         self._owners = {name.rpartition("/")[0].lower() for name in [*(each.name for each in known), home] if name}
         self._quiet = quiet
+        self._posts = posts
 
     def change(self, change: Change) -> str | None:
         url = self._urls.get(change.repository.lower())
@@ -55,6 +66,13 @@ class Links:
         if path:
             return f"{url}/tree/{quote(release.tag)}/{quote(path)}" if url and _is_github_like(url) else None
         return url and f"{url}/{'releases/tag' if _is_github_like(url) else 'commits'}/{quote(release.tag)}"
+
+    def within(self, repository: str, path: str | None) -> str | None:
+        """A file of the repository, or else its own digest."""
+        if not path:
+            return self.post(self._posts[repository]) if repository in self._posts else None
+        url = self._urls.get(repository.lower())
+        return f"{url}/blob/HEAD/{quote(path)}" if url and _is_github_like(url) else None
 
     def person(self, person: Person) -> str | None:
         if not (self._server and person.login) or person.bot or not _is_github_like(self._server):

@@ -13,7 +13,7 @@ from bot.render.links import Links
 from bot.render.markdown_escaping import code, escape
 from bot.render.markdown_inline import line_markdown
 from bot.resources import templates
-from bot.writing.narrative import Narrative, Sentence
+from bot.writing.narrative import Narrative
 from bot.writing.review import BEST_SCORE, Review
 from bot.writing.spans import counted
 
@@ -24,7 +24,7 @@ _PEOPLE = 15
 
 def profile_markdown(
     profile: Profile,
-    overview: Sequence[Sentence],
+    overview: Narrative,
     narratives: Sequence[Narrative],
     *,
     home: str | None = None,
@@ -33,15 +33,16 @@ def profile_markdown(
     review: Review | None = None,
 ) -> str:
     """`narratives` are those of `profile.months`. To fit `limit`, the oldest months lose detail, then go."""
-    if not profile.months:
-        return " ".join(escape(sentence.text) for sentence in overview) + "\n"
-    prose = Prose(profile.months, Links(profile.repositories, home=home))
+    if not profile.whole:
+        return " ".join(escape(sentence.text) for sentence in overview.lead) + "\n"
+    prose = Prose([profile.whole, *profile.months], Links(profile.repositories, home=home))
+    opening = prose.document(profile.whole, overview)
     history = [(month, prose.document(month, told)) for month, told in zip(profile.months, narratives, strict=True)]
 
     def render(rows: int, detailed: int) -> str:
         return _template().render(
             profile=profile,
-            overview=prose.lines(overview),
+            overview=opening,
             history=history,
             chart=_chart(profile),
             people=closest(profile.network, min(rows, _PEOPLE) if limit else rows),

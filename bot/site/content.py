@@ -7,14 +7,14 @@ from datetime import tzinfo
 from functools import cached_property
 from string import ascii_uppercase
 
-from bot.analysis.digest import Digest
+from bot.analysis.digest import Digest, WrittenAccount
 from bot.analysis.profiles import Contribution, Profile, profile_in
 from bot.analysis.timeline import DigestSeries, Timeline, alphabetical
 from bot.domain.change import Person
 from bot.domain.period import Period
 from bot.domain.scope import Scope
 from bot.history.identities import folded
-from bot.writing.narrative import Narrative, Sentence
+from bot.writing.narrative import Narrative
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class Site:
     """Alphabetically."""
     opted_out: Collection[Person]
     narratives: Mapping[Digest, Narrative]
-    overviews: Mapping[Profile, Sequence[Sentence]]
+    overviews: Mapping[Profile, Narrative]
     former_keys: Mapping[Person, Collection[str]]
     """The keys that an earlier build may have known someone by."""
 
@@ -68,10 +68,11 @@ def gather(
     timeline: Timeline,
     scope: Scope,
     narrate: Callable[[Sequence[Digest]], Sequence[Narrative]],
-    write_overview: Callable[[Profile], Sequence[Sentence]],
+    write_overview: Callable[[Profile, Sequence[Narrative]], Narrative],
     opted_out: Collection[Person] = (),
     teams: Mapping[str, Scope] = {},
     former_keys: Mapping[Person, Collection[str]] = {},
+    accounts: Sequence[WrittenAccount] = (),
 ) -> Site:
     """`scope` is the organisation, or the only repository."""
     repositories = _repositories(timeline, opted_out)
@@ -80,10 +81,11 @@ def gather(
     else:
         overall = DigestSeries(_unnamed(timeline.digests(scope), opted_out))
     people = sorted(timeline.people().difference(opted_out), key=alphabetical)
-    profiles = [profile for person in people if (profile := profile_in(timeline, person, opted_out)).months]
+    profiles = [profile for person in people if (profile := profile_in(timeline, person, opted_out, accounts)).months]
     by_team = _teams(timeline, teams, opted_out)
     works = (overall, *repositories.values(), *by_team.values(), *profiles)
     digests = list({digest: None for work in works for digest in work.months})
+    narratives = dict(zip(digests, narrate(digests), strict=True))
     return Site(
         scope.name,
         timeline.config.zone,
@@ -92,8 +94,8 @@ def gather(
         by_team,
         profiles,
         opted_out,
-        dict(zip(digests, narrate(digests), strict=True)),
-        {profile: write_overview(profile) for profile in profiles},
+        narratives,
+        {profile: write_overview(profile, [narratives[month] for month in profile.months]) for profile in profiles},
         former_keys,
     )
 

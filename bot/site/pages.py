@@ -129,7 +129,13 @@ class _Pages:
         rolled_up = digest.scope.kind == "organization" and self.at.several_repositories
         works = self.site.repositories.values() if rolled_up else ()
         parts = [part for work in works for part in work.months if part.period == digest.period]
-        context |= digest_context(digest, self.site.narratives[digest], self.site.opted_out)
+        at = self.at.seen_from(path)
+        posts = {
+            name: at.month(digest.period, name)
+            for name, work in self.site.repositories.items()
+            if digest.is_roll_up and any(part.period == digest.period for part in work.months)
+        }
+        context |= digest_context(digest, self.site.narratives[digest], self.site.opted_out, posts)
         return self._draw(path, "digest.html", parts=parts, **context)
 
     def _profile(self, path: str, profile: Profile) -> str:
@@ -188,9 +194,11 @@ def _identifier(name: str) -> str:
 
 
 def _updated(digest: Digest) -> str:
-    """A later revert rewrites its month."""
+    """A later revert or release rewrites its month."""
     changes = (change for entry in digest.entries for change in (entry.change, entry.reverted_by) if change)
-    return max(change.landed_at for change in changes).astimezone(UTC).isoformat(timespec="seconds")
+    releases = (*digest.releases, *(each for entry in digest.entries for each in (entry.releases or ())[:1]))
+    moments = (*(change.landed_at for change in changes), *(each.published_at for each in releases))
+    return max(moments).astimezone(UTC).isoformat(timespec="seconds")
 
 
 _PERSONAL_PAGE = re.compile(r"people/(?:[a-z0-9]+-)*(?P<fingerprint>[0-9a-f]{10})(?:/(?P<month>[0-9-]+))?\.html")

@@ -19,10 +19,10 @@ from bot.store.tables import changes, participants, pending_pulls, repositories
 
 NEVER_READ_AGAIN = datetime(9999, 1, 1, tzinfo=UTC)
 """Earlier releases, which kept no hashes of erased names, gave this time of reading to a text that had held one."""
-TEXTS = ("title", "body", "closes", "branch_commits")
+TEXTS = ("title", "body", "closes", "branch_commits", "milestone")
 _ROLES = ("author", "requester")
 _SHARED_ROLES = ("coauthors", "reviewers")
-_RARE = {"advisory_merge": False, "part_of": None, "imported": None, "problem": None}
+_RARE = {"advisory_merge": False, "part_of": None, "imported": None, "problem": None, "milestone": None}
 """Fields that are stored only where they differ from these values."""
 _NOTED = select(changes.c.repository_id, changes.c.key, changes.c.problem).where(changes.c.problem.is_not(None))
 _NO_ANALYSIS = {"analysis": None, "analysis_version": None}
@@ -91,7 +91,7 @@ def save(
     rows: list[dict[str, Any]] = []
     for key, (change, updated_at) in recorded.items():
         row, old = _row(repo.id, key, change, updated_at, keys), before.get(key)
-        row["details"] |= {name: erased.unnamed(row["details"][name]) for name in TEXTS}
+        row["details"] |= {name: erased.unnamed(row["details"][name]) for name in TEXTS if name in row["details"]}
         if old and updated_at and old["updated_at"] > updated_at:
             continue
         if old and not updated_at:

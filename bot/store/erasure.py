@@ -146,5 +146,5 @@ def _without(details: dict[str, Any], person: ErasedPerson) -> dict[str, Any]:
         details
         | {role: None for role in ("author", "requester") if details[role] in person.keys}
         | {role: [key for key in details[role] if key not in person.keys] for role in ("coauthors", "reviewers")}
-        | {text: _unnamed(details[text], person) for text in changes.TEXTS}
+        | {text: _unnamed(details[text], person) for text in changes.TEXTS if text in details}
     )

@@ -5,6 +5,8 @@ from typing import Literal
 
 from bot.domain.change import Release
 
+MOST_LINKS = 4
+
 
 @dataclass(frozen=True, slots=True)
 class Span:
@@ -14,6 +16,8 @@ class Span:
     """The release whose page it links to."""
     path: str | None = None
     """With `release`, it links instead to this file or folder as it stood in that release."""
+    repository: str | None = None
+    """The one whose own digest it links to, or whose `path` as it stands today."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,6 +27,7 @@ class Cite:
     changes: tuple[str, ...]
     by: str = ""
     """Their authors' names, which stand first in the brackets."""
+    most: int = MOST_LINKS
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,7 +53,7 @@ class Sentence:
 class Section:
     """Neighbours with one heading are shown under it together, each after its `label`."""
 
-    role: Literal["security", "upgrade", "highlights", "theme", "users", "contributors"]
+    role: Literal["security", "upgrade", "highlights", "theme", "delivered", "fixed", "skills"]
     heading: str
     sentences: tuple[Sentence, ...]
     label: Sentence | None = None
@@ -73,3 +78,5 @@ class Narrative:
     model: str | None = None
     """The model that wrote it; None for the built-in writer."""
     language: str = "en"
+    shares: tuple[tuple[str, int], ...] = ()
+    """Where the work went, in changes, for a chart."""

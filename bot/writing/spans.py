@@ -7,12 +7,12 @@ from functools import lru_cache
 from itertools import groupby
 
 from bot.text import lexicon
-from bot.writing.narrative import Cite, Sentence, Span
+from bot.writing.narrative import MOST_LINKS, Cite, Sentence, Span
 
 Part = Span | Cite
 Parts = list[Part]
 
-MOST_LINKS = 4
+MOST_LINKS_OF_A_PROJECT = 16
 _CLAUSE_END = re.compile(
     r",? (?:so that|so|which|because|since|in order to|instead of|rather than|e\.g\.) |; | \(| [-–—] "
 )
@@ -122,7 +122,7 @@ def _unticked(text: str) -> Iterator[Span]:
 
 
 def _is_plain(part: Part) -> bool:
-    return isinstance(part, Span) and part.style == "text" and not part.release
+    return isinstance(part, Span) and part.style == "text" and not (part.release or part.repository)
 
 
 def _merged(parts: Iterable[Part]) -> Iterator[Part]:

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
 
 from bot.analysis.classify.file_roles import role
-from bot.analysis.digest import Theme, WorkItem
+from bot.analysis.digest import Entry, Theme, WorkItem
 from bot.domain.change import Change, FileChange
 from bot.text import lexicon
 from bot.text.globs import matches_name
@@ -17,6 +17,10 @@ _SHARE_OF_A_PACKAGE = 0.6
 _AREA_LABEL = re.compile(
     r"(?:(?i:area|component|module|topic|scope|pkg|package|platform|subsystem) ?[:/-]|[AMO]-) ?(.+)"
 )
+_TICKET_KEYS = re.compile(r"([A-Z][A-Z0-9]+)-\*")
+_COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.S)
+_NO_PLAN = re.compile(r"\W*(?:backlog|future|next|later|someday|icebox|triage|unplanned|unscheduled|tbd)\W*", re.I)
+_ONLY_A_VERSION = re.compile(r"(?:release |version |v)?\d+\.[\dx][\w.-]*", re.I)
 _PACKAGE = re.compile(r"(?:[^/]+/)?(?:packages|crates|modules|plugins|apps|services|pkg|internal|libs)/([^/]+)/")
 
 
@@ -34,20 +38,46 @@ def areas_of(change: Change, title: Title, authored: Sequence[FileChange]) -> tu
     return tuple(name for name, count in packages.items() if count > _SHARE_OF_A_PACKAGE * len(code))
 
 
-def find_themes(items: Sequence[WorkItem], repositories: Collection[str]) -> tuple[Theme, ...]:
-    """Configured themes, then the largest areas. `items` are most important first."""
+def plan_of(change: Change, *, with_versions: bool = True) -> str | None:
+    """The parent issue or the milestone that it belongs to. A bare version means something in one repository only."""
+    names = (*(issue.plan for issue in change.closes), change.milestone)
+    place = change.repository.rpartition("/")[2]
+    name = next(
+        (each for each in names if each and not _NO_PLAN.fullmatch(each) and key_of(each) != key_of(place)), None
+    )
+    if name and _ONLY_A_VERSION.fullmatch(name):
+        return f"{place} {name}" if with_versions else None
+    return name
+
+
+def is_in(theme: Theme, entry: Entry) -> bool:
+    if theme.source == "area":
+        return not entry.facts.theme and key_of(theme.name) in map(key_of, entry.facts.areas)
+    return (entry.facts.theme or plan_of(entry.change)) == theme.name
+
+
+def find_themes(
+    items: Sequence[WorkItem], repositories: Collection[str], *, is_roll_up: bool = False
+) -> tuple[Theme, ...]:
+    """Configured themes, the largest plans, then the largest areas. `items` are most important first."""
     work = [item for item in items if item.visible and item.kind != "revert" and not item.visible[0].is_routine]
     configured = defaultdict(list)
+    planned = defaultdict(list)
     by_area = defaultdict(list)
     spellings: defaultdict[str, Counter[str]] = defaultdict(Counter)
     for item in work:
         if heading := next(filter(None, (entry.facts.theme for entry in item.visible)), None):
             configured[heading].append(item)
             continue
+        if plan := next(filter(None, (plan_of(each.change, with_versions=is_roll_up) for each in item.visible)), None):
+            planned[plan].append(item)
+            continue
         for key, area in {key_of(area): area for area in item.visible[0].facts.areas}.items():
             by_area[key].append(item)
             spellings[key][area] += 1
-    themes = [Theme(heading, tuple(own), configured=True) for heading, own in configured.items()]
+    themes = [Theme(heading, tuple(own), "configured") for heading, own in configured.items()]
+    largest = sorted(planned.keys() - configured.keys(), key=lambda name: (-len(planned[name]), name))
+    themes += [Theme(name, tuple(planned[name]), "planned") for name in largest[:MAX_THEMES]]
     own_names = (part for name in repositories for part in name.split("/"))
     banned = set(map(key_of, (*own_names, *configured, *lexicon.words("no_subjects"))))
     taken: set[WorkItem] = set()
@@ -65,6 +95,9 @@ def key_of(name: str) -> str:
 
 
 def _matches(change: Change, title: Title, pattern: str) -> bool:
+    if project := _TICKET_KEYS.fullmatch(pattern):
+        key = rf"(?<![\w-]){project[1]}-\d"
+        return bool(re.search(key, change.title, re.I) or re.search(key, _COMMENT.sub("", change.body)))
     if re.search(r"[/*?.]", pattern):
         globs = (pattern.lstrip("/"), pattern.removeprefix("**/"), f"{pattern.strip('/')}/*")
         if any(matches_name(file.path, globs) for file in change.files):

@@ -1,10 +1,14 @@
 """The commands about one person: their part of the digest, and their profile."""
 
-from dataclasses import dataclass, replace
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 
 from sqlalchemy import Connection
 
+from bot.analysis.digest import Digest, WrittenAccount
+from bot.analysis.group.documents import read_accounts, worth_reading
 from bot.analysis.profiles import build_packet, profile_in
 from bot.analysis.timeline import Timeline, record_begins
 from bot.app.commands.conversation import Conversation, Declined, inputs_for
@@ -17,6 +21,7 @@ from bot.domain.change import Person
 from bot.domain.period import Period
 from bot.domain.scope import Scope
 from bot.github.accounts import find_account
+from bot.github.reader import GitHubReader
 from bot.render.digest_markdown import Extras, digest_markdown
 from bot.render.markdown_escaping import code, escape
 from bot.render.packet_formats import packet_markdown
@@ -27,6 +32,9 @@ from bot.writing.brief import Brief
 from bot.writing.builtin import outline
 from bot.writing.builtin.overview import write_overview, write_packet
 from bot.writing.editor.edition import write
+from bot.writing.narrative import Narrative
+
+_MOST_REPOSITORIES_READ = 5
 
 
 @dataclass(frozen=True)
@@ -34,7 +42,9 @@ class _Profiled:
     sources: dict[int, Repo]
     record_begins: datetime | None
     text: str | None
-    """None if the person has no work."""
+    """None if the person has no work, or while there are pages to read."""
+    pages: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """By repository, the posts and docs that may cite their work."""
 
 
 async def show_own_part(talk: Conversation) -> None:
@@ -55,7 +65,11 @@ async def show_profile(talk: Conversation, login: str | None, typed_period: str 
     opted_out = [Person(key) for key in await runtime.db.read(preferences.opted_out, target.installed.id)]
     if person in opted_out:
         raise Declined(f"{code(login)} has opted out of digests and profiles.")
-    profiled = await talk.build(_profile, runtime.settings, target, person, period, opted_out, talk.room)
+    asked = runtime.settings, target, person, period, opted_out, talk.room
+    profiled = await talk.build(_profile, *asked, None)
+    if profiled.pages:
+        readers = {repo.name: GitHubReader(talk.session.client, repo) for repo in profiled.sources.values()}
+        profiled = await talk.build(_profile, *asked, await read_accounts(readers, profiled.pages))
     if begins := profiled.record_begins:
         talk.say(f"My record begins on {begins.date()}, so earlier work is missing.", profiled.sources)
     if profiled.text is None:
@@ -90,6 +104,7 @@ def _profile(
     period: Period | None,
     opted_out: list[Person],
     room: int,
+    accounts: Sequence[WrittenAccount] | None,
 ) -> _Profiled:
     config = target.config()
     worked_in = change_queries.repositories_of(connection, person.key, *ALL_TIME)
@@ -97,21 +112,26 @@ def _profile(
     inputs = for_all_time(connection, target.audience, repos.values(), config, settings.github_server_url)
     histories = inputs.histories
     timeline = Timeline(histories, config, inputs.corrections, since=period, until=period, overrides=inputs.overrides)
-    profile = profile_in(timeline, person, opted_out)
     sources = inputs.sources
+    busiest = Counter(name for names in timeline.active(person).values() for name in names)
+    if accounts is None and (pages := worth_reading(histories, dict(busiest.most_common(_MOST_REPOSITORIES_READ)))):
+        return _Profiled(sources, None, None, pages)
+    profile = profile_in(timeline, person, opted_out, accounts or ())
     begins = record_begins(histories, period.start(config.zone)) if period else None
     if not profile.months:
         return _Profiled(sources, begins, None)
-    if period:
-        packet = build_packet(timeline, person, period, opted_out)
-        text = packet_markdown(packet, write_packet(packet), home=_home(target), limit=room)
-        return _Profiled(sources, begins, text.strip())
     posted = posted_digests(connection, target.audience, inputs, person.key)
-    narratives = []
-    for month in profile.months:
-        own = posted.get(month.scope.key(month.period))
-        narratives.append(write(month, own.brief if own else Brief.of(config), own.edition if own else None))
-    overview = write_overview(profile)
+
+    def as_posted(digest: Digest) -> Narrative:
+        own = posted.get(digest.scope.key(digest.period))
+        return write(digest, own.brief if own else Brief.of(config), own.edition if own else None)
+
+    narratives = list(map(as_posted, profile.months))
+    if period:
+        packet = build_packet(timeline, person, period, opted_out, accounts or ())
+        narrative = write_packet(packet, narratives, as_posted(packet.digest))
+        return _Profiled(sources, begins, packet_markdown(packet, narrative, home=_home(target), limit=room).strip())
+    overview = write_overview(profile, narratives)
     text = profile_markdown(profile, overview, narratives, home=_home(target), signals=config.signals, limit=room)
     return _Profiled(sources, begins, text)
 

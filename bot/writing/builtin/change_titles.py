@@ -18,7 +18,7 @@ LONGEST_TITLE = 200
 _FEWEST_CHANGELOG_WORDS = 4
 _FEWEST_NEW_WORDS = 4
 _LONGEST_NAME = 40
-_MILESTONES = 2
+_EXAMPLES = 2
 _SAYS_FIX = re.compile(
     r"\b(?:fix|bug|correct|resolv|repair|no longer|now\b)|^(?:don.?t|do not|never|always|only|\w+ly) ", re.I
 )
@@ -77,14 +77,19 @@ def cite(items: Iterable[WorkItem]) -> Cite:
 
 
 def work_line(
-    items: Sequence[WorkItem], digest: Digest | None = None, *, under: str = "", in_bold: bool = False
+    items: Sequence[WorkItem],
+    digest: Digest | None = None,
+    *,
+    under: str = "",
+    in_bold: bool = False,
+    with_quote: bool = True,
 ) -> Sentence:
     """Several `items` are one change made in several parts of the project. With a digest, it names the author."""
     main = items[0].visible[0]
     aside = _credit(digest, items) if digest else ""
     if main.reverted_by:
         aside = ", since reverted"
-    reason = reason_of(items[0])
+    reason = reason_of(items[0]) if with_quote else main.why
     said = [Span(" "), *(typed(reason) if main.why else quotation(reason))] if reason else []
     title = _title(items, under)
     return sentence(*(strong(title) if in_bold else title), cite(items), f"{aside.removesuffix('.')}.", *said)
@@ -107,12 +112,13 @@ def reason_of(item: WorkItem) -> str | None:
 def line_of_work(theme: Theme) -> Sentence:
     """Its size, then its most important changes."""
     entries = [entry for item in theme.items for entry in item.visible if entry.is_delivered]
-    milestones = [
-        quoted(item.visible[0], wording(item), under=theme.name)
-        for item in list(filter(is_news, theme.items))[:_MILESTONES]
-    ]
     extent = f": {counted(len(entries), 'change')} over {round(duration(theme).days / 7)} weeks, including "
-    return sentence(Span(theme.name, "strong"), extent, *series(milestones), ".", basis=(each.id for each in entries))
+    return sentence(Span(theme.name, "strong"), extent, *examples(theme), ".", basis=(each.id for each in entries))
+
+
+def examples(theme: Theme) -> Parts:
+    chosen = list(filter(is_news, theme.items))[:_EXAMPLES]
+    return series([quoted(item.visible[0], wording(item), under=theme.name) for item in chosen])
 
 
 def _title(items: Sequence[WorkItem], under: str) -> Parts:

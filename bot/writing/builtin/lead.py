@@ -6,13 +6,17 @@ from bot.analysis.digest import Digest, Entry, Notice
 from bot.domain.change import Release
 from bot.history.release_tags import chief, package_of, read_tag
 from bot.writing.builtin.change_titles import quoted
+from bot.writing.builtin.initiatives import action_line
 from bot.writing.builtin.notice_sections import MOST_NAMED, advisory_names, release_names, without_companions
 from bot.writing.narrative import Cite, Sentence, Span
+from bot.writing.phrases import ENGLISH
 from bot.writing.spans import Parts, counted, sentence, series, strong
 
 
 def write_lead(digest: Digest) -> list[Sentence]:
-    return [*_released(digest), *_to_do(digest), *_landed(digest), *_help_given(digest)]
+    if digest.is_roll_up:
+        return [*_landed(digest), *_released(digest), *([] if digest.is_quiet else [action_line(digest)])]
+    return [*_released(digest), *_to_do(digest), *_landed(digest), *help_given(digest)]
 
 
 def opens_a_series(release: Release) -> bool:
@@ -115,7 +119,10 @@ def _landed(digest: Digest) -> Iterator[Sentence]:
     places = {entry.change.repository for entry in work}
     where = f" in {len(places):,} repositories" if len(places) > 1 else ""
     if person:
-        text = f"In {period.name}, {person.display} landed {amount}{where}."
+        where = f" in {min(places)}" if len(places) == 1 else where
+        subjects = [theme.name for theme in digest.themes if theme.items[1:] and not theme.account][:MOST_NAMED]
+        about = f", with work on {ENGLISH.series(subjects)}" if subjects else ""
+        text = f"In {period.name}, {person.display} landed {amount}{where}{about}."
     elif period.kind == "release":
         text = f"{period.phrase.replace('the work', 'The work')} holds {amount}."
     else:
@@ -125,7 +132,7 @@ def _landed(digest: Digest) -> Iterator[Sentence]:
     yield sentence(text, basis=(entry.id for entry in work if not entry.hidden))
 
 
-def _help_given(digest: Digest) -> Iterator[Sentence]:
+def help_given(digest: Digest) -> Iterator[Sentence]:
     """A contributor's part in other people's changes."""
     roles = (("co-authored", digest.coauthored), ("reviewed", digest.reviewed))
     is_busy = digest.totals.changes > MOST_NAMED or all(entries for _, entries in roles)

@@ -18,6 +18,8 @@ from bot.writing.builtin.change_titles import (
     wording,
     work_line,
 )
+from bot.writing.builtin.contributor import write_contributor
+from bot.writing.builtin.initiatives import shares, told_plainly
 from bot.writing.builtin.lead import opens_a_series, write_lead
 from bot.writing.builtin.notice_sections import (
     MOST_NAMED,
@@ -76,6 +78,10 @@ def limits_for(style: Style, period: Period) -> Limits:
 
 def write(digest: Digest, style: Style = "standard") -> Narrative:
     limits = limits_for(style, digest.period)
+    if digest.scope.person:
+        return write_contributor(digest, limits.highlights * 2 // 3 + 1)
+    if digest.is_roll_up:
+        return _write_roll_up(digest, limits)
     notes, folded = notice_sections(digest, limits)
     noted = {id_ for section in notes for line in section.sentences for id_ in line.cited}
     noted |= {entry.id for notice in digest.security for entry in notice.entries}
@@ -100,6 +106,32 @@ def write(digest: Digest, style: Style = "standard") -> Narrative:
         folded=folded,
         highlights=tuple(map(as_data, (*asked, *chosen))),
     )
+
+
+def _write_roll_up(digest: Digest, limits: Limits) -> Narrative:
+    """Its readers are far from the code, so it quotes no description, and leaves the notes to the fold."""
+    asked = [[item] for item in digest.items if item.highlighted]
+    sections, initiatives = told_plainly(digest)
+    noted = (entry.id for notice in digest.security for entry in notice.entries)
+    told = {*noted, *(id_ for section in sections for line in section.sentences for id_ in line.cited)}
+    news = [item for item in digest.items if is_news(item) and not item.highlighted and item.visible[0].id not in told]
+    if not (news or told or asked):
+        news = [item for item in digest.items if item.kind != "revert" and _may_be_told(item)][:1]
+    count = max(limits.highlights * 2 // 3 - len(initiatives), 0 if initiatives else _FEWEST_HIGHLIGHTS)
+    chosen = _choose(digest, news, count, limits.words, 0)
+    lines = (work_line(items, digest, with_quote=False) for items in chosen)
+    sections.append(Section("highlights", "Highlights", tuple(lines)))
+    return Narrative(
+        (*(work_line(line, digest, in_bold=True) for line in asked), *write_lead(digest)),
+        tuple(section for section in sections if section.sentences),
+        folded=all_notes(digest),
+        highlights=tuple(map(as_data, (*asked, *chosen))),
+        shares=shares(digest, initiatives) if limits.words else (),
+    )
+
+
+def all_notes(digest: Digest) -> tuple[Section, ...]:
+    return *security_section(digest, digest.security), *upgrade_sections(digest, digest.upgrade_notes, guides=True)
 
 
 def notice_sections(digest: Digest, limits: Limits) -> tuple[tuple[Section, ...], tuple[Section, ...]]:
@@ -156,12 +188,9 @@ def _is_out(digest: Digest, item: WorkItem) -> bool:
 
 
 def _choose(digest: Digest, news: Sequence[WorkItem], count: int, words: int, given: int) -> list[_Line]:
-    """What users get comes first, unless the digest is of one person, whose best work may be elsewhere.
-
-    Of `count` lines, some are `given` already.
-    """
+    """What users get comes first. Of `count` lines, some are `given` already."""
     weighty = [item for item in news if item.importance >= _SLIGHTEST or item.kind == "revert"]
-    felt = [item for item in weighty if item.for_users or item.kind == "revert" or digest.scope.person]
+    felt = [item for item in weighty if item.for_users or item.kind == "revert"]
     spare = [item for item in news[:_MOST_CONSIDERED] if item not in felt[:_FEWEST_HIGHLIGHTS]]
     spare = [item for item in spare if item.kind not in ("docs", "test") or not felt]
     lines: dict[str, _Line] = {}
@@ -245,6 +274,6 @@ def _is_announced(item: WorkItem, lines: Sequence[ChangelogLine]) -> bool:
 
 def _configured_themes(digest: Digest, news: Sequence[WorkItem], limits: Limits) -> Iterator[Section]:
     offered = set(news)
-    for theme in (theme for theme in digest.themes if theme.configured):
+    for theme in (theme for theme in digest.themes if theme.source == "configured"):
         within = [item for item in theme.items if item in offered][: limits.per_theme]
         yield Section("theme", theme.name, tuple(work_line([item], digest, under=theme.name) for item in within))

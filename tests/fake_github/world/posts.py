@@ -69,7 +69,7 @@ class Post(Writing):
         self.title, self.category, self.labels = title, category, list(labels)
         self.typename = "Discussion" if category else "Issue"
         self.comments, self.locked = [], False
-        self.closed_at = self.state_reason = self.moved_to = None
+        self.closed_at = self.state_reason = self.moved_to = self.milestone = self.parent = None
         self._number_in(repo, number)
 
     def __repr__(self):
@@ -78,6 +78,10 @@ class Post(Writing):
     @property
     def url(self):
         return f"{self.repo.url}/{'discussions' if self.category else 'issues'}/{self.number}"
+
+    @property
+    def author_association(self):
+        return "COLLABORATOR" if self.repo.roles.get(self.author) or self.author is self.repo.github.admin else "NONE"
 
     @property
     def closed(self):

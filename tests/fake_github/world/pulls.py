@@ -50,6 +50,8 @@ class PullRequest:
     reviews: tuple = ()
     assignees: tuple = ()
     closes: tuple = ()
+    milestone: Any = None
+    """Anything with a title."""
     renames: tuple = ()
     revisions: tuple = ()
     """Of the description, oldest first. The first edit also adds the original."""

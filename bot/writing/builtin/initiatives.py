@@ -1,0 +1,153 @@
+"""What an organisation's or a team's digest has of its own: initiatives, a line on action, and where the work went."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+from bot.analysis.digest import Digest, Entry, Notice, Theme
+from bot.analysis.group.themes import is_in
+from bot.analysis.timeline import alphabetical
+from bot.writing.builtin.change_titles import examples
+from bot.writing.narrative import Cite, Section, Sentence, Span
+from bot.writing.phrases import ENGLISH, Phrases
+from bot.writing.spans import Parts, sentence, series
+
+_MOST_PEOPLE = 5
+_MOST_PLACES = 4
+_MOST_BARS = 8
+_SMALLEST_CHART = 10
+_FEWEST_LINES = 3
+_FEWEST_CHANGES_OF_AN_AREA = 5
+
+
+@dataclass(frozen=True)
+class Initiative:
+    name: str
+    entries: tuple[Entry, ...]
+    before: int | None
+    """Its size in the period before, where that is known."""
+    amount: str = "{changes}"
+    """A phrase that says how exact its size is."""
+    theme: Theme | None = None
+
+
+def declared(digest: Digest) -> list[Initiative]:
+    """The configured themes, then milestones and parent issues."""
+    return [_of_theme(digest, theme) for theme in digest.themes if theme.source != "area"]
+
+
+def found_by_editor(digest: Digest, name: str, cited: Sequence[str], search: str) -> Initiative:
+    """It is sized by the titles that hold the editor's words, if those find most of what the editor cited."""
+    words = [re.escape(word.strip()) for word in search.split(",") if word.strip()]
+    pattern = re.compile(rf"(?<![^\W_])(?:{'|'.join(words)})", re.I)
+    own = [entry for entry in _shown(digest.entries) if entry.id in cited]
+    if not words or 2 * sum(bool(pattern.search(entry.title)) for entry in own) <= len(own):
+        return Initiative(name, tuple(own), None, "At least {changes}")
+    entries = (entry for entry in _shown(digest.entries) if entry.id in cited or pattern.search(entry.title))
+    before = sum(bool(pattern.search(entry.title)) for entry in _shown(digest.previous or ()))
+    return Initiative(name, tuple(entries), None if digest.previous is None else before, "About {changes}")
+
+
+def told_plainly(digest: Digest) -> tuple[list[Section], list[Initiative]]:
+    """Where few initiatives are declared, the largest areas follow under a heading of their own."""
+    initiatives = declared(digest)
+    areas = [_of_theme(digest, theme) for theme in digest.themes if theme.source == "area"]
+    areas = [each for each in areas if len(each.entries) >= _FEWEST_CHANGES_OF_AN_AREA]
+    areas = areas[: max(_FEWEST_LINES - len(initiatives), 0)]
+    sections = [
+        Section("theme", heading, tuple(plain_line(digest, each) for each in members))
+        for heading, members in (("Initiatives", initiatives), ("Largest areas", areas))
+    ]
+    return sections, initiatives
+
+
+def plain_line(digest: Digest, initiative: Initiative, phrases: Phrases = ENGLISH) -> Sentence:
+    named = examples(initiative.theme) if initiative.theme else []
+    opening = Span(f"{initiative.name}:", "strong")
+    said = [Span(" "), *phrases.around("It includes {work}.", named)] if named else []
+    basis = (entry.id for entry in initiative.entries)
+    return sentence(opening, " ", extent(digest, initiative, phrases), *said, basis=basis)
+
+
+def extent(digest: Digest, initiative: Initiative, phrases: Phrases) -> str:
+    """Its size beside the period before, its repositories and its people."""
+    entries, previous = initiative.entries, digest.period.previous
+    changes = phrases.count("{count} change", "{count} changes", len(entries))
+    text = phrases.say(initiative.amount, changes=changes)
+    if previous and initiative.before is not None:
+        then = previous.name if phrases.language == "en" else str(previous)
+        text += phrases.say(" ({count} in {then})", count=phrases.number(initiative.before), then=then)
+    places = sorted({_short(entry.change.repository) for entry in entries}, key=str.casefold)
+    if len(places) > _MOST_PLACES:
+        text += phrases.say(" in {count} repositories", count=phrases.number(len(places)))
+    elif places and digest.repositories[1:]:
+        text += phrases.say(" in {places}", places=phrases.series(places))
+    people = sorted({entry.author for entry in entries if entry.author}, key=alphabetical)
+    if len(people) > _MOST_PEOPLE or any(person in digest.unnamed for person in people):
+        who = phrases.count("{count} contributor", "{count} contributors", len(people))
+    else:
+        who = phrases.series([person.display for person in people]) if people else ""
+    return phrases.say("{work}, by {people}.", work=text, people=who) if who else f"{text}."
+
+
+def action_line(digest: Digest, phrases: Phrases = ENGLISH) -> Sentence:
+    """Each repository's name links to its own digest. The notes themselves are in the fold."""
+    notes = (*digest.security, *digest.upgrade_notes)
+    kinds = (
+        ("security fixes in {places}", ("vulnerability",)),
+        ("breaking changes in {places}", ("breaking", "removal")),
+        ("upgrade notes in {places}", ("change",)),
+    )
+    clauses = [
+        phrases.around(phrase, _places(own, phrases))
+        for phrase, levels in kinds
+        if (own := [each for each in notes if each.level in levels])
+    ]
+    if not clauses:
+        return sentence(phrases.say("Nothing that needs action was declared."))
+    parts = [part for clause in clauses for part in (Span("; "), *clause)][1:]
+    return sentence(Span(phrases.say("May need action:"), "strong"), " ", *parts, ".")
+
+
+def shares(
+    digest: Digest, initiatives: Sequence[Initiative], phrases: Phrases = ENGLISH
+) -> tuple[tuple[str, int], ...]:
+    """Changes by initiative, and the rest by repository. They add up to the total."""
+    left = {entry.id: entry for entry in digest.entries if not entry.automated}
+    bars = [
+        (each.name, sum(bool(left.pop(entry.id, None)) for entry in each.entries))
+        for each in initiatives[: _MOST_BARS - 2]
+    ]
+    places = Counter(_short(entry.change.repository) for entry in left.values()).most_common()
+    room = _MOST_BARS - len(bars)
+    named = [] if bars and not places[1:] else places if len(places) <= room else places[: room - 1]
+    bars += [(phrases.say("Other in {place}", place=name) if initiatives else name, count) for name, count in named]
+    bars.append((phrases.say("Other"), len(left) - sum(count for _, count in named)))
+    bars = [bar for bar in bars if bar[1]]
+    return tuple(bars) if bars[1:] and digest.totals.changes >= _SMALLEST_CHART else ()
+
+
+def _of_theme(digest: Digest, theme: Theme) -> Initiative:
+    before = list(_shown(digest.previous or ()))
+    # A folder can decide a theme, and a clone's earlier changes may have been read without their files.
+    has_files = theme.source == "planned" or not before or any(each.facts.footprint.main_files for each in before)
+    count = sum(is_in(theme, entry) for entry in before) if has_files and digest.previous is not None else None
+    entries = tuple(entry for entry in _shown(digest.entries) if is_in(theme, entry))
+    return Initiative(theme.name, entries, count, theme=theme)
+
+
+def _places(notices: Sequence[Notice], phrases: Phrases) -> Parts:
+    members: list[Parts] = []
+    for name in sorted({each.repository for each in notices}, key=str.casefold):
+        ids = dict.fromkeys(entry.id for each in notices if each.repository == name for entry in each.entries)
+        members.append([Span(_short(name), repository=name), Cite(tuple(ids), most=2)])
+    return series(members, phrases.say("{others} and {last}", others="", last="").strip())
+
+
+def _shown(entries: Iterable[Entry]) -> Iterator[Entry]:
+    return (entry for entry in entries if not (entry.automated or entry.hidden))
+
+
+def _short(repository: str) -> str:
+    return repository.rpartition("/")[2]
