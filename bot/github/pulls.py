@@ -20,7 +20,6 @@ from bot.history.commits import clean_text
 BATCH = 25
 MOST_FOUND = 1000
 """GitHub's limit for one search."""
-_INSIDERS = ("OWNER", "MEMBER", "COLLABORATOR")
 _OVERFLOW = {"files": "MoreFiles", "reviews": "MoreReviews", "commits": "MoreCommits"}
 
 
@@ -88,6 +87,7 @@ async def read_pulls(client: Client, repository: str, node_ids: Sequence[str], a
             if not node:
                 read.errors[node_id] = f"pull request {node_id} cannot be read: {next(iter(problems), 'it is null')}"
                 continue
+            await edits.drop_outsiders_parents(node, problems)
             change = await _change(client, repository, node, authors, problems)
             title, body = await edits.trusted_text(node, problems)
             if title is None or body is None:
@@ -122,6 +122,16 @@ class _Edits:
             except (Unavailable, Refused) as error:
                 problems.append(f"its edits: {error}")
         return title, body
+
+    async def drop_outsiders_parents(self, node: Json, problems: list[str]) -> None:
+        """A parent issue names an initiative, and whoever opened it can retitle it."""
+        for issue in _nodes(node["closingIssuesReferences"]):
+            parent, issue["parent"] = issue["parent"], None
+            try:
+                if parent and await self._is_writer(parent["author"]):
+                    issue["parent"] = parent
+            except (Unavailable, Refused) as error:
+                problems.append(f"its parent issue: {error}")
 
     async def _title(self, renames: list[Json]) -> str | None:
         """`renames` are those since the merge, oldest first."""
@@ -216,10 +226,9 @@ async def _change(client: Client, repository: str, node: Json, authors: ProperAu
 
 
 def _closed_issue(node: Json) -> ClosedIssue:
-    """Whoever opened an issue can retitle it, so only an insider's parent issue may name an initiative."""
-    home, parent = node["repository"], node["parent"]
+    home = node["repository"]
     issue = ClosedIssue(home["nameWithOwner"], node["number"], clean_text(node["title"]), home["databaseId"])
-    plan = parent if parent and parent["authorAssociation"] in _INSIDERS else node["milestone"]
+    plan = node["parent"] or node["milestone"]
     if not plan:
         return issue
     return replace(issue, plan=clean_text(plan["title"]), plan_repository_id=plan.get("repository", home)["databaseId"])

@@ -80,10 +80,6 @@ class Post(Writing):
         return f"{self.repo.url}/{'discussions' if self.category else 'issues'}/{self.number}"
 
     @property
-    def author_association(self):
-        return "COLLABORATOR" if self.repo.roles.get(self.author) or self.author is self.repo.github.admin else "NONE"
-
-    @property
     def closed(self):
         return self.closed_at is not None
 
