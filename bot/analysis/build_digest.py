@@ -77,16 +77,15 @@ def _digest(records: Records, period: Period) -> Digest:
     security, upgrade_notes = notices(noted, lines, releases, start)
     items = work_items(group(work, corrections), lines)
     all_languages = languages(shown)
-    return Digest(
+    digest = Digest(
         scope,
         period,
         tuple(index.history.repository for index in records.indexes.values()),
         tuple(entries),
         items,
         _totals(entries, work, items),
-        find_themes(items, {entry.change.repository for entry in work}),
-        worth_naming(all_languages),
-        skills(shown),
+        languages=worth_naming(all_languages),
+        skills=skills(shown),
         all_languages=all_languages,
         releases=releases,
         releasing=releasing,
@@ -103,6 +102,12 @@ def _digest(records: Records, period: Period) -> Digest:
         upgrade_notes=upgrade_notes,
         changelog=tuple(lines),
         left_out=_left_out(records, {each.id for each in told if each.undisclosed or each.hidden}),
+    )
+    is_compared = digest.is_roll_up and digest.previous_changes is not None
+    return replace(
+        digest,
+        themes=find_themes(items, records.indexes, is_roll_up=digest.is_roll_up),
+        previous=tuple(records.entries(period.previous)) if is_compared and period.previous else None,
     )
 
 

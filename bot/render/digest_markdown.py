@@ -68,7 +68,7 @@ def digest_pages(
     most_comments: int = MOST_COMMENTS,
 ) -> list[str]:
     """The post's body, then the comments in which its lists go on. Each is within `limit`."""
-    links = Links(_linked(digest), home=extras.home)
+    links = Links(_linked(digest), home=extras.home, posts=extras.repository_posts)
     document = Prose([digest], links).document(digest, narrative)
     phrases = document.phrases
     shown = _figures(digest, links, style, phrases)
@@ -142,6 +142,12 @@ def _folds(
 
 def _render(name: str, document: Document, **values: Any) -> str:
     template = templates("markdown").get_template(f"{name}.md.j2")
-    helpers = {"words": line_markdown, "text": escape, "code": code, "by_heading": by_heading}
+    helpers = {
+        "words": line_markdown,
+        "text": escape,
+        "code": code,
+        "by_heading": by_heading,
+        "bars": figures.text_bars,
+    }
     phrases = document.phrases
     return template.render(helpers, document=document, say=phrases.say, number=phrases.number, **values).strip() + "\n"

@@ -158,8 +158,9 @@ def test_a_releases_guides_are_linked():
 def test_nobody_is_told_to_upgrade_without_releases_or_in_their_own_digest():
     breaking = change(1, "feat!: rename the pool")
     own = digest_of([replace(breaking, **OUT)], person=ONE, known={"releases": [MAJOR]})
+    assert sections_of(digest_of([breaking])) == {"Breaking changes": ["Rename the pool."]}
     for digest in (digest_of([breaking]), own):
-        assert sections_of(digest) == {"Breaking changes": ["Rename the pool."]}
+        assert "Rename the pool" in body_of(digest)
         assert "pgrade" not in body_of(digest)
 
 

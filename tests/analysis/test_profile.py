@@ -5,6 +5,7 @@ import pytest
 from bot.analysis.build_digest import build_digest
 from bot.analysis.timeline import Timeline
 from bot.config.digest_yml import Config, Ignore
+from bot.domain.change import Person
 from bot.domain.corrections import Corrections
 from bot.domain.period import Month
 from bot.domain.scope import Scope
@@ -75,10 +76,27 @@ def test_a_repositorys_own_settings_apply():
 def test_the_network_is_alphabetical_and_gives_reasons():
     found = [(one.person, one.coauthored, one.reviews, one.shared_files) for one in profile_of().network]
     assert found == [
-        (VISITOR, (), 1, ("docs/auth.md",)),
+        (VISITOR, (), 1, ()),
         (REVIEWER, (), 1, ()),
-        (PARTNER, ("acme/api#5",), 0, ("src/load/lazy.py",)),
+        (PARTNER, ("acme/api#5",), 0, ()),
     ]
+
+
+def test_files_connect_only_those_who_worked_on_several_with_few_others_at_the_time():
+    def work(first, person, month, *paths):
+        return [landed(first + at, f"Tune {path}", person, f"{month}-0{at + 1}", path) for at, path in enumerate(paths)]
+
+    own, crowded = ("src/a.py", "src/b.py", "src/c.py"), ("src/x.py", "src/y.py", "src/z.py", "BUILD")
+    crowd = [Person(f"c{number}", f"crowd{number}") for number in range(4)]
+    changes = [
+        *work(10, AUTHOR, "06", *own, *crowded),
+        *work(20, PARTNER, "06", *own),
+        *work(30, VISITOR, "09", *own),
+        landed(40, "Reformat", REVIEWER, "06-20", *own, *(f"src/other{number}.py" for number in range(30))),
+        *(each for at, person in enumerate(crowd) for each in work(50 + 10 * at, person, "06", *crowded)),
+    ]
+    network = profile_of(histories=[history(changes)]).network
+    assert [(one.person, one.shared_files) for one in network] == [(PARTNER, own)]
 
 
 def test_lock_files_and_opt_outs_connect_nobody():

@@ -32,4 +32,4 @@ def test_configured_themes_match_tags_terms_paths_and_tickets():
         change(5, "feat: add search"),
     ]
     digest = digest_of(changes, config=Config(themes={"Billing": ("pay", "invoice", "src/money/**", "PAY-*")}))
-    assert (len(sections_of(digest)["Billing"]), digest.themes[0].configured) == (4, True)
+    assert (len(sections_of(digest)["Billing"]), digest.themes[0].source) == (4, "configured")

@@ -95,7 +95,9 @@ def test_an_organisation_tells_the_work_and_links_to_the_other_posts():
         contributor_posts={TWO.key: "https://github.com/acme/hub/issues/6"},
     )
     page = render(body)
-    assert re.match(r"In September, .* landed in 2 repositories. Highlights Add (paging|a dark theme)", page.text)
+    assert re.match(
+        r"In September, .* landed in 2 repositories. Nothing .* Highlights Add (paging|a dark theme)", page.text
+    )
     assert "<details open><summary>2 repositories" in body
     assert "[acme/web](https://redirect.github.com/acme/web/issues/5): 1 change" in body
     assert "[dev2](https://redirect.github.com/acme/hub/issues/6): “Add a dark theme”" in body

@@ -28,7 +28,7 @@ def told(person=AUTHOR, histories=HISTORIES, **options):
 def test_markdown_has_every_part():
     text = profile_markdown(*told())
     headings = re.findall(r"^### (.*)", text, re.M)
-    assert headings[:3] == ["Activity", "Work history", "Languages"]
+    assert headings[:4] == ["Main work", "Activity", "Work history", "Languages"]
     assert headings[-3:] == ["Repositories", "Network", "Quality signals"]
     assert re.findall(r"^#### (.*)", text, re.M) == ["September 2025", "July 2025", "June 2025"]
     assert "5 of 6 changes were not reverted" in text
@@ -107,7 +107,7 @@ def test_json_follows_the_interface():
         "person": {"login": "visitor", "name": "Brief Visitor"},
         "coauthored": 0,
         "reviews": 1,
-        "shared_files": 1,
+        "shared_files": 0,
     }
     assert data["signals"]["with_declared_ai"].items() >= {"count": 1, "of": 6, "changes": ["acme/api#5"]}.items()
     assert "with_measurement" not in data["signals"]

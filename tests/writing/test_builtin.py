@@ -121,7 +121,8 @@ def test_a_build_engineers_work_is_the_headline():
 def test_a_contributors_lead_credits_their_help():
     changes = [change(1, "Add paging"), *numbered(["Add sorting", "Add search", "oops"], 2, by=TWO, reviewers=(ONE,))]
     assert lead_of(digest_of(changes, person=ONE)) == (
-        "In September, dev1 landed 1 change. dev1 also reviewed 3 changes, including “Add search” and “Add sorting”."
+        "In September, dev1 landed one change in acme/api: “Add paging”. "
+        "dev1 also reviewed 3 changes, including “Add search” and “Add sorting”."
     )
 
 

@@ -8,7 +8,7 @@ from bot.analysis.rank.highlights import is_news
 from bot.domain.period import Month
 from bot.writing.builtin.change_titles import as_data, examples, quoted, reason_of, typed, wording, work_line
 from bot.writing.builtin.lead import help_given, write_lead
-from bot.writing.builtin.notice_sections import advisory_names
+from bot.writing.builtin.notice_sections import advisory_names, release_names
 from bot.writing.narrative import Cite, Narrative, Section, Sentence, Span
 from bot.writing.phrases import ENGLISH, Phrases
 from bot.writing.spans import MOST_LINKS_OF_A_PROJECT, Parts, counted, quotation, sentence
@@ -77,6 +77,8 @@ def _only_change(digest: Digest, item: WorkItem) -> Iterator[Sentence]:
     yield sentence(f"{opening} in {main.change.repository}: ", *quoted(main, wording(item)), ".")
     if reason := reason_of(item):
         yield sentence(*(typed(reason) if main.why else quotation(reason)))
+    elif main.releases and not main.releases[0].prerelease:
+        yield sentence("It was released in ", *release_names(digest, main.releases[:1]), ".")
 
 
 def _line(digest: Digest, item: WorkItem) -> Sentence:

@@ -4,8 +4,9 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import Literal
 
-from bot.analysis.digest import Digest, Entry, Notice, Theme
+from bot.analysis.digest import Digest, Entry, NoticeLevel, Theme
 from bot.analysis.group.themes import is_in
 from bot.analysis.timeline import alphabetical
 from bot.writing.builtin.change_titles import examples
@@ -27,8 +28,7 @@ class Initiative:
     entries: tuple[Entry, ...]
     before: int | None
     """Its size in the period before, where that is known."""
-    amount: str = "{changes}"
-    """A phrase that says how exact its size is."""
+    size_is: Literal["exact", "estimate", "minimum"] = "exact"
     theme: Theme | None = None
 
 
@@ -43,10 +43,10 @@ def found_by_editor(digest: Digest, name: str, cited: Sequence[str], search: str
     pattern = re.compile(rf"(?<![^\W_])(?:{'|'.join(words)})", re.I)
     own = [entry for entry in _shown(digest.entries) if entry.id in cited]
     if not words or 2 * sum(bool(pattern.search(entry.title)) for entry in own) <= len(own):
-        return Initiative(name, tuple(own), None, "At least {changes}")
+        return Initiative(name, tuple(own), None, "minimum")
     entries = (entry for entry in _shown(digest.entries) if entry.id in cited or pattern.search(entry.title))
     before = sum(bool(pattern.search(entry.title)) for entry in _shown(digest.previous or ()))
-    return Initiative(name, tuple(entries), None if digest.previous is None else before, "About {changes}")
+    return Initiative(name, tuple(entries), None if digest.previous is None else before, "estimate")
 
 
 def told_plainly(digest: Digest) -> tuple[list[Section], list[Initiative]]:
@@ -74,7 +74,11 @@ def extent(digest: Digest, initiative: Initiative, phrases: Phrases) -> str:
     """Its size beside the period before, its repositories and its people."""
     entries, previous = initiative.entries, digest.period.previous
     changes = phrases.count("{count} change", "{count} changes", len(entries))
-    text = phrases.say(initiative.amount, changes=changes)
+    text = {
+        "exact": changes,
+        "estimate": phrases.say("About {changes}", changes=changes),
+        "minimum": phrases.say("At least {changes}", changes=changes),
+    }[initiative.size_is]
     if previous and initiative.before is not None:
         then = previous.name if phrases.language == "en" else str(previous)
         text += phrases.say(" ({count} in {then})", count=phrases.number(initiative.before), then=then)
@@ -93,17 +97,13 @@ def extent(digest: Digest, initiative: Initiative, phrases: Phrases) -> str:
 
 def action_line(digest: Digest, phrases: Phrases = ENGLISH) -> Sentence:
     """Each repository's name links to its own digest. The notes themselves are in the fold."""
-    notes = (*digest.security, *digest.upgrade_notes)
-    kinds = (
-        ("security fixes in {places}", ("vulnerability",)),
-        ("breaking changes in {places}", ("breaking", "removal")),
-        ("upgrade notes in {places}", ("change",)),
-    )
-    clauses = [
-        phrases.around(phrase, _places(own, phrases))
-        for phrase, levels in kinds
-        if (own := [each for each in notes if each.level in levels])
-    ]
+    clauses = []
+    if places := _places(digest, phrases, "vulnerability"):
+        clauses.append(phrases.around("security fixes in {places}", places))
+    if places := _places(digest, phrases, "breaking", "removal"):
+        clauses.append(phrases.around("breaking changes in {places}", places))
+    if places := _places(digest, phrases, "change"):
+        clauses.append(phrases.around("upgrade notes in {places}", places))
     if not clauses:
         return sentence(phrases.say("Nothing that needs action was declared."))
     parts = [part for clause in clauses for part in (Span("; "), *clause)][1:]
@@ -137,7 +137,8 @@ def _of_theme(digest: Digest, theme: Theme) -> Initiative:
     return Initiative(theme.name, entries, count, theme=theme)
 
 
-def _places(notices: Sequence[Notice], phrases: Phrases) -> Parts:
+def _places(digest: Digest, phrases: Phrases, *levels: NoticeLevel) -> Parts:
+    notices = [each for each in (*digest.security, *digest.upgrade_notes) if each.level in levels]
     members: list[Parts] = []
     for name in sorted({each.repository for each in notices}, key=str.casefold):
         ids = dict.fromkeys(entry.id for each in notices if each.repository == name for entry in each.entries)
@@ -146,7 +147,7 @@ def _places(notices: Sequence[Notice], phrases: Phrases) -> Parts:
 
 
 def _shown(entries: Iterable[Entry]) -> Iterator[Entry]:
-    return (entry for entry in entries if not (entry.automated or entry.hidden))
+    return (entry for entry in entries if entry.is_delivered and not (entry.automated or entry.hidden))
 
 
 def _short(repository: str) -> str:

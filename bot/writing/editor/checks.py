@@ -8,7 +8,8 @@ from functools import cached_property
 
 from pydantic import BaseModel, Field
 
-from bot.writing.editor.dossier import Dossier, Item
+from bot.analysis.group.themes import key_of
+from bot.writing.editor.dossier import Dossier, Item, quoted
 from bot.writing.editor.edition import LEAD, MARKUP, UNRELEASED, WARNINGS, Statement, keys_in
 from bot.writing.editor.lookups import Passage
 from bot.writing.spans import marked
@@ -35,6 +36,7 @@ class Claim(BaseModel, frozen=True):
 class ListedClaim(Claim, frozen=True):
     section: str
     release: str | None = Field(None, description=f'The tag that holds it, or "{UNRELEASED}". Omit if unsure or mixed')
+    search: str = Field("", description="Only for an initiative that you found")
 
 
 class Draft(BaseModel):
@@ -62,7 +64,12 @@ class Checked:
         cites = {item.key: item.changes for item in self.cited}
         claim = self.claim
         return Statement(
-            claim.section, claim.text.strip(), claim.release or None, cites, tuple(dict.fromkeys(rests_on))
+            claim.section,
+            claim.text.strip(),
+            claim.release or None,
+            cites,
+            tuple(dict.fromkeys(rests_on)),
+            claim.search[:_LONGEST_QUOTE],
         )
 
     @cached_property
@@ -102,6 +109,10 @@ class Checked:
 
         return unicodedata.normalize("NFKC", MARKUP.sub(shown, self.claim.text))
 
+    @property
+    def _is_declared(self) -> bool:
+        return any(quoted(self.statement.name) in line for line in self.dossier.groups)
+
     def _of_form(self) -> Iterator[str]:
         claim, dossier = self.claim, self.dossier
         if claim.section not in (LEAD, *dossier.sections):
@@ -110,6 +121,9 @@ class Checked:
             yield f"it cites what is not in the index: {' '.join(unknown)}"
         elif stray := _STRAY.search(re.sub(r"`[^`]+`", "_", self._words)):
             yield f"it holds a mention, a bare reference or markup: {stray[0]}"
+        places = {key_of(part) for name in dossier.repositories for part in (name, *name.split("/"))}
+        if claim.section == "initiatives" and key_of(self.statement.name) in {"", *places} and not self._is_declared:
+            yield "an initiative opens with its name in bold, and a repository's name is none"
         if claim.section != LEAD and not self.cited and claim.release not in dossier.tags:
             yield "it cites no change, and names no release of the period"
         for link in (found for found in MARKUP.finditer(claim.text) if found["label"]):

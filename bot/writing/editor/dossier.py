@@ -9,6 +9,7 @@ from functools import cached_property
 
 from bot.analysis.digest import Digest, Entry, Notice
 from bot.domain.change import Change, Release
+from bot.domain.period import Month
 from bot.writing.brief import Brief
 from bot.writing.editor.edition import (
     LEAD,
@@ -16,8 +17,10 @@ from bot.writing.editor.edition import (
     UNRELEASED,
     Edition,
     Statement,
+    in_any_period,
     is_reworded,
     listed,
+    most_words,
     must_be_told,
     notices,
     release_ids,
@@ -32,6 +35,7 @@ _LONGEST_NOTE = 400
 _MOST_NOTES = 40
 _MOST_RELEASES = 30
 _MOST_FINDINGS = 80
+_MOST_KEYS_OF_A_GROUP = 20
 _MOST_NEWS_IN_A_REVISION = 1 / 3
 
 
@@ -80,6 +84,12 @@ class Dossier:
     last_digest: tuple[str, ...]
     seen: Mapping[str, str]
     release_ids: tuple[str, ...]
+    most_words: int
+    spans_months: bool
+    groups: tuple[str, ...]
+    """A line for each declared initiative, and for each page that cites some of the work."""
+    told_in_months: frozenset[str]
+    """The ids of the changes that the editor has already gone through in this person's monthly digests."""
     kept: tuple[Statement, ...] = ()
     """In a revision, what stands of the earlier edition."""
     news: frozenset[str] = frozenset()
@@ -131,7 +141,11 @@ def dossier_of(
     if not entries:
         return None
     now, request = states(digest), request_of(model, brief)
-    keys = _keys(entries)
+    keys, related = _keys(entries), list(related)
+    has_projects = bool(digest.scope.person and digest.spans_months)
+    months = [each for each in related if has_projects and each.request == request and _is_part(each, now)]
+    rank = {id_: at for at, id_ in enumerate(now)}
+    findings = sorted(_findings(related, now), key=lambda each: min(rank.get(id_, 0) for id_ in each.cited))
     kept, news = tuple[Statement, ...](), frozenset[str]()
     if earlier and earlier.request == request and earlier.fits(digest):
         changed = earlier.news(now)
@@ -159,10 +173,14 @@ def dossier_of(
             for line in digest.changelog
         ),
         left_out=digest.left_out,
-        findings=tuple(_findings(related, now))[:_MOST_FINDINGS],
+        findings=tuple(findings[: _MOST_FINDINGS * (1 + has_projects)]),
         last_digest=tuple(map(_without_citations, last.statements)) if last else (),
         seen=now,
         release_ids=release_ids(digest),
+        most_words=most_words(digest, brief.style),
+        spans_months=digest.spans_months,
+        groups=tuple(_groups(digest, keys)),
+        told_in_months=frozenset(id_ for each in months for id_ in each.seen),
         kept=kept,
         news=news,
     )
@@ -176,11 +194,30 @@ def quoted(text: str) -> str:
 def _findings(editions: Iterable[Edition], now: Mapping[str, str]) -> Iterator[Statement]:
     """Only those that rest wholly on changes that this digest may show."""
     for edition in editions:
+        has_entries = any(each.section not in (LEAD, "skills") for each in edition.statements)
         for each in edition.statements:
             changes = [id_ for id_ in each.rests_on if not id_.startswith("note:")]
-            is_story = each.cited and each.section not in (LEAD, "skills")
-            if is_story and all(now.get(id_) == edition.seen[id_] for id_ in changes):
+            is_story = each.cited and each.section != "skills" and not (each.section == LEAD and has_entries)
+            if is_story and all(in_any_period(now.get(id_, "")) == in_any_period(edition.seen[id_]) for id_ in changes):
                 yield each
+
+
+def _is_part(edition: Edition, now: Mapping[str, str]) -> bool:
+    """Whether all of its changes are here too, and as they were."""
+    changes = (id_ for id_ in edition.seen if not id_.startswith("note:"))
+    return all(in_any_period(now.get(id_, "")) == in_any_period(edition.seen[id_]) for id_ in changes)
+
+
+def _groups(digest: Digest, keys: Mapping[str, str]) -> Iterator[str]:
+    """A page is named by its path, since its text may be read only where code may."""
+    for theme in digest.themes if digest.is_roll_up or digest.scope.person else ():
+        page = theme.account
+        entries = (entry for item in theme.items for entry in item.visible if not page or page.cites(entry))
+        own = [keys[entry.id] for entry in entries if entry.id in keys][:_MOST_KEYS_OF_A_GROUP]
+        if page and own:
+            yield f"The page {quoted(page.path)} of {page.repository} cites: {' '.join(own)}"
+        elif theme.source != "area" and own:
+            yield f"The declared initiative {quoted(theme.name)} includes: {' '.join(own)}"
 
 
 def _without_citations(statement: Statement) -> str:
@@ -190,6 +227,8 @@ def _without_citations(statement: Statement) -> str:
 def _sections(digest: Digest) -> tuple[str, ...]:
     if digest.scope.person:
         return "delivered", "fixed", "skills"
+    if digest.is_roll_up:
+        return "initiatives", "highlights", "upgrade"
     return ("security", "upgrade", "highlights") if digest.releasing else ("security", "highlights")
 
 
@@ -213,6 +252,8 @@ def _keys(entries: Sequence[Entry]) -> dict[str, str]:
 def _changes(digest: Digest, entries: Sequence[Entry], keys: Mapping[str, str]) -> Iterator[Item]:
     own = {entry.id for entry in digest.entries}
     declared = {entry.id for notice in digest.security for entry in notice.entries}
+    pages = [theme.account for theme in digest.themes if theme.account]
+    declared |= {entry.id for entry in entries if any(page.cites(entry) for page in pages)}
     private = {repository.name for repository in digest.repositories if repository.private}
     for entry in entries:
         in_time, ever = released_in_time(digest, entry), entry.releases
@@ -226,6 +267,7 @@ def _changes(digest: Digest, entries: Sequence[Entry], keys: Mapping[str, str]) 
             f"+{entry.additions}-{entry.deletions}" if entry.id in own else "(earlier)",
             *([UNRELEASED] if is_unreleased else [each.tag for each in in_time or ()]),
             *(["(in no full release; a prerelease may hold it)"] if previews else []),
+            *([f"({Month.of(entry.change.landed_at, digest.zone)})"] if digest.spans_months else []),
             *_marks(entry),
             quoted(shortened(entry.title.removesuffix(f" (#{entry.change.number})"), _LONGEST_TITLE)),
         ]
@@ -263,7 +305,7 @@ def _notes(digest: Digest, keys: Mapping[str, str]) -> Iterator[Item]:
     for number, (id_, notice) in enumerate(urgent_first[:_MOST_NOTES], 1):
         ids = tuple(entry.id for entry in notice.entries if entry.id in keys)
         tags = None if notice.releases is None else tuple(each.tag for each in notice.releases)
-        is_required = must_be_told(notice) and not digest.scope.person
+        is_required = must_be_told(notice) and not (digest.scope.person or digest.is_roll_up)
         words = [f"n{number}", notice.level, *["(required)"] * is_required, *notice.advisories]
         words += [*_released(notice), *(keys[each] for each in ids), quoted(shortened(_text(notice), _LONGEST_NOTE))]
         is_security = notice in digest.security

@@ -12,14 +12,26 @@ from functools import cached_property
 from typing import Any
 
 from bot.analysis.digest import Digest, Entry, Notice
+from bot.analysis.group.themes import key_of
 from bot.config.digest_yml import Style
 from bot.domain.change import Release
 from bot.writing.brief import Brief
 from bot.writing.builtin import outline
 from bot.writing.builtin.change_titles import title_of, typed
+from bot.writing.builtin.contributor import months_of
+from bot.writing.builtin.initiatives import (
+    Initiative,
+    action_line,
+    declared,
+    extent,
+    found_by_editor,
+    plain_line,
+    shares,
+)
+from bot.writing.builtin.lead import help_given
 from bot.writing.narrative import Cite, Narrative, Section, Sentence, Span, ToldHighlight
 from bot.writing.phrases import Phrases, phrases_in
-from bot.writing.spans import Parts, marked, sentence, strong, word_count
+from bot.writing.spans import MOST_LINKS_OF_A_PROJECT, Parts, marked, sentence, strong, word_count
 
 LEAD = "lead"
 UNRELEASED = "unreleased"
@@ -27,6 +39,7 @@ WARNINGS = ("security", "upgrade")
 HEADINGS = {
     "security": "Security",
     "upgrade": "Before you upgrade",
+    "initiatives": "Initiatives",
     "highlights": "Highlights",
     "delivered": "Delivered",
     "fixed": "Fixed",
@@ -34,6 +47,7 @@ HEADINGS = {
 }
 MOST_WORDS: dict[Style, int] = {"brief": 160, "standard": 299, "detailed": 800}
 """Above the fold."""
+_ROOM_FOR_PROJECTS = 1.7
 MOST_LISTED = 5000
 """The editor knows of no more changes than this. They are the most important ones."""
 MARKUP = re.compile(
@@ -59,6 +73,14 @@ class Statement:
     """The ids of the changes behind each key that its text cites."""
     rests_on: tuple[str, ...] = ()
     """The ids of the changes and notes that it cites or quotes."""
+    search: str = ""
+    """For an initiative that the editor found, the words that the titles of its changes hold."""
+
+    @property
+    def name(self) -> str:
+        """The bold words that it opens with."""
+        found = MARKUP.match(self.text)
+        return ((found and found["bold"]) or "").replace("`", "").strip(" :.,")
 
     @property
     def cited(self) -> list[str]:
@@ -132,17 +154,26 @@ def notices(digest: Digest) -> dict[str, Notice]:
 
 
 def states(digest: Digest) -> dict[str, str]:
-    """By id, what is known of each change and note: a checksum of its record, a colon, and one of its wording."""
+    """By id, what is known of each change and note: checksums of its record and its releases, then of its wording."""
     of_changes = {}
     for entry in listed(digest):
         tags = [each.tag for each in released_in_time(digest, entry) or ()]
-        record = checksum(entry.facts.text_checksum, entry.moved_to, entry.reverted_by is None, tags)
+        record = f"{checksum(entry.facts.text_checksum, entry.moved_to, entry.reverted_by is None)}/{checksum(tags)}"
         of_changes[entry.id] = f"{record}:{checksum(entry.title, entry.why) if is_reworded(entry) else ''}"
     return of_changes | {id_: checksum(each.level, each.advisories) for id_, each in notices(digest).items()}
 
 
 def _of_record(state: str) -> str:
     return state.partition(":")[0]
+
+
+def in_any_period(state: str) -> str:
+    """A longer period may see a change released, and what was found of it still holds."""
+    return re.sub(r"/\w+", "", state)
+
+
+def most_words(digest: Digest, style: Style) -> int:
+    return int(MOST_WORDS[style] * (_ROOM_FOR_PROJECTS if digest.scope.person and digest.spans_months else 1))
 
 
 def is_reworded(entry: Entry) -> bool:
@@ -171,8 +202,10 @@ def write(digest: Digest, brief: Brief, edition: Edition | None = None) -> Narra
     while True:
         narrative = layout.narrative(statements)
         stories = [each for each in statements if each.section not in (LEAD, *WARNINGS)]
-        spare = [each for each in stories[_FEWEST_STORIES:] if not layout.is_asked_for(each)]
-        if _words(narrative) <= MOST_WORDS[brief.style] or not spare:
+        spare = [
+            each for each in stories[_FEWEST_STORIES:] if not layout.is_asked_for(each) and not layout.declared_as(each)
+        ]
+        if _words(narrative) <= most_words(digest, brief.style) or not spare:
             return replace(narrative, model=edition.model, language=edition.language)
         statements.remove(spare[-1])
 
@@ -201,7 +234,7 @@ class _Layout:
         kept: list[Statement] = []
         for each in statements:
             if each.section not in (LEAD, "skills") and (own := [id_ for id_ in each.cited if id_ in reworded]):
-                kept += [_pinned(id_, each.section, each.release) for id_ in own]
+                kept += [_pinned(id_, each.section.replace("initiatives", "highlights"), each.release) for id_ in own]
             else:
                 kept.append(each)
         told = {id_ for each in kept if each.section != LEAD for id_ in each.cited}
@@ -213,7 +246,54 @@ class _Layout:
     def is_asked_for(self, statement: Statement) -> bool:
         return any(self.digest.by_id[id_].highlighted for id_ in statement.cited)
 
+    def declared_as(self, statement: Statement) -> Initiative | None:
+        own = (each for each in self._declared if key_of(each.name) == key_of(statement.name))
+        return next(own, None) if statement.section == "initiatives" else None
+
+    @cached_property
+    def _declared(self) -> list[Initiative]:
+        return declared(self.digest)
+
+    def _roll_up(self, statements: Sequence[Statement]) -> Narrative:
+        """The declared initiatives lead, also those that the editor passed over. Warnings are one line and a fold."""
+        digest, phrases = self.digest, self.phrases
+        told: dict[Initiative, Statement | None] = dict.fromkeys(self._declared)
+        for each in (each for each in statements if each.section == "initiatives"):
+            told[self.declared_as(each) or found_by_editor(digest, each.name, each.cited, each.search)] = each
+        told = {initiative: said for initiative, said in told.items() if initiative.entries}
+        lines = tuple(
+            _followed_by(self.sentence(said), extent(digest, each, phrases))
+            if said
+            else plain_line(digest, each, phrases)
+            for each, said in told.items()
+        )
+        lead, stories, warnings = (
+            tuple(self.sentence(each) for each in statements if each.section in names)
+            for names in ((LEAD,), ("highlights",), WARNINGS)
+        )
+        warned = (digest.by_id[id_] for line in warnings for id_ in line.cited)
+        found = tuple(Notice("change", entry.change.repository, (entry,)) for entry in warned)
+        action = action_line(replace(digest, upgrade_notes=(*digest.upgrade_notes, *found)), phrases)
+        sections = (Section("theme", "Initiatives", lines), Section("highlights", "Highlights", stories))
+        # Lines without a label come first, or they would seem to stand under another's.
+        notes = [Section("upgrade", "Before you upgrade", warnings), *outline.all_notes(digest)]
+        notes.sort(key=lambda each: each.role != "security")
+        shown, folded = (
+            tuple(replace(each, heading=phrases.say(each.heading)) for each in part if each.sentences)
+            for part in (sections, notes)
+        )
+        return Narrative(
+            (*lead, action) if lead else (*outline.write(digest, self.style).lead[:-1], action),
+            shown,
+            tuple(self._closing()) if lead else (),
+            folded,
+            tuple(map(_as_data, (*lines, *stories))),
+            shares=() if self.style == "brief" else shares(digest, list(told), phrases),
+        )
+
     def narrative(self, statements: Sequence[Statement]) -> Narrative:
+        if self.digest.is_roll_up:
+            return self._roll_up(statements)
         lead = tuple(self.sentence(each) for each in statements if each.section == LEAD)
         above, folded = self._untold_notes(statements)
         sections: list[Section] = []
@@ -259,13 +339,27 @@ class _Layout:
         return shown, folded
 
     def _sections(self, name: str, statements: Sequence[Statement]) -> Iterator[Section]:
-        """Released and merely merged work stand apart, each under one label."""
+        """Except in a person's digest, released and merely merged work stand apart, each under one label."""
         by_release = defaultdict[str | None, list[Sentence]](list)
         for each in statements:
-            by_release[None if name == "skills" else each.release].append(self.sentence(each))
-        role: Any = name if name in WARNINGS else "theme" if name == "skills" else "highlights"
+            by_release[None if self.digest.scope.person else each.release].append(self._with_span(each))
+        role: Any = name
         for tag in sorted(by_release, key=lambda tag: tag == UNRELEASED):
             yield Section(role, self.phrases.say(HEADINGS[name]), tuple(by_release[tag]), self._label(tag))
+
+    def _with_span(self, statement: Statement) -> Sentence:
+        """A project of several months gets its span, links to all its changes, and the post that cites it."""
+        said, digest = self.sentence(statement), self.digest
+        if not (digest.scope.person and digest.spans_months and statement.cited) or statement.section == "skills":
+            return said
+        entries = [digest.by_id[id_] for id_ in statement.cited]
+        parts = [replace(part, most=MOST_LINKS_OF_A_PROJECT) if isinstance(part, Cite) else part for part in said.parts]
+        parts.append(Span(f" {months_of(digest, entries, self.phrases)}."))
+        for page in filter(None, (theme.account for theme in digest.themes)):
+            if 2 * sum(map(page.cites, entries)) > len(entries):
+                link = Span(page.title, repository=page.repository, path=page.path)
+                parts += [Span(" "), *self.phrases.around("See “{page}”.", [link])]
+        return sentence(*parts, basis=said.basis)
 
     def _label(self, tag: str | None) -> Sentence | None:
         if tag is None:
@@ -338,9 +432,15 @@ class _Layout:
             people = digest.totals.contributors
             text = count("{changes} by {count} person.", "{changes} by {count} people.", people, changes=changes)
             yield sentence(text, basis=basis)
-        if helped := {entry.id: entry for entry in (*digest.coauthored, *digest.reviewed)}:
+        if self.phrases.language == "en":
+            yield from help_given(digest)
+        elif helped := {entry.id: entry for entry in (*digest.coauthored, *digest.reviewed)}:
             text = count("Also helped with {count} change.", "Also helped with {count} changes.", len(helped))
             yield sentence(text, basis=(entry.id for entry in helped.values() if not entry.hidden))
+
+
+def _followed_by(said: Sentence, text: str) -> Sentence:
+    return sentence(*said.parts, f" {text}", basis=said.basis)
 
 
 def _pinned(id_: str, section: str, release: str | None) -> Statement:

@@ -13,7 +13,7 @@ from bot.config.settings import ModelSettings
 from bot.resources import templates
 from bot.writing.editor.checks import Checked, Draft, ListedClaim, undisclosed
 from bot.writing.editor.dossier import Dossier, Item, quoted
-from bot.writing.editor.edition import LEAD, MOST_WORDS, Edition, Statement
+from bot.writing.editor.edition import LEAD, Edition, Statement
 from bot.writing.editor.failures import Allowance, ModelError
 from bot.writing.editor.lookups import LookUps, Passage, Sources, without_chat_markers
 from bot.writing.editor.model import SMALL_CONTEXT, Metered, connected, failure_of
@@ -35,7 +35,7 @@ _MOST_EARLIER = 100
 _MOST_DESCRIBED_AT_ONCE = 12
 """So few changes are described in the first message, which saves a turn."""
 _WORDS_BY_CODE = 0.2
-"""The share that headings, labels, links and names take."""
+"""The share that headings, labels, links and names take. The figures of initiatives take as much again."""
 _CHARACTERS_TO_CHECK_A_CLAIM = 5000
 
 
@@ -147,12 +147,21 @@ class _Run:
     def __post_init__(self) -> None:
         self.room = self.model.context * _CHARACTERS_IN_A_TOKEN
         self.lookups = LookUps(self.dossier, self.sources, min(self.room // 3, _MOST_READ), self.progress)
-        self.words = int(MOST_WORDS[self.dossier.brief.style] * (1 - _WORDS_BY_CODE))
+        by_code = _WORDS_BY_CODE * (2 if "initiatives" in self.dossier.sections else 1)
+        self.words = int(self.dossier.most_words * (1 - by_code))
 
     async def write(self) -> list[Statement]:
         index = await self._index()
         self.lookups.passages += [Passage(item.key, item.line, item.id) for item in (*index, *self.dossier.notes)]
-        values = {"dossier": self.dossier, "index": index, "words": self.words, "with_tools": self.with_tools}
+        # A span whose months are all written is told from their findings, in one request.
+        may_look = self.with_tools and bool(index or self.dossier.groups or not self.dossier.told_in_months)
+        values = {
+            "dossier": self.dossier,
+            "index": index,
+            "words": self.words,
+            "with_tools": self.with_tools,
+            "may_look": may_look,
+        }
         self.facts = _block("edit", "facts", **values, project=await self.lookups.project())
         self.lookups.passages.append(Passage("The period", self.facts))
         for each in (*self.dossier.findings, *self.dossier.kept):
@@ -162,7 +171,7 @@ class _Run:
             self.model,
             instructions=_block("edit", "rules", **values),
             output_type=ToolOutput(Draft, name="submit") if self.with_tools else PromptedOutput(Draft),
-            tools=[Tool(tool, prepare=self._while_affordable) for tool in self.lookups.tools() if self.with_tools],
+            tools=[Tool(tool, prepare=self._while_affordable) for tool in self.lookups.tools() if may_look],
             retries=2,
         )
         agent.output_validator(self._check)
@@ -184,7 +193,7 @@ class _Run:
         """An index that is too long is read in parts, and the editor starts from what it picked in each."""
         dossier = self.dossier
         items = [item for item in dossier.changes if not dossier.kept or item.id in dossier.news]
-        own = [item for item in items if not item.is_earlier]
+        own = [item for item in items if not item.is_earlier and item.id not in dossier.told_in_months]
         room = min(self.room // 5, _LONGEST_INDEX)
         earlier = _parts([item for item in items if item.is_earlier][:_MOST_EARLIER], room // 3)[0]
         if len(parts := _parts(own, room)[:_MOST_PARTS]) == 1:
@@ -219,7 +228,7 @@ class _Run:
         self.passed = [each.statement for each in claims if not self.faults[each.claim]]
         refusals = [f"{quoted(claim.text[:60])}: {'; '.join(found)}" for claim, found in faults.items() if found]
         _log.info("%d of %d statements passed the checks", len(self.passed), len(claims))
-        if (words := sum(len(each.claim.text.split()) for each in claims)) > MOST_WORDS[self.dossier.brief.style]:
+        if (words := sum(len(each.claim.text.split()) for each in claims)) > self.dossier.most_words:
             refusals.append(f"The whole has {words} words, and may have {self.words}.")
         if refusals and is_first:
             again = "Submit the whole text again. Mend these or leave them out, and keep the rest exactly as it is:"
