@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
+from bot.analysis.classify.skills import skills
 from bot.analysis.digest import Digest, Entry, Theme, WorkItem
 from bot.analysis.rank.highlights import is_news
 from bot.domain.period import Month
@@ -49,11 +50,12 @@ def write_contributor(digest: Digest, most: int, findings: Sequence[Sentence] = 
         return tuple(dict.fromkeys((_findings_of([item], findings) or [_line(digest, item)])[0] for item in items))
 
     projects = (_project(digest, theme, findings) for theme in themes)
-    skills = (sentence(Span(each.name, "strong"), Cite(each.changes)) for each in digest.skills[:_MOST_SKILLS])
+    standing = [entry for item in own for entry in item.visible if entry.is_delivered]
+    shown_skills = (sentence(Span(each.name, "strong"), Cite(each.changes)) for each in skills(standing)[:_MOST_SKILLS])
     sections = (
         Section("delivered", "Delivered", (*projects, *lines(rest), *_carried_line(digest, carried))),
         Section("fixed", "Fixed", lines(fixes)),
-        Section("skills", "Skills", tuple(skills)),
+        Section("skills", "Skills", tuple(shown_skills)),
     )
     return Narrative(
         (*(work_line([item], digest, in_bold=True) for item in asked), *write_lead(digest)),
