@@ -7,7 +7,7 @@ from playwright.async_api import expect
 from bot.config.settings import load_settings
 from tests.browser import PHONE, browser, page, scrolls_sideways, serious_findings  # noqa: F401
 
-NO_COMMANDS = "Comment commands need a tunnel or a host"
+NO_COMMANDS = "This server has no public address"
 expect.set_options(timeout=30_000)
 
 
@@ -94,6 +94,7 @@ async def test_what_was_typed_stays_after_going_back(start, github, page):
     await page.goto((await start()).link)
     await page.get_by_label("Organisation").fill("acme")
     await page.get_by_role("button", name="Register on").click()
+    await expect(page.get_by_role("button", name="Create GitHub App for acme")).to_be_visible()
     await page.go_back()
     await expect(page.get_by_label("Organisation")).to_have_value("acme")
     await page.get_by_role("button", name="Register on").click()
