@@ -60,6 +60,7 @@ def test_a_title_keeps_its_authors_words(title, told):
     ("line", "told"),
     [
         ("Add paging to lists (#1) `Ada Moreno`_", "s3: add paging to lists."),
+        ("Backport PR #1 on branch 5.x (add paging to lists) (#1)", "s3: add paging to lists."),
         ("Long lists now come in pages (#1)", "s3: Long lists now come in pages."),
     ],
 )
@@ -177,6 +178,10 @@ def test_a_title_that_github_cut_is_completed_from_its_commit():
         (
             ["v2.3.9", "v2.4.0", "v2.4.1", "v2.3.10"],
             "4 releases came out, among them v2.4.0 on 11 September and v2.4.1 on 12 September. ",
+        ),
+        (
+            ["v2.9.1", "v3.0.0", "v3.1.0", "v3.1.1"],
+            "4 releases came out, among them v3.0.0 on 11 September and v3.1.1 on 13 September. ",
         ),
         (["tools/v2.4.0", "v2.4.0", "client/v2.4.0"], "v2.4.0 was released on 11 September. "),
     ],

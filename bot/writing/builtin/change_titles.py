@@ -65,7 +65,12 @@ def wording(item: WorkItem) -> Headline:
     own = item.visible[0].headline
     words = line_words(item.line) if item.line else own
     repeats = spelling(own.text) in spelling(words.text) and not _adds_to(own.text, words.text)
-    if repeats or len(words.text) > LONGEST_TITLE or len(words.text.split()) < _FEWEST_CHANGELOG_WORDS:
+    if (
+        repeats
+        or words.text.startswith("Backport ")
+        or len(words.text) > LONGEST_TITLE
+        or len(words.text.split()) < _FEWEST_CHANGELOG_WORDS
+    ):
         words = own
     elif not (words.tags or read_title(words.text).markers or words.text.startswith("`[")):
         words = replace(words, tags=own.tags)

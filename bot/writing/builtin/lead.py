@@ -46,7 +46,8 @@ def _released(digest: Digest) -> Iterator[Sentence]:
     else:
         own = [each for each in tagged if _line_of(each) == _line_of(chief(made))]
         own.sort(key=lambda each: (_version(each), each.published_at))
-        named = dict.fromkeys([*list(filter(opens_a_series, own))[-1:], own[-1]])
+        major_first = sorted(filter(opens_a_series, reversed(own)), key=lambda each: any(_version(each)[1:]))
+        named = dict.fromkeys([*major_first[:1], own[-1]])
         # Where several tags make one release, any count would differ from that of the figures.
         amount = counted(len(made), kind) if len(made) == len(tagged) else f"Several {kind}s"
         yield sentence(f"{amount} came out, among them ", *series(list(map(dated, named))), ".")
