@@ -52,7 +52,9 @@ def _backing(cues_by_change: Mapping[str, Sequence[str]], all_changes: int) -> t
     """The changes behind one skill, or none when together they are too little."""
     firm = {change: cues for change, cues in cues_by_change.items() if _is_firm(cues)}
     needed = min(1 + all_changes // CHANGES_PER_WITNESS, MOST_WITNESSES)
-    if len(firm) < needed or _is_one_word({cue for cues in firm.values() for cue in cues}):
+    every = {cue for cues in firm.values() for cue in cues}
+    is_one_hinted_change = len(firm) == 1 and all(cue.startswith("hints:") for cue in every)
+    if len(firm) < needed or is_one_hinted_change or _is_one_word(every):
         return ()
     is_usual = len(firm) >= max(MOST_WITNESSES, USUAL_SHARE * all_changes)
     return tuple(cues_by_change if is_usual else firm)

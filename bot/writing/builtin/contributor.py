@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 
-from bot.analysis.classify.skills import skills
+from bot.analysis.classify.skills import languages, skills, worth_naming
 from bot.analysis.digest import Digest, Entry, Theme, WorkItem
 from bot.analysis.rank.highlights import is_news
 from bot.domain.period import Month
@@ -33,7 +34,8 @@ def write_contributor(digest: Digest, most: int, findings: Sequence[Sentence] = 
     if digest.totals.changes == 1 and own:
         return Narrative((*_only_change(digest, own[0]), *help_given(digest)), highlights=(as_data(own),))
 
-    themes = [theme for theme in digest.themes if theme.items[1:] and not set(theme.items) <= set(carried)]
+    themes = [replace(each, items=tuple(item for item in each.items if item not in carried)) for each in digest.themes]
+    themes = [theme for theme in themes if theme.items[1:]]
     themes = themes[: max(most // 2, sum(theme.source != "area" for theme in themes))]
     in_themes = {item for theme in themes for item in theme.items}
     news = [item for item in own if is_news(item) or item.visible[0] in noted] or own[:1]
@@ -51,7 +53,8 @@ def write_contributor(digest: Digest, most: int, findings: Sequence[Sentence] = 
 
     projects = (_project(digest, theme, findings) for theme in themes)
     standing = [entry for item in own for entry in item.visible if entry.is_delivered]
-    shown_skills = (sentence(Span(each.name, "strong"), Cite(each.changes)) for each in skills(standing)[:_MOST_SKILLS])
+    evidence = skills(standing) or worth_naming(languages(standing))[:1]
+    shown_skills = (sentence(Span(each.name, "strong"), Cite(each.changes)) for each in evidence[:_MOST_SKILLS])
     sections = (
         Section("delivered", "Delivered", (*projects, *lines(rest), *_carried_line(digest, carried))),
         Section("fixed", "Fixed", lines(fixes)),
@@ -126,6 +129,5 @@ def _carried_line(digest: Digest, items: Sequence[WorkItem]) -> Iterator[Sentenc
         originals = [entry.relations.copy_of for entry in entries]
         is_of_others = all(each and each.author and each.author != digest.scope.person for each in originals)
         what = "other people’s work" if is_of_others else "existing work"
-        yield sentence(
-            f"Carried {what} across in {counted(len(entries), 'change')}", Cite(tuple(each.id for each in entries)), "."
-        )
+        amount = counted(len(entries), "backport or cherry-pick", "backports or cherry-picks")
+        yield sentence(f"Carried {what} across, in {amount}", Cite(tuple(each.id for each in entries)), ".")

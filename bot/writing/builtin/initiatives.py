@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from bot.analysis.digest import Digest, Entry, NoticeLevel, Theme
-from bot.analysis.group.themes import is_in
+from bot.analysis.group.themes import is_in, plan_of
 from bot.analysis.timeline import alphabetical
 from bot.writing.builtin.change_titles import examples
 from bot.writing.narrative import Cite, Section, Sentence, Span
@@ -20,6 +20,7 @@ _MOST_BARS = 8
 _SMALLEST_CHART = 10
 _FEWEST_LINES = 3
 _FEWEST_CHANGES_OF_AN_AREA = 5
+_SMALLEST_SHARE_OF_AN_AREA = 0.05
 
 
 @dataclass(frozen=True)
@@ -53,11 +54,12 @@ def told_plainly(digest: Digest) -> tuple[list[Section], list[Initiative]]:
     """Where few initiatives are declared, the largest areas follow under a heading of their own."""
     initiatives = declared(digest)
     areas = [_of_theme(digest, theme) for theme in digest.themes if theme.source == "area"]
-    areas = [each for each in areas if len(each.entries) >= _FEWEST_CHANGES_OF_AN_AREA]
+    fewest = max(_FEWEST_CHANGES_OF_AN_AREA, _SMALLEST_SHARE_OF_AN_AREA * digest.totals.changes)
+    areas = [each for each in areas if len(each.entries) >= fewest]
     areas = areas[: max(_FEWEST_LINES - len(initiatives), 0)]
     sections = [
         Section("theme", heading, tuple(plain_line(digest, each) for each in members))
-        for heading, members in (("Initiatives", initiatives), ("Largest areas", areas))
+        for heading, members in (("Initiatives", initiatives), ("Areas", areas))
     ]
     return sections, initiatives
 
@@ -66,6 +68,7 @@ def plain_line(digest: Digest, initiative: Initiative, phrases: Phrases = ENGLIS
     named = examples(initiative.theme) if initiative.theme else []
     opening = Span(f"{initiative.name}:", "strong")
     said = [Span(" "), *phrases.around("It includes {work}.", named)] if named else []
+    said = [Span(" "), *named, Span(".")] if named and not initiative.entries[1:] else said
     basis = (entry.id for entry in initiative.entries)
     return sentence(opening, " ", extent(digest, initiative, phrases), *said, basis=basis)
 
@@ -130,9 +133,12 @@ def shares(
 
 def _of_theme(digest: Digest, theme: Theme) -> Initiative:
     before = list(_shown(digest.previous or ()))
-    # A folder can decide a theme, and a clone's earlier changes may have been read without their files.
-    has_files = theme.source == "planned" or not before or any(each.facts.footprint.main_files for each in before)
-    count = sum(is_in(theme, entry) for entry in before) if has_files and digest.previous is not None else None
+    # Earlier changes may have been read without their files, or recorded without their milestones.
+    has_evidence = (
+        plan_of(each.change) if theme.source == "planned" else each.facts.footprint.main_files for each in before
+    )
+    is_known = digest.previous is not None and (not before or any(has_evidence))
+    count = sum(is_in(theme, entry) for entry in before) if is_known else None
     entries = tuple(entry for entry in _shown(digest.entries) if is_in(theme, entry))
     return Initiative(theme.name, entries, count, theme=theme)
 

@@ -48,6 +48,7 @@ HEADINGS = {
 MOST_WORDS: dict[Style, int] = {"brief": 160, "standard": 299, "detailed": 800}
 """Above the fold."""
 _ROOM_FOR_PROJECTS = 1.7
+_ROOM_FOR_INITIATIVES = 1.25
 MOST_LISTED = 5000
 """The editor knows of no more changes than this. They are the most important ones."""
 MARKUP = re.compile(
@@ -173,7 +174,8 @@ def in_any_period(state: str) -> str:
 
 
 def most_words(digest: Digest, style: Style) -> int:
-    return int(MOST_WORDS[style] * (_ROOM_FOR_PROJECTS if digest.scope.person and digest.spans_months else 1))
+    room = _ROOM_FOR_PROJECTS if digest.scope.person and digest.spans_months else 1
+    return int(MOST_WORDS[style] * (_ROOM_FOR_INITIATIVES if digest.is_roll_up else room))
 
 
 def is_reworded(entry: Entry) -> bool:

@@ -176,6 +176,12 @@ def test_the_feed_is_atom_whatever_titles_hold(tmp_path):
     assert entries[0].findtext(f"{ATOM}content").startswith("<p>")
 
 
+def test_a_later_revert_updates_the_feed_entry_of_the_month_that_it_rewrites(tmp_path):
+    build_site(tmp_path, [history(API)])
+    june = ElementTree.parse(tmp_path / "feed.xml").findall(f"{ATOM}entry")[-1]
+    assert june.findtext(f"{ATOM}updated") == "2025-09-02T02:00:00+00:00"
+
+
 def test_a_standalone_digest_needs_no_other_file_and_links_every_change(tmp_path):
     site = build_site(tmp_path / "site")
     digest = site.overall.months[1]

@@ -7,7 +7,9 @@ from dataclasses import replace
 import pytest
 from playwright.async_api import expect
 
+from bot.config.digest_yml import Team
 from bot.domain.change import FileChange, Person
+from bot.domain.scope import Scope
 from tests.browser import PHONE, browser, page, scrolls_sideways  # noqa: F401
 from tests.team import AUTHOR, PARTNER, build_site, history, landed
 
@@ -118,6 +120,26 @@ async def test_namesakes_can_be_told_apart(site, page):
     for rows in (page.locator(".results li"), page.locator(".directory li", has_text="Sam Twin")):
         await expect(rows).to_have_count(3)
         assert len(set(await rows.all_inner_texts())) == 3
+
+
+async def test_paper_needs_no_open_fold_and_ignores_one_left_open(site, page):
+    """Not every browser lets a style sheet show what a closed `details` holds."""
+    await visit(page, site, "people/author-*.html")
+    await page.emulate_media(media="print")
+    assert await page.locator("#history details .changes").count() == 0
+    height = "document.body.scrollHeight"
+    closed = await page.evaluate(height)
+    await page.evaluate("document.querySelectorAll('#skills details').forEach(fold => fold.open = true)")
+    assert await page.evaluate(height) == closed
+
+
+async def test_every_tab_of_a_site_with_teams_shows_on_a_phone(tmp_path, page):
+    build_site(tmp_path, teams={"web": Scope.of_team("web", Team(paths=("ui",)))})
+    await page.set_viewport_size(PHONE)
+    await visit(page, tmp_path, "index.html")
+    boxes = [await tab.bounding_box() for tab in await page.locator(".masthead nav a").all()]
+    assert len(boxes) == 5
+    assert all(box["x"] + box["width"] <= PHONE["width"] for box in boxes)
 
 
 async def test_long_repository_names_fit_a_phone(site, page):
