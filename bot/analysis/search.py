@@ -51,8 +51,8 @@ def keywords(text: str) -> list[str]:
     return list(dict.fromkeys(word for word in words if word[1:] and word not in lexicon.words("of_questions")))
 
 
-def described(digest: Digest, words: Sequence[str], *, with_hidden: bool = False, share: float = 0.5) -> list[Entry]:
-    """The changes that hold the most of these words, and at least that share of them. The most important come first."""
+def described(digest: Digest, words: Sequence[str], *, with_hidden: bool = False, every: bool = False) -> list[Entry]:
+    """Most important first, the changes that hold the most of these words: `every` one, or else two or half."""
     ranked = (entry for item in (*digest.items, *digest.earlier_items) for entry in item.entries)
     entries = [each for each in dict.fromkeys((*ranked, *digest.entries)) if with_hidden or not each.hidden]
     scores = {
@@ -61,7 +61,11 @@ def described(digest: Digest, words: Sequence[str], *, with_hidden: bool = False
         for own in [_stems_of(digest, entry)]
     }
     best = max(scores.values(), default=0)
-    return [entry for entry in entries if scores[entry] == best] if best and best >= share * len(words) else []
+    return (
+        [entry for entry in entries if scores[entry] == best]
+        if best and best >= (len(words) if every else min(len(words) / 2, 2))
+        else []
+    )
 
 
 def _holds(entry: Entry, stems: set[str], word: str) -> bool:

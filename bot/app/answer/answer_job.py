@@ -34,6 +34,7 @@ from bot.store.posts import Post
 _log = logging.getLogger(__name__)
 # Past their limit, a contributor's corrections are kept, and take effect together.
 _PAST_LIMIT = timedelta(minutes=15)
+_WHAT_I_CAN = "I can shorten or lengthen this, answer a question, and hide, lead with or correct a numbered change."
 _SEE_HELP = "`/digest help` lists the commands."
 
 
@@ -185,7 +186,7 @@ async def _obey(talk: Conversation, command: Command) -> None:
             question = f"Would you like {code(f'/digest {command.text}')}? Then comment just that."
             talk.say(f"I have changed nothing. {question}", talk.target.post.sources)
         case "unsure":
-            talk.say(f"I have changed nothing, as I am not sure what you would like. {_SEE_HELP}")
+            talk.say(f"I have changed nothing, as I am not sure what you would like. {_WHAT_I_CAN} {_SEE_HELP}")
         case "help":
             talk.say((TEMPLATES / "markdown" / "help.md").read_text("utf-8").strip())
         case _ if isinstance(command, Mistake):

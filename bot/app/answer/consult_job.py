@@ -112,8 +112,10 @@ def _with_changes_named(
     def named(wish: Wish) -> Wish:
         verb, words = wish.command.partition(" ")[0], keywords(wish.about)
         rule = Hide(tags=(" ".join(words),), labels=(" ".join(words),))
-        tagged = list(filter(hides(rule), digest.entries)) if words and verb in ("hide", "show") else []
-        found = tagged or described(digest, words, with_hidden=True, share=1)
+        tagged = list(filter(hides(rule), digest.entries)) if words and verb in ("hide", "show", "always") else []
+        if verb == "always":
+            return Wish(wish.command.replace("{}", wish.about), is_sure=wish.is_sure and bool(tagged))
+        found = tagged or described(digest, words, with_hidden=True, every=True)
         found = [each for each in found if each.hidden == (verb == "show") and (may_see_hidden or not each.hidden)]
         refs = " ".join(questions.ref_of(each, target) for each in found[:_MOST_DESCRIBED])
         is_sure = wish.is_sure and len(found) <= (_MOST_DESCRIBED if tagged else 1)

@@ -118,9 +118,8 @@ def _found(digest: Digest, question: str) -> tuple[str, list[Sentence]]:
             _line(digest, each) for each in best
         ]
     if entries := described(digest, words):
-        return f"In {period} I found {counted(len(entries), 'change')} on that.", [
-            _line(digest, each) for each in entries
-        ]
+        lines = [_line(digest, each, in_full=len(entries) <= _MOST_SUGGESTED) for each in entries]
+        return f"A search of {period} finds {counted(len(entries), 'change')}.", lines
     return f"I found nothing on that in the titles, labels and main files of {period}.", []
 
 
@@ -134,6 +133,8 @@ def _line(digest: Digest, entry: Entry, *, in_full: bool = False) -> Sentence:
     parts: Parts = [*title_of(entry), Cite((entry.id,), author), Span(".")]
     if in_full:
         parts.append(Span(f" Merged on {entry.change.landed_at.astimezone(digest.zone).date()}."))
+    if reviewers := [each.display for each in entry.reviewers if in_full and each not in digest.unnamed]:
+        parts.append(Span(f" Reviewed by {series(reviewers, 'and')}."))
     parts += _release_of(digest, entry, in_full)
     reason = entry.facts.quote if entry.why is None else entry.why
     return sentence(*parts, *([Span(" "), *quotation(reason)] if in_full and reason else []))

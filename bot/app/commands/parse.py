@@ -10,6 +10,7 @@ from pathlib import Path
 
 from bot.app.commands.arguments import READERS, Misread
 from bot.app.commands.command_types import Command, Mistake
+from bot.app.commands.plain_words import ADDRESSED
 from bot.config.fixed_words import STYLES, Vocabulary
 from bot.domain.github_records import Comment
 from bot.github.auth import Authenticator
@@ -141,12 +142,12 @@ def _read_line(line: str, opening: re.Pattern[str]) -> Command:
     if not (name or is_mention) and (meant := _nearest(word, arguments)):
         return _mistake(line, "There is no such command.", meant)
     if not name or (is_mention and _READS_AS_A_SENTENCE.match(rest)):
-        return Command("plain", text=rest if is_mention else f"please {rest}")
+        return Command("plain", text=ADDRESSED + rest)
     try:
         return READERS[name](arguments)
     except Misread as misread:
         if is_mention:
-            return Command("plain", text=rest)
+            return Command("plain", text=ADDRESSED + rest)
         meant = f"{misread.command or name} {misread.corrected}" if misread.corrected else _VERBS[name]["example"]
         return _mistake(line, misread.problem, meant)
 

@@ -10,13 +10,16 @@ from pathlib import Path
 from bot.app.commands.arguments import place_named, take_refs
 from bot.app.commands.command_types import Ref
 
+ADDRESSED = "Digestbot, "
+"""Stands for the mention that a request begins with."""
 LONGEST = 1500
 """Of a comment, in characters."""
 _LONGEST_CLAUSE = 160
 _TABLE = tomllib.loads(Path(__file__).with_name("plain_words.toml").read_text("utf-8"))
 _TOKEN = re.compile(
     r'"(?P<text>[^"]+)"|“(?P<curly>[^”]+)”|(?<!\S)@(?P<login>[\w-]+)'
-    r"|(?<![\w/])(?=[`<\[]?(?:https?://|(?:pr|gh)[ -]?#?\d|[\w./-]*#\d|(?=[a-f]*\d)[0-9a-f]{7,40}\b|\d{2,9}\b(?!-)))",
+    r"|(?<![\w/])"
+    r"(?=[`<\[]?(?:https?://|(?:pr|gh)[ -]?#?\d|[\w./-]*#\d|(?=[a-f]*\d)[0-9a-f]{7,40}\b|\d{3,9}\b(?![-.]\w)))",
     re.IGNORECASE,
 )
 _NO_NUMBER_OF_A_CHANGE = re.compile(r"(?:rule|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|[-.]$)\w* ?$", re.I)
@@ -45,6 +48,7 @@ class _Clause:
 
 def wishes_in(text: str) -> list[Wish]:
     """Chatter holds none. What is negated, hedged or only hinted at is not sure."""
+    is_addressed, text = text.startswith(ADDRESSED), text.removeprefix(ADDRESSED)
     masked, values = _masked(text[:LONGEST].replace("\u2019", "'"))
     wishes: list[Wish] = []
     doubts: list[Wish] = []
@@ -71,8 +75,9 @@ def wishes_in(text: str) -> list[Wish]:
     if is_hedged or {Wish("regenerate brief"), Wish("regenerate detailed")} <= set(wishes):
         wishes = [replace(each, is_sure=each.command.startswith("ask ")) for each in wishes]
     if wishes or doubts:
-        return _without_repeats(wishes) or doubts[:1]
-    return [Wish("", is_sure=False)] if re.search(r"\?|\bplease\b|\bpls\b", text, re.I) or named else []
+        return _without_repeats(wishes) or doubts[-1:]
+    is_chatter = _pattern(r"\b<thanks>\b").search(text.lower()) or not (named or is_addressed)
+    return [] if is_chatter and not _pattern("<request>").search(text.lower()) else [Wish("", is_sure=False)]
 
 
 def _masked(text: str) -> tuple[str, dict[str, str]]:
@@ -126,7 +131,7 @@ def _wish(command: str, parts: dict[str, str], clause: _Clause, named: str) -> W
         what = named
     elif what in _PRONOUNS or _pattern(r"REFS|\b(?:<negation>|<question>|me|my|rules?)\b").search(what):
         return None
-    elif what and not command.startswith("always"):
+    elif what:
         what, about = "{}", what
     values = {name.lower(): value for name, value in clause.values.items()}
     return Wish(command.format_map(parts | values | {"what": what, "all": clause.sentence}), about)
@@ -144,8 +149,9 @@ def _hinted(clause: _Clause, named: str) -> Wish | None:
         return replace(wish, is_sure=False)
     for request in sorted(_TABLE["request"], key=lambda each: "says" in each):
         is_hinted = "hint" in request and _pattern(rf"\b(?:{request['hint']})\b").search(clause.words)
-        if is_hinted and (named or "{what}" not in request["command"]):
-            return Wish(request["command"].format(what=named, text="TEXT", login="LOGIN"), is_sure=False)
+        if is_hinted:
+            blanks = {"what": named or "#NUMBER", "text": "TEXT", "login": "LOGIN", "kind": "KIND"}
+            return Wish(request["command"].format_map(blanks), is_sure=False)
     return None
 
 
