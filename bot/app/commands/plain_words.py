@@ -59,8 +59,8 @@ def wishes_in(text: str) -> list[Wish]:
             named = clause.values.get("REFS", named)
             if wish := _stated(clause, named):
                 wishes.append(wish)
-            elif _is_question(clause, sentence):
-                wishes.append(Wish(f"ask {clause.sentence}"))
+            elif _is_question(clause, is_marked="?" in sentence or (is_addressed and masked.startswith(sentence))):
+                wishes.append(Wish(f"ask {' '.join(text[:LONGEST].split())}"))
                 break
             elif wish := _hinted(clause, named):
                 doubts.append(wish)
@@ -122,7 +122,7 @@ def _stated(clause: _Clause, named: str) -> Wish | None:
 
 
 def _wish(command: str, parts: dict[str, str], clause: _Clause, named: str) -> Wish | None:
-    what, about = parts.get("what", ""), ""
+    what, about = parts.get("what") or ("it" if "what" in parts else ""), ""
     if "kind" in parts and not (parts := parts | {"kind": place_named(parts["kind"]) or ""})["kind"]:
         return None
     if re.fullmatch(r"(?:(?:the|this|that|prs?|pull|requests?|changes?|commits?|item|entry) )*REFS", what) or (
@@ -137,8 +137,8 @@ def _wish(command: str, parts: dict[str, str], clause: _Clause, named: str) -> W
     return Wish(command.format_map(parts | values | {"what": what, "all": clause.sentence}), about)
 
 
-def _is_question(clause: _Clause, sentence: str) -> bool:
-    is_asked = "?" in sentence or re.match(r"(?:wh|tell|explain|list|show|summar|remind)", clause.words)
+def _is_question(clause: _Clause, *, is_marked: bool) -> bool:
+    is_asked = is_marked or re.match(r"(?:wh|tell|explain|list|show|summar|remind)", clause.words)
     return bool(is_asked and _pattern(r"<question>\b(?! an? )").match(clause.words))
 
 

@@ -42,6 +42,8 @@ def read(comment):
         ("@bot please water the plants", ["?"]),
         ("@bot bitte etwas kürzer", ["?"]),
         ("Way too long for one month. Halve it @bot", ["regenerate brief"]),
+        ("#12 changes what users see. File under fixes @bot", ["move #12 fix"]),
+        ("@bot do filtered warnings count", ["ask do filtered warnings count"]),
         ("@bot thanks, this is great", []),
         ("@bot always a pleasure", []),
         ("> @bot hide #12\n\nNo.", []),
