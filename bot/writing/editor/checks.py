@@ -160,7 +160,10 @@ class Checked:
             item for item in known if not (item.is_unreleased if tag == UNRELEASED else tag in (item.releases or ()))
         ]
         if others and (len(others) == len(known) or self.claim.section not in WARNINGS):
-            yield f"the index gives another release for {' '.join(item.key for item in others)}"
+            held = (
+                f"{item.key} {UNRELEASED if item.is_unreleased else ' '.join(item.releases or ())}" for item in others
+            )
+            yield f"the index gives another release: {', '.join(held)}"
         elif tag == UNRELEASED and len(known) < max(len(self.cited), 1):
             yield "nothing proves that it is unreleased; omit `release`"
         elif tag != UNRELEASED and not known and tag not in self.dossier.tags:

@@ -30,9 +30,11 @@ from bot.writing.editor.edition import (
 )
 from bot.writing.spans import shortened
 
+_NOT_STABLE = "not-stable"
 _LONGEST_TITLE = 160
 _LONGEST_NOTE = 400
 _MOST_NOTES = 40
+_MOST_REQUIRED = 10
 _MOST_RELEASES = 30
 _MOST_FINDINGS = 80
 _MOST_KEYS_OF_A_GROUP = 20
@@ -118,7 +120,7 @@ class Dossier:
         for release in self.releases[-_MOST_RELEASES:]:
             day = release.published_at.date()
             where = f" of {release.repository}" if self.repositories[1:] else ""
-            guides = "".join(f"; {each.about}: {each.path} ({each.pages} pages)" for each in release.guides)
+            guides = "".join(f"; {each.about}: {each.path}" for each in release.guides)
             yield f"{release.tag}{where}, {day.day} {day:%B %Y}{', a prerelease' * release.prerelease}{guides}"
 
     def retold(self, statement: Statement) -> str:
@@ -258,15 +260,12 @@ def _changes(digest: Digest, entries: Sequence[Entry], keys: Mapping[str, str]) 
     for entry in entries:
         in_time, ever = released_in_time(digest, entry), entry.releases
         is_unreleased = in_time == () and entry.change.repository in digest.releasing
-        # The ledger forgets a prerelease once a full release has the change.
-        previews = [each.tag for each in digest.releases if is_unreleased and _may_hold(each, entry.change)]
-        is_unreleased &= not previews
+        previews = _previews(digest, entry.change.repository) if is_unreleased else ()
         marks = [
             keys[entry.id],
             entry.kind,
             f"+{entry.additions}-{entry.deletions}" if entry.id in own else "(earlier)",
-            *([UNRELEASED] if is_unreleased else [each.tag for each in in_time or ()]),
-            *(["(in no full release; a prerelease may hold it)"] if previews else []),
+            *([_NOT_STABLE if previews else UNRELEASED] if is_unreleased else [each.tag for each in in_time or ()]),
             *([f"({Month.of(entry.change.landed_at, digest.zone)})"] if digest.spans_months else []),
             *_marks(entry),
             quoted(shortened(entry.title.removesuffix(f" (#{entry.change.number})"), _LONGEST_TITLE)),
@@ -286,8 +285,9 @@ def _changes(digest: Digest, entries: Sequence[Entry], keys: Mapping[str, str]) 
         )
 
 
-def _may_hold(release: Release, change: Change) -> bool:
-    return release.prerelease and release.repository == change.repository and release.published_at > change.landed_at
+def _previews(digest: Digest, repository: str) -> tuple[str, ...]:
+    """The prereleases that may hold unreleased work. The ledger forgets them once a full release has it."""
+    return tuple(each.tag for each in digest.releases if each.prerelease and each.repository == repository)
 
 
 def _marks(entry: Entry) -> Iterator[str]:
@@ -301,21 +301,25 @@ def _marks(entry: Entry) -> Iterator[str]:
 
 
 def _notes(digest: Digest, keys: Mapping[str, str]) -> Iterator[Item]:
-    urgent_first = sorted(notices(digest).items(), key=lambda pair: not must_be_told(pair[1]))
+    def in_time(notice: Notice) -> list[Release]:
+        end = digest.period.end(digest.zone)
+        return [each for each in notice.releases or () if each.published_at < end or digest.period.kind == "release"]
+
+    urgent_first = sorted(notices(digest).items(), key=lambda pair: (not must_be_told(pair[1]), not in_time(pair[1])))
     for number, (id_, notice) in enumerate(urgent_first[:_MOST_NOTES], 1):
         ids = tuple(entry.id for entry in notice.entries if entry.id in keys)
-        tags = None if notice.releases is None else tuple(each.tag for each in notice.releases)
-        is_required = must_be_told(notice) and not (digest.scope.person or digest.is_roll_up)
+        is_unreleased = notice.releases is not None and not in_time(notice)
+        previews = _previews(digest, notice.repository) if is_unreleased else ()
+        tags = None if notice.releases is None else (*previews, *(each.tag for each in notice.releases))
+        is_required = (
+            must_be_told(notice) and number <= _MOST_REQUIRED and not (digest.scope.person or digest.is_roll_up)
+        )
         words = [f"n{number}", notice.level, *["(required)"] * is_required, *notice.advisories]
-        words += [*_released(notice), *(keys[each] for each in ids), quoted(shortened(_text(notice), _LONGEST_NOTE))]
+        words += [_NOT_STABLE if previews else UNRELEASED] * is_unreleased
+        words += [f"{each.tag} ({each.published_at.date()})" for each in in_time(notice)]
+        words += [*(keys[each] for each in ids), quoted(shortened(_text(notice), _LONGEST_NOTE))]
         is_security = notice in digest.security
-        yield Item(f"n{number}", id_, " ".join(words), notice.repository, ids, tags, tags == (), is_security)
-
-
-def _released(notice: Notice) -> list[str]:
-    if notice.releases == ():
-        return [UNRELEASED]
-    return [f"{each.tag} ({each.published_at.date()})" for each in notice.releases or ()]
+        yield Item(f"n{number}", id_, " ".join(words), notice.repository, ids, tags, is_unreleased, is_security)
 
 
 def _text(notice: Notice) -> str:

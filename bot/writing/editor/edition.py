@@ -341,13 +341,20 @@ class _Layout:
         return shown, folded
 
     def _sections(self, name: str, statements: Sequence[Statement]) -> Iterator[Section]:
-        """Except in a person's digest, released and merely merged work stand apart, each under one label."""
-        by_release = defaultdict[str | None, list[Sentence]](list)
+        """Released and merely merged work stand apart. Of several full releases, each line names its own."""
+        previews = {each.tag for each in self.digest.releases if each.prerelease}
+        shipped = {each.release for each in statements} - {UNRELEASED, *previews}
+        by_label = defaultdict[str | None, list[Sentence]](list)
         for each in statements:
-            by_release[None if self.digest.scope.person else each.release].append(self._with_span(each))
+            if self.digest.scope.person or (each.release in shipped and len(shipped) > 1):
+                by_label[None].append(
+                    _with_tag(self._with_span(each), None if self.digest.scope.person else each.release)
+                )
+            else:
+                by_label[each.release].append(self.sentence(each))
         role: Any = name
-        for tag in sorted(by_release, key=lambda tag: tag == UNRELEASED):
-            yield Section(role, self.phrases.say(HEADINGS[name]), tuple(by_release[tag]), self._label(tag))
+        for tag in sorted(by_label, key=lambda tag: (tag == UNRELEASED, tag in previews)):
+            yield Section(role, self.phrases.say(HEADINGS[name]), tuple(by_label[tag]), self._label(tag))
 
     def _with_span(self, statement: Statement) -> Sentence:
         """A project of several months gets its span, links to all its changes, and the post that cites it."""
@@ -366,6 +373,8 @@ class _Layout:
     def _label(self, tag: str | None) -> Sentence | None:
         if tag is None:
             return None
+        if tag == UNRELEASED and any(each.prerelease for each in self.digest.releases):
+            return sentence(self.phrases.say("Not yet in a stable release:"))
         if tag == UNRELEASED:
             period = self.digest.period
             name = period.name if self.phrases.language == "en" else str(period)
@@ -443,6 +452,17 @@ class _Layout:
 
 def _followed_by(said: Sentence, text: str) -> Sentence:
     return sentence(*said.parts, f" {text}", basis=said.basis)
+
+
+def _with_tag(line: Sentence, tag: str | None) -> Sentence:
+    """It stands first in the last citation."""
+    if not tag or tag in line.text:
+        return line
+    cites = [part for part in line.parts if isinstance(part, Cite)]
+    if not cites:
+        return sentence(*line.parts, f" ({tag})", basis=line.basis)
+    tagged = replace(cites[-1], by=", ".join(filter(None, (tag, cites[-1].by))))
+    return replace(line, parts=tuple(tagged if part is cites[-1] else part for part in line.parts))
 
 
 def _pinned(id_: str, section: str, release: str | None) -> Statement:

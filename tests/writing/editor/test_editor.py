@@ -44,6 +44,18 @@ def test_it_owns_the_words_and_code_owns_links_labels_and_credit(preview, model)
     assert top.index("Cursor paging") < top.index("Merged, but not released in September:") < top.index("Sessions")
 
 
+def test_lines_of_several_releases_name_their_own_and_a_prerelease_is_not_denied(preview, model, repo):
+    repo.tag("v1.1.1", date="2025-09-21")
+    repo.commit("feat: add gift cards (#6)", date="2025-09-22")
+    repo.tag("v1.2.0-rc.1", date="2025-09-23")
+    repo.tag("v1.2.0", date="2025-10-02")
+    sessions = claim("**Sessions** are tidier [#5].", "tidy the session check", release="v1.1.1")
+    model.answer = writing(claim("**Gift cards** [#6].", "add gift cards", release="unreleased"), sessions, PAGING)
+    highlights = preview().top.partition("### Highlights")[2]
+    assert "(v1.1.1, Ada Moreno, [#5]" in highlights and "In [v" not in highlights
+    assert highlights.index("(v1.1.0, ") < highlights.index("Not yet in a stable release:") < highlights.index("Gift")
+
+
 def test_it_starts_with_the_project_the_releases_the_notes_and_the_index(preview, model):
     preview()
     first = text_of(model.requests[0])
@@ -107,7 +119,7 @@ def test_code_is_read_from_a_clone_only_on_request(preview, model):
         ("**Paging** landed.", "orders timed out", None, "cites no change"),
         ("**Paging** has [a guide](docs/x.md@v1.1.0) [#2].", "orders timed out", None, "links a file"),
         ("**Paging** landed [#2].", "orders timed out", "unreleased", "another release"),
-        ("**Paging** landed [#2, #5].", "orders timed out", "v1.1.0", "another release for #5"),
+        ("**Paging** landed [#2, #5].", "orders timed out", "v1.1.0", "another release: #5 unreleased"),
     ],
 )
 def test_what_code_can_check_goes_back_once_and_is_then_left_out(preview, model, text, quote, release, fault):
