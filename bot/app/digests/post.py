@@ -150,7 +150,9 @@ def _extras(connection: Connection, settings: Settings, target: Target, made: Ma
         banners=tuple(banners),
         app_slug=slug,
     )
-    return _with_other_posts(connection, target, made.inputs, extras) if target.id.scope == "organization" else extras
+    links_to_notes = made.digest.is_roll_up and (made.digest.security or made.digest.upgrade_notes)
+    has_links = target.id.scope == "organization" or links_to_notes
+    return _with_other_posts(connection, target, made.inputs, extras) if has_links else extras
 
 
 def _how_shown(entry: Entry) -> str:

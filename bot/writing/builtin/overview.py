@@ -10,6 +10,7 @@ from bot.analysis.rank.highlights import is_news
 from bot.analysis.timeline import DigestSeries
 from bot.writing.builtin.change_titles import quoted, wording
 from bot.writing.builtin.contributor import months_of, write_contributor
+from bot.writing.builtin.lead import write_lead
 from bot.writing.narrative import Narrative, Section, Sentence, Span
 from bot.writing.spans import Parts, counted, sentence, series
 
@@ -57,7 +58,8 @@ def write_summary(period: DigestSeries) -> Iterator[Sentence]:
 def _main_work(digest: Digest, most: int, edited: Narrative | None, months: Sequence[Narrative]) -> Narrative:
     """Without an edition of the whole span, the declared projects are told in the words of the months' editions."""
     if edited and edited.model:
-        return replace(edited, lead=(*edited.lead, _extent(digest)), closing=())
+        plain = write_lead(digest)  # it stands in for a lead that failed the checks, and repeats the extent
+        return replace(edited, lead=(*(each for each in edited.lead if each not in plain), _extent(digest)), closing=())
     written = [each for each in months if each.model and each.language == "en"]
     findings = [line for each in written for part in each.sections if part.role != "skills" for line in part.sentences]
     told = write_contributor(digest, most, [line for line in findings if line.cited])

@@ -35,3 +35,12 @@ async def test_a_packet_in_a_reply_tells_the_work_that_a_post_cites(scene):
     api.merge("Announce the audit", "bob", at=SEPTEMBER, write={"docs/blog/audit.md": page})
     await scene.install()
     assert "The work cited in Our audit: 2 changes" in await scene.say(api.post(), "/digest profile alice 2025-Q3")
+
+
+@once
+async def test_a_teams_line_on_action_links_to_the_repositorys_digest(scene):
+    api, hub = scene.repository("api"), scene.repository("hub")
+    api.merge("feat!: drop the v1 routes", "alice", at=SEPTEMBER)
+    await scene.install(hub="hub", teams={"core": {"members": ["alice"]}})
+    link = api.post().url.replace("//", "//redirect.")
+    assert f"breaking changes in [api]({link})" in hub.post("team core").body
