@@ -32,6 +32,7 @@ _WARNING_PARAGRAPH = re.compile(
     r"\W{0,6}(?P<maybe>(?:potential|possibl)\w+ )?breaking(?: changes?)?: (?P<text>.+)", re.I
 )
 _UPKEEP_LINE = re.compile(r"(?:chore|ci|tests?|docs?|style)(?:\([^()]{0,60}\))?: ", re.I)
+_BOILERPLATE = re.compile(r"you can find|(?:please )?(?:see|refer to)\b|for (?:more|details)|(?:none|n/a)\W*$", re.I)
 _DEPENDENCY_LINE = re.compile(r"\b(?:bump|upgrad|updat|built with)\w*\b.{0,120}(?:\d\.\d|dependenc)", re.I)
 _LONGEST_WAIT_OF_A_FIX = timedelta(days=60)
 _MADE_TOGETHER = timedelta(days=3)
@@ -188,7 +189,7 @@ def _upgrade_line(line: ChangelogLine) -> Iterator[Notice]:
         level = "change"
     if entry and entry.moved_to:
         level = "breaking" if entry.moved_to == "breaking" else None
-    if not level or _UPKEEP_LINE.match(line.text):
+    if not level or _UPKEEP_LINE.match(line.text) or (not entry and _BOILERPLATE.match(line.text)):
         return
     warned = (found["text"] for found in warnings if stems(found["text"]) - stems(line.title))
     explaining = line.further[:1] if len(line.title.split()) <= _WORDS_OF_A_BARE_NAME else ()

@@ -7,7 +7,13 @@ from bot.domain.change import Release
 from bot.history.release_tags import chief, package_of, read_tag
 from bot.writing.builtin.change_titles import quoted
 from bot.writing.builtin.initiatives import action_line
-from bot.writing.builtin.notice_sections import MOST_NAMED, advisory_names, release_names, without_companions
+from bot.writing.builtin.notice_sections import (
+    MOST_NAMED,
+    MOST_SERIES,
+    advisory_names,
+    release_names,
+    without_companions,
+)
 from bot.writing.narrative import Cite, Sentence, Span
 from bot.writing.phrases import ENGLISH
 from bot.writing.spans import Parts, counted, sentence, series, strong
@@ -72,7 +78,7 @@ def _to_do(digest: Digest) -> Iterator[Sentence]:
         what = f"the fix of {' and '.join(names)}" if names else "a security fix" if is_one else "security fixes"
         basis = [entry.id for notice in fixes for entry in notice.entries]
         if digest.scope.kind == "repository" and (targets := _with_every_fix(digest, fixes)):
-            advice = [Span("Upgrade to "), *release_names(digest, targets, "or"), Span(f" for {what}.")]
+            advice = [Span("Upgrade to "), *release_names(digest, targets, "or", MOST_SERIES), Span(f" for {what}.")]
         else:
             advice = [Span("A security fix was released." if is_one else "Security fixes were released.")]
         yield sentence(*strong(advice), basis=basis)

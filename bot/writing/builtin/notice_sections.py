@@ -15,6 +15,8 @@ from bot.writing.narrative import Cite, Section, Sentence, Span
 from bot.writing.spans import Parts, marked, quotation, sentence, series, shortened
 
 MOST_NAMED = 3
+MOST_SERIES = 8
+"""Users of a series that a fix's list left out would take it for unmended."""
 _LONGEST_NOTE = 320
 _MOST_ADVISORIES_NAMED = 2
 _RELEASES_COMPARED = 8
@@ -88,11 +90,13 @@ def is_of_one_release(digest: Digest) -> bool:
     return digest.period.kind == "release" and len(digest.releases) <= 1
 
 
-def release_names(digest: Digest, releases: Sequence[Release], conjunction: str = "and") -> Parts:
+def release_names(
+    digest: Digest, releases: Sequence[Release], conjunction: str = "and", most: int = MOST_NAMED
+) -> Parts:
     several = len(digest.repositories) > 1
     names = [
         [Span(f"{each.repository.rpartition('/')[2]} {each.tag}" if several else each.tag, release=each)]
-        for each in without_companions(releases)[-MOST_NAMED:]
+        for each in without_companions(releases)[-most:]
     ]
     return series(names, conjunction)
 
@@ -123,7 +127,7 @@ def _security_line(digest: Digest, notice: Notice) -> Sentence:
         where = [Span(", not released yet")]
     elif notice.releases and not is_of_one_release(digest):
         when = ", released later in " if is_later(digest, notice.releases) else ", in "
-        where = [Span(when), *release_names(digest, notice.releases)]
+        where = [Span(when), *release_names(digest, notice.releases, most=MOST_SERIES)]
     return sentence(*front, *_title(notice), _cite(notice), *where, ".", *_quotation(notice))
 
 
@@ -144,7 +148,7 @@ def _title(notice: Notice) -> Parts:
         )
     if says_nothing and notice.advisories:
         return [Span("Fixed")]
-    shown = shortened(": ".join([*words.tags[-1:], text]), _LONGEST_NOTE)
+    shown = shortened(": ".join([*filter(without_advisories, words.tags[-1:]), text]), _LONGEST_NOTE)
     # Under `Removed`, a line may only name what went.
     fate = _FATES.get(notice.level)
     is_bare = fate and not any(word in text.lower() for word in _WORDS_FOR_A_FATE)

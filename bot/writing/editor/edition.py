@@ -343,7 +343,7 @@ class _Layout:
     def _sections(self, name: str, statements: Sequence[Statement]) -> Iterator[Section]:
         """Released and merely merged work stand apart. Of several full releases, each line names its own."""
         previews = {each.tag for each in self.digest.releases if each.prerelease}
-        shipped = {each.release for each in statements} - {UNRELEASED, *previews}
+        shipped = {each.release for each in statements} - {None, UNRELEASED, *previews}
         by_label = defaultdict[str | None, list[Sentence]](list)
         for each in statements:
             if self.digest.scope.person or (each.release in shipped and len(shipped) > 1):
