@@ -1,5 +1,6 @@
 """One repository's history, indexed so that many digests can be drawn from it cheaply."""
 
+import hashlib
 import logging
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -22,7 +23,7 @@ from bot.analysis.group.reverts import (
 from bot.analysis.repository_rules import Rules, rules_for
 from bot.config.digest_yml import Config
 from bot.domain.change import Change, History, Person, Release
-from bot.domain.facts import Facts
+from bot.domain.facts import Facts, Footprint
 from bot.domain.period import Month, Period
 from bot.history.changes import without_parts
 
@@ -66,7 +67,7 @@ class HistoryIndex:
 
     def with_facts(self, change: Change) -> Change:
         if change.facts is None and change not in self._analysed:
-            self._analysed[change] = _analysed(change, self.rules)
+            self._analysed[change] = _analysed(change, self.rules, self.history.cached_facts)
         return self._analysed.get(change, change)
 
     def entry(self, change: Change) -> Entry:
@@ -112,7 +113,10 @@ class HistoryIndex:
     def _reverts(self) -> Reverts:
         readable = [change for change in self.changes if not change.problem]
         claims = ((each, each.facts.revert if each.facts else revert_claim(each)) for each in readable)
-        return Reverts(readable, {change: claim for change, claim in claims if claim}, self._facts)
+        return Reverts(readable, {change: claim for change, claim in claims if claim}, self._footprint)
+
+    def _footprint(self, change: Change) -> Footprint:
+        return (change.facts or plain_facts(change, self.rules)).footprint
 
     def _facts(self, change: Change) -> Facts:
         facts = self.with_facts(change).facts
@@ -193,11 +197,15 @@ def landing_order(change: Change) -> tuple[datetime, int, int, str, str]:
     return change.landed_at, step, change.number or 0, change.sha, change.repository
 
 
-def _analysed(change: Change, rules: Rules) -> Change:
+def _analysed(change: Change, rules: Rules, cached: dict[str, Facts] | None) -> Change:
     """One change that cannot be analysed must not cost the others their digest."""
     if not change.problem:
         try:
-            return replace(change, facts=analyse(change, rules))
+            if cached is None:
+                return replace(change, facts=analyse(change, rules))
+            own = replace(change, released_in=None, author=None, coauthors=(), reviewers=())
+            key = hashlib.sha256(ascii((own, rules.checksum)).encode()).hexdigest()[:32]
+            return replace(change, facts=cached.get(key) or cached.setdefault(key, analyse(change, rules)))
         except Exception as error:
             _log.warning("%s cannot be analysed, and is listed plainly: %s", change.id, type(error).__name__)
             change = replace(change, title=change.title[:_LONGEST_PLAIN_TITLE], problem=type(error).__name__)

@@ -10,6 +10,7 @@ from bot.config.digest_yml import Kind
 from bot.domain.change import Change, History
 from bot.domain.facts import Facts, Security
 from bot.text.descriptions import MAX_READ, advisories_in, read_description, without_advisories
+from bot.text.lexicon import may_mention
 from bot.text.titles import read_title
 
 _HEADING = re.compile(r"\bsecurity\b|vulnerab|安全", re.I)
@@ -56,8 +57,9 @@ def security_of(change: Change, kind: Kind) -> Security | None:
     title = read_title(change.title)
     is_marked = any(map(_MARK.fullmatch, (*change.labels, *title.markers, *title.tags)))
     is_marked = is_marked or "[security]" in change.title.lower()
-    is_embargoed = bool(_EMBARGO.search(f"{change.title} {change.body[:MAX_READ]}"))
-    is_named = change.advisory_merge or is_embargoed or advisories_in(f"{change.title} {change.body[:MAX_READ]}")
+    written = f"{change.title} {change.body[:MAX_READ]}"
+    is_embargoed = may_mention(written, "embargo", "announce", "disclose", "publici") and bool(_EMBARGO.search(written))
+    is_named = change.advisory_merge or is_embargoed or advisories_in(written)
     is_mentioned = _MENTION.search(change.title) or (kind != "feature" and (is_marked or _MENTION.search(prose)))
     if not (is_named or is_mentioned):
         return None

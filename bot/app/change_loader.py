@@ -5,8 +5,7 @@ import logging
 import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import cache, lru_cache
-from importlib import metadata
+from functools import lru_cache
 from typing import Any, Literal, NamedTuple
 
 import msgspec
@@ -120,16 +119,4 @@ def _analysed(row: LeanRow, details: dict[str, Any], origin: Origin) -> LeanRow:
 def _version(row: LeanRow, origin: Origin) -> str:
     """It need not cover the details, since whatever alters them deletes the analysis."""
     own = row.number, row.sha, row.branch, row.changelog_lines or ()
-    return _checksum(_program_version(), origin.name, origin.rules.checksum, own)
-
-
-@cache
-def _program_version() -> str:
-    """Of the code, its data and the libraries."""
-    return _checksum(
-        code_version(), sorted({(each.name or "", each.version or "") for each in metadata.distributions()})
-    )
-
-
-def _checksum(*values: object) -> str:
-    return hashlib.sha256(ascii(values).encode()).hexdigest()[:20]
+    return hashlib.sha256(ascii((code_version(), origin.name, origin.rules.checksum, own)).encode()).hexdigest()[:20]

@@ -63,6 +63,7 @@ def preview(
     [narrative] = Narrator(work, histories, settings.style if style else None).narrate([digest])
     sys.stdout.buffer.write(_rendered(digest, narrative, format, settings).rstrip("\n").encode() + b"\n")
     sys.stdout.flush()
+    work.save_caches()
 
 
 def _load_while_importing(work: RecordedWork, period: Period, since: Period | None) -> tuple[Period, Sequence[History]]:

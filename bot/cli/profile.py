@@ -67,6 +67,7 @@ def profile(
         text = _rendered(found, timeline, narrator, format, opinion)
     sys.stdout.buffer.write(text.rstrip("\n").encode(errors="replace") + b"\n")
     sys.stdout.flush()
+    work.save_caches()
 
 
 def _packet(packet: ReviewPacket, found: Profile, narrator: Narrator, format: str) -> str:

@@ -41,6 +41,12 @@ class RecordedWork:
     opted_out: Collection[Person] = ()
     posted: Mapping[str, "PostedDigest"] = field(default_factory=dict)
     """By `Scope.key`."""
+    person: str | None = None
+    """Set when only their profile is wanted."""
+
+    def save_caches(self) -> None:
+        for source in self.clones:
+            source.clone.cache.save()
 
     @property
     def own_corrections(self) -> dict[str, Corrections]:
@@ -62,7 +68,7 @@ class RecordedWork:
     def histories(self, since: Period | None, until: Period | None) -> Sequence[History]:
         if self.github:
             return self.github.histories(since, until, self.config)
-        return load(self.clones, since=since, until=until, config=self.config) if self.clones else self.stored
+        return load(self.clones, since, until, self.config, self.person) if self.clones else self.stored
 
     @asynccontextmanager
     async def readers(self) -> AsyncIterator[Mapping[str, RepositoryReader]]:
@@ -113,7 +119,7 @@ def open_work(
     if include_private:
         raise InputError("--include-private needs --from-app or --org; a clone is always read in full")
     clones, settings = open_configured(sources, config)
-    return RecordedWork(settings, clones)
+    return RecordedWork(settings, clones, person=person)
 
 
 def _is_on_github(source: str) -> bool:

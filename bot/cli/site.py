@@ -43,6 +43,7 @@ def site(
     with console() as shown:
         content = _content(work, since, until, shown)
         removed = write_site(out, site_files(content, address, read_earlier_build(out)), shown.progress)
+    work.save_caches()
     print(out / "index.html")
     print(_report(content, removed), file=sys.stderr)
 

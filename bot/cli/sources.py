@@ -71,11 +71,17 @@ def open_configured(sources: Sequence[str], config: Path | None) -> tuple[list[S
 
 
 def load(
-    sources: Sequence[str | Source], *, since: Period | None, until: Period | None, config: Config
+    sources: Sequence[Source], since: Period | None, until: Period | None, config: Config, contributor: str | None
 ) -> list[History]:
     with console() as shown, without_collecting():
         return read_histories(
-            sources, since=since, until=until, config=config, progress=shown.progress, warn=shown.warn
+            sources,
+            since=since,
+            until=until,
+            config=config,
+            progress=shown.progress,
+            warn=shown.warn,
+            contributor=contributor,
         )
 
 

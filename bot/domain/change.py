@@ -147,3 +147,5 @@ class History:
     """The GHSA and CVE ids of the repository's advisories that anyone can read."""
     makes_releases: bool = False
     """Whether it has any, also outside the asked months."""
+    cached_facts: dict[str, Facts] | None = None
+    """Where analysis may look up and leave facts, by a checksum of all that they depend on."""

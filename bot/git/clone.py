@@ -8,10 +8,12 @@ import tempfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from bot.errors import InputError
+from bot.git.cache import Cache
 from bot.history.commits import Branch
 from bot.text.globs import matches_name
 
@@ -98,6 +100,10 @@ class Clone:
             top = git_dir.parent if git_dir.name == ".git" else git_dir
             raise InputError(f"{str(folder)!r} is not a git repository, but a folder inside {str(top)!r}")
         return cls(git_dir, folder)
+
+    @cached_property
+    def cache(self) -> Cache:
+        return Cache(self.git_dir)
 
     def attempt(self, *arguments: str, lines: Iterable[str] = ()) -> "subprocess.CompletedProcess[bytes]":
         return run_git(*self._options, *arguments, lines=lines)

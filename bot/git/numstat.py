@@ -9,7 +9,6 @@ from dataclasses import dataclass, field
 
 from bot.domain.change import FileChange
 from bot.git.clone import Clone
-from bot.history.commits import Commit
 
 ParentsOf = Mapping[str, Sequence[str]]
 """Commits by id, each with its parents."""
@@ -45,13 +44,12 @@ class Counting:
         self._asked: set[str] = set()
         self._batches: list[Future[Stats]] = []
 
-    def add(self, commits: Iterable[Commit]) -> None:
-        new = [commit for commit in commits if commit.sha not in self._asked]
-        self._asked.update(commit.sha for commit in new)
+    def add(self, commits: ParentsOf) -> None:
+        new = [(sha, parents) for sha, parents in commits.items() if sha not in self._asked]
+        self._asked.update(commits)
         size = min(_LARGEST_BATCH, max(50, -(-len(new) // _WORKERS)))
         for at in range(0, len(new), size):
-            parents = {commit.sha: commit.parents for commit in new[at : at + size]}
-            self._batches.append(self._pool.submit(count_lines, self._clone, parents))
+            self._batches.append(self._pool.submit(count_lines, self._clone, dict(new[at : at + size])))
 
     def stats(self, progress: Callable[[str], None]) -> Stats:
         total = Stats()
@@ -63,30 +61,33 @@ class Counting:
 
 
 def count_lines(clone: Clone, commits: ParentsOf) -> Stats:
-    """Each commit against its first parent."""
-    files = _counted(clone, commits) if commits else {}
-    return Stats(files) if files is not None else _count_around_gaps(clone, commits)
+    """Each commit against its first parent. One that has none is not cached, since a shallow clone may gain it."""
+    known = clone.cache.files
+    stats = Stats({sha: known[sha] for sha, parents in commits.items() if parents and sha in known})
+    stats.files |= _counted(clone, {sha: commits[sha] for sha in commits if sha not in stats.files})
+    if rest := {sha: commits[sha] for sha in commits if sha not in stats.files}:
+        _count_around_gaps(clone, rest, stats)
+    known |= {sha: stats.files[sha] for sha in commits if commits[sha] and sha not in stats.incomplete}
+    return stats
 
 
-def _count_around_gaps(clone: Clone, commits: ParentsOf) -> Stats:
+def _count_around_gaps(clone: Clone, commits: ParentsOf, stats: Stats) -> None:
     """Git gives up at the first missing file, so find those first and ask about the rest."""
-    blobs = _blobs(clone, commits)
-    present = _present(clone, {blob for paths in blobs.values() for pair in paths.values() for blob in pair})
-    stats, whole = Stats(), {}
+    blobs = changed_blobs(clone, commits)
+    present = _present(clone, (blob for paths in blobs.values() for pair in paths.values() for blob in pair))
+    whole = {}
     for sha, parents in commits.items():
         paths = blobs.get(sha)
         missing = [path for path, pair in (paths or {}).items() if not present.issuperset(pair)]
         if paths is not None and not missing:
             whole[sha] = parents
             continue
-        others = _counted(clone, {sha: parents}, missing) if len(missing) < min(len(paths or ()), 1000) else None
-        counted = others[sha] if others else ()
-        stats.files[sha] = (*counted, *(FileChange(path, 0, 0) for path in (missing if others else paths or ())))
+        others = _counted(clone, {sha: parents}, missing) if len(missing) < min(len(paths or ()), 1000) else {}
+        uncounted = missing if others else paths or ()
+        stats.files[sha] = (*others.get(sha, ()), *(FileChange(path, 0, 0) for path in uncounted))
         stats.incomplete.add(sha)
-    counts = _counted(clone, whole) or {}
-    stats.incomplete |= whole.keys() - counts.keys()
-    stats.files |= counts
-    return stats
+    stats.files |= _counted(clone, whole)
+    stats.incomplete |= whole.keys() - stats.files.keys()
 
 
 def pairs(commits: ParentsOf) -> Iterator[str]:
@@ -94,25 +95,26 @@ def pairs(commits: ParentsOf) -> Iterator[str]:
     return (" ".join([sha, *parents[:1]]) for sha, parents in commits.items())
 
 
-def _counted(clone: Clone, commits: ParentsOf, without: Sequence[str] = ()) -> dict[str, tuple[FileChange, ...]] | None:
+def _counted(clone: Clone, commits: ParentsOf, without: Sequence[str] = ()) -> dict[str, tuple[FileChange, ...]]:
+    """Those that git finished."""
+    if not commits:
+        return {}
     finished = clone.attempt(*_NUMSTAT, "--", *(f":(exclude,literal){path}" for path in without), lines=pairs(commits))
-    if finished.returncode:
-        return None
-    files: dict[str, list[FileChange]] = {sha: [] for sha in commits}
+    files: dict[str, list[FileChange]] = {}
     fields = iter(finished.stdout.decode(errors="replace").split("\0")[:-1])
     for entry in fields:
         if "\t" not in entry:
-            current = files[entry]
+            current = files[entry] = []
             continue
         added, deleted, path = entry.split("\t", 2)
         if not path:
-            _, path = next(fields), next(fields)  # renamed: the old name, then the new
+            _, path = next(fields, ""), next(fields, "")  # renamed: the old name, then the new
         current.append(FileChange(path, 0, 0) if added == "-" else FileChange(path, int(added), int(deleted)))
-    return {sha: tuple(changed) for sha, changed in files.items()}
+    return {sha: tuple(files.get(sha, ())) for sha in (list(files)[:-1] if finished.returncode else commits)}
 
 
-def _blobs(clone: Clone, commits: ParentsOf) -> dict[str, dict[str, list[str]]]:
-    """For each commit, each changed path with the contents that counting its lines needs."""
+def changed_blobs(clone: Clone, commits: ParentsOf) -> dict[str, dict[str, list[str]]]:
+    """For each commit, each changed path with the contents that counting its lines needs. It reads none of them."""
     finished = clone.attempt(*_RAW, lines=pairs(commits))
     if finished.returncode:
         return {}  # the clone lacks even the folders
@@ -128,7 +130,7 @@ def _blobs(clone: Clone, commits: ParentsOf) -> dict[str, dict[str, list[str]]]:
     return blobs
 
 
-def _present(clone: Clone, blobs: set[str]) -> set[str]:
+def _present(clone: Clone, blobs: Iterable[str]) -> set[str]:
     """Unlike `cat-file`, `rev-list` can be asked about an object without trying to fetch it."""
     listing = clone.attempt("rev-list", "--objects", "--missing=allow-any", "--ignore-missing", "--stdin", lines=blobs)
     return set(re.findall(r"[0-9a-f]{40,}", listing.stdout.decode()))

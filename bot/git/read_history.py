@@ -6,7 +6,9 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from math import inf
 
+from bot.analysis.credit import find_person
 from bot.analysis.group.reverts import may_revert
+from bot.analysis.profile_evidence import bearing_on
 from bot.config.digest_yml import Config
 from bot.domain.change import Change, History, Person, Release, Repository
 from bot.domain.period import Month, Period
@@ -15,7 +17,7 @@ from bot.domain.tag_range import TagRange
 from bot.errors import InputError
 from bot.git.clone import checked_out
 from bot.git.graph import CloneGraph, originals
-from bot.git.numstat import Counting, Stats, counting_pool
+from bot.git.numstat import Counting, ParentsOf, Stats, changed_blobs, counting_pool
 from bot.git.read_changelog import read_additions, with_own_lines
 from bot.git.reader import CloneReader, answer, read_messages
 from bot.git.source import Report, Source, open_sources, silent
@@ -62,20 +64,31 @@ def read_histories(
     since: Period | None,
     until: Period | None,
     config: Config,
-    progress: Report | None = None,
-    warn: Report | None = None,
+    progress: Report = silent,
+    warn: Report = silent,
+    contributor: str | None = None,
 ) -> list[History]:
-    """`since` and `until` are inclusive, and None is unbounded. A person is one `Person` in all the histories."""
-    progress, warn = progress or silent, warn or silent
+    """`since` and `until` are inclusive, and None is unbounded. A person is one `Person` in all the histories.
+
+    With a `contributor`, only the changes that bear on that person's profile have their files.
+    """
+    # Only its files show that a change is ignored, and so must be kept out of look-ups.
+    contributor = None if config.ignore.paths else contributor
     with counting_pool() as pool:
         readings = []
         for source in open_sources(sources, progress, warn):
             progress(f"Reading {source.name}")
-            reading = _Reading(CloneGraph.read(source, CloneReader(source), config), pool)
+            reading = _Reading(CloneGraph.read(source, CloneReader(source), config), pool, counts_all=not contributor)
             reading.begin(reading.of_period(since, until, warn))
             readings.append(reading)
         people = people_of([reading.census for reading in readings], Aliases(config.people))
-        return [reading.history(own, progress, warn) for reading, own in zip(readings, people, strict=True)]
+        for reading, own in zip(readings, people, strict=True):
+            reading.describe(own)
+        if contributor:
+            person = find_person(contributor, [], [alias for reading in readings for alias in reading.aliases])
+            for reading in readings:
+                reading.count_for(person)
+        return [reading.history(progress, warn) for reading in readings]
 
 
 def read_tag_range(
@@ -99,16 +112,16 @@ def read_tag_range(
     with counting_pool() as pool:
         reading = _Reading(graph, pool)
         reading.begin(_Selection(within, found.releases, before, min(times), max(times) + 1))
-        [people] = people_of([reading.census], Aliases(config.people))
-        history = reading.history(people, progress, warn)
+        reading.describe(*people_of([reading.census], Aliases(config.people)))
+        history = reading.history(progress, warn)
     return narrowed(asked, replace(history, releases=reading.with_notes(found.releases)), found, config.zone)
 
 
 class _Reading:
     """One repository. It is read in two steps, since who is who takes all the repositories."""
 
-    def __init__(self, graph: CloneGraph, pool: Executor) -> None:
-        self._graph, self._name = graph, graph.source.name
+    def __init__(self, graph: CloneGraph, pool: Executor, *, counts_all: bool = True) -> None:
+        self._graph, self._name, self._counts_all = graph, graph.source.name, counts_all
         self._counting = Counting(graph.source.clone, pool)
         self._notes = NotesFinder(graph.reader, graph.ledger.packages, graph.head or "", at_once)
 
@@ -118,7 +131,7 @@ class _Reading:
         trend_start = (since.previous or since).start(zone).timestamp() if since else -inf
         end = until.end(zone).timestamp() if until else inf
         asked = [each for each in graph.landings if start <= each.time < end]
-        self._count(asked)
+        self._count(asked if self._counts_all else ())
         if graph.landings and not asked:
             nearest = min(graph.landings, key=lambda each: max(start - each.time, each.time - end))
             period = since.phrase if since and since == until else "those months"
@@ -137,7 +150,8 @@ class _Reading:
         graph, clone = self._graph, self._graph.source.clone
         self._selection = selection
         # A theme may go by paths, and its size is set beside that in the period before.
-        self._count([*selection.asked, *selection.candidates, *(selection.context if graph.config.themes else ())])
+        self._to_count = [*selection.asked, *selection.candidates, *(selection.context if graph.config.themes else ())]
+        self._count(self._to_count if self._counts_all else ())
         wanted = {*selection.asked, *selection.candidates, *selection.context}
         landings = [each for each in graph.landings if each in wanted]
         texts = read_messages(clone, [commit.sha for each in landings for commit in described_by(each)])
@@ -146,11 +160,25 @@ class _Reading:
         credits = {sha: each for sha, each in graph.credits.items() if sha in graph.counted}
         self.census = Census(graph.counted.values(), graph.landings, credits, self._drafts, mailmap)
 
-    def history(self, people: Mapping[Identity, Person], progress: Report, warn: Report) -> History:
-        graph, selection = self._graph, self._selection
-        described = list(self._described(people))
+    def describe(self, people: Mapping[Identity, Person]) -> None:
+        self._people, self._changes = people, dict(self._described(people))
+        self.aliases = [*((identity.name, person) for identity, person in people.items()), *self._fork_owners(people)]
+
+    def count_for(self, person: Person) -> None:
+        """Git lists the paths of a commit many times faster than it counts their lines."""
+        landings = [each for each in self._to_count if each in self._changes]
+        paths = changed_blobs(self._graph.source.clone, self._diffed(landings))
+        listed = {
+            self._changes[each]: {path for commit in each.diffed for path in paths.get(commit.sha, ())}
+            for each in landings
+        }
+        wanted = bearing_on(person, {change: listed.get(change, set()) for change in self._changes.values()})
+        self._count([each for each in landings if self._changes[each].id in wanted])
+
+    def history(self, progress: Report, warn: Report) -> History:
+        graph, selection, people = self._graph, self._selection, self._people
         stats = self._counting.stats(lambda done: progress(f"Reading {self._name}: {done}"))
-        changes = one_per_pull_request(_with_files(change, landing, stats) for landing, change in described)
+        changes = one_per_pull_request(_with_files(change, each, stats) for each, change in self._changes.items())
         additions = read_additions(graph, changes, warn)
         changes = self._placed(with_own_lines(graph, changes, additions))
         for warning in self._warnings(stats):
@@ -174,7 +202,8 @@ class _Reading:
             releases=self._releases(changes),
             changelog={month: entries for month, entries in news.items() if entries},
             makes_releases=bool(graph.releases),
-            aliases=[*((identity.name, person) for identity, person in people.items()), *self._fork_owners(people)],
+            cached_facts=graph.source.clone.cache.facts,
+            aliases=self.aliases,
             identities=people,
         )
 
@@ -182,10 +211,13 @@ class _Reading:
         return [each.release for each in answer(self._notes.described(releases))]
 
     def _count(self, landings: Sequence[Landing]) -> None:
-        # With its parent missing, a commit would seem to add every file.
-        self._counting.add(
-            each for landing in landings for each in landing.diffed if each.sha not in self._graph.cut_off
-        )
+        self._counting.add(self._diffed(landings))
+
+    def _diffed(self, landings: Sequence[Landing]) -> ParentsOf:
+        """With its parent missing, a commit would seem to add every file."""
+        return {
+            each.sha: each.parents for one in landings for each in one.diffed if each.sha not in self._graph.cut_off
+        }
 
     def _candidates(self, made: Sequence[Release], start: float) -> list[Landing]:
         """Nobody upgrades to a first release, so it brings none."""

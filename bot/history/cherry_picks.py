@@ -6,6 +6,7 @@ A name is a commit's id, `#` and a pull request's number, or a checksum of a tit
 import hashlib
 import re
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 
 from bot.domain.change import Change
 from bot.history.commit_messages import read_message
@@ -69,8 +70,9 @@ def is_title(name: str) -> bool:
     return not (is_commit(name) or name.startswith(("#", UNDOES)))
 
 
-def _title_name(title: str) -> Iterator[str]:
+@lru_cache(1 << 12)
+def _title_name(title: str) -> tuple[str, ...]:
     """A checksum, so that the names can be stored without anybody's words."""
     text = read_title(_AROUND_A_COPIED_TITLE.sub("", title[:500]).strip()).text
-    if len(text.split()) >= _FEWEST_WORDS_IN_A_DISTINCT_TITLE:
-        yield hashlib.sha256(spelling(text).encode()).hexdigest()[:16]
+    is_distinct = len(text.split()) >= _FEWEST_WORDS_IN_A_DISTINCT_TITLE
+    return (hashlib.sha256(spelling(text).encode()).hexdigest()[:16],) if is_distinct else ()

@@ -76,6 +76,7 @@ class Ledger:
         self._claims_in_line = lru_cache(_LINES_KEPT)(self._claim_in_line)
         self._branched = cache(lambda name: list(filter(self.is_on_a_branch, self.packages.series[name])))
         self._packages_of = cache(self.packages.of)
+        self._searched_in = cache(self._releases_to_search)
         self._named: set[str] = set()
         self._on_mainline: defaultdict[str, set[str]] = defaultdict(set)
         self._copies: defaultdict[str, list[_SideCommit]] = defaultdict(list)
@@ -193,8 +194,10 @@ class Ledger:
         return _claim_commits(self._graph, own)
 
     def _witnessed(self, change: Change, searched: Collection[Release]) -> Iterator[Release]:
+        if not searched:
+            return
         landed = change.landed_at.timestamp()
-        for name in names_of(change) if searched else ():
+        for name in names_of(change):
             latest = inf if is_commit(name) else _COPIED_WITHIN if is_title(name) else NUMBERED_WITHIN
             for copy in self._copies.get(name, ()):
                 if (
@@ -239,7 +242,7 @@ class Ledger:
     def _searched(self, change: Change) -> list[Release]:
         return [each for name in self._packages_of(change) for each in self._searched_in(name, change)]
 
-    def _searched_in(self, name: Name, change: Change) -> list[Release]:
+    def _releases_to_search(self, name: Name, change: Change) -> list[Release]:
         """The releases on branches that could have a copy of it. Those after a full release that holds it need none."""
         landed, first = change.landed_at.timestamp(), self._claims(name).get(change.sha)
         own = self._branched(name)

@@ -20,7 +20,7 @@ from bot.text.changelogs import (
     joined_entry,
     split_entry,
 )
-from bot.text.fragments import fragment_lines, is_fragment, notes_paths
+from bot.text.fragments import fragment_lines, is_fragment, may_hold_notes
 from bot.text.titles import spelling
 
 _T = TypeVar("_T")
@@ -173,7 +173,7 @@ class NotesFinder:
         if len(self._packages.series) > 1:
             folders = set(map(_folder, paths))
             self._with_folder.update(name for folder in folders for name in self._packages.holding(folder))
-        return [path for path in notes_paths(paths) if not _NOT_THE_PROJECTS.search(path)]
+        return [path for path in paths if may_hold_notes(path) and not _NOT_THE_PROJECTS.search(path)]
 
     def _pages(self, paths: Sequence[str], release: Release) -> list[str]:
         """Those that may hold its notes, likeliest first."""

@@ -349,6 +349,7 @@ def _plain(heading: str) -> str:
     return "" if words.lower().replace(" ", "") in _NAMES else words
 
 
+@lru_cache(1 << 12)
 def plain_text(text: str) -> str:
     """An entry without links, references, credits or Sphinx roles. Code keeps its backticks."""
     text = _ROLE_TARGET.sub(r"\1", _RST_LINK.sub(r"\1", text[:LONGEST_ENTRY]))
@@ -361,6 +362,7 @@ def plain_text(text: str) -> str:
     return _DOUBLED_STOP.sub(".", " ".join(text.split()))
 
 
+@lru_cache(1 << 12)
 def plain_entry(text: str) -> str:
     """The first sentence of an entry's plain text, without its closing mark."""
     first = next(sentences(plain_text(text)), "")

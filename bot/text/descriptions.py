@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 
+from bot.text.lexicon import may_mention
 from bot.text.markdown_blocks import CODE_SPAN, Block, plain_line, read_blocks
 
 MAX_READ = 12_000
@@ -107,7 +108,8 @@ def read_description(body: str) -> Description:
 
 def advisories_in(text: str) -> tuple[str, ...]:
     """Their ids, each once. A CVE, the best known, comes first."""
-    return tuple(sorted(dict.fromkeys(_ADVISORY.findall(text)), key=lambda id_: not id_.upper().startswith("CVE")))
+    found = _ADVISORY.findall(text) if may_mention(text, "cve-", "ghsa-", "sec-", "go-") else ()
+    return tuple(sorted(dict.fromkeys(found), key=lambda id_: not id_.upper().startswith("CVE")))
 
 
 def without_advisories(text: str) -> str:

@@ -19,8 +19,7 @@ _MOST_ADDED_LINES = 60
 
 _NOTES_PATH = re.compile(
     r"change-?logs?|release[-_]?notes?|releases?\b|whats[-_]?new|relnotes|news|changes|history"
-    r"|chloggen|unreleased|upgrad(?:e|ing)|migrat(?:e|ion|ing)(?!s)",
-    re.I,
+    r"|chloggen|unreleased|upgrad(?:e|ing)|migrat(?:e|ion|ing)(?!s)"
 )
 _PAGE_SUFFIXES = (".md", ".mdx", ".rst", ".txt", ".adoc")
 _DATA_SUFFIXES = (".yaml", ".yml", ".json")
@@ -50,9 +49,8 @@ _LONGEST_FRAGMENT = 10_000
 _ENOUGH_TO_RECOGNISE = 30
 
 
-def notes_paths(paths: Iterable[str]) -> list[str]:
-    """Those that may hold the notes of any release."""
-    return [path for path in paths if _NOTES_PATH.search(path)]
+def may_hold_notes(path: str) -> bool:
+    return bool(_NOTES_PATH.search(path.lower()))
 
 
 def is_fragment(path: str) -> bool:
@@ -68,7 +66,7 @@ def notes_files(files: Iterable[FileChange]) -> list[str]:
     written = [
         file.path
         for file in files
-        if 0 < file.added <= _MOST_ADDED_LINES and _NOTES_PATH.search(file.path)
+        if 0 < file.added <= _MOST_ADDED_LINES and may_hold_notes(file.path)
         if (not file.deleted if is_fragment(file.path) else find_changelog([file.path]))
     ]
     return written[:MOST_FILES_OF_ONE_CHANGE]

@@ -83,10 +83,11 @@ def _forms() -> dict[str, tuple[str, Form, Certainty]]:
     }
 
 
-def stems(text: str) -> set[str]:
+@lru_cache(1 << 11)
+def stems(text: str) -> frozenset[str]:
     """The words that carry meaning, cut so that their forms are alike."""
     found = set(re.findall(r"[^\W_]{2,}", text.lower())) - words("fillers")
-    return {word.rstrip("s")[:_STEM_LETTERS] for word in found}
+    return frozenset(word.rstrip("s")[:_STEM_LETTERS] for word in found)
 
 
 def may_mention(text: str, *keywords: str) -> bool:

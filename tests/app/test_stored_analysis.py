@@ -167,7 +167,7 @@ async def test_an_edit_has_only_that_change_analysed_again(scene, analysed, edit
 
 
 @once
-async def test_settings_and_code_are_part_of_the_version(scene, analysed, monkeypatch, request):
+async def test_settings_and_code_are_part_of_the_version(scene, analysed, monkeypatch):
     api = scene.api()
     api.merge("Add a client", at=SEPTEMBER, files=[("client/api.py", 7000, 0)])
     await scene.install()
@@ -181,8 +181,6 @@ async def test_settings_and_code_are_part_of_the_version(scene, analysed, monkey
     assert analysed["acme/api#1"] == 3
 
     monkeypatch.setattr(change_loader, "code_version", lambda: "the next release")
-    change_loader._program_version.cache_clear()
-    request.addfinalizer(change_loader._program_version.cache_clear)
     await scene.say(api.post(), "/digest regenerate")
     assert analysed["acme/api#1"] > 3
 

@@ -21,7 +21,7 @@ def repo(tmp_path):
 
 
 def read(source, month=SEPTEMBER, warnings=None, **settings):
-    warn = None if warnings is None else warnings.append
+    warn = ([] if warnings is None else warnings).append
     [history] = read_histories([source], since=month, until=month, config=Config(**settings), warn=warn)
     return history
 

@@ -7,7 +7,8 @@ from datetime import timedelta
 from functools import cached_property, lru_cache
 
 from bot.domain.change import Change
-from bot.domain.facts import Facts, RevertClaim
+from bot.domain.facts import Footprint, RevertClaim
+from bot.text.lexicon import may_mention
 from bot.text.titles import MAX_READ, read_title, spelling
 
 _MENTION = re.compile(
@@ -26,7 +27,7 @@ _SHORTEST_CUT_TITLE = 20
 _FEWEST_MIRRORED = 10
 _SHARE_TAKEN_OUT = 0.7
 _FILES_READ = 100
-_LOOK_BACK = 100
+LOOK_BACK = 100
 _RECURRING_TITLE_REACH = timedelta(days=7)
 _PICKED = re.compile(r"cherry.picked from commit ([0-9a-f]{7,40})")
 _BACKPORT = re.compile(
@@ -40,7 +41,8 @@ _NUMBER_IN_TITLE = re.compile(r"\((?:#|GH-)(\d{1,9})\)")
 
 def may_revert(title: str, body: str) -> bool:
     """Whether a change could undo or restore another. Cheap, and errs towards yes."""
-    return bool(_MENTION.search(title) or ("reverts" in body.lower() and _STATEMENT.search(body)))
+    is_mentioned = may_mention(title, "revert", "roll", "back", "land", "appl") and _MENTION.search(title)
+    return bool(is_mentioned or ("reverts" in body.lower() and _STATEMENT.search(body)))
 
 
 def quoted_title(title: str) -> str | None:
@@ -68,7 +70,10 @@ class Reverts:
     """The chains in one repository's changes, which are given oldest first."""
 
     def __init__(
-        self, changes: Sequence[Change], claims: Mapping[Change, RevertClaim], facts_of: Callable[[Change], Facts]
+        self,
+        changes: Sequence[Change],
+        claims: Mapping[Change, RevertClaim],
+        footprint_of: Callable[[Change], Footprint],
     ) -> None:
         self.undoes: dict[Change, tuple[Change, ...]] = {}
         """A revert, with the original changes that it took out."""
@@ -76,7 +81,7 @@ class Reverts:
         """A reland, with the original change that it brought back."""
         self.events: defaultdict[Change, list[Change]] = defaultdict(list)
         """An original change, with its reverts and relands in order."""
-        finder = _Finder(changes if claims else (), facts_of)
+        finder = _Finder(changes if claims else (), footprint_of)
         for change in filter(claims.__contains__, changes):
             self._follow(change, finder.targets(change, claims[change]))
 
@@ -100,9 +105,9 @@ class Reverts:
 
 
 class _Finder:
-    def __init__(self, changes: Sequence[Change], facts_of: Callable[[Change], Facts]) -> None:
+    def __init__(self, changes: Sequence[Change], footprint_of: Callable[[Change], Footprint]) -> None:
         self._changes = changes
-        self._facts_of = facts_of
+        self._footprint_of = footprint_of
         self._position = {change: index for index, change in enumerate(changes)}
         self._numbers = {change.number: change for change in changes}
         self._shas: defaultdict[str, list[tuple[str, Change]]] = defaultdict(list)
@@ -137,10 +142,12 @@ class _Finder:
     def _mirrored(self, change: Change, claim: RevertClaim, rest: str) -> Iterator[Change]:
         """For a revert in its author's own words: it deletes a change's lines, and mirrors or names that change."""
         at = self._position[change]
-        deleted, own = dict(claim.deleted), self._facts_of(change).footprint
+        deleted = dict(claim.deleted)
         named = set(re.findall(r"\w{4,}", rest.partition(",")[0].lower()))
-        for target in reversed(self._changes[max(0, at - _LOOK_BACK) : at] if deleted else ()):
-            other = self._facts_of(target).footprint
+        for target in reversed(self._changes[max(0, at - LOOK_BACK) : at] if deleted else ()):
+            if not (target.facts or any(deleted.get(file.path) for file in target.files)):
+                continue
+            own, other = self._footprint_of(change), self._footprint_of(target)
             added = sum(count for _, count in other.main_files)
             taken = sum(min(count, deleted.get(path, 0)) for path, count in other.main_files)
             is_mirror = (own.additions, own.deletions) == (other.deletions, other.additions)
@@ -264,7 +271,7 @@ def copy_claims(change: Change) -> tuple[str, ...]:
     """On the default branch, only the statement of a backport that was merged back counts."""
     text = f"{change.title}\n{change.body[:2000]}"
     if change.branch is None:
-        return tuple(f"#{number}" for number in _CAME_BACK.findall(text))
+        return tuple(f"#{number}" for number in _CAME_BACK.findall(text)) if may_mention(text, "backport of") else ()
     numbers = _BACKPORT.findall(text) + _NUMBER_IN_TITLE.findall(change.title)
     return *(f"#{number}" for number in numbers), *(f"@{sha[:7]}" for sha in _PICKED.findall(text))
 

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
+from itertools import chain
 from math import exp, fsum
 from typing import TypedDict
 
@@ -49,9 +50,9 @@ def is_for_users(features: Features) -> bool:
 
 
 def estimate(weights: Weights, features: Features) -> float:
-    groups = weights["groups"]
     # A set's order differs between runs, and an exact sum does not depend on it.
-    score = fsum(groups[group].get(name, 0.0) for group, names in features.items() for name in names)
+    found = (map(weights["groups"][group].get, names) for group, names in features.items())
+    score = fsum(filter(None, chain.from_iterable(found)))
     return 1 / (1 + exp(-weights["bias"] - score))
 
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import islice
 from typing import Literal
 
@@ -107,6 +108,7 @@ def candidates(change: Change, title: str) -> list[Candidate]:
     return list(found.values())
 
 
+@lru_cache(1 << 6)
 def is_quotable(text: str) -> bool:
     """Whether it is a whole sentence of a fitting length, which needs no link, list or picture beside it."""
     if len(text) > MOST_CHARACTERS or not FEWEST_WORDS <= len(text.split()) <= MOST_WORDS:
@@ -173,11 +175,13 @@ def _adds_to(title: str, text: str) -> bool:
     return len(stems(text) - stems(title)) >= _FEWEST_NEW_WORDS
 
 
+@lru_cache(1)
 def measurement(change: Change) -> str | None:
     """A sentence or clause of the title or description that reports a gain. One with a baseline is preferred."""
     texts = [change.title] if _WORTH_READING.search(change.title) else []
     if _WORTH_READING.search(change.body):
         texts += read_description(change.body).sentences
+    texts = [text for text in texts if _WORTH_READING.search(text)]
     clauses = (clause for text in texts if not _NO_RESULT.search(text) for clause in text.split("; "))
     found = [_MARKS.sub("", clause) for clause in clauses if len(clause) <= MAX_QUOTE and _reports_gain(clause)]
     return max(found, key=_has_baseline, default=None)

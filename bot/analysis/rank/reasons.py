@@ -49,7 +49,7 @@ def best_reason(change: Change, title: str) -> str | None:
 def best_sentence(change: Change, title: str, weights: Mapping[str, float]) -> Reason | None:
     reasons = []
     for candidate in eligible(change, title):
-        score = 1 / (1 + math.exp(-math.fsum(weights.get(each, 0.0) for each in features(candidate, title))))
+        score = 1 / (1 + math.exp(-math.fsum(filter(None, map(weights.get, features(candidate, title))))))
         if text := _with_caveat(candidate):
             reasons.append(Reason(text, score))
     return max(reasons, key=lambda each: each.score, default=None)
@@ -101,9 +101,11 @@ def features(candidate: Candidate, title: str) -> set[str]:
 @lru_cache(1 << 10)
 def cues(sentence: str) -> frozenset[str]:
     prose = without_code(sentence).lower()
-    return frozenset(name for name, pattern in _cue_patterns().items() if pattern.search(prose))
+    words = set(re.findall(r"\w+", prose))
+    return frozenset(name for name, plain, others in _cue_patterns() if plain & words or others.search(prose))
 
 
+@lru_cache(1 << 6)
 def _words(sentence: str) -> list[str]:
     return _WORD.findall(without_code(sentence).lower())
 
@@ -164,5 +166,10 @@ def _shape(candidate: Candidate, title: str) -> Iterator[str]:
 
 
 @cache
-def _cue_patterns() -> dict[str, re.Pattern[str]]:
-    return {name: re.compile(rf"\b(?:{'|'.join(each)})(?!\w)") for name, each in read_table("reason_cues").items()}
+def _cue_patterns() -> list[tuple[str, set[str], re.Pattern[str]]]:
+    """Each cue's plain words, which are much quicker to look up than to search for, and its other patterns."""
+    found = []
+    for name, patterns in read_table("reason_cues").items():
+        others = "|".join(each for each in patterns if not each.isalpha()) or "(?!)"
+        found.append((name, set(filter(str.isalpha, patterns)), re.compile(rf"\b(?:{others})(?!\w)")))
+    return found

@@ -1,0 +1,37 @@
+"""Which changes bear on one person's profile, so that the lines of the others need not be counted."""
+
+from collections.abc import Mapping, Set
+from datetime import timedelta
+
+from bot.analysis.classify.file_roles import role
+from bot.analysis.group.reverts import LOOK_BACK, Backports, Reverts, revert_claim, says_revert
+from bot.domain.change import Change, Person
+from bot.domain.facts import Footprint
+from bot.history.release_notes import is_changelog
+
+_LONGEST_MONTH = timedelta(days=32)
+
+
+def bearing_on(person: Person, paths: Mapping[Change, Set[str]]) -> set[str]:
+    """The ids among these changes, which are given oldest first, each with the paths that it touched."""
+    changes = list(paths)
+    own = [each for each in changes if person in (each.author, each.requester, *each.coauthors, *each.reviewers)]
+    claims = {change: claim for change in changes if (claim := revert_claim(change))}
+    reverts = Reverts(changes, claims, lambda _: Footprint())
+    unmatched = {each for each in claims if says_revert(each.title)} - {*reverts.undoes, *reverts.restores}
+    originals = filter(None, (*map(reverts.restores.get, own), *map(Backports(changes).original, own)))
+    wanted = {*own, *unmatched, *originals}
+    hosts = {each.number for each in own} - {None}
+    worked_on: dict[str, list[Change]] = {}
+    for change in own:
+        for path in paths[change]:
+            worked_on.setdefault(path, []).append(change)
+    for at, change in enumerate(changes):
+        if change in unmatched:  # a revert in its author's own words is known by its lines
+            wanted.update(each for each in changes[max(0, at - LOOK_BACK) : at] if paths[each] & paths[change])
+        nearby = (each for path in paths[change] if role(path) == "code" for each in worked_on.get(path, ()))
+        is_colleagues = any(abs(each.landed_at - change.landed_at) < _LONGEST_MONTH for each in nearby)
+        has_page = any(path.endswith((".md", ".mdx", ".rst")) or is_changelog(path) for path in paths[change])
+        if is_colleagues or has_page or change.part_of in hosts:
+            wanted.add(change)
+    return {change.id for change in wanted}

@@ -1,0 +1,101 @@
+import json
+import sys
+from pathlib import Path
+
+import pytest
+
+from bot.analysis import history_index
+from bot.cli.main import main
+from bot.git import cache, numstat
+from tests.repos import ADA, BO, CY, DEPENDABOT, Repo
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["digestbot", *arguments, "--format", "json"])
+        with pytest.raises(SystemExit) as exit_:
+            main()
+        assert not exit_.value.code
+        return json.loads(capsys.readouterr().out)
+
+    return run
+
+
+@pytest.fixture
+def work(monkeypatch):
+    """The titles that were analysed, and the commits whose lines git counted."""
+    done, analyse, counted = [], history_index.analyse, numstat._counted
+    monkeypatch.setattr(history_index, "analyse", lambda *given: done.append(given[0].title) or analyse(*given))
+    monkeypatch.setattr(numstat, "_counted", lambda *given: done.extend(given[1]) or counted(*given))
+    return done
+
+
+@pytest.fixture
+def repo(tmp_path):
+    repo = Repo(tmp_path / "api", origin="https://github.com/acme/api.git")
+    repo.commit("Begin", date="2025-06-01")
+    repo.commit("Add paging (#1)", {"paging.py": "a\nb\nc\n"}, date="2025-09-02")
+    repo.commit("Stop the crash in the client (#2)", {"client/api.py": "a\n"}, author=BO)
+    return repo
+
+
+PREVIEW = "preview", "api", "--month", "2025-09"
+
+
+def cache_file():
+    [file] = (Path(cache.user_cache_path("digestbot")) / "analyses").iterdir()
+    return file
+
+
+def test_a_later_command_works_only_on_new_commits(run, repo, work):
+    first = run(*PREVIEW)
+    work.clear()
+    assert (run(*PREVIEW), work) == (first, [])
+    sha = repo.commit("Add sorting (#3)")
+    assert run(*PREVIEW)["totals"]["changes"] == 3
+    assert work == [sha, "Add sorting"]
+
+
+@pytest.mark.parametrize("damage", [lambda kept: b"", lambda kept: kept[:-9], lambda kept: kept[:90] + kept[91:]])
+def test_a_damaged_cache_is_rebuilt(run, repo, work, damage):
+    first = run(*PREVIEW)
+    cache_file().write_bytes(damage(cache_file().read_bytes()))
+    assert run(*PREVIEW) == first
+    work.clear()
+    assert (run(*PREVIEW), work) == (first, [])
+
+
+def test_other_settings_and_another_version_have_changes_analysed_again(run, repo, work, monkeypatch):
+    assert run(*PREVIEW)["totals"]["generated_lines"] == 0
+    repo.commit("Mark the client", {".gitattributes": "client/** linguist-generated\n"}, date="2025-10-01")
+    assert run(*PREVIEW)["totals"]["generated_lines"] == 1
+    work.clear()
+    monkeypatch.setattr(cache, "code_version", lambda: "the next release")
+    run(*PREVIEW)
+    assert "Add paging" in work
+
+
+def test_a_cache_that_cannot_be_written_stops_nothing(run, repo, tmp_path, monkeypatch):
+    (tmp_path / "file").touch()
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "file"))
+    assert run(*PREVIEW)["totals"]["changes"] == 2
+
+
+def test_a_profile_counts_only_what_bears_on_it_and_equals_one_that_counts_all(run, repo, work, tmp_path):
+    shared = ["a.py", "b.py", "c.py"]
+    for step, author in enumerate([ADA, CY, ADA]):
+        repo.commit(f"Rework the planner, step {step}", dict.fromkeys(shared, f"{step}\n"), author=author)
+    repo.commit("Add a queue", {"queue.py": "line\n" * 20})
+    repo.commit("Revert that, as it broke the build", {"queue.py": None}, author=BO)
+    unrelated = repo.commit("Bump left-pad from 1 to 2", {"package.json": "2\n"}, author=DEPENDABOT)
+    profile = "profile", "api", "--contributor", "Ada Moreno"
+    found = run(*profile)
+    assert unrelated not in work
+    (tmp_path / "digest.yml").write_text("ignore:\n  paths: [nothing/]\n")
+    assert run(*profile, "--config", "digest.yml") == found
+    assert unrelated in work
+    assert [each["person"]["name"] for each in found["network"]] == ["Cy Okafor"]
+    assert found["signals"]["not_reverted"]["count"] == 4
