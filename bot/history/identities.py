@@ -17,6 +17,8 @@ _SHORTEST_PLAIN_HANDLE = 10
 _SHORTEST_TELLING_PART = 4
 # A person may go by a name and a nickname. An address with more unrelated names than this is a team's.
 _MOST_NAMES_PER_ADDRESS = 2
+_MOST_SPELLINGS = 4
+_SHARE_OF_A_NICKNAME = 0.15
 _SHORTEST_DISTINCT_HANDLE = 7
 _YEAR = 365 * 86_400
 _Mark = tuple[str, ...]
@@ -110,12 +112,12 @@ def merge_identities(
     The most used come first, so that a rare mix of one person's name and another's address finds both established.
     """
     commonest = sorted(used, key=lambda each: (-used[each].count, each))
-    borrowed = _borrowed_addresses(commonest)
+    borrowed = _borrowed_addresses(commonest) | _under_a_shared_address(commonest, used)
     logins = _logins(alias for each in used for alias in (each, *used[each].aliases))
     groups = _Groups()
     for identity in commonest:
         names, addresses = _name_marks(identity, logins), _address_marks(identity, used[identity])
-        is_own_address = used[identity].aliases or noreply_account(identity.email)[1]
+        is_own_address = used[identity].aliases or noreply_account(identity.email)[0]
         if not is_own_address and _are_two_people(groups.holding(names), groups.holding(addresses)):
             borrowed.add(identity)
         groups.add(identity, names if identity in borrowed else names | addresses)
@@ -201,6 +203,17 @@ def _borrowed_addresses(commonest: list[Identity]) -> set[Identity]:
         if len({name_key(each.name) for each in strangers}) >= _MOST_NAMES_PER_ADDRESS and "noreply" not in address:
             borrowed.update([owner, *others])
         borrowed.update(each for each in strangers if len(addresses[name_key(each.name)]) > 1)
+    return borrowed
+
+
+def _under_a_shared_address(commonest: list[Identity], used: Mapping[Identity, Usage]) -> set[Identity]:
+    """A workflow may commit under each author's name and one maintainer's address. That stays its main users'."""
+    users = defaultdict[str, list[Identity]](list)
+    for identity in commonest:
+        users[identity.email.lower()].append(identity)
+    borrowed = set[Identity]()
+    for owner, second, *others in (each for each in users.values() if len(each) > _MOST_SPELLINGS):
+        borrowed.update(others, [second] if used[second].count < _SHARE_OF_A_NICKNAME * used[owner].count else [])
     return borrowed
 
 

@@ -63,3 +63,12 @@ def test_a_key_outlasts_new_addresses_and_reveals_none():
     after, _ = merged("Ada Moreno <ada@acme.test>", f"Ada Moreno <7+amo@{NOREPLY}>")
     assert (after.key, after.login) == (before.key, "amo")
     assert "acme" not in after.key
+
+
+def test_a_workflow_that_commits_everyones_work_under_one_address_does_not_join_them():
+    names = ["Ada Moreno", "bolindqvist", "cyokafor", "nightowlcodes", "inkwellworks"]
+    own = [Identity(name, f"{at}@acme.test") for at, name in enumerate(names)]
+    shared = [Identity(name, f"amoreno@{NOREPLY}") for name in names]
+    people = merge_identities({each: Usage(50 if each in (*own, shared[0]) else 2, 1, 1) for each in (*own, *shared)})
+    assert len(set(people.values())) == len(names)
+    assert [people[each] for each in shared] == [people[each] for each in own]
