@@ -7,15 +7,19 @@ from datetime import UTC
 from functools import cache
 from pathlib import Path
 
-from bot.analysis.change_facts import features_of
+from bot.analysis.change_facts import verdict_of
 from bot.analysis.classify.kind_model import Features
 from bot.analysis.digest import Entry
 from bot.analysis.history_index import indexed
+from bot.analysis.rank.importance import importance_features
+from bot.analysis.repository_rules import Rules
 from bot.analysis.scope_entries import Records
 from bot.config.digest_yml import Config
+from bot.domain.change import Change
 from bot.domain.corrections import NO_CORRECTIONS
 from bot.domain.period import Month
 from bot.domain.scope import Scope
+from bot.text.titles import headline
 from training.noted_history import NotedHistory, without_notes
 from training.release_notes import Note
 
@@ -40,6 +44,13 @@ class Example:
     for_users: bool | None
     """None where the notes leave it open."""
     graded: bool
+
+
+def features_of(change: Change, rules: Rules) -> Features:
+    """What the model of importance sees."""
+    authored = rules.authored(change)
+    title, _ = headline(change, change.title, authored or change.files, is_sensitive=False)
+    return importance_features(change, title, verdict_of(change, change.title, rules), authored)
 
 
 def examples_of(noted: NotedHistory, *, has_notes: bool) -> Iterator[Example]:

@@ -5,7 +5,6 @@ import re
 from dataclasses import replace
 
 from bot.analysis.classify.file_roles import is_backstage, is_notes_file, role
-from bot.analysis.classify.kind_model import Features
 from bot.analysis.classify.kinds import Verdict, classify
 from bot.analysis.classify.routine_changes import routine_of
 from bot.analysis.classify.skills import lines_by_language, skill_cues
@@ -34,13 +33,14 @@ _BREAKING_LABEL = re.compile(r"(?<!non.)(?<!not.)(?<!no.)\bbreaking|semver.major
 def analyse(change: Change, rules: Rules) -> Facts:
     written = (says_restore(change.title) and quoted_title(change.title)) or change.title
     authored = rules.authored(change)
-    verdict = _verdict(change, written, rules)
+    verdict = verdict_of(change, written, rules)
     security = security_of(change, verdict.kind)
     title, words = headline(change, written, authored or change.files, is_sensitive=security is not None)
     routine, dependency = routine_of(title, change.files)
     features = importance_features(change, title, verdict, authored)
     weight = _NOT_NEWS if words.vague or routine else importance(features)
     is_breaking = _declares_breaking(change, title)
+    texts = change.title, change.body, change.changelog_lines
     return Facts(
         verdict.kind,
         verdict.reason,
@@ -64,9 +64,7 @@ def analyse(change: Change, rules: Rules) -> Facts:
         continues=continued_work(change),
         copied_from=copy_claims(change),
         revert=revert_claim(change),
-        text_checksum=hashlib.sha256(ascii((change.title, change.body, change.changelog_lines)).encode()).hexdigest()[
-            :8
-        ],
+        text_checksum=hashlib.sha256(ascii(texts).encode()).hexdigest()[:8],
     )
 
 
@@ -94,14 +92,7 @@ def footprint(change: Change, rules: Rules) -> Footprint:
     )
 
 
-def features_of(change: Change, rules: Rules) -> Features:
-    """What the model of importance sees, for its training."""
-    authored = rules.authored(change)
-    title, _ = headline(change, change.title, authored or change.files, is_sensitive=False)
-    return importance_features(change, title, _verdict(change, change.title, rules), authored)
-
-
-def _verdict(change: Change, title: str, rules: Rules) -> Verdict:
+def verdict_of(change: Change, title: str, rules: Rules) -> Verdict:
     if "revert" in read_title(title).declared:
         return Verdict("revert", "title says it is a revert")
     return classify(title, change.body, change.labels, rules.counted(change.files), extra_labels=rules.config.labels)

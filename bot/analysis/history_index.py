@@ -20,7 +20,7 @@ from bot.analysis.group.reverts import (
     says_restore,
     says_revert,
 )
-from bot.analysis.repository_rules import Rules, rules_for
+from bot.analysis.repository_rules import Rules
 from bot.config.digest_yml import Config
 from bot.domain.change import Change, History, Person, Release
 from bot.domain.facts import Facts, Footprint
@@ -186,7 +186,9 @@ class HistoryIndex:
 def indexed(histories: Sequence[History], config: Config, overrides: Mapping[str, Config]) -> list[HistoryIndex]:
     """`overrides` hold each repository's own labels, ignore rules and themes in a roll-up."""
     return [
-        HistoryIndex(each, rules_for(each.repository, overrides.get(each.repository.name, config)), config.zone)
+        HistoryIndex(
+            each, Rules(overrides.get(each.repository.name, config), each.repository.gitattributes), config.zone
+        )
         for each in sorted(histories, key=lambda history: history.repository.name.casefold())
     ]
 

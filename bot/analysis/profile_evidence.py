@@ -4,7 +4,9 @@ from collections.abc import Mapping, Set
 from datetime import timedelta
 
 from bot.analysis.classify.file_roles import role
+from bot.analysis.credit import credit
 from bot.analysis.group.reverts import LOOK_BACK, Backports, Reverts, revert_claim, says_revert
+from bot.config.digest_yml import Config
 from bot.domain.change import Change, Person
 from bot.domain.facts import Footprint
 from bot.history.release_notes import is_changelog
@@ -15,22 +17,27 @@ _LONGEST_MONTH = timedelta(days=32)
 def bearing_on(person: Person, paths: Mapping[Change, Set[str]]) -> set[str]:
     """The ids among these changes, which are given oldest first, each with the paths that it touched."""
     changes = list(paths)
-    own = [each for each in changes if person in (each.author, each.requester, *each.coauthors, *each.reviewers)]
+    credits = {change: who for change in changes if (who := credit(change, Config()))}
+    own = {each for each, who in credits.items() if person in (who.author, *who.coauthors, *who.reviewers)}
+    copies = Backports(changes)
+    own |= {each for each in changes if copies.original(each) in own}
     claims = {change: claim for change in changes if (claim := revert_claim(change))}
     reverts = Reverts(changes, claims, lambda _: Footprint())
     unmatched = {each for each in claims if says_revert(each.title)} - {*reverts.undoes, *reverts.restores}
-    originals = filter(None, (*map(reverts.restores.get, own), *map(Backports(changes).original, own)))
+    originals = filter(None, (*map(reverts.restores.get, own), *map(copies.original, own)))
     wanted = {*own, *unmatched, *originals}
     hosts = {each.number for each in own} - {None}
     worked_on: dict[str, list[Change]] = {}
-    for change in own:
+    for change in (each for each in own if credits[each].author == person):
         for path in paths[change]:
             worked_on.setdefault(path, []).append(change)
     for at, change in enumerate(changes):
         if change in unmatched:  # a revert in its author's own words is known by its lines
             wanted.update(each for each in changes[max(0, at - LOOK_BACK) : at] if paths[each] & paths[change])
         nearby = (each for path in paths[change] if role(path) == "code" for each in worked_on.get(path, ()))
-        is_colleagues = any(abs(each.landed_at - change.landed_at) < _LONGEST_MONTH for each in nearby)
+        is_colleagues = not credits[change].automated and any(
+            abs(each.landed_at - change.landed_at) < _LONGEST_MONTH for each in nearby
+        )
         has_page = any(path.endswith((".md", ".mdx", ".rst")) or is_changelog(path) for path in paths[change])
         if is_colleagues or has_page or change.part_of in hosts:
             wanted.add(change)

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from bot.analysis.classify.file_roles import FileRules, role
+from bot.analysis.classify.file_roles import generated_matcher, ignore_matcher, role
 from bot.config.digest_yml import Config
-from bot.domain.change import Change, FileChange, Repository
+from bot.domain.change import Change, FileChange
 
 BULK_LINES = 10_000
 
@@ -17,9 +17,8 @@ class Rules:
     config: Config = field(default_factory=Config)
     gitattributes: str = ""
 
-    @property
-    def files(self) -> FileRules:
-        return FileRules(self.gitattributes, self.config.ignore.paths)
+    def is_ignored(self, path: str) -> bool:
+        return ignore_matcher(self.config.ignore.paths)(path)
 
     @cached_property
     def checksum(self) -> str:
@@ -28,12 +27,11 @@ class Rules:
         return hashlib.sha256(ascii(settings).encode()).hexdigest()[:20]
 
     def counted(self, files: Sequence[FileChange]) -> list[FileChange]:
-        is_ignored = self.files.is_ignored
-        return [file for file in files if not is_ignored(file.path)]
+        return [file for file in files if not self.is_ignored(file.path)] if self.config.ignore.paths else list(files)
 
     def authored(self, change: Change) -> tuple[FileChange, ...]:
         """The files that a person wrote: neither ignored, generated nor imported."""
-        is_generated = self.files.is_generated
+        is_generated = generated_matcher(self.gitattributes)
         return tuple(
             file
             for file in self.counted(change.files)
@@ -43,10 +41,6 @@ class Rules:
 
     def ignores_every_file(self, change: Change) -> bool:
         return bool(self.config.ignore.paths and change.files) and not self.counted(change.files)
-
-
-def rules_for(repository: Repository, config: Config) -> Rules:
-    return Rules(config, repository.gitattributes)
 
 
 def _is_bulk(file: FileChange) -> bool:

@@ -167,7 +167,7 @@ class TeamSelection:
         self._members = members
         self._logins = {login.casefold() for login in team.members}
         self._labels = {label.casefold() for label in team.labels}
-        self._path_tests: list[Callable[[str], bool]] = [lambda path: not rules.files.is_ignored(path)]
+        self._path_tests: list[Callable[[str], bool]] = [lambda path: not rules.is_ignored(path)]
         if team.paths:
             self._path_tests.append(path_selector(team.paths))
         if team.codeowner:

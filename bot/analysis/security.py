@@ -10,7 +10,7 @@ from bot.config.digest_yml import Kind
 from bot.domain.change import Change, History
 from bot.domain.facts import Facts, Security
 from bot.text.descriptions import MAX_READ, advisories_in, read_description, without_advisories
-from bot.text.lexicon import may_mention
+from bot.text.lexicon import may_mention, wording
 from bot.text.titles import read_title
 
 _HEADING = re.compile(r"\bsecurity\b|vulnerab|安全", re.I)
@@ -26,27 +26,14 @@ _FIXES_AN_ADVISORY = re.compile(
     r"\b(?:fix|address|resolv|mitigat|patch|clos)\w{0,4}:? (?:\S{1,60} ){0,2}\S{0,100}(?:CVE|GHSA|RUSTSEC|PYSEC)-", re.I
 )
 _IN_PASSING = re.compile(r"\b[a-z]+ \W?(?:CVE|GHSA)-[\w-]{6,20}\W? (?!and )[a-z]")
-_DENIAL = re.compile(
-    r"(?:\bnot|\bnever|n't) (?:\w+ ){0,2}(?:affect|vulnerab|exploit|fix|address|resolv|mitigat)"
-    r"|unaffected|false.positive",
-    re.I,
-)
-_ABOUT_A_SCANNER = re.compile(
-    r"\b(?:codeql|scorecards?|zizmor|govulncheck|trivy|snyk|gosec|semgrep|bandit|(?:cargo|npm|pip|yarn).audit"
-    r"|security(?:\.md| policy| scan\w*)|false.positives?|changelog)\b"
-    r"|\b(?:ignor|suppress|allow.?list)\w* (?:CVE|GHSA|RUSTSEC)",
-    re.I,
-)
+_DENIAL = wording("not_affected")
+_ABOUT_A_SCANNER = wording("about_a_scanner")
 _MENTION = re.compile(
     rf"\b(?:{_ATTACK}|attackers?|vulnerab(?:le|ility|ilities)|exploit(?:able|ed)|denial.of.service|sandbox escape"
     r"|security (?:issue|fix|flaw|hole|bug|problem|advisory|report)|directory traversal|malicious)\b",
     re.I,
 )
-_HINTS_AT_A_FAULT = re.compile(
-    r"unauthori[sz]ed|unauthenticated|unprivileged|non-admin|\b(?:an)?other users?\b|\bany(?:one| user)|bypass|crafted"
-    r"|inject|spoof|forg(?:e|ing)\b|impersonat|\bcsrf|\bidor\b|untrusted|leak.*(?:credential|password|secret|token)",
-    re.I,
-)
+_HINTS_AT_A_FAULT = wording("hints_at_a_fault")
 _EMBARGO = re.compile(r"\bembargo|\b(?:do not|don.t) (?:announce|disclose|publici[sz]e)", re.I)
 
 

@@ -5,11 +5,10 @@ from functools import lru_cache
 
 from sqlalchemy import Connection
 
-from bot.analysis.repository_rules import rules_for
+from bot.analysis.repository_rules import Rules
 from bot.app.change_loader import Origin
 from bot.config.digest_yml import Config, Team, team_key
 from bot.config.load_digest_yml import NOT_UTF8, ConfigError, ConfigFile, parse, resolve
-from bot.domain.change import Repository
 from bot.domain.github_records import ConfigText, Facts
 from bot.domain.scope import Scope, ScopeKind
 from bot.store import installations, repositories
@@ -49,8 +48,7 @@ class InstallationConfig:
         return last_valid if isinstance(last_valid, Config) else Config()
 
     def origin(self, repo: Repo, reading: Reading) -> Origin:
-        described = Repository(repo.name, gitattributes=reading.gitattributes or "")
-        return Origin(repo.name, rules_for(described, self.config(repo) or self.defaults))
+        return Origin(repo.name, Rules(self.config(repo) or self.defaults, reading.gitattributes or ""))
 
     def takes_part(self, repo: Repo, scope: ScopeKind) -> bool:
         """Whether its work goes into digests of that kind."""

@@ -10,7 +10,7 @@ from bot.domain.repository_reader import Diff, NoText
 from bot.git.graph import CloneGraph
 from bot.git.reader import answer, read_diffs
 from bot.git.source import Report
-from bot.history.commits import Commit, mainline, moment
+from bot.history.commits import Commit, first_parents, moment
 from bot.history.release_notes import Additions, changelog_additions, is_changelog
 from bot.text.changelogs import find_changelog
 from bot.text.fragments import MOST_FILES_OF_ONE_CHANGE, lines_added, notes_files
@@ -29,12 +29,12 @@ def read_additions(graph: CloneGraph, changes: Iterable[Change], warn: Report) -
                 touched[Month.of(change.landed_at, zone)].add(file.path)
     commits: defaultdict[Month, list[Commit]] = defaultdict(list)
     since = min((month.start(zone).timestamp() for month in touched), default=0)
-    for commit in mainline(graph.commits, graph.tip) if touched else ():
+    for commit in map(graph.commits.__getitem__, first_parents(graph.commits, graph.tip) if touched else ()):
         if commit.time >= since:
             commits[Month.of(moment(commit.time), zone)].append(commit)
     added, unreadable = {}, set()
     for month in sorted(touched.keys() & commits.keys()):
-        first, last = commits[month][0], commits[month][-1].sha
+        first, last = commits[month][-1], commits[month][0].sha
         listed = answer(graph.reader.folders((last, folder) for folder in _FOLDERS))
         path = find_changelog(
             f"{folder}/{name}".lstrip("/") for (_, folder), own in listed.items() for name in own or ()

@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from bot.domain.change import ClosedIssue
 from bot.history.bot_accounts import nature
-from bot.text.lexicon import may_mention
+from bot.text.lexicon import may_mention, wording
 
 _NUMBER = r"(?P<number>[1-9][0-9]{0,8})"
 _MERGE_SUBJECTS = [
@@ -58,12 +58,7 @@ _AI_DECLARATION = re.compile(
     r"|ai-(?:assisted|generated|assistant|tool)(?:-by)?: *(?!no\b|none\b|false\b|n/a)\w)",
     re.IGNORECASE | re.MULTILINE,
 )
-_AFTERTHOUGHT = re.compile(
-    r"Merge |(?:fixup|squash|amend)!|\W*(?:wip|oops|nits?|initial (?:plan|commit)|(?:fix(?:e[sd])? )?(?:typos?|lint\w*|"
-    r"format\w*|tests?|ci|style|build)|fix(?:e[sd])?|updates?|clean ?up|(?:address|apply|respond|resolve)\w* .*"
-    r"(?:review|comment|feedback|suggestion|conflict).*|(?:update|add) changelog.*|pre-commit\.ci.*)\W*$",
-    re.IGNORECASE,
-)
+_AFTERTHOUGHT = wording("afterthought")
 _GATHERING = r"stable|dev(?:elop(?:ment)?)?|next|staging"
 _LONG_LIVED = re.compile(rf"{_GATHERING}|release\b.*|v?[0-9]+\.[0-9x]+\b.*")
 _BRANCH_MERGE = re.compile(

@@ -1,7 +1,7 @@
 """The commit graph as both readers fetch it, with values that a database and a calendar accept."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import NamedTuple
@@ -113,13 +113,11 @@ class Landing:
         return self.work if self.octopus else [self.commit]
 
 
-def mainline(graph: Graph, tip: str | None) -> list[Commit]:
-    """First parents alone, oldest first."""
-    line = []
+def first_parents(graph: Parents, tip: str | None) -> Iterator[str]:
+    """Newest first."""
     while tip and tip in graph:
-        line.append(graph[tip])
+        yield tip
         tip = next(iter(graph[tip].parents), None)
-    return line[::-1]
 
 
 def reachable(graph: Parents, tips: Iterable[str]) -> set[str]:

@@ -16,7 +16,7 @@ from typing import NamedTuple
 from bot.domain.change import Change, FileChange, Release
 from bot.domain.repository_reader import Diff, RepositoryReader
 from bot.history.cherry_picks import UNDOES, is_commit, is_title, names_of, picked_from, with_doubtful
-from bot.history.commits import Parents
+from bot.history.commits import Parents, first_parents
 from bot.history.release_notes import Compute, is_changelog
 from bot.history.release_tags import Name, Packages, is_part_of, read_tag, release_order, version_of
 from bot.text.fragments import is_fragment
@@ -71,7 +71,7 @@ class Ledger:
         """Each unexplained commit that was found to be a copy, with its original."""
         self._repository, self._graph, self._originals = repository, graph, originals
         self._knows_branch_commits = knows_branch_commits
-        self._mainline = set(_first_parents(graph, head))
+        self._mainline = set(first_parents(graph, head))
         self._claims = cache(lambda name: _claim_commits(graph, self.packages.series[name]))
         self._claims_in_line = lru_cache(_LINES_KEPT)(self._claim_in_line)
         self._branched = cache(lambda name: list(filter(self.is_on_a_branch, self.packages.series[name])))
@@ -318,7 +318,7 @@ class Ledger:
     def _lost_track_at(self, release: Release) -> float:
         """Where its line cannot be followed back to the default branch, it may hold anything from before that time."""
         time = _published(release)
-        for sha in _first_parents(self._graph, release.sha):
+        for sha in first_parents(self._graph, release.sha):
             if sha in self._mainline:
                 return 0
             commit = self._graph[sha]
@@ -373,12 +373,6 @@ def _made_at(releases: Sequence[Release]) -> dict[str, datetime]:
         if not release.prerelease:
             earliest_of_line[tag.line] = made[release.tag]
     return made
-
-
-def _first_parents(graph: Parents, tip: str | None) -> Iterator[str]:
-    while tip and tip in graph:
-        yield tip
-        tip = next(iter(graph[tip].parents), None)
 
 
 def _precedence(release: Release) -> tuple[object, ...]:

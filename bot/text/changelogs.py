@@ -9,6 +9,7 @@ from itertools import pairwise, takewhile
 
 from bot.text import lexicon
 from bot.text.descriptions import advisories_in, sentences
+from bot.text.lexicon import wording
 from bot.text.markdown_blocks import CODE_SPAN, Block, plain_line, read_blocks
 
 MAX_ENTRIES = 400
@@ -18,18 +19,7 @@ MAX_PARSED_LINES = 20_000
 _LONGEST_GROUP_NAME = 4
 _RELEASES_IN_PROGRESS = 5
 _ENOUGH_TO_RECOGNISE = 70
-_NAMES = (
-    "changelog",
-    "changes",
-    "history",
-    "news",
-    "release-notes",
-    "release_notes",
-    "releasenotes",
-    "releases",
-    "whats-new",
-    "whatsnew",
-)
+_NAMES = lexicon.read_table("words")["changelogs"].split()
 _SUFFIXES = ("md", "rst", "markdown", "txt", "adoc", "")
 _OTHER_NOTATION = re.compile(
     r"^(?:(?:(?P<over>[-=~^*+#])(?P=over){2,200}\n ?)?(?P<title>(?![-*+#]+ |```|~~~)\S.{0,200})\n"
@@ -55,11 +45,7 @@ _ADVISORY_ROLE = re.compile(r":(cve|ghsa):`(?:CVE-|GHSA-)?([\w-]{6,20})`", re.I)
 _SECURITY_RELEASE = re.compile(
     r"\bThis (?:\w+ )?(?:release|version|is a)\b(?!.*\bno\b).{0,60}(?:security (?:release|fix|issue)|vulnerabilit).*"
 )
-_NO_FEATURE = re.compile(
-    r"thank|credit|acknowl|sponsor|support|donat|author|install|download|docker|checksum|verif|asset|known|note|warning"
-    r"|summary|overview|intro|about|release|version|upgrad|migrat|compatib|require|depend|internal|misc|link|help|merged|commit|\d",
-    re.I,
-)
+_NO_FEATURE = wording("no_feature")
 _WARNS = re.compile(r"(?:💥 ?)?(?:breaking|security|deprecat|removed|removals|upgrad(?:ing|e notes))\w*(?: \w+)?", re.I)
 _NAMES_A_KIND = re.compile(r"break|secur|deprec|remov|fix|feature|add|chang|improve|enhanc|\bdoc|contrib|other", re.I)
 _END = Block("heading", "")

@@ -2,14 +2,12 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from pathlib import PurePosixPath
 
 from bot.domain.change import FileChange
-from bot.text.changelogs import (
-    find_changelog,
-    read_changelog,
-    split_entry,
-)
+from bot.text.changelogs import find_changelog, read_changelog, split_entry
 from bot.text.descriptions import read_description
+from bot.text.lexicon import read_table
 from bot.text.titles import spelling
 
 MOST_LINES_OF_ONE_CHANGE = 6
@@ -29,17 +27,6 @@ _FRAGMENT_FOLDER = re.compile(
     re.I,
 )
 _NO_FRAGMENT = re.compile(r"^(?:readme|template|index|config|pre\.json|header|[_.])|\d[.-]\d+[.-]\w", re.I)
-_HEADING_OF_A_TYPE = {
-    "Security": "security",
-    "Breaking": "breaking major compatibility incompatible",
-    "Removed": "removal removals removed expired",
-    "Deprecated": "deprecation deprecations deprecated",
-    "Upgrade notes": "upgrade",
-    "Highlights": "highlight highlights",
-    "Added": "feature features feat added",
-    "Fixed": "bug bugfix fix fixes fixed",
-    "Internal": "misc trivial internal contrib doc docs",
-}
 _FRONT_MATTER = re.compile(r"---\n(.{0,2000}?)\n---\n", re.S)
 _TYPED_BLOCK = re.compile(r"^```release-note: ?([\w-]{1,30}) *\n(.*?)(?:^```|\Z)", re.S | re.M)
 _TYPE_OF_A_PAGE = {"migrationguides": "upgrade", "releasenotes": "highlight"}
@@ -84,10 +71,6 @@ def lines_added(added: Mapping[str, str], changelog: Sequence[str]) -> tuple[str
     return tuple(lines) if len(lines) <= MOST_LINES_OF_ONE_CHANGE else ()
 
 
-def _folder_name(path: str) -> str:
-    return path.rpartition("/")[0].rpartition("/")[2]
-
-
 def fragment_lines(path: str, text: str) -> tuple[str, ...]:
     """A fragment that is named for a number cites it. One that is a link to another holds only a file's name."""
     text = "\n".join(text[:_LONGEST_FRAGMENT].removeprefix("\ufeff").splitlines()) + "\n"
@@ -105,7 +88,7 @@ def _page_entries(path: str, text: str) -> list[tuple[str, str]]:
     """Each entry's type and text."""
     if blocks := _TYPED_BLOCK.findall(text):
         return blocks
-    folder = _folder_name(path)
+    folder = PurePosixPath(path).parent.name
     front = _FRONT_MATTER.match(text)
     stated = _mapping(front[1]) if front else {}
     if kind := _TYPE_OF_A_PAGE.get(spelling(folder)):
@@ -152,7 +135,8 @@ def _mapping(text: str) -> dict[str, object]:
 
 def _heading(kind: str) -> str:
     words = set(re.findall(r"[a-z]+", kind.lower()))
-    return next((name for name, types in _HEADING_OF_A_TYPE.items() if words.intersection(types.split())), "Changes")
+    headings: dict[str, str] = read_table("words")["headings_of_fragments"]
+    return next((name for name, types in headings.items() if words.intersection(types.split())), "Changes")
 
 
 def _first_passage(text: str) -> str:

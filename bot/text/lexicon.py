@@ -24,6 +24,10 @@ def words(name: str, table: str = "words") -> frozenset[str]:
     return frozenset(read_table(table)[name].split())
 
 
+def wording(name: str) -> re.Pattern[str]:
+    return re.compile("|".join(read_table("wording")[name]), re.IGNORECASE)
+
+
 def is_common(word: str) -> bool:
     """Whether it is an everyday word in lower case, rather than a name."""
     common = _common()

@@ -1,6 +1,6 @@
 import pytest
 
-from bot.analysis.classify.file_roles import FileRules, role
+from bot.analysis.classify.file_roles import generated_matcher, ignore_matcher, role
 
 ROLES = {
     "code": ["src/latest.py", "src/contest/Main.java", "pkg/build/plan.go", "src/ci/client.rs"],
@@ -21,12 +21,12 @@ def test_roles(expected, paths):
     "path", ["uv.lock", "web/package-lock.json", "go.sum", "vendor/a/b.go", "third_party/z/z.c", "a.min.js", "a.pb.go"]
 )
 def test_lock_vendored_and_generated_files(path):
-    assert FileRules().is_generated(path)
+    assert generated_matcher("")(path)
 
 
 @pytest.mark.parametrize("path", ["src/lock.py", "src/vendors.py", "src/generator.go", "third-party/z/CMakeLists.txt"])
 def test_files_that_people_wrote(path):
-    assert not FileRules().is_generated(path)
+    assert not generated_matcher("")(path)
 
 
 @pytest.mark.parametrize(
@@ -44,10 +44,10 @@ def test_files_that_people_wrote(path):
     ],
 )
 def test_gitattributes_have_the_last_word(attributes, path, generated):
-    assert FileRules(attributes).is_generated(path) is generated
+    assert generated_matcher(attributes)(path) is generated
 
 
 def test_ignored_paths_are_read_like_gitignore():
-    rules = FileRules(ignore_paths=["samples/", "*.csv", "!keep.csv"])
+    is_ignored = ignore_matcher(("samples/", "*.csv", "!keep.csv"))
     paths = ["samples/a/b.py", "data/a.csv", "data/keep.csv", "src/samples.py"]
-    assert [rules.is_ignored(path) for path in paths] == [True, True, False, False]
+    assert [is_ignored(path) for path in paths] == [True, True, False, False]

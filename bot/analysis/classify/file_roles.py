@@ -1,7 +1,7 @@
 """What a path is for, and whether a person wrote it."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from functools import cache, lru_cache
 from itertools import islice
 from typing import Literal
@@ -93,21 +93,6 @@ def is_backstage(path: str) -> bool:
     return role(path) in ("ci", "test", "docs") or bool(_TOOLS.match(path))
 
 
-class FileRules:
-    """One repository's `.gitattributes` and `ignore.paths`, on top of the built-in patterns."""
-
-    def __init__(self, gitattributes: str = "", ignore_paths: Sequence[str] = ()) -> None:
-        self._generated = _generated_matcher(gitattributes)
-        self._ignored = _ignore_matcher(tuple(ignore_paths))
-
-    def is_generated(self, path: str) -> bool:
-        """Whether it is a generated, vendored or lock file."""
-        return self._generated(path)
-
-    def is_ignored(self, path: str) -> bool:
-        return self._ignored(path)
-
-
 @lru_cache(PATH_CACHE)
 def looks_generated(path: str) -> bool:
     rooted = f"/{path.lower()}"
@@ -120,7 +105,8 @@ def _patterns(name: str) -> re.Pattern[str]:
 
 
 @lru_cache(64)
-def _generated_matcher(gitattributes: str) -> Matcher:
+def generated_matcher(gitattributes: str) -> Matcher:
+    """For generated, vendored and lock files: by `.gitattributes`, and else by the built-in patterns."""
     if "linguist-" not in gitattributes:
         return looks_generated
     attributes = [_attribute_reader(gitattributes, name) for name in ("generated", "vendored")]
@@ -151,5 +137,5 @@ def _attribute_rules(gitattributes: str, name: str) -> Iterator[tuple[str, bool 
 
 
 @lru_cache(64)
-def _ignore_matcher(globs: tuple[str, ...]) -> Matcher:
+def ignore_matcher(globs: tuple[str, ...]) -> Matcher:
     return lru_cache(PATH_CACHE)(path_matcher(globs)) if globs else lambda _: False

@@ -50,26 +50,23 @@ def classify(
 ) -> Verdict:
     parts = read_title(title)
     labelled = (verdict for verdict in from_labels(labels, extra_labels) if not _is_incidental(verdict.kind, files))
+    tagged = from_tags(parts)
     # A bug in the CI or in a test is no fix of the product.
-    if labels and (area := from_tags(parts) or _from_paths("", files)) and area.kind in _ONLY:
+    if labels and (area := tagged or _from_paths("", files)) and area.kind in _ONLY:
         is_stated = area.kind == "ci" or area is not _ONLY[area.kind]
         ruled = {"fix", "feature"} - extra_labels.keys() if is_stated else set()
         labelled = (verdict for verdict in labelled if verdict.kind not in ruled)
+    if tagged and tagged.kind == "feature" and is_worded_as("versions", parts.rest):
+        tagged = None  # some projects tag a routine update as a feature
     return (
         from_revert(parts)
         or next(labelled, None)
-        or _from_tags_unless_versions(parts)
+        or tagged
         or _from_paths(parts.rest, files)
         or from_wording(parts.rest)
         or _from_part_of_a_label(labels)
         or _from_model(model or shipped_model(), parts.rest, body, files)
     )
-
-
-def _from_tags_unless_versions(title: Title) -> Verdict | None:
-    """Some projects tag a routine update of versions as a feature."""
-    verdict = from_tags(title)
-    return None if verdict and verdict.kind == "feature" and updates_versions(title.rest) else verdict
 
 
 def _from_part_of_a_label(labels: Sequence[str]) -> Verdict | None:
@@ -115,8 +112,8 @@ def _from_model(model: Model, text: str, body: str, files: Sequence[FileChange])
     upkeep = odds.pop("build") + odds.pop("chore")
     odds["build" if is_build else "chore"] = upkeep
     kind = _likeliest(odds)
-    stated = over_upkeep(text) if kind in ("build", "chore") or _only_outnumbers(kind, sample) else None
-    if stated and stated.kind not in excluded:
+    is_doubtful = kind in ("build", "chore") or _only_outnumbers(kind, sample)
+    if is_doubtful and (stated := from_wording(text, over_upkeep=True)) and stated.kind not in excluded:
         return stated
     return Verdict(kind, f"estimated from title and files, {odds[kind] / (sum(odds.values()) or 1):.0%} likely", True)
 
@@ -137,12 +134,13 @@ def _likeliest(odds: Mapping[Kind, float]) -> Kind:
 
 def from_labels(labels: Sequence[str], extra_labels: Mapping[Kind, Sequence[str]]) -> Iterator[Verdict]:
     """Configured labels come first, then the usual ones, each in the order of kinds in data/kinds.toml."""
-    for kind in _order() if extra_labels else ():
+    order = read_table("kinds")["labels"]
+    for kind in order if extra_labels else ():
         configured = {name.strip().casefold() for name in extra_labels.get(kind, ())}
         yield from (Verdict(kind, f'label "{label}"') for label in labels if label.strip().casefold() in configured)
     for table in ("labels", "broad_labels"):
         named = {_kinds(table).get(_label_name(label)): label for label in labels}
-        yield from (Verdict(kind, f'label "{named[kind]}"') for kind in _order() if kind in named)
+        yield from (Verdict(kind, f'label "{named[kind]}"') for kind in order if kind in named)
 
 
 def from_revert(title: Title) -> Verdict | None:
@@ -193,11 +191,6 @@ def _kinds(table: str) -> dict[str, Kind]:
     return {word: kind for kind, words in read_table("kinds")[table].items() for word in words}
 
 
-@cache
-def _order() -> tuple[Kind, ...]:
-    return tuple(read_table("kinds")["labels"])
-
-
 @dataclass(frozen=True, slots=True)
 class _Rule:
     pattern: re.Pattern[str]
@@ -206,31 +199,19 @@ class _Rule:
     over_upkeep: bool
 
 
-def from_wording(text: str) -> Verdict | None:
-    return _first_verdict(text, over_upkeep=False)
-
-
-def over_upkeep(text: str) -> Verdict | None:
-    """The feature or fix that a title states, for a change that looks like upkeep."""
-    verdict = _first_verdict(text, over_upkeep=True)
-    return verdict if verdict and not _rules()["tooling"].pattern.match(text) else None
+def from_wording(text: str, *, over_upkeep: bool = False) -> Verdict | None:
+    """With `over_upkeep`, the feature or fix that a title states, for a change that looks like upkeep."""
+    rules = (rule for rule in _rules().values() if rule.verdict and rule.over_upkeep == over_upkeep)
+    verdict = next((rule.verdict for rule in rules if rule.pattern.match(text)), None)
+    return None if over_upkeep and is_worded_as("tooling", text) else verdict
 
 
 def ruled_out(text: str) -> set[Kind]:
     return {kind for rule in _rules().values() if rule.never and rule.pattern.match(text) for kind in rule.never}
 
 
-def updates_dependency(text: str) -> bool:
-    return bool(_rules()["dependency"].pattern.match(text))
-
-
-def updates_versions(text: str) -> bool:
-    return bool(_rules()["versions"].pattern.match(text))
-
-
-def _first_verdict(text: str, *, over_upkeep: bool) -> Verdict | None:
-    rules = (rule for rule in _rules().values() if rule.verdict and rule.over_upkeep == over_upkeep)
-    return next((rule.verdict for rule in rules if rule.pattern.match(text)), None)
+def is_worded_as(rule: str, text: str) -> bool:
+    return bool(_rules()[rule].pattern.match(text))
 
 
 @cache

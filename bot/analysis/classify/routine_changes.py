@@ -7,6 +7,7 @@ from bot.analysis.classify.file_roles import role
 from bot.domain.change import FileChange
 from bot.domain.facts import Routine
 from bot.text import lexicon
+from bot.text.lexicon import wording
 from bot.text.titles import Title
 
 _RAISE = r"(?:auto-?)?(?:bump|updat|upgrad|downgrad|rais|roll|pin)(?:e|es|s|ed|ned|ing)?"
@@ -32,17 +33,9 @@ _BUMP = re.compile(
     r"(?: in /\S*| \(.*\))?",
     re.I,
 )
-_TRANSLATION = re.compile(
-    r"(?:new )?(?:\w+ ){0,2}translat\w+ (?:\w+ )?(?:using|from|via) (?:hosted )?(?:weblate|crowdin|transifex)"
-    r"|new crowdin|(?:update|sync)[ds]? (?:\S+ )?translations?(?: files)?$",
-    re.I,
-)
+_TRANSLATION = wording("translation")
 _DEPENDENCY = re.compile(r"\b(?:submodules?|dependenc(?:y|ies)|deps|lock ?file|pre-commit hooks)\b", re.I)
-_NO_DEPENDENCY = re.compile(
-    r"\b(?:minimum|min|msrv|time-?outs?|limits?|toleran\w+|[ar]tol|default|size|year|copyright|docs?|support\w*|shard\w*"
-    r"|tests?|for|in|of|on|with|to|count|retries)\b",
-    re.I,
-)
+_NO_DEPENDENCY = wording("no_dependency")
 
 
 def routine_of(title: Title, files: Sequence[FileChange]) -> tuple[Routine | None, str | None]:

@@ -8,7 +8,7 @@ from functools import cache, lru_cache
 from itertools import pairwise
 
 from bot.analysis.classify.file_roles import PATH_CACHE, role
-from bot.analysis.classify.kinds import TITLE_LIMIT, from_revert, kind_of_tag, updates_dependency
+from bot.analysis.classify.kinds import TITLE_LIMIT, from_revert, is_worded_as, kind_of_tag
 from bot.analysis.digest import Entry, Evidence
 from bot.domain.change import FileChange
 from bot.text.lexicon import read_table
@@ -80,7 +80,7 @@ def _shown_by(title: str, files: tuple[FileChange, ...]) -> Mapping[str, frozens
     parts = read_title(title)
     if from_revert(parts):
         return {}
-    if updates_dependency(parts.rest):
+    if is_worded_as("dependency", parts.rest):
         return {DEPENDENCIES: frozenset({("role", "build")})}
     if _ABOUT_DOCS.match(parts.rest) or "docs" in map(kind_of_tag, parts.markers):
         return {DOCUMENTATION: frozenset({("role", "docs")})}
@@ -88,10 +88,10 @@ def _shown_by(title: str, files: tuple[FileChange, ...]) -> Mapping[str, frozens
     found: defaultdict[str, frozenset[Cue]] = defaultdict(frozenset)
     for cue in {*_title_cues(title), *(cue for cue, share in path_cues.items() if share >= FAIR_SHARE)}:
         for name in _index()[cue]:
-            if _is_within(read_table("skills")[name].get("within", ["code"]), roles):
+            if sum(roles[each] for each in read_table("skills")[name].get("within", ["code"])) >= FAIR_SHARE:
                 found[name] |= {cue}
-    for name, its_role in _by_role():
-        if roles[its_role] >= ROLE_SHARE[its_role]:
+    for name, skill in read_table("skills").items():
+        if (its_role := skill.get("role")) and roles[its_role] >= ROLE_SHARE[its_role]:
             found[name] |= {("role", its_role)}
     by_files = {name for name, cues in found.items() if any(source == "files" for source, _ in cues)}
     return {
@@ -112,10 +112,6 @@ def _shares(files: tuple[FileChange, ...]) -> tuple[defaultdict[str, float], def
         for cue in _path_cues(file.path):
             cues[cue] += weight / total
     return roles, cues
-
-
-def _is_within(allowed: Iterable[str], roles: defaultdict[str, float]) -> bool:
-    return sum(roles[name] for name in allowed) >= FAIR_SHARE
 
 
 def _title_cues(title: str) -> set[Cue]:
@@ -145,11 +141,6 @@ def _segment_cues(segment: str) -> frozenset[Cue]:
 
 def _singular(word: str) -> str:
     return word.removesuffix("s") if len(word) > 3 and word != "windows" else word
-
-
-@cache
-def _by_role() -> list[tuple[str, str]]:
-    return [(name, skill["role"]) for name, skill in read_table("skills").items() if "role" in skill]
 
 
 @cache

@@ -9,7 +9,7 @@ from typing import Literal
 
 from bot.domain.change import Change
 from bot.text.descriptions import Passage, read_description, sentences
-from bot.text.lexicon import stems
+from bot.text.lexicon import stems, wording
 
 FEWEST_WORDS = 5
 MOST_WORDS = 45
@@ -18,21 +18,13 @@ MOST_WORDS_OF_TWO = 40
 SENTENCES_READ = 10
 _FEWEST_NEW_WORDS = 3
 
-_ABOUT_THE_PROCESS = re.compile(
-    r"\b(?:test|verif|validation|checks|review|screenshot|disclos|ai\b|to.?do|follow.?up|future|alternative)", re.I
-)
+_ABOUT_THE_PROCESS = wording("about_the_process")
 _SIDE_STEP = re.compile(
     r"(?:tests?|docs?|chore|style|ci)(?:\([^()]{1,60}\))?: "
     r"|(?:\S{1,60}: )?address\w* .{0,30}(?:review|feedback|comments)",
     re.I,
 )
-_POINTS_ELSEWHERE = re.compile(
-    r"https?://|\b(?:above|below)\b(?! (?:\d|the |a |`))|\b(?:the following|as follows|like so|like this|see also"
-    r"|aforementioned)\b"
-    r"|^\W*(?:see|cc|thanks)\b|\b(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{7,40}\b|\[\^?\d{1,2}\]|(?<![\w`])@\w"
-    r"|:[a-z_]{3,30}:(?!:)",
-    re.I,
-)
+_POINTS_ELSEWHERE = wording("points_elsewhere")
 _NO_SENTENCE = re.compile(
     r"~~|^(?:feat|fix|chore|docs|perf|refactor|style|test|ci)(?:\([^()]*\))?!?: |: (?:\d\.$|\[)|^[^\w`\"“_*]|(?:#"
     r"|\bGH-)\d"
@@ -44,13 +36,7 @@ _CONTINUES = re.compile(
     r"(?! (?:PR|pull request|commit|patch|change|fix)\b)"
 )
 _CODE = re.compile(r"`[^`]*`")
-_STEP = re.compile(
-    r"\b(?:users?|you|callers?|consumers?|clients?|applications?|anyone)\b.{0,80}\b(?:must|should|needs? to|have to)\b"
-    r"|\b(?:use|set|pass|call)\b.{1,80}\binstead\b(?! of)|\bin favou?r of\b|(?<!cannot )\bopt.?s? out\b"
-    r"|\bto (?:restore|recover|keep|retain) the (?:old|previous)|\bnow (?:needs?|requires?|must)\b|\bmust now\b"
-    r"|^(?:please (?:use|update|upgrade|migrate|switch|make sure)|upgrade impact|action required|migration)",
-    re.I,
-)
+_STEP = wording("required_step")
 
 Source = Literal["description", "release note"]
 MAX_QUOTE = 220
@@ -70,11 +56,7 @@ _GAIN = re.compile(
     re.I,
 )
 _IMPROVED = re.compile(rf"\b(?:{_MOVED}|{_BETTER}|speeds? up|went|goes)\b", re.I)
-_NO_RESULT = re.compile(
-    r"\b(?:wrong|slower|regress\w*|worse|should|would|could|might|may|expect\w*|hope\w*|todo|if|not|no|but|time-?outs?"
-    r"|limits?|thresholds?|intervals?|defaults?|delay|ttl|toleran\w+|target|goal)\b|n't|https?:|[|?]|:$",
-    re.I,
-)
+_NO_RESULT = wording("no_result")
 _MARKS = re.compile(r"\*\*|^perf(?:\([^)]*\))?: ")
 _WORTH_READING = re.compile(r"\d ?(?:[x×%]|[nuµμm]?s\b|sec|min|hour|[kKMG]i?B|[TG]FLOP|TB|tok)")
 

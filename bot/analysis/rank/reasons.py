@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from functools import cache, lru_cache
 from itertools import combinations, pairwise
 
+import re2
+
 from bot.analysis.rank.quotations import Candidate, candidates, is_quotable, measurement, without_code
 from bot.domain.change import Change
 from bot.text import lexicon
@@ -101,8 +103,9 @@ def features(candidate: Candidate, title: str) -> set[str]:
 @lru_cache(1 << 10)
 def cues(sentence: str) -> frozenset[str]:
     prose = without_code(sentence).lower()
-    words = set(re.findall(r"\w+", prose))
-    return frozenset(name for name, plain, others in _cue_patterns() if plain & words or others.search(prose))
+    patterns, sieve = _cue_patterns()
+    possible = map(patterns.__getitem__, sieve.Match(prose) or ()) if prose.isascii() else patterns
+    return frozenset(name for name, pattern in possible if pattern.search(prose))
 
 
 @lru_cache(1 << 6)
@@ -166,10 +169,11 @@ def _shape(candidate: Candidate, title: str) -> Iterator[str]:
 
 
 @cache
-def _cue_patterns() -> list[tuple[str, set[str], re.Pattern[str]]]:
-    """Each cue's plain words, which are much quicker to look up than to search for, and its other patterns."""
-    found = []
-    for name, patterns in read_table("reason_cues").items():
-        others = "|".join(each for each in patterns if not each.isalpha()) or "(?!)"
-        found.append((name, set(filter(str.isalpha, patterns)), re.compile(rf"\b(?:{others})(?!\w)")))
-    return found
+def _cue_patterns() -> tuple[list[tuple[str, re.Pattern[str]]], re2.Set]:
+    """RE2 tries all cues in one pass. It has no look-arounds, so it tells only which ones may match."""
+    patterns = [(name, re.compile(rf"\b(?:{'|'.join(own)})(?!\w)")) for name, own in read_table("reason_cues").items()]
+    sieve = re2.Set.SearchSet()
+    for _, pattern in patterns:
+        sieve.Add(re.sub(r"\(\?<?[!=][^()]*\)", "", pattern.pattern))
+    sieve.Compile()
+    return patterns, sieve
