@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable, Sequence
 from datetime import UTC, timedelta
 
-from benchmarks.preview import PARTS, TOPICS, VERBS
+from benchmarks.commands import PARTS, TOPICS, VERBS
 from bot.analysis.build_digest import build_digest
 from bot.analysis.timeline import Timeline
 from bot.config.digest_yml import Config

@@ -1,22 +1,57 @@
 """One contributor across months: their profile, their review packet, and whom they work with."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from bot.analysis.classify.file_roles import role
 from bot.analysis.digest import Digest, Entry, WrittenAccount
-from bot.analysis.group.documents import with_accounts
-from bot.analysis.quality_signals import Signal, signals
+from bot.analysis.group.themes import with_accounts
 from bot.analysis.timeline import DigestSeries, Timeline, alphabetical
-from bot.domain.change import Person, Repository
+from bot.domain.change import Change, FileChange, Person, Repository
 from bot.domain.period import Days, Period
 from bot.domain.scope import Scope
+from bot.text.lexicon import read_table
 
+MINIMUM = 5
+"""With fewer changes to count among, a share says more about chance than about the work."""
 _MOST_HELPED = 6
 _MOST_COLLEAGUES = 5
 _FEWEST_SHARED_FILES = 3
 _LARGEST_CROWD = 3
 """A file that more people change in a month says nothing about any two of them."""
+
+
+@dataclass(frozen=True, slots=True)
+class Definition:
+    name: str
+    heading: str
+    among: str
+    outcome: str
+    otherwise: str
+    method: str
+
+
+@dataclass(frozen=True, slots=True)
+class Signal:
+    """A quality signal: a count from the record, and no score."""
+
+    definition: Definition
+    changes: tuple[str, ...]
+    others: tuple[str, ...]
+    """The changes that it applies to and does not hold for."""
+
+    @property
+    def count(self) -> int:
+        return len(self.changes)
+
+    @property
+    def of(self) -> int:
+        return len(self.changes) + len(self.others)
+
+    @property
+    def withheld(self) -> bool:
+        return self.of < MINIMUM
 
 
 @dataclass(frozen=True, slots=True)
@@ -141,10 +176,10 @@ def build_packet(
 
 def _by_author(reviewed: Sequence[Entry], coauthored: Sequence[Entry]) -> list[Help]:
     found: dict[Person, tuple[list[Entry], list[Entry]]] = defaultdict(lambda: ([], []))
-    for role, entries in enumerate((reviewed, coauthored)):
+    for part, entries in enumerate((reviewed, coauthored)):
         for entry in sorted(entries, key=lambda entry: (not entry.is_delivered, -entry.facts.importance)):
             if entry.author:
-                found[entry.author][role].append(entry)
+                found[entry.author][part].append(entry)
     return [Help(author, *map(tuple, found[author])) for author in sorted(found, key=alphabetical)]
 
 
@@ -194,3 +229,28 @@ def _shared_files(work: DigestSeries, timeline: Timeline) -> dict[Person, tuple[
                 changes[author].add(entry.id)
     close = (each for each in paths if len(paths[each]) >= _FEWEST_SHARED_FILES and len(changes[each]) > 1)
     return {person: tuple(sorted(paths[person])) for person in close}
+
+
+def signals(entries: Sequence[Entry], authored: Callable[[Change], Sequence[FileChange]]) -> tuple[Signal, ...]:
+    """One for each definition, withheld ones too."""
+    outcomes = {entry.id: _outcomes(entry, authored(entry.change)) for entry in entries}
+
+    def having(name: str, outcome: bool) -> tuple[str, ...]:
+        return tuple(id_ for id_, own in outcomes.items() if own.get(name) is outcome)
+
+    definitions = (Definition(name, **words) for name, words in read_table("signals").items())
+    return tuple(Signal(each, having(each.name, True), having(each.name, False)) for each in definitions)
+
+
+def _outcomes(entry: Entry, files: Sequence[FileChange]) -> dict[str, bool]:
+    """For each signal that applies to it, whether it holds."""
+    found = {"with_declared_ai": entry.ai_assisted}
+    if entry.kind == "perf":
+        found["with_measurement"] = entry.facts.is_measured
+    if entry.kind != "revert":
+        found["not_reverted"] = entry.reverted_by is None
+        # Not the top folders: in most projects all source shares them, and every change would count.
+        if components := {file.path.rpartition("/")[0] for file in files if role(file.path) == "code"}:
+            found["with_tests_or_docs"] = any(role(file.path) in ("test", "docs") for file in files)
+            found["in_few_components"] = len(components) <= 2
+    return found

@@ -12,7 +12,7 @@ import msgspec
 from platformdirs import user_cache_path, user_data_path
 
 from bot.analysis.digest import Digest, WrittenAccount
-from bot.analysis.group.documents import read_accounts, worth_reading
+from bot.analysis.group.themes import read_accounts, worth_reading
 from bot.analysis.profiles import Profile
 from bot.analysis.timeline import Timeline
 from bot.cli.recorded_work import RecordedWork

@@ -16,9 +16,8 @@ from bot.domain.repository_reader import NoText, text_of
 from bot.domain.tag_range import TagRange
 from bot.errors import InputError
 from bot.git.clone import checked_out
-from bot.git.graph import CloneGraph, originals
+from bot.git.graph import CloneGraph, originals, read_additions, with_own_lines
 from bot.git.numstat import Counting, ParentsOf, Stats, changed_blobs, counting_pool
-from bot.git.read_changelog import read_additions, with_own_lines
 from bot.git.reader import CloneReader, answer, read_messages
 from bot.git.source import Report, Source, open_sources, silent
 from bot.history.aliases import Aliases, Mailmap

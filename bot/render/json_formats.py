@@ -6,8 +6,7 @@ from datetime import UTC, datetime, tzinfo
 from typing import Any
 
 from bot.analysis.digest import Digest, Entry
-from bot.analysis.profiles import Connection, Contribution, Help, Profile, ReviewPacket
-from bot.analysis.quality_signals import Signal
+from bot.analysis.profiles import Connection, Contribution, Help, Profile, ReviewPacket, Signal
 from bot.domain.change import Person
 from bot.domain.period import Period
 from bot.render.links import Links

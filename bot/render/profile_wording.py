@@ -5,8 +5,7 @@ from collections.abc import Iterable
 from datetime import date
 
 from bot.analysis.digest import Digest
-from bot.analysis.profiles import Connection
-from bot.analysis.quality_signals import MINIMUM
+from bot.analysis.profiles import MINIMUM, Connection
 from bot.analysis.timeline import DigestSeries
 from bot.domain.period import Month
 from bot.writing.kind_names import KIND_HEADINGS

@@ -4,10 +4,10 @@ import sys
 
 import pytest
 
-from benchmarks.site import broken_links
 from bot.cli.main import main
 from tests.fake_model import FakeModel
 from tests.repos import ADA, BO, Repo
+from tests.site_links import broken_links
 
 
 @pytest.fixture(scope="module")

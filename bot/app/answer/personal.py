@@ -8,7 +8,7 @@ from datetime import datetime
 from sqlalchemy import Connection
 
 from bot.analysis.digest import Digest, WrittenAccount
-from bot.analysis.group.documents import read_accounts, worth_reading
+from bot.analysis.group.themes import read_accounts, worth_reading
 from bot.analysis.profiles import build_packet, profile_in
 from bot.analysis.timeline import Timeline, record_begins
 from bot.app.commands.conversation import Conversation, Declined, inputs_for

@@ -6,7 +6,6 @@ from xml.etree import ElementTree
 
 import pytest
 
-from benchmarks.site import broken_links
 from bot.analysis.digest import Evidence
 from bot.domain.change import History, Person, Repository
 from bot.domain.corrections import Corrections
@@ -15,6 +14,7 @@ from bot.render.charts import languages
 from bot.render.html import digest_html
 from bot.render.page_addresses import file_name
 from bot.site.folder import MANIFEST, write_site
+from tests.site_links import broken_links
 from tests.team import AGENT, API, AUTHOR, HISTORIES, PARTNER, VISITOR, build_site, history, landed
 
 ATOM = "{http://www.w3.org/2005/Atom}"

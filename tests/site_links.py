@@ -1,11 +1,3 @@
-"""Builds a site and checks its links: python -m benchmarks.site SOURCE..."""
-
-import argparse
-import os
-import resource
-import subprocess
-import sys
-import tempfile
 from html.parser import HTMLParser
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
@@ -34,22 +26,3 @@ def broken_links(folder: Path) -> list[str]:
             if not (found and target.is_relative_to(folder.resolve())):
                 broken.append(f"{path.name}: {link.geturl()}")
     return broken
-
-
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("sources", nargs="+", metavar="SOURCE")
-    sources = parser.parse_args().sources
-    with tempfile.TemporaryDirectory() as folder:
-        subprocess.run([sys.executable, "-m", "bot", "site", *sources, "--out", folder], check=True)
-        times, usage = os.times(), resource.getrusage(resource.RUSAGE_CHILDREN)
-        sizes = [path.stat().st_size for path in Path(folder).rglob("*") if path.is_file()]
-        broken = broken_links(Path(folder))
-    print(f"time     {times.children_user + times.children_system:.1f} s of CPU with git")
-    print(f"memory   {usage.ru_maxrss * (1 if sys.platform == 'darwin' else 1024) / 1e6:.0f} MB in the largest process")
-    print(f"site     {len(sizes)} files, {sum(sizes) / 1e6:.1f} MB, {len(broken)} broken links", *broken, sep="\n")
-    return bool(broken)
-
-
-if __name__ == "__main__":
-    sys.exit(main())
