@@ -116,7 +116,7 @@ class HistoryIndex:
         return Reverts(readable, {change: claim for change, claim in claims if claim}, self._footprint)
 
     def _footprint(self, change: Change) -> Footprint:
-        return (change.facts or plain_facts(change, self.rules)).footprint
+        return (self._analysed.get(change, change).facts or plain_facts(change, self.rules)).footprint
 
     def _facts(self, change: Change) -> Facts:
         facts = self.with_facts(change).facts

@@ -25,6 +25,7 @@ _NAME_IN_CODE = re.compile(r"`[^`]*`|\w+_\w+|[a-z][A-Z]|\w\(\)|\w/\w+[/.]\w")
 _HEADINGS = ("motiv", "why", "problem", "cause", "summary", "result", "note", "break", "change", "modif", "fix", "solu")
 _FIXES = re.compile(r"\b(?:fix|avoid|prevent|don.?t|do not|correct|handle|stop)", re.I)
 _OPENING_WORDS = 3
+_LOOK_AROUND = re.compile(r"\(\?<?[!=](?:[^()]|\([^()]*\))*\)")
 
 
 @dataclass(frozen=True, slots=True)
@@ -174,6 +175,6 @@ def _cue_patterns() -> tuple[list[tuple[str, re.Pattern[str]]], re2.Set]:
     patterns = [(name, re.compile(rf"\b(?:{'|'.join(own)})(?!\w)")) for name, own in read_table("reason_cues").items()]
     sieve = re2.Set.SearchSet()
     for _, pattern in patterns:
-        sieve.Add(re.sub(r"\(\?<?[!=][^()]*\)", "", pattern.pattern))
+        sieve.Add(_LOOK_AROUND.sub("", pattern.pattern))
     sieve.Compile()
     return patterns, sieve
