@@ -214,7 +214,9 @@ def _under_a_shared_address(commonest: list[Identity], used: Mapping[Identity, U
     borrowed = set[Identity]()
     for owner, second, *others in (each for each in users.values() if len(each) > _MOST_SPELLINGS):
         borrowed.update(others, [second] if used[second].count < _SHARE_OF_A_NICKNAME * used[owner].count else [])
-    return borrowed
+    # A name that has no other address is its owner's nickname.
+    addresses = Counter(name for name, _ in {(each.name, each.email.lower()) for each in commonest})
+    return {each for each in borrowed if addresses[each.name] > 1}
 
 
 def _person(group: list[Identity], used: Mapping[Identity, Usage], borrowed: set[Identity]) -> Person:

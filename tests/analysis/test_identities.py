@@ -20,6 +20,7 @@ def merged(*written):
         (["NightOwlCodes <a@one.test>", "NightOwlCodes <b@two.test>", "Ada Moreno <a@one.test>"], "Ada Moreno"),
         ([f"old <7+old@{NOREPLY}>", f"Ada Moreno <7+new@{NOREPLY}>", "new <a@one.test>"], "Ada Moreno"),
         (["inkwell <a@one.test>", "inkwell <b@two.test>"], "inkwell"),
+        ([f"{name} <ada@acme.test>" for name in ("Ada Moreno", "ada", "owl", "night owl", "ink")], "Ada Moreno"),
         (["root <ada@acme.test>", "Ada Moreno <ada@acme.test>"], "Ada Moreno"),
         (["林小雨 <a@one.test>", "林小雨 <b@two.test>"], "林小雨"),
     ],
