@@ -9,6 +9,7 @@ NAMES = (
     "command",
     "hide",
     "organization",
+    "editor_month",
     "workers",
     "month_end",
     "sweep",

@@ -15,9 +15,9 @@ from tests.processes import Server, until
 
 
 async def hide(github: FakeGitHub, server: Server, number: int) -> tuple[float, float, float]:
-    """Seconds to the post and to the reply, which follows the comments that continue its lists, and seconds of CPU."""
+    """Seconds to the post and to the reply, and seconds of CPU."""
     post = github.posts[0]
-    await asyncio.sleep(1.5)  # so that the previous reply has left the pacer
+    await until(lambda: not github.requests.writes or time.monotonic() - github.requests.writes[-1].at > 2)
     github.requests.clear()
     replies, before, started = len(post.replies), cpu_seconds(server.process.pid), time.monotonic()
     post.comment(f"/digest hide #{number}")

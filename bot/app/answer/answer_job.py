@@ -109,6 +109,10 @@ async def answer(runtime: Runtime, key: str) -> None:
 
 
 async def _answer_all(runtime: Runtime, session: Session, target: Target, talks: list[Conversation]) -> None:
+    async def reply_now() -> None:
+        await runtime.db.write(_finish, target.post, talks, runtime.now())
+        await send_replies(runtime, session, key)
+
     key = target.post.key
     burst = [
         talk for talk in talks if talk.asks("regenerate") and talk.request.role != "reader" and not talk.request.silent
@@ -126,7 +130,8 @@ async def _answer_all(runtime: Runtime, session: Session, target: Target, talks:
         await carry_out(talk, [command for command in talk.commands if command != PUBLISH], _obey)
     if waiting := [talk for talk in talks if talk.corrects and not talk.request.silent]:
         await runtime.db.write(posts.change, key, predates_upgrade=None)
-        if written := await refresh(runtime, key, urgent=True, afresh=bool(burst)):
+        early = None if any(talk.asks("regenerate", "always", "publish") for talk in talks) else reply_now
+        if written := await refresh(runtime, key, urgent=True, afresh=bool(burst), after_body=early):
             if burst:
                 await request_posts.report(burst, written, all_read)
         elif (post := await runtime.db.read(posts.get, key)) and post.reason:

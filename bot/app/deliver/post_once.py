@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Collection, Sequence
+from collections.abc import Awaitable, Callable, Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
@@ -26,6 +26,8 @@ from bot.store.posts import DigestId, Post
 from bot.store.repositories import Repo
 
 FINAL_REFUSALS = (403, 410, 422)
+AfterBody = Callable[[], Awaitable[None]] | None
+"""What should not wait for the comments in which a long post goes on, each of which is a paced write."""
 
 
 async def let_settle(settings: Settings) -> None:
@@ -41,6 +43,7 @@ class Delivery:
     place: Repo
     medium: Medium
     tags: Sequence[markers.Tag] = ()
+    after_body: AfterBody = None
 
     async def board(self) -> Board:
         return await self.session.board(self.place, self.medium)
@@ -121,6 +124,8 @@ class Delivery:
         if differs := (title, body) != (current.title, current.body.replace("\r\n", "\n").strip()):
             await (await self.board()).update(current, title, body)
             metrics.POSTS.labels("updated").inc()
+        if self.after_body and pages[1:]:
+            await self.after_body()
         return await self.go_on(current, pages[1:], overwrite=overwrite) or differs
 
     async def go_on(self, thread: Thread, comments: Sequence[str], *, overwrite: bool = False) -> bool:

@@ -6,7 +6,7 @@ from datetime import datetime
 from sqlalchemy import Connection
 
 from bot.app.deliver import notices, post_once
-from bot.app.deliver.post_once import Delivery
+from bot.app.deliver.post_once import AfterBody, Delivery
 from bot.app.deliver.withdrawal import LOOK_AGAIN, is_leaking, leaking_replies, withdraw_post, withdraw_replies
 from bot.app.deliver.write_post import Written, write
 from bot.app.outdated_posts import replan
@@ -50,22 +50,28 @@ async def retract(runtime: Runtime, key: str) -> datetime | None:
     return post_once.next_look(await runtime.db.read(posts.get, key), runtime.now())
 
 
-async def refresh(runtime: Runtime, key: str, *, urgent: bool = False, afresh: bool = False) -> Written | None:
+async def refresh(
+    runtime: Runtime, key: str, *, urgent: bool = False, afresh: bool = False, after_body: AfterBody = None
+) -> Written | None:
     """With `afresh`, a model writes anew and edits by hand are overwritten. The row's reason says what stopped it."""
     target = await _settled(runtime, key, urgent=urgent)
     if not target or target.post.state == "gone":
         return None
     try:
-        return await _write_or_withdraw(runtime, runtime.session(target.installed.id, urgent=urgent), target, afresh)
+        return await _write_or_withdraw(
+            runtime, runtime.session(target.installed.id, urgent=urgent), target, afresh, after_body
+        )
     except Gone as gone:
         await runtime.db.write(post_once.record_missing, key, gone, runtime.now())
         return None
 
 
-async def _write_or_withdraw(runtime: Runtime, session: Session, target: Target, afresh: bool) -> Written | None:
+async def _write_or_withdraw(
+    runtime: Runtime, session: Session, target: Target, afresh: bool, after_body: AfterBody
+) -> Written | None:
     leaking = await runtime.db.read(is_leaking, target)
     try:
-        return await write(runtime, session, target, leaking=leaking, afresh=afresh)
+        return await write(runtime, session, target, leaking=leaking, afresh=afresh, after_body=after_body)
     except Obstacle as obstacle:
         if is_stuck := leaking and target.is_frozen:
             await runtime.db.write(jobs.enqueue, "retract", [target.post.key], target.installed.id, runtime.now())

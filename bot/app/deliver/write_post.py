@@ -12,7 +12,7 @@ from sqlalchemy import Connection
 from bot import metrics
 from bot.app.deliver import notices, post_once
 from bot.app.deliver.forgotten_posts import recall_choices
-from bot.app.deliver.post_once import FINAL_REFUSALS, Delivery
+from bot.app.deliver.post_once import FINAL_REFUSALS, AfterBody, Delivery
 from bot.app.deliver.withdrawal import board_of, is_leaking
 from bot.app.digests.edit_job import ask_editor, write_anew
 from bot.app.digests.post import DRAFT_PREFIX, Composition, compose
@@ -44,7 +44,9 @@ class Written:
     """Whether GitHub had another text before."""
 
 
-async def write(runtime: Runtime, session: Session, target: Target, *, leaking: bool, afresh: bool) -> Written | None:
+async def write(
+    runtime: Runtime, session: Session, target: Target, *, leaking: bool, afresh: bool, after_body: AfterBody
+) -> Written | None:
     """Raises Obstacle and Gone."""
     post = target.post
     await _read_tag_range(runtime, session, target)
@@ -57,7 +59,7 @@ async def write(runtime: Runtime, session: Session, target: Target, *, leaking: 
     tags: list[markers.Tag] = [] if composition.coverage.hides_changes else ["whole"]
     if awaited and not isinstance(runtime.identity, App):  # the next run with a token knows only what the post says
         tags.append("interim")
-    delivery = Delivery(runtime, session, post, *target.writable_place(), tags)
+    delivery = Delivery(runtime, session, post, *target.writable_place(), tags, after_body)
     if awaited and not (post.node_id or post.attempts or awaited.failure):
         await runtime.db.write(ask_editor, target, awaited, size, runtime.now())
         raise Obstacle("editing")

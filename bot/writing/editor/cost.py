@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from bot.config.settings import ModelSettings
 from bot.domain.scope import ScopeKind
 
-_INPUT_OF_A_REPOSITORY = 20_000
-_INPUT_OF_EACH_CHANGE = 500
+_INPUT_OF_A_REPOSITORY = 35_000
+_INPUT_OF_EACH_CHANGE = 100
 _MOST_INPUT_OF_A_REPOSITORY = 120_000
 _INPUT_OF_ANOTHER_DIGEST = 12_000
-_OUTPUT = 2_500
+_OUTPUT = 1_600
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
 
@@ -256,8 +256,12 @@ def _changes(digest: Digest, entries: Sequence[Entry], keys: Mapping[str, str]) 
     declared = {entry.id for notice in digest.security for entry in notice.entries}
     pages = [theme.account for theme in digest.themes if theme.account]
     declared |= {entry.id for entry in entries if any(page.cites(entry) for page in pages)}
+    # A patch release may hold a copy that only its notes tell of.
+    listed_in = {entry: each.releases or () for each in notices(digest).values() for entry in each.entries}
     private = {repository.name for repository in digest.repositories if repository.private}
     for entry in entries:
+        if by_notes := [each for each in listed_in.get(entry, ()) if each not in (entry.releases or ())]:
+            entry = replace(entry, releases=(*by_notes, *(entry.releases or ())))
         in_time, ever = released_in_time(digest, entry), entry.releases
         is_unreleased = in_time == () and entry.change.repository in digest.releasing
         previews = _previews(digest, entry.change.repository) if is_unreleased else ()
@@ -318,8 +322,8 @@ def _notes(digest: Digest, keys: Mapping[str, str]) -> Iterator[Item]:
         words += [_NOT_STABLE if previews else UNRELEASED] * is_unreleased
         words += [f"{each.tag} ({each.published_at.date()})" for each in in_time(notice)]
         words += [*(keys[each] for each in ids), quoted(shortened(_text(notice), _LONGEST_NOTE))]
-        is_security = notice in digest.security
-        yield Item(f"n{number}", id_, " ".join(words), notice.repository, ids, tags, is_unreleased, is_security)
+        may_disclose = notice in digest.security or any(not each.prerelease for each in notice.releases or ())
+        yield Item(f"n{number}", id_, " ".join(words), notice.repository, ids, tags, is_unreleased, may_disclose)
 
 
 def _text(notice: Notice) -> str:

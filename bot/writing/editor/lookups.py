@@ -13,7 +13,7 @@ from bot.writing.editor.dossier import Dossier, Item, quoted
 _MOST_DESCRIPTIONS = 25
 _MOST_DIFFS = 10
 _DESCRIPTION_PAGE = 2000
-_DIFF_PAGE = 4000
+_DIFF_PAGE = 5000
 _PAGE = 9000
 _MOST_PATHS = 5
 _MOST_DOCUMENTS = 25
@@ -100,7 +100,7 @@ class LookUps:
             try:
                 if item.id not in self._diffs:
                     self._diffs[item.id] = await self._reader(change.repository, code=True).diff(change)
-                text = _paged(_diff_lines(self._diffs[item.id], path), page, max(_DIFF_PAGE, _PAGE // len(found)))
+                text = _paged(_diff_lines(self._diffs[item.id], path), page, _DIFF_PAGE)
                 shown.append(self._show(Passage(f"The diff of {item.key}", text or "No such file.", item.id)))
             except ReadFailed as error:
                 shown.append(f"{item.key}: {error}")
