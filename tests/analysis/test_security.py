@@ -163,7 +163,7 @@ def test_an_advisory_is_told_once_on_its_fix_under_the_release_that_has_it():
     digest = digest_of(changes, known={"releases": [noting(line), later]})
     assert [(notice.entries[0].id, notice.releases) for notice in digest.security] == [("acme/api#1", (FIXED,))]
     assert sections_of(digest)["Security"] == [f"{GHSA}: Fix in session.py, in v2.4.1."]
-    assert "Upgrade to v2.4.2 for" in lead_of(digest)
+    assert "Upgrade to v2.4.1 or later for" in lead_of(digest)
 
 
 @pytest.mark.parametrize(("day", "is_told"), [(-20, True), (-200, False)])

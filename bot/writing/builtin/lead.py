@@ -78,7 +78,9 @@ def _to_do(digest: Digest) -> Iterator[Sentence]:
         what = f"the fix of {' and '.join(names)}" if names else "a security fix" if is_one else "security fixes"
         basis = [entry.id for notice in fixes for entry in notice.entries]
         if digest.scope.kind == "repository" and (targets := _with_every_fix(digest, fixes)):
-            advice = [Span("Upgrade to "), *release_names(digest, targets, "or", MOST_SERIES), Span(f" for {what}.")]
+            later = " or later" if _is_followed(digest, targets[-1]) else ""
+            named = release_names(digest, targets, "or", MOST_SERIES)
+            advice = [Span("Upgrade to "), *named, Span(f"{later} for {what}.")]
         else:
             advice = [Span("A security fix was released." if is_one else "Security fixes were released.")]
         yield sentence(*strong(advice), basis=basis)
@@ -89,8 +91,13 @@ def _to_do(digest: Digest) -> Iterator[Sentence]:
         yield sentence(Span("Read the upgrade notes", "strong"), " for " if which else " below", *which, ".")
 
 
+def _is_followed(digest: Digest, release: Release) -> bool:
+    own = (each for each in digest.releases if not each.prerelease and _line_of(each) == _line_of(release))
+    return any(_version(each) > _version(release) for each in own)
+
+
 def _with_every_fix(digest: Digest, fixes: Sequence[Notice]) -> list[Release]:
-    """The period's newest release of each series that has all of them. None where they are in different packages."""
+    """The first release of each series that has all of them. None where they are in different packages."""
 
     def has(release: Release, first: Release) -> bool:
         is_later = _version(release) >= _version(first) and release.published_at >= first.published_at
@@ -101,13 +108,13 @@ def _with_every_fix(digest: Digest, fixes: Sequence[Notice]) -> list[Release]:
         for release in sorted(digest.releases, key=_version)
         if not release.prerelease and all(any(has(release, first) for first in fix.releases or ()) for fix in fixes)
     ]
-    newest = {(_line_of(release), _version(release)[:2]): release for release in whole}
+    first_ones = {(_line_of(release), _version(release)[:2]): release for release in reversed(whole)}
     carrying = [
         each
-        for each in newest.values()
+        for each in reversed(first_ones.values())
         if any(_version(each)[:2] == _version(first)[:2] for fix in fixes for first in fix.releases or ())
     ]
-    return carrying if carrying[1:] else whole[-1:]
+    return carrying if carrying[1:] else whole[:1]
 
 
 def _landed(digest: Digest) -> Iterator[Sentence]:

@@ -412,6 +412,9 @@ class _Layout:
         return sentence(*parts, basis=(id_ for id_ in statement.rests_on if id_ in self.digest.by_id))
 
     def _authors(self, ids: Sequence[str]) -> str:
+        """Nobody, for a change that many wrote: the part that is told of may be anyone's."""
+        if any(len(self.digest.by_id[id_].coauthors) > _MOST_NAMES for id_ in ids):
+            return ""
         authors = dict.fromkeys(self.digest.by_id[id_].author for id_ in ids)
         names = [each.display for each in authors if each and each not in self.digest.unnamed and not each.bot]
         return self.phrases.series(names) if 0 < len(names) <= _MOST_NAMES else ""
