@@ -116,12 +116,11 @@ def action_line(digest: Digest, phrases: Phrases = ENGLISH) -> Sentence:
 def shares(
     digest: Digest, initiatives: Sequence[Initiative], phrases: Phrases = ENGLISH
 ) -> tuple[tuple[str, int], ...]:
-    """Changes by initiative, and the rest by repository. They add up to the total."""
-    left = {entry.id: entry for entry in digest.entries if not entry.automated}
-    bars = [
-        (each.name, sum(bool(left.pop(entry.id, None)) for entry in each.entries))
-        for each in initiatives[: _MOST_BARS - 2]
-    ]
+    """Changes by initiative, as its line counts them, and the rest by repository."""
+    drawn = initiatives[: _MOST_BARS - 2]
+    told = {entry.id for each in drawn for entry in each.entries}
+    left = {entry.id: entry for entry in digest.entries if not (entry.automated or entry.id in told)}
+    bars = [(each.name, len(each.entries)) for each in drawn]
     places = Counter(_short(entry.change.repository) for entry in left.values()).most_common()
     room = _MOST_BARS - len(bars)
     named = [] if bars and not places[1:] else places if len(places) <= room else places[: room - 1]
