@@ -116,7 +116,7 @@ class _Finder:
             return []
         side = line(self.graph, [tip], head, self.seen)
         nested = {commit.sha for commit in side if self._is_other_pull(commit, landing, head)}
-        if self._only_carries(landing, head, side, nested):
+        if self._gathers_pulls(landing, head, side) or self._only_carries(landing, head, side, nested):
             landing.carries = True
             return [self._delivered(commit, landing, head) for commit in side if not self._is_copy(commit)]
         self._take(landing, [commit for commit in side if commit.sha not in nested])
@@ -126,6 +126,17 @@ class _Finder:
             landing.carries = not nested and self._only_catches_up(landing)
         parts = (self._delivered(commit, landing, head) for commit in side if commit.sha in nested)
         return [replace(part, part_of=landing.number) for part in parts]
+
+    def _gathers_pulls(self, landing: Landing, head: str, side: Sequence[Commit]) -> bool:
+        """Our own branch with many pull requests by several people is a line of development, whatever its name."""
+        if len(side) < _FEWEST_PIECES_OF_WORK or self._is_root(side[0]) or is_default_name(head):
+            return False
+        authors = {}
+        for commit in (each for each in side if not self._is_copy(each)):
+            if (number := _number(commit, _pull_that_made(commit))) not in (None, landing.number):
+                work = self.graph.get(commit.parents[-1], commit) if len(commit.parents) > 1 else commit
+                authors[number] = work.author
+        return len(authors) >= _FEWEST_PIECES_OF_WORK and len({*authors.values()}) > 1 and self._is_our_branch(landing)
 
     def _only_carries(self, landing: Landing, head: str, side: Sequence[Commit], nested: Collection[str]) -> bool:
         if not side or self._is_root(side[0]) or is_default_name(head):

@@ -84,6 +84,16 @@ def test_a_long_lived_branch_delivers_its_changes_when_it_is_merged(repo):
     assert [(each.landed_at.month, each.branch) for each in changes(repo, branches=["stab*"])] == [(9, None)] * 2
 
 
+@pytest.mark.parametrize(
+    ("owner", "authors", "numbers"),
+    [("acme", [ADA, BO] * 3, [1, 2, 3, 4, 5, 6]), ("acme", [BO] * 6, [90]), ("bolind", [ADA, BO] * 3, [90])],
+)
+def test_our_branch_with_many_peoples_pull_requests_only_carries_them(repo, owner, authors, numbers):
+    commits = [(f"Add part {number} (#{number})", author) for number, author in enumerate(authors, 1)]
+    repo.merge(f"Merge pull request #90 from {owner}/feature\n\nRelease 4.6", commits)
+    assert [change.number for change in changes(repo)] == numbers
+
+
 def test_a_rollup_is_its_pull_requests(repo):
     repo.switch("rollup", create=True)
     repo.merge("Rollup merge of #1 - bolind:a, r=cy\n\nFix leak", [("Work", BO)])
