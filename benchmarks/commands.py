@@ -44,6 +44,8 @@ class Run(NamedTuple):
     elapsed: float
     cpu: float
     output: bytes
+    finished: bool
+    """Git stops at the first file that a partial clone lacks."""
 
 
 def main() -> None:
@@ -101,7 +103,9 @@ def rows_of(asked: argparse.Namespace, folder: Path) -> dict[str, Row]:
     if asked.tag:
         base = find_ends(TagRange(None, asked.tag), source.name, CloneReader(source).all_tags).base
         commits = f"{base.tag}..{asked.tag}" if base else asked.tag
-        rows["tag"] = Row([*preview, asked.tag], ["git-cliff", "--repository", clone, commits])
+        work_tree = str(folder / "tree")  # git-cliff reads no bare repository
+        subprocess.run(["git", "clone", "--quiet", "--shared", "--no-checkout", clone, work_tree], check=True)
+        rows["tag"] = Row([*preview, asked.tag], ["env", "-C", work_tree, "git-cliff", commits])
     return rows
 
 
@@ -132,8 +136,16 @@ def measured(row: Row, runs: int, folder: Path) -> list[str]:
     (elapsed, cpu), (its_elapsed, its_cpu), (_, cached) = (
         (min(run.elapsed for run in own), min(run.cpu for run in own)) for own in zip(*rounds, strict=True)
     )
-    ratios = (f"{ours / max(its, 0.01):.1f}" for ours, its in ((elapsed, its_elapsed), (cpu, its_cpu)))
-    return [f"{elapsed:.1f} s", f"{cpu:.1f} s", row.beside[0], f"{its_cpu:.2f} s", *ratios, f"{cached:.1f} s"]
+    pairs, is_fair = ((elapsed, its_elapsed), (cpu, its_cpu)), all(beside.finished for _, beside, _ in rounds)
+    ratios = (f"{ours / max(its, 0.01):.1f}" if is_fair else "it failed" for ours, its in pairs)
+    return [
+        f"{elapsed:.1f} s",
+        f"{cpu:.1f} s",
+        "git-cliff" if "git-cliff" in row.beside else "git",
+        f"{its_cpu:.2f} s",
+        *ratios,
+        f"{cached:.1f} s",
+    ]
 
 
 def timed(command: Sequence[str], folder: Path) -> Run:
@@ -141,11 +153,11 @@ def timed(command: Sequence[str], folder: Path) -> Run:
     before = os.times()
     done = subprocess.run(command, env=os.environ | {"XDG_CACHE_HOME": str(folder / "cache")}, capture_output=True)
     after = os.times()
-    if done.returncode:
+    if done.returncode and command[0] == sys.executable:
         sys.exit(done.stderr.decode(errors="replace"))
     cpu = after.children_user + after.children_system - before.children_user - before.children_system
     pages = (path.read_bytes() for path in sorted(folder.glob("site/months/*.html")))
-    return Run(after.elapsed - before.elapsed, cpu, b"".join([done.stdout, *pages]))
+    return Run(after.elapsed - before.elapsed, cpu, b"".join([done.stdout, *pages]), not done.returncode)
 
 
 def log(clone: str, period: Period | None) -> list[str]:

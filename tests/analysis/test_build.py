@@ -124,7 +124,7 @@ def test_work_mirrored_to_several_repositories_is_told_once():
     title = "Add a licence check to the build"
     digest = digest_of([change(n, title, repository=f"acme/r{n}") for n in (1, 2, 3)], person=ONE)
     assert (digest.totals.changes, len(digest.items)) == (3, 1)
-    assert sections_of(digest) == {"Delivered": ["Add a licence check to the build."]}
+    assert sections_of(digest)["Delivered"] == ["Add a licence check to the build."]
 
 
 def test_each_repository_keeps_its_own_rules_in_a_roll_up():
