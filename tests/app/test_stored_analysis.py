@@ -186,7 +186,7 @@ async def test_settings_and_code_are_part_of_the_version(scene, analysed, monkey
 
 
 @once
-async def test_a_roll_up_reads_no_description_that_it_does_not_quote(scene):
+async def test_a_roll_up_reads_stored_analysis_and_no_description(scene):
     hub, api = scene.repository("hub"), scene.repository("api")
     for number in range(20):
         api.merge(f"Add endpoint{number}", f"person{number}", at=SEPTEMBER, body=WHY)
@@ -200,7 +200,7 @@ async def test_a_roll_up_reads_no_description_that_it_does_not_quote(scene):
         return sent
 
     sent = await scene.bot.read(statements)
-    assert "exhausted the pool" in text(hub.post())
+    assert "Add endpoint0" in text(hub.post())
     assert any("changes.analysis" in statement for statement in sent)
     assert not any("changes.details" in statement for statement in sent)
 

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from bot.config.addresses import Channel
-from bot.config.digest_yml import Config, Ignore
+from bot.config.digest_yml import Config, Hide, Ignore
 from bot.config.load_digest_yml import parse
 from bot.config.settings import Settings
 
@@ -15,7 +15,9 @@ SETTINGS |= {f"CHANNELS__NAME__{name.upper()}" for name in Channel.model_fields}
 
 
 def test_the_tables_list_every_key_and_setting_and_no_other():
-    keys = {*Config.model_fields, *(f"ignore.{key}" for key in Ignore.model_fields)} - {"ignore"}
+    tables = {"ignore": Ignore, "hide": Hide}
+    keys = Config.model_fields.keys() - tables.keys()
+    keys |= {f"{name}.{key}" for name, table in tables.items() for key in table.model_fields}
     assert set(re.findall(r"^\| `([\w.]+)`", MANUAL, re.MULTILINE)) == keys | SETTINGS
 
 

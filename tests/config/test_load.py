@@ -45,6 +45,8 @@ weekday: friday
 min_changes: 3
 send: [news]
 signals: true
+guidance: Readers run it in production.
+hide: {tags: [admin], labels: [internal], paths: [tools/]}
 """
 
 

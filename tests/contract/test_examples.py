@@ -62,10 +62,12 @@ async def test_a_pull_request_is_news_once_it_is_merged(bot):
 
 
 async def test_a_comment_is_kept_when_it_holds_a_command(bot):
-    commands = [
-        (event, payload | {"comment": payload["comment"] | {"body": "/digest help"}})
-        for event, payload in examples("issue_comment", "discussion_comment")
-    ]
+    def under_a_post(event, payload):
+        thread = event.removesuffix("_comment")
+        post = payload[thread] | {"user": payload[thread]["user"] | {"type": "Bot"}}
+        return event, payload | {thread: post, "comment": payload["comment"] | {"body": "/digest help"}}
+
+    commands = [under_a_post(*example) for example in examples("issue_comment", "discussion_comment")]
     assert {each.name for each in await stored(bot, commands)} == {
         f"{event}_comment.{action}" for event in ("issue", "discussion") for action in ("created", "edited")
     }

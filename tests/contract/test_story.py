@@ -17,7 +17,6 @@ ANY_STORY = {
     "GET /users/{username}",
     "GET /user/{account_id}",
     "GET /collaborators/{username}/permission",
-    "GET /commits",
     "GET /commits/{ref}",
     "GET /pulls/{pull_number}/files",
     "GET /labels/{name}",

@@ -49,12 +49,12 @@ async def test_a_large_installation_does_not_starve_a_small_one(bot, github):
     assert stuck.hits == 2
 
 
-async def test_a_sweep_with_nothing_due_asks_github_nothing(bot, github):
+async def test_a_sweep_with_nothing_due_only_looks_for_comments(bot, github):
     active_repository(github, "acme/api")
     await bot.install("acme")
     github.requests.clear()
     await bot.wait(minutes=10)
-    assert github.requests == []
+    assert {call.name for call in github.requests} == {"Activity"}
 
 
 async def test_a_redelivered_command_runs_once_and_its_id_is_kept_for_eight_days(bot, github):
@@ -72,7 +72,8 @@ async def test_a_redelivered_command_runs_once_and_its_id_is_kept_for_eight_days
 
     await bot.wait(days=1)
     assert await bot.rows("events") == []
-    assert all(job.not_before > bot.now() + timedelta(minutes=1) for job in await bot.rows("jobs"))
+    soon = bot.now() + timedelta(minutes=1)
+    assert {job.kind for job in await bot.rows("jobs") if job.not_before <= soon} <= {"listen"}
 
 
 async def test_another_apps_database_is_refused(bot, github):

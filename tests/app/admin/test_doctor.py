@@ -42,7 +42,7 @@ async def test_before_the_first_start_it_reads_every_digest_yml(doctor, lone_git
     ran = await doctor()
     [invalid] = failures(ran)
     assert "`acme/api`" in invalid and "line 1" in invalid
-    assert "cannot read `acme/.github`" in ran.out and "comment commands are not heard" in ran.out
+    assert "cannot read `acme/.github`" in ran.out and "Comments are looked for" in ran.out
     assert not (tmp_path / "data").exists()
 
     api.configure("style: brief")

@@ -92,7 +92,7 @@ async def test_a_month_of_100_pull_requests_takes_15_requests_and_then_3(run, gi
     first = await run("preview", "acme/api", *SEPTEMBER, "--format", "json")
     assert len(titles(first)) == 100 and len(github.requests) <= 15
     assert [each["login"] for each in json.loads(first.out)["newcomers"]] == ["person20"]
-    assert await run("preview", "acme/api", *SEPTEMBER, "--format", "json") == first
+    assert (await run("preview", "acme/api", *SEPTEMBER, "--format", "json")).out == first.out
     assert len(github.requests) <= 3, github.requests
 
     api.pulls[300].edit(title="Add the last part", by=github.admin)

@@ -119,7 +119,8 @@ async def test_a_profile_for_a_period_is_a_review_packet(scene):
     await scene.install()
     await scene.say(api.post(), "/digest optout", "dave")
     reply = await scene.say(api.post(), "/digest profile alice 2025-H2")
-    assert all(words in reply for words in ("Main work", "paging", "For carol: reviewed 1 change", "1 other person"))
+    for words in ("landed one change", "paging", "For carol: reviewed 1 change", "1 other person"):
+        assert words in reply
     assert "winter" not in reply and "For dave" not in reply
     assert "earlier work is missing" not in reply
     assert "earlier work is missing" in await scene.say(api.post(), "/digest profile 2025")

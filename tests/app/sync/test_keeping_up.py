@@ -64,12 +64,12 @@ async def test_what_was_sent_while_the_app_was_down_is_recovered_and_a_command_r
     await bot.settle()
     assert "during the outage" in post.body
     assert "sorting" in post.body
-    assert (command.reactions, len(post.replies)) == (["eyes"], 1)
+    assert (command.reactions, len(post.replies)) == (["eyes"], 2)  # the expired one is found by looking
 
     github.webhooks.redeliver(missed)
     github.requests.clear()
     await bot.wait(minutes=40)
-    assert len(post.replies) == 1
+    assert len(post.replies) == 2
     assert not github.requests.matching("GET /app/hook/deliveries/*")
 
 

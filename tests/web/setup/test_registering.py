@@ -29,7 +29,7 @@ async def test_the_webhook_is_on_only_where_github_can_reach_it(public_url, acti
     link = f"{server.url}/setup?{server.link.partition('?')[2]}"
     hook = (await manifest_of(owner, link))["hook_attributes"]
     assert hook["active"] == active == (hook["url"] == "https://bot.test/webhook")
-    assert ("need a tunnel or a host" in (await owner.open(link)).text) != active
+    assert ("This server has no public address" in (await owner.open(link)).text) != active
 
 
 async def test_behind_a_proxy_github_returns_to_the_public_address(start, owner):
