@@ -1,7 +1,7 @@
 """One contributor across months: their profile, their review packet, and whom they work with."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from bot.analysis.classify.file_roles import role
@@ -187,7 +187,11 @@ def network(
     person: Person, work: DigestSeries, timeline: Timeline, without: Collection[Person] = ()
 ) -> tuple[Connection, ...]:
     """In alphabetical order."""
-    together = _by_person((other, entry) for entry in work.entries + work.coauthored for other in _writers(entry))
+    # Two co-authors of someone else's change may never have met: a squash gathers whoever made a suggestion.
+    together = _by_person(
+        [(other, entry) for entry in work.entries for other in entry.coauthors]
+        + [(entry.author, entry) for entry in work.coauthored if entry.author]
+    )
     received = _by_person((other, entry) for entry in work.entries for other in entry.reviewers)
     given = _by_person((entry.author, entry) for entry in work.reviewed if entry.author)
     files = _shared_files(work, timeline)
@@ -204,10 +208,6 @@ def closest(connections: Iterable[Connection], count: int) -> list[Connection]:
         :count
     ]
     return sorted(chosen, key=lambda connection: alphabetical(connection.person))
-
-
-def _writers(entry: Entry) -> Iterator[Person]:
-    return filter(None, (entry.author, *entry.coauthors))
 
 
 def _by_person(pairs: Iterable[tuple[Person, Entry]]) -> dict[Person, tuple[str, ...]]:

@@ -82,6 +82,11 @@ def test_the_network_is_alphabetical_and_gives_reasons():
     ]
 
 
+def test_co_authors_are_connected_to_the_author_and_not_to_each_other():
+    change = replace(landed(1, "Tune the cache", REVIEWER, "06-01", "src/a.py"), coauthors=(AUTHOR, VISITOR))
+    assert [one.person for one in profile_of(histories=[history([change])]).network] == [REVIEWER]
+
+
 def test_files_connect_only_those_who_worked_on_several_with_few_others_at_the_time():
     def work(first, person, month, *paths):
         return [landed(first + at, f"Tune {path}", person, f"{month}-0{at + 1}", path) for at, path in enumerate(paths)]
