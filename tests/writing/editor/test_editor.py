@@ -89,7 +89,7 @@ def test_a_look_up_answers_from_the_repository(preview, model, name, arguments, 
 def test_a_long_diff_is_paged(preview, model, repo):
     repo.commit("feat: add tables (#6)", {"src/t.py": "".join(f"row{n} = {n}\n" for n in range(2000))})
     answer = result_of(model, preview, "diffs", keys=["#6"], page=2)
-    assert "row0 " not in answer and "row900 " in answer and "[page 2 of" in answer
+    assert "row0 " not in answer and "row500 " in answer and "[page 2 of" in answer
 
 
 def test_no_look_up_tells_of_ignored_work(preview, model, repo):
