@@ -20,12 +20,16 @@ class Cache:
 
     def __init__(self, git_dir: Path) -> None:
         self._path = user_cache_path("digestbot") / "analyses" / hashlib.sha256(bytes(git_dir)).hexdigest()[:20]
+        # Attributes decide which files git counts as binary, without a change to any commit.
+        attributes = (git_dir / "info" / "attributes", git_dir.parent / ".gitattributes")
+        rules = hashlib.sha256(b"\0".join(path.read_bytes() for path in attributes if path.is_file()))
+        self._version = f"{code_version()} {rules.hexdigest()}".encode()
         self.files: dict[str, tuple[FileChange, ...]] = {}
         """By commit, against its first parent."""
         self.facts: dict[str, Facts] = {}
         with suppress(OSError, zlib.error, msgspec.DecodeError):  # zlib checks the contents against their checksum
             version, _, kept = zlib.decompress(self._path.read_bytes()).partition(b"\n")
-            if version == code_version().encode():
+            if version == self._version:
                 self.files, self.facts = msgspec.msgpack.decode(
                     kept, type=tuple[dict[str, tuple[FileChange, ...]], dict[str, Facts]]
                 )
@@ -35,7 +39,7 @@ class Cache:
         if len(self.files) + len(self.facts) == self._saved:
             return
         with suppress(OSError, UnicodeError):
-            kept = b"%s\n%s" % (code_version().encode(), msgspec.msgpack.encode((self.files, self.facts)))
+            kept = b"%s\n%s" % (self._version, msgspec.msgpack.encode((self.files, self.facts)))
             self._path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             with tempfile.NamedTemporaryFile(dir=self._path.parent, delete=False) as draft:
                 draft.write(zlib.compress(kept, 1))
