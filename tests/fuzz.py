@@ -14,7 +14,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from bot.analysis.classify.file_roles import FileRules
+from bot.analysis.classify.file_roles import generated_matcher
 from bot.analysis.classify.kinds import classify
 from bot.analysis.group.reverts import quoted_title
 from bot.analysis.rank.reasons import best_reason
@@ -126,8 +126,8 @@ def match_glob(text):
 
 
 def read_attributes(text):
-    rules = FileRules(text.replace("\n", " linguist-generated\n")[: len(text)] + " linguist-vendored")
-    return [rules.is_generated(path) for path in PATHS]
+    is_generated = generated_matcher(text.replace("\n", " linguist-generated\n")[: len(text)] + " linguist-vendored")
+    return [is_generated(path) for path in PATHS]
 
 
 TARGETS = {
