@@ -104,10 +104,14 @@ def _look_at(connection: Connection, installation: int, found: Iterable[posts.Po
 
 def retry_skipped(connection: Connection, installation: int, now: datetime) -> int:
     """Only the newest: an older period that was skipped stays so."""
-    recent = posts.of_installation(connection, installation, recent_periods(connection, installation, now))
+    recent = recent_posts(connection, installation, now)
     skipped = [post for post in recent if post.state == "skipped"]
     _look_at(connection, installation, skipped, now)
     return len(skipped)
+
+
+def recent_posts(connection: Connection, installation: int, now: datetime) -> list[posts.Post]:
+    return posts.of_installation(connection, installation, recent_periods(connection, installation, now))
 
 
 def recent_periods(connection: Connection, installation: int, now: datetime, repo: Repo | None = None) -> set[Period]:

@@ -13,7 +13,7 @@ from bot.config.digest_yml import Config, Medium
 from bot.domain.github_records import Facts
 from bot.domain.scope import Scope
 from bot.render.markdown_escaping import code
-from bot.store import people, posts, preferences, repositories
+from bot.store import posts, preferences, repositories
 from bot.store.posts import DigestId, Post, Reason
 from bot.store.repositories import Repo
 
@@ -189,8 +189,7 @@ def _has_opted_out(connection: Connection, installed: InstallationConfig, repo: 
         return bool(preferences.chosen(connection, installed.id, post.person).get("opted_out"))
     if not (scope := installed.team_scope(repo, post.team) if post.team else None):
         return False
-    opted_out = people.by_keys(connection, installed.id, preferences.opted_out(connection, installed.id))
-    return scope.is_only_of(opted_out.values())
+    return scope.is_only_of(preferences.people_opted_out(connection, installed.id))
 
 
 def is_on(repo: Facts, medium: Medium) -> bool:

@@ -11,7 +11,8 @@ from bot.config.addresses import database_address
 from bot.config.credentials import FILE_NAME
 from bot.config.settings import load_settings
 from bot.errors import InputError
-from bot.store.backup import sqlite_file, transfer, write_backup
+from bot.store.backup import transfer, write_backup
+from bot.store.database import sqlite_file
 from bot.store.migrate import existing_database
 from bot.writing.spans import counted
 

@@ -15,7 +15,7 @@ from bot.errors import InputError
 from bot.jobs.build_pool import BuildPool
 from bot.jobs.service import Service
 from bot.store import installations, meta
-from bot.store.backup import sqlite_file
+from bot.store.database import sqlite_file
 from bot.store.migrate import existing_database, open_database
 from bot.web.app import application, listening, monitoring
 

@@ -15,7 +15,7 @@ from bot.analysis.profiles import Profile
 from bot.analysis.timeline import DigestSeries, alphabetical
 from bot.domain.change import ClosedIssue, Person
 from bot.render import charts, html_text, profile_wording
-from bot.render.document import Document, Prose, by_heading, paragraph
+from bot.render.document import Document, Prose, by_heading, digest_document, paragraph
 from bot.resources import templates
 from bot.writing.builtin.change_titles import title_of
 from bot.writing.narrative import Cite, Narrative, Sentence
@@ -33,8 +33,7 @@ def digest_html(digest: Digest, narrative: Narrative, *, zone: tzinfo = UTC) -> 
 
 def opening_html(digest: Digest, narrative: Narrative) -> str:
     """Only the text above the fold, for use in another page."""
-    document = Prose.outside_github([digest], digest.repositories).document(digest, narrative)
-    return render("above_the_fold.html", document=document)
+    return render("above_the_fold.html", document=digest_document(digest, narrative))
 
 
 def profile_html(

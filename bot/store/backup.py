@@ -15,17 +15,12 @@ from sqlalchemy.exc import DBAPIError
 
 from bot.errors import InputError
 from bot.store import meta
-from bot.store.database import Database
+from bot.store.database import Database, sqlite_file
 from bot.store.migrate import open_database
 from bot.store.tables import metadata
 
 _STAMP = "stamp"
 _POSTGRES_STAMP = text("SELECT 'meta'::regclass::oid || ' ' || extract(epoch FROM pg_postmaster_start_time())")
-
-
-def sqlite_file(url: str) -> Path | None:
-    parsed = make_url(url)
-    return Path(parsed.database or "") if parsed.get_backend_name() == "sqlite" else None
 
 
 def may_be_restored(connection: Connection) -> bool:

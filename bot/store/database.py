@@ -20,10 +20,14 @@ class EncodedJson(str):
     """For a JSON column, a value that is JSON already."""
 
 
+def sqlite_file(url: str) -> Path | None:
+    parsed = make_url(url)
+    return Path(parsed.database or "") if parsed.get_backend_name() == "sqlite" else None
+
+
 class Database:
     def __init__(self, url: str) -> None:
-        parsed = make_url(url)
-        self.file = Path(parsed.database or "") if parsed.get_backend_name() == "sqlite" else None
+        self.file = sqlite_file(url)
         self.engine = _sqlite(url, self.file) if self.file else _postgres(url)
         self._readers = ThreadPoolExecutor(4, "read")
         # SQLite takes one writer at a time, and a queue is fairer and faster than its lock.

@@ -7,6 +7,7 @@ from typing import Any
 
 from sqlalchemy import Connection, Row, bindparam, select
 
+from bot.domain.change import Person
 from bot.domain.corrections import Corrections, Remark
 from bot.store import people, standing_rules
 from bot.store.database import upsert
@@ -88,6 +89,10 @@ def digests_with_choices(connection: Connection, installation: int, repo_ids: Co
 def opted_out(connection: Connection, installation: int) -> set[str]:
     query = select(choices).where(choices.c.installation_id == installation, choices.c.field == "opted_out")
     return {row.subject for row in connection.execute(query) if row.value}
+
+
+def people_opted_out(connection: Connection, installation: int) -> list[Person]:
+    return list(people.by_keys(connection, installation, opted_out(connection, installation)).values())
 
 
 def load_corrections(

@@ -9,17 +9,16 @@ from bot.analysis.digest import Digest, Entry
 from bot.analysis.search import described, keywords
 from bot.app.commands.arguments import refs_in
 from bot.app.commands.command_types import Ref
-from bot.app.commands.conversation import Declined, series
+from bot.app.commands.conversation import declined_if_unbuildable, series
 from bot.app.digests.make import MadeDigest
 from bot.app.digests.post import made_for
 from bot.app.target import Target
 from bot.config.settings import Settings
-from bot.errors import InputError
 from bot.render.document import Prose
 from bot.render.links import Links
 from bot.render.markdown_escaping import code, escape
 from bot.render.markdown_inline import line_markdown
-from bot.store import people, preferences
+from bot.store import preferences
 from bot.writing.builtin import outline
 from bot.writing.builtin.change_titles import title_of
 from bot.writing.narrative import Cite, Sentence, Span
@@ -36,13 +35,9 @@ _RELEASES = re.compile(r"\breleases?\b|\bversions?\b", re.I)
 
 def searchable(connection: Connection, settings: Settings, target: Target) -> tuple[MadeDigest, Digest]:
     """With its digest as a question may see it. Raises Obstacle and Declined."""
-    try:
+    with declined_if_unbuildable():
         made = made_for(connection, settings, target)
-    except InputError as error:  # a tag was deleted
-        raise Declined(f"This digest can no longer be built: {escape(str(error))}.") from None
-    installation = target.installed.id
-    opted_out = people.by_keys(connection, installation, preferences.opted_out(connection, installation))
-    return made, made.digest.without_naming(list(opted_out.values()))
+    return made, made.digest.without_naming(preferences.people_opted_out(connection, target.installed.id))
 
 
 def answer(connection: Connection, settings: Settings, target: Target, question: str) -> tuple[str, list[int]]:

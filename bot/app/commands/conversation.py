@@ -1,6 +1,7 @@
 """One comment being answered."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import Any, TypeVar, TypeVarTuple
@@ -128,8 +129,14 @@ def series(words: Sequence[str], conjunction: str) -> str:
 
 def inputs_for(connection: Connection, target: Target, id_: DigestId, config: Config, server: str) -> DigestInputs:
     """What the post is made from, or one person's part of it. Raises Declined."""
-    try:
+    with declined_if_unbuildable():
         return for_digest(connection, target.audience, id_, config, server)
+
+
+@contextmanager
+def declined_if_unbuildable() -> Iterator[None]:
+    try:
+        yield
     except InputError as error:  # a tag was deleted
         raise Declined(f"This digest can no longer be built: {escape(str(error))}.") from None
 

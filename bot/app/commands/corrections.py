@@ -22,7 +22,7 @@ from bot.domain.change import Change, Person
 from bot.github.accounts import find_account
 from bot.github.errors import GitHubError, Wait
 from bot.render.markdown_escaping import code
-from bot.store import change_queries, changes, people, posts, preferences, repositories
+from bot.store import change_queries, changes, people, preferences, repositories
 from bot.store.repositories import Repo
 
 _log = logging.getLogger(__name__)
@@ -151,9 +151,7 @@ async def _set_opted_out(talk: Conversation, opted_out: bool) -> None:
 
 
 def _resume_digests(connection: Connection, installation: int, person: str, now: datetime) -> None:
-    recent = posts.of_installation(
-        connection, installation, outdated_posts.recent_periods(connection, installation, now)
-    )
+    recent = outdated_posts.recent_posts(connection, installation, now)
     outdated_posts.recheck(
         connection, installation, [post.key for post in recent if post.person == person or post.team], now
     )

@@ -88,9 +88,7 @@ async def _apply(talk: Conversation) -> None:
 
 def _recheck_series(connection: Connection, target: Target, now: datetime) -> None:
     installation, subject = target.installed.id, posts.series_of(target.post.key)
-    recent = posts.of_installation(
-        connection, installation, outdated_posts.recent_periods(connection, installation, now)
-    )
+    recent = outdated_posts.recent_posts(connection, installation, now)
     outdated_posts.recheck(
         connection, installation, [each.key for each in recent if posts.series_of(each.key) == subject], now
     )

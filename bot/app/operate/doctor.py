@@ -25,7 +25,7 @@ from bot.github.errors import GitHubError, Refused, Unavailable, Wait
 from bot.logs import first_line
 from bot.render.document import Document, Run
 from bot.store import installations, jobs, repositories
-from bot.store.backup import sqlite_file
+from bot.store.database import sqlite_file
 from bot.store.migrate import existing_database
 from bot.writing.editor.failures import ModelError
 from bot.writing.spans import counted

@@ -44,7 +44,7 @@ def preview(connection: Connection, subject: str, period: str, settings: Setting
         raise InputError(str(obstacle)) from None
     if made.inputs.unread:
         raise InputError(f"the history of {made.inputs.unread[0].name} is not read that far yet")
-    opted_out = people.by_keys(connection, installed.id, preferences.opted_out(connection, installed.id)).values()
+    opted_out = preferences.people_opted_out(connection, installed.id)
     if scope.person in opted_out or scope.is_only_of(opted_out):
         raise InputError(f"{scope.name} has opted out")
     return digest_html(made.digest, made.narrative, zone=config.zone)

@@ -145,7 +145,9 @@ def dossier_of(
     now, request = states(digest), request_of(model, brief)
     keys, related = _keys(entries), list(related)
     has_projects = bool(digest.scope.person and digest.spans_months)
-    months = [each for each in related if has_projects and each.request == request and _is_part(each, now)]
+    months = [
+        each for each in related if has_projects and each.request == request and _are_unchanged(each.seen, each, now)
+    ]
     rank = {id_: at for at, id_ in enumerate(now)}
     findings = sorted(_findings(related, now), key=lambda each: min(rank.get(id_, 0) for id_ in each.cited))
     kept, news = tuple[Statement, ...](), frozenset[str]()
@@ -198,15 +200,14 @@ def _findings(editions: Iterable[Edition], now: Mapping[str, str]) -> Iterator[S
     for edition in editions:
         has_entries = any(each.section not in (LEAD, "skills") for each in edition.statements)
         for each in edition.statements:
-            changes = [id_ for id_ in each.rests_on if not id_.startswith("note:")]
             is_story = each.cited and each.section != "skills" and not (each.section == LEAD and has_entries)
-            if is_story and all(in_any_period(now.get(id_, "")) == in_any_period(edition.seen[id_]) for id_ in changes):
+            if is_story and _are_unchanged(each.rests_on, edition, now):
                 yield each
 
 
-def _is_part(edition: Edition, now: Mapping[str, str]) -> bool:
-    """Whether all of its changes are here too, and as they were."""
-    changes = (id_ for id_ in edition.seen if not id_.startswith("note:"))
+def _are_unchanged(ids: Iterable[str], edition: Edition, now: Mapping[str, str]) -> bool:
+    """Whether the changes among these are here too, and as the edition saw them."""
+    changes = (id_ for id_ in ids if not id_.startswith("note:"))
     return all(in_any_period(now.get(id_, "")) == in_any_period(edition.seen[id_]) for id_ in changes)
 
 
