@@ -21,8 +21,8 @@ class Cache:
     def __init__(self, git_dir: Path) -> None:
         self._path = user_cache_path("digestbot") / "analyses" / hashlib.sha256(bytes(git_dir)).hexdigest()[:20]
         # Attributes decide which files git counts as binary, without a change to any commit.
-        attributes = (git_dir / "info" / "attributes", git_dir.parent / ".gitattributes")
-        rules = hashlib.sha256(b"\0".join(path.read_bytes() for path in attributes if path.is_file()))
+        attributes = git_dir / "info" / "attributes"
+        rules = hashlib.sha256(attributes.read_bytes() if attributes.is_file() else b"")
         self._version = f"{code_version()} {rules.hexdigest()}".encode()
         self.files: dict[str, tuple[FileChange, ...]] = {}
         """By commit, against its first parent."""

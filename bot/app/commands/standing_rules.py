@@ -109,7 +109,8 @@ def _what_is_hidden(inputs: DigestInputs, target: Target, _: Sequence[Ref]) -> t
     digest, link = inputs.digest(target.team or Scope("organization", ""), target.id.period), inputs.linker(target.repo)
     matching = list(filter(hides(inputs.corrections.hide), digest.entries))
     hidden = [link(entry.change) for entry in matching if entry.hidden]
-    kept = [link(entry.change) for entry in matching if not entry.hidden and entry.id in warned_of(digest)]
+    warned = warned_of(digest)
+    kept = [link(entry.change) for entry in matching if not entry.hidden and entry.id in warned]
     text = f"Here the rules hide {series(hidden, 'and')}." if hidden else "Here the rules hide nothing."
     if kept:
         text += f" I kept {series(kept, 'and')}: a rule never hides a security fix or a breaking change."
