@@ -1,46 +1,60 @@
-"""What earlier commands worked out about one clone: the files of its commits, and the facts of its changes."""
+"""What earlier commands worked out about one clone: its commits and people, and its changes' files and facts."""
 
 import hashlib
 import os
 import tempfile
 import zlib
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
+from typing import Any, TypeVar
 
 import msgspec
 from platformdirs import user_cache_path
 
 from bot.code_version import code_version
-from bot.domain.change import FileChange
-from bot.domain.facts import Facts
+
+_T = TypeVar("_T")
 
 
 class Cache:
-    """One file for each clone. If it is damaged, from another version or cannot be written, the work is done again."""
+    """A file for each table. If it is damaged, outdated or cannot be written, the work is done again."""
 
     def __init__(self, git_dir: Path) -> None:
-        self._path = user_cache_path("digestbot") / "analyses" / hashlib.sha256(bytes(git_dir)).hexdigest()[:20]
-        # Attributes decide which files git counts as binary, without a change to any commit.
-        attributes = git_dir / "info" / "attributes"
-        rules = hashlib.sha256(attributes.read_bytes() if attributes.is_file() else b"")
-        self._version = f"{code_version()} {rules.hexdigest()}".encode()
-        self.files: dict[str, tuple[FileChange, ...]] = {}
-        """By commit, against its first parent."""
-        self.facts: dict[str, Facts] = {}
-        with suppress(OSError, zlib.error, msgspec.DecodeError):  # zlib checks the contents against their checksum
-            version, _, kept = zlib.decompress(self._path.read_bytes()).partition(b"\n")
-            if version == self._version:
-                self.files, self.facts = msgspec.msgpack.decode(
-                    kept, type=tuple[dict[str, tuple[FileChange, ...]], dict[str, Facts]]
-                )
-        self._saved = len(self.files) + len(self.facts)
+        self._folder = user_cache_path("digestbot") / "results" / checksum(git_dir)
+        self._tables: dict[tuple[str, str], dict[str, Any]] = {}
+        self._saved: dict[tuple[str, str], int] = {}
+
+    def table(self, name: str, of: type[_T], *inputs: object) -> dict[str, _T]:
+        """What is added to it is kept, for as long as the code and the `inputs` stay the same."""
+        key = name, checksum(code_version(), inputs)
+        if key not in self._tables:
+            self._tables[key] = {}
+            with suppress(OSError, msgspec.DecodeError):
+                seal, _, kept = (self._folder / name).read_bytes().partition(b"\n")
+                if seal == _seal(key[1], kept):
+                    self._tables[key] = msgspec.msgpack.decode(kept, type=dict[str, of])  # type: ignore[valid-type]
+            self._saved[key] = len(self._tables[key])
+        return self._tables[key]
+
+    def result(self, name: str, of: type[_T], work: Callable[[], _T], *inputs: object) -> _T:
+        table = self.table(name, of, *inputs)
+        return table[name] if table else table.setdefault(name, work())
 
     def save(self) -> None:
-        if len(self.files) + len(self.facts) == self._saved:
-            return
-        with suppress(OSError, UnicodeError):
-            kept = b"%s\n%s" % (self._version, msgspec.msgpack.encode((self.files, self.facts)))
-            self._path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            with tempfile.NamedTemporaryFile(dir=self._path.parent, delete=False) as draft:
-                draft.write(zlib.compress(kept, 1))
-            os.replace(draft.name, self._path)
+        for (name, version), table in self._tables.items():
+            if len(table) != self._saved[name, version]:
+                with suppress(OSError, UnicodeError):
+                    kept = msgspec.msgpack.encode(table)
+                    self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+                    with tempfile.NamedTemporaryFile(dir=self._folder, delete=False) as draft:
+                        draft.writelines([_seal(version, kept), b"\n", kept])
+                    os.replace(draft.name, self._folder / name)
+
+
+def checksum(*values: object) -> str:
+    return hashlib.sha256(ascii(values).encode()).hexdigest()[:20]
+
+
+def _seal(version: str, contents: bytes) -> bytes:
+    return f"{version} {zlib.crc32(contents)}".encode()

@@ -27,6 +27,8 @@ _FOREIGN = {
 _OFFLINE = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none", "GIT_ATTR_NOSYSTEM": "1", "GIT_FLUSH": "0"}
 # With an index, git would take attributes such as `-diff` from it, and a work tree would count other lines.
 _READING = {**_OFFLINE, "GIT_INDEX_FILE": "no-index"}
+# Otherwise glibc returns memory to the system after each file, which takes a third of the time of counting lines.
+_READING["MALLOC_TOP_PAD_"] = str(16 << 20)
 # Plumbing commands ignore most settings. These they would obey; as bare, a work tree reads like its mirror.
 _SETTINGS = (
     "core.bare=true",
@@ -105,6 +107,12 @@ class Clone:
     def cache(self) -> Cache:
         return Cache(self.git_dir)
 
+    @cached_property
+    def attributes(self) -> bytes:
+        """They decide which files git counts as binary, without a change to any commit."""
+        file = self.git_dir / "info" / "attributes"
+        return file.read_bytes() if file.is_file() else b""
+
     def attempt(self, *arguments: str, lines: Iterable[str] = ()) -> "subprocess.CompletedProcess[bytes]":
         return run_git(*self._options, *arguments, lines=lines)
 
@@ -155,10 +163,11 @@ class Clone:
             return None
         return file.read_text("utf-8-sig", errors="replace")
 
-    def shallow_commits(self) -> frozenset[str]:
+    @cached_property
+    def shallow_commits(self) -> list[str]:
         """The commits whose parents a shallow clone lacks."""
         listing = self.git_dir / self.read("rev-parse", "--git-path", "shallow").strip()
-        return frozenset(listing.read_text().split() if listing.exists() else ())
+        return listing.read_text().split() if listing.exists() else []
 
     @property
     def _options(self) -> list[str]:

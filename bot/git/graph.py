@@ -6,13 +6,15 @@ from dataclasses import dataclass, replace
 from functools import cache, cached_property, partial
 
 from bot.config.digest_yml import Config
-from bot.domain.change import Change, Release
+from bot.domain.change import Change, Person, Release
 from bot.domain.period import Month
-from bot.domain.repository_reader import Diff, NoText
+from bot.domain.repository_reader import Diff, NoText, text_of
+from bot.git.cache import checksum
 from bot.git.clone import Clone, counted_branches
 from bot.git.reader import CloneReader, answer, read_diffs, read_messages
 from bot.git.source import Report, Source
-from bot.history.census import Credits
+from bot.history.aliases import Aliases, Mailmap
+from bot.history.census import people_of
 from bot.history.cherry_picks import names_of_original, picked_from
 from bot.history.commit_messages import people_in
 from bot.history.commits import Branch, Commit, Graph, Landing, clean_name, clean_time, first_parents, moment, reachable
@@ -41,17 +43,18 @@ class CloneGraph:
     releases: Sequence[Release]
     commits: Graph
     """Also those that only releases have."""
-    credits: Mapping[str, Credits]
-    """Whom their trailers name."""
-    mention_revert: set[str]
+    version: str
+    """A checksum of all that decides the commits."""
 
     @classmethod
     def read(cls, source: Source, reader: CloneReader, config: Config, also: Sequence[str] = ()) -> "CloneGraph":
-        branches = counted_branches(source.clone, config.branches)
+        clone = source.clone
+        branches = counted_branches(clone, config.branches)
         releases = without_aliases(each for each in reader.all_tags if read_tag(each.tag)) if branches else []
-        tips = [*(each.tip for each in branches), *(each.sha for each in releases), *also]
-        head = branches[0].tip if branches else None
-        return cls(source, reader, config, branches, head, releases, *_walk(source.clone, tips))
+        tips = list(dict.fromkeys([*(each.tip for each in branches), *(each.sha for each in releases), *also]))
+        version = checksum(tips, clone.shallow_commits)
+        commits = clone.cache.result("commits", dict[str, Commit], partial(_walk, clone, tips), version)
+        return cls(source, reader, config, branches, branches[0].tip if branches else None, releases, commits, version)
 
     @cached_property
     def counted(self) -> Graph:
@@ -63,7 +66,7 @@ class CloneGraph:
     @cached_property
     def cut_off(self) -> dict[str, Commit]:
         """The commits whose parents a shallow clone lacks."""
-        return {sha: self.counted[sha] for sha in self.source.clone.shallow_commits() if sha in self.counted}
+        return {sha: self.counted[sha] for sha in self.source.clone.shallow_commits if sha in self.counted}
 
     @cached_property
     def landings(self) -> list[Landing]:
@@ -79,32 +82,52 @@ class CloneGraph:
     def tip(self) -> str | None:
         return self.branches[0].tip if self.branches else None
 
+    def file(self, path: str) -> str | NoText:
+        return answer(self.reader.files([(self.tip, path)]))[self.tip, path] if self.tip else NoText.MISSING
+
+
+def people_in_all(graphs: Sequence[CloneGraph], config: Config) -> list[dict[Identity, Person]]:
+    """Who is who takes all the repositories. It is kept with the first."""
+    maps = [f"{text_of(each.file('.mailmap'))}\n{each.source.clone.file_on_disk('.mailmap') or ''}" for each in graphs]
+
+    def merged() -> list[list[tuple[Identity, Person]]]:
+        own = [(each.counted.values(), each.landings, Mailmap(text)) for each, text in zip(graphs, maps, strict=True)]
+        return [list(each.items()) for each in people_of(own, Aliases(config.people))]
+
+    inputs = [(each.version, each.source.name, each.branches) for each in graphs], maps, config.branches, config.people
+    kept = graphs[0].source.clone.cache.result("people", list[list[tuple[Identity, Person]]], merged, inputs)
+    return list(map(dict, kept))
+
 
 def originals(clone: Clone, shas: Sequence[str]) -> dict[str, list[str]]:
-    return {sha: names_of_original(message) for sha, message in read_messages(clone, shas).items()}
+    known = clone.cache.table("originals", list[str])
+    messages = read_messages(clone, [sha for sha in shas if sha not in known])
+    known |= {sha: names_of_original(message) for sha, message in messages.items()}
+    return {sha: known[sha] for sha in shas}
 
 
-def _walk(clone: Clone, tips: Sequence[str]) -> tuple[dict[str, Commit], dict[str, Credits], set[str]]:
+def _walk(clone: Clone, tips: Sequence[str]) -> dict[str, Commit]:
     layout = "".join(f"%x00{placeholder}" for placeholder in _FIELDS)
     fields = clone.fields("rev-list", f"--format={layout}%x00", "--stdin", lines=tips) if tips else iter(())
     identity = cache(lambda name, email: Identity(clean_name(name), clean_name(email)))
-    commits, credits, mention_revert = {}, {}, set()
+    commits = {}
     for header, parents, time, authored, name, email, subject, message in zip(
         *[fields] * (1 + len(_FIELDS)), strict=False
     ):
-        sha = header.split()[1]
-        picked = picked_from(message) if "picked from" in message else ()
+        sha, has_trailers = header.split()[1], "ed-by:" in message.lower()
         commits[sha] = Commit(
-            sha, parents.split(), _seconds(time), identity(name, email), subject, _seconds(authored), picked
+            sha,
+            parents.split(),
+            _seconds(time),
+            identity(name, email),
+            subject,
+            _seconds(authored),
+            picked_from(message) if "picked from" in message else (),
+            coauthors=[identity(*pair) for pair in people_in("co-authored-by", message)] if has_trailers else (),
+            reviewers=[identity(*pair) for pair in people_in("reviewed-by", message)] if has_trailers else (),
+            mentions_revert="evert" in message,
         )
-        if "evert" in message:
-            mention_revert.add(sha)
-        if "ed-by:" in message.lower():
-            credits[sha] = Credits(
-                coauthors=[identity(*pair) for pair in people_in("co-authored-by", message)],
-                reviewers=[identity(*pair) for pair in people_in("reviewed-by", message)],
-            )
-    return commits, credits, mention_revert
+    return commits
 
 
 def _seconds(text: str) -> int:

@@ -17,7 +17,7 @@ DIFF_TREE = ("diff-tree", "--stdin", "-r", "--root", "--ignore-submodules=none",
 _NUMSTAT = (*DIFF_TREE, "--always", "-z", "--numstat", "-M", "-l1000")
 _RAW = (*DIFF_TREE, "--always", "-z", "--raw", "--no-abbrev", "--no-renames")
 _WORKERS = min(os.cpu_count() or 1, 4)
-_LARGEST_BATCH = 500
+_BATCH = 200
 
 
 @dataclass
@@ -47,9 +47,9 @@ class Counting:
     def add(self, commits: ParentsOf) -> None:
         new = [(sha, parents) for sha, parents in commits.items() if sha not in self._asked]
         self._asked.update(commits)
-        size = min(_LARGEST_BATCH, max(50, -(-len(new) // _WORKERS)))
-        for at in range(0, len(new), size):
-            self._batches.append(self._pool.submit(count_lines, self._clone, dict(new[at : at + size])))
+        _known(self._clone)  # Threads must not load it at once.
+        for at in range(0, len(new), _BATCH):
+            self._batches.append(self._pool.submit(count_lines, self._clone, dict(new[at : at + _BATCH])))
 
     def stats(self, progress: Callable[[str], None]) -> Stats:
         total = Stats()
@@ -62,7 +62,7 @@ class Counting:
 
 def count_lines(clone: Clone, commits: ParentsOf) -> Stats:
     """Each commit against its first parent. One that has none is not cached, since a shallow clone may gain it."""
-    known = clone.cache.files
+    known = _known(clone)
     stats = Stats({sha: known[sha] for sha, parents in commits.items() if parents and sha in known})
     stats.files |= _counted(clone, {sha: commits[sha] for sha in commits if sha not in stats.files})
     if rest := {sha: commits[sha] for sha in commits if sha not in stats.files}:
@@ -71,9 +71,21 @@ def count_lines(clone: Clone, commits: ParentsOf) -> Stats:
     return stats
 
 
+def changed_paths(clone: Clone, commits: ParentsOf) -> Mapping[str, list[str]]:
+    """Git lists the paths of a commit many times faster than it counts their lines."""
+    known = clone.cache.table("paths", list[str], clone.shallow_commits)
+    blobs = _changed_blobs(clone, {sha: parents for sha, parents in commits.items() if sha not in known})
+    known |= {sha: list(paths) for sha, paths in blobs.items()}
+    return known
+
+
+def _known(clone: Clone) -> dict[str, tuple[FileChange, ...]]:
+    return clone.cache.table("files", tuple[FileChange, ...], clone.attributes)
+
+
 def _count_around_gaps(clone: Clone, commits: ParentsOf, stats: Stats) -> None:
     """Git gives up at the first missing file, so find those first and ask about the rest."""
-    blobs = changed_blobs(clone, commits)
+    blobs = _changed_blobs(clone, commits)
     present = _present(clone, (blob for paths in blobs.values() for pair in paths.values() for blob in pair))
     whole = {}
     for sha, parents in commits.items():
@@ -113,7 +125,7 @@ def _counted(clone: Clone, commits: ParentsOf, without: Sequence[str] = ()) -> d
     return {sha: tuple(files.get(sha, ())) for sha in (list(files)[:-1] if finished.returncode else commits)}
 
 
-def changed_blobs(clone: Clone, commits: ParentsOf) -> dict[str, dict[str, list[str]]]:
+def _changed_blobs(clone: Clone, commits: ParentsOf) -> dict[str, dict[str, list[str]]]:
     """For each commit, each changed path with the contents that counting its lines needs. It reads none of them."""
     finished = clone.attempt(*_RAW, lines=pairs(commits))
     if finished.returncode:

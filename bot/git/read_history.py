@@ -11,21 +11,20 @@ from bot.analysis.group.reverts import may_revert
 from bot.analysis.profile_evidence import bearing_on
 from bot.config.digest_yml import Config
 from bot.domain.change import Change, History, Person, Release, Repository
+from bot.domain.facts import Facts
 from bot.domain.period import Month, Period
 from bot.domain.repository_reader import NoText, text_of
 from bot.domain.tag_range import TagRange
 from bot.errors import InputError
-from bot.git.clone import checked_out
-from bot.git.graph import CloneGraph, originals, read_additions, with_own_lines
-from bot.git.numstat import Counting, ParentsOf, Stats, changed_blobs, counting_pool
+from bot.git.clone import checked_out, counted_branches
+from bot.git.graph import CloneGraph, originals, people_in_all, read_additions, with_own_lines
+from bot.git.numstat import Counting, ParentsOf, Stats, changed_paths, counting_pool
 from bot.git.reader import CloneReader, answer, read_messages
 from bot.git.source import Report, Source, open_sources, silent
-from bot.history.aliases import Aliases, Mailmap
-from bot.history.census import Census, people_of
 from bot.history.changes import described_by, misnumbered, one_per_pull_request, read_draft, summed, to_change
 from bot.history.commits import Branch, Landing, moment
 from bot.history.identities import Identity
-from bot.history.ledger import NUMBERED_WITHIN, SHORT_SHA, place
+from bot.history.ledger import COPIED_WITHIN, NUMBERED_WITHIN, SHORT_SHA, place
 from bot.history.release_notes import NotesFinder, at_once
 from bot.history.release_range import difference, find_ends, narrowed
 from bot.text import codeowners
@@ -80,8 +79,7 @@ def read_histories(
             reading = _Reading(CloneGraph.read(source, CloneReader(source), config), pool, counts_all=not contributor)
             reading.begin(reading.of_period(since, until, warn))
             readings.append(reading)
-        people = people_of([reading.census for reading in readings], Aliases(config.people))
-        for reading, own in zip(readings, people, strict=True):
+        for reading, own in zip(readings, people_in_all([each.graph for each in readings], config), strict=True):
             reading.describe(own)
         if contributor:
             person = find_person(contributor, [], [alias for reading in readings for alias in reading.aliases])
@@ -96,12 +94,12 @@ def read_tag_range(
     """The range with its contents, and their history."""
     progress(f"Reading {source.name}")
     reader = CloneReader(source)
-    if not source.clone.ask("rev-list", "--all", "--max-count=1"):
+    if not (reader.all_tags or counted_branches(source.clone)):
         raise InputError(f"{source.name} has no commits")
     ends = find_ends(asked, source.name, reader.all_tags)
     graph = CloneGraph.read(source, reader, config, [each.sha for each in (ends.base, ends.last) if each])
     tip = ends.last.sha if ends.last else graph.head or ""
-    if ends.base and source.clone.shallow_commits() and not source.clone.ask("merge-base", ends.base.sha, tip):
+    if ends.base and source.clone.shallow_commits and not source.clone.ask("merge-base", ends.base.sha, tip):
         raise InputError(f"{source.name} is a shallow clone that lacks part of {asked}; run `git fetch --unshallow`")
     found = difference(ends, reader.all_tags, graph.commits, tip, partial(originals, source.clone))
     graph = replace(graph, branches=[Branch(graph.branches[0].name, tip)])
@@ -111,7 +109,7 @@ def read_tag_range(
     with counting_pool() as pool:
         reading = _Reading(graph, pool)
         reading.begin(_Selection(within, found.releases, before, min(times), max(times) + 1))
-        reading.describe(*people_of([reading.census], Aliases(config.people)))
+        reading.describe(*people_in_all([graph], config))
         history = reading.history(progress, warn)
     return narrowed(asked, replace(history, releases=reading.with_notes(found.releases)), found, config.zone)
 
@@ -120,12 +118,12 @@ class _Reading:
     """One repository. It is read in two steps, since who is who takes all the repositories."""
 
     def __init__(self, graph: CloneGraph, pool: Executor, *, counts_all: bool = True) -> None:
-        self._graph, self._name, self._counts_all = graph, graph.source.name, counts_all
-        self._counting = Counting(graph.source.clone, pool)
+        self.graph, self._name, self._counts_all = graph, graph.source.name, counts_all
+        self._pool, self._counting = pool, Counting(graph.source.clone, pool)
         self._notes = NotesFinder(graph.reader, graph.ledger.packages, graph.head or "", at_once)
 
     def of_period(self, since: Period | None, until: Period | None, warn: Report) -> _Selection:
-        graph, zone = self._graph, self._graph.config.zone
+        graph, zone = self.graph, self.graph.config.zone
         start = since.start(zone).timestamp() if since else -inf
         trend_start = (since.previous or since).start(zone).timestamp() if since else -inf
         end = until.end(zone).timestamp() if until else inf
@@ -140,42 +138,54 @@ class _Reading:
         context = [
             each
             for each in graph.landings
-            if trend_start <= each.time < start or (each.time >= end and self._may_revert(each))
+            if trend_start <= each.time < start or (each.time >= end and _may_revert(each))
         ]
         before = [each for each in graph.landings if each.time < trend_start]
         return _Selection(asked, made, before, trend_start, end, self._candidates(made, start), context)
 
     def begin(self, selection: _Selection) -> None:
-        graph, clone = self._graph, self._graph.source.clone
-        self._selection = selection
+        """Sets git to work in the background."""
+        self._selection, graph = selection, self.graph
         # A theme may go by paths, and its size is set beside that in the period before.
         self._to_count = [*selection.asked, *selection.candidates, *(selection.context if graph.config.themes else ())]
-        self._count(self._to_count if self._counts_all else ())
-        wanted = {*selection.asked, *selection.candidates, *selection.context}
-        landings = [each for each in graph.landings if each in wanted]
-        texts = read_messages(clone, [commit.sha for each in landings for commit in described_by(each)])
-        self._drafts = [read_draft(each, texts, self._name) for each in landings]
-        mailmap = Mailmap(f"{text_of(self._file('.mailmap'))}\n{clone.file_on_disk('.mailmap') or ''}")
-        credits = {sha: each for sha, each in graph.credits.items() if sha in graph.counted}
-        self.census = Census(graph.counted.values(), graph.landings, credits, self._drafts, mailmap)
+        if self._counts_all:
+            self._count(self._to_count)
+        else:
+            self._listing = self._pool.submit(self._paths_of, self._to_count)
 
     def describe(self, people: Mapping[Identity, Person]) -> None:
-        self._people, self._changes = people, dict(self._described(people))
-        self.aliases = [*((identity.name, person) for identity, person in people.items()), *self._fork_owners(people)]
+        """Makes the changes, as their messages tell of them."""
+        graph, selection = self.graph, self._selection
+        wanted = {*selection.asked, *selection.candidates, *selection.context}
+        landings = [each for each in graph.landings if each in wanted]
+        texts = read_messages(graph.source.clone, [commit.sha for each in landings for commit in described_by(each)])
+        on_github, not_their_own = (
+            (graph.source.url or "").startswith("https://github.com/"),
+            misnumbered(graph.landings),
+        )
+        self._people, self._changes = people, dict[Landing, Change]()
+        self.aliases = [(identity.name, person) for identity, person in people.items()]
+        for landing in landings:
+            draft = read_draft(landing, texts, self._name)
+            change = to_change(draft, self._name, people.get)
+            if landing.time < selection.end or may_revert(change.title, change.body):
+                claimed = change.number or (None if on_github else draft.message.merge_request)
+                number = None if change.sha in not_their_own else claimed
+                self._changes[landing] = change if number == change.number else replace(change, number=number)
+            # `Merge pull request #9 from amo/topic` tells the login of whoever wrote the branch alone.
+            owner, wrote = draft.message.merged_owner, {people[commit.author] for commit in landing.merged}
+            if owner and len(wrote) == 1 and not self._name.lower().startswith(f"{owner.lower()}/"):
+                self.aliases.append((owner, wrote.pop()))
 
     def count_for(self, person: Person) -> None:
-        """Git lists the paths of a commit many times faster than it counts their lines."""
-        landings = [each for each in self._to_count if each in self._changes]
-        paths = changed_blobs(self._graph.source.clone, self._diffed(landings))
-        listed = {
-            self._changes[each]: {path for commit in each.diffed for path in paths.get(commit.sha, ())}
-            for each in landings
-        }
-        wanted = bearing_on(person, {change: listed.get(change, set()) for change in self._changes.values()})
-        self._count([each for each in landings if self._changes[each].id in wanted])
+        listed = self._listing.result()
+        self._count([each for each, change in self._changes.items() if each in listed and change.author == person])
+        wanted = bearing_on(person, {change: listed.get(each, set()) for each, change in self._changes.items()})
+        self._count([each for each, change in self._changes.items() if each in listed and change.id in wanted])
 
     def history(self, progress: Report, warn: Report) -> History:
-        graph, selection, people = self._graph, self._selection, self._people
+        graph, selection, people = self.graph, self._selection, self._people
+        self.with_notes(selection.made)  # while git counts
         stats = self._counting.stats(lambda done: progress(f"Reading {self._name}: {done}"))
         changes = one_per_pull_request(_with_files(change, each, stats) for each, change in self._changes.items())
         additions = read_additions(graph, changes, warn)
@@ -183,14 +193,13 @@ class _Reading:
         for warning in self._warnings(stats):
             warn(f"{self._name} {warning}")
         commits = [commit for each in selection.before for commit in (each.commit, *each.merged)]
-        authors = {commit.author for commit in commits}
-        authors.update(*(graph.credits[commit.sha].coauthors for commit in commits if commit.sha in graph.credits))
+        authors = {author for commit in commits for author in (commit.author, *commit.coauthors)}
         since = max([selection.complete_since, *(commit.time + 1 for commit in graph.cut_off.values())])
         months = {Month.of(moment(each.time), graph.config.zone) for each in selection.asked}
         news = {
             month: added.news_at(month.end(graph.config.zone)) for month, added in additions.items() if month in months
         }
-        attributes = text_of(self._file(".gitattributes"))
+        attributes = text_of(self.graph.file(".gitattributes"))
         return CloneHistory(
             repository=Repository(
                 self._name, graph.source.url, gitattributes=attributes, codeowners=self._owners(warn)
@@ -201,7 +210,7 @@ class _Reading:
             releases=self._releases(changes),
             changelog={month: entries for month, entries in news.items() if entries},
             makes_releases=bool(graph.releases),
-            cached_facts=graph.source.clone.cache.facts,
+            cached_facts=graph.source.clone.cache.table("facts", Facts),
             aliases=self.aliases,
             identities=people,
         )
@@ -212,15 +221,17 @@ class _Reading:
     def _count(self, landings: Sequence[Landing]) -> None:
         self._counting.add(self._diffed(landings))
 
+    def _paths_of(self, landings: Sequence[Landing]) -> dict[Landing, set[str]]:
+        paths = changed_paths(self.graph.source.clone, self._diffed(landings))
+        return {each: {path for commit in each.diffed for path in paths.get(commit.sha, ())} for each in landings}
+
     def _diffed(self, landings: Sequence[Landing]) -> ParentsOf:
         """With its parent missing, a commit would seem to add every file."""
-        return {
-            each.sha: each.parents for one in landings for each in one.diffed if each.sha not in self._graph.cut_off
-        }
+        return {each.sha: each.parents for one in landings for each in one.diffed if each.sha not in self.graph.cut_off}
 
     def _candidates(self, made: Sequence[Release], start: float) -> list[Landing]:
         """Nobody upgrades to a first release, so it brings none."""
-        graph, ledger = self._graph, self._graph.ledger
+        graph, ledger = self.graph, self.graph.ledger
         firsts = {own[0] for own in ledger.packages.series.values()}
         made = [each for each in made if each not in firsts]
         earlier = [each for each in graph.landings if each.time < start]
@@ -229,26 +240,31 @@ class _Reading:
         made = [each.release for each in answer(self._notes.described(made)) if not each.is_side_tag]
         on_branches = list(filter(ledger.is_on_a_branch, made))
         ledger.hear_notes(on_branches)
-        names, oldest_original = ledger.backported(set(on_branches))
+        names, unexplained = ledger.backported(set(on_branches))
         new = ledger.new_commits(made)
+        # A copy that does not name its original is known by its files.
+        listed = changed_paths(graph.source.clone, {sha: graph.commits[sha].parents for sha in unexplained})
+        copied = {path for sha in unexplained for path in listed.get(sha, ())}
+        oldest = min((graph.commits[sha].time for sha in unexplained), default=inf) - COPIED_WITHIN
+        paths = self._paths_of([each for each in earlier if each.time >= oldest and each.commit.sha not in new])
 
         def may_be_copied(landing: Landing) -> bool:
             sha = landing.commit.sha
             own = sha, sha[:SHORT_SHA], f"#{landing.number}", *(commit.sha for commit in landing.merged)
-            return landing.time >= oldest_original or (
+            return not copied.isdisjoint(paths.get(landing, ())) or (
                 landing.time >= start - NUMBERED_WITHIN and not names.isdisjoint(own)
             )
 
         return [each for each in earlier if each.commit.sha in new or may_be_copied(each)][-_MOST_RELEASED_EARLIER:]
 
     def _placed(self, changes: Sequence[Change]) -> list[Change]:
-        """Those that were read only for the trend have no files, and so no releases."""
-        selection, ledger = self._selection, self._graph.ledger
+        """The context has no files, and so no releases."""
+        selection, ledger = self._selection, self.graph.ledger
         shas = {each.commit.sha for each in (*selection.asked, *selection.candidates)}
-        if not (whole := [each for each in changes if each.sha in shas or each.landed_at.timestamp() >= selection.end]):
+        if not (whole := [each for each in changes if each.sha in shas]):
             return list(changes)
         ledger.hear_notes(self.with_notes(ledger.on_branches(whole)))
-        found = dict(zip(whole, answer(place(ledger, whole, self._graph.reader, at_once)), strict=True))
+        found = dict(zip(whole, answer(place(ledger, whole, self.graph.reader, at_once)), strict=True))
         return [
             change
             if (own := found.get(change)) is None
@@ -262,46 +278,20 @@ class _Reading:
         asked, made = {each.commit.sha for each in self._selection.asked}, {each.tag for each in self._selection.made}
         told = (each for each in changes if each.sha in asked or not made.isdisjoint(each.released_in or ()))
         holding = {tag for change in told for tag in change.released_in or ()}
-        wanted = [each for each in self._graph.releases if each.tag in holding or each.tag in made]
+        wanted = [each for each in self.graph.releases if each.tag in holding or each.tag in made]
         described = answer(self._notes.described(wanted))
         return [each.release for each in described if not each.is_side_tag or each.release.tag in holding]
 
-    def _file(self, path: str) -> str | NoText:
-        tip = self._graph.tip
-        return answer(self._graph.reader.files([(tip, path)]))[tip, path] if tip else NoText.MISSING
-
     def _owners(self, warn: Report) -> str:
         for path in codeowners.PLACES:
-            if (text := self._file(path)) is NoText.NOT_UTF8:
+            if (text := self.graph.file(path)) is NoText.NOT_UTF8:
                 warn(f"{path} in {self._name} is not UTF-8, so it is not read")
             if text is not NoText.MISSING:
                 return text_of(text)
         return ""
 
-    def _may_revert(self, landing: Landing) -> bool:
-        mentions = any(commit.sha in self._graph.mention_revert for commit in (landing.commit, *landing.merged))
-        return mentions or may_revert(landing.commit.subject, "")
-
-    def _fork_owners(self, people: Mapping[Identity, Person]) -> Iterator[tuple[str, Person]]:
-        """`Merge pull request #9 from amo/topic` tells the login of whoever wrote the branch alone."""
-        for draft in self._drafts:
-            owner, wrote = draft.message.merged_owner, {people[commit.author] for commit in draft.landing.merged}
-            if owner and len(wrote) == 1 and not self._name.lower().startswith(f"{owner.lower()}/"):
-                yield owner, wrote.pop()
-
-    def _described(self, people: Mapping[Identity, Person]) -> Iterator[tuple[Landing, Change]]:
-        """The changes as their messages tell of them."""
-        on_github = (self._graph.source.url or "").startswith("https://github.com/")
-        not_their_own = misnumbered(self._graph.landings)
-        for draft in self._drafts:
-            change = to_change(draft, self._name, people.get)
-            if draft.landing.time < self._selection.end or may_revert(change.title, change.body):
-                claimed = change.number or (None if on_github else draft.message.merge_request)
-                number = None if change.sha in not_their_own else claimed
-                yield draft.landing, change if number == change.number else replace(change, number=number)
-
     def _warnings(self, stats: Stats) -> Iterator[str]:
-        graph, clone = self._graph, self._graph.source.clone
+        graph, clone = self.graph, self.graph.source.clone
         if not graph.branches:
             yield "has no commits"
             return
@@ -314,6 +304,12 @@ class _Reading:
         if count := len(stats.incomplete):
             changes = "1 change" if count == 1 else f"{count:,} changes"
             yield f"is missing file contents (blobs) for {changes}, so the line counts leave those files out"
+
+
+def _may_revert(landing: Landing) -> bool:
+    return any(each.mentions_revert for each in (landing.commit, *landing.merged)) or may_revert(
+        landing.commit.subject, ""
+    )
 
 
 def _with_files(change: Change, landing: Landing, stats: Stats) -> Change:

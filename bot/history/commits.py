@@ -57,6 +57,10 @@ class Commit(NamedTuple):
     picked_from: Sequence[str] = ()
     """The commits that its message calls it a copy of."""
     pulls: Sequence[Pull] = ()
+    coauthors: Sequence[Identity] = ()
+    """This and the following are read only from a clone."""
+    reviewers: Sequence[Identity] = ()
+    mentions_revert: bool = False
 
 
 Graph = Mapping[str, Commit]

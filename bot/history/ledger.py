@@ -24,7 +24,7 @@ from bot.text.fragments import is_fragment
 _DAY = 86_400
 _MADE_EARLIER = 7 * _DAY
 """A fix is sometimes released from a branch first, and lands on the default branch days later."""
-_COPIED_WITHIN = 90 * _DAY
+COPIED_WITHIN = 90 * _DAY
 """Only a commit's id or number ties it to an original that is older still."""
 _CITED_WITHIN = 183 * _DAY
 NUMBERED_WITHIN = 365 * _DAY
@@ -108,15 +108,14 @@ class Ledger:
         names = {self.packages.name_of(tag) for tag in tags}
         return {sha for name in names for sha, release in self._claims(name).items() if release.tag in tags}
 
-    def backported(self, releases: Collection[Release]) -> tuple[set[str], float]:
-        """The ids and numbers of what these hold by a copy or by their notes, and how old another original can be."""
+    def backported(self, releases: Collection[Release]) -> tuple[set[str], list[str]]:
+        """The ids and numbers of what these hold by a copy or by their notes, and their unexplained commits."""
         self._trace(releases)
         names = {name for name, citing in self._citing.items() if not citing.isdisjoint(releases)}
         for name, copies in self._copies.items():
             if any(copy.release in releases for copy in copies):
                 names.update(self._on_mainline.get(name, ()), [name])
-        unexplained = [each.time for each in self._unexplained if each.release in releases]
-        return names, min(unexplained, default=inf) - _COPIED_WITHIN
+        return names, [each.sha for each in self._unexplained if each.release in releases]
 
     def on_branches(self, changes: Iterable[Change]) -> list[Release]:
         """Those whose notes may cite one of these changes, which ancestry does not show them to hold."""
@@ -153,7 +152,7 @@ class Ledger:
                 is_known = commit.sha == change.sha or any(
                     commit in self._copies.get(each, ()) for each in names_of(change)
                 )
-                is_timely = commit.time - change.landed_at.timestamp() <= _COPIED_WITHIN
+                is_timely = commit.time - change.landed_at.timestamp() <= COPIED_WITHIN
                 if is_timely and not is_known and commit in self._suspects(change):
                     yield commit, change
 
@@ -184,7 +183,7 @@ class Ledger:
         if not (version_of(first).is_patch and self.is_on_a_branch(first)):
             return
         own = self._branched(name)
-        start, end = (bisect_left(own, _published(first) + wait, key=_published) for wait in (0, _COPIED_WITHIN))
+        start, end = (bisect_left(own, _published(first) + wait, key=_published) for wait in (0, COPIED_WITHIN))
         for line in {tag.line for tag in map(version_of, own[start:end]) if tag.line > version_of(first).line}:
             if (release := self._claims_in_line(name, line).get(change.sha)) and version_of(release).is_patch:
                 yield release
@@ -198,7 +197,7 @@ class Ledger:
             return
         landed = change.landed_at.timestamp()
         for name in names_of(change):
-            latest = inf if is_commit(name) else _COPIED_WITHIN if is_title(name) else NUMBERED_WITHIN
+            latest = inf if is_commit(name) else COPIED_WITHIN if is_title(name) else NUMBERED_WITHIN
             for copy in self._copies.get(name, ()):
                 if (
                     -_MADE_EARLIER <= copy.time - landed <= latest
@@ -258,7 +257,7 @@ class Ledger:
             return []
         landed = change.landed_at.timestamp()
         is_held = all(change.sha in self._claims(name) for name in self._packages_of(change))
-        bounds = landed - _MADE_EARLIER, landed + _COPIED_WITHIN + 1 if is_held else inf
+        bounds = landed - _MADE_EARLIER, landed + COPIED_WITHIN + 1 if is_held else inf
         start, end = (bisect_left(self._unexplained, at, key=_time) for at in bounds)
         return [each for each in self._unexplained[start:end] if each.release.tag in searched]
 
@@ -270,7 +269,7 @@ class Ledger:
             side += self._side_commits(release)
         if not side:
             return
-        start, end = min(map(_time, side)) - _COPIED_WITHIN, max(map(_time, side)) + _MADE_EARLIER
+        start, end = min(map(_time, side)) - COPIED_WITHIN, max(map(_time, side)) + _MADE_EARLIER
         nearby = [sha for sha in self._mainline - self._named if start <= self._graph[sha].time <= end]
         self._named.update(nearby)
         originals = self._originals([*nearby, *(each.sha for each in side)])
@@ -286,7 +285,7 @@ class Ledger:
     def _explain(self, commit: _SideCommit, names: set[str]) -> None:
         def bearers(name: str) -> int:
             ages = (commit.time - self._graph[sha].time for sha in self._on_mainline.get(name, ()))
-            return sum(-_MADE_EARLIER <= age <= _COPIED_WITHIN for age in ages)
+            return sum(-_MADE_EARLIER <= age <= COPIED_WITHIN for age in ages)
 
         exact = [name for name in names if not is_title(name)]
         is_explained = any(

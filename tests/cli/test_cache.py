@@ -45,11 +45,6 @@ def repo(tmp_path):
 PREVIEW = "preview", "api", "--month", "2025-09"
 
 
-def cache_file():
-    [file] = (Path(cache.user_cache_path("digestbot")) / "analyses").iterdir()
-    return file
-
-
 def test_a_later_command_works_only_on_new_commits(run, repo, work):
     first = run(*PREVIEW)
     work.clear()
@@ -62,7 +57,10 @@ def test_a_later_command_works_only_on_new_commits(run, repo, work):
 @pytest.mark.parametrize("damage", [lambda kept: b"", lambda kept: kept[:-9], lambda kept: kept[:90] + kept[91:]])
 def test_a_damaged_cache_is_rebuilt(run, repo, work, damage):
     first = run(*PREVIEW)
-    cache_file().write_bytes(damage(cache_file().read_bytes()))
+    files = list(Path(cache.user_cache_path("digestbot")).glob("results/*/*"))
+    assert {"commits", "people", "files", "facts"} <= {file.name for file in files}
+    for file in files:
+        file.write_bytes(damage(file.read_bytes()))
     assert run(*PREVIEW) == first
     work.clear()
     assert (run(*PREVIEW), work) == (first, [])
@@ -76,6 +74,12 @@ def test_other_settings_and_another_version_have_changes_analysed_again(run, rep
     monkeypatch.setattr(cache, "code_version", lambda: "the next release")
     run(*PREVIEW)
     assert "Add paging" in work
+
+
+def test_people_follow_a_mailmap_that_is_not_yet_committed(run, repo):
+    assert run(*PREVIEW)["totals"]["contributors"] == 2
+    (repo.path / ".mailmap").write_text(f"{ADA} {BO}\n")
+    assert run(*PREVIEW)["totals"]["contributors"] == 1
 
 
 def test_a_cache_that_cannot_be_written_stops_nothing(run, repo, tmp_path, monkeypatch):
