@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
 
+from bot.analysis.classify.file_roles import role
 from bot.analysis.digest import ChangelogLine, Entry, Notice, NoticeLevel
 from bot.analysis.rank.quotations import is_quotable, required_step
 from bot.analysis.security import is_security_line
@@ -17,8 +18,9 @@ from bot.text.titles import spelling
 _ORDER: tuple[NoticeLevel, ...] = ("vulnerability", "dependency", "breaking", "removal", "change", "deprecation")
 _HEADINGS: dict[NoticeLevel, str] = {
     "breaking": r"(?<!non-)(?<!non )(?<!no )breaking|incompatib|^major changes$|💥|破坏性|不兼容|破壊的",
-    "change": r"^(?:important )?(?:upgrad(?:e|ing)|migration)(?:$| notes?\b| notices?\b| guide| steps| instructions)"
-    r"|action required|remov.*deprecat|deprecat.*remov",
+    "change": r"^(?:important |urgent )?(?:upgrad(?:e|ing)|migration)"
+    r"(?:$| notes?\b| notices?\b| guide| steps| instructions| considerations)"
+    r"|actions? required|remov.*deprecat|deprecat.*remov",
     "removal": r"^remov(?:ed|als?)\b|^expired",
     "deprecation": r"deprecat",
 }
@@ -150,9 +152,14 @@ def first_wave(releases: Iterable[Release]) -> tuple[Release, ...]:
     return tuple(each for each in ordered if each.published_at - ordered[0].published_at <= _MADE_TOGETHER)
 
 
+def _is_update(entry: Entry) -> bool:
+    roles = {role(path) for path, _ in entry.facts.footprint.main_files}
+    return entry.facts.routine == "dependency" or (roles == {"build"} and not entry.change.advisory_merge)
+
+
 def _security_line(line: ChangelogLine) -> Notice:
     entry = line.entry
-    is_update = (entry and entry.facts.routine == "dependency") or _DEPENDENCY_LINE.search(line.title)
+    is_update = (entry and _is_update(entry)) or _DEPENDENCY_LINE.search(line.title)
     return Notice(
         "dependency" if is_update else "vulnerability",
         line.repository,
@@ -174,7 +181,7 @@ def _own_fix(entry: Entry, start: datetime | None) -> Iterator[Notice]:
     is_certain = advisories or entry.change.advisory_merge
     waited = start - entry.change.landed_at if start and not entry.moved_to else timedelta()
     if waited <= (_LONGEST_WAIT_OF_A_FIX if is_certain else timedelta()):
-        is_update = entry.facts.routine == "dependency" or _DEPENDENCY_LINE.search(entry.headline.text)
+        is_update = _is_update(entry) or _DEPENDENCY_LINE.search(entry.headline.text)
         level: NoticeLevel = "dependency" if is_update and not entry.moved_to else "vulnerability"
         releases = entry.releases and first_wave(entry.releases)
         yield Notice(level, entry.change.repository, (entry,), advisories=advisories, releases=releases)

@@ -15,6 +15,9 @@ from bot.text.titles import read_title
 
 _HEADING = re.compile(r"\bsecurity\b|vulnerab|安全", re.I)
 _LINE_MARK = re.compile(r"\W{0,4}(?:security|\w+\(security\))\W{0,3}[:\]]", re.I)
+_MENDS_A_VULNERABILITY = re.compile(
+    r"\W{0,4}fix(?:e[sd])? (?:\S+ ){0,6}vulnerabilit(?:y|ies)(?: in | that |\W*$| \()", re.I
+)
 _MARK = re.compile(r"\W{0,4}(?:(?:kind|type|t|c)[:/-] ?)?(?:security|vulnerability)(?:[ -](?:fix|issue|bug))?\W*", re.I)
 _ATTACK = (
     r"xss|ssrf|redos|xxe|zip.slip|cross.site scripting|(?:sql|command|shell|header|crlf|html|argument) injection"
@@ -76,7 +79,7 @@ def is_security_line(line: ChangelogLine) -> bool:
 
 
 def _declares_a_fix(line: ChangelogLine) -> bool:
-    if _HEADING.search(line.heading) or _LINE_MARK.match(line.text):
+    if _HEADING.search(line.heading) or _LINE_MARK.match(line.text) or _MENDS_A_VULNERABILITY.match(line.title):
         return True
     is_aside = _IN_PASSING.search(line.title) and not _FIXES_AN_ADVISORY.search(line.title)
     return bool(advisories_in(line.text)) and not (

@@ -27,7 +27,7 @@ def nature(login: str | None, name: str | None, emails: tuple[str, ...], bot: bo
     spelled = [each for each in (login, name) if each]
     names = [without_bot_suffix(each) for each in spelled]
     own_address = any(not is_placeholder_email(email) for email in emails)
-    bot = bot or any(each.lower().endswith("[bot]") for each in spelled)
+    bot = bot or any(each.lower().endswith(("[bot]", "(bot)")) for each in spelled)
     if _matches("agent.names", *names) or _matches("agent.emails", *emails) or _matches("agent.logins", login):
         return "agent"
     if _matches("agent.ambiguous", *names) and (bot or not (login or own_address)):
@@ -38,7 +38,7 @@ def nature(login: str | None, name: str | None, emails: tuple[str, ...], bot: bo
         return "export"
     if bot or _matches("bot.names", *judged) or _matches("bot.emails", *emails):
         return "bot"
-    if names and all(_matches("bot.handles", each) for each in names):
+    if names and all(_matches("bot.handles", each) or _matches("bot.names", each) for each in names):
         return "bot"
     if login == "ghost" or (not login and all(map(is_placeholder_name, names))):
         return "placeholder"

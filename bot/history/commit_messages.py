@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from bot.domain.change import ClosedIssue
 from bot.history.bot_accounts import nature
-from bot.text.lexicon import may_mention, wording
+from bot.text.lexicon import may_mention, stems, wording
 
 _NUMBER = r"(?P<number>[1-9][0-9]{0,8})"
 _MERGE_SUBJECTS = [
@@ -135,13 +135,16 @@ def subject_number(subject: str) -> int | None:
 
 
 def title_of_merge(read: Message, branch_commit_titles: Sequence[str]) -> str:
-    """The message's own title, else the branch's first commit that says something. Give titles oldest first."""
+    """The message's own title, else the branch's commit that best fits its name. Give titles oldest first."""
     if read.titled:
         return read.title
     titles = [title for title in branch_commit_titles if title.strip() and not merge_subject(title)]
     telling = [title for title in titles if not _AFTERTHOUGHT.match(title)]
     unsaid = "Security fix" if read.advisory_merge else (read.number and read.merged_branch) or read.title
-    return next(iter(telling or titles), unsaid)
+    named = stems(read.merged_branch or "")
+    # A branch builds up to the commit that it is named for.
+    fitting = [title for title in reversed(telling) if named & stems(title)]
+    return max(fitting or telling or titles, key=lambda title: len(named & stems(title)), default=unsaid)
 
 
 def batch_numbers(subject: str) -> list[int]:

@@ -14,6 +14,7 @@ from bot.history.release_range import release_before
 from bot.history.release_tags import Packages, ReleaseTag, read_tag, version_of
 from bot.text.changelogs import (
     MAX_ENTRIES,
+    ChangelogEntry,
     added_entries,
     entries_of_version,
     find_changelog,
@@ -74,7 +75,9 @@ class NotesFinder:
             for release, own in (await self._in_own_text(unwritten)).items():
                 notes[release] = _joined(fragments.get(release, ()), own)
             for release in new:
-                found = replace(release, notes=notes[release], guides=await self._guides(release))
+                guides = await self._guides(release)
+                own = notes[release]
+                found = replace(release, notes=(*await self._in_guides(release, guides, own), *own), guides=guides)
                 self._described[release.tag] = Described(found, not found.notes and self._is_apart(release))
         return [self._described[each.tag] for each in releases]
 
@@ -156,12 +159,34 @@ class NotesFinder:
         if not upgrading:
             general = sorted((path for path in pages if not _last_number(path)), key=len)[:_MOST_CANDIDATES]
             texts = await self._reader.files((release.sha, path) for path in general)
-            upgrading = [path for (_, path), text in texts.items() if _has_heading(text_of(text), tag)]
+            upgrading = [path for (_, path), text in texts.items() if _heading_on(text_of(text), tag)]
         return (
             *(Guide(path, "upgrading") for path in sorted(upgrading, key=len)[:1]),
             *(Guide(path, "features") for path in self._numbered_pages(paths, release)[:1]),
             *folders,
         )
+
+    async def _in_guides(self, release: Release, guides: Sequence[Guide], notes: Sequence[str]) -> list[str]:
+        """What its announcement or its part of the upgrade guide tells under headings, where its notes do not."""
+        pages = [each for each in guides if each.path.endswith(_PAGE_SUFFIXES)]
+        texts = await self._reader.files((release.sha, each.path) for each in pages)
+
+        def stories(guide: Guide) -> list[ChangelogEntry]:
+            text = text_of(texts[release.sha, guide.path])
+            if guide.about == "features":
+                return [each for each in _entries_of(release, guide.path, text) if each.is_story]
+            section = _section_on(text, version_of(release))
+            return [each for each in entries_of_version(f"# Upgrade notes\n{section}", "") if each.is_story]
+
+        found = await self._compute(lambda: [each for guide in pages for each in stories(guide)])
+        told = {split_entry(line)[0].partition(" ")[0] for line in notes}
+        has_warnings = not told.isdisjoint(("Breaking", "Upgrade", "Upgrading"))
+        return [
+            joined_entry(each)
+            for each in found[:MAX_ENTRIES]
+            if ("Highlights" not in told if each.heading == "Highlights" else not has_warnings)
+            if joined_entry(each) not in notes
+        ]
 
     async def _paths_at(self, commit: str) -> list[str]:
         """Those that may hold the notes of any release."""
@@ -249,14 +274,17 @@ def _joined(fragments: Sequence[str], described: Sequence[str]) -> tuple[str, ..
 
 
 def _entries(release: Release, path: str, text: str) -> tuple[str, ...]:
+    return tuple(map(joined_entry, _entries_of(release, path, text)))
+
+
+def _entries_of(release: Release, path: str, text: str) -> tuple[ChangelogEntry, ...]:
     """Of its section in a page. With an empty path, of the release's own description."""
     tag = read_tag(release.tag)
     version = tag.text if tag else release.tag
     is_only_about_it = not path or _is_named_for(path, version) or _is_named_for(path, version.removesuffix(".0"))
     headings = [version, *([version.removesuffix(".0")] if tag and len(tag.version) > 2 else [])]
     sections = (entries_of_version(text, each) for each in [*headings, *([""] if is_only_about_it else [])])
-    entries = next(filter(None, sections), ())
-    return tuple(map(joined_entry, entries[:MAX_ENTRIES]))
+    return next(filter(None, sections), ())[:MAX_ENTRIES]
 
 
 @lru_cache(1 << 14)
@@ -281,11 +309,20 @@ def _folders_of_pages(paths: Iterable[str]) -> list[Guide]:
     ]
 
 
-def _has_heading(text: str, tag: ReleaseTag) -> bool:
-    """Whether a heading ends with that version, as `Upgrading from 1.9 to 2.0` does."""
+def _section_on(text: str, tag: ReleaseTag) -> str:
+    """Empty unless it has a heading of Markdown's."""
+    heading = _heading_on(text, tag)
+    if not (heading and (level := len(heading[0]) - len(heading[0].lstrip("#")))):
+        return ""
+    return re.split(rf"(?m)^#{{1,{level}}} ", text[heading.end() :], maxsplit=1)[0]
+
+
+def _heading_on(text: str, tag: ReleaseTag) -> re.Match[str] | None:
+    """One that ends with that version, as `Upgrading from 1.9 to 2.0` does."""
     major, minor = tag.line
     version = rf"(?<![\d.]){major}(?:\.{minor}(?:\.[0x])?){'' if minor else '?'}(?!\.?\d)"
-    return bool(re.search(rf"(?m)^(?:#.{{0,80}}{version}\D{{0,40}}$|.{{0,80}}{version}\D{{0,40}}\n[-=~^]{{3}})", text))
+    title = rf".{{0,80}}{version}[^\d\n]{{0,40}}"
+    return re.search(rf"(?m)^(?:#{title}$|{title}\n[-=~^]{{3}})", text)
 
 
 def _folder(path: str) -> str:

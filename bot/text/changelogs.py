@@ -46,8 +46,17 @@ _SECURITY_RELEASE = re.compile(
     r"\bThis (?:\w+ )?(?:release|version|is a)\b(?!.*\bno\b).{0,60}(?:security (?:release|fix|issue)|vulnerabilit).*"
 )
 _NO_FEATURE = wording("no_feature")
-_WARNS = re.compile(r"(?:💥 ?)?(?:breaking|security|deprecat|removed|removals|upgrad(?:ing|e notes))\w*(?: \w+)?", re.I)
+_WARNS = re.compile(
+    r"(?:💥 ?)?(?:breaking|security|deprecat|removed|removals|upgrading|(?:urgent )?upgrade notes"
+    r"|upgrade considerations.*|actions? required.*)\w*(?: \w+)?",
+    re.I,
+)
+_ANNOUNCES = re.compile(r"highlights|what.s new|(?:new |major |key )?features", re.I)
+_THANKS = re.compile(r"thank|acknowl|(?:^|new )contributors|sponsor", re.I)
+_BRACKETS_AT_THE_END = re.compile(r" \((?:[^()`#]|\([^()]{1,40}\)){1,200}\)$")
+_FEWEST_OF_A_HABIT = 5
 _NAMES_A_KIND = re.compile(r"break|secur|deprec|remov|fix|feature|add|chang|improve|enhanc|\bdoc|contrib|other", re.I)
+_STORY = "Highlights: "
 _END = Block("heading", "")
 _LEVEL_OF_A_LABEL = 7
 _LABEL = re.compile(r"\*\*[^*]{1,80}\*\*:?|[^.:\n]{1,60}:")
@@ -56,6 +65,7 @@ _FEWEST_WORDS_IN_A_TITLE = 3
 _LONGEST_TITLE = 300
 _BOLD_TITLE = re.compile(r"\*\*(?P<title>[^*]{1,160}?)(?:[.:]\*\*|\*\*(?:[.:]| [-–—])) ")
 _LINK = re.compile(r"\[((?:[^\[\]]|\[bot\])*)\](?:\([^)\s]*\)|\[[^\]]*\])")
+_LINKED_BOT = re.compile(r" \[@\[[\w-]{1,40}\[bot\]\S{1,300}")
 _ESCAPE = re.compile(rf"{CODE_SPAN}|\\(?P<escaped>[\[\]()#_*<>~-])")
 _NUMBER = r"(?:(?:PR |[Ii]ssue )?(?:[\w/-]{0,80}[a-z\d]|GH)?#\d+|(?:GH-|PR )\d+)"
 _COMMIT = r"`?(?=[a-f]{0,39}\d)[0-9a-f]{7,40}`?"
@@ -72,13 +82,18 @@ _CREDITS = re.compile(
 )
 """A number or an author, and whatever labels and names follow it to the end of the sentence."""
 _REFERENCE = re.compile(
-    rf" ?{_BRACKETED}| by {_LOGIN}(?: in [^\s;]+)?"
+    rf" ?{_BRACKETED}| \({_ONE_REFERENCE}[;,] thanks [^()]{{1,100}}\)| by {_LOGIN}(?: in [^\s;]+)?"
     rf"|(?: (?:-- )?by)? ?(?:\({_ROLES}\)|{_ROLES})"
     rf"|^(?:{_ONE_REFERENCE}:? )+(?:Thanks \S+ - )?|(?: {_ONE_REFERENCE},?)+$"
 )
 _RST_LINK = re.compile(r"`([^`<>]{1,200}) <https?://[^`<>]{1,300}>`__?")
 _ROLE_TARGET = re.compile(r"(?<=[:}]`)([^`<>]{1,200}) <[\w.:/ -]{1,200}>(?=`)")
-_ROLE_NAME = re.compile(r"(?:\{[\w:-]+\}|(?::[\w+-]+)+:)`~?")
+_PROSE_ROLE = re.compile(r"[:{](?:ref|doc|term)[:}]`([^`]{1,200} [^`]{1,200})`")
+_EMPHASIS = re.compile(
+    rf"{CODE_SPAN}|(?<![\w*_])(?P<mark>[*_])(?P<words>[a-zA-Z][^*_`]{{0,200}}(?<! ))(?P=mark)(?![\w*])"
+    r"|(?<![\w`.])(?P<target>[a-zA-Z]{2,30})_(?= )"
+)
+_ROLE_NAME = re.compile(r"(?<!`)(?:\{[\w:-]+\}|(?::[\w+-]+)+:)`~?")
 _STANDARD = re.compile(r":(rfc|pep):`(\d{1,5})[^`]{0,60}`")
 _ASIDE = re.compile(
     r" \*Related [\w ]{1,60}:\*.*|"
@@ -87,7 +102,7 @@ _ASIDE = re.compile(
 )
 _PROVENANCE = re.compile(
     r"^(?:Fix|Bugfix|Enh|Enhancement|Chg|Change|Sec|Security) #\d+: "
-    r"|^(?:#\d*:? )?\*: |^#: |\*breaking :warning:\* | ?\{smaller\}`[^`]{0,80}`"
+    r"|^(?:#\d*:? )?\*: |^#: |^⚠\ufe0f? (?=Fix)|\*breaking :warning:\* | ?\{smaller\}`[^`]{0,80}`"
     r"|^due to `?[0-9a-f]{7,40}`? - | \*\(.*\)\*:?| commit #?[0-9a-f]{7,40}\b"
 )
 _EMPHASISED_SCOPE = re.compile(r"^\*(\([^()]{1,60}\))\*")
@@ -102,6 +117,8 @@ class ChangelogEntry:
     heading: str
     text: str
     """On one line, with its links and references."""
+    is_story: bool = False
+    """Whether it is a heading with its first paragraph, and no entry of a list."""
 
 
 def find_changelog(paths: Iterable[str]) -> str | None:
@@ -222,9 +239,19 @@ def _release_entries(version: str, text: str) -> tuple[ChangelogEntry, ...]:
     for heading, opener, under in _sections(blocks):
         if opener.kind == "heading" and under and not under[0].list_depth:
             entries += _prose_entries(version, heading, opener, under)
-        entries += _list_entries(version, heading, under)
+        if not _THANKS.search(heading):
+            entries += _list_entries(version, heading.removeprefix(_STORY), under)
+    entries = _without_signatures([each for each in entries if not re.fullmatch(r"\S+://\S+", each.text)])
     says_so = ("secur" in f"{each.heading} {each.text[:20]}".lower() or advisories_in(each.text) for each in entries)
     return (*(() if any(says_so) else _security_preface(version, blocks)), *entries)
+
+
+def _without_signatures(entries: list[ChangelogEntry]) -> list[ChangelogEntry]:
+    """Where most entries end in brackets that cite nothing, those name their authors."""
+    signed = sum(bool(_BRACKETS_AT_THE_END.search(each.text[-250:])) for each in entries)
+    if signed < max(_FEWEST_OF_A_HABIT, 0.8 * len(entries)):
+        return entries
+    return [replace(each, text=_BRACKETS_AT_THE_END.sub("", each.text[:LONGEST_ENTRY])) for each in entries]
 
 
 def _sections(blocks: Sequence[Block]) -> list[tuple[str, Block, list[Block]]]:
@@ -286,16 +313,16 @@ def _continued(entry: str, text: str, *, is_member: bool) -> str:
 
 def _prose_entries(version: str, under: str, heading: Block, blocks: Sequence[Block]) -> list[ChangelogEntry]:
     """The paragraph after a heading, where it is a warning or tells of a feature, and does not only open a list."""
-    name = plain_line(heading.text).rstrip(".:")
+    name = plain_text(plain_line(heading.text)).rstrip(".:")
     text = " ".join(blocks[0].text.split())
-    titled = f"{name}: {text}" if _is_short(heading) else f"**{name}.** {text}"
     if _WARNS.match(under):
+        titled = f"{name}: {text}" if _is_short(heading) else f"**{name}.** {text}"
         opens_a_list = any(block.opens_entry for block in blocks[1:2]) or text.endswith(":")
-        return (
-            [] if opens_a_list else [ChangelogEntry(version, under, text if _WARNS.fullmatch(_plain(name)) else titled)]
-        )
-    is_feature = under and not (_NAMES_A_KIND.search(under) or _NO_FEATURE.search(under))
-    return [ChangelogEntry(version, "Highlights", titled)] if is_feature and text.endswith(".") else []
+        text = text if _WARNS.fullmatch(_plain(name)) else titled
+        return [] if opens_a_list else [ChangelogEntry(version, under, text, is_story=True)]
+    is_named_feature = under and not (_NAMES_A_KIND.search(under) or _NO_FEATURE.search(under)) and text.endswith(".")
+    is_feature = is_named_feature or (under.startswith(_STORY) and not advisories_in(name))
+    return [ChangelogEntry(version, "Highlights", f"**{name}.** {text}", is_story=True)] if is_feature else []
 
 
 def _security_preface(version: str, blocks: Sequence[Block]) -> list[ChangelogEntry]:
@@ -309,7 +336,7 @@ def _security_preface(version: str, blocks: Sequence[Block]) -> list[ChangelogEn
 def _without_examples(blocks: Iterable[Block]) -> Iterator[Block]:
     """A sentence that introduced an example ends there, or it would run on into the paragraph after the example."""
     for block, following in pairwise([*blocks, _END]):
-        if block.list_depth and following.kind == "fence" and block.kind == "paragraph" and block.text.endswith(":"):
+        if following.kind == "fence" and block.kind == "paragraph" and block.text.endswith(":"):
             yield replace(block, text=f"{block.text[:-1]}.")
         elif block.kind != "fence":
             yield block
@@ -321,8 +348,12 @@ def _under(above: dict[int, str], heading: Block) -> str:
     name = above[level] = _plain(heading.text)
     for lower in [each for each in above if each > level]:
         del above[lower]
-    warnings = [text for each, text in above.items() if each < level and _WARNS.fullmatch(text)]
-    return f"{warnings[-1]} {name}" if warnings and heading.level and not _NAMES_A_KIND.search(name) else name
+    parents = [text for each, text in above.items() if each < level]
+    warnings = list(filter(_WARNS.fullmatch, parents))
+    if heading.level and warnings and not (_NAMES_A_KIND.search(name) and len(name.split()) < _LONGEST_GROUP_NAME):
+        return f"{warnings[-1]} {name}"
+    is_announced = heading.level and parents and _ANNOUNCES.fullmatch(parents[-1]) and not _WARNS.match(name)
+    return f"{_STORY}{name}" if is_announced else name
 
 
 def _is_short(block: Block) -> bool:
@@ -341,10 +372,11 @@ def plain_text(text: str) -> str:
     text = _ROLE_TARGET.sub(r"\1", _RST_LINK.sub(r"\1", text[:LONGEST_ENTRY]))
     text = _STANDARD.sub(lambda found: f"{found[1].upper()} {found[2]}", text)
     text = _ESCAPE.sub(lambda found: found["escaped"] or found[0], text)
-    text = _PROVENANCE.sub("", _ASIDE.sub("", _LINK.sub(r"\1", text))).strip()
+    text = _PROVENANCE.sub("", _ASIDE.sub("", _LINK.sub(r"\1", _LINKED_BOT.sub("", text)))).strip()
     text = _BOLD_MARK.sub(r"[\1\2]", _EMPHASISED_SCOPE.sub(r"\1", text))
     text = _REFERENCE.sub("", _CREDITS.sub(lambda found: "." if found["goes_on"] else "", text))
-    text = _ROLE_NAME.sub("`", text.replace("``", "`").replace("**", ""))
+    text = _ROLE_NAME.sub("`", _PROSE_ROLE.sub(r"\1", text).replace("``", "`").replace("**", ""))
+    text = _EMPHASIS.sub(lambda found: found["words"] or found["target"] or found[0], text)
     return _DOUBLED_STOP.sub(".", " ".join(text.split()))
 
 
@@ -361,7 +393,8 @@ def title_and_sentences(text: str) -> tuple[str, tuple[str, ...]]:
     if bold and len(bold["title"].split()) >= _FEWEST_WORDS_IN_A_TITLE:
         title = plain_entry(bold["title"])
         rest = tuple(sentences(plain_text(text[bold.end() :])))
-        if rest and rest[0][:1].islower() and len(title) + len(rest[0]) <= _LONGEST_TITLE:
+        is_label = ":" in bold[0] and len(title.split()) <= _LONGEST_GROUP_NAME
+        if rest and (is_label or rest[0][:1].islower()) and len(title) + len(rest[0]) <= _LONGEST_TITLE:
             return f"{title}: {rest[0].rstrip('.:')}", rest[1:]
         return title, rest
     return plain_entry(text), tuple(sentences(plain_text(text)))[1:]

@@ -76,3 +76,8 @@ def test_closing_keywords(text, closed):
 )
 def test_declared_ai_assistance(text, declared):
     assert declares_ai(text) is declared
+
+
+def test_a_merge_without_a_title_takes_the_commit_that_its_branch_is_named_for():
+    commits = ["Adjust the dropdown", "Add a row for a version", "Add the versions page", "Tidy the imports"]
+    assert title_of_merge(read_message("Merge pull request #9 from fork/versions-route"), commits) == commits[2]

@@ -49,7 +49,7 @@ def test_the_likeliest_changelog_is_chosen():
 @pytest.mark.parametrize(
     ("title", "fields", "line"),
     [
-        ("feat(net)!: rename the pool", {}, "net: rename the pool."),
+        ("feat(net)!: rename the pool", {}, "net: Rename the pool."),
         ("feat(api)！：改用分页接口", {}, "改用分页接口."),
         ("Rename the pool", {"labels": ("breaking change",)}, "Rename the pool."),
         ("Rename it all", {"body": "BREAKING CHANGE: `Pool` is now `Group`."}, "Rename it all. “Pool is now Group.”"),

@@ -341,3 +341,27 @@ def test_a_heading_may_leave_out_the_last_zero(repo):
     repo.commit("Release", {"relnotes/v2.1.md": "## Major changes in 2.1\n\n- Paging\n"}, date="2025-09-02")
     repo.tag("v2.1.0")
     assert notes(of_clone(repo)) == {"v2.1.0": ("Paging",)}
+
+
+async def test_a_guide_tells_what_the_changelog_leaves_out(repo, read):
+    files = {
+        "CHANGELOG.md": "# Changelog\n\n## 1.1.0\n\n- Add paging\n",
+        "docs/releases/1.1.md": "# Notes\n\n## What's new\n\n### Paging\n\nLists come in pages.\n",
+        "docs/upgrade.md": "# Upgrading to v1.1.0\n\n## The pool flag is gone\n\nUse `size`.\n\n"
+        "# Upgrading to v1.0.0\n\n## Old news stays out\n\nIt does.\n",
+    }
+    repo.commit("Release 1.1.0", files, date="2025-09-10")
+    repo.tag("v1.1.0", date="2025-09-10")
+    assert set(notes(await read())["v1.1.0"]) == {
+        "Add paging",
+        "[Highlights] **Paging.** Lists come in pages.",
+        "[Upgrade notes The pool flag is gone] **The pool flag is gone.** Use `size`.",
+    }
+
+
+def test_imported_history_lands_after_the_work_that_it_stands_on(repo):
+    repo.commit("Own work (#99)", date="2025-09-01T09:00")
+    for number in range(1, 41):
+        message, written = f"Work (#{number})", "--date=2025-07-10T00:00Z"
+        repo.git("commit", "--quiet", "--allow-empty", "-m", message, written, date=f"2025-09-02T10:{number:02}")
+    assert len(held(of_clone(repo))) == 41

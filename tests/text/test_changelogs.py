@@ -125,3 +125,47 @@ def test_a_nested_entry_that_cites_nothing_says_more_of_its_parent():
 def test_a_warning_heading_holds_for_the_areas_under_it():
     text = "## 1.0\n### Breaking\n#### Storage\n- One\n#### Fixes\n- Two\n### Network\n- Three\n"
     assert [entry.heading for entry in read_changelog(text)] == ["Breaking Storage", "Fixes", "Network"]
+
+
+@pytest.mark.parametrize(
+    ("written", "plain"),
+    [
+        ("Show `{module}` and `{vc}` in names", "Show `{module}` and `{vc}` in names"),
+        (
+            "Add an *experimental* httpx_ handler for `a_b_` _(on Linux)_",
+            "Add an experimental httpx handler for `a_b_` _(on Linux)_",
+        ),
+        ("The :ref:`download handlers <topics>` raise", "The download handlers raise"),
+        ("⚠️ Fixed a leak ([#7](https://x.example/7); thanks @bo for the report).", "Fixed a leak."),
+        (
+            "Add paging [#7](/7) [@[agent[bot]](https://x.example)](https://x.example/[a])",
+            "Add paging",
+        ),
+    ],
+)
+def test_markup_goes_and_code_stays(written, plain):
+    assert plain_text(written) == plain
+
+
+def test_thanks_and_bare_addresses_are_no_entries():
+    text = "## 1.0.0\n### Security thanks\n- Bo\n### Upgrading\nhttps://x.example/up\n### Fixed\n- A leak\n"
+    assert [entry.text for entry in read_changelog(text)] == ["A leak"]
+
+
+def test_names_go_only_where_nearly_every_entry_ends_in_them():
+    signed = "".join(f"- Add part {number} (Ada Moreno)\n" for number in range(5))
+    assert read_changelog(signed)[0].text == "Add part 0"
+    assert read_changelog("- Add GPUs (NVIDIA MIG)\n" + "- Add more\n" * 5)[0].text == "Add GPUs (NVIDIA MIG)"
+
+
+@pytest.mark.parametrize(
+    ("outline", "heading"),
+    [
+        ("### New Features\n#### Search enhancements ([#12](https://x.example/12))", "Highlights"),
+        ("### Upgrade considerations - all projects\n#### Search changes its order", "Upgrade considerations"),
+        ("### Actions Required Before Upgrading\n#### Read this first", "Actions Required"),
+    ],
+)
+def test_a_heading_with_a_paragraph_is_an_entry_of_the_section_that_it_stands_in(outline, heading):
+    [entry] = read_changelog(f"## 1.0.0\n{outline}\nResults are ranked.\n")
+    assert entry.heading.startswith(heading) and entry.text.endswith("Results are ranked.")

@@ -59,8 +59,8 @@ def test_a_title_keeps_its_authors_words(title, told):
 @pytest.mark.parametrize(
     ("line", "told"),
     [
-        ("Add paging to lists (#1) `Ada Moreno`_", "s3: add paging to lists."),
-        ("Backport PR #1 on branch 5.x (add paging to lists) (#1)", "s3: add paging to lists."),
+        ("Add paging to lists (#1) `Ada Moreno`_", "s3: Add paging to lists."),
+        ("Backport PR #1 on branch 5.x (add paging to lists) (#1)", "s3: Add paging to lists."),
         ("Long lists now come in pages (#1)", "s3: Long lists now come in pages."),
     ],
 )
@@ -74,7 +74,7 @@ def test_a_changelog_line_keeps_the_titles_area_and_adds_no_credit(line, told):
 def test_one_change_made_in_several_places_is_one_line():
     changes = numbered([f"feat({place}): support streamed spans" for place in ("redis", "celery", "httpx")], lines=200)
     line = first_line(digest_of(changes))
-    assert line.text == "redis, celery, httpx: support streamed spans."
+    assert line.text == "redis, celery, httpx: Support streamed spans."
     assert set(line.cited) == ids(1, 2, 3)
 
 
@@ -89,7 +89,7 @@ def test_a_highlight_quotes_its_reason_whole_and_a_poor_one_is_left_out():
         "Add scheduled restores": WHY,
         "Add pooler images": None,
     }
-    assert f"Add scheduled restores. “{WHY}”" == first_line(digest_of(changes)).text
+    assert f"Add scheduled restores. “{WHY}”" in sections_of(digest_of(changes))["Highlights"]
 
 
 @pytest.mark.parametrize("others", [1, 20])
@@ -177,11 +177,11 @@ def test_a_title_that_github_cut_is_completed_from_its_commit():
         (["v3.0.0", "v2.9.1"], "v3.0.0 was released on 10 September and v2.9.1 on 11 September. "),
         (
             ["v2.3.9", "v2.4.0", "v2.4.1", "v2.3.10"],
-            "4 releases came out, among them v2.4.0 on 11 September and v2.4.1 on 12 September. ",
+            "v2.4.0 was released on 11 September and v2.4.1 on 12 September, beside 2 other releases. ",
         ),
         (
             ["v2.9.1", "v3.0.0", "v3.1.0", "v3.1.1"],
-            "4 releases came out, among them v3.0.0 on 11 September and v3.1.1 on 13 September. ",
+            "v3.0.0 was released on 11 September and v3.1.1 on 13 September, beside 2 other releases. ",
         ),
         (["tools/v2.4.0", "v2.4.0", "client/v2.4.0"], "v2.4.0 was released on 11 September. "),
     ],
@@ -256,3 +256,17 @@ def test_one_repository_does_not_fill_an_organisations_highlights():
     busy = filler(20, kind="feat", lines=400)
     digest = digest_of([*busy, change(1, "Fix a crash on empty files", repository="acme/web")])
     assert "Fix a crash on empty files." in sections_of(digest)["Highlights"]
+
+
+def test_work_that_a_releases_notes_pass_over_is_no_highlight():
+    changes = numbered([f"feat: add {thing}" for thing in THINGS[:6]], lines=200, released_in=("v2.0.1",))
+    notes = tuple(f"[Added] Add {thing} (#{number})" for number, thing in enumerate(THINGS[:5], 1))
+    digest = digest_of(changes, known={"releases": [replace(release("v2.0.1"), notes=notes)]})
+    assert sorted(sections_of(digest)["Highlights"]) == sorted(f"Add {thing}." for thing in THINGS[:5])
+
+
+def test_a_line_under_fixed_that_only_names_the_fault_says_that_it_is_fixed():
+    notes = ("[Fixed] Stale rows in the cache after a restart (#1)",)
+    changes = numbered(["Rebuild the cache"], lines=200, released_in=("v2.0.1",))
+    digest = digest_of(changes, known={"releases": [replace(release("v2.0.1"), notes=notes)]})
+    assert first_line(digest).text == "Fixed: Stale rows in the cache after a restart."

@@ -21,7 +21,6 @@ _IN_THE_CHANGELOG = 0.25
 _MOST_RAISED = 2
 _ANNOUNCED_AS_NEW = 0.15
 _EACH_DOUBLING_OF_A_SERIES = 0.05
-_HAS_A_QUOTE = 0.05
 _LEAST_WHEN_REWORDED = 0.3
 _FEWEST_ITEMS_OF_A_LINE = 8
 _SHORTEST_LINE = timedelta(weeks=4)
@@ -90,7 +89,7 @@ def _fit(line: ChangelogLine, entry: Entry) -> tuple[bool, bool]:
 
 
 def _score(entry: Entry, lines: Sequence[ChangelogLine]) -> float:
-    own = entry.facts.importance + _HAS_A_QUOTE * bool(entry.facts.quote)
+    own = entry.facts.importance
     if entry.retitled or entry.why:
         own = max(own, _LEAST_WHEN_REWORDED)
     if not lines or entry.is_routine:

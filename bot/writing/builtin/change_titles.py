@@ -19,6 +19,7 @@ _FEWEST_CHANGELOG_WORDS = 4
 _FEWEST_NEW_WORDS = 4
 _LONGEST_NAME = 40
 _EXAMPLES = 2
+_FIXES_HEADING = re.compile(r"(?:bug ?)?fix(?:e[sd])?", re.I)
 _SAYS_FIX = re.compile(
     r"\b(?:fix|bug|correct|resolv|repair|no longer|now\b)|^(?:don.?t|do not|never|always|only|\w+ly) ", re.I
 )
@@ -39,7 +40,7 @@ def title_of(entry: Entry, words: Headline | None = None, *, under: str = "", lo
     if entry.kind == "fix" and entry.facts.declares_fix and not words.vague and _names_only_the_fault(words.text):
         label = f"{label} fix" if label else "Fix"
     text = marked(shortened(words.text, longest))
-    return [Span(f"{label}: "), *text] if label else as_a_line(shortened(words.text, longest))
+    return [Span(f"{label}: "), *capitalised(text)] if label else as_a_line(shortened(words.text, longest))
 
 
 def as_a_line(text: str) -> Parts:
@@ -57,7 +58,11 @@ def line_words(line: ChangelogLine) -> Headline:
     title = read_title(line.title)
     has_verb_in_front = any(tag.endswith("ed") for tag in title.declared)
     is_tagged = (title.declared or line.title.startswith(("[", "("))) and not has_verb_in_front
-    return Headline(title.text, title.tags) if is_tagged and title.text else Headline(line.title)
+    if is_tagged and title.text:
+        return Headline(title.text, title.tags)
+    # Under `Fixed`, a line may only name the fault.
+    is_bare = _FIXES_HEADING.fullmatch(line.heading) and _names_only_the_fault(line.title)
+    return Headline(f"Fixed: {line.title}" if is_bare else line.title)
 
 
 def wording(item: WorkItem) -> Headline:
@@ -91,13 +96,13 @@ def work_line(
 ) -> Sentence:
     """Several `items` are one change made in several parts of the project. With a digest, it names the author."""
     main = items[0].visible[0]
-    aside = _credit(digest, items) if digest else ""
-    if main.reverted_by:
-        aside = ", since reverted"
+    cited = replace(cite(items), by=_credit(digest, items) if digest and not main.reverted_by else "")
     reason = reason_of(items[0]) if with_quote else main.why
     said = [Span(" "), *(typed(reason) if main.why else quotation(reason))] if reason else []
     title = _title(items, under)
-    return sentence(*(strong(title) if in_bold else title), cite(items), f"{aside.removesuffix('.')}.", *said)
+    return sentence(
+        *(strong(title) if in_bold else title), cited, ", since reverted." if main.reverted_by else ".", *said
+    )
 
 
 def as_data(items: Sequence[WorkItem]) -> ToldHighlight:
@@ -146,7 +151,7 @@ def _credit(digest: Digest, items: Sequence[WorkItem]) -> str:
     author, *others = dict.fromkeys(entry.author for item in items for entry in _same_work(item))
     if not author or author in digest.unnamed or digest.totals.contributors < 2 or len(author.display) > _LONGEST_NAME:
         return ""
-    return f", by {author.display}{' and others' if others else ''}"
+    return f"{author.display}{' and others' if others else ''}"
 
 
 def _adds_to(title: str, text: str) -> bool:

@@ -46,17 +46,20 @@ def _released(digest: Digest) -> Iterator[Sentence]:
         day = release.published_at.astimezone(digest.zone)
         return [*strong(release_names(digest, [release])), Span(f"{verb} on {day.day} {day:%B}")]
 
+    def told(releases: Sequence[Release]) -> Parts:
+        return series([dated(releases[0], " was released"), *map(dated, releases[1:])])
+
+    opening = "The prerelease " if tagged[0].prerelease else ""
     if len(made) <= MOST_NAMED:
-        told = [dated(made[0], " was released"), *map(dated, made[1:])]
-        yield sentence("The prerelease " if tagged[0].prerelease else "", *series(told), ".")
+        yield sentence(opening, *told(made), ".")
     else:
         own = [each for each in tagged if _line_of(each) == _line_of(chief(made))]
         own.sort(key=lambda each: (_version(each), each.published_at))
         major_first = sorted(filter(opens_a_series, reversed(own)), key=lambda each: any(_version(each)[1:]))
         named = dict.fromkeys([*major_first[:1], own[-1]])
         # Where several tags make one release, any count would differ from that of the figures.
-        amount = counted(len(made), kind) if len(made) == len(tagged) else f"Several {kind}s"
-        yield sentence(f"{amount} came out, among them ", *series(list(map(dated, named))), ".")
+        others = counted(len(made) - len(named), f"other {kind}") if len(made) == len(tagged) else f"other {kind}s"
+        yield sentence(opening, *told(list(named)), f", beside {others}.")
     for release in made:
         for guide in (guide for guide in release.guides if guide.about == "features"):
             name = f"{guide.pages} pages of release notes" if guide.pages > 1 else "release notes"

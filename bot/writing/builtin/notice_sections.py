@@ -148,7 +148,10 @@ def _title(notice: Notice) -> Parts:
         )
     if says_nothing and notice.advisories:
         return [Span("Fixed")]
-    shown = shortened(": ".join([*filter(without_advisories, words.tags[-1:]), text]), _LONGEST_NOTE)
+    shown = ": ".join([*filter(without_advisories, words.tags[-1:]), text])
+    if len(shown) > _LONGEST_NOTE and (colon := shown.rfind(": ", _LONGEST_NOTE // 4, _LONGEST_NOTE)) > 0:
+        shown = shown[:colon]
+    shown = shortened(shown, _LONGEST_NOTE)
     # Under `Removed`, a line may only name what went.
     fate = _FATES.get(notice.level)
     is_bare = fate and not any(word in text.lower() for word in _WORDS_FOR_A_FATE)

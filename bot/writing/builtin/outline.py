@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import timedelta
 
-from bot.analysis.digest import ChangelogLine, Digest, WorkItem
+from bot.analysis.digest import UNCORRECTED, ChangelogLine, Digest, WorkItem
 from bot.analysis.rank.highlights import FEATURE_HEADING, LEADING_HEADING, NEWS_HEADING, is_news, lines_of_work
 from bot.config.digest_yml import Style
 from bot.domain.period import Period
@@ -32,11 +32,11 @@ from bot.writing.builtin.notice_sections import (
     upgrade_sections,
     without_companions,
 )
-from bot.writing.narrative import Narrative, Section, Sentence
-from bot.writing.spans import sentence, word_count
+from bot.writing.narrative import Cite, Narrative, Section, Sentence, Span
+from bot.writing.spans import marked, sentence, strong, word_count
 
 _FEWEST_HIGHLIGHTS = 3
-_ALWAYS_ROOM_FOR = 5
+_ALWAYS_ROOM_FOR = 4
 _SLIGHTEST = 0.2
 _CLEAR_NEWS = 0.35
 _SLIGHTEST_EARLIER = 0.5
@@ -63,7 +63,7 @@ class Limits:
 
 _LIMITS: dict[Style, Limits] = {
     "brief": Limits(security_notes=3, upgrade_notes=4, highlights=3, per_theme=0, words=0),
-    "standard": Limits(security_notes=6, upgrade_notes=7, highlights=12, per_theme=5, words=360),
+    "standard": Limits(security_notes=6, upgrade_notes=7, highlights=9, per_theme=5, words=280),
     "detailed": Limits(security_notes=12, upgrade_notes=25, highlights=50, per_theme=12, words=1200),
 }
 
@@ -95,7 +95,9 @@ def write(digest: Digest, style: Style = "standard") -> Narrative:
     told = {id_ for line in lasting for id_ in line.cited}
     themes = list(_configured_themes(digest, news, limits))
     told |= {id_ for section in themes for line in section.sentences for id_ in line.cited}
-    announced = _announced(digest)[: limits.highlights // 2]
+    announced = [each for each in _announced(digest) if not (each.entry and each.entry.id in {*noted, *told})]
+    announced = announced[: limits.highlights * 2 // 3]
+    told |= {line.entry.id for line in announced if line.entry}
     said = [*lead, *lasting, *map(_announcement, announced), *(line for each in notes for line in each.sentences)]
     rest = [item for item in news if item.visible[0].id not in told and not _is_announced(item, announced)]
     chosen = _choose(digest, rest, limits.highlights, limits.words - word_count(said), len(announced))
@@ -166,13 +168,23 @@ def _news(digest: Digest) -> list[WorkItem]:
         if item.for_users and item.importance >= _SLIGHTEST_EARLIER and is_news(item)
         if great.intersection(item.visible[0].releases or ()) or (item.line and item.line.releases)
     ]
-    items = [*(item for item in digest.items if is_news(item) or _takes_back_released_work(item)), *earlier]
+    own = (item for item in digest.items if is_news(item) or _takes_back_released_work(item))
+    # Notes that say which changes they mean also show which ones their maintainers thought no news.
+    lines = Counter((each, bool(line.entry)) for line in digest.changelog for each in line.releases)
+    curated = {each for each, _ in lines if lines[each, True] > max(lines[each, False], _FEWEST_HIGHLIGHTS)}
+    items = [
+        item for item in (*own, *earlier) if _is_vouched_for(item) or curated.isdisjoint(item.visible[0].releases or ())
+    ]
     return sorted(
         items,
         key=lambda item: (
             -item.importance - _PREFERRED * (_is_out(digest, item) + item.for_users + (item.kind == "feature"))
         ),
     )
+
+
+def _is_vouched_for(item: WorkItem) -> bool:
+    return bool(item.line or item.visible[0].correction != UNCORRECTED)
 
 
 def _takes_back_released_work(item: WorkItem) -> bool:
@@ -193,6 +205,13 @@ def _choose(digest: Digest, news: Sequence[WorkItem], count: int, words: int, gi
     felt = [item for item in weighty if item.for_users or item.kind == "revert"]
     spare = [item for item in news[:_MOST_CONSIDERED] if item not in felt[:_FEWEST_HIGHLIGHTS]]
     spare = [item for item in spare if item.kind not in ("docs", "test") or not felt]
+    if (
+        any(_is_out(digest, item) for item in felt)
+        and count <= _LIMITS["standard"].highlights
+        and not digest.is_roll_up
+    ):
+        waiting = [item for item in felt if item.visible[0].releases is not None and not _is_out(digest, item)]
+        felt = [item for item in felt if item not in waiting[count // 3 :]]
     lines: dict[str, _Line] = {}
     by_area: Counter[tuple[str, ...]] = Counter()
     spans_repositories = len({item.visible[0].change.repository for item in felt}) > 1
@@ -232,7 +251,8 @@ def _highlights(digest: Digest, announced: Sequence[ChangelogLine], chosen: Sequ
         fullest = max(out, key=lambda each: len(by_release[each]))
         apart = [fullest] if opens_a_series(fullest[0]) and len(by_release[fullest]) >= _FEWEST_HIGHLIGHTS else []
         label = f"{'Also released' if apart else 'Released'} in {digest.period.name}:"
-        groups = [(apart, None), ([each for each in out if each not in apart], label)]
+        others = sorted((each for each in out if each not in apart), key=lambda each: not opens_a_series(each[0]))
+        groups = [(apart, None), (others, label)]
     groups.append((early, "In prereleases:" if early[1:] else None))
     groups += [(waiting, "Merged for a later release:" if waiting[1:] else None), ([None], None)]
     is_first = True
@@ -244,32 +264,35 @@ def _highlights(digest: Digest, announced: Sequence[ChangelogLine], chosen: Sequ
 
 
 def _announced(digest: Digest) -> list[ChangelogLine]:
-    """The news in the notes of the period's major and minor releases that is tied to no one change, the best first."""
+    """What the notes of the period's major and minor releases lead with, or else their news that no work item tells."""
     great = set(filter(opens_a_series, digest.releases))
-    lines = [
-        line
-        for line in digest.changelog
-        if not line.entry and great.intersection(line.releases[:1]) and len(line.title) <= _LONGEST_ANNOUNCEMENT
-        if NEWS_HEADING.search(line.heading)
-        and line not in (each.line for each in (*digest.security, *digest.upgrade_notes))
-    ]
-    tied = sum(bool(line.entry and great.intersection(line.releases)) for line in digest.changelog)
+    noted = [each.line for each in (*digest.security, *digest.upgrade_notes)]
+    listed = [line for line in digest.changelog if great.intersection(line.releases[:1]) and line not in noted]
+    short = [line for line in listed if len(line.title) <= _LONGEST_ANNOUNCEMENT]
+    short = [line for line in short if not (line.entry and line.entry.correction != UNCORRECTED)]
+    if leading := [line for line in short if LEADING_HEADING.search(line.heading)]:
+        return leading
+    untold = [line for line in short if not line.entry or line.entry.automated]
+    news = [line for line in untold if NEWS_HEADING.search(line.heading)]
+    if 2 * len(untold) <= len(listed):
+        return [line for line in news if FEATURE_HEADING.search(line.heading)][:MOST_NAMED]
     # Where most lines cite no change, the notes are the only account of the release in its maintainers' words.
-    offered = (
-        lines if len(lines) > tied else [line for line in lines if FEATURE_HEADING.search(line.heading)][:MOST_NAMED]
-    )
-    return list(dict.fromkeys([*(line for line in lines if LEADING_HEADING.search(line.heading)), *offered]))
+    return news or [line for line in short[:1] if not line.heading]
 
 
 def _announcement(line: ChangelogLine) -> Sentence:
     words = line_words(line)
-    return sentence(*as_a_line(": ".join([*words.tags[-1:], words.text])), ".")
+    title = as_a_line(": ".join([*words.tags[-1:], words.text]))
+    cited = Cite((line.entry.id,) if line.entry else ())
+    if line.text.startswith("**") and line.further and len(line.further[0]) <= _LONGEST_ANNOUNCEMENT:
+        return sentence(*strong([*title, Span(":")]), " ", *marked(line.further[0].rstrip(".:")), cited, ".")
+    return sentence(*title, cited, ".")
 
 
 def _is_announced(item: WorkItem, lines: Sequence[ChangelogLine]) -> bool:
     """Whether one of these probably tells of it already."""
     own = stems(item.visible[0].headline.text)
-    return any(2 * len(own & stems(line.title)) > len(own) for line in lines)
+    return any(2 * len(own & stems(" ".join((line.title, *line.further[:1])))) > len(own) for line in lines)
 
 
 def _configured_themes(digest: Digest, news: Sequence[WorkItem], limits: Limits) -> Iterator[Section]:

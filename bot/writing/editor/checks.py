@@ -49,13 +49,20 @@ class Draft(BaseModel):
         return list(dict.fromkeys([*lead, *self.entries]))
 
 
+class Evidence:
+    """All that the editor had been shown when it made a draft."""
+
+    def __init__(self, passages: Sequence[Passage]) -> None:
+        self.passages = passages
+        self.text = unicodedata.normalize("NFKC", "\n".join(each.text for each in passages)).casefold()
+        self.numbers = {form for each in _NUMBER.findall(self.text) for form in _shorter_forms(_plain_number(each))}
+
+
 @dataclass(frozen=True, eq=False)
 class Checked:
-    """A claim beside all that the editor had been shown when it made it."""
-
     claim: ListedClaim
     dossier: Dossier
-    passages: Sequence[Passage]
+    read: Evidence
 
     @property
     def statement(self) -> Statement:
@@ -77,10 +84,10 @@ class Checked:
         return [self.dossier.by_key[key] for key in self._keys if key in self.dossier.by_key]
 
     @cached_property
-    def excerpts(self) -> list[tuple[Passage, str]]:
-        """Each quotation that was found, with the text around it. What the claim cites is searched first."""
+    def excerpts(self) -> list[tuple[Passage, range]]:
+        """Where each quotation was found, with the text around it. What the claim cites is searched first."""
         own = {id_ for item in self.cited for id_ in (item.id, *item.changes)}
-        passages = sorted(self.passages, key=lambda passage: passage.about not in own)
+        passages = sorted(self.read.passages, key=lambda passage: passage.about not in own)
         found = []
         for quote in self.claim.quotes[:_MOST_QUOTES]:
             for piece in re.split(r"\.\.\.|…", quote[:_LONGEST_QUOTE]):
@@ -128,17 +135,16 @@ class Checked:
             yield "it cites no change, and names no release of the period"
         for link in (found for found in MARKUP.finditer(claim.text) if found["label"]):
             guides = (f"{guide.path}@{each.tag}" for each in dossier.releases for guide in each.guides)
-            known = {*guides, *(passage.file for passage in self.passages)}
+            known = {*guides, *(passage.file for passage in self.read.passages)}
             if f"{link['path']}@{link['tag']}" not in known or link["tag"] not in dossier.tags:
-                yield f"it links a file that you have not read at a release of the period: {link['path']}"
+                yield f"it links a file that `file` has not shown you at a release of the period: {link['path']}"
 
     def _of_evidence(self) -> Iterator[str]:
         if not self.excerpts:
             yield "none of its quotes stands word for word in what you read"
-        evidence = unicodedata.normalize("NFKC", "\n".join(each.text for each in self.passages)).casefold()
-        numbers = {form for number in _NUMBER.findall(evidence) for form in _shorter_forms(_plain_number(number))}
+        evidence = self.read.text
         for number in _NUMBER.findall(self._words):
-            if _plain_number(number) not in numbers:
+            if _plain_number(number) not in self.read.numbers:
                 yield f"nothing that you read holds the number {number}; compute nothing"
         in_code = (span.text for span in marked(self._words) if span.style == "code")
         for name in (name for text in in_code for name in _NAME_IN_CODE.findall(text)):
@@ -178,12 +184,13 @@ class Checked:
 
 def undisclosed(dossier: Dossier, keys: Sequence[str]) -> Iterator[str]:
     """`keys` are the changes, notes or tags of which a claim says that they mend a security weakness."""
-    items = dossier.by_key
-    if secret := [key for key in keys if key not in dossier.tags and not (key in items and items[key].may_disclose)]:
-        yield f"it discloses a weakness that no release is known to mend ({' '.join(secret)}); leave that out"
+    told = (item for item in dossier.by_key.values() if item.may_disclose)
+    known = {*dossier.tags, *(name for item in told for name in (item.key, *(item.releases or ())))}
+    if secret := " ".join(key for key in keys if key not in known):
+        yield f"it discloses a weakness whose fix is neither released nor declared ({secret}); leave that out"
 
 
-def _first_excerpt(quote: str, passages: Sequence[Passage]) -> list[tuple[Passage, str]]:
+def _first_excerpt(quote: str, passages: Sequence[Passage]) -> list[tuple[Passage, range]]:
     """Case, spacing and punctuation may differ."""
     words = re.findall(r"[^\W_]+", quote)
     if len("".join(words)) < _SHORTEST_QUOTE:
@@ -191,7 +198,7 @@ def _first_excerpt(quote: str, passages: Sequence[Passage]) -> list[tuple[Passag
     pattern = re.compile(r"[\W_]*".join(map(re.escape, words)), re.IGNORECASE)
     for passage in passages:
         if found := pattern.search(passage.text):
-            return [(passage, passage.text[max(found.start() - _AROUND_A_QUOTE, 0) : found.end() + _AROUND_A_QUOTE])]
+            return [(passage, range(max(found.start() - _AROUND_A_QUOTE, 0), found.end() + _AROUND_A_QUOTE))]
     return []
 
 

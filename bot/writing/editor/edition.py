@@ -6,15 +6,16 @@ An edition is applied to today's digest, so a correction or a retraction takes e
 import hashlib
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import groupby
 from typing import Any
 
 from bot.analysis.digest import Digest, Entry, Notice
 from bot.analysis.group.themes import key_of
 from bot.config.digest_yml import Style
-from bot.domain.change import Release
+from bot.domain.change import Person, Release
 from bot.writing.brief import Brief
 from bot.writing.builtin import outline
 from bot.writing.builtin.change_titles import title_of, typed
@@ -45,6 +46,7 @@ HEADINGS = {
     "fixed": "Fixed",
     "skills": "Skills",
 }
+HEADINGS_OF_A_RELEASE = {"upgrade": "Before you upgrade to {release}", "highlights": "Highlights in {release}"}
 MOST_WORDS: dict[Style, int] = {"brief": 160, "standard": 299, "detailed": 800}
 """Above the fold."""
 _ROOM_FOR_PROJECTS = 1.7
@@ -298,15 +300,24 @@ class _Layout:
             return self._roll_up(statements)
         lead = tuple(self.sentence(each) for each in statements if each.section == LEAD)
         above, folded = self._untold_notes(statements)
+        made = [] if self.digest.scope.person else [each.tag for each in self.digest.releases if not each.prerelease]
+        waiting = {UNRELEASED, *(each.tag for each in self.digest.releases if each.prerelease)}
+        later = [each for each in statements if made and each.release in waiting and each.section != "security"]
         sections: list[Section] = []
         for name in HEADINGS:
-            own = self._sections(name, [each for each in statements if each.section == name])
+            own = [each for each in statements if each.section == name and each not in later]
+            plain = [each for each in above if each.role == name]
             # Lines without a label come first, or they would seem to stand under another's.
-            sections += sorted([*own, *(each for each in above if each.role == name)], key=lambda one: bool(one.label))
+            sections += sorted([*self._sections(name, own, waiting, plain), *plain], key=lambda one: bool(one.label))
+        for each in sorted(
+            later, key=lambda each: (each.release == UNRELEASED, each.release, each.section != "upgrade")
+        ):
+            role: Any = each.section
+            sections.append(Section(role, self._label(str(each.release)).text.rstrip(":："), (self.sentence(each),)))
         stories = [self.sentence(each) for each in statements if each.section in ("highlights", "delivered")]
         return Narrative(
             lead or outline.write(self.digest, self.style).lead,
-            tuple(sections),
+            tuple(_joined(sections)),
             tuple(self._closing()) if lead else (),
             tuple(folded),
             tuple(map(_as_data, stories)),
@@ -340,21 +351,23 @@ class _Layout:
         )
         return shown, folded
 
-    def _sections(self, name: str, statements: Sequence[Statement]) -> Iterator[Section]:
-        """Released and merely merged work stand apart. Of several full releases, each line names its own."""
-        previews = {each.tag for each in self.digest.releases if each.prerelease}
-        shipped = {each.release for each in statements} - {None, UNRELEASED, *previews}
-        by_label = defaultdict[str | None, list[Sentence]](list)
-        for each in statements:
-            if self.digest.scope.person or (each.release in shipped and len(shipped) > 1):
-                by_label[None].append(
-                    _with_tag(self._with_span(each), None if self.digest.scope.person else each.release)
-                )
-            else:
-                by_label[each.release].append(self.sentence(each))
+    def _sections(
+        self, name: str, statements: Sequence[Statement], waiting: Collection[str], beside: Sequence[Section]
+    ) -> Iterator[Section]:
+        """The heading names the release that holds every line, or else each line names its own."""
         role: Any = name
-        for tag in sorted(by_label, key=lambda tag: (tag == UNRELEASED, tag in previews)):
-            yield Section(role, self.phrases.say(HEADINGS[name]), tuple(by_label[tag]), self._label(tag))
+        heading, (tag, *others) = self.phrases.say(HEADINGS[name]), {each.release for each in statements} or {None}
+        if self.digest.scope.person:
+            yield Section(role, heading, tuple(map(self._with_span, statements)))
+        elif tag and tag not in waiting and name in HEADINGS_OF_A_RELEASE and not (others or beside):
+            heading = self.phrases.say(HEADINGS_OF_A_RELEASE[name], release=tag)
+            yield Section(role, heading, tuple(map(self.sentence, statements)))
+        else:
+            out = (each for each in statements if each.release not in waiting)
+            yield Section(role, heading, tuple(_with_tag(self.sentence(each), each.release) for each in out))
+            for label in sorted(waiting, key=lambda each: (each == UNRELEASED, each)):
+                lines = tuple(self.sentence(each) for each in statements if each.release == label)
+                yield Section(role, heading, lines, self._label(label))
 
     def _with_span(self, statement: Statement) -> Sentence:
         """A project of several months gets its span, links to all its changes, and the post that cites it."""
@@ -370,9 +383,7 @@ class _Layout:
                 parts += [Span(" "), *self.phrases.around("See “{page}”.", [link])]
         return sentence(*parts, basis=said.basis)
 
-    def _label(self, tag: str | None) -> Sentence | None:
-        if tag is None:
-            return None
+    def _label(self, tag: str) -> Sentence:
         if tag == UNRELEASED and any(each.prerelease for each in self.digest.releases):
             return sentence(self.phrases.say("Not yet in a stable release:"))
         if tag == UNRELEASED:
@@ -400,7 +411,7 @@ class _Layout:
             elif found["label"]:
                 parts.append(Span(found["label"], release=self._releases.get(found["tag"]), path=found["path"]))
             else:
-                names = self._authors(ids) if statement.section == "highlights" else ""
+                names = self._authors(ids) if statement.section in ("highlights", "security") else ""
                 opened, closed = "(" in found[0], found[0].endswith(")")
                 parts += [
                     Span(" (" * (opened and not closed)),
@@ -413,11 +424,17 @@ class _Layout:
 
     def _authors(self, ids: Sequence[str]) -> str:
         """Nobody, for a change that many wrote: the part that is told of may be anyone's."""
-        if any(len(self.digest.by_id[id_].coauthors) > _MOST_NAMES for id_ in ids):
+        if self._only_author or any(len(self.digest.by_id[id_].coauthors) > _MOST_NAMES for id_ in ids):
             return ""
         authors = dict.fromkeys(self.digest.by_id[id_].author for id_ in ids)
         names = [each.display for each in authors if each and each not in self.digest.unnamed and not each.bot]
         return self.phrases.series(names) if 0 < len(names) <= _MOST_NAMES else ""
+
+    @cached_property
+    def _only_author(self) -> Person | None:
+        """They are named once, at the end."""
+        author, *others = {entry.author for entry in listed(self.digest)} or {None}
+        return None if others or author in self.digest.unnamed or self.digest.scope.person else author
 
     def _linked(self, parts: Sequence[Span | Cite]) -> Iterator[Span | Cite]:
         """A tag links to its release."""
@@ -442,7 +459,11 @@ class _Layout:
         digest, count = self.digest, self.phrases.count
         changes = count("{count} change", "{count} changes", digest.totals.changes)
         basis = [entry.id for entry in digest.entries if not (entry.automated or entry.hidden)]
-        if not digest.scope.person and digest.totals.contributors > 1:
+        if self._only_author and digest.totals.changes:
+            yield sentence(
+                self.phrases.say("{work}, by {people}.", work=changes, people=self._only_author.display), basis=basis
+            )
+        elif not digest.scope.person and digest.totals.contributors > 1:
             people = digest.totals.contributors
             text = count("{changes} by {count} person.", "{changes} by {count} people.", people, changes=changes)
             yield sentence(text, basis=basis)
@@ -451,6 +472,13 @@ class _Layout:
         elif helped := {entry.id: entry for entry in (*digest.coauthored, *digest.reviewed)}:
             text = count("Also helped with {count} change.", "Also helped with {count} changes.", len(helped))
             yield sentence(text, basis=(entry.id for entry in helped.values() if not entry.hidden))
+
+
+def _joined(sections: Iterable[Section]) -> Iterator[Section]:
+    """Neighbours with one heading and no label are one list."""
+    filled = (each for each in sections if each.sentences)
+    for _, (first, *others) in groupby(filled, lambda each: (each.heading, each.label)):
+        yield replace(first, sentences=tuple(line for each in (first, *others) for line in each.sentences))
 
 
 def _followed_by(said: Sentence, text: str) -> Sentence:

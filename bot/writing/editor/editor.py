@@ -1,8 +1,10 @@
 """The editor's loop: it reads, submits a draft, and mends what the checks refuse."""
 
 import logging
-from collections.abc import Callable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import groupby
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, Field
@@ -11,7 +13,7 @@ from pydantic_ai.tools import ToolDefinition
 
 from bot.config.settings import ModelSettings
 from bot.resources import templates
-from bot.writing.editor.checks import Checked, Draft, ListedClaim, undisclosed
+from bot.writing.editor.checks import Checked, Draft, Evidence, ListedClaim, undisclosed
 from bot.writing.editor.dossier import Dossier, Item, quoted
 from bot.writing.editor.edition import LEAD, Edition, Statement
 from bot.writing.editor.failures import Allowance, ModelError
@@ -221,7 +223,8 @@ class _Run:
         """A first draft with faults goes back. Of a second one, what passed is kept."""
         self.progress("Checking the text")
         self.has_called_tools, is_first = self.with_tools, self.passed is None
-        claims = [Checked(claim, self.dossier, self.lookups.passages) for claim in draft.claims]
+        read = Evidence(self.lookups.passages)
+        claims = [Checked(claim, self.dossier, read) for claim in draft.claims]
         faults = {each.claim: each.faults() for each in claims if self.faults.get(each.claim) != []}
         faults |= await self._second_reading([each for each in claims if faults.get(each.claim) == []])
         self.faults |= faults
@@ -240,7 +243,7 @@ class _Run:
         faults = {}
         size = max(self.room // 2 // _CHARACTERS_TO_CHECK_A_CLAIM, 1)
         for part in (claims[start : start + size] for start in range(0, len(claims), size)):
-            evidence = list(dict.fromkeys(text for each in part for text in _evidence_for(each)))
+            evidence = list(_evidence_for(part, self.dossier))
             reading = await _ask(self.model, "check", _Reading, facts=self.facts, evidence=evidence, claims=part)
             verdicts = {verdict.number: verdict for verdict in reading.verdicts}
             for number, each in enumerate(part, 1):
@@ -252,18 +255,21 @@ class _Run:
         return faults
 
 
-def _evidence_for(claim: Checked) -> list[str]:
+def _evidence_for(claims: Sequence[Checked], dossier: Dossier) -> Iterator[str]:
     """A description goes whole, since its caveat may stand far from the words that were quoted."""
-    ids = {id_ for item in claim.cited for id_ in (item.id, *item.changes)}
-    lines = {claim.dossier.by_id[id_].line for id_ in ids}
-    described = {each.about: each for each in claim.passages if each.heading in lines}
-    texts = [each.text for each in described.values()]
-    texts += [claim.dossier.by_id[id_].line for id_ in sorted(ids - described.keys())]
-    excerpts = ((passage, text) for passage, text in claim.excerpts if not any(text in whole for whole in texts))
-    return [
-        *texts,
-        *(f"## From: {passage.heading}\n{text}" for passage, text in excerpts if passage.heading != "The period"),
-    ]
+    ids = {id_ for claim in claims for item in claim.cited for id_ in (item.id, *item.changes)}
+    lines = {dossier.by_id[id_].line for id_ in ids}
+    described = {each.about: each for each in claims[0].read.passages if each.heading in lines}
+    yield from (each.text for each in described.values())
+    yield from (dossier.by_id[id_].line for id_ in sorted(ids - described.keys()))
+    quoted_from = defaultdict[Passage, set[int]](set)
+    for passage, places in (each for claim in claims for each in claim.excerpts):
+        if passage.heading not in ("The period", *lines) and passage.text not in lines:
+            quoted_from[passage].update(places)
+    for passage, shown in quoted_from.items():
+        runs = groupby(range(len(passage.text)), shown.__contains__)
+        pieces = ("".join(passage.text[at] for at in run) for is_shown, run in runs if is_shown)
+        yield f"## From: {passage.heading}\n" + "\n[…]\n".join(pieces)
 
 
 def _merged(kept: Sequence[Statement], new: Sequence[Statement]) -> tuple[Statement, ...]:

@@ -1,6 +1,7 @@
 """What the editor may read, within a budget. All that it is shown is kept, as the evidence for its text."""
 
 import re
+from collections import defaultdict
 from collections.abc import Awaitable, Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -16,10 +17,10 @@ _DESCRIPTION_PAGE = 2000
 _DIFF_PAGE = 5000
 _PAGE = 9000
 _MOST_PATHS = 5
-_MOST_DOCUMENTS = 25
+_MOST_DOCUMENTS = 12
 _SEARCHED_FOR_DOCUMENTS = 600
 _FEWEST_LINES_OF_A_DOCUMENT = 15
-_LINES_AROUND = 5
+_LINES_AROUND = 8
 _MOST_TAGS = 12
 _MOST_COMMITS = 300
 _FIRST_IN_A_DIFF = {"docs": 0, "code": 1}
@@ -28,6 +29,7 @@ _NOISE = re.compile(
     re.S | re.M,
 )
 _CHAT_MARKER = re.compile(r"<(?=[|\uff5c]|/?(?:s|SYS|think|\w+_of_turn)>)|\[(?=/?(?:INST|SYSTEM_PROMPT)\])")
+_UPKEEP = re.compile(r"\b(?:bump\w*|dep(?:s|endenc\w+)|chore|ci|internal|misc\w*|documentation)\b", re.I)
 _SPENT = "The budget for look-ups is spent. Submit from what you have."
 
 
@@ -111,11 +113,13 @@ class LookUps:
         self._progress("Reading the release notes")
         dossier = self._dossier
         releases = sorted(dossier.releases, key=lambda each: (not each.prerelease, each.published_at), reverse=True)
-        lines = [*await self._documents(), *(f"{each.tag} {note}" for each in releases for note in each.notes)]
-        released = {note for each in releases for note in each.notes}
-        lines += [
-            line for line in dossier.changelog if line not in released and line.rpartition(" [")[0] not in released
-        ]
+        tags = defaultdict(list)
+        for release in releases:
+            for note in release.notes:
+                tags[note].append(release.tag)
+        lines = [f"{' '.join(own)} {note}" for note, own in tags.items()]
+        lines += [line for line in dossier.changelog if line not in tags and line.rpartition(" [")[0] not in tags]
+        lines = [*await self._documents(), *sorted(lines, key=lambda line: bool(_UPKEEP.search(line[:120])))]
         text = _paged(_matching(self._allowed(lines), search), page, _PAGE)
         return self._show(Passage("Notes", text or "There are none."))
 
@@ -286,7 +290,7 @@ def _matching(lines: Iterable[str], search: str, around: int = 0) -> list[str]:
     every = list(lines)
     hits = [at for at, line in enumerate(every) if not words or any(word in line.casefold() for word in words)]
     kept = {near for at in hits for near in range(max(at - around, 0), min(at + around + 1, len(every)))}
-    return [every[at] for at in sorted(kept)]
+    return [f"{'[…] ' * bool(around and at and at - 1 not in kept)}{every[at]}" for at in sorted(kept)]
 
 
 def _paged(lines: Iterable[str], page: int, size: int) -> str:

@@ -38,10 +38,10 @@ def test_it_owns_the_words_and_code_owns_links_labels_and_credit(preview, model)
     top = preview().top
     release = "[v1.1.0](https://github.com/acme/shop/releases/tag/v1.1.0)"
     assert top.startswith(f"{release} came out on 11 September.")
-    told = ["### Before you upgrade", "flag is gone", "### Highlights", f"In {release}:", "(Ada Moreno, [#2]("]
+    told = ["### Before you upgrade to v1.1.0", "flag is gone", "### Highlights in v1.1.0", "(Ada Moreno, [#2]("]
     places = [top.index(text, top.index(told[max(at - 1, 0)])) for at, text in enumerate(told)]
     assert places == sorted(places)
-    assert top.index("Cursor paging") < top.index("Merged, but not released in September:") < top.index("Sessions")
+    assert top.index("Cursor paging") < top.index("Merged, but not released in September") < top.index("Sessions")
 
 
 def test_lines_of_several_releases_name_their_own_and_a_prerelease_is_not_denied(preview, model, repo):
@@ -53,7 +53,7 @@ def test_lines_of_several_releases_name_their_own_and_a_prerelease_is_not_denied
     model.answer = writing(claim("**Gift cards** [#6].", "add gift cards", release="unreleased"), sessions, PAGING)
     highlights = preview().top.partition("### Highlights")[2]
     assert "(v1.1.1, Ada Moreno, [#5]" in highlights and "In [v" not in highlights
-    assert highlights.index("(v1.1.0, ") < highlights.index("Not yet in a stable release:") < highlights.index("Gift")
+    assert highlights.index("(v1.1.0, ") < highlights.index("Not yet in a stable release") < highlights.index("Gift")
 
 
 def test_it_starts_with_the_project_the_releases_the_notes_and_the_index(preview, model):
@@ -231,7 +231,8 @@ def test_it_pays_once_and_a_late_merge_adds_only_its_own_entry(preview, model, r
     repo.commit("feat: add gift cards (#6)", date="2025-09-29")
     later = preview().top
     assert list(index_in(model.requests[0])) == ["#6"]
-    assert "gift cards" in later and all(line in later for line in first.splitlines() if "changes by" not in line)
+    kept = [line.partition(" (")[0] for line in first.splitlines() if line.startswith(("- ", "["))]
+    assert "gift cards" in later and len(kept) == 3 and all(line in later for line in kept)
 
 
 def test_a_contributor_starts_from_the_findings_of_the_repository(preview, model):
