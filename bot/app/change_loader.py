@@ -16,7 +16,7 @@ from bot.analysis.repository_rules import Rules
 from bot.code_version import code_version
 from bot.domain.change import Change, Person
 from bot.domain.facts import Facts
-from bot.store import analyses
+from bot.store import change_queries
 from bot.store.changes import LeanRow, files_in, to_change
 
 Detail = Literal["facts", "files", "all"]
@@ -50,7 +50,7 @@ def load_records(
 ) -> list[Record]:
     made = analyse_outdated(connection, origins, rows)
     current = [made.get(row.id, row) for row in rows]
-    texts = analyses.texts_of(connection, (row.id for row in current if detail != "facts" or not row.analysis))
+    texts = change_queries.texts_of(connection, (row.id for row in current if detail != "facts" or not row.analysis))
     records = []
     for row in current:
         details, facts = _DECODER.decode(row.analysis) if row.analysis else ({}, None)
@@ -78,7 +78,7 @@ def with_whole_stacks(
     """A pull request holds those that were merged into its branch, so its facts are made anew without their lines."""
     hosts = {change.part_of for change in changes if change.part_of}
     stacked = {ids[change.id] for change in changes if change.part_of or change.number in hosts}
-    whole = {id_: texts.parsed() for id_, texts in analyses.texts_of(connection, stacked).items()}
+    whole = {id_: texts.parsed() for id_, texts in change_queries.texts_of(connection, stacked).items()}
     return [
         replace(change, body=details["body"], files=files_in(details), facts=None)
         if (details := whole.get(ids[change.id]))
@@ -92,14 +92,14 @@ def analyse_outdated(
 ) -> dict[tuple[int, str], LeanRow]:
     """Returns the rows that it had to analyse, as they are now stored."""
     outdated = [row for row in rows if row.analysis_version != _version(row, origins[row.id[0]])]
-    texts = analyses.texts_of(connection, (row.id for row in outdated))
+    texts = change_queries.texts_of(connection, (row.id for row in outdated))
     made: dict[tuple[int, str], LeanRow] = {}
     for start in range(0, len(outdated), _SAVED_AT_ONCE):
         some = [
             _analysed(row, texts[row.id].parsed(), origins[row.id[0]])
             for row in outdated[start : start + _SAVED_AT_ONCE]
         ]
-        analyses.save(connection, ((row, texts[row.id]) for row in some))
+        change_queries.save_analyses(connection, ((row, texts[row.id]) for row in some))
         made.update({row.id: row for row in some})
     return made
 

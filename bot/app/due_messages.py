@@ -10,13 +10,10 @@ from bot.app.installation_config import InstallationConfig, load_installation_co
 from bot.config.addresses import channel_name
 from bot.config.digest_yml import team_key
 from bot.store import backup, deliveries, installations, jobs, meta, posts, repositories
-from bot.store.deliveries import Delivery, Reason, State
-from bot.store.installations import Installation
-from bot.store.posts import Post
-from bot.store.repositories import Repo
+from bot.store.rows import Delivery, Installation, MessageReason, MessageState, Post, Repo
 
 _SEND_AGAIN = "Look in the channel; if it is missing, `digestbot retry` sends it."
-_SENTENCES: dict[Reason, str] = {
+_SENTENCES: dict[MessageReason, str] = {
     "no_channel": "The server has no such channel for this owner: `{setting}__URL` and `{setting}__OWNER` set one.",
     "not_wanted": "`digest.yml` no longer sends it there.",
     "private": "This repository's work is private, and `{setting}__PRIVATE` is not `true`.",
@@ -59,7 +56,7 @@ def follow_post(
         deliveries.add(connection, installed.id, wanted, now, state="unclear", reason="adopted")
 
 
-def offer_newest(connection: Connection, installation: int, now: datetime, again: State) -> int:
+def offer_newest(connection: Connection, installation: int, now: datetime, again: MessageState) -> int:
     """Gives each channel the newest digests that it lacks, or has in the state `again`. Returns how many of those."""
     if not (installed := load_installation_config(connection, installation)):
         return 0
@@ -158,7 +155,7 @@ def _wake(connection: Connection, installation: int, channels: Iterable[str], no
 
 
 class Withheld(Exception):
-    def __init__(self, reason: Reason) -> None:
+    def __init__(self, reason: MessageReason) -> None:
         self.reason = reason
 
 
@@ -166,7 +163,7 @@ def setting_of(channel: str) -> str:
     return f"CHANNELS__{channel.upper()}"
 
 
-def explain(reason: Reason, channel: str) -> str:
+def explain(reason: MessageReason, channel: str) -> str:
     return _SENTENCES[reason].format(setting=setting_of(channel))
 
 

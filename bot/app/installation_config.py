@@ -12,8 +12,7 @@ from bot.config.load_digest_yml import NOT_UTF8, ConfigError, ConfigFile, parse,
 from bot.domain.github_records import ConfigText, Facts
 from bot.domain.scope import Scope, ScopeKind
 from bot.store import installations, repositories
-from bot.store.installations import Installation
-from bot.store.repositories import Reading, Repo
+from bot.store.rows import Installation, Reading, Repo
 from bot.text.globs import selects_repository
 
 UNSEEN_DEFAULTS = (
@@ -90,14 +89,15 @@ def is_named(repo: Repo, typed: str) -> bool:
 
 
 def _named(connection: Connection, installation: Installation, name: str | None) -> Repo | None:
+    """Like GitHub, follows a rename until another repository takes the old name."""
     if not name:
         return None
     full_name = name if "/" in name else f"{installation.login}/{name}"
-    if id_ := repositories.id_named(connection, installation.id, full_name):
-        return repositories.get(connection, id_)
-    # The organisation may have been renamed, before or after the repository was.
+    if current := repositories.named(connection, installation.id, full_name):
+        return current[0]
     everything = repositories.of_installation(connection, installation.id).values()
-    return next((repo for repo in everything if is_named(repo, name)), None)
+    # The organisation may have been renamed, before or after the repository was.
+    return next((repo for typed in (full_name, name) for repo in everything if is_named(repo, typed)), None)
 
 
 @lru_cache(maxsize=4096)

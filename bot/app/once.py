@@ -7,7 +7,7 @@ import asyncio
 import re
 from collections.abc import AsyncIterator, Callable, Collection, Sequence
 from contextlib import asynccontextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from datetime import datetime, tzinfo
 from functools import partial
 
@@ -46,10 +46,7 @@ from bot.history.release_range import find_ends
 from bot.logs import first_line
 from bot.store import comment_requests, deliveries, installations, jobs, posts, releases, repositories
 from bot.store.database import Database
-from bot.store.deliveries import Delivery
-from bot.store.installations import Account
-from bot.store.posts import DigestId
-from bot.store.repositories import Repo
+from bot.store.rows import Account, Delivery, DigestId, Repo
 
 PERMISSIONS = "The token needs contents: read, pull-requests: read, and issues: write or discussions: write"
 _ATTEMPTS = 3
@@ -297,7 +294,7 @@ def _add(
         elif known:
             repositories.remove(connection, known)
         repositories.add(connection, owner, found.facts, wanted_since=now, now=now)
-        repositories.change(connection, found.facts.id, config=found.config and asdict(found.config))
+        repositories.change(connection, found.facts.id, config=found.config)
     return [repositories.require(connection, found.facts.id) for found in listed]
 
 

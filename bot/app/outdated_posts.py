@@ -9,7 +9,7 @@ from bot.app.installation_config import load_installation_config
 from bot.app.schedules import Calendar, running_schedules
 from bot.domain.period import Half, Month, Period, Quarter, Recurring, Week, Year
 from bot.store import comment_requests, jobs, posts, repositories
-from bot.store.repositories import Repo
+from bot.store.rows import Post, Repo
 
 WIDEST_OFFSET = timedelta(hours=14)
 _ROLL_UP_WAIT = timedelta(minutes=10)
@@ -98,7 +98,7 @@ def search_anew(connection: Connection, repo_id: int, installation: int, now: da
     jobs.enqueue(connection, "search", [repo_id], installation, now)
 
 
-def _look_at(connection: Connection, installation: int, found: Iterable[posts.Post], now: datetime) -> None:
+def _look_at(connection: Connection, installation: int, found: Iterable[Post], now: datetime) -> None:
     jobs.enqueue(connection, "publish", [post.key for post in found if post.state != "gone"], installation, now)
 
 
@@ -110,7 +110,7 @@ def retry_skipped(connection: Connection, installation: int, now: datetime) -> i
     return len(skipped)
 
 
-def recent_posts(connection: Connection, installation: int, now: datetime) -> list[posts.Post]:
+def recent_posts(connection: Connection, installation: int, now: datetime) -> list[Post]:
     return posts.of_installation(connection, installation, recent_periods(connection, installation, now))
 
 

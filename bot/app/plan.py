@@ -24,9 +24,7 @@ from bot.domain.period import Period, Recurring
 from bot.domain.scope import ScopeKind
 from bot.domain.tag_range import TagRange
 from bot.store import change_queries, installations, jobs, posts, preferences, releases, repositories
-from bot.store.installations import Progress
-from bot.store.posts import DigestId
-from bot.store.repositories import Repo
+from bot.store.rows import DigestId, Progress, Repo
 
 # The organisation's digest goes last, so that it can link to the others.
 _ORDER = ("repository", "contributor", "team", "organization")

@@ -12,7 +12,7 @@ from bot.app.installation_config import InstallationConfig
 from bot.domain.change import Change, ClosedIssue, Person, Release
 from bot.store import change_queries, changes, commits, people, releases, repositories
 from bot.store.changes import LeanRow
-from bot.store.repositories import Reading, Repo
+from bot.store.rows import Reading, Repo
 from bot.text.globs import matches_name
 
 ALL_TIME = datetime.min.replace(tzinfo=UTC), datetime.max.replace(tzinfo=UTC)

@@ -19,8 +19,7 @@ from bot.config.settings import Settings
 from bot.domain.github_records import ConfigText
 from bot.render.markdown_escaping import code
 from bot.store import change_queries, changes, deliveries, editions, gaps, jobs, posts
-from bot.store.jobs import Job
-from bot.store.repositories import Repo
+from bot.store.rows import Job, Repo
 from bot.text.globs import selects_repository
 from bot.writing.editor.failures import SENTENCES, Failure
 from bot.writing.spans import counted

@@ -25,7 +25,7 @@ from bot.app.sync.read_repository import analyse, backfill, sync
 from bot.github.errors import GitHubError, NoAccess, Unavailable, Wait
 from bot.logs import first_line
 from bot.store import comment_requests, installations, jobs, webhook_events
-from bot.store.jobs import Job
+from bot.store.rows import SET_ASIDE_AFTER, Job
 
 _log = logging.getLogger(__name__)
 _TIDY_EVERY = timedelta(hours=6)
@@ -113,8 +113,8 @@ def _lanes_held(job: Job, wait: Wait) -> set[str]:
 
 
 def _fail(connection: Connection, job: Job, error: Exception, delay: float, now: datetime) -> None:
-    pause = timedelta(seconds=delay * 2 ** min(job.failures, jobs.SET_ASIDE_AFTER))
-    if job.failures + 1 >= jobs.SET_ASIDE_AFTER:
+    pause = timedelta(seconds=delay * 2 ** min(job.failures, SET_ASIDE_AFTER))
+    if job.failures + 1 >= SET_ASIDE_AFTER:
         pause = timedelta(hours=1) if isinstance(error, Unavailable) else _DAY
         if job.kind in ("sync", "backfill"):
             outdated_posts.replan(connection, job.installation_id, now)

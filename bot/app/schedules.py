@@ -12,7 +12,7 @@ from bot.domain.period import Month, Quarter, Recurring, Week, Year, local_time
 from bot.domain.period_text import parse_period
 from bot.domain.tag_range import TagRange
 from bot.history.release_tags import read_tag
-from bot.store.repositories import Repo
+from bot.store.rows import Repo
 
 SERIES: dict[Schedule, type[Recurring]] = {"weekly": Week, "monthly": Month, "quarterly": Quarter, "yearly": Year}
 

@@ -12,7 +12,7 @@ from bot.errors import InputError
 from bot.history.commits import moment, reachable, stored_originals
 from bot.history.release_range import Difference, difference, find_ends
 from bot.store import releases, repositories
-from bot.store.repositories import Repo
+from bot.store.rows import Repo
 
 FURTHEST_BACK = timedelta(days=3 * 366)
 _CLOCK_SKEW = timedelta(minutes=5)

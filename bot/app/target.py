@@ -14,8 +14,7 @@ from bot.domain.github_records import Facts
 from bot.domain.scope import Scope
 from bot.render.markdown_escaping import code
 from bot.store import posts, preferences, repositories
-from bot.store.posts import DigestId, Post, Reason
-from bot.store.repositories import Repo
+from bot.store.rows import DigestId, Post, Reason, Repo
 
 BUSIEST = 10
 _SENTENCES: dict[Reason, str] = {

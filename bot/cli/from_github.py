@@ -33,8 +33,7 @@ from bot.github.pulls import MOST_FOUND, search_merged
 from bot.github.reader import GitHubReader
 from bot.store import gaps, repositories
 from bot.store.migrate import open_database
-from bot.store.posts import DigestId
-from bot.store.repositories import Repo
+from bot.store.rows import DigestId, Repo
 
 HOW_TO_GIVE_A_TOKEN = "set GITHUB_TOKEN, or run `gh auth login`"
 _BEFORE_GITHUB = datetime(2005, 1, 1, tzinfo=UTC)

@@ -33,10 +33,8 @@ from bot.domain.period_text import parse_period
 from bot.domain.tag_range import TagRange
 from bot.errors import InputError
 from bot.store import editions, gaps, posts
-from bot.store.deliveries import Delivery
 from bot.store.migrate import scratch_database
-from bot.store.posts import DigestId
-from bot.store.repositories import Repo
+from bot.store.rows import Delivery, DigestId, Repo
 from bot.writing.editor.failures import SENTENCES, Failure
 from bot.writing.spans import counted
 

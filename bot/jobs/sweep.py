@@ -21,6 +21,7 @@ from bot.app.runtime import Deployment, Runtime
 from bot.domain.github_records import Hint
 from bot.logs import first_line
 from bot.store import comment_requests, installations, jobs, posts, repositories, webhook_events
+from bot.store.rows import series_of
 
 _PLACES = {
     "reaction": 2,
@@ -73,7 +74,7 @@ class Ticket:
     def lock(self) -> str:
         """No two jobs with one lock run at the same time."""
         if self.kind in ("publish", "retract", "answer"):
-            return f"post:{posts.series_of(self.target)}"
+            return f"post:{series_of(self.target)}"
         if self.kind in ("sync", "backfill"):
             return f"repository:{self.target}"
         return f"{self.kind}:{self.target}"

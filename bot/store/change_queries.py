@@ -1,18 +1,19 @@
-"""Questions about recorded changes, and what is found out about them later: releases and changelog lines."""
+"""Questions about recorded changes, and what is found out about them later: releases, changelog lines and facts."""
 
+import json
 import sys
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, Row, Text, bindparam, cast, func, or_, select, true, update
 
 from bot.domain.change import Change, Release
 from bot.store.changes import LeanRow, Touched, rows_of, to_change
-from bot.store.database import upsert
+from bot.store.database import upsert, writable
 from bot.store.people import erased_names
-from bot.store.repositories import Repo
+from bot.store.rows import Repo
 from bot.store.tables import changelogs, changes, commits, first_timers, participants, people, repositories
 
 BATCH = 500
@@ -196,3 +197,50 @@ def _set(
             touched.add(row).add(row | values[key])
     if values:
         connection.execute(_ONE, [{"repo": repo_id, "which": key, **own, **flags} for key, own in values.items()])
+
+
+_DETAILS = cast(changes.c.details, Text)
+_LINES = func.coalesce(cast(changes.c.changelog_lines, Text), "")
+_SOME = select(changes.c.key, _DETAILS, _LINES).where(
+    changes.c.repository_id == bindparam("repo"), changes.c.key.in_(bindparam("keys"))
+)
+_SAVE = _ONE.where(bindparam("read_details") == _DETAILS, bindparam("read_lines") == _LINES)
+
+
+class Texts(NamedTuple):
+    """The columns of a change that hold people's words, as the JSON that is stored."""
+
+    details: str
+    changelog_lines: str
+
+    def parsed(self) -> dict[str, Any]:
+        details: dict[str, Any] = json.loads(self.details)
+        return details
+
+
+def texts_of(connection: Connection, ids: Iterable[tuple[int, str]]) -> dict[tuple[int, str], Texts]:
+    keys = defaultdict(list)
+    for repo_id, key in ids:
+        keys[repo_id].append(key)
+    return {
+        (repo_id, key): Texts(*texts)
+        for repo_id, own in keys.items()
+        for key, *texts in connection.execute(_SOME, {"repo": repo_id, "keys": own})
+    }
+
+
+def save_analyses(connection: Connection, analysed: Iterable[tuple[LeanRow, Texts]]) -> None:
+    """Passes over a change whose texts were edited, or had a name erased, while they were analysed."""
+    values = [
+        {
+            "repo": row.id[0],
+            "which": row.id[1],
+            "read_details": texts.details,
+            "read_lines": texts.changelog_lines,
+            "analysis": row.analysis,
+            "analysis_version": row.analysis_version,
+        }
+        for row, texts in analysed
+    ]
+    with writable(connection) as writing:
+        writing.execute(_SAVE, values)

@@ -14,7 +14,7 @@ from bot.history.aliases import own_aliases
 from bot.history.commit_messages import read_message
 from bot.store import gaps, people
 from bot.store.database import upsert
-from bot.store.repositories import Repo
+from bot.store.rows import Repo
 from bot.store.tables import changes, participants, pending_pulls, repositories
 
 NEVER_READ_AGAIN = datetime(9999, 1, 1, tzinfo=UTC)
@@ -107,13 +107,8 @@ def save(
 def add_participants(connection: Connection, pairs: Iterable[tuple[Mapping[str, Any], str]]) -> None:
     """An index from people to changes. It may hold too many, since the digest decides who is credited."""
     rows = [
-        {
-            "repository_id": row["repository_id"],
-            "change_key": row["key"],
-            "person": person,
-            "landed_at": row["landed_at"],
-        }
-        for row, person in pairs
+        {"repository_id": row["repository_id"], "change_key": row["key"], "person": who, "landed_at": row["landed_at"]}
+        for row, who in pairs
     ]
     upsert(connection, participants, rows)
 
@@ -156,8 +151,7 @@ def without_files(connection: Connection, repo_id: int, since: datetime, now: da
 def set_problems(connection: Connection, repo_id: int, problems: Mapping[str, str | None]) -> None:
     """By key: the error that a change's analysis met, or None."""
     for key, problem in problems.items():
-        this = (changes.c.repository_id == repo_id) & (changes.c.key == key)
-        connection.execute(update(changes).where(this).values(problem=problem))
+        connection.execute(update(changes).filter_by(repository_id=repo_id, key=key).values(problem=problem))
 
 
 def noted_problems(connection: Connection, repo_ids: Collection[int]) -> dict[tuple[int, str], str]:
@@ -208,16 +202,12 @@ def pending(connection: Connection, repo_id: int, since: datetime, now: datetime
 
 
 def clear_pending(connection: Connection, repo_id: int, node_ids: Collection[str]) -> None:
-    connection.execute(
-        delete(pending_pulls).where(pending_pulls.c.repository_id == repo_id, pending_pulls.c.node_id.in_(node_ids))
-    )
+    ours = delete(pending_pulls).filter_by(repository_id=repo_id)
+    connection.execute(ours.where(pending_pulls.c.node_id.in_(node_ids)))
 
 
 def to_change(
-    row: Row[Any] | LeanRow,
-    details: Mapping[str, Any],
-    repository: str,
-    persons: Mapping[str, Person],
+    row: Row[Any] | LeanRow, details: Mapping[str, Any], repository: str, persons: Mapping[str, Person]
 ) -> Change:
     return Change(
         repository=repository,

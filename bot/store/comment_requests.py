@@ -1,43 +1,19 @@
 """Comments that hold commands, and our replies to them."""
 
 import hashlib
-from dataclasses import asdict, dataclass, field
 from datetime import datetime, timedelta
 from typing import Any, Literal
 
-from pydantic import TypeAdapter
-from sqlalchemy import Connection, Row, delete, select, update
+from sqlalchemy import Connection, delete, select, update
 
 from bot.domain.github_records import Comment
-from bot.store.database import insert_new
-from bot.store.posts import Contents
+from bot.store.database import Rows, insert_new
+from bot.store.rows import Reply, Request, Role
 from bot.store.tables import posts, replies, requests
 
-Role = Literal["writer", "subject", "reader"]
 State = Literal["new", "consulting", "accepted", "answered", "ignored"]
-_COMMENT = TypeAdapter(Comment)
-
-
-@dataclass(frozen=True, slots=True)
-class Request:
-    key: str
-    comment: Comment
-    role: Role | None
-    silent: bool = False
-    contents_before: Contents = field(default_factory=Contents)
-    """The post as the commenter saw it."""
-
-
-@dataclass(frozen=True, slots=True)
-class Reply:
-    key: str
-    to: Comment
-    role: Role | None
-    text: str | None
-    """None once it is sent, or cannot be."""
-    sources: list[int]
-    attempted: bool
-    remote_id: str | None
+_ROWS = Rows(Request, requests)
+change = _ROWS.change
 
 
 def key_of(comment: Comment) -> str:
@@ -46,23 +22,15 @@ def key_of(comment: Comment) -> str:
 
 
 def add(connection: Connection, installation: int, comment: Comment) -> None:
-    row = {
-        "key": key_of(comment),
-        "installation_id": installation,
-        "thread": comment.thread,
-        "user_id": comment.user_id,
-        "comment": _COMMENT.dump_python(comment, mode="json"),
-        "written_at": comment.written_at,
-        "state": "new",
-        "silent": False,
-    }
-    insert_new(connection, requests, [row])
+    row = {"key": key_of(comment), "installation_id": installation, "comment": comment, "state": "new", "silent": False}
+    searched_by = {"thread": comment.thread, "user_id": comment.user_id, "written_at": comment.written_at}
+    insert_new(connection, requests, [row | searched_by])
 
 
 def on_thread(connection: Connection, thread: str, *states: State) -> list[Request]:
     """In the order written."""
-    rows = connection.execute(select(requests).where(requests.c.thread == thread, requests.c.state.in_(states)))
-    return sorted(map(_request, rows), key=lambda request: (request.comment.written_at, request.comment.id))
+    found = _ROWS.where(connection, thread=thread, state=list(states))
+    return sorted(found, key=lambda request: (request.comment.written_at, request.comment.id))
 
 
 def keys_on_thread(connection: Connection, thread: str) -> set[str]:
@@ -70,48 +38,19 @@ def keys_on_thread(connection: Connection, thread: str) -> set[str]:
 
 
 def answered_aloud(connection: Connection, installation: int, role: Role, since: datetime) -> list[Comment]:
-    query = select(requests.c.comment).where(
-        requests.c.installation_id == installation,
-        requests.c.role == role,
-        ~requests.c.silent,
-        requests.c.written_at >= since,
-    )
-    return [_COMMENT.validate_python(comment) for comment in connection.scalars(query)]
-
-
-def accept(connection: Connection, key: str, role: Role, silent: bool, before: Contents) -> None:
-    change(connection, key, state="accepted", role=role, silent=silent, contents_before=asdict(before))
-
-
-def set_comment(connection: Connection, key: str, comment: Comment, state: State) -> None:
-    change(connection, key, comment=_COMMENT.dump_python(comment, mode="json"), state=state)
-
-
-def change(connection: Connection, key: str, /, **values: Any) -> None:
-    connection.execute(update(requests).where(requests.c.key == key).values(values))
+    query = select(requests.c.comment).filter_by(installation_id=installation, role=role, silent=False)
+    return list(connection.scalars(query.where(requests.c.written_at >= since)))
 
 
 def add_reply(connection: Connection, request: str, post: str, text: str, sources: list[int]) -> None:
-    insert_new(
-        connection, replies, [{"key": request, "post": post, "text": text, "sources": sources, "attempted": False}]
-    )
+    row = {"key": request, "post": post, "text": text, "sources": sources, "attempted": False}
+    insert_new(connection, replies, [row])
 
 
 def replies_to(connection: Connection, post: str) -> list[Reply]:
-    query = select(replies, requests.c.comment, requests.c.role).join(requests).where(replies.c.post == post)
-    found = [
-        Reply(
-            row.key,
-            _COMMENT.validate_python(row.comment),
-            row.role,
-            row.text,
-            row.sources,
-            row.attempted,
-            row.remote_id,
-        )
-        for row in connection.execute(query)
-    ]
-    return sorted(found, key=lambda reply: (reply.to.written_at, reply.to.id))
+    columns = replies.c.key, *requests.c["comment", "role"], *replies.c["text", "sources", "attempted", "remote_id"]
+    rows = connection.execute(select(*columns).join_from(replies, requests).where(replies.c.post == post))
+    return sorted((Reply(*row) for row in rows), key=lambda reply: (reply.to.written_at, reply.to.id))
 
 
 def claim_reply(connection: Connection, key: str) -> bool:
@@ -136,8 +75,3 @@ def prune(connection: Connection, now: datetime, after: timedelta) -> None:
     )
     done = requests.c.state.in_(["answered", "ignored"]) & requests.c.key.not_in(select(replies.c.key))
     connection.execute(delete(requests).where(requests.c.written_at < now - after, unanswerable | done))
-
-
-def _request(row: Row[Any]) -> Request:
-    before = Contents(**row.contents_before or {})
-    return Request(row.key, _COMMENT.validate_python(row.comment), row.role, row.silent, before)

@@ -14,7 +14,7 @@ from bot.store import changes, repositories
 from bot.store.change_queries import participants_of
 from bot.store.changes import Touched, pull_key
 from bot.store.database import upsert
-from bot.store.repositories import Reading, Repo
+from bot.store.rows import Reading, Repo
 from bot.store.tables import changes as changes_table
 from bot.store.tables import commits
 from bot.text.globs import matches_name

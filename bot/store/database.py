@@ -1,23 +1,35 @@
 """Transactions on SQLite or PostgreSQL, run off the event loop."""
 
 import asyncio
-import json
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import copy_context
+from dataclasses import fields
+from functools import cache
 from pathlib import Path
-from typing import Any, Concatenate, ParamSpec, TypeVar
+from typing import Any, Concatenate, Generic, ParamSpec, TypeVar, cast
 
-from sqlalchemy import Connection, Engine, Table, create_engine, event, make_url
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Engine,
+    Select,
+    Table,
+    and_,
+    bindparam,
+    create_engine,
+    event,
+    make_url,
+    select,
+    update,
+)
 from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy.exc import NoResultFound
+from sqlalchemy.sql.operators import eq, in_op
 
 _P = ParamSpec("_P")
 _T = TypeVar("_T")
-
-
-class EncodedJson(str):
-    """For a JSON column, a value that is JSON already."""
 
 
 def sqlite_file(url: str) -> Path | None:
@@ -62,6 +74,38 @@ class Database:
         return await asyncio.get_running_loop().run_in_executor(threads, copy_context().run, transact)
 
 
+class Rows(Generic[_T]):
+    """A table's rows as values of a class whose fields are among its columns."""
+
+    def __init__(self, kind: type[_T], table: Table, *order: str) -> None:
+        self._kind: Callable[..., _T] = kind
+        self._table = table
+        self._key = next(iter(table.primary_key))
+        every = select(*table.c[*(each.name for each in fields(cast(Any, kind)))]).order_by(*order)
+
+        @cache  # building a statement takes longer than running most
+        def query(*wanted: tuple[str, bool]) -> Select[Any]:
+            return every.where(*((eq if is_one else in_op)(table.c[name], bindparam(name)) for name, is_one in wanted))
+
+        self._query = query
+
+    def where(self, connection: Connection, /, *tests: ColumnElement[bool], **wanted: Any) -> list[_T]:
+        """`wanted` has by column the value that it must have, or a list of those that it may."""
+        query = self._query(*((name, not isinstance(value, list)) for name, value in wanted.items()))
+        return [self._kind(*row) for row in connection.execute(query.where(*tests) if tests else query, wanted)]
+
+    def get(self, connection: Connection, key: int | str) -> _T | None:
+        return next(iter(self.where(connection, **{self._key.name: key})), None)
+
+    def require(self, connection: Connection, key: int | str) -> _T:
+        if not (found := self.get(connection, key)):
+            raise NoResultFound(f"{key} is no longer among the {self._table.name}")
+        return found
+
+    def change(self, connection: Connection, key: int | str, /, **values: Any) -> None:
+        connection.execute(update(self._table).where(self._key == key).values(values))
+
+
 def writable(connection: Connection) -> AbstractContextManager[Connection]:
     """The same transaction if it may write, or else a new one beside it."""
     return nullcontext(connection) if connection.info["writes"] else _transaction(connection.engine, write=True)
@@ -82,16 +126,12 @@ def _transaction(engine: Engine, *, write: bool) -> Iterator[Connection]:
             yield connection
 
 
-def _json(value: Any) -> str:
-    return str(value) if isinstance(value, EncodedJson) else json.dumps(value)
-
-
 def _sqlite(url: str, file: Path) -> Engine:
     file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     file.touch(mode=0o600)
     # Each length of an IN list is a statement of its own, and the long ones are large.
     options = {"timeout": 8, "isolation_level": None, "cached_statements": 32}
-    engine = create_engine(url, connect_args=options, hide_parameters=True, json_serializer=_json)
+    engine = create_engine(url, connect_args=options, hide_parameters=True)
 
     @event.listens_for(engine, "connect")
     def configure(connection: Any, _: Any) -> None:
@@ -103,13 +143,12 @@ def _sqlite(url: str, file: Path) -> Engine:
 
 def _postgres(url: str) -> Engine:
     return create_engine(
-        url,
-        pool_pre_ping=True,
-        pool_size=10,
-        connect_args={"connect_timeout": 5},
-        hide_parameters=True,
-        json_serializer=_json,
+        url, pool_pre_ping=True, pool_size=10, connect_args={"connect_timeout": 5}, hide_parameters=True
     )
+
+
+def same_row(table: Table, row: object) -> ColumnElement[bool]:
+    return and_(*(column == getattr(row, column.name) for column in table.primary_key))
 
 
 def insert(connection: Connection, table: Table) -> sqlite.Insert | postgresql.Insert:

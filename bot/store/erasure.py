@@ -1,16 +1,17 @@
 """Taking a person out of the record. Their changes stay, credited to nobody, so that totals hold."""
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Row, Table, delete, select, update
+from sqlalchemy import Column, Connection, Row, Table, delete, select, update
 
 from bot.domain.change import Person
 from bot.domain.period import Month
 from bot.store import changes, preferences, releases, tables
 from bot.store.changes import Touched
+from bot.store.database import same_row
 from bot.text.erased_names import ErasedPerson
 
 
@@ -24,7 +25,7 @@ def recorded_people(connection: Connection) -> list[Person]:
 def commenters(connection: Connection) -> list[tuple[int, str]]:
     """Their account ids and logins."""
     comments = connection.scalars(select(tables.requests.c.comment).where(tables.requests.c.user_id != 0))
-    return [(comment["user_id"], comment["login"]) for comment in comments]
+    return [(comment.user_id, comment.login) for comment in comments]
 
 
 def changes_naming(connection: Connection, person: ErasedPerson) -> dict[int, list[str]]:
@@ -53,86 +54,52 @@ def from_indexes(connection: Connection, repo_id: int, keys: Collection[str]) ->
         connection.execute(delete(table).where(table.c.repository_id == repo_id, table.c.person.in_(keys)))
 
 
-def from_changelogs(connection: Connection, repo_id: int, person: ErasedPerson) -> set[Month]:
-    table = tables.changelogs
-    months = set()
-    for row in connection.execute(select(table).where(table.c.repository_id == repo_id)).all():
-        if (entries := [person.unnamed(entry) for entry in row.entries]) != row.entries:
-            connection.execute(update(table).where(*_only(table, row)).values(entries=entries))
-            months.add(Month.parse(row.month))
-    return months
+def from_notes(connection: Connection, repo_id: int, person: ErasedPerson) -> tuple[set[Month], set[datetime]]:
+    """Changelogs, release notes and CODEOWNERS. Returns the months and times whose digests may have quoted them."""
 
+    def reworded(column: Column[Any]) -> Iterator[Row[Any]]:
+        for row in connection.execute(select(column.table).filter_by(repository_id=repo_id)).all():
+            if (text := _unnamed(row._mapping[column], person)) != row._mapping[column]:
+                connection.execute(update(column.table).where(same_row(column.table, row)).values({column: text}))
+                yield row
 
-def from_release_notes(connection: Connection, repo_id: int, person: ErasedPerson) -> set[datetime]:
-    """Returns the times whose digests may have quoted what is gone."""
-    table = tables.releases
-    times = set()
-    for row in connection.execute(select(table).where(table.c.repository_id == repo_id)).all():
-        if (notes := _unnamed(row.notes, person)) != row.notes:
-            connection.execute(update(table).where(*_only(table, row)).values(notes=notes))
-            times |= releases.times_told(connection, repo_id, row.published_at)
-    return times
-
-
-def from_codeowners(connection: Connection, repo_id: int, person: ErasedPerson) -> None:
-    ours = tables.readings.c.repository_id == repo_id
-    text = connection.scalar(select(tables.readings.c.codeowners).where(ours))
-    connection.execute(update(tables.readings).where(ours).values(codeowners=_unnamed(text, person)))
+    list(reworded(tables.readings.c.codeowners))
+    published = [row.published_at for row in reworded(tables.releases.c.notes)]
+    times = {time for each in published for time in releases.times_told(connection, repo_id, each)}
+    return {Month.parse(row.month) for row in reworded(tables.changelogs.c.entries)}, times
 
 
 def from_corrections(connection: Connection, repo_id: int, person: ErasedPerson) -> list[str]:
     """For each correction that is deleted or reworded, the key of its change."""
-    table = tables.corrections
-    altered = []
-    for row in connection.execute(select(table).where(table.c.repository_id == repo_id)).all():
-        is_credited = row.field.endswith("credit") and preferences.value_of(row) in person.keys
-        if _is_about(row.digest, person) or _is_by(row, person) or is_credited:
-            connection.execute(delete(table).where(*_only(table, row)))
-            altered.append(row.change_key)
-        elif _reword(connection, table, row, person):
-            altered.append(row.change_key)
-    return altered
+    rows = connection.execute(select(tables.corrections).filter_by(repository_id=repo_id)).all()
+    return [row.change_key for row in rows if _from_choice(connection, tables.corrections, row, row.digest, person)]
 
 
 def from_choices(connection: Connection, installation: int, person: ErasedPerson) -> list[str]:
     """For each choice that is deleted or reworded, its subject."""
-    table = tables.choices
-    altered = []
-    for row in connection.execute(select(table).where(table.c.installation_id == installation)).all():
-        if _is_about(row.subject, person) or _is_by(row, person):
-            connection.execute(delete(table).where(*_only(table, row)))
-            altered.append(row.subject)
-        elif _reword(connection, table, row, person):
-            altered.append(row.subject)
-    return altered
+    rows = connection.execute(select(tables.choices).filter_by(installation_id=installation)).all()
+    return [row.subject for row in rows if _from_choice(connection, tables.choices, row, row.subject, person)]
+
+
+def _from_choice(connection: Connection, table: Table, row: Row[Any], subject: str, person: ErasedPerson) -> bool:
+    """The subject is a person's key, or the id of a digest. Returns whether the row told of the person."""
+    typed, is_outsiders = preferences.value_of(row), row.field.startswith(preferences.OUTSIDER)
+    is_about = any(subject == key or f":{key}/" in subject for key in person.keys)
+    is_credited = row.field.endswith("credit") and typed in person.keys
+    if is_about or is_credited or (is_outsiders and row.value["person"] in person.keys):
+        connection.execute(delete(table).where(same_row(table, row)))
+        return True
+    if not (row.field.endswith(preferences.WORDS) and typed) or (text := person.unnamed(typed)) == typed:
+        return False
+    value = row.value | {"value": text} if is_outsiders else text
+    connection.execute(update(table).where(same_row(table, row)).values(value=value))
+    return True
 
 
 def stored_comments(connection: Connection, installation: int) -> list[Row[Any]]:
     """Each with the `post` of our reply and whether sending it was `attempted`; both None without a reply."""
     query = select(tables.requests, tables.replies.c.post, tables.replies.c.attempted).outerjoin(tables.replies)
     return list(connection.execute(query.where(tables.requests.c.installation_id == installation)))
-
-
-def _reword(connection: Connection, table: Table, row: Row[Any], person: ErasedPerson) -> bool:
-    typed = preferences.value_of(row)
-    if not (row.field.endswith(preferences.WORDS) and typed) or (text := person.unnamed(typed)) == typed:
-        return False
-    value = row.value | {"value": text} if row.field.startswith(preferences.OUTSIDER) else text
-    connection.execute(update(table).where(*_only(table, row)).values(value=value))
-    return True
-
-
-def _is_by(row: Row[Any], person: ErasedPerson) -> bool:
-    return bool(row.field.startswith(preferences.OUTSIDER) and row.value["person"] in person.keys)
-
-
-def _only(table: Table, row: Row[Any]) -> list[ColumnElement[bool]]:
-    return [column == getattr(row, column.name) for column in table.primary_key]
-
-
-def _is_about(subject: str, person: ErasedPerson) -> bool:
-    """The subject is a person's key, or the id of a digest."""
-    return any(subject == key or f":{key}/" in subject for key in person.keys)
 
 
 def _unnamed(value: Any, person: ErasedPerson) -> Any:

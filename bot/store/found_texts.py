@@ -7,25 +7,10 @@ from datetime import datetime
 from pydantic import TypeAdapter
 from sqlalchemy import Connection, Text, cast, delete, select, update
 
-from bot.config.digest_yml import Medium
 from bot.domain.change import Change
-from bot.store.comment_requests import Request
-from bot.store.database import upsert
+from bot.store.database import same_row, upsert
+from bot.store.rows import FoundText, Request
 from bot.store.tables import found_texts, replays, repositories
-
-
-@dataclass(frozen=True, slots=True)
-class FoundText:
-    repository_id: int
-    """Where it is."""
-    thread: str
-    reply_id: str
-    """Empty for the post itself."""
-    number: int
-    medium: Medium
-    key: str
-    sources: list[int]
-    """The repositories that it may draw on."""
 
 
 @dataclass(frozen=True)
@@ -67,12 +52,11 @@ def save(connection: Connection, texts: Iterable[FoundText]) -> None:
 
 def of_installation(connection: Connection, installation: int) -> list[FoundText]:
     query = select(found_texts).join(repositories).where(repositories.c.installation_id == installation)
-    return [FoundText(*row) for row in connection.execute(query)]
+    return [FoundText(**row._mapping) for row in connection.execute(query)]
 
 
 def remove(connection: Connection, text: FoundText) -> None:
-    this = [column == getattr(text, column.name) for column in found_texts.primary_key]
-    connection.execute(delete(found_texts).where(*this))
+    connection.execute(delete(found_texts).where(same_row(found_texts, text)))
 
 
 def add_replay(connection: Connection, installation: int, found: Replay) -> None:

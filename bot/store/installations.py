@@ -1,55 +1,16 @@
 """Installations, and the log of their recent writes to GitHub, which every worker shares."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from datetime import datetime, timedelta
-from typing import Any
 
-from sqlalchemy import Connection, Row, bindparam, delete, func, insert, select, update
+from sqlalchemy import Connection, delete, func, insert, select
 
-from bot.domain.github_records import ConfigText
-from bot.store.database import insert_new
+from bot.store.database import Rows, insert_new
+from bot.store.rows import Account, Installation
 from bot.store.tables import holds, installations, jobs, writes
 
-_ONE = select(installations).where(installations.c.id == bindparam("id"))
-Progress = dict[str, dict[str, str]]
-"""For each schedule that is on: `since` when, and `through` which period it is planned."""
-
-
-@dataclass(frozen=True, slots=True)
-class Account:
-    """What GitHub says of an installation."""
-
-    id: int
-    account_id: int
-    login: str
-    all_repositories: bool
-    suspended: bool
-
-
-@dataclass(frozen=True, slots=True)
-class Installation(Account):
-    added_at: datetime
-    surveyed_at: datetime | None
-    config: ConfigText | None
-    valid_config: ConfigText | None
-    """The organisation's file when it was last valid."""
-    config_read_at: datetime | None
-    config_visible: bool | None
-    schedules: Progress | None
-    """Of the roll-ups and the organisation's teams."""
-
-    @property
-    def account(self) -> Account:
-        return Account(self.id, self.account_id, self.login, self.all_repositories, self.suspended)
-
-
-def get(connection: Connection, id_: int) -> Installation | None:
-    row = connection.execute(_ONE, {"id": id_}).first()
-    return _installation(row) if row else None
-
-
-def every(connection: Connection) -> list[Installation]:
-    return [_installation(row) for row in connection.execute(select(installations).order_by(installations.c.login))]
+_ROWS = Rows(Installation, installations, "login")
+get, every, change = _ROWS.get, _ROWS.where, _ROWS.change
 
 
 def save(connection: Connection, account: Account, now: datetime) -> None:
@@ -61,20 +22,10 @@ def save(connection: Connection, account: Account, now: datetime) -> None:
     change(connection, account.id, **asdict(account))
 
 
-def change(connection: Connection, id_: int, /, **values: Any) -> None:
-    connection.execute(update(installations).where(installations.c.id == id_).values(values))
-
-
 def remove(connection: Connection, id_: int) -> None:
     connection.execute(delete(installations).where(installations.c.id == id_))
     for table in (jobs, holds):
         connection.execute(delete(table).where(table.c.installation_id == id_))
-
-
-def _installation(row: Row[Any]) -> Installation:
-    values: dict[str, Any] = row._asdict()
-    values |= {name: ConfigText(**values[name]) for name in ("config", "valid_config") if values[name]}
-    return Installation(**values)
 
 
 HOUR = timedelta(hours=1)

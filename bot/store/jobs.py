@@ -1,18 +1,17 @@
 """What is due. A job is a row, so asking for one commits together with its cause."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, case, delete, func, select, text, update
+from sqlalchemy import Connection, case, delete, func, select, text, update
 
-from bot.store.database import insert, upsert
+from bot.store.database import Rows, insert, same_row, upsert
+from bot.store.rows import SET_ASIDE_AFTER, Job
 from bot.store.tables import holds, installations, jobs
 
 APP = 0
 """The installation id of jobs that belong to none."""
-SET_ASIDE_AFTER = 8
 LANES = {
     "acknowledge": "reaction",
     "answer": "command",
@@ -35,23 +34,7 @@ LANES = {
     "backfill": "history",
     "analyse": "history",
 }
-
-
-@dataclass(frozen=True, slots=True)
-class Job:
-    kind: str
-    target: str
-    installation_id: int
-    lane: str
-    not_before: datetime
-    version: int
-    failures: int
-    error: str | None
-    delivery: str | None
-
-    @property
-    def set_aside(self) -> bool:
-        return self.failures >= SET_ASIDE_AFTER
+_ROWS = Rows(Job, jobs, "not_before", "target")
 
 
 def enqueue(
@@ -63,14 +46,8 @@ def enqueue(
     delivery: str | None = None,
 ) -> None:
     """Duplicates collapse. A job that is running now will run once more."""
-    common = {
-        "kind": kind,
-        "installation_id": installation,
-        "lane": LANES[kind],
-        "not_before": at,
-        "delivery": delivery,
-    }
-    rows = [common | {"target": target, "version": 0, "failures": 0} for target in sorted(set(map(str, targets)))]
+    common = {"kind": kind, "installation_id": installation, "lane": LANES[kind], "version": 0, "failures": 0}
+    rows = [common | {"target": each, "not_before": at, "delivery": delivery} for each in sorted({*map(str, targets)})]
     if not rows:
         return
     statement = insert(connection, jobs)
@@ -89,8 +66,7 @@ def enqueue(
 
 
 def get(connection: Connection, kind: str, target: str) -> Job | None:
-    row = connection.execute(select(jobs).where(jobs.c.kind == kind, jobs.c.target == target)).first()
-    return Job(*row) if row else None
+    return next(iter(_ROWS.where(connection, kind=kind, target=target)), None)
 
 
 def busy_lanes(connection: Connection, now: datetime) -> set[tuple[int, str]]:
@@ -114,19 +90,11 @@ def due_in(connection: Connection, installation: int, lane: str, now: datetime, 
 
 
 def of_installation(connection: Connection, installation: int, *kinds: str) -> list[Job]:
-    query = select(jobs).where(jobs.c.installation_id == installation).order_by(jobs.c.not_before, jobs.c.target)
-    return [Job(*row) for row in connection.execute(query.where(jobs.c.kind.in_(kinds or LANES)))]
+    return _ROWS.where(connection, installation_id=installation, kind=list(kinds or LANES))
 
 
 def failing_without_installation(connection: Connection) -> list[Job]:
-    unrecorded = jobs.c.installation_id.not_in(select(installations.c.id))
-    return [Job(*row) for row in connection.execute(select(jobs).where(jobs.c.failures > 0, unrecorded))]
-
-
-def failing(connection: Connection) -> list[Job]:
-    return [
-        Job(*row) for row in connection.execute(select(jobs).where(jobs.c.failures > 0).order_by(jobs.c.not_before))
-    ]
+    return _ROWS.where(connection, jobs.c.failures > 0, jobs.c.installation_id.not_in(select(installations.c.id)))
 
 
 def any_of_kind(connection: Connection, kind: str) -> bool:
@@ -155,28 +123,29 @@ def handed_to_procrastinate(connection: Connection) -> list[dict[str, Any]]:
 
 def finish(connection: Connection, job: Job, again_at: datetime | None, soonest: datetime) -> None:
     """If it was asked for while it ran, it runs again at `soonest`."""
-    unchanged = _is(job) & (jobs.c.version == job.version)
+    unchanged = same_row(jobs, job) & (jobs.c.version == job.version)
     if again_at is None and connection.execute(delete(jobs).where(unchanged)).rowcount:
         return
     next_run = {"not_before": again_at or soonest, "failures": 0, "error": None}
     if not connection.execute(update(jobs).where(unchanged).values(next_run | {"delivery": None})).rowcount:
-        connection.execute(update(jobs).where(_is(job)).values(next_run | {"not_before": soonest}))
+        connection.execute(update(jobs).where(same_row(jobs, job)).values(next_run | {"not_before": soonest}))
 
 
 def fail(connection: Connection, job: Job, error: str, again_at: datetime) -> None:
-    connection.execute(update(jobs).where(_is(job)).values(failures=job.failures + 1, error=error, not_before=again_at))
+    connection.execute(
+        update(jobs).where(same_row(jobs, job)).values(failures=job.failures + 1, error=error, not_before=again_at)
+    )
 
 
 def postpone(connection: Connection, job: Job, until: datetime, lanes: Iterable[str]) -> None:
-    connection.execute(update(jobs).where(_is(job)).values(not_before=until))
+    connection.execute(update(jobs).where(same_row(jobs, job)).values(not_before=until))
     rows = [{"installation_id": job.installation_id, "lane": lane, "until": until} for lane in sorted(lanes)]
     upsert(connection, holds, rows, newer="until")
 
 
 def retry_failed(connection: Connection, now: datetime) -> int:
-    return connection.execute(
-        update(jobs).where(jobs.c.failures > 0).values(failures=0, error=None, not_before=now)
-    ).rowcount
+    failing = update(jobs).where(jobs.c.failures > 0)
+    return connection.execute(failing.values(failures=0, error=None, not_before=now)).rowcount
 
 
 def resume(connection: Connection, installation: int, now: datetime) -> None:
@@ -185,16 +154,12 @@ def resume(connection: Connection, installation: int, now: datetime) -> None:
 
 
 def set_aside_targets(connection: Connection, installation: int, *kinds: str) -> set[str]:
-    query = select(jobs.c.target).where(jobs.c.installation_id == installation, jobs.c.failures >= SET_ASIDE_AFTER)
-    return set(
-        connection.scalars(query.where(jobs.c.lane.in_([LANES[kind] for kind in kinds]), jobs.c.kind.in_(kinds)))
-    )
+    stuck, lanes = jobs.c.failures >= SET_ASIDE_AFTER, [LANES[kind] for kind in kinds]
+    return {
+        job.target for job in _ROWS.where(connection, stuck, installation_id=installation, kind=[*kinds], lane=lanes)
+    }
 
 
 def count_waiting(connection: Connection, now: datetime) -> dict[str, int]:
     states = {"due": jobs.c.not_before <= now, "set_aside": jobs.c.failures >= SET_ASIDE_AFTER}
     return {state: connection.scalar(select(func.count()).where(test)) or 0 for state, test in states.items()}
-
-
-def _is(job: Job) -> ColumnElement[bool]:
-    return (jobs.c.kind == job.kind) & (jobs.c.target == job.target)

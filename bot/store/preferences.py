@@ -1,17 +1,26 @@
-"""What people have asked for in comments. Each choice carries its comment's time, so the last wins in any order."""
+"""What people have asked for in comments. Each choice carries its comment's time, so the last wins in any order.
 
+A standing rule is a choice of the digest where it was given, and governs its subject's digests from that one on.
+Its number and removal are worked out on reading, so comments may be replayed in any order.
+"""
+
+import re
 from collections import defaultdict
-from collections.abc import Collection, Mapping
-from datetime import datetime
-from typing import Any
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any, Literal
 
 from sqlalchemy import Connection, Row, bindparam, select
 
+from bot.config.digest_yml import Hide
 from bot.domain.change import Person
 from bot.domain.corrections import Corrections, Remark
-from bot.store import people, standing_rules
+from bot.domain.period_text import parse_period
+from bot.domain.tag_range import TagRange
+from bot.store import people
 from bot.store.database import upsert
-from bot.store.standing_rules import hidden_by
+from bot.store.rows import series_of
 from bot.store.tables import choices, corrections
 
 EVERY_DIGEST = ""
@@ -39,9 +48,8 @@ def correct(
     outsider: str | None = None,
 ) -> bool:
     """Returns whether that changed anything."""
-    row = {"repository_id": change[0], "change_key": change[1], "digest": digest} | _said(
-        connection, field, value, at, outsider
-    )
+    row = {"repository_id": change[0], "change_key": change[1], "digest": digest}
+    row |= _said(connection, field, value, at, outsider)
     stored = select(corrections.c.value).where(*(column == row[column.name] for column in corrections.primary_key))
     before = connection.execute(stored).first()
     upsert(connection, corrections, [row], newer="at")
@@ -128,7 +136,7 @@ def load_corrections(
         credits={id_: persons[key] for id_, key in said["credit"].items() if key in persons},
         hidden=frozenset(id_ for id_, how in said["prominence"].items() if how == "hidden"),
         shown=frozenset(id_ for id_, how in said["prominence"].items() if how is None),
-        hide=hidden_by(standing_rules.governing(connection, installation, digest)),
+        hide=hidden_by(governing_rules(connection, installation, digest)),
         highlighted=frozenset(id_ for id_, how in said["prominence"].items() if how == "highlighted"),
         ungrouped=frozenset(groups.pop(None, ())),
         groups=tuple(frozenset(members) for members in groups.values() if len(members) > 1),
@@ -144,3 +152,76 @@ def _said(connection: Connection, field: str, value: Any, at: datetime, outsider
     if outsider:
         return {"field": OUTSIDER + field, "value": {"person": outsider, "value": value}, "at": at}
     return {"field": field, "value": value, "at": at}
+
+
+@dataclass(frozen=True)
+class Rule:
+    number: int
+    kind: Literal["hide", "style", "guidance"]
+    value: str
+    digest: str
+    place_id: int
+    """The repository in which it was typed."""
+    at: datetime
+
+    def __str__(self) -> str:
+        return f"always hide {self.value}" if self.kind == "hide" else f"always {self.value}"
+
+    def governs(self, digest: str) -> bool:
+        own, other = (parse_period(key.partition("/")[2]) for key in (self.digest, digest))
+        if isinstance(other, TagRange):
+            return True
+        return other.end(UTC) > (self.at if isinstance(own, TagRange) else own.start(UTC))
+
+
+def field_of_rule(kind: str, place_id: int, unique: str) -> str:
+    return f"always {place_id} {unique} {kind}"
+
+
+def field_of_removal(number: int, unique: str) -> str:
+    return f"always forget {unique} {number}"
+
+
+def rules_of(connection: Connection, installation: int, digest: str) -> list[Rule]:
+    """Oldest first. A rule replaces an earlier one that says the same, and a style any earlier style."""
+    rules: list[Rule] = []
+    number = 0
+    rows = _rows(connection, installation, f"{series_of(digest)}/", "always ")
+    for row in sorted(rows, key=lambda row: (row.at, row.field.split()[2])):
+        _, place, _, last = row.field.split()
+        if place == "forget":
+            rules = [each for each in rules if each.number != int(last)]
+            continue
+        number += 1
+        rules = [each for each in rules if each.kind != last or (last != "style" and each.value != row.value)]
+        rules.append(Rule(number, last, row.value, row.subject, int(place), row.at))
+    return rules
+
+
+def governing_rules(connection: Connection, installation: int, digest: str) -> list[Rule]:
+    return [rule for rule in rules_of(connection, installation, digest) if rule.governs(digest)] if digest else []
+
+
+def ruled_subjects(connection: Connection, installation: int) -> dict[str, str]:
+    """One digest of each subject that was ever given a rule, by `series_of`."""
+    return {series_of(row.subject): row.subject for row in _rows(connection, installation, "", "always ")}
+
+
+def count_marked(connection: Connection, installation: int, digest: str, mark: str) -> int:
+    """Of the choices under the subject's digests whose field begins so."""
+    return len(_rows(connection, installation, f"{series_of(digest)}/", mark))
+
+
+def hidden_by(rules: Sequence[Rule]) -> Hide:
+    """A word is taken for a tag and for a label."""
+    named = tuple(rule.value for rule in rules if rule.kind == "hide")
+    return Hide(tags=named, labels=named, paths=tuple(each for each in named if re.search(r"[/*]", each)))
+
+
+def _rows(connection: Connection, installation: int, subject: str, field: str) -> Sequence[Row[Any]]:
+    query = select(choices).where(
+        choices.c.installation_id == installation,
+        choices.c.subject.startswith(subject, autoescape=True),
+        choices.c.field.startswith(field),
+    )
+    return connection.execute(query.order_by(choices.c.at)).all()

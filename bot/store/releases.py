@@ -15,7 +15,7 @@ from bot.history.release_tags import without_aliases
 from bot.store.changes import NEVER_READ_AGAIN, Touched
 from bot.store.database import insert_new, upsert
 from bot.store.people import erased_names
-from bot.store.repositories import Repo
+from bot.store.rows import Repo
 from bot.store.tables import ancestors, changes, releases
 
 _WITHOUT_NOTES = select(*(column for column in releases.c if column.name != "notes"))

@@ -1,6 +1,9 @@
+from dataclasses import fields
 from datetime import UTC, datetime
-from typing import Any
+from types import NoneType, UnionType
+from typing import Any, Literal, Union, get_args, get_origin
 
+import msgspec
 from sqlalchemy import (
     JSON,
     BigInteger,
@@ -13,11 +16,15 @@ from sqlalchemy import (
     Integer,
     LargeBinary,
     MetaData,
+    PrimaryKeyConstraint,
     Table,
     Text,
     TypeDecorator,
     text,
 )
+
+from bot.domain.github_records import Comment, ConfigText, Hint
+from bot.store import rows
 
 
 class Moment(TypeDecorator[datetime]):
@@ -35,6 +42,26 @@ class Moment(TypeDecorator[datetime]):
 
 # People's text goes in JSON columns, since PostgreSQL's text type refuses some characters.
 Value = JSON(none_as_null=True)
+
+
+class Holding(TypeDecorator[Any]):
+    """A value of one of our classes, stored as JSON."""
+
+    impl = Value
+    cache_ok = True
+
+    def __init__(self, kind: type) -> None:
+        super().__init__()
+        self.kind = kind
+
+    def process_bind_param(self, value: Any, dialect: Dialect) -> Any:
+        return msgspec.to_builtins(value)
+
+    def process_result_value(self, value: Any, dialect: Dialect) -> Any:
+        return value and msgspec.convert(value, self.kind)
+
+
+_TYPES: dict[Any, Any] = {str: Text, Literal: Text, int: BigInteger, bool: Boolean, datetime: Moment}
 metadata = MetaData()
 
 
@@ -50,6 +77,21 @@ def _repository() -> Column[int]:
     return _of("repositories", "repository_id", primary_key=True)
 
 
+def _table_of(row: Any, name: str, key: str, *more: Column[Any] | Index, **types: Any) -> Table:
+    """A column for each field of `row`, unless `more` has it. `types` are those that a field's type does not give."""
+    columns = []
+    for each in (each for each in fields(row) if each.name not in [given.name for given in more]):
+        kinds = get_args(each.type) if get_origin(each.type) in (Union, UnionType) else [each.type]
+        stored_as = types.get(each.name) or _TYPES.get(get_origin(kinds[0]) or kinds[0], Value)
+        columns.append(Column(each.name, stored_as, nullable=NoneType in kinds, autoincrement=False))
+    return Table(name, metadata, *columns, *more, PrimaryKeyConstraint(*key.split()))
+
+
+def _where_set(name: str, column: str, tested: str) -> Index:
+    is_set = text(f"{tested} IS NOT NULL")
+    return Index(name, column, sqlite_where=is_set, postgresql_where=is_set)
+
+
 meta = Table("meta", metadata, Column("key", Text, primary_key=True), Column("value", Text, nullable=False))
 
 events = Table(
@@ -57,46 +99,23 @@ events = Table(
     metadata,
     Column("delivery", Text, primary_key=True),
     Column("received_at", Moment, nullable=False),
-    Column("hint", Value),
-    Index(
-        "events_pending",
-        "received_at",
-        sqlite_where=text("hint IS NOT NULL"),
-        postgresql_where=text("hint IS NOT NULL"),
-    ),
+    Column("hint", Holding(Hint)),
+    _where_set("events_pending", "received_at", "hint"),
 )
 
-jobs = Table(
+jobs = _table_of(
+    rows.Job,
     "jobs",
-    metadata,
-    Column("kind", Text, primary_key=True),
-    Column("target", Text, primary_key=True),
-    Column("installation_id", BigInteger, nullable=False),
-    Column("lane", Text, nullable=False),
-    Column("not_before", Moment, nullable=False),
-    Column("version", Integer, nullable=False),
-    Column("failures", Integer, nullable=False),
-    Column("error", Value),
-    Column("delivery", Text),
+    "kind target",
     Index("jobs_due", "not_before", "installation_id", "lane"),
     Index("jobs_in_lane", "installation_id", "lane", "not_before", "target"),
+    version=Integer,
+    failures=Integer,
+    error=Value,
 )
 
-installations = Table(
-    "installations",
-    metadata,
-    Column("id", BigInteger, primary_key=True, autoincrement=False),
-    Column("account_id", BigInteger, nullable=False),
-    Column("login", Text, nullable=False),
-    Column("all_repositories", Boolean, nullable=False),
-    Column("suspended", Boolean, nullable=False),
-    Column("added_at", Moment, nullable=False),
-    Column("surveyed_at", Moment),
-    Column("config", Value),
-    Column("valid_config", Value),
-    Column("config_read_at", Moment),
-    Column("config_visible", Boolean),
-    Column("schedules", Value),
+installations = _table_of(
+    rows.Installation, "installations", "id", config=Holding(ConfigText), valid_config=Holding(ConfigText)
 )
 
 holds = Table(
@@ -109,51 +128,9 @@ holds = Table(
 
 writes = Table("writes", metadata, _installation(primary_key=True), Column("at", Moment, primary_key=True))
 
-repositories = Table(
-    "repositories",
-    metadata,
-    Column("id", BigInteger, primary_key=True, autoincrement=False),
-    _installation(index=True),
-    Column("node_id", Text, nullable=False),
-    Column("name", Text, nullable=False),
-    Column("visibility", Text, nullable=False),
-    Column("archived", Boolean, nullable=False),
-    Column("has_issues", Boolean, nullable=False),
-    Column("has_discussions", Boolean, nullable=False),
-    Column("pushed_at", Moment),
-    Column("former_names", Value, nullable=False),
-    Column("added_at", Moment, nullable=False),
-    Column("config", Value),
-    Column("schedules", Value),
-    Column("wanted_since", Moment, nullable=False),
-    Column("read_since", Moment),
-    Column("read_pushed_at", Moment),
-    Column("recheck_since", Moment),
-    Column("checked_at", Moment),
-    Column("searched_at", Moment),
-)
+repositories = _table_of(rows.Repo, "repositories", "id", _installation(index=True), config=Holding(ConfigText))
 
-readings = Table(
-    "readings",
-    metadata,
-    _repository(),
-    Column("default_branch", Text),
-    Column("gitattributes", Value),
-    Column("changelog_path", Text),
-    Column("newest_update", Moment),
-    Column("index_wanted_since", Moment),
-    Column("indexed_since", Moment),
-    Column("index_cursor", Text),
-    Column("head", Text),
-    Column("frontier", Value),
-    Column("other_branches", Value),
-    Column("mailmap", Text),
-    Column("rules", Text),
-    Column("codeowners", Value),
-    Column("releases_listed_at", Moment),
-    Column("advisories", Value),
-    Column("advisories_due_at", Moment),
-)
+readings = _table_of(rows.Reading, "readings", "repository_id", _repository(), gitattributes=Value, codeowners=Value)
 
 pending_pulls = Table(
     "pending_pulls",
@@ -209,12 +186,7 @@ changes = Table(
     Column("release_known", Boolean),
     Column("analysis_version", Text),
     Column("analysis", LargeBinary),
-    Index(
-        "changes_with_problems",
-        "problem",
-        sqlite_where=text("problem IS NOT NULL"),
-        postgresql_where=text("problem IS NOT NULL"),
-    ),
+    _where_set("changes_with_problems", "problem", "problem"),
     Index("changes_by_release", "repository_id", "released_at"),
     Index("changes_by_time", "repository_id", "landed_at", "author"),
     Index("changes_that_revert", "repository_id", "may_revert", "landed_at"),
@@ -295,63 +267,34 @@ changelogs = Table(
     Column("entries", Value, nullable=False),
 )
 
-posts = Table(
+posts = _table_of(
+    rows.Post,
     "posts",
-    metadata,
-    Column("key", Text, primary_key=True),
+    "key",
     _installation(),
-    Column("scope", Text, nullable=False),
-    Column("repository_id", BigInteger),
-    Column("person", Text),
-    Column("period", Text),
-    Column("period_kind", Text),
-    Column("team", Text),
-    Column("state", Text, nullable=False),
-    Column("reason", Value),
-    Column("asked_for", Boolean, nullable=False),
-    Column("planned_at", Moment, nullable=False),
-    Column("place_id", BigInteger),
-    Column("medium", Text),
-    Column("attempts", Integer, nullable=False),
     Column("node_id", Text, index=True),
-    Column("number", Integer),
-    Column("url", Text),
-    Column("finished", Boolean, nullable=False),
-    Column("fingerprint", Text),
-    Column("sources", Value, nullable=False),
-    Column("contents", Value),
-    Column("detail", Value),
-    Column("missing_since", Moment),
-    Column("predates_upgrade", Boolean),
+    Column("contents", Holding(rows.Contents)),
     Index("posts_by_period", "installation_id", "period", "scope"),
     Index("posts_by_subject", "installation_id", "scope", "person", "repository_id"),
+    reason=Value,
+    detail=Value,
+    attempts=Integer,
+    number=Integer,
 )
 
-channel_deliveries = Table(
+channel_deliveries = _table_of(
+    rows.Delivery,
     "channel_deliveries",
-    metadata,
-    Column("post", Text, ForeignKey("posts.key", ondelete="CASCADE"), primary_key=True),
-    Column("channel", Text, primary_key=True),
+    "post channel",
+    Column("post", Text, ForeignKey("posts.key", ondelete="CASCADE")),
     _installation(),
-    Column("state", Text, nullable=False),
-    Column("reason", Text),
-    Column("error", Value),
-    Column("failures", Integer, nullable=False),
-    Column("not_before", Moment, nullable=False),
-    Column("answered_at", Moment),
     Index("deliveries_by_channel", "installation_id", "channel", "state"),
+    error=Value,
+    failures=Integer,
 )
 
-found_texts = Table(
-    "found_texts",
-    metadata,
-    _repository(),
-    Column("thread", Text, primary_key=True),
-    Column("reply_id", Text, primary_key=True),
-    Column("number", Integer, nullable=False),
-    Column("medium", Text, nullable=False),
-    Column("key", Text, nullable=False),
-    Column("sources", Value, nullable=False),
+found_texts = _table_of(
+    rows.FoundText, "found_texts", "repository_id thread reply_id", _of("repositories", "repository_id"), number=Integer
 )
 
 replays = Table(
@@ -392,12 +335,12 @@ requests = Table(
     _installation(),
     Column("thread", Text, nullable=False, index=True),
     Column("user_id", BigInteger, nullable=False),
-    Column("comment", Value, nullable=False),
+    Column("comment", Holding(Comment), nullable=False),
     Column("written_at", Moment, nullable=False),
     Column("state", Text, nullable=False),
     Column("role", Text),
     Column("silent", Boolean, nullable=False),
-    Column("contents_before", Value),
+    Column("contents_before", Holding(rows.Contents)),
 )
 
 replies = Table(
@@ -411,19 +354,7 @@ replies = Table(
     Column("remote_id", Text),
 )
 
-editions = Table(
-    "editions",
-    metadata,
-    _installation(primary_key=True),
-    Column("key", Text, primary_key=True),
-    Column("text", Value),
-    Column("sources", Value, nullable=False),
-    Column("has_comments", Boolean, nullable=False),
-    Column("write_anew", Boolean, nullable=False),
-    Column("failure", Text),
-    Column("failed_on", Text),
-    Column("failing_since", Moment),
-)
+editions = _table_of(rows.StoredEdition, "editions", "installation_id key", _installation())
 
 model_usage = Table(
     "model_usage",

@@ -3,18 +3,16 @@
 from collections.abc import Collection, Mapping
 from datetime import datetime, timedelta
 
-from pydantic import TypeAdapter
 from sqlalchemy import Connection, bindparam, delete, func, select, true, update
 from sqlalchemy.dialects import sqlite
 
 from bot.domain.github_records import Hint
 from bot.store.database import insert_new
-from bot.store.tables import Moment, Value, events
+from bot.store.tables import Holding, Moment, events
 
 KEPT_FOR = timedelta(days=8)
-_HINTS = TypeAdapter(dict[str, Hint])
 _PENDING = select(events.c.delivery, events.c.hint).where(events.c.hint.is_not(None)).order_by(events.c.received_at)
-_ARRIVED = func.json_each(bindparam("hints", type_=Value)).table_valued("key", "value")
+_ARRIVED = func.json_each(bindparam("hints", type_=Holding(dict[str, Hint]))).table_valued("key", "value")
 _ADD_ON_SQLITE = (
     sqlite.insert(events)
     .from_select(
@@ -27,12 +25,11 @@ _ADD_ON_SQLITE = (
 
 
 def add(connection: Connection, hints: Mapping[str, Hint], now: datetime) -> None:
-    plain = _HINTS.dump_python(dict(hints), mode="json")
     if connection.dialect.name == "sqlite":
         # In one step: between rows, SQLite would have to win the interpreter's lock back from the event loop.
-        connection.execute(_ADD_ON_SQLITE, {"hints": plain, "now": now})
+        connection.execute(_ADD_ON_SQLITE, {"hints": hints, "now": now})
     else:
-        rows = [{"delivery": delivery, "received_at": now, "hint": plain[delivery]} for delivery in sorted(plain)]
+        rows = [{"delivery": delivery, "received_at": now, "hint": hints[delivery]} for delivery in sorted(hints)]
         insert_new(connection, events, rows)
 
 
@@ -41,13 +38,12 @@ def any_pending(connection: Connection) -> bool:
 
 
 def pending(connection: Connection) -> dict[str, Hint]:
-    return _HINTS.validate_python(dict(connection.execute(_PENDING).all()))
+    return dict(connection.execute(_PENDING).all())
 
 
 def take(connection: Connection, limit: int) -> dict[str, Hint]:
     """The oldest pending hints. They count as handled when this transaction commits."""
-    rows = connection.execute(_PENDING.limit(limit).with_for_update(skip_locked=True))
-    hints = _HINTS.validate_python(dict(rows.all()))
+    hints = dict(connection.execute(_PENDING.limit(limit).with_for_update(skip_locked=True)).all())
     mark_handled(connection, hints)
     return hints
 

@@ -130,7 +130,7 @@ async def checks(service, person):
 
     await person("POST", f"/repos/{REPO}/issues/{thread.number}/comments", body="/digest regenerate ✓")
     [request] = await until(lambda: rows(tables.requests))
-    assert (request.thread, request.comment["body"]) == (thread.node_id, "/digest regenerate ✓")
+    assert (request.thread, request.comment.body) == (thread.node_id, "/digest regenerate ✓")
     yield "a signed comment webhook is verified, and its command is queued"
 
     comment = Comment(**request.comment)

@@ -28,8 +28,7 @@ from bot.github.repository_facts import can_write
 from bot.render.markdown_escaping import code, escape
 from bot.resources import TEMPLATES
 from bot.store import comment_requests, jobs, posts, repositories
-from bot.store.comment_requests import Reply, Request
-from bot.store.posts import Post
+from bot.store.rows import Post, Reply, Request
 
 _log = logging.getLogger(__name__)
 # Past their limit, a contributor's corrections are kept, and take effect together.
@@ -84,9 +83,11 @@ def _accept(
             connection, post.installation_id, role, comment.written_at - command_types.MEMORY
         )
         silent = command_types.is_flooding(role, comment, commands, answered)
-        comment_requests.accept(connection, request.key, role, silent, contents)
-        if must_consult := any(each.verb in ("plain", "ask") for each in commands):
-            comment_requests.change(connection, request.key, state="consulting")
+        must_consult = any(each.verb in ("plain", "ask") for each in commands)
+        state = "consulting" if must_consult else "accepted"
+        comment_requests.change(
+            connection, request.key, state=state, role=role, silent=silent, contents_before=contents
+        )
         jobs.enqueue(connection, "consult" if must_consult else "answer", [post.key], post.installation_id, now)
         heard += [] if silent else [comment]
     return heard

@@ -21,8 +21,8 @@ from bot.app.runtime import Runtime
 from bot.app.target import Obstacle, Target, locate
 from bot.config.digest_yml import Hide
 from bot.config.settings import Settings
-from bot.store import comment_requests, jobs, people, standing_rules
-from bot.store.comment_requests import Request
+from bot.store import comment_requests, jobs, people, preferences
+from bot.store.rows import Request
 from bot.writing.editor.dossier import dossier_of
 from bot.writing.editor.edition import Edition, as_answer
 from bot.writing.editor.failures import ModelError
@@ -137,7 +137,7 @@ def _context(connection: Connection, settings: Settings, target: Target) -> _Con
         for heading, each in lines
     ]
     shown += [f"Hidden: {questions.ref_of(each, target)}" for each in digest.entries if each.hidden][:50]
-    rules = standing_rules.of_subject(connection, target.installed.id, str(target.id))
+    rules = preferences.rules_of(connection, target.installed.id, str(target.id))
     shown += [f"Rule {rule.number}: {rule}" for rule in rules if rule.kind != "guidance"]
     return _Context(task_of(made, dossier), shown)
 
@@ -176,5 +176,5 @@ def _hand_on(
     if answer:
         comment_requests.add_reply(connection, request.key, target.post.key, *answer)
     comment = with_understood(request.comment, lines) if lines else request.comment
-    comment_requests.set_comment(connection, request.key, comment, "answered" if answer else "accepted")
+    comment_requests.change(connection, request.key, comment=comment, state="answered" if answer else "accepted")
     jobs.enqueue(connection, "answer", [target.post.key], target.installed.id, now)

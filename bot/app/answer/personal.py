@@ -27,7 +27,7 @@ from bot.render.markdown_escaping import code, escape
 from bot.render.packet_formats import packet_markdown
 from bot.render.profile_markdown import profile_markdown
 from bot.store import change_queries, preferences, repositories
-from bot.store.repositories import Repo
+from bot.store.rows import Repo
 from bot.writing.brief import Brief
 from bot.writing.builtin import outline
 from bot.writing.builtin.overview import write_overview, write_packet

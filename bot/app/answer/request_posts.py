@@ -29,8 +29,7 @@ from bot.history.release_range import find_ends
 from bot.render.links import Links
 from bot.render.markdown_escaping import escape
 from bot.store import change_queries, jobs, posts, releases, repositories
-from bot.store.posts import Contents, DigestId
-from bot.store.repositories import Repo
+from bot.store.rows import Contents, DigestId, Repo
 from bot.writing.spans import counted
 
 _READ_AT_ONCE = 10
@@ -58,8 +57,8 @@ async def read_again(runtime: Runtime, session: Session, target: Target) -> bool
 async def report(burst: Sequence[Conversation], written: Written, all_read: bool) -> None:
     """The last of a burst of regenerations gets the answer to all of them."""
     talk = burst[-1]
-    composition = written.composition
-    talk.say(" ".join(_differences(talk, burst[0].request.contents_before, written)), first=True)
+    composition, before = written.composition, burst[0].request.contents_before or Contents()
+    talk.say(" ".join(_differences(talk, before, written)), first=True)
     if not all_read:
         talk.say("Some of the work is still being read. If there is news, the digest will update by itself.")
     guided = [each for talk in burst if not talk.outsider for each in talk.asks("regenerate") if each.text]
@@ -70,7 +69,7 @@ async def report(burst: Sequence[Conversation], written: Written, all_read: bool
         talk.say(f"Guidance needs a language model, and {lack}, so the built-in writer wrote this.")
     elif composition.has_guidance and not lack:
         talk.say("Guidance is remembered for this digest. `/digest regenerate reset` forgets it.")
-    if burst[0].request.contents_before.text == composition.text.contents.text and not composition.awaited:
+    if before.text == composition.text.contents.text and not composition.awaited:
         complaint = guided[-1].text if guided else ""
         talk.say(*await talk.build(suggestions, talk.runtime.settings, talk.target, complaint))
 

@@ -7,7 +7,7 @@ from datetime import timedelta
 from bot.domain.change import Change
 from bot.domain.github_records import Comment
 from bot.github.accounts import account_key
-from bot.store.comment_requests import Role
+from bot.store.rows import Role
 
 
 @dataclass(frozen=True)

@@ -23,9 +23,7 @@ from bot.github.repository_facts import can_write
 from bot.render.folds import size
 from bot.render.markdown_escaping import code, escape
 from bot.store import preferences
-from bot.store.comment_requests import Request
-from bot.store.posts import DigestId
-from bot.store.repositories import Repo
+from bot.store.rows import DigestId, Repo, Request
 
 _T = TypeVar("_T")
 _Arguments = TypeVarTuple("_Arguments")

@@ -23,7 +23,7 @@ from bot.github.accounts import find_account
 from bot.github.errors import GitHubError, Wait
 from bot.render.markdown_escaping import code
 from bot.store import change_queries, changes, people, preferences, repositories
-from bot.store.repositories import Repo
+from bot.store.rows import Repo
 
 _log = logging.getLogger(__name__)
 _ONLY_HERE = (

@@ -19,8 +19,8 @@ from bot.domain.tag_range import TagRange
 from bot.github.accounts import account_key
 from bot.github.repository_facts import can_write
 from bot.store import comment_requests, found_texts, people, preferences, repositories
-from bot.store.comment_requests import Request
 from bot.store.found_texts import Listed, Replay
+from bot.store.rows import Request
 from bot.text.erased_names import STAND_IN
 
 

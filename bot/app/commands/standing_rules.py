@@ -14,8 +14,9 @@ from bot.app.digests.make import may_read_rule
 from bot.app.target import Target
 from bot.domain.scope import Scope
 from bot.render.markdown_escaping import code
-from bot.store import posts, standing_rules
-from bot.store.standing_rules import Rule
+from bot.store import preferences
+from bot.store.preferences import Rule
+from bot.store.rows import series_of
 from bot.writing.editor.edition import checksum
 
 _MOST_RULES = 30
@@ -25,7 +26,7 @@ async def add_rule(talk: Conversation, command: Command) -> None:
     assert talk.target.place
     if len(await _rules(talk)) >= _MOST_RULES:
         raise Declined(f"These digests have {_MOST_RULES} rules, which is the limit. `/digest rules` lists them.")
-    field = standing_rules.field_of(command.value, talk.target.place.id, _unique(talk, command))
+    field = preferences.field_of_rule(command.value, talk.target.place.id, _unique(talk, command))
     await talk.choose_for_digest(field, command.text)
     if command.value == "style":
         await talk.choose_for_digest("style", None)
@@ -43,7 +44,7 @@ async def tell_what_is_hidden(talk: Conversation) -> None:
 async def remove_rule(talk: Conversation, command: Command) -> None:
     number = int(command.value)
     existed = any(rule.number == number for rule in await _rules(talk))
-    await talk.choose_for_digest(standing_rules.field_of_removal(number, _unique(talk, command)), None)
+    await talk.choose_for_digest(preferences.field_of_removal(number, _unique(talk, command)), None)
     if not existed:
         raise Declined(f"There is no rule {number}. `/digest rules` lists them.")
     await _apply(talk)
@@ -67,7 +68,7 @@ async def offer_rule(talk: Conversation, occasions: Mapping[str, Sequence[str]])
         mark = f"corrected {checksum(rule.casefold())} "
         for each in corrected[:2]:
             await talk.choose_for_digest(mark + checksum(each), None)
-        times = await talk.runtime.db.read(standing_rules.count_marked, target.installed.id, str(target.id), mark)
+        times = await talk.runtime.db.read(preferences.count_marked, target.installed.id, str(target.id), mark)
         if times > 1 and rule not in standing:
             talk.say(f"To have this in later digests too, comment {code(f'/digest {rule}')}.")
 
@@ -78,7 +79,7 @@ def _unique(talk: Conversation, command: Command) -> str:
 
 
 async def _rules(talk: Conversation) -> list[Rule]:
-    return await talk.runtime.db.read(standing_rules.of_subject, talk.target.installed.id, str(talk.target.id))
+    return await talk.runtime.db.read(preferences.rules_of, talk.target.installed.id, str(talk.target.id))
 
 
 async def _apply(talk: Conversation) -> None:
@@ -87,16 +88,16 @@ async def _apply(talk: Conversation) -> None:
 
 
 def _recheck_series(connection: Connection, target: Target, now: datetime) -> None:
-    installation, subject = target.installed.id, posts.series_of(target.post.key)
+    installation, subject = target.installed.id, series_of(target.post.key)
     recent = outdated_posts.recent_posts(connection, installation, now)
     outdated_posts.recheck(
-        connection, installation, [each.key for each in recent if posts.series_of(each.key) == subject], now
+        connection, installation, [each.key for each in recent if series_of(each.key) == subject], now
     )
 
 
 def _listed(connection: Connection, target: Target) -> tuple[list[str], list[int]]:
     """A rule's words are shown only to those who could read them where they were typed."""
-    rules = standing_rules.of_subject(connection, target.installed.id, str(target.id))
+    rules = preferences.rules_of(connection, target.installed.id, str(target.id))
     shown = [rule for rule in rules if may_read_rule(connection, target.audience, rule)]
     lines = [
         f"- Rule {rule.number}: {code(str(rule)) if rule in shown else 'given in a private repository'}"

@@ -29,10 +29,8 @@ from bot.github.auth import App
 from bot.github.errors import Refused
 from bot.github.repository_facts import id_of_repository, moment
 from bot.store import comment_requests, found_texts, jobs, people, posts, preferences, repositories
-from bot.store.comment_requests import Request
-from bot.store.found_texts import FoundText, Listed, Replay
-from bot.store.posts import DigestId, Post
-from bot.store.repositories import Repo
+from bot.store.found_texts import Listed, Replay
+from bot.store.rows import DigestId, FoundText, Post, Repo, Request, repository_in
 from bot.text.erased_names import ErasedNames
 
 _log = logging.getLogger(__name__)
@@ -236,7 +234,7 @@ class _Finder:
         if target and target.post.person in self.erased_keys:
             return {UNSHOWABLE}
         named = {id_ for page in pages for id_ in await self._named(page)}
-        if subject := posts.repository_in(key):
+        if subject := repository_in(key):
             return named | {subject}
         if marked := markers.sources_of(pages[0]):
             return named | marked
@@ -264,7 +262,7 @@ class _Finder:
 
     async def _listed(self, key: str, pages: list[str]) -> Listed:
         linked = [(await self._id(repo), kind, name) for repo, kind, name in _LINKED.findall("\n".join(pages).lower())]
-        covered = {posts.repository_in(key) or UNSHOWABLE, *markers.sources_of(pages[0]), *(id_ for id_, *_ in linked)}
+        covered = {repository_in(key) or UNSHOWABLE, *markers.sources_of(pages[0]), *(id_ for id_, *_ in linked)}
         return Listed(self.runtime.now(), sorted(covered), frozenset(Listed.link(*each) for each in linked))
 
     async def _id(self, name: str) -> int:

@@ -18,8 +18,7 @@ from bot.channels.boards import Gone, NoSuchCategory
 from bot.config.digest_yml import Medium
 from bot.github.errors import Refused
 from bot.store import jobs, posts, repositories
-from bot.store.posts import Reason
-from bot.store.repositories import Repo
+from bot.store.rows import Reason, Repo
 
 _PREFIX = "notice:"
 _POSTING = ("own-posts", "roll-ups")

@@ -22,8 +22,7 @@ from bot.domain.period_text import parse_period
 from bot.domain.tag_range import TagRange
 from bot.github.errors import Refused, Unavailable, Wait
 from bot.store import comment_requests, installations, jobs, posts, repositories
-from bot.store.posts import DigestId, Post
-from bot.store.repositories import Repo
+from bot.store.rows import DigestId, Post, Repo
 
 FINAL_REFUSALS = (403, 410, 422)
 AfterBody = Callable[[], Awaitable[None]] | None

@@ -14,6 +14,7 @@ from bot.app.runtime import Runtime, Session
 from bot.app.target import Obstacle, Target, explain, locate
 from bot.channels.boards import Gone
 from bot.store import jobs, posts, repositories
+from bot.store.rows import Post
 
 _log = logging.getLogger(__name__)
 
@@ -110,7 +111,7 @@ def _record_obstacle(connection: Connection, target: Target, obstacle: Obstacle,
         notices.set_posting(connection, target, str(obstacle), now)
 
 
-def _give_up_key(connection: Connection, post: posts.Post, now: datetime) -> None:
+def _give_up_key(connection: Connection, post: Post, now: datetime) -> None:
     """On PostgreSQL, a plan may add a row just after its repository was transferred. The new owner needs the key."""
     posts.remove(connection, post.key)
     if transferred := repositories.get(connection, post.repository_id or 0):

@@ -24,10 +24,7 @@ from bot.github.auth import App
 from bot.github.errors import Unavailable
 from bot.render.document import Document, digest_document
 from bot.store import backup, deliveries, posts
-from bot.store.deliveries import Delivery, State
-from bot.store.editions import StoredEdition
-from bot.store.posts import Contents
-from bot.store.repositories import Repo
+from bot.store.rows import Contents, Delivery, MessageState, Repo, StoredEdition
 
 _log = logging.getLogger(__name__)
 _MOST_DOUBLINGS = 8
@@ -89,7 +86,9 @@ def _record_failure(
         deliveries.change(connection, delivery, state="due", failures=delivery.failures + 1, not_before=now + pause)
 
 
-def _record_answer(connection: Connection, delivery: Delivery, state: State, error: str | None, now: datetime) -> None:
+def _record_answer(
+    connection: Connection, delivery: Delivery, state: MessageState, error: str | None, now: datetime
+) -> None:
     before = deliveries.latest_answer(connection, delivery.installation_id, delivery.channel)
     deliveries.change(connection, delivery, state=state, reason=None, error=error, answered_at=now)
     if error != (before and before.error):

@@ -14,7 +14,7 @@ from bot.channels.boards import Board
 from bot.domain.github_records import Thread
 from bot.github.errors import Refused
 from bot.store import comment_requests, people, posts
-from bot.store.comment_requests import Reply
+from bot.store.rows import Reply
 
 WITHDRAWN = "This text was withdrawn, because it drew on work that can no longer be shown here."
 WITHDRAWN_TITLE = "Withdrawn"

@@ -32,7 +32,7 @@ from bot.github.auth import App
 from bot.github.errors import Refused, Unavailable
 from bot.render.markdown_escaping import code, escape
 from bot.store import changes, jobs, people, posts, repositories
-from bot.store.posts import Contents, DigestId, Post
+from bot.store.rows import Contents, DigestId, Post
 
 _log = logging.getLogger(__name__)
 

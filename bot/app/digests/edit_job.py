@@ -23,9 +23,7 @@ from bot.config.settings import Settings
 from bot.domain.change import Change
 from bot.github.reader import GitHubReader
 from bot.store import editions, jobs, people, posts, repositories
-from bot.store.editions import StoredEdition
-from bot.store.posts import DigestId
-from bot.store.repositories import Repo
+from bot.store.rows import DigestId, Repo, StoredEdition
 from bot.writing.editor.dossier import Dossier, dossier_of
 from bot.writing.editor.edition import Edition, is_reworded, listed
 from bot.writing.editor.failures import ModelError

@@ -17,9 +17,9 @@ from bot.domain.change import History, Person
 from bot.domain.corrections import Corrections
 from bot.domain.period import Month
 from bot.errors import InputError
-from bot.store import editions, installations, people, preferences, repositories, standing_rules
+from bot.store import editions, installations, people, preferences, repositories
 from bot.store.migrate import existing_database
-from bot.store.posts import DigestId
+from bot.store.rows import DigestId
 from bot.writing.brief import Brief
 from bot.writing.editor.edition import Edition
 
@@ -54,7 +54,7 @@ def posted_digests(
     """By `Scope.key`, those that the editor wrote or that people have commented on. With `person`, only theirs."""
     installed, repos = audience.installed, inputs.work.repos
     keys = editions.keys(connection, installed.id) | preferences.digests_with_choices(connection, installed.id, repos)
-    if ruled := standing_rules.subjects(connection, installed.id):
+    if ruled := preferences.ruled_subjects(connection, installed.id):
         months = {
             Month.of(change.landed_at, inputs.config.zone) for each in inputs.histories for change in each.changes
         }

@@ -23,9 +23,8 @@ from bot.domain.tag_range import TagRange
 from bot.history.release_range import narrowed
 from bot.render.links import Links
 from bot.render.markdown_escaping import code
-from bot.store import change_queries, commits, preferences, releases, repositories, standing_rules
-from bot.store.posts import Contents, DigestId
-from bot.store.repositories import Reading, Repo
+from bot.store import change_queries, commits, preferences, releases, repositories
+from bot.store.rows import Contents, DigestId, Reading, Repo
 
 
 @dataclass(frozen=True)
@@ -86,7 +85,7 @@ def for_digest(
     members = [repo for repo in candidates if id_.repository_id or installed.takes_part(repo, id_.scope)]
     read = [repo for repo in members if repo.is_read_since(start)]
     corrected = id_ if id_.scope == "contributor" else replace(id_, person=None)
-    rules = [standing_rules.hidden_by(standing_rules.governing(connection, installed.id, str(corrected)))]
+    rules = [preferences.hidden_by(preferences.governing_rules(connection, installed.id, str(corrected)))]
     rules += [own.hide for repo in read if (own := installed.config(repo))]
     detail: Detail = "all" if with_text else "files" if id_.team or any(each.paths for each in rules) else "facts"
     work = visible_work(connection, audience, read, span, id_.person, detail=detail)

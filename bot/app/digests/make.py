@@ -16,11 +16,9 @@ from bot.config.digest_yml import Config, Style
 from bot.config.settings import Settings
 from bot.domain.corrections import Corrections
 from bot.domain.scope import Scope
-from bot.store import editions, people, posts, preferences, repositories, standing_rules
-from bot.store.editions import StoredEdition
-from bot.store.posts import DigestId
-from bot.store.repositories import Repo
-from bot.store.standing_rules import Rule
+from bot.store import editions, people, posts, preferences, repositories
+from bot.store.preferences import Rule
+from bot.store.rows import DigestId, Repo, StoredEdition
 from bot.writing.brief import Brief
 from bot.writing.editor.edition import Edition, checksum, is_current, request_of, states, write
 from bot.writing.narrative import Narrative
@@ -86,7 +84,7 @@ def why_no_model(settings: Settings, sources: Collection[Repo]) -> str | None:
 
 def chosen_brief(connection: Connection, audience: Audience, id_: DigestId, config: Config) -> Brief:
     chosen = preferences.chosen(connection, audience.installed.id, str(id_))
-    rules = standing_rules.governing(connection, audience.installed.id, str(id_))
+    rules = preferences.governing_rules(connection, audience.installed.id, str(id_))
     # What is typed under a draft is meant for its destination.
     drafts = audience.installed.drafts if None not in audience.places else None
     asked = [

@@ -20,9 +20,7 @@ from bot.render.digest_markdown import MOST_COMMENTS, Extras, digest_pages
 from bot.render.links import Links
 from bot.render.markdown_escaping import code
 from bot.store import changes, jobs, posts, preferences
-from bot.store.editions import StoredEdition
-from bot.store.posts import Checksums, Contents
-from bot.store.repositories import Repo
+from bot.store.rows import Contents, Repo, StoredEdition
 
 LIMIT = 65_536 - markers.ROOM
 DRAFT_PREFIX = "Draft: "
@@ -52,7 +50,7 @@ class PostText:
     pages: list[str]
     """The post's body, then the comments in which its lists go on."""
     mention: str | None
-    shown: Checksums
+    shown: dict[str, str]
     """As `Contents.changes`."""
     links: dict[str, str]
     """On request, a link in Markdown to each change that is not hidden, under the ids of `shown`."""
@@ -109,7 +107,7 @@ def composed(
         title_of_post(target, digest),
         digest_pages(digest, made.narrative, style=made.brief.style, extras=extras, limit=LIMIT, most_comments=most),
         extras.mention,
-        Checksums({inputs.stored_id(id_): _how_shown(entry) for id_, entry in digest.by_id.items()}),
+        {inputs.stored_id(id_): _how_shown(entry) for id_, entry in digest.by_id.items()},
         _links(digest, inputs, target) if with_links else {},
     )
     return Composition(
@@ -118,7 +116,7 @@ def composed(
         inputs.config,
         _coverage(connection, target, digest, inputs),
         text,
-        replace(before, changes=Checksums(before.changes)),
+        before,
         bool(preferences.chosen(connection, target.installed.id, str(target.id)).get("guidance")),
         replace(made.stored, text=None) if made.awaits_editor else None,
     )

@@ -3,7 +3,7 @@
 import asyncio
 from collections import defaultdict
 from collections.abc import AsyncIterator, Iterable, Iterator, Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from functools import cache
 from typing import Literal
 
@@ -28,7 +28,7 @@ from bot.logs import first_line
 from bot.resources import APP_MANIFEST
 from bot.store import repositories
 from bot.store.migrate import scratch_database
-from bot.store.repositories import Repo
+from bot.store.rows import Repo
 from bot.writing.spans import counted
 
 _LEVELS = (None, "read", "write", "admin")
@@ -195,7 +195,7 @@ async def _check_configuration(runtime: Runtime, id_: int, former_names: Mapping
         batch = listed[start : start + _AT_ONCE]
         snapshots = await asyncio.gather(*(read_snapshot(client, repo.node_id) for repo in batch))
         for repo, snapshot in zip(batch, snapshots, strict=True):
-            config = asdict(snapshot.config) if snapshot.config and not holds_defaults(repo) else None
+            config = None if holds_defaults(repo) else snapshot.config
             names = former_names.get(repo.id, [])
             await runtime.db.write(repositories.change, repo.id, config=config, former_names=names)
     if not (installed := await runtime.db.read(load_installation_config, id_)):

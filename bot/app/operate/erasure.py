@@ -1,7 +1,7 @@
 """Erasing a person from the record, and having the posts that tell of them rewritten or withdrawn."""
 
 from collections import Counter, defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 
 from sqlalchemy import Connection
@@ -28,8 +28,7 @@ from bot.store import (
 from bot.store import erasure as erase
 from bot.store.changes import Touched
 from bot.store.database import Database
-from bot.store.editions import StoredEdition
-from bot.store.posts import Post
+from bot.store.rows import Post, StoredEdition
 from bot.text.erased_names import ErasedPerson
 
 
@@ -73,7 +72,6 @@ class _Eraser:
         for repo_id in repositories.of_installation(self._connection, self._installation):
             self._from_work(repo_id, named.get(repo_id, []))
             self._from_corrections(repo_id)
-            erase.from_codeowners(self._connection, repo_id, self._person)
             # The search finds their name in the posts and replies that are not written from the record.
             outdated_posts.search_anew(self._connection, repo_id, self._installation, self._now)
         subjects = erase.from_choices(self._connection, self._installation, self._person)
@@ -100,9 +98,8 @@ class _Eraser:
                     by_month[month].update(changes.people_in(row["details"]))
         for month, persons in by_month.items():
             self._outdate(repo_id, {month}, persons)
-        self._outdate(repo_id, erase.from_changelogs(self._connection, repo_id, self._person), None)
-        times = erase.from_release_notes(self._connection, repo_id, self._person)
-        self._outdate(repo_id, {month for time in times for month in outdated_posts.months_of(time)}, None)
+        months, times = erase.from_notes(self._connection, repo_id, self._person)
+        self._outdate(repo_id, months.union(*map(outdated_posts.months_of, times)), None)
         erase.from_indexes(self._connection, repo_id, self._person.keys)
 
     def _from_corrections(self, repo_id: int) -> None:
@@ -127,14 +124,14 @@ class _Eraser:
         connection = self._connection
         for row in erase.stored_comments(connection, self._installation):
             if account_key(row.user_id) in self._person.keys:
-                comment = row.comment | {"user_id": 0, "login": "", "body": ""}
+                comment = replace(row.comment, user_id=0, login="", body="")
             else:
-                comment = row.comment | {"body": self._person.unnamed_command(row.comment["body"])}
+                comment = replace(row.comment, body=self._person.unnamed_command(row.comment.body))
             if comment == row.comment:
                 continue
             self._counts["comment"] += 1
             state = "answered" if row.state == "answered" else "ignored"
-            comment_requests.change(connection, row.key, comment=comment, user_id=comment["user_id"], state=state)
+            comment_requests.change(connection, row.key, comment=comment, user_id=comment.user_id, state=state)
             comment_requests.change_reply(connection, row.key, text=None, sources=[UNSHOWABLE])
             if row.attempted:
                 self._erasure.replies += 1

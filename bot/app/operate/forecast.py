@@ -35,9 +35,7 @@ from bot.errors import InputError
 from bot.store import deliveries, editions, installations, posts, repositories
 from bot.store.backup import transfer
 from bot.store.database import Database
-from bot.store.installations import Installation
-from bot.store.posts import DigestId, Post
-from bot.store.repositories import Repo
+from bot.store.rows import DigestId, Installation, Post, Repo, series_of
 from bot.writing.editor.cost import Cost, estimate
 from bot.writing.spans import counted
 
@@ -152,7 +150,7 @@ def _chosen(every: list[Installation], owner: str | None, *, only_one: bool) -> 
 
 
 def _put_in_place(connection: Connection, installation: Installation, trial: Trial) -> None:
-    file = asdict(ConfigText(_PATH, trial.text))
+    file = ConfigText(_PATH, trial.text)
     if trial.repository is None:
         installations.change(connection, installation.id, config=file, valid_config=file)
         return
@@ -316,4 +314,4 @@ class _SeenByOperator(Target):
 
 
 def _series(post: Post) -> tuple[str, str | None]:
-    return posts.series_of(post.key), post.period_kind
+    return series_of(post.key), post.period_kind

@@ -22,8 +22,7 @@ from bot.domain.tag_range import TagRange
 from bot.errors import InputError
 from bot.render.html import digest_html, opening_html
 from bot.store import change_queries, editions, installations, jobs, people, posts, preferences, repositories
-from bot.store.posts import DigestId
-from bot.store.repositories import Repo
+from bot.store.rows import DigestId, Repo
 from bot.writing.editor.edition import write
 from bot.writing.editor.failures import SENTENCES, Failure
 

@@ -16,10 +16,8 @@ from bot.app.target import explanation
 from bot.config.settings import Settings
 from bot.domain.period import Month
 from bot.domain.period_text import parse_period
-from bot.store import deliveries, installations, jobs, meta, people, posts, repositories, standing_rules
-from bot.store.jobs import Job
-from bot.store.posts import Post
-from bot.store.repositories import Repo
+from bot.store import deliveries, installations, jobs, meta, people, posts, preferences, repositories
+from bot.store.rows import Delivery, Job, MessageState, Post, Repo
 
 State = Literal["failed", "due", "skipped", "gone", "posted"]
 Stage = Literal["not installed", "held up", "posted", "working", "no repositories", "turned off", "nothing to post"]
@@ -44,7 +42,7 @@ class MessageStatus(BaseModel):
     channel: str
     period: str
     subject: str
-    state: deliveries.State
+    state: MessageState
     reason: str | None
     next_try: datetime | None
 
@@ -194,9 +192,9 @@ def _installation(
         failing=[_failing(job, repos) for job in failing],
         rules=[
             RuleStatus(subject=subject_of(connection, installed, repos, post), number=rule.number, rule=str(rule))
-            for key in standing_rules.subjects(connection, installed.id).values()
+            for key in preferences.ruled_subjects(connection, installed.id).values()
             if (post := posts.unsaved(key, installed.id, installed.installation.account_id, 0))
-            for rule in standing_rules.of_subject(connection, installed.id, key)
+            for rule in preferences.rules_of(connection, installed.id, key)
         ],
     )
 
@@ -230,7 +228,7 @@ def _newest_first(digest: DigestStatus) -> tuple[int, int, str]:
     return -period.last_day.toordinal(), -period.first_day.toordinal(), digest.subject.lower()
 
 
-def _message(delivery: deliveries.Delivery, digest: DigestStatus) -> MessageStatus:
+def _message(delivery: Delivery, digest: DigestStatus) -> MessageStatus:
     return MessageStatus(
         channel=delivery.channel,
         period=digest.period,

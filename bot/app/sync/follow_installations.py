@@ -15,7 +15,7 @@ from bot.github.errors import Refused
 from bot.github.repository_facts import moment
 from bot.github.webhook_payloads import Payload, hint_of, hint_without_payload, may_matter
 from bot.store import installations, jobs, meta, webhook_events
-from bot.store.installations import Account
+from bot.store.rows import Account
 
 APP_URL = "app_url"
 """The key under which the App's page on GitHub is stored."""

@@ -15,7 +15,7 @@ from bot.domain.period import Month
 from bot.github.client import Client
 from bot.github.repository_facts import current_facts, list_repositories, read_defaults
 from bot.store import gaps, installations, jobs, posts, repositories
-from bot.store.repositories import Repo
+from bot.store.rows import Repo
 
 _log = logging.getLogger(__name__)
 _EVERY = timedelta(hours=1)
@@ -151,14 +151,12 @@ def save_defaults(
     connection: Connection, installation: int, visible: bool, config: ConfigText | None, now: datetime
 ) -> None:
     before = installations.get(connection, installation)
-    installations.change(
-        connection, installation, config=config and asdict(config), config_visible=visible, config_read_at=now
-    )
+    installations.change(connection, installation, config=config, config_visible=visible, config_read_at=now)
     if before and not visible and before.config_visible is not False and not before.all_repositories:
         _log.warning(UNSEEN_DEFAULTS.format(before.login))
     if before and before.config != config:
         if InstallationConfig(replace(before, config=config), None, None).config():
-            installations.change(connection, installation, valid_config=config and asdict(config))
+            installations.change(connection, installation, valid_config=config)
         posts.release_unposted(connection, installation, None)
         outdated_posts.recheck_privacy(connection, installation, None, now)  # the hub may have changed
         outdated_posts.recheck_newest(connection, installation, None, now)

@@ -2,7 +2,6 @@
 
 import asyncio
 import hashlib
-from dataclasses import asdict
 from datetime import UTC, datetime, timedelta
 
 from sqlalchemy import Connection
@@ -31,7 +30,7 @@ from bot.history.commits import Branch, moment, reachable
 from bot.history.release_range import find_ends
 from bot.store import change_queries, commits, gaps, jobs, people, posts, releases, repositories
 from bot.store.commits import has_whole_history
-from bot.store.repositories import Repo
+from bot.store.rows import Repo
 
 _BACKFILL_RESERVE = 0.3
 _SYNC_RESERVE = 0.05
@@ -148,7 +147,7 @@ def _save_snapshot(connection: Connection, repo_id: int, snapshot: Snapshot, now
         codeowners=codeowners,
     )
     if config != repo.config:
-        repositories.change(connection, repo_id, config=config and asdict(config))
+        repositories.change(connection, repo_id, config=config)
         posts.release_unposted(connection, repo.installation_id, repo_id)
     has_new_rules = reading.gitattributes != snapshot.gitattributes or (reading.codeowners or "") != codeowners
     if repo.read_since and (config != repo.config or has_new_rules):

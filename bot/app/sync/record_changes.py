@@ -23,7 +23,7 @@ from bot.history.changes import summed
 from bot.history.commits import Branch
 from bot.store import changes, commits, gaps, releases, repositories
 from bot.store.changes import Touched, pull_key
-from bot.store.repositories import Reading
+from bot.store.rows import Reading
 
 _log = logging.getLogger(__name__)
 # GitHub's replicas can list a pull request a little after its update time.

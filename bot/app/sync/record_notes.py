@@ -17,7 +17,7 @@ from bot.github.repository_facts import read_published_advisories
 from bot.history.release_notes import Additions, NotesFinder, changelog_additions
 from bot.store import change_queries, commits, releases, repositories
 from bot.store.changes import Touched, rows_of
-from bot.store.repositories import Repo
+from bot.store.rows import Repo
 from bot.text.descriptions import advisories_in
 from bot.text.fragments import is_fragment, lines_added, notes_files
 

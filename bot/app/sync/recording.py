@@ -24,7 +24,7 @@ from bot.history.aliases import Aliases, Mailmap, from_git_identity
 from bot.history.release_tags import Packages
 from bot.store import gaps, people, releases, repositories
 from bot.store.changes import Touched
-from bot.store.repositories import Reading, Repo
+from bot.store.rows import Reading, Repo
 
 _log = logging.getLogger(__name__)
 _REVERTS_REACH = 3

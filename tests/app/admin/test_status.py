@@ -3,7 +3,7 @@ import json
 from bot.domain.change import Person
 from bot.domain.period import Month
 from bot.store import jobs, people, posts
-from bot.store.posts import DigestId
+from bot.store.rows import DigestId
 
 
 async def test_posted_skipped_and_failed_with_reasons_and_then_retried(bot, github, operator):
