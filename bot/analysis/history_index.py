@@ -1,12 +1,11 @@
 """One repository's history, indexed so that many digests can be drawn from it cheaply."""
 
-import hashlib
 import logging
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta, tzinfo
-from functools import cached_property
+from functools import cached_property, partial
 
 from bot.analysis.change_facts import analyse, plain_facts
 from bot.analysis.credit import Credit, credit, is_person
@@ -65,9 +64,18 @@ class HistoryIndex:
             self._credits[change] = self._credit(change)
         return self._credits[change]
 
+    def analyse(self, changes: Iterable[Change]) -> None:
+        """Many at once may be quicker than each on first need. One that fails must not cost the others their digest."""
+        new = [each for each in changes if each.facts is None and each not in self._analysed]
+        found = self.history.analysed(new, partial(_facts_or_error, self.rules), self.rules.checksum)
+        for change, facts in zip(new, found, strict=True):
+            self._analysed[change] = (
+                replace(change, facts=facts) if isinstance(facts, Facts) else self._plain(change, facts)
+            )
+
     def with_facts(self, change: Change) -> Change:
         if change.facts is None and change not in self._analysed:
-            self._analysed[change] = _analysed(change, self.rules, self.history.cached_facts)
+            self.analyse([change])
         return self._analysed.get(change, change)
 
     def entry(self, change: Change) -> Entry:
@@ -114,6 +122,12 @@ class HistoryIndex:
         readable = [change for change in self.changes if not change.problem]
         claims = ((each, each.facts.revert if each.facts else revert_claim(each)) for each in readable)
         return Reverts(readable, {change: claim for change, claim in claims if claim}, self._footprint)
+
+    def _plain(self, change: Change, error: str) -> Change:
+        if not change.problem:
+            _log.warning("%s cannot be analysed, and is listed plainly: %s", change.id, error)
+            change = replace(change, title=change.title[:_LONGEST_PLAIN_TITLE], problem=error)
+        return replace(change, body="", facts=plain_facts(change, self.rules))
 
     def _footprint(self, change: Change) -> Footprint:
         return (self._analysed.get(change, change).facts or plain_facts(change, self.rules)).footprint
@@ -199,16 +213,8 @@ def landing_order(change: Change) -> tuple[datetime, int, int, str, str]:
     return change.landed_at, step, change.number or 0, change.sha, change.repository
 
 
-def _analysed(change: Change, rules: Rules, cached: dict[str, Facts] | None) -> Change:
-    """One change that cannot be analysed must not cost the others their digest."""
-    if not change.problem:
-        try:
-            if cached is None:
-                return replace(change, facts=analyse(change, rules))
-            own = replace(change, released_in=None, author=None, coauthors=(), reviewers=())
-            key = hashlib.sha256(ascii((own, rules.checksum)).encode()).hexdigest()[:32]
-            return replace(change, facts=cached.get(key) or cached.setdefault(key, analyse(change, rules)))
-        except Exception as error:
-            _log.warning("%s cannot be analysed, and is listed plainly: %s", change.id, type(error).__name__)
-            change = replace(change, title=change.title[:_LONGEST_PLAIN_TITLE], problem=type(error).__name__)
-    return replace(change, body="", facts=plain_facts(change, rules))
+def _facts_or_error(rules: Rules, change: Change) -> Facts | str:
+    try:
+        return change.problem or analyse(change, rules)
+    except Exception as error:
+        return type(error).__name__

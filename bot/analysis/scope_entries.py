@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import tzinfo
 from functools import cache, cached_property
+from itertools import groupby
+from operator import attrgetter
 
 from bot.analysis.change_facts import footprint
 from bot.analysis.credit import Credit
@@ -38,8 +40,7 @@ class Records:
 
     def entries(self, period: Period) -> list[Entry]:
         """Oldest first. For a person, every change in which they had a part."""
-        entries = [self._entry(change) for change in self._landed(period) if self.is_selected(change)]
-        return sorted(entries, key=lambda entry: landing_order(entry.change))
+        return sorted(self._entries(self._landed(period)), key=lambda entry: landing_order(entry.change))
 
     def released_from_before(self, period: Period) -> list[Entry]:
         """The earlier changes that the period's releases were the first to contain."""
@@ -47,13 +48,13 @@ class Records:
             return []
         start = period.start(self.zone)
         made = {(release.repository, release.tag) for release in self.releases(period)}
-        return [
-            self._entry(change)
+        return self._entries(
+            change
             for name in sorted({repository for repository, _ in made} & self._active.keys())
             for change in self._active[name].changes
             if change.landed_at < start and any((name, tag) in made for tag in (change.released_in or ())[:1])
-            if self._active[name].credit(change) and self.is_selected(change)
-        ]
+            if self._active[name].credit(change)
+        )
 
     def count_before(self, period: Period) -> int | None:
         """What `totals.changes` is in the period before, or None where that is not all known."""
@@ -117,9 +118,14 @@ class Records:
         author = self.corrections.credits.get(change.id) or (who.author if who else None)
         return self._selections[change.repository].has(change, author)
 
-    def _entry(self, change: Change) -> Entry:
-        entry = self._corrected(self._active[change.repository].entry(change))
-        return self._selections[change.repository].narrowed(entry) if self._team else entry
+    def _entries(self, changes: Iterable[Change]) -> list[Entry]:
+        entries: list[Entry] = []
+        for name, own in groupby(filter(self.is_selected, changes), attrgetter("repository")):
+            index = self._active[name]
+            index.analyse(listed := list(own))
+            corrected = map(self._corrected, map(index.entry, listed))
+            entries += map(self._selections[name].narrowed, corrected) if self._team else corrected
+        return entries
 
     def _landed(self, period: Period) -> list[Change]:
         changes = dict.fromkeys(c for index in self._active.values() for c in index.landed(period, self.scope.person))

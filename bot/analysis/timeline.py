@@ -53,6 +53,11 @@ class Timeline:
             months = {Month.of(change.landed_at, config.zone) for change in index.changes}
             self._add_months(index, [part for month in months if (part := _within(month, since, until))])
 
+    def analyse_all(self) -> None:
+        for name, index in self._indexes.items():
+            self._progress(f"Analysing {name}")
+            index.analyse(change for month in self.active(None) for change in index.landed(month))
+
     def people(self) -> set[Person]:
         """Everyone credited in any role."""
         return set(filter(None, self._active))

@@ -1,6 +1,6 @@
 """What both history readers produce: the record, before any judgement."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal
@@ -128,6 +128,10 @@ class Repository:
     codeowners: str = ""
 
 
+Analyse = Callable[[Change], Facts | str]
+"""Gives the facts, or else the name of the error."""
+
+
 @dataclass(frozen=True)
 class History:
     """What is known of one repository's work, for the months that a caller asked about."""
@@ -147,5 +151,7 @@ class History:
     """The GHSA and CVE ids of the repository's advisories that anyone can read."""
     makes_releases: bool = False
     """Whether it has any, also outside the asked months."""
-    cached_facts: dict[str, Facts] | None = None
-    """Where analysis may look up and leave facts, by a checksum of all that they depend on."""
+
+    def analysed(self, changes: Sequence[Change], analyse: Analyse, settings: str) -> Iterable[Facts | str]:
+        """`analyse` of each. A history may know a quicker way, for as long as that checksum of `settings` holds."""
+        return map(analyse, changes)

@@ -25,20 +25,20 @@ class Cache:
         self._tables: dict[tuple[str, str], dict[str, Any]] = {}
         self._saved: dict[tuple[str, str], int] = {}
 
-    def table(self, name: str, of: type[_T], *inputs: object) -> dict[str, _T]:
-        """What is added to it is kept, for as long as the code and the `inputs` stay the same."""
+    def table(self, name: str, of: Any, *inputs: object) -> dict[str, Any]:
+        """Its values are `of` that type. They are kept for as long as the code and the `inputs` stay the same."""
         key = name, checksum(code_version(), inputs)
         if key not in self._tables:
             self._tables[key] = {}
             with suppress(OSError, msgspec.DecodeError):
                 seal, _, kept = (self._folder / name).read_bytes().partition(b"\n")
                 if seal == _seal(key[1], kept):
-                    self._tables[key] = msgspec.msgpack.decode(kept, type=dict[str, of])  # type: ignore[valid-type]
+                    self._tables[key] = msgspec.msgpack.decode(kept, type=dict[str, of])
             self._saved[key] = len(self._tables[key])
         return self._tables[key]
 
     def result(self, name: str, of: type[_T], work: Callable[[], _T], *inputs: object) -> _T:
-        table = self.table(name, of, *inputs)
+        table: dict[str, _T] = self.table(name, of, *inputs)
         return table[name] if table else table.setdefault(name, work())
 
     def save(self) -> None:
@@ -53,7 +53,7 @@ class Cache:
 
 
 def checksum(*values: object) -> str:
-    return hashlib.sha256(ascii(values).encode()).hexdigest()[:20]
+    return hashlib.sha256(msgspec.msgpack.encode(values, enc_hook=ascii)).hexdigest()[:20]
 
 
 def _seal(version: str, contents: bytes) -> bytes:

@@ -1,6 +1,5 @@
 """The files that commits changed, with their lines."""
 
-import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
@@ -9,6 +8,7 @@ from dataclasses import dataclass, field
 
 from bot.domain.change import FileChange
 from bot.git.clone import Clone
+from bot.parallel import WORKERS
 
 ParentsOf = Mapping[str, Sequence[str]]
 """Commits by id, each with its parents."""
@@ -16,7 +16,6 @@ ParentsOf = Mapping[str, Sequence[str]]
 DIFF_TREE = ("diff-tree", "--stdin", "-r", "--root", "--ignore-submodules=none", "--no-ext-diff", "--no-textconv")
 _NUMSTAT = (*DIFF_TREE, "--always", "-z", "--numstat", "-M", "-l1000")
 _RAW = (*DIFF_TREE, "--always", "-z", "--raw", "--no-abbrev", "--no-renames")
-_WORKERS = min(os.cpu_count() or 1, 4)
 _BATCH = 200
 
 
@@ -29,7 +28,7 @@ class Stats:
 
 @contextmanager
 def counting_pool() -> Iterator[Executor]:
-    pool = ThreadPoolExecutor(_WORKERS)
+    pool = ThreadPoolExecutor(WORKERS)
     try:
         yield pool
     finally:

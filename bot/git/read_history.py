@@ -1,6 +1,6 @@
 """Reads the history of clones: that of some months, or of a range of tags."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -10,12 +10,13 @@ from bot.analysis.credit import find_person
 from bot.analysis.group.reverts import may_revert
 from bot.analysis.profile_evidence import bearing_on
 from bot.config.digest_yml import Config
-from bot.domain.change import Change, History, Person, Release, Repository
+from bot.domain.change import Analyse, Change, History, Person, Release, Repository
 from bot.domain.facts import Facts
 from bot.domain.period import Month, Period
 from bot.domain.repository_reader import NoText, text_of
 from bot.domain.tag_range import TagRange
 from bot.errors import InputError
+from bot.git.cache import checksum
 from bot.git.clone import checked_out, counted_branches
 from bot.git.graph import CloneGraph, originals, people_in_all, read_additions, with_own_lines
 from bot.git.numstat import Counting, ParentsOf, Stats, changed_paths, counting_pool
@@ -27,6 +28,7 @@ from bot.history.identities import Identity
 from bot.history.ledger import COPIED_WITHIN, NUMBERED_WITHIN, SHORT_SHA, place
 from bot.history.release_notes import NotesFinder, at_once
 from bot.history.release_range import difference, find_ends, narrowed
+from bot.parallel import in_processes
 from bot.text import codeowners
 
 _MOST_RELEASED_EARLIER = 3000
@@ -37,6 +39,16 @@ class CloneHistory(History):
     aliases: Sequence[tuple[str, Person]] = ()
     """Every name in the clone, also of people who came after the months asked for."""
     identities: Mapping[Identity, Person] = field(default_factory=dict)
+    cached_facts: dict[str, Facts | str] = field(default_factory=dict)
+
+    def analysed(self, changes: Sequence[Change], analyse: Analyse, settings: str) -> Iterable[Facts | str]:
+        keys = [
+            checksum(settings, replace(each, released_in=None, author=None, coauthors=(), reviewers=()))
+            for each in changes
+        ]
+        new = {key: each for key, each in zip(keys, changes, strict=True) if key not in self.cached_facts}
+        self.cached_facts.update(zip(new, in_processes(analyse, list(new.values()), Facts | str), strict=True))
+        return map(self.cached_facts.__getitem__, keys)
 
 
 @dataclass(frozen=True)
@@ -210,7 +222,7 @@ class _Reading:
             releases=self._releases(changes),
             changelog={month: entries for month, entries in news.items() if entries},
             makes_releases=bool(graph.releases),
-            cached_facts=graph.source.clone.cache.table("facts", Facts),
+            cached_facts=graph.source.clone.cache.table("facts", Facts | str),
             aliases=self.aliases,
             identities=people,
         )

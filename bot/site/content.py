@@ -75,6 +75,7 @@ def gather(
     accounts: Sequence[WrittenAccount] = (),
 ) -> Site:
     """`scope` is the organisation, or the only repository."""
+    timeline.analyse_all()
     repositories = _repositories(timeline, opted_out)
     if scope.kind == "repository":
         overall = DigestSeries(next((work.months for work in repositories.values()), ()))

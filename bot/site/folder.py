@@ -9,6 +9,7 @@ from pathlib import Path
 from pydantic import TypeAdapter, ValidationError
 
 from bot.errors import InputError
+from bot.parallel import in_processes
 
 MANIFEST = ".digestbot-site.json"
 FEED = "feed.xml"
@@ -42,9 +43,9 @@ def write_site(folder: Path, files: Mapping[str, Page], progress: Callable[[str]
         # Listed before they are written, so that the build after an interrupted one knows them as ours.
         _write_manifest(folder, {*earlier, *files})
         removed = sum(_remove(folder, name) for name in earlier.difference(files))
-        for number, (name, page) in enumerate(files.items(), 1):
+        written = in_processes(lambda name: _write_page(folder / name, files[name]().encode()), list(files), None)
+        for number, _ in enumerate(written, 1):
             progress(f"Writing page {number:,} of {len(files):,}")
-            _write_page(folder / name, page().encode())
         _write_manifest(folder, files)
     except OSError as error:
         raise _cannot_write(folder, error) from error

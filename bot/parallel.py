@@ -1,0 +1,40 @@
+"""Spreads the work of a command over the machine's cores."""
+
+import os
+import sys
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, TypeVar
+
+import msgspec
+
+_Item = TypeVar("_Item")
+_Result = TypeVar("_Result")
+WORKERS = min(os.cpu_count() or 1, 4)
+_BATCH = 100
+_inherited: list[Callable[[int], bytes]] = []
+
+
+def in_processes(function: Callable[[_Item], _Result], items: Sequence[_Item], result: Any) -> Iterator[_Result]:
+    """Like `map`, where `result` is the type that the function returns.
+
+    The processes are forks, which have the items without a copy. Forking is safe only on Linux and without threads.
+    """
+    # The first batch also loads the models and templates, once for all.
+    yield from map(function, items[:_BATCH])
+    if len(items) < 3 * _BATCH or WORKERS == 1 or sys.platform != "linux" or threading.active_count() > 1:
+        yield from map(function, items[_BATCH:])
+        return
+    from concurrent.futures import ProcessPoolExecutor
+    from multiprocessing import get_context
+
+    def batch(start: int) -> bytes:
+        return msgspec.msgpack.encode(list(map(function, items[start : start + _BATCH])))
+
+    with ProcessPoolExecutor(WORKERS, get_context("fork"), _inherited.append, (batch,)) as pool:
+        for encoded in pool.map(_run, range(_BATCH, len(items), _BATCH)):
+            yield from msgspec.msgpack.decode(encoded, type=list[result])
+
+
+def _run(start: int) -> bytes:
+    return _inherited[0](start)

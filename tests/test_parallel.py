@@ -1,0 +1,26 @@
+"""In a process of their own, since pytest's may have threads."""
+
+import subprocess
+import sys
+
+import pytest
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks")
+
+
+def run(code):
+    start = "import os; from bot import parallel; from bot.parallel import in_processes; parallel.WORKERS = 2\n"
+    return subprocess.run([sys.executable, "-c", start + code], capture_output=True, text=True, check=False)
+
+
+def test_results_come_in_order_and_partly_from_other_processes():
+    done = run(
+        "found = list(in_processes(lambda n: (n, os.getpid()), range(1050), tuple[int, int]))\n"
+        "print([n for n, _ in found] == list(range(1050)), found[-1][1] != os.getpid())"
+    )
+    assert done.stdout == "True True\n"
+
+
+def test_an_error_in_another_process_keeps_its_kind_and_its_file():
+    done = run("list(in_processes(lambda n: n == 700 and open('no such file'), range(1000), bool))")
+    assert done.stderr.splitlines()[-1] == "FileNotFoundError: [Errno 2] No such file or directory: 'no such file'"
