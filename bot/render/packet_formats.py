@@ -8,10 +8,7 @@ from bot.render.html import digest_context, render
 from bot.render.markdown_escaping import escape
 from bot.writing.narrative import Narrative
 
-ABOUT = (
-    "This is the record of merged work, and no assessment of it. Design, mentoring, support and work that did not "
-    "land are not in it."
-)
+ABOUT = "Drawn from merged changes only, so it leaves out other work. It is a record, and no assessment."
 
 
 def packet_markdown(packet: ReviewPacket, narrative: Narrative, *, home: str | None, limit: int = sys.maxsize) -> str:

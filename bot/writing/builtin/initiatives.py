@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from bot.analysis.digest import Digest, Entry, NoticeLevel, Theme
@@ -12,11 +12,12 @@ from bot.analysis.timeline import alphabetical
 from bot.writing.builtin.change_titles import examples
 from bot.writing.narrative import Cite, Section, Sentence, Span
 from bot.writing.phrases import ENGLISH, Phrases
-from bot.writing.spans import Parts, sentence, series
+from bot.writing.spans import Parts, marked, sentence, series
 
-_MOST_PEOPLE = 5
+_MOST_PEOPLE = 3
 _MOST_PLACES = 4
-_MOST_BARS = 8
+_MOST_BARS = 9
+_MOST_ACTIONS = 3
 _SMALLEST_CHART = 10
 _FEWEST_LINES = 3
 _FEWEST_CHANGES_OF_AN_AREA = 5
@@ -38,16 +39,31 @@ def declared(digest: Digest) -> list[Initiative]:
     return [_of_theme(digest, theme) for theme in digest.themes if theme.source != "area"]
 
 
-def found_by_editor(digest: Digest, name: str, cited: Sequence[str], search: str) -> Initiative:
-    """It is sized by the titles that hold the editor's words, if those find most of what the editor cited."""
+def title_search(search: str) -> re.Pattern[str]:
+    """Finds any of the editor's comma-separated words where a word begins."""
     words = [re.escape(word.strip()) for word in search.split(",") if word.strip()]
-    pattern = re.compile(rf"(?<![^\W_])(?:{'|'.join(words)})", re.I)
-    own = [entry for entry in _shown(digest.entries) if entry.id in cited]
-    if not words or 2 * sum(bool(pattern.search(entry.title)) for entry in own) <= len(own):
-        return Initiative(name, tuple(own), None, "minimum")
-    entries = (entry for entry in _shown(digest.entries) if entry.id in cited or pattern.search(entry.title))
-    before = sum(bool(pattern.search(entry.title)) for entry in _shown(digest.previous or ()))
-    return Initiative(name, tuple(entries), None if digest.previous is None else before, "estimate")
+    return re.compile(rf"(?<![^\W_])(?:{'|'.join(words)})" if words else "(?!)", re.I)
+
+
+def found_by_editor(digest: Digest, stated: Sequence[tuple[str, Sequence[str], str]]) -> Iterator[Initiative]:
+    """For each name, its cited changes and its search. A change counts in one: that which cites or first finds it."""
+    searches = [title_search(search) for _, _, search in stated]
+    citing = {id_: at for at, (_, cited, _) in reversed(list(enumerate(stated))) for id_ in cited}
+    planned = [theme for theme in digest.themes if theme.source != "area"]
+
+    def place(entry: Entry) -> int | None:
+        if entry.id in citing or any(is_in(theme, entry) for theme in planned):
+            return citing.get(entry.id)
+        return next((at for at, search in enumerate(searches) if search.search(entry.title)), None)
+
+    places = {entry: place(entry) for entry in _shown(digest.entries)}
+    before = Counter(map(place, _shown(digest.previous or ())))
+    for at, (name, cited, _) in enumerate(stated):
+        own = tuple(entry for entry in places if places[entry] == at)
+        if len(own) <= len(cited):
+            yield Initiative(name, own, None, "minimum")
+        else:
+            yield Initiative(name, own, None if digest.previous is None else before[at], "estimate")
 
 
 def told_plainly(digest: Digest) -> tuple[list[Section], list[Initiative]]:
@@ -98,9 +114,15 @@ def extent(digest: Digest, initiative: Initiative, phrases: Phrases) -> str:
     return phrases.say("{work}, by {people}.", work=text, people=who) if who else f"{text}."
 
 
-def action_line(digest: Digest, phrases: Phrases = ENGLISH) -> Sentence:
-    """Each repository's name links to its own digest. The notes themselves are in the fold."""
-    clauses = []
+def action_line(digest: Digest, phrases: Phrases = ENGLISH, named: Sequence[tuple[str, Cite]] = ()) -> Sentence:
+    """Each repository's name links to its own digest. `named` are the editor's words for what must be done."""
+    clauses: list[Parts] = []
+    for words, cited in named[:_MOST_ACTIONS]:
+        place = digest.by_id[cited.changes[0]].change.repository
+        clauses.append([Span(_short(place), repository=place), Span(": "), *marked(words), cited])
+    # A repository's own digest has its further notes.
+    told = {digest.by_id[cited.changes[0]].change.repository for _, cited in named[:_MOST_ACTIONS]}
+    digest = replace(digest, upgrade_notes=tuple(each for each in digest.upgrade_notes if each.repository not in told))
     if places := _places(digest, phrases, "vulnerability"):
         clauses.append(phrases.around("security fixes in {places}", places))
     if places := _places(digest, phrases, "breaking", "removal"):

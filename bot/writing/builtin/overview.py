@@ -10,13 +10,15 @@ from bot.analysis.rank.highlights import is_news
 from bot.analysis.timeline import DigestSeries
 from bot.writing.builtin.change_titles import quoted, wording
 from bot.writing.builtin.contributor import months_of, write_contributor
-from bot.writing.builtin.lead import write_lead
+from bot.writing.builtin.lead import help_given, write_lead
 from bot.writing.narrative import Narrative, Section, Sentence, Span
 from bot.writing.spans import Parts, counted, sentence, series
 
 _NAMED = 3
 _IN_AN_OVERVIEW = 5
 _IN_A_PACKET = 8
+_FEWEST_TIES = 3
+"""A name on one or two changes may stand for no more than an accepted suggestion."""
 
 
 def write_overview(profile: Profile, months: Sequence[Narrative] = (), edited: Narrative | None = None) -> Narrative:
@@ -31,11 +33,17 @@ def write_overview(profile: Profile, months: Sequence[Narrative] = (), edited: N
 
 def write_packet(packet: ReviewPacket, months: Sequence[Narrative] = (), edited: Narrative | None = None) -> Narrative:
     told = _main_work(packet.digest, _IN_A_PACKET, edited, months)
-    helped = {each.author for each in packet.helped}
-    others = [each for each in packet.network if each.person not in helped or each.reviews_received]
+    helped = [each for each in packet.helped if len(each.reviewed) + len(each.coauthored) >= _FEWEST_TIES]
+    help_lines = (*map(_help_line, helped), *_others_helped(packet.people_helped - len(helped)))
+    close = [
+        each
+        for each in packet.network
+        if len(each.coauthored) + len(each.reviews_received) >= _FEWEST_TIES or each.shared_files
+    ]
+    others = [each for each in close if each.reviews_received or each.person not in {one.author for one in helped}]
     sections = (
         *(replace(each, heading="Main work") if each.heading == "Delivered" else each for each in told.sections),
-        Section("theme", "Reviews and help", (*map(_help_line, packet.helped), *_others_helped(packet))),
+        Section("theme", "Reviews and help", help_lines if helped else tuple(help_given(packet.digest))),
         Section("theme", "Worked with", tuple(map(_colleague_line, others))),
     )
     return replace(told, sections=tuple(section for section in sections if section.sentences))
@@ -59,7 +67,8 @@ def _main_work(digest: Digest, most: int, edited: Narrative | None, months: Sequ
     """Without an edition of the whole span, the declared projects are told in the words of the months' editions."""
     if edited and edited.model:
         plain = write_lead(digest)  # it stands in for a lead that failed the checks, and repeats the extent
-        return replace(edited, lead=(*(each for each in edited.lead if each not in plain), _extent(digest)), closing=())
+        own = tuple(each for each in edited.lead if each not in plain)
+        return replace(edited, lead=own or (_extent(digest),), closing=(_extent(digest),) if own else ())
     written = [each for each in months if each.model and each.language == "en"]
     findings = [line for each in written for part in each.sections if part.role != "skills" for line in part.sentences]
     told = write_contributor(digest, most, [line for line in findings if line.cited])
@@ -97,8 +106,8 @@ def _help_line(given: Help) -> Sentence:
     return sentence("For ", name, ": ", *series(done), *named, ".", basis=(entry.id for entry in others))
 
 
-def _others_helped(packet: ReviewPacket) -> Iterator[Sentence]:
-    if more := packet.people_helped - len(packet.helped):
+def _others_helped(more: int) -> Iterator[Sentence]:
+    if more:
         yield sentence(f"For {counted(more, 'other person', 'other people')}: see the complete list.")
 
 

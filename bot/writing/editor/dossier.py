@@ -1,6 +1,7 @@
 """All that the editor starts with. It holds no description, so it is small enough to leave the building process."""
 
 import json
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -10,7 +11,9 @@ from functools import cached_property
 from bot.analysis.digest import Digest, Entry, Notice
 from bot.domain.change import Change, Release
 from bot.domain.period import Month
+from bot.text import lexicon
 from bot.writing.brief import Brief
+from bot.writing.builtin.initiatives import declared
 from bot.writing.editor.edition import (
     LEAD,
     MARKUP,
@@ -34,6 +37,7 @@ _NOT_STABLE = "not-stable"
 _LONGEST_TITLE = 160
 _LONGEST_NOTE = 400
 _MOST_NOTES = 40
+_MOST_WORDS_LISTED = 90
 _MOST_REQUIRED = 10
 _MOST_RELEASES = 30
 _MOST_FINDINGS = 80
@@ -92,6 +96,8 @@ class Dossier:
     """A line for each declared initiative, and for each page that cites some of the work."""
     told_in_months: frozenset[str]
     """The ids of the changes that the editor has already gone through in this person's monthly digests."""
+    unplanned: tuple[str, ...]
+    """In a roll-up, the titles of the changes that are in no declared initiative."""
     kept: tuple[Statement, ...] = ()
     """In a revision, what stands of the earlier edition."""
     news: frozenset[str] = frozenset()
@@ -185,6 +191,7 @@ def dossier_of(
         spans_months=digest.spans_months,
         groups=tuple(_groups(digest, keys)),
         told_in_months=frozenset(id_ for each in months for id_ in each.seen),
+        unplanned=tuple(_unplanned(digest, entries)) if digest.is_roll_up else (),
         kept=kept,
         news=news,
     )
@@ -223,13 +230,26 @@ def _groups(digest: Digest, keys: Mapping[str, str]) -> Iterator[str]:
             yield f"The declared initiative {quoted(theme.name)} includes: {' '.join(own)}"
 
 
+def _unplanned(digest: Digest, entries: Sequence[Entry]) -> Iterator[str]:
+    planned = {entry for each in declared(digest) for entry in each.entries}
+    own = set(digest.entries) - planned
+    return (entry.title for entry in entries if entry in own)
+
+
+def common_words(titles: Iterable[str]) -> str:
+    """With the number of titles that hold each."""
+    words = Counter(word for title in titles for word in sorted({*re.findall(r"[^\W\d_][^\W_]+", title.lower())}))
+    telling = [pair for pair in words.most_common() if pair[0] not in lexicon.words("fillers") and pair[1] > 1]
+    return ", ".join(f"{word} {count}" for word, count in telling[:_MOST_WORDS_LISTED])
+
+
 def _without_citations(statement: Statement) -> str:
     return MARKUP.sub(lambda found: "" if found["keys"] else found["label"] or found[0], statement.text)
 
 
 def _sections(digest: Digest) -> tuple[str, ...]:
     if digest.scope.person:
-        return "delivered", "fixed", "skills"
+        return ("delivered", "skills") if digest.spans_months else ("delivered", "fixed", "skills")
     if digest.is_roll_up:
         return "initiatives", "highlights", "upgrade"
     return ("security", "upgrade", "highlights") if digest.releasing else ("security", "highlights")
@@ -254,9 +274,9 @@ def _keys(entries: Sequence[Entry]) -> dict[str, str]:
 
 def _changes(digest: Digest, entries: Sequence[Entry], keys: Mapping[str, str]) -> Iterator[Item]:
     own = {entry.id for entry in digest.entries}
-    declared = {entry.id for notice in digest.security for entry in notice.entries}
+    known = {entry.id for notice in digest.security for entry in notice.entries}
     pages = [theme.account for theme in digest.themes if theme.account]
-    declared |= {entry.id for entry in entries if any(page.cites(entry) for page in pages)}
+    known |= {entry.id for entry in entries if any(page.cites(entry) for page in pages)}
     # A patch release may hold a copy that only its notes tell of.
     listed_in = {entry: each.releases or () for each in notices(digest).values() for entry in each.entries}
     private = {repository.name for repository in digest.repositories if repository.private}
@@ -283,7 +303,7 @@ def _changes(digest: Digest, entries: Sequence[Entry], keys: Mapping[str, str]) 
             (entry.id,),
             None if ever is None else (*previews, *(each.tag for each in ever)),
             is_unreleased,
-            may_disclose=bool(ever) or entry.id in declared or entry.change.repository in private,
+            may_disclose=bool(ever) or entry.id in known or entry.change.repository in private,
             is_no_warning=entry.moved_to not in (None, "security", "breaking"),
             is_earlier=entry.id not in own,
             reason=entry.why or "" if is_reworded(entry) else None,

@@ -50,7 +50,7 @@ HEADINGS_OF_A_RELEASE = {"upgrade": "Before you upgrade to {release}", "highligh
 MOST_WORDS: dict[Style, int] = {"brief": 160, "standard": 299, "detailed": 800}
 """Above the fold."""
 _ROOM_FOR_PROJECTS = 1.7
-_ROOM_FOR_INITIATIVES = 1.25
+_ROOM_FOR_INITIATIVES = 1.4
 MOST_LISTED = 5000
 """The editor knows of no more changes than this. They are the most important ones."""
 MARKUP = re.compile(
@@ -60,6 +60,7 @@ MARKUP = re.compile(
     r"| ?\(?(?P<keys>\[[^\[\]]+\](?!\()(?:[,;]? ?\[[^\[\]]+\](?!\())*)\)?"
 )
 """Code, bold, `[a link](PATH@TAG)`, and citations such as `[#12, #13]`."""
+_LINKS_OF_OTHER_PROJECTS = 6
 _FEWEST_STORIES = 2
 _MOST_NAMES = 2
 
@@ -262,8 +263,9 @@ class _Layout:
         """The declared initiatives lead, also those that the editor passed over. Warnings are one line and a fold."""
         digest, phrases = self.digest, self.phrases
         told: dict[Initiative, Statement | None] = dict.fromkeys(self._declared)
-        for each in (each for each in statements if each.section == "initiatives"):
-            told[self.declared_as(each) or found_by_editor(digest, each.name, each.cited, each.search)] = each
+        told |= {initiative: each for each in statements if (initiative := self.declared_as(each))}
+        own = [each for each in statements if each.section == "initiatives" and not self.declared_as(each)]
+        told |= zip(found_by_editor(digest, [(each.name, each.cited, each.search) for each in own]), own, strict=True)
         told = {initiative: said for initiative, said in told.items() if initiative.entries}
         lines = tuple(
             _followed_by(self.sentence(said), extent(digest, each, phrases))
@@ -277,7 +279,9 @@ class _Layout:
         )
         warned = (digest.by_id[id_] for line in warnings for id_ in line.cited)
         found = tuple(Notice("change", entry.change.repository, (entry,)) for entry in warned)
-        action = action_line(replace(digest, upgrade_notes=(*digest.upgrade_notes, *found)), phrases)
+        steps = (each for each in statements if each.section == "upgrade" and each.name and each.cited)
+        named = [(each.name, Cite(tuple(each.cited), most=2)) for each in steps]
+        action = action_line(replace(digest, upgrade_notes=(*digest.upgrade_notes, *found)), phrases, named)
         sections = (Section("theme", "Initiatives", lines), Section("highlights", "Highlights", stories))
         # Lines without a label come first, or they would seem to stand under another's.
         notes = [Section("upgrade", "Before you upgrade", warnings), *outline.all_notes(digest)]
@@ -375,12 +379,14 @@ class _Layout:
         if not (digest.scope.person and digest.spans_months and statement.cited) or statement.section == "skills":
             return said
         entries = [digest.by_id[id_] for id_ in statement.cited]
-        parts = [replace(part, most=MOST_LINKS_OF_A_PROJECT) if isinstance(part, Cite) else part for part in said.parts]
+        accounts = filter(None, (theme.account for theme in digest.themes))
+        pages = [page for page in accounts if 2 * sum(map(page.cites, entries)) > len(entries)]
+        most = MOST_LINKS_OF_A_PROJECT if pages else _LINKS_OF_OTHER_PROJECTS
+        parts = [replace(part, most=most) if isinstance(part, Cite) else part for part in said.parts]
         parts.append(Span(f" {months_of(digest, entries, self.phrases)}."))
-        for page in filter(None, (theme.account for theme in digest.themes)):
-            if 2 * sum(map(page.cites, entries)) > len(entries):
-                link = Span(page.title, repository=page.repository, path=page.path)
-                parts += [Span(" "), *self.phrases.around("See “{page}”.", [link])]
+        for page in pages:
+            link = Span(page.title, repository=page.repository, path=page.path)
+            parts += [Span(" "), *self.phrases.around("See “{page}”.", [link])]
         return sentence(*parts, basis=said.basis)
 
     def _label(self, tag: str) -> Sentence:

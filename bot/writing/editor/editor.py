@@ -13,8 +13,9 @@ from pydantic_ai.tools import ToolDefinition
 
 from bot.config.settings import ModelSettings
 from bot.resources import templates
+from bot.writing.builtin.initiatives import title_search
 from bot.writing.editor.checks import Checked, Draft, Evidence, ListedClaim, undisclosed
-from bot.writing.editor.dossier import Dossier, Item, quoted
+from bot.writing.editor.dossier import Dossier, Item, common_words, quoted
 from bot.writing.editor.edition import LEAD, Edition, Statement
 from bot.writing.editor.failures import Allowance, ModelError
 from bot.writing.editor.lookups import LookUps, Passage, Sources, without_chat_markers
@@ -30,6 +31,8 @@ _LONGEST_INDEX = 36_000
 _MOST_READ = 90_000
 """Characters, like the one above."""
 _LONGEST_COMMENT = 4000
+_MOST_IN_NO_INITIATIVE = 0.35
+_FEWEST_WORTH_SORTING = 20
 _MOST_TURNS = 7
 _MOST_TOKENS_BEFORE_WRITING = 55_000
 _MOST_PARTS = 8
@@ -233,6 +236,7 @@ class _Run:
         _log.info("%d of %d statements passed the checks", len(self.passed), len(claims))
         if (words := sum(len(each.claim.text.split()) for each in claims)) > self.dossier.most_words:
             refusals.append(f"The whole has {words} words, and may have {self.words}.")
+        refusals += _too_narrow(draft, self.dossier)
         if refusals and is_first:
             again = "Submit the whole text again. Mend these or leave them out, and keep the rest exactly as it is:"
             raise ModelRetry("\n".join([again, *refusals]))
@@ -272,6 +276,14 @@ def _evidence_for(claims: Sequence[Checked], dossier: Dossier) -> Iterator[str]:
         yield f"## From: {passage.heading}\n" + "\n[…]\n".join(pieces)
 
 
+def _too_narrow(draft: Draft, dossier: Dossier) -> Iterator[str]:
+    search = title_search(",".join(claim.search for claim in draft.entries))
+    rest = [title for title in dossier.unplanned if not search.search(title)]
+    is_whole = not (dossier.kept or dossier.question)
+    if is_whole and len(rest) > max(_MOST_IN_NO_INITIATIVE * len(dossier.changes), _FEWEST_WORTH_SORTING):
+        yield f"{len(rest)} changes are in no initiative; widen or add some. Their words: {common_words(rest)}"
+
+
 def _merged(kept: Sequence[Statement], new: Sequence[Statement]) -> tuple[Statement, ...]:
     """A new lead replaces the old one, and a new entry any that told of the same change."""
     has_lead = any(each.section == LEAD for each in new)
@@ -306,5 +318,5 @@ async def _ask(model: Metered, name: str, shape: type[_Answer], **values: Any) -
 
 def _block(name: str, block: str, **values: Any) -> str:
     template = templates("prompts").get_template(f"{name}.j2")
-    context = template.new_context({"quoted": quoted, **values})
+    context = template.new_context({"quoted": quoted, "common_words": common_words, **values})
     return without_chat_markers("".join(template.blocks[block](context)).strip())

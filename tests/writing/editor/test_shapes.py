@@ -67,7 +67,7 @@ def test_an_overview_costs_one_draft_from_the_findings_of_its_months(run, repo, 
     [overview] = [each for each in edits(model) if "self-review" in text_of(each)]
     assert tools_in(overview) == ["submit"]
     assert "The index" not in text_of(overview)
-    assert text.partition("Main work")[0].count(" landed ") == 1
+    assert text.count(" landed ") == 1
     assert "Main work A shop was built (#1, #2). August – September 2025." in text
 
 
@@ -88,3 +88,18 @@ def test_declared_initiatives_lead_and_code_sizes_those_that_the_editor_found(ru
     assert "Initiatives Pricing: 1 change (0 in August) in shop" in text
     assert "About 3 changes (1 in August) in shop and web, by" in text
     assert "got buttons" not in text
+
+
+def test_narrow_initiatives_go_back_and_the_line_on_action_says_what_breaks(run, repo, model, tmp_path):
+    web = Repo(tmp_path / "web", origin="https://github.com/acme/web.git")
+    for number in range(1, 25):
+        web.commit(f"Search: filter by field {number} (#{number})", date="2025-09-05")
+    paging = claim("**Paging** reached lists [shop#2].", "cursor paging", section="initiatives", search="paging")
+    search = claim("**Search** got filters [web#1].", "filter by field", section="initiatives", search="search, paging")
+    flag = claim("**The old flag is gone** [shop#3].", "flag", section="upgrade")
+    drafts = [submit(paging, flag), submit(paging, search, flag)]
+    model.answer = lambda request: drafts.pop(0) if task_of(request) == "edit" else faithful(request)
+    text = run("preview", repo.source, web.source, "--month", "2025-09")
+    assert "changes are in no initiative" in model.prompts and "search 24" in model.prompts
+    assert "May need action: shop: The old flag is gone (shop#3)." in text
+    assert "At least 1 change in shop" in text and "About 24 changes (0 in August) in web" in text
