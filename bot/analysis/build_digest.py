@@ -123,11 +123,12 @@ def _with_lines(records: Records, period: Period, entries: Sequence[Entry]) -> t
         index, own = records.indexes[name], by_repository[name]
         added = [line for month in period.whole_months for line in index.history.changelog.get(month, ())]
         found = changelog_lines(index.history, added, made, own, records.left_out(name))
+        found = [line for line in found if line.entry or not records.scope.is_partial]
         if not (records.scope.kind == "repository" and index.history.repository.private):
             withheld |= _withheld(own, found, index)
             found = [each for each in found if each.entry or may_disclose_line(each, index.history)]
         for line in found:
-            if not (line.entry.hidden or line.entry in withheld if line.entry else records.scope.is_partial):
+            if not (line.entry and (line.entry.hidden or line.entry in withheld)):
                 lines.setdefault(line.text, line)
     return [withheld.get(entry, entry) for entry in entries], list(lines.values())
 

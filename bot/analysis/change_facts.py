@@ -3,6 +3,7 @@
 import hashlib
 import re
 from dataclasses import replace
+from functools import lru_cache
 
 from bot.analysis.classify.file_roles import is_backstage, is_notes_file, role
 from bot.analysis.classify.kinds import Verdict, classify
@@ -20,6 +21,7 @@ from bot.domain.change import Change
 from bot.domain.facts import Facts, Footprint, Headline, Security
 from bot.history.commit_messages import declares_ai
 from bot.text.descriptions import advisories_in, read_description, sentences
+from bot.text.lexicon import may_mention
 from bot.text.titles import Title, headline, read_title
 
 _NOT_NEWS = 0.01
@@ -51,7 +53,6 @@ def analyse(change: Change, rules: Rules) -> Facts:
         for_users=not routine and is_for_users(features),
         routine=routine,
         dependency=dependency,
-        quote=safe_to_quote(best_reason(change, words.text)) if weight >= _SLIGHTEST_QUOTED and not security else None,
         is_measured=bool(measurement(change)),
         declares_fix=verdict.kind == "fix" and not verdict.is_estimate,
         declares_ai=declares_ai(change.body),
@@ -66,6 +67,18 @@ def analyse(change: Change, rules: Rules) -> Facts:
         revert=revert_claim(change),
         text_checksum=hashlib.sha256(ascii(texts).encode()).hexdigest()[:8],
     )
+
+
+@lru_cache(1 << 10)
+def _quote(change: Change, headline: str) -> str:
+    return safe_to_quote(best_reason(change, headline)) or ""
+
+
+def quote_of(change: Change, facts: Facts) -> str:
+    """The author's sentence on the problem or the effect, if any. It is slow to find, and few changes are quoted."""
+    if facts.security or facts.importance < _SLIGHTEST_QUOTED:
+        return ""
+    return _quote(change, facts.headline.text) if facts.quote is None else facts.quote
 
 
 def plain_facts(change: Change, rules: Rules) -> Facts:
@@ -99,9 +112,10 @@ def verdict_of(change: Change, title: str, rules: Rules) -> Verdict:
 
 
 def _declares_breaking(change: Change, title: Title) -> bool:
-    return (
-        title.breaking or any(map(_BREAKING_LABEL.search, change.labels)) or read_description(change.body).is_breaking
+    is_described = (
+        may_mention(change.body, "breaking", "incompatible", "!:") and read_description(change.body).is_breaking
     )
+    return title.breaking or any(map(_BREAKING_LABEL.search, change.labels)) or is_described
 
 
 def _breaking_quote(body: str) -> str | None:

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
+from functools import lru_cache
 
 from bot.analysis.digest import ChangelogLine, Entry
 from bot.domain.change import Change, History, Release
@@ -142,6 +143,7 @@ def _names_of(change: Change) -> Iterator[str]:
     yield from security.advisories if security else ()
 
 
+@lru_cache(1 << 12)
 def _key(line: str) -> str:
     """The same for an entry that is listed twice, or in two releases."""
     text = split_entry(line)[1]

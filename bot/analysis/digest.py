@@ -6,7 +6,6 @@ from datetime import UTC, timedelta, tzinfo
 from functools import cached_property
 from typing import Literal
 
-from bot.analysis.credit import Credit
 from bot.config.digest_yml import Kind
 from bot.domain.change import Change, Person, Release, Repository
 from bot.domain.corrections import Place, Remark
@@ -35,21 +34,7 @@ class Relations:
     """Whether users have long had it, as when an old release branch is merged back."""
 
 
-@dataclass(frozen=True, slots=True)
-class Correction:
-    """What people with write access said about one change."""
-
-    title: str | None = None
-    why: str | None = None
-    """Empty when they removed the quotation."""
-    moved_to: Place | None = None
-    hidden: bool = False
-    highlighted: bool = False
-    grouped: bool = False
-
-
 UNRELATED = Relations()
-UNCORRECTED = Correction()
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -60,13 +45,24 @@ class Entry:
     facts: Facts
     own_title: str
     """Its change's, or for a reland its original's."""
-    credit: Credit
+    author: Person | None
+    coauthors: tuple[Person, ...]
+    reviewers: tuple[Person, ...]
+    automated: bool
+    with_agent: bool
     releases: tuple[Release, ...] | None = None
     """The first that have it. Empty when none has, and None where that is not known."""
     relations: Relations = UNRELATED
-    correction: Correction = UNCORRECTED
     undisclosed: bool = False
     """Whether it may be a security fix that users cannot have yet. Nothing but its plain title is then left to tell."""
+    new_title: str | None = None
+    """This and the following are what people with write access said about it."""
+    why: str | None = None
+    """Empty when they removed the quotation."""
+    moved_to: Place | None = None
+    hidden: bool = False
+    highlighted: bool = False
+    grouped: bool = False
 
     @property
     def id(self) -> str:
@@ -74,7 +70,7 @@ class Entry:
 
     @property
     def title(self) -> str:
-        return self.correction.title or self.own_title
+        return self.new_title or self.own_title
 
     @property
     def headline(self) -> Headline:
@@ -104,43 +100,15 @@ class Entry:
 
     @property
     def ai_assisted(self) -> bool:
-        return not self.automated and (self.credit.with_agent or self.facts.declares_ai)
+        return not self.automated and (self.with_agent or self.facts.declares_ai)
 
     @property
     def retitled(self) -> bool:
-        return self.correction.title is not None
+        return self.new_title is not None
 
     @property
-    def author(self) -> Person | None:
-        return self.credit.author
-
-    @property
-    def coauthors(self) -> tuple[Person, ...]:
-        return self.credit.coauthors
-
-    @property
-    def reviewers(self) -> tuple[Person, ...]:
-        return self.credit.reviewers
-
-    @property
-    def automated(self) -> bool:
-        return self.credit.automated
-
-    @property
-    def hidden(self) -> bool:
-        return self.correction.hidden
-
-    @property
-    def highlighted(self) -> bool:
-        return self.correction.highlighted
-
-    @property
-    def why(self) -> str | None:
-        return self.correction.why
-
-    @property
-    def moved_to(self) -> Place | None:
-        return self.correction.moved_to
+    def is_corrected(self) -> bool:
+        return self.why is not None or any((self.retitled, self.moved_to, self.hidden, self.highlighted, self.grouped))
 
     @property
     def reverted_by(self) -> Change | None:

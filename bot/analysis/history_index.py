@@ -7,7 +7,7 @@ from dataclasses import replace
 from datetime import datetime, timedelta, tzinfo
 from functools import cached_property, partial
 
-from bot.analysis.change_facts import analyse, plain_facts
+from bot.analysis.change_facts import analyse, plain_facts, quote_of
 from bot.analysis.credit import Credit, credit, is_person
 from bot.analysis.digest import UNRELATED, Entry, Relations
 from bot.analysis.group.reverts import (
@@ -89,14 +89,10 @@ class HistoryIndex:
             is_old=any(change.landed_at - release.published_at > _OLD_AFTER for release in releases or ()),
         )
         title, facts = self._told_as(change, relations)
-        return Entry(
-            self.with_facts(change),
-            facts,
-            title,
-            self.credit(change) or Credit(None),
-            releases,
-            UNRELATED if relations == UNRELATED else relations,
-        )
+        who = self.credit(change) or Credit(None)
+        people = who.author, who.coauthors, who.reviewers, who.automated, who.with_agent
+        relations = UNRELATED if relations == UNRELATED else relations  # One copy serves most changes.
+        return Entry(self.with_facts(change), facts, title, *people, releases, relations)
 
     @cached_property
     def ignored(self) -> list[Change]:
@@ -172,7 +168,10 @@ class HistoryIndex:
             if relations.copy_of:
                 facts = replace(facts, kind=first.kind, kind_reason=first.kind_reason)
             elif says_revert(title) or quoted_title(title):
-                title, facts = original.title, replace(first, footprint=facts.footprint)
+                title, facts = (
+                    original.title,
+                    replace(first, footprint=facts.footprint, quote=quote_of(original, first)),
+                )
         if relations.undoes:
             return title, replace(facts, kind="revert", kind_reason=f"reverts {relations.undoes[0].id}")
         if relations.restores or (facts.revert and says_restore(title)):

@@ -8,8 +8,7 @@ from itertools import groupby
 from operator import attrgetter
 
 from bot.analysis.change_facts import footprint
-from bot.analysis.credit import Credit
-from bot.analysis.digest import UNCORRECTED, Correction, Entry
+from bot.analysis.digest import Entry
 from bot.analysis.group.reverts import once_each
 from bot.analysis.history_index import HistoryIndex, landing_order
 from bot.analysis.repository_rules import Rules
@@ -18,6 +17,7 @@ from bot.domain.change import Change, History, Person, Release, Repository
 from bot.domain.corrections import Corrections
 from bot.domain.period import Period
 from bot.domain.scope import Scope
+from bot.history.aliases import others
 from bot.history.release_tags import package_of
 from bot.text.codeowners import owned_by
 from bot.text.globs import path_selector, selects_repository
@@ -148,20 +148,20 @@ class Records:
         said, id_, relations = self.corrections, entry.id, entry.relations
         # A revert, reland or backport repeats its original's title, so it is hidden with it.
         related = filter(None, (entry.change, *relations.undoes, relations.restores, relations.copy_of))
-        is_hidden = any(change.id in said.hidden for change in related)
-        correction = Correction(
-            said.titles.get(id_),
-            said.reasons.get(id_),
-            said.kinds.get(id_),
-            is_hidden,
-            id_ in said.highlighted,
-            any(id_ in group for group in said.groups),
-        )
+        if said.changes.isdisjoint(ids := [change.id for change in related]):
+            return entry
         if author := said.credits.get(id_):
-            coauthors = tuple(person for person in entry.coauthors if person != author)
-            reviewers = tuple(person for person in entry.reviewers if person != author)
-            entry = replace(entry, credit=Credit(author, coauthors, reviewers, with_agent=entry.credit.with_agent))
-        return entry if correction == UNCORRECTED else replace(entry, correction=correction)
+            coauthors, reviewers = others(entry.coauthors, author), others(entry.reviewers, author)
+            entry = replace(entry, author=author, coauthors=coauthors, reviewers=reviewers, automated=False)
+        return replace(
+            entry,
+            new_title=said.titles.get(id_),
+            why=said.reasons.get(id_),
+            moved_to=said.kinds.get(id_),
+            hidden=not said.hidden.isdisjoint(ids),
+            highlighted=id_ in said.highlighted,
+            grouped=any(id_ in group for group in said.groups),
+        )
 
 
 class TeamSelection:
@@ -199,8 +199,8 @@ class TeamSelection:
     def tags_of(self, change: Change) -> list[str]:
         """The releases that carry the team's part of it, and not those of another package that it also touched."""
         paths = [file.path for file in change.files]
-        others = _folders(paths) - _folders(filter(self._has_path, paths))
-        return [tag for tag in change.released_in or () if _folder_of(tag) not in others]
+        elsewhere = _folders(paths) - _folders(filter(self._has_path, paths))
+        return [tag for tag in change.released_in or () if _folder_of(tag) not in elsewhere]
 
     def _is_member(self, author: Person | None) -> bool:
         return author is not None and (author in self._members or (author.login or "").casefold() in self._logins)

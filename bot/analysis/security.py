@@ -4,6 +4,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
+import re2
+
 from bot.analysis.classify.file_roles import is_backstage, is_notes_file, role
 from bot.analysis.digest import ChangelogLine, Entry
 from bot.config.digest_yml import Kind
@@ -36,20 +38,24 @@ _MENTION = re.compile(
     r"|security (?:issue|fix|flaw|hole|bug|problem|advisory|report)|directory traversal|malicious)\b",
     re.I,
 )
+_MAY_MENTION = re2.compile(f"(?is){_MENTION.pattern}".replace(" ", ".+").replace(r"\b", "").encode())
+"""For Markdown that is not yet parsed, in which anything may stand between two words."""
 _HINTS_AT_A_FAULT = wording("hints_at_a_fault")
 _EMBARGO = re.compile(r"\bembargo|\b(?:do not|don.t) (?:announce|disclose|publici[sz]e)", re.I)
 
 
 def security_of(change: Change, kind: Kind) -> Security | None:
     """Only a declaration makes a security fix. A mention is enough for caution, where a wrong guess costs little."""
-    said = read_description(change.body).sentences
-    prose = " ".join((change.title, *said))
     title = read_title(change.title)
     is_marked = any(map(_MARK.fullmatch, (*change.labels, *title.markers, *title.tags)))
     is_marked = is_marked or "[security]" in change.title.lower()
     written = f"{change.title} {change.body[:MAX_READ]}"
     is_embargoed = may_mention(written, "embargo", "announce", "disclose", "publici") and bool(_EMBARGO.search(written))
     is_named = change.advisory_merge or is_embargoed or advisories_in(written)
+    if not (is_named or is_marked or _MAY_MENTION.search(written.encode(errors="replace"))):
+        return None
+    said = read_description(change.body).sentences
+    prose = " ".join((change.title, *said))
     is_mentioned = _MENTION.search(change.title) or (kind != "feature" and (is_marked or _MENTION.search(prose)))
     if not (is_named or is_mentioned):
         return None

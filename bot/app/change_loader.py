@@ -11,7 +11,7 @@ from typing import Any, Literal, NamedTuple
 import msgspec
 from sqlalchemy import Connection
 
-from bot.analysis.change_facts import analyse
+from bot.analysis.change_facts import analyse, quote_of
 from bot.analysis.repository_rules import Rules
 from bot.code_version import code_version
 from bot.domain.change import Change, Person
@@ -110,7 +110,9 @@ def _analysed(row: LeanRow, details: dict[str, Any], origin: Origin) -> LeanRow:
     encoded = None
     try:
         if not change.problem:
-            encoded = msgspec.msgpack.encode((details | {"body": "", "files": []}, analyse(change, origin.rules)))
+            facts = analyse(change, origin.rules)
+            facts = replace(facts, quote=quote_of(change, facts))
+            encoded = msgspec.msgpack.encode((details | {"body": "", "files": []}, facts))
     except Exception as error:
         _log.warning("no analysis of %s can be stored: %s", change.id, type(error).__name__)
     return row._replace(analysis=encoded, analysis_version=_version(row, origin))

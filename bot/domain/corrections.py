@@ -1,5 +1,6 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal
 
 from bot.config.digest_yml import Hide, Kind
@@ -40,6 +41,11 @@ class Corrections:
     note_may_link: bool = False
     """Whether someone with write access wrote it."""
     remarks: tuple[Remark, ...] = ()
+
+    @cached_property
+    def changes(self) -> frozenset[str]:
+        """Those that they alter."""
+        return self.hidden.union(self.kinds, self.titles, self.reasons, self.credits, self.highlighted, *self.groups)
 
 
 NO_CORRECTIONS = Corrections()

@@ -78,7 +78,7 @@ class Facts:
     dependency: str | None = None
     """What a dependency update updated."""
     quote: str | None = None
-    """The author's sentence on the problem or the effect."""
+    """What `quote_of` found, where that had to be asked before the description was put away."""
     is_measured: bool = False
     """Whether it reports a measured gain."""
     declares_fix: bool = False

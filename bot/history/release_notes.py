@@ -20,6 +20,7 @@ from bot.text.changelogs import (
     find_changelog,
     joined_entry,
     split_entry,
+    versions_in,
 )
 from bot.text.fragments import fragment_lines, is_fragment, may_hold_notes
 from bot.text.titles import spelling
@@ -253,16 +254,14 @@ def changelog_additions(before: str | NoText, after: str | NoText, packages: Pac
     """A changelog that arrives whole, new or moved, tells of years and adds nothing."""
     if not (isinstance(before, str) and isinstance(after, str) and (entries := added_entries(before, after))):
         return Additions()
-    main = [each for own in packages.series.values() for each in own if packages.is_main(each)]
-    sections = [each for each in main if version_of(each).text in after]
-    # Further down, only a section that is new can add entries.
-    headings = set(re.findall(r"\d[\w.+-]*", "".join(re.findall(r"(?m)^(?![-*\s\[]).{1,200}\n", before))))
-    newest = sorted(sections, key=lambda each: after.index(version_of(each).text))[:_NEWEST_SECTIONS]
+    main = {version_of(each).text: each for own in packages.series.values() for each in own if packages.is_main(each)}
+    sections, known = [each for each in versions_in(after) if each in main], set(versions_in(before))
     released_at = {
-        joined_entry(entry): release.published_at
-        for release in sections
-        if release in newest or version_of(release).text not in headings
-        for entry in entries_of_version(after, version_of(release).text)
+        joined_entry(entry): main[version].published_at
+        for at, version in reversed(list(enumerate(sections)))
+        # Further down, only a section that is new can add entries.
+        if at < _NEWEST_SECTIONS or version not in known
+        for entry in entries_of_version(after, version)
     }
     return Additions(entries, released_at)
 

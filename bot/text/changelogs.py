@@ -140,6 +140,11 @@ def entries_of_version(text: str, version: str) -> tuple[ChangelogEntry, ...]:
     return tuple(_entries(each for each in _releases(text) if version in each[0].split("/")))
 
 
+def versions_in(text: str) -> list[str]:
+    """Those that have a section, from the top."""
+    return [each for version, _ in _releases(text) for each in version.split("/")]
+
+
 def added_entries(before: str, after: str) -> tuple[str, ...]:
     """The list entries that only `after` has, each on one line as `[Heading] text`, or `text` under no heading.
 

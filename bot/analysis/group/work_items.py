@@ -123,7 +123,11 @@ def without_part(text: str) -> str:
 
 def continued_work(change: Change) -> tuple[Reference, ...]:
     """The issue that it is progress on, and the pull request that it follows up."""
-    text = change.title + "".join(f"\n{each.text}" for each in read_description(change.body).passages)[:_OPENING_READ]
+    is_likely = lexicon.may_mention(
+        change.body, "progress", "part", "toward", "contributes", "step", "follow", "fixup", "fix-up", "continuation"
+    )
+    passages = read_description(change.body).passages if is_likely else ()
+    text = change.title + "".join(f"\n{each.text}" for each in passages)[:_OPENING_READ]
     found = filter(None, (pattern.search(text) for pattern in (_PROGRESS, _FOLLOW_UP)))
     return tuple(((each[1] or change.repository).lower(), int(each[2])) for each in found)
 

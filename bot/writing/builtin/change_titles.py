@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
+from bot.analysis.change_facts import quote_of
 from bot.analysis.digest import ChangelogLine, Digest, Entry, Theme, WorkItem
 from bot.analysis.group.themes import key_of
 from bot.analysis.group.work_items import without_part
@@ -114,7 +115,7 @@ def reason_of(item: WorkItem) -> str | None:
     main = item.visible[0]
     if main.why is not None:
         return main.why or None
-    quote = main.facts.quote
+    quote = quote_of(main.change, main.facts)
     words = wording(item).text
     return quote if quote and spelling(words) in spelling(main.headline.text) and _adds_to(words, quote) else None
 
@@ -142,7 +143,7 @@ def _same_work(item: WorkItem) -> list[Entry]:
     """The changes that the main one's title and release are true of. A writer may say so by grouping them."""
     main, *others = item.visible
     title = spelling(without_part(main.headline.text))
-    alike = (each for each in others if each.correction.grouped or spelling(without_part(each.headline.text)) == title)
+    alike = (each for each in others if each.grouped or spelling(without_part(each.headline.text)) == title)
     return [main, *(each for each in alike if each.is_delivered and each.releases == main.releases)]
 
 

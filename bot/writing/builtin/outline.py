@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import timedelta
 
-from bot.analysis.digest import UNCORRECTED, ChangelogLine, Digest, WorkItem
+from bot.analysis.digest import ChangelogLine, Digest, WorkItem
 from bot.analysis.rank.highlights import FEATURE_HEADING, LEADING_HEADING, NEWS_HEADING, is_news, lines_of_work
 from bot.config.digest_yml import Style
 from bot.domain.period import Period
@@ -184,7 +184,7 @@ def _news(digest: Digest) -> list[WorkItem]:
 
 
 def _is_vouched_for(item: WorkItem) -> bool:
-    return bool(item.line or item.visible[0].correction != UNCORRECTED)
+    return bool(item.line or item.visible[0].is_corrected)
 
 
 def _takes_back_released_work(item: WorkItem) -> bool:
@@ -269,7 +269,7 @@ def _announced(digest: Digest) -> list[ChangelogLine]:
     noted = [each.line for each in (*digest.security, *digest.upgrade_notes)]
     listed = [line for line in digest.changelog if great.intersection(line.releases[:1]) and line not in noted]
     short = [line for line in listed if len(line.title) <= _LONGEST_ANNOUNCEMENT]
-    short = [line for line in short if not (line.entry and line.entry.correction != UNCORRECTED)]
+    short = [line for line in short if not (line.entry and line.entry.is_corrected)]
     if leading := [line for line in short if LEADING_HEADING.search(line.heading)]:
         return leading
     untold = [line for line in short if not line.entry or line.entry.automated]
