@@ -32,7 +32,7 @@ _SHORT_DECLARATION = 60
 _BREAKING_LABEL = re.compile(r"(?<!non.)(?<!not.)(?<!no.)\bbreaking|semver.major|backwards?.incompatible", re.I)
 
 
-def analyse(change: Change, rules: Rules) -> Facts:
+def analyse(change: Change, rules: Rules, *, with_quote: bool = True) -> Facts:
     written = (says_restore(change.title) and quoted_title(change.title)) or change.title
     authored = rules.authored(change)
     verdict = verdict_of(change, written, rules)
@@ -43,7 +43,7 @@ def analyse(change: Change, rules: Rules) -> Facts:
     weight = _NOT_NEWS if words.vague or routine else importance(features)
     is_breaking = _declares_breaking(change, title)
     texts = change.title, change.body, change.changelog_lines
-    return Facts(
+    facts = Facts(
         verdict.kind,
         verdict.reason,
         words,
@@ -67,6 +67,7 @@ def analyse(change: Change, rules: Rules) -> Facts:
         revert=revert_claim(change),
         text_checksum=hashlib.sha256(ascii(texts).encode()).hexdigest()[:8],
     )
+    return replace(facts, quote=quote_of(change, facts)) if with_quote else facts
 
 
 @lru_cache(1 << 10)

@@ -89,12 +89,12 @@ class _Matcher:
         self._left_out_titles = [stems(read_title(change.title).text) for change in left_out]
 
     def find(self, line: str, releases: Collection[Release]) -> Entry | None:
-        numbers = list(dict.fromkeys(map(int, _CITED_NUMBER.findall(line))))
+        numbers, advisories, commits = _cited(line)
         named = [
             # A line that cites many changes is a summary, and no one of them is its subject.
             *map(self._numbers.get, numbers if len(numbers) <= _FEW_CITED else ()),
-            *map(self._advisories.get, advisories_in(line)),
-            *map(self._commits.get, _CITED_COMMIT.findall(line)),
+            *map(self._advisories.get, advisories),
+            *map(self._commits.get, commits),
             self._writer(line, is_listed=bool(releases)),
         ]
         if found := next(filter(None, named), None):
@@ -107,8 +107,8 @@ class _Matcher:
         """In doubt, a line that has all the words of such a change's title goes too."""
         if not self._left_out_titles:
             return False
-        numbers = (f"#{number}" for number in _CITED_NUMBER.findall(line))
-        if not self._left_out.isdisjoint((*numbers, *_CITED_COMMIT.findall(line), *advisories_in(line), _key(line))):
+        numbers, advisories, commits = _cited(line)
+        if not self._left_out.isdisjoint((*(f"#{each}" for each in numbers), *commits, *advisories, _key(line))):
             return True
         words = set() if entry else stems(line)
         return any(len(title) >= _FEWEST_SHARED_WORDS and title <= words for title in self._left_out_titles)
@@ -133,6 +133,12 @@ class _Matcher:
                 overlaps[entry] = 2 * len(words & own) / (len(words) + len(own))
         best = max(overlaps, key=overlaps.__getitem__, default=None)
         return best if best and overlaps[best] >= _SMALLEST_OVERLAP else None
+
+
+@lru_cache(1 << 12)
+def _cited(line: str) -> tuple[list[int], Sequence[str], Sequence[str]]:
+    """Numbers, advisories and commits. Each person's digest asks again."""
+    return list(dict.fromkeys(map(int, _CITED_NUMBER.findall(line)))), advisories_in(line), _CITED_COMMIT.findall(line)
 
 
 def _names_of(change: Change) -> Iterator[str]:

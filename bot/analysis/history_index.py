@@ -44,19 +44,16 @@ class HistoryIndex:
         self._backports = Backports(self.changes)
         self._releases = {release.tag: release for release in history.releases}
         self._periods: dict[Period, list[Change]] = {}
-        self._parts: dict[Period, dict[Person | None, list[Change]]] = {}
         self._analysed: dict[Change, Change] = {}
         self._credits: dict[Change, Credit | None] = {}
 
     def landed(self, period: Period, person: Person | None = None) -> list[Change]:
         """The period's changes that are not ignored; with a person, those in which they had any part."""
+        if person:
+            return period.changes(self._by_person.get(person, ()), self._zone)
         if period not in self._periods:
             self._periods[period] = list(filter(self.credit, period.changes(self.changes, self._zone)))
-        if person is None:
-            return self._periods[period]
-        if period not in self._parts:
-            self._parts[period] = self._by_person(period)
-        return self._parts[period].get(person, [])
+        return self._periods[period]
 
     def credit(self, change: Change) -> Credit | None:
         """None for an ignored change, which includes one that touches only ignored paths."""
@@ -64,10 +61,11 @@ class HistoryIndex:
             self._credits[change] = self._credit(change)
         return self._credits[change]
 
-    def analyse(self, changes: Iterable[Change]) -> None:
+    def analyse(self, changes: Iterable[Change], *, with_quotes: bool = False) -> None:
         """Many at once may be quicker than each on first need. One that fails must not cost the others their digest."""
         new = [each for each in changes if each.facts is None and each not in self._analysed]
-        found = self.history.analysed(new, partial(_facts_or_error, self.rules), self.rules.checksum)
+        work = partial(_facts_or_error, self.rules, with_quotes)
+        found = self.history.analysed(new, work, self.rules.checksum)
         for change, facts in zip(new, found, strict=True):
             self._analysed[change] = (
                 replace(change, facts=facts) if isinstance(facts, Facts) else self._plain(change, facts)
@@ -151,9 +149,10 @@ class HistoryIndex:
         is_ignored = change.facts.is_ignored if change.facts else self.rules.ignores_every_file(change)
         return None if is_ignored else credit(change, self.rules.config)
 
-    def _by_person(self, period: Period) -> dict[Person | None, list[Change]]:
+    @cached_property
+    def _by_person(self) -> dict[Person | None, list[Change]]:
         found: defaultdict[Person | None, list[Change]] = defaultdict(list)
-        for change in self.landed(period):
+        for change in self.changes:
             if who := self.credit(change):
                 for person in {who.author, *who.coauthors, *who.reviewers}:
                     found[person].append(change)
@@ -212,8 +211,8 @@ def landing_order(change: Change) -> tuple[datetime, int, int, str, str]:
     return change.landed_at, step, change.number or 0, change.sha, change.repository
 
 
-def _facts_or_error(rules: Rules, change: Change) -> Facts | str:
+def _facts_or_error(rules: Rules, with_quote: bool, change: Change) -> Facts | str:
     try:
-        return change.problem or analyse(change, rules)
+        return change.problem or analyse(change, rules, with_quote=with_quote)
     except Exception as error:
         return type(error).__name__

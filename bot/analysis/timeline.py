@@ -54,9 +54,10 @@ class Timeline:
             self._add_months(index, [part for month in months if (part := _within(month, since, until))])
 
     def analyse_all(self) -> None:
+        """With quotations, since most changes are quoted in their author's month."""
         for name, index in self._indexes.items():
             self._progress(f"Analysing {name}")
-            index.analyse(change for month in self.active(None) for change in index.landed(month))
+            index.analyse((each for month in self.active(None) for each in index.landed(month)), with_quotes=True)
 
     def people(self) -> set[Person]:
         """Everyone credited in any role."""

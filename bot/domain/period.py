@@ -7,34 +7,18 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
 from functools import lru_cache
-from typing import ClassVar, Literal, Protocol, Self, TypeVar
+from typing import TYPE_CHECKING, ClassVar, Literal, Self
 
 from bot.errors import InputError
+
+if TYPE_CHECKING:
+    from bot.domain.change import Change, Release
 
 PeriodKind = Literal["week", "month", "quarter", "half", "year", "days", "release"]
 YEAR_PATTERN = r"(?:19|2[0-9])[0-9]{2}"
 _DAY = timedelta(days=1)
 _MONTHS_IN_A_YEAR = 12
-
-
-class _Landed(Protocol):
-    @property
-    def id(self) -> str: ...
-
-    @property
-    def landed_at(self) -> datetime: ...
-
-
-class _Published(Protocol):
-    @property
-    def tag(self) -> str: ...
-
-    @property
-    def published_at(self) -> datetime: ...
-
-
-AnyChange = TypeVar("AnyChange", bound=_Landed)
-AnyRelease = TypeVar("AnyRelease", bound=_Published)
+_MONTH_NAMES = list(calendar.month_name)
 
 
 class Period(ABC):
@@ -77,12 +61,12 @@ class Period(ABC):
         """The first moment that is no longer in it."""
         return local_time(self.last_day + _DAY, 0, zone)
 
-    def changes(self, among: Iterable[AnyChange], zone: tzinfo) -> list[AnyChange]:
+    def changes(self, among: Iterable["Change"], zone: tzinfo) -> list["Change"]:
         start, end = _bounds(self, zone)
         return [change for change in among if start <= change.landed_at < end]
 
-    def releases(self, among: Iterable[AnyRelease], zone: tzinfo) -> list[AnyRelease]:
-        start, end = self.start(zone), self.end(zone)
+    def releases(self, among: Iterable["Release"], zone: tzinfo) -> list["Release"]:
+        start, end = _bounds(self, zone)
         return [release for release in among if start <= release.published_at < end]
 
     @property
@@ -180,6 +164,13 @@ class _RunOfMonths(Recurring):
     def first_day(self) -> date:
         return date(self.year, (self.number - 1) * self.length + 1, 1)
 
+    def __str__(self) -> str:
+        return f"{self.year:04}-{self.name}"
+
+    @property
+    def name(self) -> str:
+        return f"{self.kind[0].upper()}{self.number}"
+
     @property
     def label(self) -> str:
         return f"{self.name} {self.year}"
@@ -201,7 +192,7 @@ class Month(_RunOfMonths):
 
     @property
     def name(self) -> str:
-        return calendar.month_name[self.number]
+        return _MONTH_NAMES[self.number]
 
     def at(self, day: int, hour: int, zone: tzinfo) -> datetime:
         """That local time in UTC. A day that the month lacks means its last."""
@@ -212,24 +203,10 @@ class Quarter(_RunOfMonths):
     kind = "quarter"
     length = 3
 
-    def __str__(self) -> str:
-        return f"{self.year:04}-{self.name}"
-
-    @property
-    def name(self) -> str:
-        return f"Q{self.number}"
-
 
 class Half(_RunOfMonths):
     kind = "half"
     length = 6
-
-    def __str__(self) -> str:
-        return f"{self.year:04}-{self.name}"
-
-    @property
-    def name(self) -> str:
-        return f"H{self.number}"
 
 
 class Year(_RunOfMonths):
@@ -294,4 +271,4 @@ def local_time(day: date, hour: int, zone: tzinfo) -> datetime:
 
 
 def _in_words(day: date) -> str:
-    return f"{day.day} {calendar.month_name[day.month]}"
+    return f"{day.day} {_MONTH_NAMES[day.month]}"

@@ -5,7 +5,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime, tzinfo
 
-from bot.domain.period import AnyChange, AnyRelease, Period
+from bot.domain.change import Change, Release
+from bot.domain.period import Period
 from bot.errors import InputError
 
 _UNKNOWN = datetime.fromtimestamp(0, UTC)
@@ -70,8 +71,8 @@ class TagRange(Period):
     def end(self, zone: tzinfo) -> datetime:
         return self.contents.end
 
-    def changes(self, among: Iterable[AnyChange], zone: tzinfo) -> list[AnyChange]:
+    def changes(self, among: Iterable[Change], zone: tzinfo) -> list[Change]:
         return [change for change in among if change.id in self.contents.changes]
 
-    def releases(self, among: Iterable[AnyRelease], zone: tzinfo) -> list[AnyRelease]:
+    def releases(self, among: Iterable[Release], zone: tzinfo) -> list[Release]:
         return [release for release in among if release.tag in self.contents.tags]

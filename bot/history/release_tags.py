@@ -38,7 +38,6 @@ _RETIRED_AFTER = timedelta(days=730)
 _PREPARED_FOR = timedelta(days=365)
 """Work from longer before a package's first release came out with the main series."""
 _LOCK_FILE = re.compile(r"[\w-]+[.-]lock(?:\.\w+)?")
-_spelled = lru_cache(1 << 14)(spelling)
 
 
 @dataclass(frozen=True, slots=True)
@@ -149,7 +148,7 @@ def _parsed(text: str) -> Version | None:
 
 class Packages:
     def __init__(self, repository: str, releases: Iterable[Release]) -> None:
-        self._project = _spelled(repository.rpartition("/")[2])
+        self._project = spelling(repository.rpartition("/")[2])
         by_name = defaultdict(list)
         for release in sorted(releases, key=release_order):
             if read_tag(release.tag):
@@ -205,7 +204,7 @@ class Packages:
 
     def is_project_folder(self, folder: str) -> bool:
         """Whether it bears the repository's name, as the main package's does in a workspace."""
-        return _spelled(folder.rpartition("/")[2]) == self._project
+        return spelling(folder.rpartition("/")[2]) == self._project
 
     def _in_title(self, change: Change) -> set[Name]:
         return {name for tag in read_title(change.title).tags for name in self._named_by(_parts(tag))}
@@ -283,7 +282,7 @@ def _name_in(tag: str) -> Name:
 
 
 def _parts(package: str) -> Name:
-    return tuple(filter(None, map(_spelled, package.split("/"))))
+    return tuple(filter(None, map(spelling, package.split("/"))))
 
 
 def _folders(change: Change) -> list[str]:

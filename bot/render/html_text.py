@@ -86,6 +86,7 @@ def _run(run: Run) -> str:
     return f"<span{about}>{html}</span>" if about else html
 
 
+@lru_cache(1 << 13)
 def _title(text: str) -> str:
     """A title as typed, with what its author put between backticks set as code."""
     pieces = text.split("`")

@@ -117,6 +117,7 @@ def read_title(title: str) -> Title:
     )
 
 
+@lru_cache(1 << 12)
 def spelling(text: str) -> str:
     """What `Tile GPU`, `TileGpu` and `tile:gpu` have in common."""
     return "".join(_SPELLED.findall(text.casefold())).replace("_", "")
