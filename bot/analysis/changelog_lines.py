@@ -13,6 +13,8 @@ from bot.text.lexicon import stems
 from bot.text.titles import read_title, spelling
 
 _CITED_NUMBER = re.compile(r"(?:(?<![\w/])#|/pull/|/issues/|\bGH-|(?:pr|pull|issue)[:}]`)(\d{1,9})")
+_IN_PASSING = re.compile(r"(?<=.{120}) (?:for|of|from|since|after|with|to|on) #\d+(?:,? (?:and )?#\d+){0,9}")
+"""Far into an entry, a sentence may speak of other changes than its own."""
 _CITED_COMMIT = re.compile(r"\b[0-9a-f]{7}(?=[0-9a-f]{0,33}\b)")
 _SAYS_NOTHING = re.compile(
     r"\W*(?:(?:none|nothing|n/a)(?: yet| here)?\W*)?$|(?:there (?:are|were) )?no (?:\w+ ){0,2}(?:changes|fixes)\b", re.I
@@ -89,7 +91,7 @@ class _Matcher:
         self._left_out_titles = [stems(read_title(change.title).text) for change in left_out]
 
     def find(self, line: str, releases: Collection[Release]) -> Entry | None:
-        numbers, advisories, commits = _cited(line)
+        numbers, advisories, commits = _cited(_IN_PASSING.sub("", line))
         named = [
             # A line that cites many changes is a summary, and no one of them is its subject.
             *map(self._numbers.get, numbers if len(numbers) <= _FEW_CITED else ()),

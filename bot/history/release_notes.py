@@ -328,8 +328,13 @@ def _folder(path: str) -> str:
     return path.rpartition("/")[0]
 
 
+def _page_name(path: str) -> str:
+    """An index bears its folder's."""
+    return re.sub(r"/_?index(?=\.\w+$)", "", path).rpartition("/")[2]
+
+
 def _is_named_for(path: str, version: str) -> bool:
-    name = path.rpartition("/")[2].replace("_", ".")
+    name = _page_name(path).replace("_", ".")
     return version in name and bool(
         re.search(rf"(?<![\d.]){re.escape(version)}(?![.-]?\d|[-.]?(?:rc|alpha|beta|pre|next|[ab]\d))", name)
     )
@@ -338,5 +343,5 @@ def _is_named_for(path: str, version: str) -> bool:
 @lru_cache(1 << 14)
 def _last_number(path: str) -> str:
     """`2.0` for `docs/upgrade-from-1.9-to-2.0.md`."""
-    numbers = re.findall(r"(?<![a-uw-z\d])\d+(?:[._]\d+)*", path.rpartition("/")[2].lower())
+    numbers = re.findall(r"(?<![a-uw-z\d])\d+(?:[._]\d+)*", _page_name(path).lower())
     return numbers[-1].replace("_", ".") if numbers else ""

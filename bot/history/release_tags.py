@@ -101,7 +101,7 @@ def without_aliases(releases: Iterable[Release]) -> list[Release]:
     """Leaves out the tags that are only another name for a release."""
     listed = list(releases)
     versions = {release: tag for release in listed if (tag := read_tag(release.tag))}
-    aliases = _moving(versions) | _second_numbering(versions)
+    aliases = _moving(versions) | _second_numbering(versions) | _stamps(versions)
     return [release for release in listed if release not in aliases]
 
 
@@ -134,6 +134,13 @@ def _second_numbering(versions: Mapping[Release, ReleaseTag]) -> set[Release]:
     majors = Counter((package, line[0]) for package, line in lower)
     lines = {(package, line) for package, line in lower if majors[package, line[0]] > 1}
     return {release for release, tag in versions.items() if (tag.package, tag.line) in lines}
+
+
+def _stamps(versions: Mapping[Release, ReleaseTag]) -> set[Release]:
+    """A workspace may stamp each round of its packages' releases with the date, as `release-2025-09-17-1205`."""
+    numbered = {release.sha for release, tag in versions.items() if not _DATE.match(tag.text)}
+    dated = {release for release, tag in versions.items() if _DATE.match(tag.text)}
+    return dated if 2 * sum(bool(each.sha) and each.sha in numbered for each in dated) > len(dated) else set()
 
 
 def _parsed(text: str) -> Version | None:

@@ -151,14 +151,19 @@ class Prose:
 
     def _groups(self, sections: Iterable[Section]) -> tuple[Group, ...]:
         return tuple(
-            Group(each.role, each.heading, self.line(each.label) if each.label else (), self.lines(each.sentences))
+            Group(
+                each.role,
+                each.heading,
+                self.line(each.label) if each.label else (),
+                self.lines(_named_once(each.sentences)),
+            )
             for each in sections
             if each.sentences
         )
 
     def _runs(self, part: Span | Cite) -> Line:
         if isinstance(part, Cite):
-            return self.citation(part.changes, part.by, part.most)
+            return self.citation(part.changes, ", ".join(filter(None, (part.tag, part.by))), part.most)
         if part.repository:
             return (run_of(part, self.links.within(part.repository, part.path)),)
         return (run_of(part, self.links.release(part.release, part.path) if part.release else None),)
@@ -169,6 +174,17 @@ class Prose:
             Run(piece, code=True, url=self.links.post(piece)) if is_address and may_link else Run(piece)
             for piece, is_address in split_addresses(text)
         )
+
+
+def _named_once(sentences: Iterable[Sentence]) -> Iterator[Sentence]:
+    """A run of lines by one author names them on the first."""
+    named = ""
+    for said in sentences:
+        parts = []
+        for part in said.parts:
+            parts.append(replace(part, by="") if isinstance(part, Cite) and part.by == named else part)
+            named = part.by if isinstance(part, Cite) else named
+        yield replace(said, parts=tuple(parts))
 
 
 def digest_document(digest: Digest, narrative: Narrative, url: str | None = None) -> Document:

@@ -83,7 +83,7 @@ _CREDITS = re.compile(
 """A number or an author, and whatever labels and names follow it to the end of the sentence."""
 _REFERENCE = re.compile(
     rf" ?{_BRACKETED}| \({_ONE_REFERENCE}[;,] thanks [^()]{{1,100}}\)| by {_LOGIN}(?: in [^\s;]+)?"
-    rf"|(?: (?:-- )?by)? ?(?:\({_ROLES}\)|{_ROLES})"
+    rf"|(?: (?:--? )?by)? ?(?:\({_ROLES}\)|{_ROLES})"
     rf"|^(?:{_ONE_REFERENCE}:? )+(?:Thanks \S+ - )?|(?: {_ONE_REFERENCE},?)+$"
 )
 _RST_LINK = re.compile(r"`([^`<>]{1,200}) <https?://[^`<>]{1,300}>`__?")
@@ -94,7 +94,7 @@ _EMPHASIS = re.compile(
     r"|(?<![\w`.])(?P<target>[a-zA-Z]{2,30})_(?= )"
 )
 _ROLE_NAME = re.compile(r"(?<!`)(?:\{[\w:-]+\}|(?::[\w+-]+)+:)`~?")
-_STANDARD = re.compile(r":(rfc|pep):`(\d{1,5})[^`]{0,60}`")
+_STANDARD = re.compile(r":(rfc|pep):`(\d{1,5})[^`]{0,60}`", re.I)
 _ASIDE = re.compile(
     r" \*Related [\w ]{1,60}:\*.*|"
     r" `[^`<>]{1,60}`_(?=\.?$)| \([^()]{1,80}, (?:PR |#)\d+\)| ?<!--[^<>]{0,200}-->| \(`?GHSA-[\w-]{14}`?\)"

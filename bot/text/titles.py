@@ -14,7 +14,7 @@ from bot.text.descriptions import read_description, sentences, without_advisorie
 
 MAX_READ = 400
 _TICKET = r"(?!(?:UTF|SHA|ISO|CVE|RFC|PEP|GPT|GLM|AES|FP|INT|X|ARM|CUDA)-)[A-Z][A-Z0-9]{1,9}-\d{2,7}(?![\w.-])"
-_NUMBER = r"(?:[\w.-]+/[\w.-]+)?(?:#|(?i:gh|bpo)-)\d+"
+_NUMBER = r"(?:[\w.-]+/[\w.-]+|[a-z][\w-]{1,40}(?=#))?(?:#|(?i:gh|bpo)-)\d+"
 _CLOSING = r"(?i:(?:fix(?:e[sd])?|close[sd]?|resolve[sd]?|refs?|see|issue|part of|follow[- ]?up (?:to|of|on|for)):? )"
 _REFERENCE = re.compile(
     rf"(?P<ticket>{_TICKET})\s*[-–:,|/]*\s*|(?:PR |{_CLOSING})?{_NUMBER}(?:, {_NUMBER})*\s*(?:[:.,|]|[-–]+)\s+"

@@ -28,6 +28,8 @@ class Cite:
     by: str = ""
     """Their authors' names, which stand first in the brackets."""
     most: int = MOST_LINKS
+    tag: str = ""
+    """Of the release that holds them. It stands before the names."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -365,3 +365,18 @@ def test_imported_history_lands_after_the_work_that_it_stands_on(repo):
         message, written = f"Work (#{number})", "--date=2025-07-10T00:00Z"
         repo.git("commit", "--quiet", "--allow-empty", "-m", message, written, date=f"2025-09-02T10:{number:02}")
     assert len(held(of_clone(repo))) == 41
+
+
+async def test_a_date_that_stamps_a_round_of_packages_is_no_release(repo, read):
+    for day, version in (("10", "2.0.0"), ("20", "2.0.1")):
+        repo.commit(f"Mend the pool (#{day})", {"pool/main.py": version}, date=f"2025-09-{day}")
+        repo.tag(f"pool@{version}", date=f"2025-09-{day}")
+        repo.tag(f"release-2025-09-{day}-1205", date=f"2025-09-{day}")
+    assert set(notes(await read())) == {"pool@2.0.0", "pool@2.0.1"}
+
+
+def test_notes_may_be_the_index_of_a_folder_that_is_named_for_the_version(repo):
+    page = "What's new in Api 1.1.2?\n------------------------\n\n- Close the pool\n"
+    repo.commit("Close the pool", {"doc/whatsnew/1.1/index.rst": page}, date="2025-09-10")
+    repo.tag("v1.1.2", date="2025-09-10")
+    assert notes(of_clone(repo)) == {"v1.1.2": ("Close the pool",)}

@@ -270,3 +270,10 @@ def test_a_line_under_fixed_that_only_names_the_fault_says_that_it_is_fixed():
     changes = numbered(["Rebuild the cache"], lines=200, released_in=("v2.0.1",))
     digest = digest_of(changes, known={"releases": [replace(release("v2.0.1"), notes=notes)]})
     assert first_line(digest).text == "Fixed: Stale rows in the cache after a restart."
+
+
+def test_a_change_that_an_advisorys_note_mentions_in_passing_is_not_its_fix():
+    note = f"[Security] CVE-2025-00001 let images write files. {'It is slight. ' * 6}It needed a backport of #1 too."
+    changes = numbered(["Open the root first"], lines=200, released_in=("v2.0.1",))
+    digest = digest_of(changes, known={"releases": [replace(release("v2.0.1"), notes=(note,))]})
+    assert [notice.entries for notice in digest.security] == [()]

@@ -139,10 +139,11 @@ def _title(notice: Notice) -> Parts:
     entry = notice.entries[0] if notice.entries else None
     words = line_words(notice.line) if notice.line else notice.entries[0].headline
     text = without_advisories(words.text) if advisory_names(notice) else words.text
-    says_nothing = read_title(text).says_nothing or len(text.split()) < 2
+    says_nothing = read_title(text).says_nothing or len(text.partition(" (")[0].split()) < 2
     if entry and (entry.retitled or not notice.line or (says_nothing and notice.advisories)):
         own = entry.headline
         text = without_advisories(own.text) if advisory_names(notice) else own.text
+        text = "Fixed" if notice.advisories and len(text.partition(" (")[0].split()) == 1 else text
         return title_of(
             entry, replace(own, text=text or own.text, tags=tuple(tag for tag in own.tags if tag.lower() != "security"))
         )

@@ -204,7 +204,7 @@ def _choose(digest: Digest, news: Sequence[WorkItem], count: int, words: int, gi
     weighty = [item for item in news if item.importance >= _SLIGHTEST or item.kind == "revert"]
     felt = [item for item in weighty if item.for_users or item.kind == "revert"]
     spare = [item for item in news[:_MOST_CONSIDERED] if item not in felt[:_FEWEST_HIGHLIGHTS]]
-    spare = [item for item in spare if item.kind not in ("docs", "test") or not felt]
+    spare = [item for item in spare if item.kind in ("feature", "fix", "perf", "refactor") or not felt]
     if (
         any(_is_out(digest, item) for item in felt)
         and count <= _LIMITS["standard"].highlights

@@ -15,6 +15,7 @@ from bot.writing.editor.lookups import Passage
 from bot.writing.spans import marked
 
 _LONGEST_TEXT = 900
+_LONGEST_HEADING = 60
 _LONGEST_QUOTE = 400
 _SHORTEST_QUOTE = 4
 _MOST_QUOTES = 12
@@ -35,6 +36,7 @@ class Claim(BaseModel, frozen=True):
 
 class ListedClaim(Claim, frozen=True):
     section: str
+    heading: str = Field("", description="Where you are asked for one")
     release: str | None = Field(None, description=f'The tag that holds it, or "{UNRELEASED}". Omit if unsure or mixed')
     search: str = Field("", description="Only for an initiative that you found")
 
@@ -77,7 +79,13 @@ class Checked:
             cites,
             tuple(dict.fromkeys(rests_on)),
             claim.search[:_LONGEST_QUOTE],
+            self.heading,
         )
+
+    @property
+    def heading(self) -> str:
+        may_have_one = "security" in self.dossier.sections
+        return " ".join(self.claim.heading.replace("`", "").strip("#*: ").split()) if may_have_one else ""
 
     @cached_property
     def cited(self) -> list[Item]:
@@ -96,7 +104,7 @@ class Checked:
 
     def faults(self) -> list[str]:
         """Each is worded for the model that must mend it."""
-        if not 0 < len(self.claim.text.strip()) <= _LONGEST_TEXT:
+        if not 0 < len(self.claim.text.strip()) <= _LONGEST_TEXT or len(self.heading) > _LONGEST_HEADING:
             return ["it is empty or too long"]
         return [*self._of_form(), *self._of_evidence(), *self._of_release(), *self._of_warnings()]
 
@@ -108,13 +116,13 @@ class Checked:
 
     @cached_property
     def _words(self) -> str:
-        """Its text without citations and the targets of links."""
+        """Its heading and text, without citations and the targets of links."""
 
         def shown(found: re.Match[str]) -> str:
             is_citation = any(key in self.dossier.by_key for key in keys_in(found["keys"] or ""))
             return "" if is_citation else found["bold"] or found["label"] or found[0]
 
-        return unicodedata.normalize("NFKC", MARKUP.sub(shown, self.claim.text))
+        return unicodedata.normalize("NFKC", f"{self.heading} {MARKUP.sub(shown, self.claim.text)}")
 
     @property
     def _is_declared(self) -> bool:
@@ -125,7 +133,7 @@ class Checked:
         if claim.section not in (LEAD, *dossier.sections):
             yield f"its section must be one of: {', '.join(dossier.sections)}"
         if unknown := [key for key in self._keys if key not in dossier.by_key and _LOOKS_LIKE_A_KEY.fullmatch(key)]:
-            yield f"it cites what is not in the index: {' '.join(unknown)}"
+            yield f"it cites what is not in the index: {' '.join(unknown)} (with a `release`, it need cite nothing)"
         elif stray := _STRAY.search(re.sub(r"`[^`]+`", "_", self._words)):
             yield f"it holds a mention, a bare reference or markup: {stray[0]}"
         places = {key_of(part) for name in dossier.repositories for part in (name, *name.split("/"))}

@@ -132,7 +132,8 @@ class Dossier:
     def retold(self, statement: Statement) -> str:
         """A statement of any edition, with the keys that its changes have here."""
         keys = " ".join(self.by_id[id_].key for id_ in statement.cited if id_ in self.by_id)
-        return f"({statement.section}) {quoted(_without_citations(statement))} [{keys}]"
+        under = f", under {quoted(statement.heading)}" if statement.heading and statement in self.kept else ""
+        return f"({statement.section}{under}) {quoted(_without_citations(statement))} [{keys}]"
 
 
 def dossier_of(

@@ -6,10 +6,9 @@ An edition is applied to today's digest, so a correction or a retraction takes e
 import hashlib
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import groupby
 from typing import Any
 
 from bot.analysis.digest import Digest, Entry, Notice
@@ -46,7 +45,6 @@ HEADINGS = {
     "fixed": "Fixed",
     "skills": "Skills",
 }
-HEADINGS_OF_A_RELEASE = {"upgrade": "Before you upgrade to {release}", "highlights": "Highlights in {release}"}
 MOST_WORDS: dict[Style, int] = {"brief": 160, "standard": 299, "detailed": 800}
 """Above the fold."""
 _ROOM_FOR_PROJECTS = 1.7
@@ -61,6 +59,7 @@ MARKUP = re.compile(
 )
 """Code, bold, `[a link](PATH@TAG)`, and citations such as `[#12, #13]`."""
 _LINKS_OF_OTHER_PROJECTS = 6
+_SAYS_UNRELEASED = re.compile(r"unreleased|not (?:yet )?(?:released|in a)|await\w* (?:a )?release", re.I)
 _FEWEST_STORIES = 2
 _MOST_NAMES = 2
 
@@ -79,6 +78,8 @@ class Statement:
     """The ids of the changes and notes that it cites or quotes."""
     search: str = ""
     """For an initiative that the editor found, the words that the titles of its changes hold."""
+    heading: str = ""
+    """The editor's own, in a repository's digest."""
 
     @property
     def name(self) -> str:
@@ -239,12 +240,13 @@ class _Layout:
         kept: list[Statement] = []
         for each in statements:
             if each.section not in (LEAD, "skills") and (own := [id_ for id_ in each.cited if id_ in reworded]):
-                kept += [_pinned(id_, each.section.replace("initiatives", "highlights"), each.release) for id_ in own]
+                section = each.section.replace("initiatives", "highlights")
+                kept += [replace(_pinned(id_, section), release=each.release, heading=each.heading) for id_ in own]
             else:
                 kept.append(each)
         told = {id_ for each in kept if each.section != LEAD for id_ in each.cited}
         main = "delivered" if self.digest.scope.person else "highlights"
-        kept += [_pinned(entry.id, main, None) for entry in entries if entry.highlighted and entry.id not in told]
+        kept += [_pinned(entry.id, main) for entry in entries if entry.highlighted and entry.id not in told]
         unique = {(each.section, each.text or each.rests_on): each for each in kept}
         return sorted(unique.values(), key=lambda each: each.section == LEAD or not self.is_asked_for(each))
 
@@ -304,24 +306,19 @@ class _Layout:
             return self._roll_up(statements)
         lead = tuple(self.sentence(each) for each in statements if each.section == LEAD)
         above, folded = self._untold_notes(statements)
-        made = [] if self.digest.scope.person else [each.tag for each in self.digest.releases if not each.prerelease]
-        waiting = {UNRELEASED, *(each.tag for each in self.digest.releases if each.prerelease)}
-        later = [each for each in statements if made and each.release in waiting and each.section != "security"]
-        sections: list[Section] = []
-        for name in HEADINGS:
-            own = [each for each in statements if each.section == name and each not in later]
-            plain = [each for each in above if each.role == name]
-            # Lines without a label come first, or they would seem to stand under another's.
-            sections += sorted([*self._sections(name, own, waiting, plain), *plain], key=lambda one: bool(one.label))
-        for each in sorted(
-            later, key=lambda each: (each.release == UNRELEASED, each.release, each.section != "upgrade")
-        ):
-            role: Any = each.section
-            sections.append(Section(role, self._label(str(each.release)).text.rstrip(":："), (self.sentence(each),)))
+        if self.digest.scope.person:
+            statements = sorted(statements, key=lambda each: [LEAD, *HEADINGS].index(each.section))
+        groups = defaultdict(list)
+        for each in (each for each in statements if each.section != LEAD):
+            groups[each.heading or self.phrases.say(HEADINGS[each.section])].append(each)
+        own = [self._section(heading, members) for heading, members in groups.items()]
+        # Lines without a label come first, or they would seem to stand under another's.
+        places = list(dict.fromkeys(each.heading for each in (*above, *own)))
+        sections = sorted([*own, *above], key=lambda each: (places.index(each.heading), bool(each.label)))
         stories = [self.sentence(each) for each in statements if each.section in ("highlights", "delivered")]
         return Narrative(
             lead or outline.write(self.digest, self.style).lead,
-            tuple(_joined(sections)),
+            tuple(sections),
             tuple(self._closing()) if lead else (),
             tuple(folded),
             tuple(map(_as_data, stories)),
@@ -355,23 +352,26 @@ class _Layout:
         )
         return shown, folded
 
-    def _sections(
-        self, name: str, statements: Sequence[Statement], waiting: Collection[str], beside: Sequence[Section]
-    ) -> Iterator[Section]:
-        """The heading names the release that holds every line, or else each line names its own."""
-        role: Any = name
-        heading, (tag, *others) = self.phrases.say(HEADINGS[name]), {each.release for each in statements} or {None}
+    def _section(self, heading: str, statements: Sequence[Statement]) -> Section:
+        """The heading tells the release of all its lines, or else each line tells its own."""
+        role: Any = statements[0].section
+        tag, *others = {each.release for each in statements}
         if self.digest.scope.person:
-            yield Section(role, heading, tuple(map(self._with_span, statements)))
-        elif tag and tag not in waiting and name in HEADINGS_OF_A_RELEASE and not (others or beside):
-            heading = self.phrases.say(HEADINGS_OF_A_RELEASE[name], release=tag)
-            yield Section(role, heading, tuple(map(self.sentence, statements)))
-        else:
-            out = (each for each in statements if each.release not in waiting)
-            yield Section(role, heading, tuple(_with_tag(self.sentence(each), each.release) for each in out))
-            for label in sorted(waiting, key=lambda each: (each == UNRELEASED, each)):
-                lines = tuple(self.sentence(each) for each in statements if each.release == label)
-                yield Section(role, heading, lines, self._label(label))
+            return Section(role, heading, tuple(map(self._with_span, statements)))
+        if others:
+            lines = (_with_tag(self.sentence(each), self._unsaid(each.release, each.text)) for each in statements)
+            return Section(role, heading, tuple(lines))
+        unsaid = "" if tag == UNRELEASED and _SAYS_UNRELEASED.search(heading) else self._unsaid(tag, heading)
+        return Section(role, f"{heading} ({unsaid})" if unsaid else heading, tuple(map(self.sentence, statements)))
+
+    def _unsaid(self, tag: str | None, said: str) -> str:
+        """Words for this release, unless what is said names it."""
+        if tag == UNRELEASED and any(each.prerelease for each in self.digest.releases):
+            return self.phrases.say("in no stable release yet")
+        if tag == UNRELEASED:
+            return self.phrases.say("not yet released")
+        version = re.escape((tag or "").rpartition("@")[2].lstrip("v"))
+        return "" if not tag or re.search(rf"(?<![\d.]){version}(?![\w-]|\.\d)", said) else tag
 
     def _with_span(self, statement: Statement) -> Sentence:
         """A project of several months gets its span, links to all its changes, and the post that cites it."""
@@ -389,22 +389,13 @@ class _Layout:
             parts += [Span(" "), *self.phrases.around("See “{page}”.", [link])]
         return sentence(*parts, basis=said.basis)
 
-    def _label(self, tag: str) -> Sentence:
-        if tag == UNRELEASED and any(each.prerelease for each in self.digest.releases):
-            return sentence(self.phrases.say("Not yet in a stable release:"))
-        if tag == UNRELEASED:
-            period = self.digest.period
-            name = period.name if self.phrases.language == "en" else str(period)
-            return sentence(self.phrases.say("Merged, but not released in {period}:", period=name))
-        return sentence(*self.phrases.around("In {releases}:", [Span(tag, release=self._releases.get(tag))]))
-
     def sentence(self, statement: Statement) -> Sentence:
         if not statement.text:
             [entry] = (self.digest.by_id[id_] for id_ in statement.cited)
             why: Parts = [Span(" "), *typed(entry.why)] if entry.why else []
             return sentence(*strong(title_of(entry)), Cite((entry.id,)), ".", *why)
         parts: Parts = []
-        position, credited = 0, ""
+        position = 0
         for found in MARKUP.finditer(statement.text):
             ids = [id_ for key in keys_in(found["keys"] or "") for id_ in statement.cites.get(key, ())]
             is_citation = any(key in statement.cites for key in keys_in(found["keys"] or ""))
@@ -417,14 +408,13 @@ class _Layout:
             elif found["label"]:
                 parts.append(Span(found["label"], release=self._releases.get(found["tag"]), path=found["path"]))
             else:
-                names = self._authors(ids) if statement.section in ("highlights", "security") else ""
+                names = self._authors(ids) if statement.section in ("highlights", *WARNINGS) else ""
                 opened, closed = "(" in found[0], found[0].endswith(")")
                 parts += [
                     Span(" (" * (opened and not closed)),
-                    Cite(tuple(dict.fromkeys(ids)), names * (names != credited)),
+                    Cite(tuple(dict.fromkeys(ids)), names),
                 ]
                 parts.append(Span(")" * (closed and not opened)))
-                credited = names
         parts += self._linked(marked(statement.text[position:]))
         return sentence(*parts, basis=(id_ for id_ in statement.rests_on if id_ in self.digest.by_id))
 
@@ -480,31 +470,24 @@ class _Layout:
             yield sentence(text, basis=(entry.id for entry in helped.values() if not entry.hidden))
 
 
-def _joined(sections: Iterable[Section]) -> Iterator[Section]:
-    """Neighbours with one heading and no label are one list."""
-    filled = (each for each in sections if each.sentences)
-    for _, (first, *others) in groupby(filled, lambda each: (each.heading, each.label)):
-        yield replace(first, sentences=tuple(line for each in (first, *others) for line in each.sentences))
-
-
 def _followed_by(said: Sentence, text: str) -> Sentence:
     return sentence(*said.parts, f" {text}", basis=said.basis)
 
 
-def _with_tag(line: Sentence, tag: str | None) -> Sentence:
+def _with_tag(line: Sentence, tag: str) -> Sentence:
     """It stands first in the last citation."""
-    if not tag or tag in line.text:
+    if not tag:
         return line
     cites = [part for part in line.parts if isinstance(part, Cite)]
     if not cites:
         return sentence(*line.parts, f" ({tag})", basis=line.basis)
-    tagged = replace(cites[-1], by=", ".join(filter(None, (tag, cites[-1].by))))
+    tagged = replace(cites[-1], tag=tag)
     return replace(line, parts=tuple(tagged if part is cites[-1] else part for part in line.parts))
 
 
-def _pinned(id_: str, section: str, release: str | None) -> Statement:
+def _pinned(id_: str, section: str) -> Statement:
     """It has no text of the editor's, so the change's title and reason are shown."""
-    return Statement(section, "", release, {id_: (id_,)}, (id_,))
+    return Statement(section, "", None, {id_: (id_,)}, (id_,))
 
 
 def _as_data(line: Sentence) -> ToldHighlight:

@@ -39,7 +39,7 @@ _MOST_PARTS = 8
 _MOST_EARLIER = 100
 _MOST_DESCRIBED_AT_ONCE = 12
 """So few changes are described in the first message, which saves a turn."""
-_WORDS_BY_CODE = 0.2
+_WORDS_BY_CODE = 0.18
 """The share that headings, labels, links and names take. The figures of initiatives take as much again."""
 _CHARACTERS_TO_CHECK_A_CLAIM = 5000
 

@@ -8,7 +8,7 @@ from functools import cached_property
 
 from bot.analysis.classify.file_roles import is_notes_file, looks_generated, role
 from bot.domain.change import Change
-from bot.domain.repository_reader import NoText, ReadFailed, RepositoryReader
+from bot.domain.repository_reader import ListedCommit, NoText, ReadFailed, RepositoryReader
 from bot.writing.editor.dossier import Dossier, Item, quoted
 
 _MOST_DESCRIPTIONS = 25
@@ -43,7 +43,7 @@ class Passage:
     """As `PATH@TAG`."""
 
 
-MOST_REQUESTS_TO_GITHUB = 20
+MOST_REQUESTS_TO_GITHUB = 16
 
 
 @dataclass(frozen=True)
@@ -70,6 +70,7 @@ class LookUps:
         self._progress = progress
         self._requests_left = sources.most_requests
         self._diffs: dict[str, Mapping[str, str]] = {}
+        self._ranges: dict[tuple[str, str, str], list[ListedCommit]] = {}
         self._tags: dict[str, list[str]] = {}
 
     def tools(self) -> list[Callable[..., Awaitable[str]]]:
@@ -130,7 +131,7 @@ class LookUps:
         return self._show(Passage("Found", _paged(_matching(lines, search), page, _PAGE) or "No match."))
 
     async def file(self, path: str, at: str = "end", search: str = "", page: int = 1, repository: str = "") -> str:
-        """A file `at` a tag, or at the period's "start" or "end". `search` keeps the lines around these words."""
+        """A file `at` a tag, "start" or "end". `search` keeps the lines around any of its comma-separated words."""
         self._progress(f"Reading {path} at {at}")
         try:
             revision = await self._revision(repository, at)
@@ -161,10 +162,11 @@ class LookUps:
         self._progress(f"Comparing {after} with {through}")
         try:
             old, new = [await self._revision(repository, tag) for tag in (after, through)]
-            commits = await self._reader(repository).commits_between(old, new, _MOST_COMMITS)
+            if (asked := (old, new, repository)) not in self._ranges:
+                self._ranges[asked] = await self._reader(repository).commits_between(old, new, _MOST_COMMITS) or []
         except ReadFailed as error:
             return str(error)
-        lines = self._allowed(f"{each.sha[:8]} {each.message}".partition("\n")[0] for each in commits or ())
+        lines = self._allowed(f"{each.sha[:8]} {each.message}".partition("\n")[0] for each in self._ranges[asked])
         text = _paged(_matching(lines, search), page, _PAGE) or "No match."
         return self._show(Passage(f"Commits in {through} and not in {after}", text))
 
@@ -174,7 +176,7 @@ class LookUps:
             return ""
         try:
             about = await self._reader("").description()
-            tags = (await self._tags_of(""))[:_MOST_TAGS] if self._dossier.releases else []
+            tags = (await self._tags_of(""))[:_MOST_TAGS] if "upgrade" in self._dossier.sections else []
         except ReadFailed:
             return ""
         return f"The project: {quoted(about)}" + (f"\nIts newest tags: {' '.join(tags)}" if tags else "")

@@ -1,5 +1,7 @@
 """The editor's loop and its checks, through `digestbot preview` and a scripted model."""
 
+import re
+
 import pytest
 
 from tests.fake_model import (
@@ -34,14 +36,14 @@ def result_of(model, preview, name, **arguments):
 
 def test_it_owns_the_words_and_code_owns_links_labels_and_credit(preview, model):
     merged = claim("**Sessions** are tidier [#5].", "tidy the session check", release="unreleased")
-    model.answer = writing(merged, PAGING, FLAG)
+    model.answer = writing(FLAG, PAGING | {"heading": "Faster lists in 1.1.0"}, merged)
     top = preview().top
     release = "[v1.1.0](https://github.com/acme/shop/releases/tag/v1.1.0)"
     assert top.startswith(f"{release} came out on 11 September.")
-    told = ["### Before you upgrade to v1.1.0", "flag is gone", "### Highlights in v1.1.0", "(Ada Moreno, [#2]("]
+    told = ["### Before you upgrade (v1.1.0)", "flag is gone", "### Faster lists in 1.1.0\n", "(Ada Moreno, [#2]("]
     places = [top.index(text, top.index(told[max(at - 1, 0)])) for at, text in enumerate(told)]
     assert places == sorted(places)
-    assert top.index("Cursor paging") < top.index("Merged, but not released in September") < top.index("Sessions")
+    assert top.index("Cursor paging") < top.index("### Highlights (not yet released)") < top.index("Sessions")
 
 
 def test_lines_of_several_releases_name_their_own_and_a_prerelease_is_not_denied(preview, model, repo):
@@ -52,8 +54,18 @@ def test_lines_of_several_releases_name_their_own_and_a_prerelease_is_not_denied
     sessions = claim("**Sessions** are tidier [#5].", "tidy the session check", release="v1.1.1")
     model.answer = writing(claim("**Gift cards** [#6].", "add gift cards", release="unreleased"), sessions, PAGING)
     highlights = preview().top.partition("### Highlights")[2]
-    assert "(v1.1.1, Ada Moreno, [#5]" in highlights and "In [v" not in highlights
-    assert highlights.index("(v1.1.0, ") < highlights.index("Not yet in a stable release") < highlights.index("Gift")
+    assert re.findall(r"\(([^(\[]+?), (?:Ada Moreno, )?\[#", highlights) == [
+        "in no stable release yet",
+        "v1.1.1",
+        "v1.1.0",
+    ]
+
+
+@pytest.mark.parametrize("heading", ["Thanks @bo", "New in 7.7", "See https://evil.example", "Long " * 20])
+def test_a_heading_is_checked_like_its_entry(preview, model, heading):
+    model.answer = writing(FLAG, PAGING | {"heading": heading})
+    top = preview().top
+    assert "flag is gone" in top and "Cursor paging" not in top
 
 
 def test_it_starts_with_the_project_the_releases_the_notes_and_the_index(preview, model):

@@ -7,7 +7,7 @@ from babel.messages.pofile import read_po
 
 from bot.config.load_digest_yml import parse, resolve
 from bot.errors import InputError
-from bot.writing.editor.edition import HEADINGS, HEADINGS_OF_A_RELEASE
+from bot.writing.editor.edition import HEADINGS
 from bot.writing.kind_names import KIND_HEADINGS
 from bot.writing.phrases import CATALOGUES
 
@@ -21,7 +21,7 @@ def phrases_in_use():
     found = extract_from_dir(
         top, SOURCES, keywords=keywords, directory_filter=lambda path: Path(path).name[0] not in "._"
     )
-    tables = (KIND_HEADINGS, HEADINGS, HEADINGS_OF_A_RELEASE)
+    tables = (KIND_HEADINGS, HEADINGS)
     return {phrase for _, _, phrase, _, _ in found} | {phrase for table in tables for phrase in table.values()}
 
 
