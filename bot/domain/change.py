@@ -1,5 +1,6 @@
 """What both history readers produce: the record, before any judgement."""
 
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -7,6 +8,8 @@ from typing import Literal
 
 from bot.domain.facts import Facts
 from bot.domain.period import Month
+
+_SURNAME_FIRST = re.compile(r"^([\w'-]+), (?![JS]r|Inc\b|Ltd)([A-Z][a-z][\w' -]*)$")
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,7 +28,9 @@ class Person:
 
     @property
     def display(self) -> str:
-        return self.name or self.login or "unknown"
+        """`Moreno, Ada` would read as two people in a list."""
+        name = self.name or self.login or "unknown"
+        return _SURNAME_FIRST.sub(r"\2 \1", name) if "," in name else name
 
 
 @dataclass(frozen=True, slots=True)

@@ -108,3 +108,14 @@ def test_finding_a_person(text):
 def test_not_finding_a_person(text, problem):
     with pytest.raises(InputError, match=problem):
         find_person(text, [HISTORY])
+
+
+def test_a_name_that_has_its_surname_first_is_turned_round():
+    names = [Person("a", name=name).display for name in ("Moreno, Ada", "Moreno, Jr", "Acme, Inc")]
+    assert names == ["Ada Moreno", "Moreno, Jr", "Acme, Inc"]
+
+
+def test_an_account_is_a_bot_if_its_name_and_its_login_both_say_so():
+    assert not is_person(Person("a", "harborbot", "Harbor K. Bot"))
+    assert not is_person(Person("b", "harbor-helper", "Harbor (Bot)"))
+    assert is_person(Person("c", "amoreno", "Ada Bot"))
