@@ -10,7 +10,7 @@ import sys
 import time
 from contextlib import AsyncExitStack, suppress
 from datetime import UTC, datetime, timedelta
-from unittest.mock import patch
+from unittest.mock import AsyncMock, patch
 
 from pydantic import SecretStr
 
@@ -154,7 +154,10 @@ class Trial:
         self.results[SEARCH] = await self.eventually(are_found)
 
     async def check_posting(self):
-        board, began = Issues(self.ours, self.name, self.our_login), datetime.now(UTC) - timedelta(minutes=1)
+        board, began = (
+            Issues(self.ours, self.name, AsyncMock(return_value=self.our_login)),
+            datetime.now(UTC) - timedelta(minutes=1),
+        )
         for _ in range(2):
             await Posting().run(self.settings, self.name, "..".join(self.tags))
         posts = [each async for each in board.own_threads(began) if self.tags[1] in each.title]

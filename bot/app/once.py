@@ -15,10 +15,9 @@ from sqlalchemy import Connection
 
 from bot.app import outdated_posts
 from bot.app.commands.parse import commands_in
-from bot.app.deliver import post_once
+from bot.app.deliver.post_once import RemotePost
 from bot.app.deliver.publish_job import refresh
 from bot.app.deliver.send_job import channel_for, send
-from bot.app.deliver.withdrawal import board_of
 from bot.app.due_messages import Withheld, channels_for
 from bot.app.installation_config import InstallationConfig, load_installation_config
 from bot.app.privacy import Audience
@@ -32,6 +31,7 @@ from bot.app.sync.record_releases import start_of_releases
 from bot.app.sync.recording import Recording
 from bot.app.target import Target, is_on, locate
 from bot.channels import markers
+from bot.channels.boards import replies_by_key
 from bot.config.digest_yml import Config, Medium
 from bot.config.settings import Settings
 from bot.domain.github_records import ConfigText, ListedPull, Thread
@@ -102,7 +102,7 @@ class Run:
         """Records the repository with its settings, and none of its history: how much depends on digest.yml."""
         if not re.fullmatch(r"[\w-]+/[\w.-]*[\w-][\w.-]*", name, re.ASCII):
             raise InputError("name the repository as OWNER/REPO, such as acme/api")
-        found, defaults = await find_repository(self.runtime.client(jobs.APP), name)
+        found, defaults = await find_repository(self.runtime.session(jobs.APP).client, name)
         if not found:
             raise InputError(f"{name} does not exist on GitHub, or the token may not read it; check the name and token")
         if found.facts.name.partition("/")[0].lower() != name.partition("/")[0].lower():
@@ -111,7 +111,7 @@ class Run:
         return repo
 
     async def find_all(self, owner: str) -> list[Repo]:
-        client = self.runtime.client(jobs.APP)
+        client = self.runtime.session(jobs.APP).client
         if not (found := await owned_by(client, owner)):
             raise InputError(f"{owner} does not exist on GitHub, or has no repository that the token may read")
         return await self.runtime.db.write(_add, found, await read_defaults(client, owner), self.runtime.now())
@@ -178,7 +178,7 @@ class Run:
             ended = max(each.published_at for each in (ends.base, ends.last) if each)
         else:
             ended = period.end(config.zone)
-        board = await self.runtime.session(place.installation_id).board(place, config.post_as)
+        board = self.runtime.session(place.installation_id).board(place, config.post_as)
         return {markers.key_of(thread.body) or "": thread async for thread in board.own_threads(ended)}
 
     async def recall(self, place: Repo) -> None:
@@ -195,7 +195,7 @@ class Run:
         [key] = await runtime.db.write(posts.add_digests, installation, [(digest, False)], runtime.now())
         post = await runtime.db.read(posts.get, key)
         assert post
-        if not await post_once.Delivery(runtime, runtime.session(installation), post, place, medium).adopt():
+        if not await RemotePost(runtime.session(installation), post, place, medium).adopt():
             return None
         await runtime.db.write(posts.change, key, finished=True)
         return await runtime.db.read(locate, key)
@@ -206,9 +206,9 @@ class Run:
         Not only the one that began the run: of the runs that wait their turn, GitHub keeps only the last.
         """
         session = self.runtime.session(target.installed.id)
-        board, thread = await board_of(session, target), target.post.thread
-        assert thread and target.place
-        answered = {markers.key_of(body) async for _, body in board.own_replies(thread)}
+        board, thread = target.board(session), target.thread
+        assert target.place
+        answered = await replies_by_key(board, thread)
         comments = [each async for each in board.comments(thread) if comment_requests.key_of(each) not in answered]
         comments = [each for each in comments if await commands_in(self.runtime.identity, each)]
         logins = {each.login for each in comments}
@@ -253,9 +253,7 @@ class Run:
         runtime, installation, key = self.runtime, target.installed.id, target.post.key
         if not (wanted := channels_for(target.installed, target.repo, target.post.team)):
             return []
-        assert target.post.thread
-        current = await (await board_of(runtime.session(installation), target)).fetch(target.post.thread)
-        before = markers.sent_to(current.body)
+        before = markers.sent_to((await target.fetch(runtime.session(installation))).body)
         lacking = [name for name in wanted if name in again or name not in before]
         await runtime.db.write(deliveries.replace, installation, key, lacking, runtime.now())
         noted = before | {name for name in lacking if _may_send(runtime.settings, target, name)}
@@ -277,7 +275,7 @@ class Run:
 
     async def _recording(self, repo_id: int) -> Recording:
         repo = await self.runtime.db.read(repositories.require, repo_id)
-        return await Recording.begin(self.runtime, self.runtime.client(repo.installation_id), repo)
+        return await Recording.begin(self.runtime.session(repo.installation_id), repo)
 
 
 def _add(
@@ -325,7 +323,6 @@ async def _send_a_few_times(runtime: Runtime, target: str) -> datetime | None:
 
 
 async def _note_channels(target: Target, channels: Collection[str], runtime: Runtime, _: str) -> None:
-    board = await board_of(runtime.session(target.installed.id), target)
-    assert target.post.thread
-    current = await board.fetch(target.post.thread)
+    board = target.board(runtime.session(target.installed.id))
+    current = await board.fetch(target.thread)
     await board.update(current, current.title, markers.with_sent_to(current.body, channels))

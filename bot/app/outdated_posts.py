@@ -34,13 +34,23 @@ def periods_over(months: Collection[Month]) -> set[Period]:
     return found
 
 
+def periods_at(time: datetime) -> set[Period]:
+    return periods_over(months_of(time))
+
+
 def replan(connection: Connection, installation: int, now: datetime) -> None:
     jobs.enqueue(connection, "plan", [installation], installation, now)
 
 
-def recheck(connection: Connection, installation: int, keys: Iterable[str], now: datetime) -> None:
+def look_at(connection: Connection, found: Iterable[Post], now: datetime) -> None:
+    """They are all of one installation."""
+    if living := [post for post in found if post.state != "gone"]:
+        jobs.enqueue(connection, "publish", [post.key for post in living], living[0].installation_id, now)
+
+
+def recheck(connection: Connection, keys: Iterable[str], now: datetime) -> None:
     """Those of these posts that have a row."""
-    _look_at(connection, installation, filter(None, (posts.get(connection, key) for key in keys)), now)
+    look_at(connection, filter(None, (posts.get(connection, key) for key in keys)), now)
 
 
 def recheck_work(
@@ -69,11 +79,11 @@ def recheck_newest(connection: Connection, installation: int, repo: Repo | None,
     recent = recent_periods(connection, installation, now, repo)
     held = posts.held_up(connection, installation, "posted")
     governed = [post for post in held if not repo or post.repository_id in (repo.id, None)]
-    _look_at(connection, installation, [*governed, *posts.notices(connection, installation)], now)
+    look_at(connection, [*governed, *posts.notices(connection, installation)], now)
     if repo:
         recheck_work(connection, repo, recent, None, now)
     else:
-        _look_at(connection, installation, posts.of_installation(connection, installation, recent), now)
+        look_at(connection, posts.of_installation(connection, installation, recent), now)
     replan(connection, installation, now)
 
 
@@ -86,7 +96,7 @@ def recheck_privacy(connection: Connection, installation: int, repo: Repo | None
     if repo:
         exposed |= comment_requests.posts_with_replies_from(connection, installation, repo.id)
         # These may newly show it.
-        _look_at(connection, installation, [post for post in everything if post.repository_id is None], now)
+        look_at(connection, [post for post in everything if post.repository_id is None], now)
     jobs.enqueue(connection, "retract", exposed, installation, now)
     jobs.enqueue(connection, "retract_found", [installation], installation, now)
     replan(connection, installation, now)
@@ -98,15 +108,11 @@ def search_anew(connection: Connection, repo_id: int, installation: int, now: da
     jobs.enqueue(connection, "search", [repo_id], installation, now)
 
 
-def _look_at(connection: Connection, installation: int, found: Iterable[Post], now: datetime) -> None:
-    jobs.enqueue(connection, "publish", [post.key for post in found if post.state != "gone"], installation, now)
-
-
 def retry_skipped(connection: Connection, installation: int, now: datetime) -> int:
     """Only the newest: an older period that was skipped stays so."""
     recent = recent_posts(connection, installation, now)
     skipped = [post for post in recent if post.state == "skipped"]
-    _look_at(connection, installation, skipped, now)
+    look_at(connection, skipped, now)
     return len(skipped)
 
 

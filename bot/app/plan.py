@@ -14,7 +14,7 @@ from bot.app.due_messages import end_doubt, offer_newest
 from bot.app.installation_config import InstallationConfig, load_installation_config
 from bot.app.privacy import Audience
 from bot.app.problems import Problems, named_channels
-from bot.app.runtime import Deployment, Outdated
+from bot.app.runtime import Outdated, Runtime
 from bot.app.schedules import Calendar, Running, due_releases, running_schedules
 from bot.app.sync.read_repository import ask_recheck, want_since
 from bot.app.target import BUSIEST
@@ -230,12 +230,12 @@ class _Planner:
         return sorted(took_part - self._opted_out)
 
 
-async def plan(deployment: Deployment, target: str) -> datetime | None:
-    now = deployment.now()
-    decided = await deployment.db.read(decide, int(target), now)
+async def plan(runtime: Runtime, target: str) -> datetime | None:
+    now = runtime.now()
+    decided = await runtime.db.read(decide, int(target), now)
     if not decided:
         return None
-    await deployment.db.write(_carry_out, deployment.settings, decided, now)
+    await runtime.db.write(_carry_out, runtime.settings, decided, now)
     return decided.next_due
 
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+from contextlib import suppress
 from datetime import datetime, timedelta
 
 from sqlalchemy import Connection
@@ -18,7 +19,7 @@ from bot.app.deliver.send_job import send
 from bot.app.digests.edit_job import edit
 from bot.app.operate.retry import verify
 from bot.app.plan import plan
-from bot.app.runtime import BuildFailed, Deployment, Handler, Outdated, Runtime, with_restarts
+from bot.app.runtime import BuildFailed, Handler, Outdated, Runtime
 from bot.app.sync.follow_installations import check_account, discover, recover
 from bot.app.sync.follow_repositories import survey
 from bot.app.sync.read_repository import analyse, backfill, sync
@@ -29,12 +30,13 @@ from bot.store.rows import SET_ASIDE_AFTER, Job
 
 _log = logging.getLogger(__name__)
 _TIDY_EVERY = timedelta(hours=6)
+_RESTARTS = 3
 
 
-async def tidy(deployment: Deployment, _: str) -> datetime:
-    now = deployment.now()
-    await deployment.db.write(webhook_events.prune, now)
-    await deployment.db.write(comment_requests.prune, now, webhook_events.KEPT_FOR)
+async def tidy(runtime: Runtime, _: str) -> datetime:
+    now = runtime.now()
+    await runtime.db.write(webhook_events.prune, now)
+    await runtime.db.write(comment_requests.prune, now, webhook_events.KEPT_FOR)
     return now + _TIDY_EVERY
 
 
@@ -81,9 +83,9 @@ async def execute(runtime: Runtime, kind: str, target: str, handler: Handler | N
     return None
 
 
-def start_of(kind: str, deployment: Deployment) -> datetime:
+def start_of(kind: str, runtime: Runtime) -> datetime:
     """A merge sends several webhooks, and merges come in bursts. A short wait lets one reading serve them all."""
-    return deployment.now() + timedelta(seconds=deployment.settings.retry_delay / 5 if kind == "sync" else 0)
+    return runtime.now() + timedelta(seconds=runtime.settings.retry_delay / 5 if kind == "sync" else 0)
 
 
 async def _attempt(runtime: Runtime, job: Job, handler: Handler) -> tuple[str, Exception | None]:
@@ -93,7 +95,7 @@ async def _attempt(runtime: Runtime, job: Job, handler: Handler) -> tuple[str, E
         await db.write(jobs.postpone, job, runtime.now() + _DAY, ())
         return "suspended", None
     try:
-        again_at = await with_restarts(handler, runtime, job.target)
+        again_at = await _with_restarts(handler, runtime, job.target)
     except Wait as wait:
         _log.info("%s", wait)
         await db.write(jobs.postpone, job, runtime.now() + timedelta(seconds=wait.seconds), _lanes_held(job, wait))
@@ -105,6 +107,13 @@ async def _attempt(runtime: Runtime, job: Job, handler: Handler) -> tuple[str, E
         return "failed", error
     await db.write(jobs.finish, job, again_at, start_of(job.kind, runtime))
     return "done", None
+
+
+async def _with_restarts(handler: Handler, runtime: Runtime, target: str) -> datetime | None:
+    for _ in range(_RESTARTS):
+        with suppress(Outdated):
+            return await handler(runtime, target)
+    return await handler(runtime, target)
 
 
 def _lanes_held(job: Job, wait: Wait) -> set[str]:

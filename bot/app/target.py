@@ -9,8 +9,9 @@ from bot.app.installation_config import InstallationConfig, load_installation_co
 from bot.app.privacy import Audience
 from bot.app.runtime import Outdated, Session
 from bot.app.sync.follow_repositories import confirm
+from bot.channels.boards import Board, Gone
 from bot.config.digest_yml import Config, Medium
-from bot.domain.github_records import Facts
+from bot.domain.github_records import Facts, Thread
 from bot.domain.scope import Scope
 from bot.render.markdown_escaping import code
 from bot.store import posts, preferences, repositories
@@ -100,9 +101,29 @@ class Target:
     @property
     def is_frozen(self) -> bool:
         """Whether it is on GitHub, in a place that takes no edits for now."""
-        place = self.place
-        medium = self.post.medium
+        place, medium = self.place, self.post.medium
         return bool(place and medium and (place.archived or not is_on(place, medium)))
+
+    @property
+    def thread(self) -> Thread:
+        """Of one that is posted."""
+        assert self.post.thread
+        return self.post.thread
+
+    def board(self, session: Session) -> Board:
+        assert self.place and self.post.medium
+        return session.board(self.place, self.post.medium)
+
+    async def fetch(self, session: Session) -> Thread:
+        """Raises Gone."""
+        return await self.board(session).fetch(self.thread)
+
+    async def is_missing(self, session: Session) -> bool:
+        try:
+            await self.fetch(session)
+        except Gone:
+            return True
+        return False
 
     def config(self) -> Config:
         """Raises Obstacle while digests of this subject are paused or off."""
@@ -138,8 +159,7 @@ class Target:
 
     def _require_wanted(self) -> None:
         post = self.post
-        installed = self.installed
-        defaults = self.installed.defaults
+        installed, defaults = self.installed, self.installed.defaults
         if post.predates_upgrade:
             raise Obstacle("predates_upgrade")
         if post.reason == "not_busiest" and not (installed.installation.config or (self.repo and self.repo.config)):
@@ -173,9 +193,7 @@ def found_target(connection: Connection, installed: InstallationConfig, place: R
 
 
 def _target(connection: Connection, installed: InstallationConfig, post: Post) -> Target:
-    ours = repositories.of_installation(
-        connection, installed.id, list(filter(None, (post.repository_id, post.place_id)))
-    )
+    ours = repositories.of_installation(connection, installed.id, [post.repository_id or 0, post.place_id or 0])
     repo = ours.get(post.repository_id or 0)
     wanted = installed.drafts if post.is_draft else repo if post.repository_id else installed.hub
     place = ours.get(post.place_id) if post.place_id else wanted

@@ -1,8 +1,10 @@
 """Where posts live: a repository's issues or its discussions, behind one interface."""
 
-from collections.abc import AsyncIterator
+import logging
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from dataclasses import dataclass
 from datetime import datetime
-from typing import Any, Protocol
+from typing import Any
 
 from bot.channels import markers
 from bot.domain.github_records import Comment, Facts, Thread
@@ -15,6 +17,8 @@ LABEL = "digest"
 _ISSUES = "/repos/{owner}/{repo}/issues"
 _ISSUE = _ISSUES + "/{number}"
 _COMMENT = _ISSUES + "/comments/{id}"
+_log = logging.getLogger(__name__)
+_LOCKED = 403
 
 
 class Gone(Exception):
@@ -31,39 +35,6 @@ class NoSuchCategory(Exception):
         self.existing = existing
 
 
-class Board(Protocol):
-    def own_threads(self, since: datetime | None) -> AsyncIterator[Thread]:
-        """Those we created and that were updated after `since`. Listed, never searched: the search index lags."""
-
-    async def prepare(self, category: str | None) -> None:
-        """Look up what `create` needs. A category of None means any."""
-
-    async def create(self, title: str, body: str, *, labelled: bool) -> Thread: ...
-
-    async def label(self, thread: Thread, label_id: str) -> None: ...
-
-    async def fetch(self, thread: Thread) -> Thread: ...
-
-    async def update(self, thread: Thread, title: str, body: str) -> None: ...
-
-    async def set_closed(self, thread: Thread, closed: bool) -> None: ...
-
-    async def react(self, comment: Comment) -> None: ...
-
-    async def reply(self, thread: Thread, to: Comment | None, body: str) -> str:
-        """Returns the id that `edit_reply` takes."""
-
-    def own_replies(self, thread: Thread) -> AsyncIterator[tuple[str, str]]:
-        """The id and body of each of ours."""
-
-    def comments(self, thread: Thread, since: datetime | None = None) -> AsyncIterator[Comment]:
-        """People's comments that may hold a command, less those that somebody else has edited."""
-
-    async def edit_reply(self, reply_id: str, body: str) -> None: ...
-
-    async def delete_reply(self, reply_id: str) -> None: ...
-
-
 async def ensure_label(client: Client, repository: str) -> str:
     """The node id of the repository's `digest` label."""
     try:
@@ -76,19 +47,20 @@ async def ensure_label(client: Client, repository: str) -> str:
     return str(label["node_id"])
 
 
+@dataclass
 class Issues:
-    def __init__(self, client: Client, repository: str, login: str) -> None:
-        self._client = client
-        self._repository = repository
-        self._login = login
+    client: Client
+    repository: str
+    login: Callable[[], Awaitable[str]]
 
     async def own_threads(self, since: datetime | None) -> AsyncIterator[Thread]:
+        """Those we created and that were updated after `since`. Listed, never searched: the search index lags."""
         # The `creator` filter is reported to miss bots on Enterprise Cloud, which would mean a second post.
         # So it serves only where every issue that the repository ever had would be listed.
-        limit = {"since": f"{since:%Y-%m-%dT%H:%M:%SZ}"} if since else {"creator": self._login}
+        limit = {"since": f"{since:%Y-%m-%dT%H:%M:%SZ}"} if since else {"creator": await self.login()}
         query = self._at(state="all", per_page=100, **limit)
-        async for issue in self._client.getiter(_ISSUES + "{?state,since,creator,per_page}", query):
-            if issue and "pull_request" not in issue and self._is_ours(issue):
+        async for issue in self.client.getiter(_ISSUES + "{?state,since,creator,per_page}", query):
+            if issue and "pull_request" not in issue and await self._is_ours(issue):
                 yield _issue(issue)
 
     async def prepare(self, category: str | None) -> None:
@@ -96,87 +68,85 @@ class Issues:
 
     async def create(self, title: str, body: str, *, labelled: bool) -> Thread:
         data = {"title": title, "body": body, "labels": [LABEL] if labelled else []}
-        return _issue(await self._client.post(_ISSUES, self._at(), data=data))
+        return _issue(await self.client.post(_ISSUES, self._at(), data=data))
 
     async def label(self, thread: Thread, label_id: str) -> None:
         """An issue is created with its label."""
 
     async def fetch(self, thread: Thread) -> Thread:
         try:
-            return _issue(await self._client.getitem(_ISSUE, self._at(number=thread.number)))
+            return _issue(await self.client.getitem(_ISSUE, self._at(number=thread.number)))
         except Refused as error:
             if error.status in (301, 404, 410):
                 raise Gone(is_certain=error.status != 404) from error
             raise
 
     async def update(self, thread: Thread, title: str, body: str) -> None:
-        await self._client.patch(_ISSUE, self._at(number=thread.number), data={"title": title, "body": body})
+        await self.client.patch(_ISSUE, self._at(number=thread.number), data={"title": title, "body": body})
 
     async def set_closed(self, thread: Thread, closed: bool) -> None:
-        await self._client.patch(_ISSUE, self._at(number=thread.number), data={"state": "closed" if closed else "open"})
+        await self.client.patch(_ISSUE, self._at(number=thread.number), data={"state": "closed" if closed else "open"})
 
     async def react(self, comment: Comment) -> None:
-        await self._client.post(_COMMENT + "/reactions", self._at(id=comment.id), data={"content": "eyes"})
+        await self.client.post(_COMMENT + "/reactions", self._at(id=comment.id), data={"content": "eyes"})
 
     async def reply(self, thread: Thread, to: Comment | None, body: str) -> str:
-        reply = await self._client.post(_ISSUE + "/comments", self._at(number=thread.number), data={"body": body})
+        """Returns the id that `edit_reply` takes."""
+        reply = await self.client.post(_ISSUE + "/comments", self._at(number=thread.number), data={"body": body})
         return str(reply["id"])
 
     async def own_replies(self, thread: Thread) -> AsyncIterator[tuple[str, str]]:
-        async for comment in self._client.getiter(_ISSUE + "/comments?per_page=100", self._at(number=thread.number)):
-            if self._is_ours(comment):
+        """The id and body of each of ours."""
+        async for comment in self.client.getiter(_ISSUE + "/comments?per_page=100", self._at(number=thread.number)):
+            if await self._is_ours(comment):
                 yield str(comment["id"]), comment["body"]
 
     async def comments(self, thread: Thread, since: datetime | None = None) -> AsyncIterator[Comment]:
-        async for each in self._client.getiter(_ISSUE + "/comments?per_page=100", self._at(number=thread.number)):
+        """People's comments that may hold a command, less those that somebody else has edited."""
+        async for each in self.client.getiter(_ISSUE + "/comments?per_page=100", self._at(number=thread.number)):
             user, at = each["user"], moment(each["updated_at"])
             if not (user and user["type"] == "User" and _may_ask(each["body"] or "")) or (since and at < since):
                 continue
-            if _is_own_words(await self._client.node("EditorOf", each["node_id"]), user["login"]):
-                yield Comment(
-                    thread.node_id, each["id"], each["node_id"], None, user["id"], user["login"], each["body"], at
-                )
+            if _is_own_words(await self.client.node("EditorOf", each["node_id"]), user["login"]):
+                who = user["id"], user["login"]
+                yield Comment(thread.node_id, each["id"], each["node_id"], None, *who, each["body"], at)
 
     async def edit_reply(self, reply_id: str, body: str) -> None:
-        await self._client.patch(_COMMENT, self._at(id=reply_id), data={"body": body})
+        await self.client.patch(_COMMENT, self._at(id=reply_id), data={"body": body})
 
     async def delete_reply(self, reply_id: str) -> None:
-        await self._client.delete(_COMMENT, self._at(id=reply_id))
+        await self.client.delete(_COMMENT, self._at(id=reply_id))
 
     def _at(self, **more: Any) -> dict[str, Any]:
-        return url_parts(self._repository, **more)
+        return url_parts(self.repository, **more)
 
-    def _is_ours(self, written: Json) -> bool:
-        return bool(written["user"] and written["user"]["login"] == self._login)
+    async def _is_ours(self, written: Json) -> bool:
+        return bool(written["user"] and written["user"]["login"] == await self.login())
 
 
 def _issue(issue: Json) -> Thread:
-    return Thread(
-        issue["node_id"],
-        issue["number"],
-        issue["html_url"],
-        issue["title"],
-        issue["body"] or "",
-        issue["state"] == "closed",
-        issue["comments"] > 0,
-    )
+    where = issue["node_id"], issue["number"], issue["html_url"]
+    return Thread(*where, issue["title"], issue["body"] or "", issue["state"] == "closed", issue["comments"] > 0)
 
 
+@dataclass
 class Discussions:
-    def __init__(self, client: Client, repository: Facts) -> None:
-        self._client = client
-        self._repository = repository
-        self._category_id: str | None = None
+    """The same methods as `Issues`."""
+
+    client: Client
+    repository: Facts
+    _category_id: str | None = None
 
     async def own_threads(self, since: datetime | None) -> AsyncIterator[Thread]:
-        async for node in self._client.walk("Discussions", self._repository.node_id, "discussions"):
+        async for node in self.client.walk("Discussions", self.repository.node_id, "discussions"):
             if since and moment(node["updatedAt"]) < since:
                 return
             if node["viewerDidAuthor"]:
                 yield _discussion(node)
 
     async def prepare(self, category: str | None) -> None:
-        existing = (await self._client.node("Categories", self._repository.node_id))["discussionCategories"]["nodes"]
+        """Looks up what `create` needs. A category of None means any."""
+        existing = (await self.client.node("Categories", self.repository.node_id))["discussionCategories"]["nodes"]
         wanted = (category or "general").strip().casefold()
         matches = [each for each in existing if wanted in (each["name"].casefold(), each["slug"])]
         if category is None:
@@ -186,32 +156,32 @@ class Discussions:
         self._category_id = matches[0]["id"]
 
     async def create(self, title: str, body: str, *, labelled: bool) -> Thread:
-        data = await self._client.query(
-            "CreateDiscussion", repository=self._repository.node_id, category=self._category_id, title=title, body=body
+        data = await self.client.query(
+            "CreateDiscussion", repository=self.repository.node_id, category=self._category_id, title=title, body=body
         )
         return _discussion(data["createDiscussion"]["discussion"])
 
     async def label(self, thread: Thread, label_id: str) -> None:
-        await self._client.query("AddLabel", id=thread.node_id, label=label_id)
+        await self.client.query("AddLabel", id=thread.node_id, label=label_id)
 
     async def fetch(self, thread: Thread) -> Thread:
-        node = (await self._client.query("Discussion", id=thread.node_id))["node"]
-        if not node or node["repository"]["databaseId"] != self._repository.id:
+        node = (await self.client.query("Discussion", id=thread.node_id))["node"]
+        if not node or node["repository"]["databaseId"] != self.repository.id:
             raise Gone(is_certain=bool(node))
         return _discussion(node)
 
     async def update(self, thread: Thread, title: str, body: str) -> None:
-        await self._client.query("UpdateDiscussion", id=thread.node_id, title=title, body=body)
+        await self.client.query("UpdateDiscussion", id=thread.node_id, title=title, body=body)
 
     async def set_closed(self, thread: Thread, closed: bool) -> None:
-        await self._client.query("CloseDiscussion" if closed else "ReopenDiscussion", id=thread.node_id)
+        await self.client.query("CloseDiscussion" if closed else "ReopenDiscussion", id=thread.node_id)
 
     async def react(self, comment: Comment) -> None:
-        await self._client.query("AddReaction", id=comment.node_id)
+        await self.client.query("AddReaction", id=comment.node_id)
 
     async def reply(self, thread: Thread, to: Comment | None, body: str) -> str:
         top = await self._top_level(to) if to else None
-        data = await self._client.query("AddDiscussionComment", id=thread.node_id, thread=top, body=body)
+        data = await self.client.query("AddDiscussionComment", id=thread.node_id, thread=top, body=body)
         return str(data["addDiscussionComment"]["comment"]["id"])
 
     async def own_replies(self, thread: Thread) -> AsyncIterator[tuple[str, str]]:
@@ -229,34 +199,30 @@ class Discussions:
                 yield Comment(thread.node_id, each["databaseId"], each["id"], None, *who, each["body"], at)
 
     async def edit_reply(self, reply_id: str, body: str) -> None:
-        await self._client.query("UpdateDiscussionComment", id=reply_id, body=body)
+        await self.client.query("UpdateDiscussionComment", id=reply_id, body=body)
 
     async def delete_reply(self, reply_id: str) -> None:
-        await self._client.query("DeleteDiscussionComment", id=reply_id)
+        await self.client.query("DeleteDiscussionComment", id=reply_id)
 
     async def _all_comments(self, thread: Thread) -> AsyncIterator[Json]:
-        async for top in self._client.walk("DiscussionComments", thread.node_id, "comments"):
+        async for top in self.client.walk("DiscussionComments", thread.node_id, "comments"):
             yield top
             if top["replies"]["totalCount"]:
-                async for reply in self._client.walk("DiscussionReplies", top["id"], "replies"):
+                async for reply in self.client.walk("DiscussionReplies", top["id"], "replies"):
                     yield reply
 
     async def _top_level(self, comment: Comment) -> str | None:
         """Only a top-level comment takes replies. None when the comment has been deleted."""
-        node = (await self._client.query("ThreadOf", id=comment.node_id))["node"]
+        node = (await self.client.query("ThreadOf", id=comment.node_id))["node"]
         return str((node["replyTo"] or node)["id"]) if node else None
 
 
+Board = Issues | Discussions
+
+
 def _discussion(node: Json) -> Thread:
-    return Thread(
-        node["id"],
-        node["number"],
-        node["url"],
-        node["title"],
-        node["body"],
-        node["closed"],
-        node["comments"]["totalCount"] > 0,
-    )
+    where = node["id"], node["number"], node["url"]
+    return Thread(*where, node["title"], node["body"], node["closed"], node["comments"]["totalCount"] > 0)
 
 
 def _may_ask(body: str) -> bool:
@@ -267,3 +233,48 @@ def _may_ask(body: str) -> bool:
 def _is_own_words(comment: Json, login: str) -> bool:
     """Maintainers can edit anyone's comment, but not speak for them."""
     return not comment["lastEditedAt"] or bool(comment["editor"] and comment["editor"]["login"] == login)
+
+
+async def continuations(board: Board, thread: Thread, key: str) -> list[tuple[int, str, str]]:
+    """The number, id and body of each comment in which the post's lists go on.
+
+    Listing them before every write is what keeps a lost answer from doubling one.
+    """
+    ours = [each async for each in board.own_replies(thread)] if thread.has_comments else []
+    found = [(number, id_, body) for id_, body in ours if (number := markers.continuation_number(body, key))]
+    return sorted(found, key=lambda each: each[0])
+
+
+async def replies_by_key(board: Board, thread: Thread) -> dict[str | None, str]:
+    """The ids of ours."""
+    return {markers.key_of(body): id_ async for id_, body in board.own_replies(thread)}
+
+
+async def write_continuations(board: Board, thread: Thread, key: str, texts: Sequence[str], *, overwrite: bool) -> bool:
+    """Leaves one comment for each text, and no other. Only with `overwrite` is one changed that someone edited.
+
+    Returns whether anything differed.
+    """
+    missing = dict(enumerate(texts, 1))
+    differed = False
+    for number, id_, body in await continuations(board, thread, key):
+        text = missing.pop(number, None)
+        is_untouched = markers.is_untouched(body)
+        is_current = text is not None and is_untouched and markers.checksum_in(body) == markers.checksum(text)
+        if is_current or not (is_untouched or overwrite):
+            continue
+        differed = True
+        if text is None:
+            await board.delete_reply(id_)
+        else:
+            await board.edit_reply(id_, markers.mark(text, markers.continuation_key(key, number)))
+    for number, text in missing.items():
+        try:
+            await board.reply(thread, None, markers.mark(text, markers.continuation_key(key, number)))
+        except Refused as error:
+            if error.status != _LOCKED:
+                raise
+            _log.warning("the lists of %s cannot go on in a comment: %s", thread.url, error)
+            break
+        differed = True
+    return differed

@@ -89,7 +89,9 @@ class GitHubSource:
     @asynccontextmanager
     async def readers(self) -> AsyncIterator[Mapping[str, RepositoryReader]]:
         async with self._running() as (run, _):
-            yield {repo.name: GitHubReader(run.runtime.client(repo.installation_id), repo) for repo in self.repos}
+            yield {
+                repo.name: GitHubReader(run.runtime.session(repo.installation_id).client, repo) for repo in self.repos
+            }
 
     async def _find(self, names: Sequence[str]) -> dict[int, InstallationConfig]:
         async with self._running() as (run, _):
@@ -125,7 +127,9 @@ class GitHubSource:
         end = until.end(config.zone) if until else datetime.now(UTC) + timedelta(days=1)
         async with self._running() as (run, status):
             status.step = f"Searching for the work of {self.person}"
-            found = await search_merged(run.runtime.client(0), self.person, start, end, private=self.include_private)
+            found = await search_merged(
+                run.runtime.session(0).client, self.person, start, end, private=self.include_private
+            )
             if not found:
                 where = "" if self.include_private else " in a public repository; --include-private adds the others"
                 raise InputError(f"GitHub's search finds no pull request of {self.person} that was merged then{where}")

@@ -208,7 +208,7 @@ class Posting:
         """The editor's text is not kept, and is not paid for again, so the message has the built-in words."""
         run = Run(replace(run.runtime, settings=run.runtime.settings.model_copy(update={"llm_model": None})))
         if not self.dry_run and (target := await run.adopt(digest, place, medium)):
-            await replay_waiting(run.runtime, run.runtime.session(place.installation_id), target)
+            await replay_waiting(run.runtime.session(place.installation_id), target)
             await self._send(run, target)
 
     async def _send(self, run: Run, target: Target) -> None:
@@ -252,7 +252,7 @@ async def _show(run: Run, key: str) -> bool:
     target = await runtime.db.read(locate, key)
     assert target
     try:
-        await replay_waiting(runtime, runtime.session(target.installed.id), target)
+        await replay_waiting(runtime.session(target.installed.id), target)
         composition = await compose(runtime, target)
     except Obstacle as obstacle:
         if obstacle.reason in _NO_FAILURE:

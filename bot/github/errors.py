@@ -3,7 +3,8 @@
 import json
 import re
 import time
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Iterator, Mapping
+from contextlib import contextmanager
 from email.utils import mktime_tz, parsedate_tz
 
 from cachetools import TTLCache
@@ -21,6 +22,16 @@ class Refused(GitHubError):
     def __init__(self, status: int, message: str) -> None:
         super().__init__(f"GitHub answered {status}: {message}")
         self.status = status
+
+
+@contextmanager
+def ignoring(*statuses: int) -> Iterator[None]:
+    """Like `contextlib.suppress`, for a refusal with one of these."""
+    try:
+        yield
+    except Refused as error:
+        if error.status not in statuses:
+            raise
 
 
 class Unavailable(GitHubError):

@@ -10,7 +10,7 @@ from apscheduler.schedulers.asyncio import AsyncIOScheduler
 
 from bot import logs
 from bot.app.operate.admin_links import Tokens
-from bot.app.runtime import Clock, Deployment, Runtime, real_time
+from bot.app.runtime import Clock, Runtime, real_time
 from bot.app.sync.follow_installations import require_same_app
 from bot.config.settings import Settings
 from bot.errors import InputError
@@ -27,9 +27,8 @@ _LOOK_FOR_A_MODEL = 30
 
 
 class Service:
-    runtime: Runtime
     runner: Runner
-    """Both exist once the settings name an App."""
+    """It exists once the settings name an App."""
 
     def __init__(self, settings: Settings, now: Clock = real_time, *, pool: BuildPool | None = None) -> None:
         self.settings = settings
@@ -44,6 +43,8 @@ class Service:
             self.db = await asyncio.to_thread(open_database, self.settings.database_url)
             self._exits.callback(self.db.close)
             self.tokens = await self.db.write(Tokens)
+            self._http = await self._exits.enter_async_context(open_session())
+            self._take(self.settings)
             if self.settings.configured:
                 await self.configure(self.settings)
             on_failure.pop_all()
@@ -57,9 +58,7 @@ class Service:
         assert settings.app_id
         await self.db.read(require_same_app, settings.app_id)
         logs.hide_secrets(settings)
-        session = await self._exits.enter_async_context(open_session())
-        self.runtime = Runtime(settings, self.db, App(session, settings), self.wake, now=self.now, pool=self._pool)
-        self.settings = settings
+        self._take(settings)
         scheduler = AsyncIOScheduler(timezone=UTC)
         self.runner = self._runner(scheduler)
         await self.db.write(catch_up, self.now())
@@ -79,13 +78,13 @@ class Service:
             _log.warning("the model stays as it is: %s", error)
         logs.hide_secrets(self.settings)
 
-    @property
-    def deployment(self) -> Deployment:
-        return Deployment(self.settings, self.db, now=self.now, pool=self._pool)
-
     def wake(self) -> None:
         if self.sweep:
             self.sweep.wake()
+
+    def _take(self, settings: Settings) -> None:
+        self.settings = settings
+        self.runtime = Runtime(settings, self.db, App(self._http, settings), self.wake, now=self.now, pool=self._pool)
 
     def _runner(self, scheduler: AsyncIOScheduler) -> Runner:
         if self.db.file:

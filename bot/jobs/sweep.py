@@ -17,7 +17,7 @@ from sqlalchemy import Connection
 
 from bot.app.due_messages import doubt_after_restore, offer_newest
 from bot.app.run_job import start_of
-from bot.app.runtime import Deployment, Runtime
+from bot.app.runtime import Runtime
 from bot.domain.github_records import Hint
 from bot.logs import first_line
 from bot.store import comment_requests, installations, jobs, posts, repositories, webhook_events
@@ -102,12 +102,12 @@ def next_tickets(connection: Connection, now: datetime, active: Collection[Ticke
     return chosen
 
 
-def take_in(connection: Connection, deployment: Deployment) -> int:
+def take_in(connection: Connection, runtime: Runtime) -> int:
     """Returns how many events it took."""
     taken = webhook_events.take(connection, BATCH)
     for hint, delivery in {hint: delivery for delivery, hint in taken.items()}.items():
         if job := _job_for(connection, hint):
-            jobs.enqueue(connection, job[0], [job[1]], hint.installation, start_of(job[0], deployment), delivery)
+            jobs.enqueue(connection, job[0], [job[1]], hint.installation, start_of(job[0], runtime), delivery)
     return len(taken)
 
 

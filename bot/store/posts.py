@@ -15,6 +15,7 @@ from bot.store.rows import DRAFT, Contents, DigestId, Post, PostState, Reason, s
 from bot.store.tables import posts, releases
 
 _IRREGULAR: tuple[PeriodKind, ...] = ("days", "release")
+_GONE_AFTER = timedelta(days=1)
 
 
 _ROWS = Rows(Post, posts, "key")
@@ -146,8 +147,13 @@ def unclaim(connection: Connection, key: str) -> None:
     connection.execute(update(posts).filter_by(key=key, node_id=None).values(place_id=None, medium=None, sources=[]))
 
 
-def mark_gone(connection: Connection, key: str) -> None:
-    change(connection, key, state="gone", sources=[], missing_since=None)
+def record_missing(connection: Connection, key: str, is_certain: bool, now: datetime) -> None:
+    """A mere "not found" counts only once it has lasted."""
+    since = (post := get(connection, key)) and post.missing_since
+    if is_certain or (since and now - since >= _GONE_AFTER):
+        change(connection, key, state="gone", sources=[], missing_since=None)
+    else:
+        change(connection, key, missing_since=since or now)
 
 
 def set_written(connection: Connection, key: str, fingerprint: str, sources: Collection[int], shown: Contents) -> None:

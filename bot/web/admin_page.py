@@ -92,7 +92,7 @@ class AdminPage:
         service, query = self._service, request.query
         asked = query.get("of", "")[:_LONGEST_NAME], query.get("period", "")[:_LONGEST_NAME].strip()
         try:
-            html = await service.deployment.build(preview, *asked, service.settings, service.now())
+            html = await service.runtime.build(preview, *asked, service.settings, service.now())
         except InputError as error:
             return render("no_preview", status=404, page=self._page(request), problem=str(error))
         return whole_page(html)
@@ -102,7 +102,7 @@ class AdminPage:
         service = self._service
         try:
             async with self._planning:
-                found = await service.deployment.call(forecast, service.settings, service.now())
+                found = await service.runtime.call(forecast, service.settings, service.now())
         except InputError:
             return see(self._page(request))
         return render("plan", page=self._page(request), forecasts=found)

@@ -1,6 +1,7 @@
 """The step that turns the editor on: choose a model, see it tested, and see one digest written both ways."""
 
 import asyncio
+from dataclasses import replace
 from importlib import import_module
 from typing import NamedTuple
 
@@ -95,7 +96,7 @@ class EditorPage:
             form=form or Form.of(read_model(settings.data_dir)),
             problem=problem,
             private=await service.db.read(private_repositories),
-            sample=await service.deployment.build(sample, settings, urgent=True) if settings.llm_model else None,
+            sample=await replace(service.runtime, urgent=True).build(sample, settings) if settings.llm_model else None,
         )
 
     async def submit(self, request: web.Request) -> web.Response:

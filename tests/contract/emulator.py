@@ -95,7 +95,7 @@ async def checks(service, person):
     assert (installation.id, installation.login) == (INSTALLATION, "acme")
     yield "the app's JWT is accepted, and it finds its installation"
 
-    client = service.runtime.client(INSTALLATION)
+    client = service.runtime.session(INSTALLATION).client
     facts = await get_repository(client, REPO)
     assert (facts.name, facts.visibility, facts.has_issues) == (REPO, "public", True)
     yield "an installation token reads the repository"
@@ -110,7 +110,7 @@ async def checks(service, person):
     assert [file.path for file in await files_of(client, REPO, written["commit"]["sha"])] == ["notes.txt"]
     yield "a commit's files"
 
-    board = Issues(client, facts.name, await service.runtime.identity.login())
+    board = Issues(client, facts.name, service.runtime.identity.login)
     body = markers.mark("A digest ✓", "key")
     assert await ensure_label(client, REPO) == await ensure_label(client, REPO)
     thread = await board.create("September 2025 digest: acme/api", body, labelled=True)

@@ -23,7 +23,7 @@ async def read(it, pattern):
 
 async def board_for(it, pattern):
     if pattern != "createDiscussion":
-        return Issues(it.client, "acme/api", "digestbot[bot]")
+        return Issues(it.client, "acme/api", it.app.login)
     board = Discussions(it.client, await read(it, REST))
     await board.prepare("General")
     return board

@@ -14,15 +14,14 @@ from bot.app.commands.command_types import CHOICES, PUBLISH, Command, Mistake
 from bot.app.commands.conversation import Conversation, Declined
 from bot.app.commands.corrections import carry_out, store_choice
 from bot.app.commands.parse import UNSURE, as_understood, commands_in, understood_in
-from bot.app.deliver.post_once import let_settle
+from bot.app.deliver.post_once import is_edited, let_settle
 from bot.app.deliver.publish_job import refresh
-from bot.app.deliver.withdrawal import WITHDRAWN, board_of, find_reply
-from bot.app.deliver.write_post import is_edited
-from bot.app.runtime import Deployment, Outdated, Runtime, Session
+from bot.app.deliver.withdrawal import WITHDRAWN
+from bot.app.runtime import Outdated, Runtime, Session
 from bot.app.target import Obstacle, Target, clear, explanation, locate
 from bot.channels import markers
-from bot.channels.boards import Gone
-from bot.domain.github_records import Comment, Thread
+from bot.channels.boards import Gone, replies_by_key
+from bot.domain.github_records import Comment
 from bot.github.errors import GitHubError, Refused, Wait
 from bot.github.repository_facts import can_write
 from bot.render.markdown_escaping import code, escape
@@ -44,44 +43,35 @@ async def acknowledge(runtime: Runtime, key: str) -> None:
     post = target.post
     session = runtime.session(target.installed.id, urgent=True)
     new = await runtime.db.read(comment_requests.on_thread, target.post.node_id, "new")
-    asked = {
-        each.key: [] if post.scope == "notice" else await commands_in(runtime.identity, each.comment) for each in new
-    }
-    logins = {request.comment.login for request in new if asked[request.key]}
+    is_digest = post.scope != "notice"
+    asked = [(each, await commands_in(runtime.identity, each.comment) if is_digest else []) for each in new]
+    logins = {request.comment.login for request, commands in asked if commands}
     if logins:
         await clear(session, target.audience, [])
     writers = {login for login in logins if await can_write(session.client, target.place.name, login)}
-    heard = await runtime.db.write(_accept, post, new, asked, writers, runtime.now())
+    heard = await runtime.db.write(_accept, post, asked, writers, runtime.now())
     runtime.wake()
-    board = await session.board(target.place, target.post.medium)
     for comment in heard:
         try:
-            await board.react(comment)
+            await target.board(session).react(comment)
         except (GitHubError, Wait) as error:
             _log.info("no reaction on comment %s: %s", comment.id, error)
 
 
 def _accept(
-    connection: Connection,
-    post: Post,
-    new: list[Request],
-    asked: dict[str, list[Command]],
-    writers: set[str],
-    now: datetime,
+    connection: Connection, post: Post, asked: list[tuple[Request, list[Command]]], writers: set[str], now: datetime
 ) -> list[Comment]:
     """Returns those that will get a reply."""
     heard = []
     contents = posts.contents(connection, post.key)
-    for request in new:
+    for request, commands in asked:
         comment = request.comment
-        commands = asked[request.key]
         if not commands:
             comment_requests.change(connection, request.key, state="ignored")
             continue
         role = command_types.role_of(comment, post.person, can_write=comment.login in writers)
-        answered = comment_requests.answered_aloud(
-            connection, post.installation_id, role, comment.written_at - command_types.MEMORY
-        )
+        since = comment.written_at - command_types.MEMORY
+        answered = comment_requests.answered_aloud(connection, post.installation_id, role, since)
         silent = command_types.is_flooding(role, comment, commands, answered)
         must_consult = any(each.verb in ("plain", "ask") for each in commands)
         state = "consulting" if must_consult else "accepted"
@@ -99,43 +89,42 @@ async def answer(runtime: Runtime, key: str) -> None:
         return
     session = runtime.session(target.installed.id, urgent=True)
     talks = [
-        Conversation(runtime, session, target, request, await commands_in(runtime.identity, request.comment))
+        Conversation(session, target, request, await commands_in(runtime.identity, request.comment))
         for request in await runtime.db.read(comment_requests.on_thread, target.post.node_id, "accepted")
     ]
     if await runtime.db.read(comment_requests.on_thread, target.post.node_id, "consulting"):
         talks = [talk for talk in talks if PUBLISH not in talk.commands]  # a correction in plain words comes first
     if talks:
-        await _answer_all(runtime, session, target, talks)
-    await send_replies(runtime, session, key)
+        await _answer_all(session, target, talks)
+    await _send_replies(session, key)
 
 
-async def _answer_all(runtime: Runtime, session: Session, target: Target, talks: list[Conversation]) -> None:
+async def _answer_all(session: Session, target: Target, talks: list[Conversation]) -> None:
     async def reply_now() -> None:
-        await runtime.db.write(_finish, target.post, talks, runtime.now())
-        await send_replies(runtime, session, key)
+        await session.db.write(_finish, target.post, talks, session.now())
+        await _send_replies(session, key)
 
     key = target.post.key
-    burst = [
-        talk for talk in talks if talk.asks("regenerate") and talk.request.role != "reader" and not talk.request.silent
-    ]
+    aloud = [talk for talk in talks if not talk.request.silent]
+    burst = [talk for talk in aloud if talk.asks("regenerate") and talk.request.role != "reader"]
     if burst and all(talk.outsider for talk in burst) and await _is_edited_by_hand(session, target):
         burst[-1].say("Someone has edited this post by hand, and it takes write access to overwrite that.")
         burst = []
     try:
-        all_read = not burst or await request_posts.read_again(runtime, session, target)
+        all_read = not burst or await request_posts.read_again(session, target)
     except Refused:
         all_read = False
-    located = await runtime.db.read(locate, key)
+    located = await session.db.read(locate, key)
     for talk in talks:
         talk.target = located or target
         await carry_out(talk, [command for command in talk.commands if command != PUBLISH], _obey)
-    if waiting := [talk for talk in talks if talk.corrects and not talk.request.silent]:
-        await runtime.db.write(posts.change, key, predates_upgrade=None)
+    if waiting := [talk for talk in aloud if talk.corrects]:
+        await session.db.write(posts.change, key, predates_upgrade=None)
         early = None if any(talk.asks("regenerate", "always", "publish") for talk in talks) else reply_now
-        if written := await refresh(runtime, key, urgent=True, afresh=bool(burst), after_body=early):
+        if written := await refresh(session, key, afresh=bool(burst), after_body=early):
             if burst:
                 await request_posts.report(burst, written, all_read)
-        elif (post := await runtime.db.read(posts.get, key)) and post.reason:
+        elif (post := await session.db.read(posts.get, key)) and post.reason:
             for talk in waiting:
                 if talk.paragraphs or talk in burst[-1:]:
                     talk.say(f"The post was not rewritten. {explanation(post)}")
@@ -146,13 +135,12 @@ async def _answer_all(runtime: Runtime, session: Session, target: Target, talks:
     # Last, because nothing takes back the e-mails that publishing sends.
     for talk in talks:
         await carry_out(talk, talk.asks("publish")[:1], _obey)
-    await runtime.db.write(_finish, target.post, talks, runtime.now())
+    await session.db.write(_finish, target.post, talks, session.now())
 
 
 async def _is_edited_by_hand(session: Session, target: Target) -> bool:
-    assert target.post.thread
     try:
-        current = await (await board_of(session, target)).fetch(target.post.thread)
+        current = await target.fetch(session)
     except Gone:
         return False
     return is_edited(current, await session.db.read(posts.contents, target.post.key), "")
@@ -163,7 +151,7 @@ def _finish(connection: Connection, post: Post, talks: list[Conversation], now: 
         if talk.corrects:
             # A draft and its published digest share their corrections.
             at = now + _PAST_LIMIT if talk.request.silent else now
-            outdated_posts.recheck(connection, post.installation_id, post.twins, at)
+            outdated_posts.recheck(connection, post.twins, at)
         understood = [each for each in understood_in(talk.request.comment.body) if not each.startswith(UNSURE)]
         if understood and (talk.paragraphs or talk.corrects) and talk.asks(*CHOICES):
             talk.say(as_understood(understood), post.sources, first=True)
@@ -185,7 +173,7 @@ async def _obey(talk: Conversation, command: Command) -> None:
         case "profile":
             await personal.show_profile(talk, command.value, command.text)
         case "ask":
-            talk.say(*await talk.build(questions.answer, talk.runtime.settings, talk.target, command.text))
+            talk.say(*await talk.session.build(questions.answer, talk.session.settings, talk.target, command.text))
         case "rules":
             await standing_rules.list_rules(talk)
         case "unsure" if command.text:
@@ -202,51 +190,39 @@ async def _obey(talk: Conversation, command: Command) -> None:
             await store_choice(talk, command)
 
 
-async def send_replies(deployment: Deployment, session: Session, key: str) -> None:
-    for reply in await deployment.db.read(comment_requests.replies_to, key):
-        if not reply.text or not (target := await deployment.db.read(locate, key)) or not target.post.thread:
+async def _send_replies(session: Session, key: str) -> None:
+    for reply in await session.db.read(comment_requests.replies_to, key):
+        if not reply.text or not (target := await session.db.read(locate, key)) or not target.post.thread:
             continue
         try:
-            remote_id = await _send(deployment, session, target, target.post.thread, reply, reply.text)
+            remote_id = await _send(session, target, reply, reply.text)
         except Refused as error:
-            if error.status == 401 or (error.status == 404 and not await _is_gone(session, target)):
+            if error.status == 401 or (error.status == 404 and not await target.is_missing(session)):
                 raise
             _log.info("cannot reply on %s, which may be locked or gone: %s", key, error)
             remote_id = None
-        await deployment.db.write(comment_requests.change_reply, reply.key, text=None, remote_id=remote_id)
+        await session.db.write(comment_requests.change_reply, reply.key, text=None, remote_id=remote_id)
 
 
-async def _is_gone(session: Session, target: Target) -> bool:
-    assert target.post.thread
-    try:
-        await (await board_of(session, target)).fetch(target.post.thread)
-    except Gone:
-        return True
-    return False
-
-
-async def _send(
-    deployment: Deployment, session: Session, target: Target, thread: Thread, reply: Reply, text: str
-) -> str:
-    board = await board_of(session, target)
+async def _send(session: Session, target: Target, reply: Reply, text: str) -> str:
+    board, thread = target.board(session), target.thread
     if reply.attempted:
-        await let_settle(deployment.settings)
-    if await deployment.db.read(target.audience.may_see_all, reply.sources):
-        sources = await deployment.db.read(repositories.of_installation, target.installed.id, reply.sources)
+        await let_settle(session.settings)
+    if await session.db.read(target.audience.may_see_all, reply.sources):
+        sources = await session.db.read(repositories.of_installation, target.installed.id, reply.sources)
     else:
-        text = WITHDRAWN
-        sources = {}
+        text, sources = WITHDRAWN, {}
     await clear(session, target.audience, sources.values())
-    if reply.attempted and (remote_id := await find_reply(board, thread, reply)):
+    if reply.attempted and (remote_id := (await replies_by_key(board, thread)).get(reply.key)):
         return remote_id
-    if not reply.attempted and not await deployment.db.write(comment_requests.claim_reply, reply.key):
+    if not reply.attempted and not await session.db.write(comment_requests.claim_reply, reply.key):
         raise Outdated
     assert target.place
     body = markers.mark(text, reply.key, {target.place.id, *sources}, "writer" if reply.role == "writer" else None)
     try:
         remote_id = await board.reply(thread, reply.to, body)
     except Wait:
-        await deployment.db.write(comment_requests.change_reply, reply.key, attempted=False)
+        await session.db.write(comment_requests.change_reply, reply.key, attempted=False)
         raise
     metrics.POSTS.labels("replied").inc()
     return remote_id

@@ -13,7 +13,7 @@ from sqlalchemy import Connection
 from bot.analysis.search import described, hides, keywords
 from bot.app.answer import questions
 from bot.app.commands.command_types import Command
-from bot.app.commands.conversation import Declined
+from bot.app.commands.conversation import Declined, Said
 from bot.app.commands.parse import MAX_COMMANDS, UNSURE, commands_in, parse_comment, with_understood
 from bot.app.commands.plain_words import Wish, wishes_in
 from bot.app.digests.edit_job import Task, ask_for_edition, editor_for, task_of
@@ -43,19 +43,16 @@ async def consult(runtime: Runtime, key: str) -> None:
     target = await runtime.db.read(locate, key)
     if not (target and target.post.node_id):
         return
+    runtime = runtime.session(target.installed.id, urgent=True)
     for request in await runtime.db.read(comment_requests.on_thread, target.post.node_id, "consulting"):
         commands = await commands_in(runtime.identity, request.comment)
         exact = [each for each in commands if each.verb != "plain"]
         context = None
         if runtime.settings.llm_model and request.role != "reader" and not request.silent:
             with suppress(Obstacle, Declined):
-                context = await runtime.build(_context, runtime.settings, target, urgent=True)
-        lines = [
-            line
-            for each in commands
-            if each.verb == "plain"
-            for line in await _understand(runtime, target, request, each.text, context)
-        ]
+                context = await runtime.build(_context, runtime.settings, target)
+        plain = [each.text for each in commands if each.verb == "plain"]
+        lines = [line for text in plain for line in await _understand(runtime, target, request, text, context)]
         answer = None
         match [*exact, *parse_comment("\n".join(lines), None)]:
             case [Command("ask", text=question)] if context:
@@ -79,7 +76,7 @@ async def _understand(
     if any(each.about for each in wishes):
         with suppress(Obstacle, Declined):
             wishes = await runtime.build(
-                _with_changes_named, runtime.settings, target, wishes, request.role != "reader", urgent=True
+                _with_changes_named, runtime.settings, target, wishes, request.role != "reader"
             )
     lines = (
         f"{'/digest' if each.is_sure and not each.about else UNSURE} {each.command.replace('{}', '#NUMBER')}"
@@ -142,12 +139,12 @@ def _context(connection: Connection, settings: Settings, target: Target) -> _Con
     return _Context(task_of(made, dossier), shown)
 
 
-async def _answer(runtime: Runtime, target: Target, task: Task, question: str) -> tuple[str, list[int]] | None:
+async def _answer(runtime: Runtime, target: Target, task: Task, question: str) -> Said | None:
     assert task.dossier
     asked = replace(task, dossier=replace(task.dossier, question=question, sections=("highlights",)))
     try:
         edition = await ask_for_edition(runtime, target, asked)
-        text = await runtime.build(_in_markdown, runtime.settings, target, edition, urgent=True)
+        text = await runtime.build(_in_markdown, runtime.settings, target, edition)
     except (ModelError, Obstacle, Declined) as error:
         _log.warning("a question on %s is answered without the editor: %s", target.post.key, error)
         return None
@@ -162,16 +159,10 @@ def _in_markdown(connection: Connection, settings: Settings, target: Target, edi
 
 
 def _hand_on(
-    connection: Connection,
-    target: Target,
-    request: Request,
-    lines: list[str],
-    answer: tuple[str, list[int]] | None,
-    now: datetime,
+    connection: Connection, target: Target, request: Request, lines: list[str], answer: Said | None, now: datetime
 ) -> None:
-    if not any(
-        each.key == request.key for each in comment_requests.on_thread(connection, request.comment.thread, "consulting")
-    ):
+    waiting = comment_requests.on_thread(connection, request.comment.thread, "consulting")
+    if request.key not in [each.key for each in waiting]:
         return  # its author was erased meanwhile
     if answer:
         comment_requests.add_reply(connection, request.key, target.post.key, *answer)

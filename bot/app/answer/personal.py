@@ -11,7 +11,7 @@ from bot.analysis.digest import Digest, WrittenAccount
 from bot.analysis.group.themes import read_accounts, worth_reading
 from bot.analysis.profiles import build_packet, profile_in
 from bot.analysis.timeline import Timeline, record_begins
-from bot.app.commands.conversation import Conversation, Declined, inputs_for
+from bot.app.commands.conversation import Conversation, Declined, Said, inputs_for
 from bot.app.digests.export import posted_digests
 from bot.app.digests.inputs import for_all_time
 from bot.app.privacy import ALL_TIME
@@ -50,26 +50,25 @@ class _Profiled:
 async def show_own_part(talk: Conversation) -> None:
     """Always by the built-in writer: anyone may ask, and must not be able to spend the model's budget."""
     person = talk.commenter
-    text, sources = await talk.build(_own_part, talk.runtime.settings, talk.target, person, talk.room)
+    text, sources = await talk.session.build(_own_part, talk.session.settings, talk.target, person, talk.room)
     talk.say(f"**{escape(talk.target.id.period.label)} for {code(person.display)}**\n\n{text.strip()}", sources)
 
 
 async def show_profile(talk: Conversation, login: str | None, typed_period: str | None) -> None:
-    runtime = talk.runtime
-    target = talk.target
+    session, target = talk.session, talk.target
     target.config()
     period = talk.period(typed_period) if typed_period else None
     login = login or talk.request.comment.login
-    if not (person := await find_account(talk.session.client, login)):
+    if not (person := await find_account(session.client, login)):
         raise Declined(f"No person on GitHub has the login {code(login)}.")
-    opted_out = [Person(key) for key in await runtime.db.read(preferences.opted_out, target.installed.id)]
+    opted_out = [Person(key) for key in await session.db.read(preferences.opted_out, target.installed.id)]
     if person in opted_out:
         raise Declined(f"{code(login)} has opted out of digests and profiles.")
-    asked = runtime.settings, target, person, period, opted_out, talk.room
-    profiled = await talk.build(_profile, *asked, None)
+    asked = session.settings, target, person, period, opted_out, talk.room
+    profiled = await session.build(_profile, *asked, None)
     if profiled.pages:
-        readers = {repo.name: GitHubReader(talk.session.client, repo) for repo in profiled.sources.values()}
-        profiled = await talk.build(_profile, *asked, await read_accounts(readers, profiled.pages))
+        readers = {repo.name: GitHubReader(session.client, repo) for repo in profiled.sources.values()}
+        profiled = await session.build(_profile, *asked, await read_accounts(readers, profiled.pages))
     if begins := profiled.record_begins:
         talk.say(f"My record begins on {begins.date()}, so earlier work is missing.", profiled.sources)
     if profiled.text is None:
@@ -79,10 +78,7 @@ async def show_profile(talk: Conversation, login: str | None, typed_period: str 
     talk.say(profiled.text, profiled.sources)
 
 
-def _own_part(
-    connection: Connection, settings: Settings, target: Target, person: Person, room: int
-) -> tuple[str, list[int]]:
-    """The text, and the repositories that it draws on."""
+def _own_part(connection: Connection, settings: Settings, target: Target, person: Person, room: int) -> Said:
     id_ = replace(target.id, person=person.key)
     inputs = inputs_for(connection, target, id_, target.config(), settings.github_server_url)
     scope = Scope("contributor", person.display, person, target.team.team if target.team else None)
@@ -91,9 +87,8 @@ def _own_part(
         raise Declined(f"I found no work of yours in {escape(id_.period.phrase)} that can be shown here.")
     style = inputs.config.style
     extras = Extras(home=_home(target), footer=False)
-    return digest_markdown(digest, outline.write(digest, style), style=style, extras=extras, limit=room), list(
-        inputs.sources
-    )
+    text = digest_markdown(digest, outline.write(digest, style), style=style, extras=extras, limit=room)
+    return text, list(inputs.sources)
 
 
 def _profile(

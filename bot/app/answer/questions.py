@@ -9,7 +9,7 @@ from bot.analysis.digest import Digest, Entry
 from bot.analysis.search import described, keywords
 from bot.app.commands.arguments import refs_in
 from bot.app.commands.command_types import Ref
-from bot.app.commands.conversation import declined_if_unbuildable, series
+from bot.app.commands.conversation import Said, declined_if_unbuildable, series
 from bot.app.digests.make import MadeDigest
 from bot.app.digests.post import made_for
 from bot.app.target import Target
@@ -40,8 +40,7 @@ def searchable(connection: Connection, settings: Settings, target: Target) -> tu
     return made, made.digest.without_naming(preferences.people_opted_out(connection, target.installed.id))
 
 
-def answer(connection: Connection, settings: Settings, target: Target, question: str) -> tuple[str, list[int]]:
-    """The text, and the repositories that it draws on."""
+def answer(connection: Connection, settings: Settings, target: Target, question: str) -> Said:
     made, digest = searchable(connection, settings, target)
     opening, lines = _found(digest, question)
     more = [f"- and {len(lines) - _MOST_LISTED:,} more"] if lines[_MOST_LISTED:] else []
@@ -54,7 +53,7 @@ def in_markdown(digest: Digest, target: Target, sentences: Sequence[Sentence]) -
     return list(map(line_markdown, prose.lines(sentences)))
 
 
-def suggestions(connection: Connection, settings: Settings, target: Target, complaint: str) -> tuple[str, list[int]]:
+def suggestions(connection: Connection, settings: Settings, target: Target, complaint: str) -> Said:
     """For a digest that a rewrite has left as it was."""
     made, digest = searchable(connection, settings, target)
     told = [id_ for each in made.narrative.highlights for id_ in each.changes[:1]]

@@ -9,22 +9,18 @@ from sqlalchemy import Connection
 from bot.app import outdated_posts
 from bot.app.answer.questions import suggestions
 from bot.app.commands.conversation import Conversation, Declined, series
-from bot.app.deliver.publish_job import refresh
-from bot.app.deliver.withdrawal import board_of
-from bot.app.deliver.write_post import Written
+from bot.app.deliver.publish_job import Written, refresh
 from bot.app.digests.make import why_no_model
-from bot.app.runtime import Runtime, Session
+from bot.app.runtime import Session
 from bot.app.sync.follow_repositories import refresh_defaults, survey
 from bot.app.sync.read_repository import ask_recheck, read_repository, trace
 from bot.app.sync.recording import Recording
 from bot.app.tag_ranges import start_of
 from bot.app.target import Target, explanation, locate
-from bot.channels.boards import Gone
 from bot.domain.period import Month, Period, Recurring
 from bot.domain.period_text import FORMS
 from bot.domain.tag_range import TagRange
 from bot.errors import InputError
-from bot.github.auth import App
 from bot.history.release_range import find_ends
 from bot.render.links import Links
 from bot.render.markdown_escaping import escape
@@ -36,21 +32,21 @@ _READ_AT_ONCE = 10
 MONTHS_BACK = 36
 
 
-async def read_again(runtime: Runtime, session: Session, target: Target) -> bool:
+async def read_again(session: Session, target: Target) -> bool:
     """Returns whether all of it was read. A large roll-up's other repositories are left to the queue."""
-    if not isinstance(runtime.identity, App):  # a run with a token has just read it
+    if not session.is_app:  # a run with a token has just read it
         return True
     zone = (target.installed.config(target.repo) or target.installed.defaults).zone
     period = target.id.period
     if target.repo:
-        await refresh_defaults(runtime, session.client, target.installed.id, target.repo.name.partition("/")[0])
-        since = await runtime.db.read(start_of, target.repo, period, zone)
-        await read_repository(runtime, session.client, target.repo, since)
+        await refresh_defaults(session, target.repo.name.partition("/")[0])
+        since = await session.db.read(start_of, target.repo, period, zone)
+        await read_repository(session, target.repo, since)
         return True
-    await survey(runtime, str(target.installed.id))
-    repos = await runtime.db.write(_most_active, target, period.start(zone), period.end(zone), runtime.now())
+    await survey(session, str(target.installed.id))
+    repos = await session.db.write(_most_active, target, period.start(zone), period.end(zone), session.now())
     for repo in repos[:_READ_AT_ONCE]:
-        await read_repository(runtime, session.client, repo, period.start(zone))
+        await read_repository(session, repo, period.start(zone))
     return len(repos) <= _READ_AT_ONCE
 
 
@@ -62,7 +58,7 @@ async def report(burst: Sequence[Conversation], written: Written, all_read: bool
     if not all_read:
         talk.say("Some of the work is still being read. If there is news, the digest will update by itself.")
     guided = [each for talk in burst if not talk.outsider for each in talk.asks("regenerate") if each.text]
-    lack = why_no_model(talk.runtime.settings, composition.coverage.sources.values())
+    lack = why_no_model(talk.session.settings, composition.coverage.sources.values())
     if guided and guided[-1].resets:
         talk.say("This digest now has no guidance.")
     elif guided and lack:
@@ -71,7 +67,7 @@ async def report(burst: Sequence[Conversation], written: Written, all_read: bool
         talk.say("Guidance is remembered for this digest. `/digest regenerate reset` forgets it.")
     if before.text == composition.text.contents.text and not composition.awaited:
         complaint = guided[-1].text if guided else ""
-        talk.say(*await talk.build(suggestions, talk.runtime.settings, talk.target, complaint))
+        talk.say(*await talk.session.build(suggestions, talk.session.settings, talk.target, complaint))
 
 
 def _differences(talk: Conversation, before: Contents, written: Written) -> list[str]:
@@ -80,7 +76,8 @@ def _differences(talk: Conversation, before: Contents, written: Written) -> list
     after = contents.changes
     if composition.awaited:
         return [
-            "I read GitHub again. The editor is writing the digest anew, and the post will follow in a few minutes."
+            "I read GitHub again.",
+            "The editor is writing the digest anew, and the post will follow in a few minutes.",
         ]
     if before.text == contents.text and not written.replaced:
         return ["I read GitHub again, and nothing has changed."]
@@ -101,11 +98,9 @@ def _differences(talk: Conversation, before: Contents, written: Written) -> list
 
 
 def _most_active(connection: Connection, target: Target, start: datetime, end: datetime, now: datetime) -> list[Repo]:
-    installed = target.installed
-    counts = change_queries.counts(connection, target.installed.id, start, end)
-    active = (
-        change_queries.repositories_of(connection, target.post.person, start, end) if target.post.person else counts
-    )
+    installed, person = target.installed, target.post.person
+    counts = change_queries.counts(connection, installed.id, start, end)
+    active = change_queries.repositories_of(connection, person, start, end) if person else counts
     stuck = jobs.set_aside_targets(connection, installed.id, "sync")
     repos = [
         repo
@@ -133,7 +128,7 @@ async def post_period(talk: Conversation, typed: str) -> None:
     else:
         await _reach_back(talk, period)
     id_ = target.id.of_period(period)
-    final = await talk.runtime.db.read(posts.get, str(id_))
+    final = await talk.session.db.read(posts.get, str(id_))
     draft = bool(target.installed.defaults.drafts) and not (final and final.state == "posted")
     await _post(talk, id_, draft=draft, done="Here is the [{}]({}).")
 
@@ -143,9 +138,9 @@ async def _check_tags(talk: Conversation, period: TagRange) -> None:
     talk.target.config()
     if not repo:
         raise Declined(f"Tags belong to one repository, so ask on its digest. Here, give a period such as {FORMS}.")
-    recording = await Recording.begin(talk.runtime, talk.session.client, repo)
+    recording = await Recording.begin(talk.session, repo)
     try:
-        find_ends(period, repo.name, await talk.runtime.db.read(releases.of_repository, repo))
+        find_ends(period, repo.name, await talk.session.db.read(releases.of_repository, repo))
         if talk.request.role != "writer":
             raise Declined("Someone with write access can ask for a release.")
         await trace(recording, period)
@@ -155,36 +150,36 @@ async def _check_tags(talk: Conversation, period: TagRange) -> None:
 
 
 async def _reach_back(talk: Conversation, period: Period) -> None:
-    runtime = talk.runtime
-    target = talk.target
+    session, target = talk.session, talk.target
     zone = target.config().zone
-    if period.end(zone) > runtime.now():
+    if period.end(zone) > session.now():
         raise Declined(f"{period.label} is not over yet.")
     if talk.request.role != "writer" and not isinstance(period, Recurring):
         raise Declined("Someone with write access can ask for a range.")
-    if unrecorded := await runtime.db.read(_not_reaching, target, period.start(zone)):
-        if period.months[0] < Month.of(runtime.now(), zone) - MONTHS_BACK:
+    if unrecorded := await session.db.read(_not_reaching, target, period.start(zone)):
+        if period.months[0] < Month.of(session.now(), zone) - MONTHS_BACK:
             raise Declined(f"{period.label} is not recorded, and a command reads back {MONTHS_BACK} months at most.")
         if talk.request.role != "writer":
             raise Declined(f"{period.label} is not recorded. Someone with write access can ask for it.")
-        await runtime.db.write(_read_back, unrecorded, period, runtime.now())
+        await session.db.write(_read_back, unrecorded, period, session.now())
 
 
 async def _post(talk: Conversation, id_: DigestId, *, draft: bool, done: str) -> None:
-    runtime = talk.runtime
-    key = id_.key(draft=draft)
-    await _notice_if_gone(talk.session, key)
-    if await runtime.db.write(_ask_for, talk.target.installed.id, id_, draft, runtime.now()):
-        await refresh(runtime, key, urgent=True)
-    if wanted := await runtime.db.read(locate, key):
+    session, key = talk.session, id_.key(draft=draft)
+    known = await session.db.read(locate, key)
+    # One answer is enough here: posting it anew begins with a listing, which finds it if it lives.
+    if known and known.post.state == "posted" and await known.is_missing(session):
+        await session.db.write(posts.record_missing, key, True, session.now())
+    if await session.db.write(_ask_for, talk.target.installed.id, id_, draft, session.now()):
+        await refresh(session, key)
+    if wanted := await session.db.read(locate, key):
         _tell(talk, wanted, done)
 
 
 def _tell(talk: Conversation, wanted: Target, done: str) -> None:
     """A link or a reason may name the other post's repository."""
     post = wanted.post
-    label = escape(wanted.id.period.label)
-    phrase = escape(wanted.id.period.phrase)
+    label, phrase = escape(wanted.id.period.label), escape(wanted.id.period.phrase)
     named = [wanted.place.id] if wanted.place and talk.target.audience.may_see(wanted.place) else []
     may_name = bool(named) or talk.target.post.is_draft
     if post.url and may_name:
@@ -201,16 +196,6 @@ def _tell(talk: Conversation, wanted: Target, done: str) -> None:
     else:
         why = explanation(post) if may_name else None
         talk.say(f"The {label} digest was not posted. {why or ''}".strip(), named)
-
-
-async def _notice_if_gone(session: Session, key: str) -> None:
-    target = await session.db.read(locate, key)
-    if target and target.post.state == "posted" and target.post.thread:
-        try:
-            await (await board_of(session, target)).fetch(target.post.thread)
-        except Gone:
-            # One answer is enough here: posting it anew begins with a listing, which finds it if it lives.
-            await session.db.write(posts.mark_gone, key)
 
 
 def _ask_for(connection: Connection, installation: int, id_: DigestId, draft: bool, now: datetime) -> bool:

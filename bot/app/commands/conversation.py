@@ -4,14 +4,14 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
-from typing import Any, TypeVar, TypeVarTuple
+from typing import Any, TypeVar
 
 from sqlalchemy import Connection
 
 from bot.app.commands.command_types import Command, Ref
 from bot.app.commands.parse import understood_in
 from bot.app.digests.inputs import DigestInputs, for_digest
-from bot.app.runtime import Runtime, Session
+from bot.app.runtime import Session
 from bot.app.target import Target
 from bot.config.digest_yml import Config
 from bot.domain.change import Person
@@ -26,7 +26,9 @@ from bot.store import preferences
 from bot.store.rows import DigestId, Repo, Request
 
 _T = TypeVar("_T")
-_Arguments = TypeVarTuple("_Arguments")
+Said = tuple[str, list[int]]
+"""Markdown, and the repositories that it draws on."""
+Search = Callable[[DigestInputs, Target, Sequence[Ref]], _T]
 _LONGEST_REPLY = 64_000
 _FOR_SHORT_ANSWERS = 8_000
 _NAMED = 8
@@ -38,7 +40,6 @@ class Declined(Exception):
 
 @dataclass(eq=False)
 class Conversation:
-    runtime: Runtime
     session: Session
     target: Target
     request: Request
@@ -85,12 +86,9 @@ class Conversation:
 
     def period(self, typed: str) -> Period:
         try:
-            return parse_period(typed, self.runtime.now().astimezone(self.target.config().zone).date())
+            return parse_period(typed, self.session.now().astimezone(self.target.config().zone).date())
         except InputError as error:
             raise Declined(f"I could not follow that period: {escape(str(error))}.") from None
-
-    async def build(self, query: Callable[[Connection, *_Arguments], _T], *arguments: *_Arguments) -> _T:
-        return await self.runtime.build(query, *arguments, urgent=True)
 
     def say(self, markdown: str, sources: Iterable[int] = (), *, first: bool = False) -> None:
         if markdown not in self.paragraphs:
@@ -102,9 +100,9 @@ class Conversation:
         if understood_in(self.request.comment.body):
             self.say(f"To undo that: {series([code(f'/digest {each}') for each in commands], 'and')}.")
 
-    async def look_up(self, find: Callable[[DigestInputs, Target, Sequence[Ref]], _T], refs: Sequence[Ref]) -> _T:
+    async def look_up(self, find: Search[_T], refs: Sequence[Ref]) -> _T:
         target, config = self.search_in or (self.target, self.target.config())
-        return await self.build(_look_up, find, target, config, refs, self.runtime.settings.github_server_url)
+        return await self.session.build(_look_up, find, target, config, refs, self.session.settings.github_server_url)
 
     async def can_write(self, repo: Repo) -> bool:
         if self.target.place and repo.id == self.target.place.id:
@@ -113,11 +111,11 @@ class Conversation:
 
     async def choose_for_digest(self, name: str, value: Any) -> None:
         choice = str(self.target.id), name, value, self.at, self.outsider
-        await self.runtime.db.write(preferences.choose, self.target.installed.id, *choice)
+        await self.session.db.write(preferences.choose, self.target.installed.id, *choice)
 
     async def choose_for_commenter(self, name: str, value: Any) -> None:
         choice = self.commenter.key, name, value, self.at
-        await self.runtime.db.write(preferences.choose, self.target.installed.id, *choice)
+        await self.session.db.write(preferences.choose, self.target.installed.id, *choice)
 
 
 def series(words: Sequence[str], conjunction: str) -> str:
@@ -140,11 +138,6 @@ def declined_if_unbuildable() -> Iterator[None]:
 
 
 def _look_up(
-    connection: Connection,
-    find: Callable[[DigestInputs, Target, Sequence[Ref]], _T],
-    target: Target,
-    config: Config,
-    refs: Sequence[Ref],
-    server: str,
+    connection: Connection, find: Search[_T], target: Target, config: Config, refs: Sequence[Ref], server: str
 ) -> _T:
     return find(inputs_for(connection, target, target.id, config, server), target, refs)

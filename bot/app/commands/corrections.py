@@ -107,7 +107,7 @@ async def _set_style_and_guidance(talk: Conversation, command: Command) -> None:
             await standing_rules.offer_rule(talk, {f"always {command.value}": [""]})
     if command.text and talk.outsider:
         talk.say("Guidance needs write access to this repository, so I did not use it.")
-    elif command.resets or (command.text and talk.runtime.settings.llm_model):
+    elif command.resets or (command.text and talk.session.settings.llm_model):
         await talk.choose_for_digest("guidance", None if command.resets else command.text)
 
 
@@ -116,7 +116,7 @@ async def _set_note(talk: Conversation, text: str | None) -> None:
     talk.corrects = True
     if not talk.outsider:
         await talk.choose_for_digest("note_may_link", True)
-    elif "note" in await talk.runtime.db.read(preferences.chosen, talk.target.installed.id, str(talk.target.id)):
+    elif "note" in await talk.session.db.read(preferences.chosen, talk.target.installed.id, str(talk.target.id)):
         raise Declined(_OVERRULED)
     talk.say("Saved the note." if text else "Removed the note.")
     if text:
@@ -144,23 +144,18 @@ async def _set_opted_out(talk: Conversation, opted_out: bool) -> None:
             "organisation digests. `/digest optin` undoes this."
         )
         return
-    installation = talk.target.installed.id
-    now = talk.runtime.now()
-    await talk.runtime.db.write(_resume_digests, installation, talk.commenter.key, now)
+    await talk.session.db.write(_resume_digests, talk.target.installed.id, talk.commenter.key, talk.session.now())
     talk.say("Digests and profiles about you are on.")
 
 
 def _resume_digests(connection: Connection, installation: int, person: str, now: datetime) -> None:
     recent = outdated_posts.recent_posts(connection, installation, now)
-    outdated_posts.recheck(
-        connection, installation, [post.key for post in recent if post.person == person or post.team], now
-    )
+    outdated_posts.look_at(connection, [post for post in recent if post.person == person or post.team], now)
     outdated_posts.replan(connection, installation, now)
 
 
 async def _correct(talk: Conversation, command: Command) -> None:
     """Corrects those of the changes that are found."""
-    runtime = talk.runtime
     if talk.outsider and command.verb == "move" and command.value in ("security", "breaking"):
         raise Declined(REFUSAL)
     matches = await talk.look_up(_look_up, command.refs)
@@ -175,7 +170,7 @@ async def _correct(talk: Conversation, command: Command) -> None:
     repos = {each.repo.id: each.repo for each in found}
     limit = await _why_only_here(talk, list(repos.values()), has_words=field in ("title", "reason") and bool(value))
     digest = str(talk.target.id) if limit else preferences.EVERY_DIGEST
-    if not await runtime.db.write(_save, found, digest, field, value, talk.at, talk.outsider, runtime.now()):
+    if not await talk.session.db.write(_save, talk, found, digest, field, value):
         raise Declined(_OVERRULED)
     talk.corrects = True
     talk.say(done.replace("{}", series([each.link for each in found], "and"), 1), repos)
@@ -215,7 +210,7 @@ async def _meaning(talk: Conversation, command: Command) -> tuple[str, Any, str]
     if command.verb == "credit":
         if not (person := await find_account(talk.session.client, value)):
             raise Declined(f"No person on GitHub has the login {code(value)}.")
-        await talk.runtime.db.write(people.save, talk.target.installed.id, [person])
+        await talk.session.db.write(people.save, talk.target.installed.id, [person])
         return "credit", person.key, f"Credited {{}} to {code(person.display)}."
     return {
         "move": ("kind", value, f"Moved {{}} to `{value}`."),
@@ -291,16 +286,10 @@ def told_in(inputs: DigestInputs, target: Target, candidates: Sequence[Change]) 
 
 
 def _save(
-    connection: Connection,
-    found: list[FoundChange],
-    digest: str,
-    field: str,
-    value: Any,
-    at: datetime,
-    outsider: str | None,
-    now: datetime,
+    connection: Connection, talk: Conversation, found: list[FoundChange], digest: str, field: str, value: Any
 ) -> bool:
     """Returns False if it is an outsider's, and a writer has corrected the same."""
+    at, outsider, now = talk.at, talk.outsider, talk.session.now()
     named = {(each.repo.id, each.key) for each in found}
     if outsider:
         rows = preferences.corrections_for(connection, {each.repo.id for each in found}, digest)
@@ -312,13 +301,11 @@ def _save(
     news = [preferences.correct(connection, change, digest, field, value, at, outsider) for change in sorted(named)]
     for each in found if digest == preferences.EVERY_DIGEST and any(news) else ():
         if field == "credit":
-            changes.add_participants(
-                connection, [(changes.rows_of(connection, each.repo.id, [each.key])[each.key], value)]
-            )
+            row = changes.rows_of(connection, each.repo.id, [each.key])[each.key]
+            changes.add_participants(connection, [(row, value)])
             outdated_posts.replan(connection, each.repo.installation_id, now)
         persons = change_queries.participants_of(connection, each.repo.id, each.key)
-        periods = outdated_posts.periods_over(outdated_posts.months_of(each.landed_at))
-        outdated_posts.recheck_work(connection, each.repo, periods, persons, now)
+        outdated_posts.recheck_work(connection, each.repo, outdated_posts.periods_at(each.landed_at), persons, now)
     return True
 
 

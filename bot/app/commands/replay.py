@@ -25,12 +25,7 @@ from bot.text.erased_names import STAND_IN
 
 
 async def requests_among(
-    runtime: Runtime,
-    session: Session,
-    target: Target,
-    comments: Sequence[Comment],
-    replies: Collection[str],
-    known: Sequence[Request] = (),
+    session: Session, target: Target, comments: Sequence[Comment], replies: Collection[str], known: Sequence[Request]
 ) -> list[Request]:
     """The comments that hold a choice, oldest first, each with its author's role.
 
@@ -38,7 +33,7 @@ async def requests_among(
     now. A `known` request keeps its role, and counts even if its comment is gone.
     """
     assert target.place
-    erased = await runtime.db.read(people.erased_keys)
+    erased = await session.db.read(people.erased_keys)
     requests = {each.key: each for each in known}
     by_writers = {markers.key_of(body) for body in replies if markers.has_tag(body, "writer")}
     understood = {markers.key_of(body): understood_in(body) for body in replies if markers.is_untouched(body)}
@@ -46,7 +41,7 @@ async def requests_among(
     for comment in comments:
         key = comment_requests.key_of(comment)
         comment = with_understood(comment, understood[key]) if understood.get(key) else comment
-        if key in requests or account_key(comment.user_id) in erased or not await _choices_in(runtime, comment):
+        if key in requests or account_key(comment.user_id) in erased or not await _choices_in(session, comment):
             continue
         if key not in by_writers and comment.login not in writers:
             writers[comment.login] = await can_write(session.client, target.place.name, comment.login)
@@ -56,7 +51,7 @@ async def requests_among(
 
 
 async def replay(
-    runtime: Runtime, session: Session, target: Target, requests: Sequence[Request], search_in: Target | None
+    session: Session, target: Target, requests: Sequence[Request], search_in: Target | None
 ) -> list[Request]:
     """Corrections need the record of the digest in which to find their changes. With None for that they are left out.
 
@@ -64,30 +59,30 @@ async def replay(
     """
     correcting = []
     for request in requests:
-        choices = await _choices_in(runtime, request.comment)
+        choices = await _choices_in(session, request.comment)
         if any(each.verb in CORRECTIONS for each in choices):
             correcting.append(request)
-        talk = Conversation(runtime, session, target, request, choices)
+        talk = Conversation(session, target, request, choices)
         talk.search_in = (search_in, _config_of(search_in)) if search_in else None
         await carry_out(talk, [each for each in choices if search_in or each.verb not in CORRECTIONS], store_choice)
     return correcting
 
 
-async def replay_waiting(runtime: Runtime, session: Session, writing: Target) -> None:
+async def replay_waiting(session: Session, writing: Target) -> None:
     """Before a post is written: the corrections found in any thread that may concern its changes."""
-    for waiting, target, is_recorded in await runtime.db.read(_waiting, writing):
+    for waiting, target, is_recorded in await session.db.read(_waiting, writing):
         if is_recorded:
-            await replay(runtime, session, target, waiting.requests, target)
+            await replay(session, target, waiting.requests, target)
         elif _may_share_changes(target, writing):
             same_period = replace(target, post=replace(target.post, period=writing.post.period))
-            await replay(runtime, session, target, waiting.requests, same_period)
+            await replay(session, target, waiting.requests, same_period)
         listed = waiting.listed if waiting.key == writing.post.key else None
         if listed:
-            unlisted = await runtime.build(_unlisted, writing, listed, runtime.settings.github_server_url)
-            await runtime.db.write(_hide, str(writing.id), unlisted, listed.at)
+            unlisted = await session.build(_unlisted, writing, listed, session.settings.github_server_url)
+            await session.db.write(_hide, str(writing.id), unlisted, listed.at)
         if is_recorded:
             rest = replace(waiting, requests=[], listed=None if listed else waiting.listed)
-            await runtime.db.write(found_texts.save_replay, rest)
+            await session.db.write(found_texts.save_replay, rest)
 
 
 async def _choices_in(runtime: Runtime, comment: Comment) -> list[Command]:

@@ -8,7 +8,7 @@ from sqlalchemy import Connection
 from bot.analysis.search import hides, warned_of
 from bot.app import outdated_posts
 from bot.app.commands.command_types import Command, Ref
-from bot.app.commands.conversation import Conversation, Declined, series
+from bot.app.commands.conversation import Conversation, Declined, Said, series
 from bot.app.digests.inputs import DigestInputs
 from bot.app.digests.make import may_read_rule
 from bot.app.target import Target
@@ -33,7 +33,7 @@ async def add_rule(talk: Conversation, command: Command) -> None:
     await _apply(talk)
     if rule := next((each for each in await _rules(talk) if each.value == command.text), None):
         talk.say(f"From this digest on: {code(str(rule))}. `/digest forget {rule.number}` removes this rule.")
-    if command.value == "guidance" and not talk.runtime.settings.llm_model:
+    if command.value == "guidance" and not talk.session.settings.llm_model:
         talk.say("Guidance has no effect until this server has a language model.")
 
 
@@ -53,7 +53,7 @@ async def remove_rule(talk: Conversation, command: Command) -> None:
 
 async def list_rules(talk: Conversation) -> None:
     config = talk.target.config()
-    lines, sources = await talk.runtime.db.read(_listed, talk.target)
+    lines, sources = await talk.session.db.read(_listed, talk.target)
     talk.say("\n".join(lines) or "These digests have no standing rules. `/digest always brief` would be one.", sources)
     if config.hide or config.guidance:
         talk.say("`digest.yml` has rules too, under `hide` or `guidance`.")
@@ -68,7 +68,7 @@ async def offer_rule(talk: Conversation, occasions: Mapping[str, Sequence[str]])
         mark = f"corrected {checksum(rule.casefold())} "
         for each in corrected[:2]:
             await talk.choose_for_digest(mark + checksum(each), None)
-        times = await talk.runtime.db.read(preferences.count_marked, target.installed.id, str(target.id), mark)
+        times = await talk.session.db.read(preferences.count_marked, target.installed.id, str(target.id), mark)
         if times > 1 and rule not in standing:
             talk.say(f"To have this in later digests too, comment {code(f'/digest {rule}')}.")
 
@@ -79,19 +79,18 @@ def _unique(talk: Conversation, command: Command) -> str:
 
 
 async def _rules(talk: Conversation) -> list[Rule]:
-    return await talk.runtime.db.read(preferences.rules_of, talk.target.installed.id, str(talk.target.id))
+    return await talk.session.db.read(preferences.rules_of, talk.target.installed.id, str(talk.target.id))
 
 
 async def _apply(talk: Conversation) -> None:
     talk.corrects = True
-    await talk.runtime.db.write(_recheck_series, talk.target, talk.runtime.now())
+    await talk.session.db.write(_recheck_series, talk.target, talk.session.now())
 
 
 def _recheck_series(connection: Connection, target: Target, now: datetime) -> None:
-    installation, subject = target.installed.id, series_of(target.post.key)
-    recent = outdated_posts.recent_posts(connection, installation, now)
-    outdated_posts.recheck(
-        connection, installation, [each.key for each in recent if series_of(each.key) == subject], now
+    recent = outdated_posts.recent_posts(connection, target.installed.id, now)
+    outdated_posts.look_at(
+        connection, [each for each in recent if series_of(each.key) == series_of(target.post.key)], now
     )
 
 
@@ -106,7 +105,7 @@ def _listed(connection: Connection, target: Target) -> tuple[list[str], list[int
     return lines, [rule.place_id for rule in shown]
 
 
-def _what_is_hidden(inputs: DigestInputs, target: Target, _: Sequence[Ref]) -> tuple[str, list[int]]:
+def _what_is_hidden(inputs: DigestInputs, target: Target, _: Sequence[Ref]) -> Said:
     digest, link = inputs.digest(target.team or Scope("organization", ""), target.id.period), inputs.linker(target.repo)
     matching = list(filter(hides(inputs.corrections.hide), digest.entries))
     hidden = [link(entry.change) for entry in matching if entry.hidden]

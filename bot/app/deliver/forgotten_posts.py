@@ -13,7 +13,7 @@ from datetime import UTC, datetime, timedelta
 from sqlalchemy import Connection
 
 from bot.app.commands.replay import replay, replay_waiting, requests_among
-from bot.app.deliver.post_once import Delivery
+from bot.app.deliver.post_once import RemotePost
 from bot.app.deliver.withdrawal import LOOK_AGAIN, WITHDRAWN, withdraw_reply, withdraw_thread
 from bot.app.installation_config import InstallationConfig, load_installation_config
 from bot.app.outdated_posts import search_anew
@@ -25,7 +25,6 @@ from bot.channels.boards import Board, Gone
 from bot.config.digest_yml import Medium
 from bot.domain.github_records import Comment, Thread
 from bot.github.accounts import account_key
-from bot.github.auth import App
 from bot.github.errors import Refused
 from bot.github.repository_facts import id_of_repository, moment
 from bot.store import comment_requests, found_texts, jobs, people, posts, preferences, repositories
@@ -46,14 +45,14 @@ async def search(runtime: Runtime, target: str) -> None:
     place = await runtime.db.read(repositories.get, int(target))
     if not place or not (installed := await runtime.db.read(load_installation_config, place.installation_id)):
         return
-    finder = await _Finder.of(runtime, runtime.session(installed.id), installed, place)
+    finder = await _Finder.of(runtime.session(installed.id), installed, place)
     started = runtime.now()
     since = place.searched_at
-    if not since and isinstance(runtime.identity, App):
+    if not since and runtime.is_app:
         since = moment((await runtime.app.describe())["created_at"])
     try:
         for medium in (medium for medium in _MEDIA if is_on(place, medium)):
-            async for thread in (await finder.session.board(place, medium)).own_threads(since and since - _CLOCK_SKEW):
+            async for thread in finder.session.board(place, medium).own_threads(since and since - _CLOCK_SKEW):
                 await finder.examine(medium, thread)
     except Refused as error:
         if error.status not in _NOT_PERMITTED:
@@ -64,25 +63,26 @@ async def search(runtime: Runtime, target: str) -> None:
         await runtime.db.write(_finish_search, installed, place, finder.corrected, started)
 
 
-async def recall_choices(runtime: Runtime, session: Session, target: Target) -> None:
+async def recall_choices(session: Session, target: Target) -> None:
     """Before a post is written, obeys what the search has found. Raises Obstacle and Gone.
 
     A command or a retraction does not wait for the search, and then the post's own thread is examined here.
     """
     post = target.post
-    if (place := target.place) and not target.is_frozen and await runtime.db.read(_awaits_search, place):
-        finder = await _Finder.of(runtime, session, target.installed, place)
+    if (place := target.place) and not target.is_frozen and await session.db.read(_awaits_search, place):
+        finder = await _Finder.of(session, target.installed, place)
         medium = post.medium or target.writable_place()[1]
-        delivery = Delivery(runtime, session, post, place, medium)
+        remote = RemotePost(session, post, place, medium)
         with suppress(Refused):  # writing is then refused too, and says why
-            if thread := post.thread or (await delivery.listing()).get(post.key):
-                await finder.examine(medium, await delivery.fetch(thread))
+            if thread := post.thread or (await remote.listing()).get(post.key):
+                await finder.examine(medium, await remote.fetch(thread))
     is_unasked = not (post.node_id or post.asked_for)
-    if is_unasked and "withdrawn" in await runtime.db.read(preferences.chosen, target.installed.id, post.key):
+    if is_unasked and "withdrawn" in await session.db.read(preferences.chosen, target.installed.id, post.key):
         raise Obstacle("withdrawn")
-    if post.person and not post.node_id and await runtime.db.read(_has_failed_search, target.installed.id):
+    is_new_of_person = bool(post.person) and not post.node_id
+    if is_new_of_person and await session.db.read(jobs.set_aside_targets, target.installed.id, "search"):
         raise Obstacle("reading")  # their opt-out may stand where the search fails
-    await replay_waiting(runtime, session, target)
+    await replay_waiting(session, target)
 
 
 async def retract_found(runtime: Runtime, target: str) -> datetime | None:
@@ -106,9 +106,13 @@ async def _retract(session: Session, text: FoundText, place: Repo, audience: Aud
         _log.error("%s#%s: %s", place.name, text.number, explain("frozen"))
         return
     await clear(session, audience, [])
-    board = await session.board(place, text.medium)
+    board = session.board(place, text.medium)
     try:
-        await _withdraw(board, text)
+        thread = await board.fetch(Thread(text.thread, text.number, ""))
+        if text.reply_id:
+            await withdraw_reply(board, thread, text.reply_id, text.key)
+        else:
+            await withdraw_thread(board, thread, text.key)
     except Gone as gone:
         # A mere "not found" counts only if the listing agrees.
         if gone.is_certain or text.thread not in [thread.node_id async for thread in board.own_threads(None)]:
@@ -121,7 +125,6 @@ async def _retract(session: Session, text: FoundText, place: Repo, audience: Aud
 class _Finder:
     """Examines our threads in one repository."""
 
-    runtime: Runtime
     session: Session
     installed: InstallationConfig
     place: Repo
@@ -134,18 +137,18 @@ class _Finder:
     """The keys of the posts under which it found a choice."""
 
     @classmethod
-    async def of(cls, runtime: Runtime, session: Session, installed: InstallationConfig, place: Repo) -> "_Finder":
-        repos = await runtime.db.read(repositories.of_installation, installed.id)
+    async def of(cls, session: Session, installed: InstallationConfig, place: Repo) -> "_Finder":
+        repos = await session.db.read(repositories.of_installation, installed.id)
         ids = {name: repo.id for repo in repos.values() for name in repo.former_names}
         ids |= {repo.name.lower(): repo.id for repo in repos.values()}
-        erased = await runtime.db.read(people.erased_keys), await runtime.db.read(people.erased_names)
-        return cls(runtime, session, installed, place, repos, ids, *erased)
+        erased = await session.db.read(people.erased_keys), await session.db.read(people.erased_names)
+        return cls(session, installed, place, repos, ids, *erased)
 
     async def examine(self, medium: Medium, thread: Thread) -> None:
         if not (key := markers.key_of(thread.body)):
             return
-        db = self.runtime.db
-        board = await self.session.board(self.place, medium)
+        db = self.session.db
+        board = self.session.board(self.place, medium)
         ours = [each async for each in board.own_replies(thread)] if thread.has_comments else []
         comments = [each async for each in board.comments(thread)] if thread.has_comments else []
         continued = {id_: body for id_, body in ours if markers.continuation_number(body, key)}
@@ -168,36 +171,35 @@ class _Finder:
             if own
         ]
         if target:
-            may_hide = markers.is_untouched(thread.body) and not (
-                post or is_withdrawn or markers.has_tag(thread.body, "whole")
-            )
+            is_whole = markers.has_tag(thread.body, "whole")
+            may_hide = markers.is_untouched(thread.body) and not (post or is_withdrawn or is_whole)
             # A run with a token never has a record. It goes by the comments alone, so that late work can join a post.
-            listed = await self._listed(key, pages) if may_hide and isinstance(self.runtime.identity, App) else None
+            listed = await self._listed(key, pages) if may_hide and self.session.is_app else None
             await self._replay(target, thread, comments, [body for _, body in ours], listed)
             if is_withdrawn and not post:
-                await db.write(preferences.choose, self.installed.id, key, "withdrawn", True, self.runtime.now())
+                await db.write(preferences.choose, self.installed.id, key, "withdrawn", True, self.session.now())
         # A post that is written from the record loses the name that way, and a withdrawal must not be written over.
         is_rewritten = is_known and post and not post.reason and all(map(markers.is_untouched, pages))
-        if not (self.place.archived or is_rewritten or self._must_go(sources.get("", (key, set()))[1])):
+        if not (self.place.archived or is_rewritten) and sources.get("", (key, set()))[1] <= self._visible():
             await self._take_out_erased_names(board, thread, continued)
         if found:
-            await db.write(_save, self.place, found, self.runtime.now())
+            await db.write(_save, self.place, found, self.session.now())
 
     async def _replay(
         self, target: Target, thread: Thread, comments: Sequence[Comment], replies: Sequence[str], listed: Listed | None
     ) -> None:
         """Comments that were answered are carried out again only if their corrections may have been deleted since."""
-        db = self.runtime.db
+        db = self.session.db
         stored = await db.read(comment_requests.on_thread, thread.node_id, "new", "accepted", "answered")
         handled = {each.key for each in stored}
         unhandled = [each for each in comments if comment_requests.key_of(each) not in handled]
-        if is_anew := not self.place.searched_at and isinstance(self.runtime.identity, App):
+        if is_anew := not self.place.searched_at and self.session.is_app:
             unhandled = list(comments)
         known = [each for each in stored if each.role and is_anew]
-        requests = await requests_among(self.runtime, self.session, target, unhandled, replies, known)
+        requests = await requests_among(self.session, target, unhandled, replies, known)
         correcting = [
             Request(each.key, replace(each.comment, body=self._unnamed_command(each.comment.body)), each.role)
-            for each in await replay(self.runtime, self.session, target, requests, None)
+            for each in await replay(self.session, target, requests, None)
         ]
         if requests:
             self.corrected.add(target.post.key)
@@ -207,9 +209,6 @@ class _Finder:
 
     def _unnamed_command(self, text: str) -> str:
         return self.erased_names.named_in(text).unnamed_command(text)
-
-    def _must_go(self, sources: set[int]) -> bool:
-        return not sources <= self._visible()
 
     def _names_erased(self, key: str, body: str, comments: Sequence[Comment]) -> bool:
         """Whether a reply names an erased person, or answers a command by or about one."""
@@ -263,7 +262,7 @@ class _Finder:
     async def _listed(self, key: str, pages: list[str]) -> Listed:
         linked = [(await self._id(repo), kind, name) for repo, kind, name in _LINKED.findall("\n".join(pages).lower())]
         covered = {repository_in(key) or UNSHOWABLE, *markers.sources_of(pages[0]), *(id_ for id_, *_ in linked)}
-        return Listed(self.runtime.now(), sorted(covered), frozenset(Listed.link(*each) for each in linked))
+        return Listed(self.session.now(), sorted(covered), frozenset(Listed.link(*each) for each in linked))
 
     async def _id(self, name: str) -> int:
         if name not in self.ids:  # it may have been renamed since
@@ -273,10 +272,6 @@ class _Finder:
 
 def _awaits_search(connection: Connection, place: Repo) -> bool:
     return not place.searched_at or jobs.get(connection, "search", str(place.id)) is not None
-
-
-def _has_failed_search(connection: Connection, installation: int) -> bool:
-    return bool(jobs.set_aside_targets(connection, installation, "search"))
 
 
 def _finish_search(
@@ -335,14 +330,6 @@ def _hand_to_its_post(connection: Connection, text: FoundText, now: datetime) ->
     jobs.enqueue(connection, "retract", [post.key], post.installation_id, now)
     found_texts.remove(connection, text)
     return True
-
-
-async def _withdraw(board: Board, text: FoundText) -> None:
-    thread = await board.fetch(Thread(text.thread, text.number, ""))
-    if text.reply_id:
-        await withdraw_reply(board, thread, text.reply_id, text.key)
-    else:
-        await withdraw_thread(board, thread, text.key)
 
 
 def _after_withdrawal(connection: Connection, installed: InstallationConfig, text: FoundText, now: datetime) -> None:

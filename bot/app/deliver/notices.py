@@ -6,15 +6,14 @@ from datetime import datetime, timedelta
 from sqlalchemy import Connection
 
 from bot.app import outdated_posts
-from bot.app.deliver import post_once
-from bot.app.deliver.post_once import Delivery
+from bot.app.deliver.post_once import RemotePost, noting_if_gone
 from bot.app.installation_config import holds_defaults
 from bot.app.privacy import Audience
 from bot.app.problems import Problem
-from bot.app.runtime import Outdated, Runtime
+from bot.app.runtime import Outdated, Runtime, Session
 from bot.app.target import Target, can_hold_posts, clear, locate
 from bot.channels import markers
-from bot.channels.boards import Gone, NoSuchCategory
+from bot.channels.boards import NoSuchCategory
 from bot.config.digest_yml import Medium
 from bot.github.errors import Refused
 from bot.store import jobs, posts, repositories
@@ -64,41 +63,38 @@ async def publish(runtime: Runtime, key: str) -> datetime | None:
         return None
     if target.repo and target.post.state != "gone" and (place := await runtime.db.read(_place, target, target.repo)):
         try:
-            await _deliver(runtime, target, target.repo, place)
-        except Gone as gone:
-            await runtime.db.write(post_once.record_missing, key, gone, runtime.now())
+            async with noting_if_gone(runtime, key):
+                await _deliver(runtime.session(target.installed.id), target, target.repo, place)
         except (NoSuchCategory, Refused):
             await runtime.db.write(posts.change, key, state="posted" if target.post.node_id else "skipped")
     # No webhook announces a new discussion category.
     if target.post.reason and key.endswith(_POSTING) and await runtime.db.write(_try_again, target, runtime.now()):
         return runtime.now() + _TRY_AGAIN
-    return post_once.next_look(await runtime.db.read(posts.get, key), runtime.now())
+    return None
 
 
-async def _deliver(runtime: Runtime, target: Target, about: Repo, place: Repo) -> None:
+async def _deliver(session: Session, target: Target, about: Repo, place: Repo) -> None:
     post = target.post
-    session = runtime.session(target.installed.id)
     medium: Medium = post.medium or ("issue" if place.has_issues else "discussion")
-    delivery = Delivery(runtime, session, post, place, medium)
+    remote = RemotePost(session, post, place, medium)
     if post.is_in_doubt:
-        await delivery.settle_doubt()
+        await remote.settle_doubt()
         raise Outdated
     fingerprint = post.detail and markers.checksum(post.detail)
     if fingerprint == post.fingerprint and not post.missing_since:
         return
     title = f"Digests need attention: {about.name}"
-    board = await delivery.board()
     text = f"{post.detail}\n\n<sub>This closes by itself once the problem is solved.</sub>"
     await clear(session, Audience(target.installed, (place,)), [about])
-    if thread := post.thread or await delivery.adopt():
-        current = await delivery.fetch(thread)
+    if thread := post.thread or await remote.adopt():
+        current = await remote.fetch(thread)
         if post.reason:
-            await delivery.rewrite(current, title, [text], [about.id])
+            await remote.rewrite(current, title, [text], [about.id])
         if current.closed == bool(post.reason):
-            await board.set_closed(thread, not post.reason)
+            await remote.board.set_closed(thread, not post.reason)
     elif post.reason:
-        await delivery.create(title, markers.mark(text, post.key), [about.id], None)
-    await runtime.db.write(posts.change, post.key, fingerprint=fingerprint)
+        await remote.create(title, markers.mark(text, post.key), [about.id], None)
+    await session.db.write(posts.change, post.key, fingerprint=fingerprint)
 
 
 def _place(connection: Connection, target: Target, about: Repo) -> Repo | None:
@@ -109,10 +105,8 @@ def _place(connection: Connection, target: Target, about: Repo) -> Repo | None:
         places = [about]
     else:
         everything = repositories.of_installation(connection, target.installed.id).values()
-        others = [
-            each for each in posts.notices(connection, target.installed.id) if each.repository_id != each.place_id
-        ]
-        is_full = sum(bool(each.node_id and each.reason) for each in others) >= _ON_BEHALF
+        still_open = [each for each in posts.notices(connection, target.installed.id) if each.node_id and each.reason]
+        is_full = sum(each.repository_id != each.place_id for each in still_open) >= _ON_BEHALF
         places = [] if is_full else [target.installed.hub, *filter(holds_defaults, everything)]
     fit = (place for place in places if place and can_hold_posts(place))
     return next((place for place in fit if Audience(target.installed, (place,)).may_see(about)), None)

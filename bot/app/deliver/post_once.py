@@ -1,11 +1,11 @@
 """Getting a text onto GitHub exactly once, with the comments in which its lists go on."""
 
 import asyncio
-import logging
-from collections.abc import Awaitable, Callable, Collection, Sequence
-from contextlib import suppress
+from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Sequence
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
+from functools import cached_property
 
 from sqlalchemy import Connection
 
@@ -14,15 +14,15 @@ from bot.app import outdated_posts
 from bot.app.runtime import Outdated, Runtime, Session
 from bot.app.tag_ranges import start_of
 from bot.channels import markers
-from bot.channels.boards import Board, Gone, NoSuchCategory, ensure_label
+from bot.channels.boards import Board, Gone, NoSuchCategory, ensure_label, write_continuations
 from bot.config.digest_yml import Medium
 from bot.config.settings import Settings
 from bot.domain.github_records import Thread
 from bot.domain.period_text import parse_period
 from bot.domain.tag_range import TagRange
-from bot.github.errors import Refused, Unavailable, Wait
+from bot.github.errors import Refused, Unavailable, Wait, ignoring
 from bot.store import comment_requests, installations, jobs, posts, repositories
-from bot.store.rows import DigestId, Post, Repo
+from bot.store.rows import Contents, DigestId, Post, Repo
 
 FINAL_REFUSALS = (403, 410, 422)
 AfterBody = Callable[[], Awaitable[None]] | None
@@ -35,8 +35,7 @@ async def let_settle(settings: Settings) -> None:
 
 
 @dataclass(frozen=True)
-class Delivery:
-    runtime: Runtime
+class RemotePost:
     session: Session
     post: Post
     place: Repo
@@ -44,72 +43,68 @@ class Delivery:
     tags: Sequence[markers.Tag] = ()
     after_body: AfterBody = None
 
-    async def board(self) -> Board:
-        return await self.session.board(self.place, self.medium)
+    @cached_property
+    def board(self) -> Board:
+        return self.session.board(self.place, self.medium)
 
     def marked(self, text: str, sources: Collection[int]) -> str:
         return markers.mark(text, self.post.key, () if self.post.scope == "notice" else sources, *self.tags)
 
     async def fetch(self, thread: Thread) -> Thread:
         """Raises Gone."""
-        current = await (await self.board()).fetch(thread)
+        current = await self.board.fetch(thread)
         if self.post.missing_since:
-            await self.runtime.db.write(posts.change, self.post.key, missing_since=None)
+            await self.session.db.write(posts.change, self.post.key, missing_since=None)
         return current
 
     async def settle_doubt(self) -> None:
-        await let_settle(self.runtime.settings)
-        try:
-            found = await self.adopt()
-        except Refused as error:
-            # Such posts are off there, or not permitted. The next attempt lists again before it creates.
-            if error.status not in FINAL_REFUSALS:
-                raise
-            found = None
-        if not found:
-            await self._unclaim()
+        await let_settle(self.session.settings)
+        # Such posts may be off there, or not permitted. The next attempt lists again before it creates.
+        with ignoring(*FINAL_REFUSALS):
+            if await self.adopt():
+                return
+        await self.session.db.write(posts.unclaim, self.post.key)
 
     async def adopt(self) -> Thread | None:
         """The post, if it is there already: its answer was lost, or an earlier installation made it."""
         thread = (await self.listing(fresh=self.post.attempts > 0 or self.post.asked_for)).get(self.post.key)
         if thread:
-            await self.runtime.db.write(self._record, thread)
+            await self.session.db.write(self._record, thread)
         return thread
 
     async def listing(self, *, fresh: bool = False) -> dict[str, Thread]:
         """Our posts there by key, back to the period before this one's. Kept, since a hub gets thousands in a row."""
-        since = await self.runtime.db.read(self._earliest)
+        since = await self.session.db.read(self._earliest)
         key = self.place.id, self.place.added_at, self.medium, since
-        if fresh or (found := self.runtime.listings.get(key)) is None:
+        if fresh or (found := self.session.listings.get(key)) is None:
             found = {
                 markers.key_of(thread.body) or "": Thread(thread.node_id, thread.number, thread.url)
-                async for thread in (await self.board()).own_threads(since)
+                async for thread in self.board.own_threads(since)
             }
-            self.runtime.listings[key] = found
+            self.session.listings[key] = found
         return found
 
     async def create(self, title: str, body: str, sources: Collection[int], category: str | None) -> Thread:
         """The body has its marker. A category of None means any. Raises NoSuchCategory."""
-        board = await self.board()
         labelled = self.post.scope != "notice"
         try:
-            await board.prepare(category)
+            await self.board.prepare(category)
         except NoSuchCategory:
             if not self.post.is_draft:
                 raise
-            await board.prepare(None)
+            await self.board.prepare(None)
         if labelled:
             await self._label_id()
         where = {"place_id": self.place.id, "medium": self.medium, "sources": sorted(sources)}
-        if not await self.runtime.db.write(posts.claim, self.post, **where):
+        if not await self.session.db.write(posts.claim, self.post, **where):
             raise Outdated
         try:
-            thread = await board.create(title, body, labelled=labelled)
+            thread = await self.board.create(title, body, labelled=labelled)
         except Wait:
-            await self._unclaim()
+            await self.session.db.write(posts.unclaim, self.post.key)
             raise
         metrics.POSTS.labels("created").inc()
-        await self.runtime.db.write(self._record, thread)
+        await self.session.db.write(self._record, thread)
         return thread
 
     async def rewrite(
@@ -118,10 +113,10 @@ class Delivery:
         """Returns whether anything differed. `overwrite` is for comments that someone has edited."""
         # Until the answer is in, the post may hold either text.
         if not set(sources) <= set(self.post.sources):
-            await self.runtime.db.write(posts.change, self.post.key, sources=sorted({*self.post.sources, *sources}))
+            await self.session.db.write(posts.change, self.post.key, sources=sorted({*self.post.sources, *sources}))
         body = markers.with_sent_to(self.marked(pages[0], sources), markers.sent_to(current.body))
         if differs := (title, body) != (current.title, current.body.replace("\r\n", "\n").strip()):
-            await (await self.board()).update(current, title, body)
+            await self.board.update(current, title, body)
             metrics.POSTS.labels("updated").inc()
         if self.after_body and pages[1:]:
             await self.after_body()
@@ -130,24 +125,21 @@ class Delivery:
     async def go_on(self, thread: Thread, comments: Sequence[str], *, overwrite: bool = False) -> bool:
         """Has the post's lists go on in just these comments. Returns whether anything differed."""
         try:
-            return await write_continuations(await self.board(), thread, self.post.key, comments, overwrite=overwrite)
+            return await write_continuations(self.board, thread, self.post.key, comments, overwrite=overwrite)
         except Unavailable:
-            await let_settle(self.runtime.settings)
+            await let_settle(self.session.settings)
             raise
 
     async def label(self, thread: Thread) -> None:
         with suppress(Refused, Unavailable):
             if self.medium == "discussion" and (label_id := await self._label_id()):
-                await (await self.board()).label(thread, label_id)
+                await self.board.label(thread, label_id)
 
     async def _label_id(self) -> str | None:
-        if (label_id := self.runtime.labels.get(self.place.id)) is None:
+        if (label_id := self.session.labels.get(self.place.id)) is None:
             with suppress(Refused, Unavailable):  # a digest without its label is better than none
-                label_id = self.runtime.labels[self.place.id] = await ensure_label(self.session.client, self.place.name)
+                label_id = self.session.labels[self.place.id] = await ensure_label(self.session.client, self.place.name)
         return label_id
-
-    async def _unclaim(self) -> None:
-        await self.runtime.db.write(posts.unclaim, self.post.key)
 
     def _earliest(self, connection: Connection) -> datetime | None:
         """A time before which this post, and the one that it follows, cannot have been made."""
@@ -160,87 +152,26 @@ class Delivery:
     def _record(self, connection: Connection, thread: Thread) -> None:
         found = {"node_id": thread.node_id, "number": thread.number, "url": thread.url}
         posts.change(connection, self.post.key, state="posted", place_id=self.place.id, medium=self.medium, **found)
-        now = self.runtime.now()
+        now = self.session.now()
         installation = installations.get(connection, self.post.installation_id)
         if installation and self.post.period and not self.post.is_draft:
             # Its draft and the organisation's digest link to it.
             overview = DigestId("organization", parse_period(self.post.period), installation.account_id)
             linking = {self.post.twins[1], overview.key(draft=True), str(overview)} - {self.post.key}
-            outdated_posts.recheck(connection, installation.id, linking, now)
+            outdated_posts.recheck(connection, linking, now)
         if comment_requests.on_thread(connection, thread.node_id, "new"):
             jobs.enqueue(connection, "acknowledge", [self.post.key], self.post.installation_id, now)
 
 
-_log = logging.getLogger(__name__)
-_LOCKED = 403
+def is_edited(current: Thread, written: Contents, next_title: str) -> bool:
+    """The next title may be there already, if the answer to an update was lost."""
+    retitled = current.title != next_title and written.title not in (None, markers.checksum(current.title))
+    return retitled or not markers.is_untouched(current.body)
 
 
-async def read_continuations(board: Board, thread: Thread, key: str) -> list[str]:
-    """Their texts, in order."""
-    return [markers.unmarked(body) for _, _, body in await _listed(board, thread, key)]
-
-
-async def write_continuations(board: Board, thread: Thread, key: str, texts: Sequence[str], *, overwrite: bool) -> bool:
-    """Leaves one comment for each text, and no other. Only with `overwrite` is one changed that someone edited.
-
-    Returns whether anything differed.
-    """
-    missing = dict(enumerate(texts, 1))
-    differed = False
-    for number, id_, body in await _listed(board, thread, key):
-        text = missing.pop(number, None)
-        is_untouched = markers.is_untouched(body)
-        is_current = text is not None and is_untouched and markers.checksum_in(body) == markers.checksum(text)
-        if is_current or not (is_untouched or overwrite):
-            continue
-        differed = True
-        if text is None:
-            await board.delete_reply(id_)
-        else:
-            await board.edit_reply(id_, markers.mark(text, markers.continuation_key(key, number)))
-    for number, text in missing.items():
-        try:
-            await board.reply(thread, None, markers.mark(text, markers.continuation_key(key, number)))
-        except Refused as error:
-            if error.status != _LOCKED:
-                raise
-            _log.warning("the lists of %s cannot go on in a comment: %s", thread.url, error)
-            break
-        differed = True
-    return differed
-
-
-async def remove_continuations(board: Board, thread: Thread, key: str) -> None:
-    await write_continuations(board, thread, key, [], overwrite=True)
-
-
-async def _listed(board: Board, thread: Thread, key: str) -> list[tuple[int, str, str]]:
-    """The number, id and body of each. Listing before every write is what keeps a lost answer from doubling one."""
-    if not thread.has_comments:
-        return []
-    found = []
-    async for id_, body in board.own_replies(thread):
-        if number := markers.continuation_number(body, key):
-            found.append((number, id_, body))
-    return sorted(found, key=lambda each: each[0])
-
-
-_CONFIRMED_AFTER = timedelta(days=1)
-_SHORTEST_PAUSE = timedelta(minutes=1)
-
-
-def record_missing(connection: Connection, key: str, gone: Gone, now: datetime) -> None:
-    if not (post := posts.get(connection, key)):
-        return
-    since = post.missing_since or now
-    if gone.is_certain or now - since >= _CONFIRMED_AFTER:
-        posts.mark_gone(connection, key)
-    else:
-        posts.change(connection, key, missing_since=since)
-
-
-def next_look(post: Post | None, now: datetime) -> datetime | None:
-    """The pauses double. None unless the post is missing."""
-    if not post or not post.missing_since:
-        return None
-    return now + max(now - post.missing_since, _SHORTEST_PAUSE)
+@asynccontextmanager
+async def noting_if_gone(runtime: Runtime, key: str) -> AsyncIterator[None]:
+    try:
+        yield
+    except Gone as gone:
+        await runtime.db.write(posts.record_missing, key, gone.is_certain, runtime.now())

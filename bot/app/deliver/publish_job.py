@@ -1,36 +1,82 @@
-"""The jobs that bring a post in line with the record: all of it, or only what its readers may no longer see."""
+"""The jobs that bring a post in line with the record, or take out what its readers may no longer see.
+
+People's edits win, and a new post closes the one before.
+"""
 
 import logging
-from datetime import datetime
+import re
+from collections.abc import Collection
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
 
 from sqlalchemy import Connection
 
-from bot.app.deliver import notices, post_once
-from bot.app.deliver.post_once import AfterBody, Delivery
+from bot import metrics
+from bot.app.deliver import notices
+from bot.app.deliver.forgotten_posts import recall_choices
+from bot.app.deliver.post_once import FINAL_REFUSALS, AfterBody, RemotePost, is_edited, noting_if_gone
 from bot.app.deliver.withdrawal import LOOK_AGAIN, is_leaking, leaking_replies, withdraw_post, withdraw_replies
-from bot.app.deliver.write_post import Written, write
+from bot.app.digests.edit_job import ask_editor, write_anew
+from bot.app.digests.post import DRAFT_PREFIX, Composition, compose
+from bot.app.due_messages import follow_post
 from bot.app.outdated_posts import replan
-from bot.app.runtime import Runtime, Session
-from bot.app.target import Obstacle, Target, explain, locate
-from bot.channels.boards import Gone
-from bot.store import jobs, posts, repositories
-from bot.store.rows import Post
+from bot.app.runtime import Outdated, Runtime, Session
+from bot.app.sync.read_repository import prepare
+from bot.app.sync.recording import Recording
+from bot.app.target import Obstacle, Target, clear, explain, locate, no_category
+from bot.channels import markers
+from bot.channels.boards import Board, Gone, NoSuchCategory, continuations
+from bot.domain.github_records import Thread
+from bot.domain.period import Recurring
+from bot.domain.tag_range import TagRange
+from bot.errors import InputError
+from bot.github.accounts import current_account
+from bot.github.errors import Refused, Unavailable
+from bot.render.markdown_escaping import code, escape
+from bot.store import changes, jobs, people, posts, repositories
+from bot.store.rows import DigestId, Post
 
 _log = logging.getLogger(__name__)
+_DRAFT_BANNER = re.compile(r"^\*\*This (?:is a draft|draft has been).*", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Written:
+    composition: Composition
+    replaced: bool
+    """Whether GitHub had another text before."""
+
+
+@dataclass(frozen=True)
+class EditedDraft:
+    """As its destination is to have it."""
+
+    title: str
+    body: str
+    comments: list[str]
+    sources: list[int]
 
 
 async def publish(runtime: Runtime, key: str) -> datetime | None:
     if notices.is_notice(key):
-        return await notices.publish(runtime, key)
+        return await notices.publish(runtime, key) or await _next_look(runtime, key)
     await refresh(runtime, key)
     post = await runtime.db.read(posts.get, key)
     if post and post.reason in ("reading", "editing"):
         return runtime.now() + LOOK_AGAIN
-    return post_once.next_look(post, runtime.now())
+    return await _next_look(runtime, key) if post and post.missing_since else None
+
+
+async def _next_look(runtime: Runtime, key: str) -> datetime | None:
+    """None unless the post is missing. The pauses double."""
+    post, now = await runtime.db.read(posts.get, key), runtime.now()
+    return now + max(now - post.missing_since, timedelta(minutes=1)) if post and post.missing_since else None
 
 
 async def retract(runtime: Runtime, key: str) -> datetime | None:
-    if not (target := await _settled(runtime, key, urgent=True)):
+    runtime = replace(runtime, urgent=True)
+    if not (target := await _settled(runtime, key)):
         return None
     leaking = await runtime.db.read(is_leaking, target)
     replies = await runtime.db.read(leaking_replies, target)
@@ -40,53 +86,41 @@ async def retract(runtime: Runtime, key: str) -> datetime | None:
         _log.error("%s: %s", target.post.url, explain("frozen"))
         return runtime.now() + LOOK_AGAIN
     session = runtime.session(target.installed.id, urgent=True)
-    try:
+    async with noting_if_gone(runtime, key):
         if leaking and notices.is_notice(key):
             await withdraw_post(session, target)
         elif leaking:
-            await refresh(runtime, key, urgent=True)
+            await refresh(session, key)
         await withdraw_replies(session, target, replies)
-    except Gone as gone:
-        await runtime.db.write(post_once.record_missing, key, gone, runtime.now())
-    return post_once.next_look(await runtime.db.read(posts.get, key), runtime.now())
+    return await _next_look(runtime, key)
 
 
-async def refresh(
-    runtime: Runtime, key: str, *, urgent: bool = False, afresh: bool = False, after_body: AfterBody = None
-) -> Written | None:
+async def refresh(runtime: Runtime, key: str, *, afresh: bool = False, after_body: AfterBody = None) -> Written | None:
     """With `afresh`, a model writes anew and edits by hand are overwritten. The row's reason says what stopped it."""
-    target = await _settled(runtime, key, urgent=urgent)
+    target = await _settled(runtime, key)
     if not target or target.post.state == "gone":
         return None
-    try:
-        return await _write_or_withdraw(
-            runtime, runtime.session(target.installed.id, urgent=urgent), target, afresh, after_body
-        )
-    except Gone as gone:
-        await runtime.db.write(post_once.record_missing, key, gone, runtime.now())
-        return None
-
-
-async def _write_or_withdraw(
-    runtime: Runtime, session: Session, target: Target, afresh: bool, after_body: AfterBody
-) -> Written | None:
+    session = runtime.session(target.installed.id, urgent=runtime.urgent)
     leaking = await runtime.db.read(is_leaking, target)
-    try:
-        return await write(runtime, session, target, leaking=leaking, afresh=afresh, after_body=after_body)
-    except Obstacle as obstacle:
-        if is_stuck := leaking and target.is_frozen:
-            await runtime.db.write(jobs.enqueue, "retract", [target.post.key], target.installed.id, runtime.now())
-        elif leaking:
-            await withdraw_post(session, target)
-        await runtime.db.write(_record_obstacle, target, Obstacle("frozen") if is_stuck else obstacle, runtime.now())
-        return None
+    async with noting_if_gone(runtime, key):
+        try:
+            return await _write(session, target, leaking=leaking, afresh=afresh, after_body=after_body)
+        except Obstacle as obstacle:
+            if is_stuck := leaking and target.is_frozen:
+                await runtime.db.write(jobs.enqueue, "retract", [key], target.installed.id, runtime.now())
+            elif leaking:
+                await withdraw_post(session, target)
+            await runtime.db.write(
+                _record_obstacle, target, Obstacle("frozen") if is_stuck else obstacle, runtime.now()
+            )
+    return None
 
 
-async def _settled(runtime: Runtime, key: str, *, urgent: bool) -> Target | None:
+async def _settled(runtime: Runtime, key: str) -> Target | None:
     target = await runtime.db.read(locate, key)
     if target and target.post.is_in_doubt and target.place and target.post.medium:
-        session = runtime.session(target.installed.id, urgent=urgent)
-        await Delivery(runtime, session, target.post, target.place, target.post.medium).settle_doubt()
+        session = runtime.session(target.installed.id, urgent=runtime.urgent)
+        await RemotePost(session, target.post, target.place, target.post.medium).settle_doubt()
         return await runtime.db.read(locate, key)
     return target
 
@@ -116,3 +150,201 @@ def _give_up_key(connection: Connection, post: Post, now: datetime) -> None:
     posts.remove(connection, post.key)
     if transferred := repositories.get(connection, post.repository_id or 0):
         replan(connection, transferred.installation_id, now)
+
+
+async def _write(
+    session: Session, target: Target, *, leaking: bool, afresh: bool, after_body: AfterBody
+) -> Written | None:
+    """Raises Obstacle and Gone."""
+    post = target.post
+    await _read_tag_range(session, target)
+    await recall_choices(session, target)
+    if afresh:
+        await session.db.write(write_anew, session.settings, target.id, target.installed.id)
+    composition = await compose(session, target, with_links=afresh)
+    require_whole(composition, leaking=leaking, afresh=afresh)
+    awaited, size = composition.awaited, composition.coverage.changes
+    tags: list[markers.Tag] = [] if composition.coverage.hides_changes else ["whole"]
+    if awaited and not session.is_app:  # the next run with a token knows only what the post says
+        tags.append("interim")
+    remote = RemotePost(session, post, *target.writable_place(), tags, after_body)
+    if awaited and not (post.node_id or post.attempts or awaited.failure):
+        await session.db.write(ask_editor, target, awaited, size, session.now())
+        raise Obstacle("editing")
+    written = None
+    try:
+        if leaking or afresh or post.missing_since or composition.text.fingerprint != post.fingerprint:
+            written = await _deliver(remote, composition, leaking, afresh)
+        elif post.reason not in (None, "edited"):
+            await session.db.write(posts.set_reason, post.key, None)
+    except NoSuchCategory as error:
+        reason = no_category(remote.place, composition.config.category, error.existing)
+        raise Obstacle("unpostable", reason) from None
+    except Refused as error:
+        if error.status not in FINAL_REFUSALS:
+            raise
+        raise Obstacle("refused", f"GitHub refused the post: {code(str(error))}.") from None
+    if awaited and (written or post.reason != "edited"):
+        await session.db.write(ask_editor, target, awaited, size, session.now())
+    if not post.finished:
+        await _finish(session, post.key)
+    return written
+
+
+async def _read_tag_range(session: Session, target: Target) -> None:
+    period = target.id.period
+    if not isinstance(period, TagRange):
+        return
+    target.config()
+    assert target.repo
+    if not target.repo.read_since:
+        raise Obstacle("reading")
+    try:
+        await prepare(await Recording.begin(session, target.repo), period)
+    except InputError as error:
+        raise Obstacle("no_such_range", f"Its tags cannot be compared: {escape(str(error))}.") from None
+
+
+def require_whole(composition: Composition, *, leaking: bool, afresh: bool) -> None:
+    """A roll-up that cannot wait says what it lacks."""
+    target, coverage = composition.target, composition.coverage
+    can_wait = not (leaking or afresh)
+    if coverage.is_waiting and (target.repo or can_wait):
+        raise Obstacle("reading")
+    if can_wait and any(composition.before.of_repository(repo.id) for repo in coverage.paused):
+        raise Obstacle("invalid_member_config")
+    # With all its work taken out, a post would still name its subject.
+    if coverage.is_quiet and (leaking or not composition.before.text):
+        raise Obstacle("quiet")
+    # A digest of reviews alone counts no change of its own.
+    is_small = max(coverage.changes, 1) < composition.config.min_changes
+    if is_small and not (target.post.node_id or target.post.asked_for):
+        raise Obstacle("too_few")
+
+
+async def _deliver(remote: RemotePost, composition: Composition, leaking: bool, afresh: bool) -> Written | None:
+    session, post = remote.session, remote.post
+    sources, text = composition.coverage.sources, composition.text
+    await clear(remote.session, composition.target.audience, sources.values())
+    await _confirm_login(remote, composition)
+    thread = post.thread or await remote.adopt()
+    current = thread and await remote.fetch(thread)
+    if current and is_edited(current, composition.before, text.title) and not (leaking or afresh):
+        # An edited draft was published, and the run stopped before its comments were copied.
+        if post.attempts and not post.fingerprint and (draft := await _edited_draft(remote, composition)):
+            await remote.go_on(current, draft.comments)
+        kept = {} if post.thread else {"sources": sorted(sources)}
+        await session.db.write(
+            posts.change, post.key, fingerprint=text.fingerprint, reason="edited", detail=None, **kept
+        )
+        return None
+    draft = None if current else await _edited_draft(remote, composition)
+    pages = text.pages
+    shown = {*sources, *(draft.sources if draft else ())}
+    replaced = bool(current and await remote.rewrite(current, text.title, pages, shown, overwrite=leaking or afresh))
+    if not current:
+        title, body = (draft.title, draft.body) if draft else (text.title, remote.marked(pages[0], shown))
+        created = await remote.create(title, body, shown, composition.config.category)
+        await remote.go_on(created, draft.comments if draft else pages[1:])
+        _log.info("posted %s", post.key)
+    written = Written(composition, replaced)
+    await session.db.write(_record, written, shown, session.now())
+    return written
+
+
+async def _confirm_login(remote: RemotePost, composition: Composition) -> None:
+    if not (person := composition.scope.person):
+        return
+    account = await current_account(remote.session.client, person.key)
+    if not account:
+        raise Obstacle("no_account")
+    if account.login != person.login:
+        await remote.session.db.write(people.save, remote.post.installation_id, [account])
+        raise Outdated
+
+
+def _record(connection: Connection, written: Written, sources: Collection[int], now: datetime) -> None:
+    target, text = written.composition.target, written.composition.text
+    post = target.post
+    posts.set_written(connection, post.key, text.fingerprint, sources, text.contents)
+    for repo_id, by_key in written.composition.coverage.problems.items():
+        changes.set_problems(connection, repo_id, by_key)
+    if not post.node_id and not post.is_draft:
+        notices.set_posting(connection, target, None, now)
+    # Whoever recorded a change of visibility or an erasure just now could not know what this post holds.
+    if (latest := locate(connection, post.key)) and is_leaking(connection, latest):
+        jobs.enqueue(connection, "retract", [post.key], post.installation_id, now)
+
+
+async def _edited_draft(remote: RemotePost, composition: Composition) -> EditedDraft | None:
+    session, final = remote.session, composition.target
+    draft = None if final.post.is_draft else await session.db.read(locate, final.id.key(draft=True))
+    if not (draft and draft.post.state == "posted" and draft.post.thread):
+        return None
+    if await session.db.read(is_leaking, draft):
+        return None
+    sources = await session.db.read(repositories.of_installation, draft.installed.id, draft.post.sources)
+    await clear(session, draft.audience, sources.values())
+    try:
+        current = await draft.fetch(session)
+    except Gone as gone:
+        if gone.is_certain:
+            return None
+        raise Unavailable("GitHub does not find the draft, whose edits would be lost") from gone
+    written = await session.db.read(posts.contents, draft.post.key)
+    if not is_edited(current, written, DRAFT_PREFIX + composition.text.title):
+        return None
+    text = _DRAFT_BANNER.sub("", current.body, count=1).strip()
+    mention = f"\n\nFor @{composition.text.mention}, who subscribed." if composition.text.mention else ""
+    # The marker of the text that we would have written, so that the post counts as edited too.
+    plain = composition.text.pages[0]
+    marker = remote.marked(plain, {*composition.coverage.sources, *draft.post.sources}).removeprefix(plain.strip())
+    comments = [
+        markers.unmarked(each[2]) for each in await continuations(draft.board(session), current, draft.post.key)
+    ]
+    return EditedDraft(current.title.removeprefix(DRAFT_PREFIX), text + mention + marker, comments, draft.post.sources)
+
+
+async def _finish(session: Session, key: str) -> None:
+    target = await session.db.read(locate, key)
+    if not (target and target.place and target.post.medium and (thread := target.post.thread)):
+        return
+    post = target.post
+    remote = RemotePost(session, post, target.place, target.post.medium)
+    await remote.label(thread)
+    if not post.is_draft:
+        await _close_post(session, await session.db.read(posts.get, target.id.key(draft=True)))
+        await _close_earlier(remote, target.id)
+    await session.db.write(_record_finished, target, session.now())
+
+
+def _record_finished(connection: Connection, target: Target, now: datetime) -> None:
+    posts.change(connection, target.post.key, finished=True)
+    follow_post(connection, target.installed, target.repo, target.post.key, now)
+
+
+async def _close_earlier(remote: RemotePost, id_: DigestId) -> None:
+    """Of each schedule, only the newest post stays open."""
+    if not isinstance(id_.period, Recurring):
+        return
+    session, post = remote.session, remote.post
+    series = await session.db.read(posts.posted_in_series, post)
+    if series[-1].key != post.key:
+        await _close_post(session, None if post.asked_for else post)
+    elif len(series) > 1:
+        await _close_post(session, series[-2])
+    elif unrecorded := (await remote.listing()).get(str(id_.of_period(id_.period.previous))):
+        await _close(remote.board, unrecorded)
+
+
+async def _close_post(session: Session, post: Post | None) -> None:
+    if post and post.state == "posted" and post.thread and post.place_id and post.medium:
+        place = await session.db.read(repositories.require, post.place_id)
+        await _close(session.board(place, post.medium), post.thread)
+
+
+async def _close(board: Board, thread: Thread) -> None:
+    with suppress(Gone, Refused):
+        if not (await board.fetch(thread)).closed:
+            await board.set_closed(thread, True)
+            metrics.POSTS.labels("closed").inc()

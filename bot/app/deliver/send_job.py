@@ -8,8 +8,7 @@ from sqlalchemy import Connection
 
 from bot import metrics
 from bot.app import outdated_posts
-from bot.app.deliver.withdrawal import board_of
-from bot.app.deliver.write_post import is_edited
+from bot.app.deliver.post_once import is_edited
 from bot.app.digests.edit_job import MESSAGES_WAIT, ask_editor
 from bot.app.digests.make import MadeDigest
 from bot.app.digests.post import made_for, title_of_post
@@ -20,7 +19,6 @@ from bot.channels.boards import Gone
 from bot.channels.senders import NotNow, Rejected, SendFailure, sender_for
 from bot.config.addresses import Channel
 from bot.config.settings import Settings
-from bot.github.auth import App
 from bot.github.errors import Unavailable
 from bot.render.document import Document, digest_document
 from bot.store import backup, deliveries, posts
@@ -29,6 +27,10 @@ from bot.store.rows import Contents, Delivery, MessageState, Repo, StoredEdition
 _log = logging.getLogger(__name__)
 _MOST_DOUBLINGS = 8
 _LOOK_FOR_THE_EDITOR = timedelta(minutes=5)
+
+
+class _AwaitsEditor(Exception):
+    """A message cannot be corrected later, so it waits a while for the editor's text."""
 
 
 async def send(runtime: Runtime, target: str) -> datetime | None:
@@ -41,7 +43,7 @@ async def send(runtime: Runtime, target: str) -> datetime | None:
         return delivery.not_before
     try:
         await _attempt(runtime, delivery)
-    except AwaitsEditor:
+    except _AwaitsEditor:
         return runtime.now() + _LOOK_FOR_THE_EDITOR
     except Withheld as withheld:
         await runtime.db.write(deliveries.move, delivery, "skipped", reason=withheld.reason)
@@ -54,7 +56,7 @@ async def _attempt(runtime: Runtime, delivery: Delivery) -> None:
     if not (target := await runtime.db.read(locate, delivery.post)):
         raise Withheld("post_unavailable")
     channel = channel_for(runtime.settings, target, delivery.channel)
-    document = await compose_message(runtime, runtime.session(target.installed.id), target, channel)
+    document = await _compose(runtime.session(target.installed.id), target, channel)
     if not await runtime.db.write(_claim, delivery):
         raise Outdated
     try:
@@ -97,7 +99,6 @@ def _record_answer(
 
 @dataclass(frozen=True)
 class _Message:
-    target: Target
     sources: list[Repo]
     before: Contents
     title: str
@@ -106,10 +107,6 @@ class _Message:
     """Still without the post's address."""
     awaited: StoredEdition | None
     size: int
-
-
-class AwaitsEditor(Exception):
-    """A message cannot be corrected later, so it waits a while for the editor's text."""
 
 
 def channel_for(settings: Settings, target: Target, name: str) -> Channel:
@@ -137,22 +134,24 @@ def made_for_channel(connection: Connection, settings: Settings, target: Target,
     return made
 
 
-async def compose_message(runtime: Runtime, session: Session, target: Target, channel: Channel) -> Document:
+async def _compose(session: Session, target: Target, channel: Channel) -> Document:
     """GitHub is asked last whether all of it may still be seen, so send it at once. Raises Withheld and the like."""
     if not (target.post.state == "posted" and target.post.thread and target.place):
         raise Withheld("post_unavailable")
-    message = await runtime.build(_message, runtime.settings, target, channel)
-    if message.awaited and target.post.reason != "edited" and _is_worth_waiting(runtime, message.awaited):
-        await runtime.db.write(ask_editor, target, message.awaited, message.size, runtime.now())
-        raise AwaitsEditor
-    await clear(session, message.target.audience, message.sources)
+    message = await session.build(_message, session.settings, target, channel)
+    if (awaited := message.awaited) and target.post.reason != "edited":
+        since = awaited.failure and awaited.failing_since
+        if not since or (session.is_app and session.now() < since + MESSAGES_WAIT):
+            await session.db.write(ask_editor, target, awaited, message.size, session.now())
+            raise _AwaitsEditor
+    await clear(session, replace(target, public_only=not channel.private).audience, message.sources)
     try:
-        current = await (await board_of(session, target)).fetch(target.post.thread)
+        current = await target.fetch(session)
     except Gone as gone:
         if gone.is_certain or target.post.missing_since:
             raise Withheld("post_unavailable") from None
         raise Unavailable("GitHub does not find the post") from gone
-    url = current.url if _may_see_post(target, channel) else None
+    url = current.url if channel.private or target.place.visibility == "public" else None
     if not is_edited(current, message.before, message.title):
         return replace(message.document, url=url)
     # The record may hold just what its editor took out, so the message only points to the post.
@@ -161,22 +160,9 @@ async def compose_message(runtime: Runtime, session: Session, target: Target, ch
     return Document(current.title, url)
 
 
-def _may_see_post(target: Target, channel: Channel) -> bool:
-    return channel.private or bool(target.place and target.place.visibility == "public")
-
-
-def _is_worth_waiting(runtime: Runtime, awaited: StoredEdition) -> bool:
-    """One run with a token has no later in which to try again."""
-    if not (awaited.failure and awaited.failing_since):
-        return True
-    is_passing = runtime.now() < awaited.failing_since + MESSAGES_WAIT
-    return is_passing and isinstance(runtime.identity, App)
-
-
 def _message(connection: Connection, settings: Settings, target: Target, channel: Channel) -> _Message:
     made = made_for_channel(connection, settings, target, channel)
     return _Message(
-        replace(target, public_only=not channel.private),
         list(made.inputs.sources.values()),
         replace(posts.contents(connection, target.post.key), changes={}),
         title_of_post(target, made.digest),

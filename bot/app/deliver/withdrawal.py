@@ -6,11 +6,10 @@ from datetime import timedelta
 from sqlalchemy import Connection
 
 from bot import metrics
-from bot.app.deliver import post_once
 from bot.app.runtime import Session
 from bot.app.target import Target, clear
 from bot.channels import markers
-from bot.channels.boards import Board
+from bot.channels.boards import Board, replies_by_key, write_continuations
 from bot.domain.github_records import Thread
 from bot.github.errors import Refused
 from bot.store import comment_requests, people, posts
@@ -38,30 +37,33 @@ def leaking_replies(connection: Connection, target: Target) -> list[Reply]:
 
 async def withdraw_post(session: Session, target: Target) -> None:
     """For a post that cannot be written anew. Its title goes too, as it may name a private repository. Raises Gone."""
-    post = target.post
-    board = await _confirmed_board(session, target)
-    assert post.thread
-    await withdraw_thread(board, await board.fetch(post.thread), post.key)
-    await session.db.write(posts.change, post.key, sources=[], fingerprint=None, contents=None, missing_since=None)
+    await withdraw_thread(target.board(session), await _fetch_in_confirmed_place(session, target), target.post.key)
+    await session.db.write(posts.change, target.post.key, sources=[], fingerprint=None, contents=None)
 
 
 async def withdraw_thread(board: Board, thread: Thread, key: str) -> None:
-    await post_once.remove_continuations(board, thread, key)
+    await write_continuations(board, thread, key, [], overwrite=True)
     await board.update(thread, WITHDRAWN_TITLE, markers.mark(WITHDRAWN, key))
     metrics.POSTS.labels("withdrawn").inc()
 
 
 async def withdraw_replies(session: Session, target: Target, replies: Sequence[Reply]) -> None:
     """Raises Gone."""
-    if not replies or not (thread := target.post.thread):
+    if not replies or not target.post.thread:
         return
-    board = await _confirmed_board(session, target)
-    await board.fetch(thread)
-    await session.db.write(posts.change, target.post.key, missing_since=None)
+    board, thread = target.board(session), await _fetch_in_confirmed_place(session, target)
     for reply in replies:
-        if remote_id := reply.remote_id or await find_reply(board, thread, reply):
+        if remote_id := reply.remote_id or (await replies_by_key(board, thread)).get(reply.key):
             await withdraw_reply(board, thread, remote_id, reply.key)
         await session.db.write(comment_requests.change_reply, reply.key, sources=[], text=reply.text and WITHDRAWN)
+
+
+async def _fetch_in_confirmed_place(session: Session, target: Target) -> Thread:
+    """In a repository that was renamed or has turned issues off, every issue would look deleted."""
+    await clear(session, target.audience, [])
+    current = await target.fetch(session)
+    await session.db.write(posts.change, target.post.key, missing_since=None)
+    return current
 
 
 async def withdraw_reply(board: Board, thread: Thread, remote_id: str, key: str) -> None:
@@ -73,19 +75,3 @@ async def withdraw_reply(board: Board, thread: Thread, remote_id: str, key: str)
             raise
     else:
         metrics.POSTS.labels("withdrawn").inc()
-
-
-async def find_reply(board: Board, thread: Thread, reply: Reply) -> str | None:
-    found = [id_ async for id_, body in board.own_replies(thread) if markers.key_of(body) == reply.key]
-    return found[0] if found else None
-
-
-async def board_of(session: Session, target: Target) -> Board:
-    assert target.place and target.post.medium
-    return await session.board(target.place, target.post.medium)
-
-
-async def _confirmed_board(session: Session, target: Target) -> Board:
-    """In a repository that was renamed or has turned issues off, every issue would look deleted."""
-    await clear(session, target.audience, [])
-    return await board_of(session, target)

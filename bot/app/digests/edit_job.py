@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import traceback
-from collections.abc import AsyncIterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
@@ -14,6 +14,7 @@ import msgspec
 from sqlalchemy import Connection
 
 from bot import metrics
+from bot.app import outdated_posts
 from bot.app.digests.make import PUBLIC_PART, MadeDigest, usable
 from bot.app.digests.post import made_for
 from bot.app.privacy import Audience, visible_work
@@ -22,7 +23,7 @@ from bot.app.target import Obstacle, Target, clear, locate
 from bot.config.settings import Settings
 from bot.domain.change import Change
 from bot.github.reader import GitHubReader
-from bot.store import editions, jobs, people, posts, repositories
+from bot.store import editions, jobs, people, repositories
 from bot.store.rows import DigestId, Repo, StoredEdition
 from bot.writing.editor.dossier import Dossier, dossier_of
 from bot.writing.editor.edition import Edition, is_reworded, listed
@@ -68,9 +69,8 @@ def ask_editor(connection: Connection, target: Target, awaited: StoredEdition, s
     job = target.post.key + PUBLIC_PART * awaited.key.endswith(PUBLIC_PART)
     if not jobs.get(connection, "edit", job) or not awaited.failure:
         rank = ("contributor", "team", "organization", "repository").index(target.id.scope)
-        jobs.enqueue(
-            connection, "edit", [job], target.installed.id, now - timedelta(hours=rank, seconds=min(size, 3000))
-        )
+        head_start = timedelta(hours=rank, seconds=min(size, 3000))
+        jobs.enqueue(connection, "edit", [job], target.installed.id, now - head_start)
 
 
 def write_anew(connection: Connection, settings: Settings, id_: DigestId, installation: int) -> None:
@@ -102,9 +102,9 @@ async def edit(runtime: Runtime, job: str) -> datetime | None:
 
 async def ask_for_edition(runtime: Runtime, target: Target, task: Task) -> Edition:
     """Raises ModelError."""
-    settings, client, repos = runtime.settings, runtime.client(target.installed.id), task.sources.values()
+    settings, client, repos = runtime.settings, runtime.session(target.installed.id).client, task.sources.values()
     sources = Sources(
-        lambda ids: runtime.db.read(_described, target.audience, task.sources, task.changes, ids),
+        lambda ids: runtime.db.read(_described, target.audience, task, ids),
         {repo.name: GitHubReader(client, repo) for repo in repos},
         [repo.name for repo in repos if settings.may_send_code(is_public=repo.visibility == "public")],
         MOST_REQUESTS_TO_GITHUB,
@@ -119,7 +119,7 @@ async def editor_for(runtime: Runtime, target: Target, task: Task) -> AsyncItera
     """Raises ModelError. After a time-out the model is left alone for a while, or each digest would wait for it."""
     if not task.dossier:
         raise ModelError("nothing_to_tell")
-    if runtime.model_pause.is_on(runtime.now()):
+    if (until := runtime.paused_until.get(runtime.settings.llm_model)) and runtime.now() < until:
         raise ModelError("timed_out")
     await clear(runtime.session(target.installed.id), target.audience, task.sources.values())
     is_last = target.id.scope != "repository" or "organization" not in target.installed.defaults.digests
@@ -129,7 +129,7 @@ async def editor_for(runtime: Runtime, target: Target, task: Task) -> AsyncItera
         yield editor, MonthlyCap(runtime, target.installed.id, 1 if is_last else _SHARE_BEFORE_ROLL_UPS)
     except ModelError as error:
         if error.failure == "timed_out":
-            runtime.model_pause.until = runtime.now() + _PAUSE
+            runtime.paused_until[runtime.settings.llm_model] = runtime.now() + _PAUSE
         raise
     except Exception as error:  # a digest must arrive, and the error's own text may quote private work
         place = traceback.extract_tb(error.__traceback__)[-1]
@@ -187,13 +187,8 @@ def _editions(connection: Connection, audience: Audience, ids: Sequence[DigestId
     return list(filter(None, found))
 
 
-def _described(
-    connection: Connection,
-    audience: Audience,
-    sources: Mapping[int, Repo],
-    known: Mapping[str, tuple[int, str, datetime]],
-    ids: Sequence[str],
-) -> dict[str, Change]:
+def _described(connection: Connection, audience: Audience, task: Task, ids: Sequence[str]) -> dict[str, Change]:
+    known, sources = task.changes, task.sources
     if not (wanted := {known[id_][:2]: id_ for id_ in ids}):
         return {}
     times = [known[id_][2] for id_ in ids]
@@ -234,7 +229,6 @@ def _record_failure(
 
 def _wake_post(connection: Connection, target: Target, now: datetime) -> None:
     installation = target.installed.id
-    twins = [key for key in target.post.twins if posts.get(connection, key)]
-    jobs.enqueue(connection, "publish", [] if target.public_only else twins, installation, now)
+    outdated_posts.recheck(connection, () if target.public_only else target.post.twins, now)
     channels = [job.target for job in jobs.of_installation(connection, installation, "send")]
     jobs.enqueue(connection, "send", channels, installation, now)

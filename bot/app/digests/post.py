@@ -15,7 +15,6 @@ from bot.channels import markers
 from bot.config.digest_yml import Config
 from bot.config.settings import Settings
 from bot.domain.scope import Scope
-from bot.github.auth import App
 from bot.render.digest_markdown import MOST_COMMENTS, Extras, digest_pages
 from bot.render.links import Links
 from bot.render.markdown_escaping import code
@@ -79,10 +78,10 @@ class Composition:
     """The edition that the editor has still to write or revise."""
 
 
-async def compose(runtime: Runtime, target: Target, *, urgent: bool = False, with_links: bool = False) -> Composition:
+async def compose(runtime: Runtime, target: Target, *, with_links: bool = False) -> Composition:
     """Raises Obstacle."""
-    slug = await runtime.identity.slug() if isinstance(runtime.identity, App) else None
-    return await runtime.build(composed, runtime.settings, target, slug, with_links, urgent=urgent)
+    slug = await runtime.identity.slug() if runtime.is_app else None
+    return await runtime.build(composed, runtime.settings, target, slug, with_links)
 
 
 def made_for(connection: Connection, settings: Settings, target: Target) -> MadeDigest:

@@ -189,7 +189,7 @@ async def check_installation(
 async def _check_configuration(runtime: Runtime, id_: int, former_names: Mapping[int, list[str]]) -> list[Finding]:
     await check_account(runtime, str(id_))
     await survey(runtime, str(id_))
-    client = runtime.client(id_)
+    client = runtime.session(id_).client
     listed = list((await runtime.db.read(repositories.of_installation, id_)).values())
     for start in range(0, len(listed), _AT_ONCE):
         batch = listed[start : start + _AT_ONCE]

@@ -15,8 +15,8 @@ from pydantic import BaseModel
 from sqlalchemy import Connection
 
 from bot.app import due_messages
+from bot.app.deliver.publish_job import require_whole
 from bot.app.deliver.send_job import channel_for, made_for_channel
-from bot.app.deliver.write_post import require_whole
 from bot.app.digests.make import why_no_model
 from bot.app.digests.post import composed, made_for
 from bot.app.due_messages import channels_for, offer_newest

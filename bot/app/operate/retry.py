@@ -6,12 +6,9 @@ from typing import NamedTuple
 from sqlalchemy import Connection
 
 from bot.app import outdated_posts
-from bot.app.deliver import post_once
-from bot.app.deliver.withdrawal import board_of
 from bot.app.due_messages import newest_posts, retry_deliveries
 from bot.app.runtime import Runtime
 from bot.app.target import locate
-from bot.channels.boards import Gone
 from bot.store import gaps, installations, jobs, posts
 
 _LATEST_POSTS = 100
@@ -70,9 +67,7 @@ async def verify(runtime: Runtime, key: str) -> None:
         return
     session = runtime.session(target.installed.id)
     session.client.leave_reserve(_RESERVE)
-    try:
-        await (await board_of(session, target)).fetch(target.post.thread)
-    except Gone:
+    if await target.is_missing(session):
         # The publish job decides: a renamed repository would look the same from here.
-        await runtime.db.write(post_once.record_missing, key, Gone(is_certain=False), runtime.now())
+        await runtime.db.write(posts.record_missing, key, False, runtime.now())
         await runtime.db.write(jobs.enqueue, "publish", [key], target.installed.id, runtime.now())

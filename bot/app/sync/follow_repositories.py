@@ -9,10 +9,9 @@ from sqlalchemy import Connection
 
 from bot.app import outdated_posts
 from bot.app.installation_config import UNSEEN_DEFAULTS, InstallationConfig, holds_defaults
-from bot.app.runtime import Deployment, Runtime, Session
+from bot.app.runtime import Runtime, Session
 from bot.domain.github_records import ConfigText, Facts
 from bot.domain.period import Month
-from bot.github.client import Client
 from bot.github.repository_facts import current_facts, list_repositories, read_defaults
 from bot.store import gaps, installations, jobs, posts, repositories
 from bot.store.rows import Repo
@@ -26,30 +25,24 @@ async def survey(runtime: Runtime, target: str) -> datetime | None:
     installation = await runtime.db.read(installations.get, int(target))
     if not installation:
         return None
-    client = runtime.client(installation.id)
-    started = runtime.now()
-    listed = await list_repositories(client)
+    session, started = runtime.session(installation.id), runtime.now()
+    listed = await list_repositories(session.client)
     known = await runtime.db.read(repositories.of_installation, installation.id)
     if known.keys() - {facts.id for facts in listed}:
         # Pages shift when a repository is added or removed mid-listing, and forgetting one cannot be undone.
-        listed += await list_repositories(client)
+        listed += await list_repositories(session.client)
     home = next(filter(holds_defaults, listed), None)
     home_moved = home and (home.id not in known or home.pushed_at != known[home.id].pushed_at)
     if home_moved or not installation.config_read_at or started - installation.config_read_at > _DEFAULTS_EVERY:
-        await refresh_defaults(
-            runtime,
-            client,
-            installation.id,
-            (home or listed[0]).name.partition("/")[0] if listed else installation.login,
-        )
+        await refresh_defaults(session, (home or listed[0]).name.partition("/")[0] if listed else installation.login)
     since = history_start(started, runtime.settings.history_months)
     await runtime.db.write(_record, installation.id, {facts.id: facts for facts in listed}, since, started)
     return started + _EVERY
 
 
-async def refresh_defaults(deployment: Deployment, client: Client, installation: int, owner: str) -> None:
-    visible, config = await read_defaults(client, owner)
-    await deployment.db.write(save_defaults, installation, visible, config, deployment.now())
+async def refresh_defaults(session: Session, owner: str) -> None:
+    visible, config = await read_defaults(session.client, owner)
+    await session.db.write(save_defaults, session.installation, visible, config, session.now())
 
 
 async def confirm(session: Session, repos: Collection[Repo]) -> bool:

@@ -11,7 +11,7 @@ from bot.app import outdated_posts
 from bot.app.change_loader import analyse_outdated
 from bot.app.installation_config import holds_defaults, load_installation_config
 from bot.app.privacy import ALL_TIME
-from bot.app.runtime import Deployment, Runtime
+from bot.app.runtime import Runtime, Session
 from bot.app.sync.follow_repositories import history_start, observe, refresh_defaults
 from bot.app.sync.record_changes import CommitRecorder, Recorder
 from bot.app.sync.record_notes import record_advisories, record_changelog, record_release_notes
@@ -22,7 +22,6 @@ from bot.domain.change import Person
 from bot.domain.period import Month, Quarter
 from bot.domain.tag_range import TagRange
 from bot.github.accounts import new_since
-from bot.github.client import Client
 from bot.github.commits import UNREAD
 from bot.github.errors import Refused
 from bot.github.repository_facts import Snapshot, read_snapshot
@@ -41,24 +40,22 @@ _IN_ONE_RUN = 2000
 
 async def sync(runtime: Runtime, target: str) -> None:
     if repo := await runtime.db.read(repositories.get, int(target)):
-        await read_repository(runtime, runtime.client(repo.installation_id), repo, repo.recheck_since, _SYNC_RESERVE)
+        await read_repository(runtime.session(repo.installation_id), repo, repo.recheck_since, _SYNC_RESERVE)
 
 
-async def read_repository(
-    deployment: Deployment, client: Client, repo: Repo, recheck_since: datetime | None, reserve: float = 0
-) -> None:
-    started = deployment.now()
+async def read_repository(session: Session, repo: Repo, recheck_since: datetime | None, reserve: float = 0) -> None:
+    started = session.now()
     try:
-        snapshot = await read_snapshot(client, repo.node_id)
+        snapshot = await read_snapshot(session.client, repo.node_id)
     except Refused:
-        await deployment.db.write(jobs.enqueue, "survey", [repo.installation_id], repo.installation_id, started)
+        await session.db.write(jobs.enqueue, "survey", [repo.installation_id], repo.installation_id, started)
         raise
     if holds_defaults(snapshot.facts):
-        await refresh_defaults(deployment, client, repo.installation_id, snapshot.facts.name.partition("/")[0])
-    repo, is_first = await deployment.db.write(_save_snapshot, repo.id, snapshot, started)
+        await refresh_defaults(session, snapshot.facts.name.partition("/")[0])
+    repo, is_first = await session.db.write(_save_snapshot, repo.id, snapshot, started)
     if recheck_since:
-        await deployment.db.write(gaps.make_due, [repo.id], started)
-    recording = await Recording.begin(deployment, client, repo)
+        await session.db.write(gaps.make_due, [repo.id], started)
+    recording = await Recording.begin(session, repo)
     await recording.note_outcome(
         "snapshot", snapshot.problem and f"its changelog is not looked for: {snapshot.problem}"
     )
@@ -70,15 +67,15 @@ async def read_repository(
     floor = repo.read_since or last_month
     if not is_first:
         await recorder.catch_up(snapshot.head, floor, recheck_since)
-    await deployment.db.write(_restart_if_rules_changed, repo)
+    await session.db.write(_restart_if_rules_changed, repo)
     await recorder.read_back(floor, recheck_since)
     await record_changelog(recording, recheck_since or last_month)
     await record_advisories(recording)
     # Otherwise, as much history is wanted anyway as a release may ask for.
     if floor < started and repo.wanted_since > last_month - EARLIER_WORK_WITHIN:
-        await deployment.db.write(want_since, repo.id, await start_of_releases(recording, last_month, UNREAD), started)
-    await deployment.db.write(_finish, repo, snapshot, floor, recheck_since, started)
-    await prove_first_timers(deployment, client, repo.id)
+        await session.db.write(want_since, repo.id, await start_of_releases(recording, last_month, UNREAD), started)
+    await session.db.write(_finish, repo, snapshot, floor, recheck_since, started)
+    await prove_first_timers(session, repo.id)
 
 
 async def backfill(runtime: Runtime, target: str) -> datetime | None:
@@ -86,22 +83,22 @@ async def backfill(runtime: Runtime, target: str) -> datetime | None:
     repo = await runtime.db.read(repositories.get, int(target))
     if not repo or not repo.read_since:
         return None
-    client = runtime.client(repo.installation_id)
+    session = runtime.session(repo.installation_id)
     if repo.read_since <= repo.wanted_since:
-        await prove_first_timers(runtime, client, repo.id)
+        await prove_first_timers(session, repo.id)
         return None
-    await _read_month_before(runtime, client, repo)
+    await _read_month_before(session, repo)
     return runtime.now()
 
 
-async def _read_month_before(deployment: Deployment, client: Client, repo: Repo) -> None:
+async def _read_month_before(session: Session, repo: Repo) -> None:
     assert repo.read_since
     month = Month.of(repo.read_since, UTC)
     since = max(month.start(UTC) - outdated_posts.WIDEST_OFFSET, repo.wanted_since)
-    recording = await Recording.begin(deployment, client, repo)
+    recording = await Recording.begin(session, repo)
     await Recorder(recording, _BACKFILL_RESERVE).read_back(since)
     await record_changelog(recording, since)
-    await deployment.db.write(_extend, repo, month, since, deployment.now())
+    await session.db.write(_extend, repo, month, since, session.now())
 
 
 def ask_recheck(connection: Connection, repo: Repo, since: datetime, now: datetime) -> None:
@@ -202,7 +199,7 @@ def _extend(connection: Connection, repo: Repo, month: Month, since: datetime, n
 
 async def trace(recording: Recording, asked: TagRange) -> StoredRange:
     """Fetches the ancestry of both ends, back to where they meet. Raises InputError."""
-    db = recording.deployment.db
+    db = recording.db
     repo = recording.repo
     ends = find_ends(asked, repo.name, await db.read(releases.of_repository, repo))
     tagged = [each for each in (ends.base, ends.last) if each]
@@ -215,13 +212,13 @@ async def trace(recording: Recording, asked: TagRange) -> StoredRange:
         times = [*(each.published_at for each in tagged), *(moment(graph[sha].time) for sha in apart)]
         return max(min(times), latest - FURTHEST_BACK)
 
-    await fetch_graph(recording, tagged, horizon, {} if ends.last else {head: recording.deployment.now()})
+    await fetch_graph(recording, tagged, horizon, {} if ends.last else {head: recording.now()})
     return await db.read(stored_range, repo, asked)
 
 
 async def record_rest(recording: Recording, found: StoredRange) -> None:
     """Once the default branch is read that far back: the commits of a maintenance branch, and the notes."""
-    db = recording.deployment.db
+    db = recording.db
     repo = recording.repo
     last = found.difference.ends.last
     graph = await db.read(releases.graph, repo.id)
@@ -238,19 +235,21 @@ async def prepare(recording: Recording, asked: TagRange) -> None:
     if recording.repo.is_read_since(found.start):
         await record_rest(recording, found)
     else:
-        await recording.deployment.db.write(want_since, recording.repo.id, found.start, recording.deployment.now())
+        await recording.db.write(want_since, recording.repo.id, found.start, recording.now())
 
 
-async def prove_first_timers(deployment: Deployment, client: Client, repo_id: int) -> None:
+async def prove_first_timers(session: Session, repo_id: int) -> None:
     """Someone whose first recorded change is recent may have worked here before the record begins."""
-    repo, candidates = await deployment.db.read(_unproven, repo_id)
+    repo, candidates = await session.db.read(_unproven, repo_id)
     if not candidates:
         return
-    recording = await Recording.begin(deployment, client, repo)
+    recording = await Recording.begin(session, repo)
     async with recording.optional("newcomers", "nobody is called a first-time contributor"):
-        new = await new_since(client, repo.node_id, [str(person.login) for person, _ in candidates], repo.wanted_since)
+        new = await new_since(
+            session.client, repo.node_id, [str(person.login) for person, _ in candidates], repo.wanted_since
+        )
         for person, first in candidates:
-            await deployment.db.write(_save_proof, repo, person, person.login in new, first, deployment.now())
+            await session.db.write(_save_proof, repo, person, person.login in new, first, session.now())
 
 
 def _unproven(connection: Connection, repo_id: int) -> tuple[Repo, list[tuple[Person, datetime]]]:
@@ -275,9 +274,7 @@ def _save_proof(
 ) -> None:
     change_queries.save_proof(connection, repo.id, person.key, proven)
     if proven:
-        outdated_posts.recheck_work(
-            connection, repo, outdated_posts.periods_over(outdated_posts.months_of(first)), [person.key], now
-        )
+        outdated_posts.recheck_work(connection, repo, outdated_posts.periods_at(first), [person.key], now)
 
 
 async def analyse(runtime: Runtime, target: str) -> datetime | None:

@@ -34,7 +34,7 @@ _EVER = datetime.fromisoformat("1970-01-01T00:00Z")
 class Recorder:
     def __init__(self, recording: Recording, reserve: float = 0.0) -> None:
         """`reserve` is the part of the hourly API budget to leave for others."""
-        self.deployment, self.client, self.repo = recording.deployment, recording.client, recording.repo
+        self.db, self.now, self.client, self.repo = recording.db, recording.now, recording.client, recording.repo
         self.reserve = reserve
         self._recording = recording
         self._commits = CommitRecorder(recording)
@@ -63,7 +63,7 @@ class Recorder:
     async def read_only(self, pulls: Sequence[ListedPull]) -> None:
         """Without any history. That leaves no way to tell which branch one reached, so each counts."""
         self._counts_every_branch = True
-        await self.deployment.db.write(changes.note_pulls, self.repo, pulls)
+        await self.db.write(changes.note_pulls, self.repo, pulls)
         await self._read_pending_pulls(_EVER)
 
     async def _index_newest(self, recheck_since: datetime | None) -> None:
@@ -79,11 +79,11 @@ class Recorder:
             if not page.pulls:
                 break
             newest = newest or page.pulls[0].updated_at
-            await self.deployment.db.write(changes.note_pulls, self.repo, page.pulls, last_seen)
+            await self.db.write(changes.note_pulls, self.repo, page.pulls, last_seen)
             if not (cursor := page.next_cursor) or page.pulls[-1].updated_at < stop:
                 break
         if newest and newest != reading.newest_update:
-            await self.deployment.db.write(repositories.change_reading, self.repo.id, newest_update=newest)
+            await self.db.write(repositories.change_reading, self.repo.id, newest_update=newest)
 
     async def _index_older(self, since: datetime) -> None:
         """Pull requests cannot be ordered by merge time, but none is merged after its last update."""
@@ -102,23 +102,21 @@ class Recorder:
             )
             if page.pulls and not cursor and not reading.newest_update:
                 progress["newest_update"] = page.pulls[0].updated_at
-            await self.deployment.db.write(self._save_index, page.pulls, progress)
+            await self.db.write(self._save_index, page.pulls, progress)
             cursor, pages = page.next_cursor, pages + 1
         if pages > 1:
             # One that was updated during the walk has jumped ahead of the cursor.
             await self._index_newest(None)
 
     async def _read_pending_pulls(self, since: datetime) -> None:
-        started, most = self.deployment.now(), self.deployment.pulls_at_once
-        while node_ids := await self.deployment.db.read(changes.pending, self.repo.id, since, started, most):
+        started, most = self.now(), self._recording.session.pulls_at_once
+        while node_ids := await self.db.read(changes.pending, self.repo.id, since, started, most):
             self.client.leave_reserve(self.reserve)
             read = await read_pulls(self.client, self.repo.name, node_ids, await self._recording.authors())
             await self._recording.record(self._save_pulls, node_ids, read, await self._recording.aliases())
 
     async def _read_missing_files(self, since: datetime) -> None:
-        for key, shas in await self.deployment.db.read(
-            changes.without_files, self.repo.id, since, self.deployment.now()
-        ):
+        for key, shas in await self.db.read(changes.without_files, self.repo.id, since, self.now()):
             self.client.leave_reserve(self.reserve)
             sha = shas[-1]
             try:
@@ -145,7 +143,7 @@ class Recorder:
     def _save_gaps(self, connection: Connection, asked: list[str], errors: dict[str, str]) -> None:
         for error in errors.values():
             _log.warning("in %s, %s", self.repo.name, error)
-        gaps.record(connection, self.repo.id, asked, errors, self.deployment.now())
+        gaps.record(connection, self.repo.id, asked, errors, self.now())
 
     def _save_index(self, connection: Connection, listed: list[ListedPull], progress: dict[str, object]) -> None:
         changes.note_pulls(connection, self.repo, listed)
@@ -219,7 +217,7 @@ class CommitRecorder:
             await self._save(reading, walk, rewritten=rewritten, branch=branch.name)
             tips[branch.name] = branch.tip
         if (read := {"since": since.isoformat(), "tips": tips}) != before:
-            await self._recording.deployment.db.write(repositories.change_reading, self._repo.id, other_branches=read)
+            await self._recording.db.write(repositories.change_reading, self._repo.id, other_branches=read)
 
     async def _save(
         self,
@@ -252,7 +250,7 @@ class CommitRecorder:
         await self._recording.record(save)
 
     async def _known(self, branch: str | None, shas: Collection[str]) -> set[str]:
-        return await self._recording.deployment.db.read(commits.known, self._repo.id, branch, shas)
+        return await self._recording.db.read(commits.known, self._repo.id, branch, shas)
 
     def _walker(self, reading: Reading) -> Walker:
         owner = self._repo.name.partition("/")[0]

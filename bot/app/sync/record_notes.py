@@ -28,8 +28,8 @@ _ADVISORIES_EVERY = timedelta(hours=1)
 async def record_release_notes(recording: Recording, stale_since: datetime | None = None) -> None:
     """Those of all the wanted history at once: they are mostly in the same few files."""
     repo = recording.repo
-    started = recording.deployment.now()
-    wanted = await recording.deployment.db.read(releases.needing_notes, repo, repo.wanted_since, stale_since)
+    started = recording.now()
+    wanted = await recording.db.read(releases.needing_notes, repo, repo.wanted_since, stale_since)
     if not wanted:
         return
     async with recording.optional("release notes", "release notes are not read"):
@@ -40,8 +40,8 @@ async def record_release_notes(recording: Recording, stale_since: datetime | Non
 
 async def record_changelog(recording: Recording, since: datetime) -> None:
     """For each finished month after `since`, compares the file at its start and at its end."""
-    db, repo = recording.deployment.db, recording.repo
-    if not (spans := await db.read(_unread_spans, repo, since, recording.deployment.now())):
+    db, repo = recording.db, recording.repo
+    if not (spans := await db.read(_unread_spans, repo, since, recording.now())):
         return
     packages = await recording.packages()
     async with recording.optional("changelog", "the changelog is not read"):
@@ -53,12 +53,12 @@ async def record_changelog(recording: Recording, since: datetime) -> None:
             if after is not NoText.NOT_UTF8:
                 added = await asyncio.to_thread(changelog_additions, before, after, packages)
                 entries = added.news_at(month.end(recording.config.zone))
-                await db.write(_save_changelog, repo, month, f"{start}..{end}", entries, recording.deployment.now())
+                await db.write(_save_changelog, repo, month, f"{start}..{end}", entries, recording.now())
 
 
 async def record_changelog_lines(recording: Recording) -> None:
     repo = recording.repo
-    if not (changes := await recording.deployment.db.read(change_queries.without_lines, repo)):
+    if not (changes := await recording.db.read(change_queries.without_lines, repo)):
         return
     async with recording.optional("changelog lines", "changelog lines are not tied to their changes"):
         while changes:
@@ -67,12 +67,12 @@ async def record_changelog_lines(recording: Recording) -> None:
             additions = await _add_changelog(recording, changes, added)
             lines = await asyncio.to_thread(_lines, changes, added, additions)
             await recording.record(change_queries.set_lines, repo.id, lines)
-            changes = await recording.deployment.db.read(change_queries.without_lines, repo)
+            changes = await recording.db.read(change_queries.without_lines, repo)
 
 
 async def record_advisories(recording: Recording) -> None:
     """An unreleased security fix is told only once its advisory is published, of which no webhook tells us."""
-    db, repo, now = recording.deployment.db, recording.repo, recording.deployment.now()
+    db, repo, now = recording.db, recording.repo, recording.now()
     reading = await recording.reading()
     is_public = repo.visibility == "public"
     changes = await db.read(change_queries.naming_advisories, repo, now - _ADVISORIES_AWAITED) if is_public else {}
@@ -120,7 +120,7 @@ async def _add_changelog(
     writers = {key: each for key, each in changes.items() if not each.branch and path in notes_files(each.files)}
     if not path or not writers:
         return Additions()
-    landed = await recording.deployment.db.read(change_queries.commits_of, repo.id, writers)
+    landed = await recording.db.read(change_queries.commits_of, repo.id, writers)
     keys = {commit.sha: key for key, change in writers.items() for commit in change.branch_commits}
     keys |= {sha: key for key, change in writers.items() for sha in (change.sha, *landed.get(key, ()))}
     runs = await read_blame(recording.client, repo.node_id, list(writers.values())[-1].sha, path)

@@ -54,7 +54,7 @@ async def record_release_list(
 
 async def place_changes(recording: Recording, since: datetime) -> None:
     """Asks the ledger about the changes that are new, or whose repository's releases are. All are after `since`."""
-    db = recording.deployment.db
+    db = recording.db
     repo = recording.repo
     if not (unplaced := await db.read(change_queries.without_release, repo)):
         return
@@ -99,7 +99,7 @@ async def fetch_graph(
     heads: Mapping[str, datetime] = {},
 ) -> Graph:
     """The stored ancestry, with all that these releases reach after the `horizon`, which may recede as it grows."""
-    db = recording.deployment.db
+    db = recording.db
     repo = recording.repo
     graph = await db.read(releases.graph, repo.id)
     tips = {each.sha: int(each.published_at.timestamp()) for each in listed if each.sha}
@@ -118,7 +118,7 @@ async def fetch_graph(
 
 
 async def _ledger(recording: Recording, since: datetime) -> Ledger:
-    db, repo = recording.deployment.db, recording.repo
+    db, repo = recording.db, recording.repo
     listed = await recording.releases()
     graph = await fetch_graph(recording, listed, lambda _: since) if listed else {}
     head, originals = (await recording.reading()).head, partial(stored_originals, graph)

@@ -12,11 +12,10 @@ from sqlalchemy import Connection
 
 from bot.app import outdated_posts
 from bot.app.installation_config import load_installation_config
-from bot.app.runtime import Deployment
+from bot.app.runtime import Session
 from bot.config.digest_yml import Config
 from bot.domain.change import Release
 from bot.github.accounts import ProperAuthors, find_account
-from bot.github.client import Client
 from bot.github.errors import Refused, Unavailable
 from bot.github.reader import GitHubReader
 from bot.github.repository_facts import read_mailmap, require_reachable
@@ -32,8 +31,7 @@ _REVERTS_REACH = 3
 
 @dataclass
 class Recording:
-    deployment: Deployment
-    client: Client
+    session: Session
     repo: Repo
     config: Config
     gaps: set[str]
@@ -42,30 +40,28 @@ class Recording:
     _authors: ProperAuthors | None = None
 
     @classmethod
-    async def begin(cls, deployment: Deployment, client: Client, repo: Repo) -> "Recording":
-        config = await deployment.db.read(config_of, repo)
-        return cls(deployment, client, repo, config or Config(), await deployment.db.read(gaps.noted, repo.id))
+    async def begin(cls, session: Session, repo: Repo) -> "Recording":
+        config = await session.db.read(config_of, repo)
+        return cls(session, repo, config or Config(), await session.db.read(gaps.noted, repo.id))
 
-    @property
-    def reader(self) -> GitHubReader:
-        return GitHubReader(self.client, self.repo)
+    def __post_init__(self) -> None:
+        self.db, self.now, self.client = self.session.db, self.session.now, self.session.client
+        self.reader = GitHubReader(self.client, self.repo)
 
     async def releases(self) -> list[Release]:
-        return await self.deployment.db.read(releases.of_repository, self.repo)
+        return await self.db.read(releases.of_repository, self.repo)
 
     async def packages(self) -> Packages:
         return await asyncio.to_thread(Packages, self.repo.name, await self.releases())
 
     async def reading(self) -> Reading:
-        return await self.deployment.db.read(repositories.reading, self.repo.id)
+        return await self.db.read(repositories.reading, self.repo.id)
 
     async def aliases(self) -> Aliases:
         """`people` of digest.yml, with their accounts. A login that GitHub does not know still joins its names."""
         if self._aliases is None:
             logins = self.config.people
-            stored = (
-                await self.deployment.db.read(people.by_logins, self.repo.installation_id, logins) if logins else {}
-            )
+            stored = await self.db.read(people.by_logins, self.repo.installation_id, logins) if logins else {}
             accounts = {
                 login: stored.get(login.lower())
                 or await find_account(self.client, login)
@@ -105,16 +101,16 @@ class Recording:
         else:
             return
         errors = {step: problem} if problem else {}
-        await self.deployment.db.write(gaps.record, self.repo.id, [step], errors, self.deployment.now())
+        await self.db.write(gaps.record, self.repo.id, [step], errors, self.now())
 
     async def record(self, save: Callable[..., None], *args: object) -> None:
         """Runs `save` in a transaction, and has the posts that it outdates looked at again."""
 
         def record(connection: Connection) -> None:
             save(connection, *args, touched := Touched())
-            _recheck_posts(connection, self.repo, touched, self.deployment.now())
+            _recheck_posts(connection, self.repo, touched, self.now())
 
-        await self.deployment.db.write(record)
+        await self.db.write(record)
 
 
 def _recheck_posts(connection: Connection, repo: Repo, touched: Touched, now: datetime) -> None:

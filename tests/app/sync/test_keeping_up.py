@@ -1,7 +1,5 @@
 """Webhooks are a hint: the record comes right whether they arrive once, twice or never."""
 
-from types import SimpleNamespace
-
 from bot.app.sync.follow_repositories import confirm
 from bot.store import repositories
 from tests.app.sync.record import recorded
@@ -128,6 +126,6 @@ async def test_a_former_owners_job_leaves_a_transferred_repository_alone(bot, gi
     await bot.install("globex")
     api.transfer("globex")
     await bot.settle()
-    session = SimpleNamespace(client=bot.service.runtime.client(former.id), db=bot.service.db, now=bot.now)
+    session = bot.service.runtime.session(former.id)
     assert not await confirm(session, [stale])
     assert (await bot.read(repositories.require, api.id)).visibility == "private"
