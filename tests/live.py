@@ -21,7 +21,7 @@ from bot.cli.post import Posting, posting_settings
 from bot.config.credentials import read_credentials
 from bot.domain.github_records import Comment
 from bot.errors import InputError
-from bot.github import graphql
+from bot.github import client
 from bot.github.auth import App, PlainToken
 from bot.github.client import Client, open_session
 from bot.github.errors import GitHubError, Refused, Wait
@@ -217,8 +217,8 @@ class Trial:
         values = {"owner": owner, "repo": repo, "count": 1, "tip": "HEAD", "path": self.path}
         values |= {"file": f"HEAD:{self.path}", "GitObjectID": self.head, "String": "HEAD:", "ID": user}
         values |= dict.fromkeys(("GitTimestamp", "DateTime"), datetime.now(UTC).isoformat())
-        for name in sorted(set(graphql.NAMES) - self.used):
-            text = graphql.document(name)
+        for name in sorted(set(client.NAMES) - self.used):
+            text = client.document(name)
             node = re.search(r"node\(id: \$id\) \{\s*\.\.\. on (\w+)", text)
             values["id"] = ids.get(node and node[1], self.facts.node_id)
             values["ids"] = [self.pull_id if "PullRequest" in text else self.facts.node_id]
@@ -226,7 +226,7 @@ class Trial:
             await self.ours.query(name, **{each: values.get(each, values.get(kind)) for each, kind in required})
         if self.facts.visibility == "public":
             await read_published_advisories(self.ours, self.name)
-        self.results[f"All {len(self.used)} queries and mutations are answered."] = self.used == set(graphql.NAMES)
+        self.results[f"All {len(self.used)} queries and mutations are answered."] = self.used == set(client.NAMES)
         if self.app:
             self.results[PERMISSIONS] = True
             # GitHub need not list that event. Where this is broken, it refuses the set-up page's registration.

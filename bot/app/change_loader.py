@@ -107,15 +107,16 @@ def analyse_outdated(
 def _analysed(row: LeanRow, details: dict[str, Any], origin: Origin) -> LeanRow:
     """The rest of the details are stored beside the facts, so that a digest reads one column."""
     change = replace(to_change(row, details, origin.name, {}), released_in=None)
-    encoded = None
+    encoded, problem = None, change.problem
     try:
         if not change.problem:
             facts = analyse(change, origin.rules)
             facts = replace(facts, quote=quote_of(change, facts))
             encoded = msgspec.msgpack.encode((details | {"body": "", "files": []}, facts))
     except Exception as error:
-        _log.warning("no analysis of %s can be stored: %s", change.id, type(error).__name__)
-    return row._replace(analysis=encoded, analysis_version=_version(row, origin))
+        problem = type(error).__name__
+        _log.warning("no analysis of %s can be stored: %s", change.id, problem)
+    return row._replace(analysis=encoded, analysis_version=_version(row, origin), problem=problem)
 
 
 def _version(row: LeanRow, origin: Origin) -> str:

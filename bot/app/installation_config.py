@@ -11,6 +11,7 @@ from bot.config.digest_yml import Config, Team, team_key
 from bot.config.load_digest_yml import NOT_UTF8, ConfigError, ConfigFile, parse, resolve
 from bot.domain.github_records import ConfigText, Facts
 from bot.domain.scope import Scope, ScopeKind
+from bot.errors import InputError
 from bot.store import installations, repositories
 from bot.store.rows import Installation, Reading, Repo
 from bot.text.globs import selects_repository
@@ -24,12 +25,16 @@ UNSEEN_DEFAULTS = (
 @dataclass(frozen=True)
 class InstallationConfig:
     installation: Installation
-    hub: Repo | None
-    drafts: Repo | None
+    hub: Repo | None = None
+    drafts: Repo | None = None
 
     @property
     def id(self) -> int:
         return self.installation.id
+
+    @property
+    def login(self) -> str:
+        return self.installation.login
 
     def config(self, repo: Repo | None = None) -> Config | None:
         """The repository's, or the organisation's. None while a file that governs it is invalid."""
@@ -71,12 +76,28 @@ class InstallationConfig:
 
 def load_installation_config(connection: Connection, installation_id: int) -> InstallationConfig | None:
     installation = installations.get(connection, installation_id)
-    if not installation:
-        return None
-    defaults = InstallationConfig(installation, None, None).defaults
-    return InstallationConfig(
-        installation, _named(connection, installation, defaults.hub), _named(connection, installation, defaults.drafts)
-    )
+    return _arranged(connection, installation) if installation else None
+
+
+def every_installation(connection: Connection) -> list[InstallationConfig]:
+    return [_arranged(connection, each) for each in installations.every(connection)]
+
+
+def installations_of(connection: Connection, owner: str | None) -> list[InstallationConfig]:
+    """The one that an operator has named, or with None all. Raises InputError."""
+    if not (every := every_installation(connection)):
+        raise InputError("no installation is recorded; install the App, and start the server")
+    if not (chosen := [each for each in every if owner is None or each.login.lower() == owner.lower()]):
+        raise InputError(
+            f"the App is not installed on {owner}; choose one of {', '.join(each.login for each in every)}"
+        )
+    return chosen
+
+
+def _arranged(connection: Connection, installation: Installation) -> InstallationConfig:
+    defaults = InstallationConfig(installation).defaults
+    hub, drafts = (_named(connection, installation, name) for name in (defaults.hub, defaults.drafts))
+    return InstallationConfig(installation, hub, drafts)
 
 
 def holds_defaults(repo: Facts) -> bool:

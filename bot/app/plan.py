@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from functools import cache
+from itertools import chain
 
 from sqlalchemy import Connection
 
@@ -54,29 +55,22 @@ def decide(connection: Connection, installation: int, now: datetime) -> Plan | N
     return planner.plan
 
 
-def asked_for(connection: Connection, installed: InstallationConfig, repo: Repo, period: Period) -> list[DigestId]:
-    """A repository's own digests of any period, due or not. A team has one only if its schedule has such periods."""
-    config = installed.config(repo)
-    assert config
-    now = period.end(config.zone)
-    planner = _Planner(connection, Plan(installed, {repo.id: repo}), now)
-    teams = [each for each in running_schedules(installed, repo, now) if each.team]
-    schedules = [Running("", Calendar(config, now), None, None, None)]
-    schedules += [each for each in teams if each.calendar.series is type(period)]
-    found = [each for schedule in schedules for each in planner.own(repo, schedule, period)]
-    return [each for each in found if not (each.person and isinstance(period, TagRange))]
+def asked_for(
+    connection: Connection, installed: InstallationConfig, repo: Repo | None, period: Period
+) -> list[DigestId]:
+    """A repository's own digests of any period, due or not, or with None those that go to the hub.
 
-
-def asked_for_hub(connection: Connection, installed: InstallationConfig, period: Period) -> list[DigestId]:
-    """Like `asked_for`, the digests that go to the hub, with the organisation's last."""
-    config = installed.defaults
+    A team has one only if its schedule has such periods.
+    """
+    config = installed.config(repo) or installed.defaults
     now = period.end(config.zone)
     planner = _Planner(connection, Plan(installed, repositories.of_installation(connection, installed.id)), now)
-    teams = [each for each in running_schedules(installed, None, now) if each.team]
-    schedules = [each for each in teams if each.calendar.series is type(period)]
-    schedules.append(Running("", Calendar(config, now), None, None, None))
-    found = [each for schedule in schedules for each in planner.roll_ups(schedule, period)]
-    return sorted(found, key=lambda each: _ORDER.index(each.scope))
+    schedules = [Running("", Calendar(config, now), None, None, None)]
+    of_teams = [each for each in running_schedules(installed, repo, now) if each.team]
+    schedules += [each for each in of_teams if each.calendar.series is type(period)]
+    found = chain(*(planner.own(repo, each, period) if repo else planner.roll_ups(each, period) for each in schedules))
+    wanted = (each for each in found if not (each.person and isinstance(period, TagRange)))
+    return sorted(wanted, key=lambda each: _ORDER.index(each.scope))
 
 
 def _own_kinds(installed: InstallationConfig, repo: Repo, schedule: Running) -> list[ScopeKind]:
@@ -232,8 +226,7 @@ class _Planner:
 
 async def plan(runtime: Runtime, target: str) -> datetime | None:
     now = runtime.now()
-    decided = await runtime.db.read(decide, int(target), now)
-    if not decided:
+    if not (decided := await runtime.db.read(decide, int(target), now)):
         return None
     await runtime.db.write(_carry_out, runtime.settings, decided, now)
     return decided.next_due
@@ -253,19 +246,15 @@ def _carry_out(connection: Connection, settings: Settings, plan: Plan, now: date
     for repo_id, since in plan.read_back.items():
         want_since(connection, repo_id, since, now)
     add_posts(connection, plan, now)
-    for id_, progress in plan.progress.items():
-        if id_ is None:
-            installations.change(connection, installation, schedules=progress)
-        elif plan.repos[id_].schedules != progress:
-            repositories.change(connection, id_, schedules=progress)
     if named_channels(plan.installed, plan.repos.values()):
         offer_newest(connection, installation, now, "skipped")
     end_doubt(connection, plan.installed.installation, now)
-    problems = Problems(connection, settings, plan.installed, plan.repos, now).for_notices()
+    problems = Problems(connection, settings, plan.installed, now).for_notices()
     notices.set_configuration(connection, installation, problems, now)
 
 
 def add_posts(connection: Connection, plan: Plan, now: datetime) -> None:
+    """And notes how far each schedule is planned."""
     installation = plan.installed.id
     drafting = bool(plan.installed.defaults.drafts)
     periods = {digest.period for digest in (*plan.digests, *plan.passed_over)}
@@ -281,3 +270,8 @@ def add_posts(connection: Connection, plan: Plan, now: datetime) -> None:
         new = [(digest, drafting) for digest in plan.digests if digest.scope == scope and is_new(digest)]
         keys = posts.add_digests(connection, installation, new, now)
         jobs.enqueue(connection, "publish", keys, installation, now + timedelta(microseconds=place))
+    for id_, progress in plan.progress.items():
+        if id_ is None:
+            installations.change(connection, installation, schedules=progress)
+        elif plan.repos[id_].schedules != progress:
+            repositories.change(connection, id_, schedules=progress)

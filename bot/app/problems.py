@@ -1,9 +1,10 @@
 """The one list of what is wrong, behind notices, `status`, `doctor`, `plan` and the admin page."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from functools import cached_property
 from typing import cast
 
 from sqlalchemy import Connection
@@ -17,12 +18,13 @@ from bot.config.addresses import channel_name
 from bot.config.load_digest_yml import parse
 from bot.config.settings import Settings
 from bot.domain.github_records import ConfigText
+from bot.domain.scope import ScopeKind
 from bot.render.markdown_escaping import code
-from bot.store import change_queries, changes, deliveries, editions, gaps, jobs, posts
+from bot.store import change_queries, changes, deliveries, editions, gaps, jobs, posts, repositories
 from bot.store.rows import Job, Repo
 from bot.text.globs import selects_repository
 from bot.writing.editor.failures import SENTENCES, Failure
-from bot.writing.spans import counted
+from bot.writing.spans import counted, some_of
 
 _LATELY = timedelta(days=62)
 _WORK = {
@@ -64,9 +66,7 @@ class Problem:
     """Where those who can fix it will look. None if it is for the operator alone, as it may name private work."""
 
     def __str__(self) -> str:
-        return (
-            f"{self.text} Next try {self.next_try.astimezone(UTC):%Y-%m-%d %H:%M} UTC." if self.next_try else self.text
-        )
+        return f"{self.text} Next try {in_utc(self.next_try)}." if self.next_try else self.text
 
 
 @dataclass(frozen=True)
@@ -76,8 +76,11 @@ class Problems:
     connection: Connection
     settings: Settings
     installed: InstallationConfig
-    repos: Mapping[int, Repo]
     now: datetime
+
+    @cached_property
+    def repos(self) -> Mapping[int, Repo]:
+        return repositories.of_installation(self.connection, self.installed.id)
 
     def every(self) -> list[Problem]:
         found = [*self.of_set_up(), *self._of_places(), *self.of_work()]
@@ -104,9 +107,7 @@ class Problems:
         # GitHub's own limits stop reading too. Our pacing of writes holds one lane, and is no problem.
         if until := jobs.held_lanes(connection, self.now).get(installation, {}).get("watch"):
             yield Problem("All work waits, because GitHub's rate limit is reached.", is_warning=True, next_try=until)
-        yield from of_failing(
-            [job for job in jobs.of_installation(connection, installation) if job.failures], self.repos
-        )
+        yield from of_failing(jobs.of_installation(connection, installation), self.repos)
         yield from self._of_posts()
         yield from self._of_messages()
         yield from self._of_the_editor()
@@ -125,7 +126,7 @@ class Problems:
         installed = self.installed
         if file := installed.installation.config:
             if error := installed.config_error():
-                text = _invalid(f"{installed.installation.login}/.github", file, error, "All digests")
+                text = _invalid(f"{installed.login}/.github", file, error, "All digests")
                 yield Problem(text, topic="defaults", notice_in=self._home)
                 return
             yield from self._of_hub_and_drafts()
@@ -143,9 +144,8 @@ class Problems:
             yield Problem(text, topic="drafts", notice_in=self._home)
         elif installed.drafts:
             audience = Audience(installed, (installed.drafts,))
-            if any(
-                installed.has_own(repo, "repository") and not audience.may_see(repo) for repo in self.repos.values()
-            ):
+            drafted = [repo for repo in self.repos.values() if installed.has_own(repo, "repository")]
+            if not all(map(audience.may_see, drafted)):
                 yield Problem(PRIVATE_DRAFTS, topic="private-drafts", notice_in=installed.drafts)
 
     def _of_empty_hub(self) -> Iterator[Problem]:
@@ -163,7 +163,7 @@ class Problems:
             yield Problem(text, is_warning=True, topic="private-hub", notice_in=self._home)
 
     def _of_channels(self) -> Iterator[Problem]:
-        owner = self.installed.installation.login
+        owner = self.installed.login
         for name, repo in named_channels(self.installed, self.repos.values()).items():
             url_setting, owner_setting = (code(f"{setting_of(name)}__{part}") for part in ("URL", "OWNER"))
             # Another owner's channel gets the same words as none, so that its name is not given away.
@@ -196,9 +196,8 @@ class Problems:
                     place = self.repos.get(post.place_id or post.repository_id or 0) or self.installed.hub
                     alike[f"{explanation(post)} {fix}"].append(code(place.name) if place else "a removed repository")
         for text, places in alike.items():
-            yield Problem(
-                f"{counted(len(places), 'digest')} in {some_of(sorted(set(places)))} cannot be written. {text}"
-            )
+            which = f"{counted(len(places), 'digest')} in {some_of(sorted(set(places)))}"
+            yield Problem(f"{which} cannot be written. {text}")
 
     def _of_the_editor(self) -> Iterator[Problem]:
         failing = editions.failing(self.connection, self.installed.id) if self.settings.llm_model else []
@@ -229,7 +228,7 @@ class Problems:
         installed, repos = self.installed, self.repos.values()
         if not (config := installed.config()):
             return
-        files = [(f"{installed.installation.login}/.github", installed.installation.config, True)]
+        files = [(f"{installed.login}/.github", installed.installation.config, True)]
         files += [(repo.name, repo.config, False) for repo in repos if installed.config(repo)]
         for name, file, is_organizations in files:
             if file and file.text:
@@ -250,7 +249,7 @@ class Problems:
         repos = self.repos.values()
         named = named_channels(self.installed, repos)
         for name in self.settings.channels:
-            if not (channel := self.settings.channel(name, self.installed.installation.login)):
+            if not (channel := self.settings.channel(name, self.installed.login)):
                 continue
             sources = [named.get(name)] if named.get(name) else [repo for repo in repos if not holds_defaults(repo)]
             if name not in named:
@@ -260,20 +259,15 @@ class Problems:
                 yield f"Private work is not sent to {code(name)} until {setting} is `true`."
 
     def _feeding_the_hub(self) -> list[Repo]:
-        installed = self.installed
-        return [
-            repo
-            for repo in self.repos.values()
-            if (installed.teams() and installed.takes_part(repo, "team"))
-            or installed.takes_part(repo, "contributor")
-            or installed.takes_part(repo, "organization")
-        ]
+        scopes: list[ScopeKind] = ["contributor", "organization"]
+        scopes += ["team"] if self.installed.teams() else []
+        return [repo for repo in self.repos.values() if any(self.installed.takes_part(repo, each) for each in scopes)]
 
 
 def of_failing(failing: Iterable[Job], repos: Mapping[int, Repo]) -> Iterator[Problem]:
     """Jobs that share a cause are told once."""
     alike = defaultdict(list)
-    for job in failing:
+    for job in (job for job in failing if job.failures):
         alike[job.kind, job.error or ""].append(job)
     for (kind, error), group in alike.items():
         what = f"{_WORK.get(kind, f'A {kind} job')} failed"
@@ -310,10 +304,9 @@ def why_hub_shows_nothing(installed: InstallationConfig) -> str:
     )
 
 
-def some_of(names: Sequence[str], limit: int | None = 5) -> str:
-    shown = names[:limit]
-    return ", ".join(shown) + (f" and {len(names) - len(shown):,} more" if len(shown) < len(names) else "")
-
-
 def _invalid(repository: str, file: ConfigText, error: str, what: str) -> str:
     return f"{what} are paused until {code(file.path)} in {code(repository)} is fixed: {code(error)}"
+
+
+def in_utc(moment: datetime) -> str:
+    return f"{moment.astimezone(UTC):%Y-%m-%d %H:%M} UTC"

@@ -20,7 +20,7 @@ from bot.app.digests.edit_job import edit
 from bot.app.operate.retry import verify
 from bot.app.plan import plan
 from bot.app.runtime import BuildFailed, Handler, Outdated, Runtime
-from bot.app.sync.follow_installations import check_account, discover, recover
+from bot.app.sync.follow_installations import account, discover, recover
 from bot.app.sync.follow_repositories import survey
 from bot.app.sync.read_repository import analyse, backfill, sync
 from bot.github.errors import GitHubError, NoAccess, Unavailable, Wait
@@ -40,28 +40,13 @@ async def tidy(runtime: Runtime, _: str) -> datetime:
     return now + _TIDY_EVERY
 
 
-HANDLERS: dict[str, Handler] = {
-    "acknowledge": acknowledge,
-    "answer": answer,
-    "consult": consult,
-    "listen": listen,
-    "account": check_account,
-    "survey": survey,
-    "discover": discover,
-    "recover": recover,
-    "tidy": tidy,
-    "sync": sync,
-    "plan": plan,
-    "edit": edit,
-    "publish": publish,
-    "send": send,
-    "retract": retract,
-    "retract_found": retract_found,
-    "search": search,
-    "verify": verify,
-    "backfill": backfill,
-    "analyse": analyse,
-}
+_READING = discover, account, recover, survey, sync, backfill, analyse, tidy
+_DELIVERING = plan, search, edit, publish, send, verify, retract, retract_found
+_ANSWERING = listen, acknowledge, consult, answer
+
+
+HANDLERS: dict[str, Handler] = {each.__name__: each for each in (*_READING, *_DELIVERING, *_ANSWERING)}
+"""Their names are stored, as the kinds of jobs."""
 _DAY = timedelta(days=1)
 
 
@@ -118,7 +103,7 @@ async def _with_restarts(handler: Handler, runtime: Runtime, target: str) -> dat
 
 def _lanes_held(job: Job, wait: Wait) -> set[str]:
     """GitHub's limits stop all of an installation's work, and ours only one sort. A person's command always tries."""
-    return ({job.lane} if wait.share else set(jobs.LANES.values())) - {"reaction", "command", "consult"}
+    return ({job.lane} if wait.share else set(jobs.LANES)) - {"reaction", "command", "consult"}
 
 
 def _fail(connection: Connection, job: Job, error: Exception, delay: float, now: datetime) -> None:

@@ -37,11 +37,7 @@ class NoSuchCategory(Exception):
 
 async def ensure_label(client: Client, repository: str) -> str:
     """The node id of the repository's `digest` label."""
-    try:
-        label = await client.getitem("/repos/{owner}/{repo}/labels/{name}", url_parts(repository, name=LABEL))
-    except Refused as error:
-        if error.status != 404:
-            raise
+    if not (label := await client.find("/repos/{owner}/{repo}/labels/{name}", url_parts(repository, name=LABEL))):
         data = {"name": LABEL, "color": "5b6ee1", "description": "A monthly digest of merged work"}
         label = await client.post("/repos/{owner}/{repo}/labels", url_parts(repository), data=data)
     return str(label["node_id"])

@@ -182,7 +182,7 @@ def _doctor(
     ] = None,
 ) -> None:
     """Check a deployment, and say how to fix what fails."""
-    from bot.cli.reports import doctor
+    from bot.cli.operate import doctor
 
     doctor(send_test)
 
@@ -196,7 +196,7 @@ def _status(
     form: Annotated[Literal["text", "json"], typer.Option("--format", help="JSON is never shortened.")] = "text",
 ) -> None:
     """Show what is posted, due, skipped or failing."""
-    from bot.cli.reports import status
+    from bot.cli.operate import status
 
     status(month, everything, form)
 
@@ -221,7 +221,7 @@ def _plan(
     form: Annotated[Literal["text", "json"], typer.Option("--format")] = "text",
 ) -> None:
     """Show what would be posted and sent next, and write nothing."""
-    from bot.cli.reports import plan
+    from bot.cli.operate import plan
 
     plan(config, repository, owner, form)
 
@@ -229,7 +229,7 @@ def _plan(
 @app.command("retry")
 def _retry() -> None:
     """Try failed jobs, failed or unclear messages, and last month's skipped digests again."""
-    from bot.cli.maintenance import retry
+    from bot.cli.operate import retry
 
     retry()
 
@@ -240,7 +240,7 @@ def _backup(
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the file if it exists.")] = False,
 ) -> None:
     """Copy the database to a file, even while in use."""
-    from bot.cli.maintenance import backup
+    from bot.cli.operate import backup
 
     backup(file, overwrite)
 
@@ -250,7 +250,7 @@ def _copy_database(
     target: Annotated[str, typer.Argument(metavar="URL", help="An empty database: postgresql://USER@HOST/NAME.")],
 ) -> None:
     """Copy the SQLite database to PostgreSQL."""
-    from bot.cli.maintenance import copy_database
+    from bot.cli.operate import copy_database
 
     copy_database(target)
 
@@ -261,6 +261,6 @@ def _erase(
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Show what would be erased, and change nothing.")] = False,
 ) -> None:
     """Erase a person's data. This cannot be undone."""
-    from bot.cli.erase import erase
+    from bot.cli.operate import erase
 
     erase(who, dry_run)

@@ -1,6 +1,6 @@
-"""What several commands share: options, and printing for a terminal."""
+"""What several commands share: their options."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
@@ -38,12 +38,6 @@ def check_choice(option: str, value: str | None, choices: Sequence[str]) -> None
 def check_order(since: Month | None, until: Month | None) -> None:
     if since and until and since > until:
         raise InputError(f"the first month, {since}, is after the last, {until}")
-
-
-def show(lines: Iterable[str]) -> None:
-    """They quote names, files and GitHub's messages, which must not be able to steer a terminal."""
-    for line in lines:
-        print("".join(each if each.isprintable() else " " for each in line), flush=True)
 
 
 def period_text(period: str | None, month: str | None) -> str | None:

@@ -18,7 +18,7 @@ from bot.app.digests.post import compose
 from bot.app.due_messages import as_sentence, channels_for, explain
 from bot.app.installation_config import InstallationConfig
 from bot.app.once import PERMISSIONS, Run, run_once
-from bot.app.plan import asked_for, asked_for_hub
+from bot.app.plan import asked_for
 from bot.app.schedules import SERIES, by_the_calendar
 from bot.app.target import Obstacle, Target, explanation, locate
 from bot.channels import markers
@@ -105,7 +105,7 @@ class Posting:
                     await run.read_period(repo, target.id.period, config.zone)
                     await run.recall(repo)
                 else:
-                    await run.find_all(target.installed.installation.login)
+                    await run.find_all(target.installed.login)
                     await run.read_for_hub(repo, target.id.period)
                 await run.answer(target)
                 self._tell(str(target.post.url))
@@ -147,7 +147,7 @@ class Posting:
         elif not installed.hub and await run.runtime.identity.login() == _WORKFLOW:
             cause = "a workflow's own token cannot post there"
         else:
-            await run.find_all(installed.installation.login)
+            await run.find_all(installed.login)
             if hub := (await run.installed(repo)).hub:
                 return hub
             cause = "it does not exist, or the token may not read it"
@@ -160,7 +160,7 @@ class Posting:
         digests = [DigestId("organization", period, installed.id)]  # it is posted last, so it stands for them all
         if self.resend or not all(map(_is_final, posted.values())) or not _is_done(installed, None, digests[0], posted):
             await run.read_for_hub(hub, period)
-            digests = await db.read(asked_for_hub, installed, period)
+            digests = await db.read(asked_for, installed, None, period)
         if incomplete := await db.read(gaps.repositories_with, installed.id):  # a public log must not name them
             self.remark(f"the work of {counted(len(incomplete), 'repository', 'repositories')} is read only in part")
         await self._post_each(run, hub, None, digests, posted)
@@ -230,7 +230,7 @@ async def _opened(settings: Settings, repository: str) -> AsyncIterator[tuple[Ru
             repo = await run.find(repository)
             installed = await run.installed(repo)
             if not (config := installed.config(repo)):
-                where = f"{installed.installation.login}/.github" if installed.config_error() else repo.name
+                where = f"{installed.login}/.github" if installed.config_error() else repo.name
                 raise InputError(f"digest.yml in {where} is invalid: {installed.config_error(repo)}")
             yield run, repo, config
 

@@ -6,7 +6,6 @@ from datetime import datetime
 
 from bot.domain.change import Person
 from bot.github.client import FULL_PAGE, Client, Json
-from bot.github.errors import Refused
 from bot.history.aliases import Mailmap, from_git_identity
 from bot.history.bot_accounts import nature
 from bot.history.commits import clean_name
@@ -34,9 +33,8 @@ def from_actor(actor: Json | None) -> Person | None:
         return Person(f"mannequin:{actor['databaseId']}", name=actor["login"])
     # GraphQL spells a bot without its suffix as an author, and with it in a commit.
     login = actor["login"].removesuffix(_BOT) + _BOT if actor.get("__typename") == "Bot" else actor["login"]
-    return Person(
-        account_key(actor["databaseId"]), login, clean_name(actor.get("name") or "") or None, bot=login.endswith(_BOT)
-    )
+    name = clean_name(actor.get("name") or "") or None
+    return Person(account_key(actor["databaseId"]), login, name, bot=login.endswith(_BOT))
 
 
 def from_git_actor(actor: Json) -> Person | None:
@@ -95,17 +93,9 @@ async def current_account(client: Client, key: str) -> Person | None:
 
 
 async def _account(client: Client, url: str, variables: dict[str, str]) -> Person | None:
-    try:
-        user = await client.getitem(url, variables)
-    except Refused as error:
-        if error.status == 404:
-            return None
-        raise
-    return (
-        Person(account_key(user["id"]), user["login"], clean_name(user.get("name") or "") or None)
-        if user["type"] == "User"
-        else None
-    )
+    if not (user := await client.find(url, variables)) or user["type"] != "User":
+        return None
+    return Person(account_key(user["id"]), user["login"], clean_name(user.get("name") or "") or None)
 
 
 async def new_since(client: Client, node_id: str, logins: Sequence[str], moment: datetime) -> set[str]:

@@ -1,20 +1,19 @@
 """Who we are to GitHub: the App, one of its installations, or a plain token."""
 
 import asyncio
+import math
 import time
-from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import Protocol
+from functools import partial
 
 import aiohttp
-from cachetools import TLRUCache, TTLCache
+from cachetools import TTLCache
 from gidgethub.apps import get_jwt
 
 from bot.config.settings import Settings
-from bot.github.client import Client, Json, Pace
-from bot.github.errors import Limits, NoAccess, Refused
+from bot.github.client import Client, Credential, Json, Pace
+from bot.github.errors import NoAccess, Refused
 
 _REFRESH_AHEAD = 300
 # GitHub allows ten minutes; nine leave room for a clock that runs ahead.
@@ -22,36 +21,17 @@ _JWT_SECONDS = 540
 _REPLICATION_SECONDS = 10
 
 
-class Authenticator(Protocol):
-    def client(self, installation: int, pace: Pace | None = None) -> Client: ...
-
-    async def login(self) -> str:
-        """The author of our posts, as REST spells it."""
-
-    async def slug(self) -> str:
-        """The name by which a comment calls on us."""
-
-
-@dataclass(frozen=True)
-class _Token:
-    header: str
-    seconds: float
-    minted_at: float
-
-
 class App:
     def __init__(self, session: aiohttp.ClientSession, settings: Settings) -> None:
-        self._session = session
-        self._settings = settings
-        self._tokens: TLRUCache[int, _Token] = TLRUCache(100_000, lambda _, token, now: now + token.seconds)
-        self._minting: defaultdict[int, asyncio.Lock] = defaultdict(asyncio.Lock)
-        self._limits: defaultdict[int, Limits] = defaultdict(Limits)
+        self._client = partial(Client, session, settings)
+        self._installations: dict[int, _InstallationToken] = {}
         self._described: TTLCache[str, Json] = TTLCache(1, 3600)
-        self.api = Client(session, settings, _AppCredential(settings))
+        self.api = self._client(_AppCredential(settings))
 
     def client(self, installation: int, pace: Pace | None = None) -> Client:
-        credential = _InstallationCredential(self, installation, self._limits[installation])
-        return Client(self._session, self._settings, credential, pace)
+        return self._client(
+            self._installations.setdefault(installation, _InstallationToken(self.api, installation)), pace
+        )
 
     async def describe(self) -> Json:
         if (described := self._described.get("app")) is None:
@@ -59,39 +39,18 @@ class App:
         return described
 
     async def login(self) -> str:
+        """The author of our posts, as REST spells it."""
         return f"{await self.slug()}[bot]"
 
     async def slug(self) -> str:
+        """The name by which a comment calls on us."""
         return str((await self.describe())["slug"])
 
-    async def token_header(self, installation: int) -> str:
-        async with self._minting[installation]:
-            if (token := self._tokens.get(installation)) is None:
-                token = self._tokens[installation] = await self._mint(installation)
-            return token.header
 
-    def is_new(self, installation: int, header: str) -> bool:
-        token = self._tokens.get(installation)
-        return bool(token and token.header == header and time.monotonic() - token.minted_at < _REPLICATION_SECONDS)
-
-    def forget(self, installation: int, header: str) -> None:
-        # Another job may already have replaced the rejected token.
-        if (token := self._tokens.get(installation)) and token.header == header:
-            self._tokens.pop(installation, None)
-
-    async def _mint(self, installation: int) -> _Token:
-        try:
-            minted = await self.api.post("/app/installations/{id}/access_tokens", {"id": installation}, data=b"")
-        except Refused as error:
-            raise NoAccess(f"no token for the installation: {error}") from error
-        lifetime = (datetime.fromisoformat(minted["expires_at"]) - datetime.now(UTC)).total_seconds()
-        return _Token(f"token {minted['token']}", lifetime - min(_REFRESH_AHEAD, lifetime / 2), time.monotonic())
-
-
-class _AppCredential:
+class _AppCredential(Credential):
     def __init__(self, settings: Settings) -> None:
+        super().__init__()
         self._settings = settings
-        self.limits = Limits()
         # Loading the key to sign takes tens of milliseconds.
         self._signed: TTLCache[str, str] = TTLCache(1, 240)
 
@@ -103,30 +62,39 @@ class _AppCredential:
             header = self._signed["jwt"] = f"Bearer {jwt}"
         return header
 
-    def is_new(self, header: str) -> bool:
-        return False
-
     def reject(self, header: str) -> None:
         self._signed.clear()
 
 
-@dataclass
-class _InstallationCredential:
-    app: App
-    installation: int
-    limits: Limits
+class _InstallationToken(Credential):
+    def __init__(self, api: Client, installation: int) -> None:
+        super().__init__()
+        self._mint = partial(api.post, "/app/installations/{id}/access_tokens", {"id": installation}, data=b"")
+        self._minting = asyncio.Lock()
+        self._header = ""
+        self._minted_at = self._good_until = -math.inf
 
     async def header(self) -> str:
-        return await self.app.token_header(self.installation)
+        async with self._minting:
+            if time.monotonic() >= self._good_until:
+                try:
+                    minted = await self._mint()
+                except Refused as error:
+                    raise NoAccess(f"no token for the installation: {error}") from error
+                lifetime = (datetime.fromisoformat(minted["expires_at"]) - datetime.now(UTC)).total_seconds()
+                self._header, self._minted_at = f"token {minted['token']}", time.monotonic()
+                self._good_until = self._minted_at + lifetime - min(_REFRESH_AHEAD, lifetime / 2)
+            return self._header
 
     def is_new(self, header: str) -> bool:
-        return self.app.is_new(self.installation, header)
+        return header == self._header and time.monotonic() - self._minted_at < _REPLICATION_SECONDS
 
     def reject(self, header: str) -> None:
-        self.app.forget(self.installation, header)
+        if header == self._header:  # another job may already have replaced it
+            self._good_until = -math.inf
 
 
-class PlainToken:
+class PlainToken(Credential):
     """A workflow's GITHUB_TOKEN, or a personal one."""
 
     def __init__(
@@ -136,15 +104,14 @@ class PlainToken:
         token: str,
         on_request: Callable[[], None] | None = None,
     ) -> None:
-        self._session = session
-        self._settings = settings
+        super().__init__()
+        self._client = partial(Client, session, settings, self)
         self._token = token
         self._on_request = on_request
         self._login: str | None = None
-        self.limits = Limits()
 
     def client(self, installation: int, pace: Pace | None = None) -> Client:
-        return Client(self._session, self._settings, self, pace)
+        return self._client(pace)
 
     async def login(self) -> str:
         self._login = self._login or str((await self.client(0).query("Viewer"))["viewer"]["login"])
@@ -159,8 +126,8 @@ class PlainToken:
             self._on_request()
         return f"token {self._token}"
 
-    def is_new(self, header: str) -> bool:
-        return False
-
     def reject(self, header: str) -> None:
         """There is no other token to try."""
+
+
+Authenticator = App | PlainToken

@@ -2,8 +2,13 @@
 
 import asyncio
 import json
+import re
+from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator, Awaitable, Callable, Hashable, Mapping, Sequence
-from typing import Any, Protocol, TypeVar
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar
 
 import aiohttp
 from gidgethub.abc import GitHubAPI
@@ -12,8 +17,7 @@ from yarl import URL
 
 from bot import metrics
 from bot.config.settings import Settings
-from bot.github.errors import Limits, Refused, TooSlow, Unavailable, Wait, reserve_wait
-from bot.github.graphql import Answer, document, read_answer, repeated
+from bot.github.errors import GitHubError, Limits, Refused, TooSlow, Unavailable, Wait, ignoring, reserve_wait
 from bot.network import proxy_for, why_unreachable
 
 Json = dict[str, Any]
@@ -28,22 +32,76 @@ _TRIES_OF_A_NEW_TOKEN = 3
 _GAVE_UP = (502, 504)
 
 
-class Credential(Protocol):
-    limits: Limits
+_DEFINITIONS = {
+    match[2]: match[0].strip()
+    for path in sorted((Path(__file__).parent / "queries").glob("*.graphql"))
+    for match in re.finditer(r"^(query|mutation|fragment) (\w+).*?(?=^\w|\Z)", path.read_text(), re.M | re.S)
+}
+NAMES = tuple(name for name, text in _DEFINITIONS.items() if not text.startswith("fragment"))
+_STATUSES = {"NOT_FOUND": 404, "FORBIDDEN": 403, "INSUFFICIENT_SCOPES": 403}
+_UNPROCESSABLE = 422
+_PASSING = ("", "INTERNAL", "SERVICE_UNAVAILABLE")
+_TOO_SLOW = re.compile(r"time.?out|timed.?out|in time|while executing your query|RESOURCE_LIMITS_EXCEEDED", re.I)
+# These lead into other repositories, which the app often may not see.
+_LINKS_OUT = {"closingIssuesReferences", "associatedPullRequests"}
 
+
+@dataclass(frozen=True)
+class FieldError:
+    kind: str
+    message: str
+    path: tuple[str | int, ...]
+
+    def __str__(self) -> str:
+        place = f" at {'.'.join(map(str, self.path))}" if self.path else ""
+        return f"{self.message} ({self.kind or 'error'}{place})"
+
+    @property
+    def is_too_slow(self) -> bool:
+        return self.kind not in _STATUSES and bool(_TOO_SLOW.search(f"{self.kind} {self.message}"))
+
+    @property
+    def hides_another_repository(self) -> bool:
+        return self.kind in _STATUSES and not _LINKS_OUT.isdisjoint(self.path)
+
+    @property
+    def means_absent(self) -> bool:
+        """Whether a null says all there is to say: what was looked up is gone, or hidden as a whole."""
+        looked_up = self.path == ("repository",) or self.path[:-1] == ("nodes",)
+        return self.kind == "NOT_FOUND" or (self.kind == "FORBIDDEN" and looked_up)
+
+    def exception(self, operation: str) -> GitHubError:
+        if self.is_too_slow:
+            return TooSlow(f"{operation}: {self}")
+        if self.kind in _PASSING:
+            return Unavailable(f"{operation}: {self}")
+        return Refused(_STATUSES.get(self.kind, _UNPROCESSABLE), str(self))
+
+
+@dataclass(frozen=True)
+class Answer:
+    data: Json
+    errors: list[FieldError]
+
+
+class Credential(ABC):
+    def __init__(self) -> None:
+        self.limits = Limits()
+
+    @abstractmethod
     async def header(self) -> str: ...
 
     def is_new(self, header: str) -> bool:
         """Whether it is so new that some of GitHub's servers may not know it yet."""
+        return False
 
+    @abstractmethod
     def reject(self, header: str) -> None:
         """GitHub answered 401 to this header."""
 
 
 def open_session() -> aiohttp.ClientSession:
-    return aiohttp.ClientSession(
-        headers={"X-GitHub-Api-Version": "2022-11-28"}, timeout=aiohttp.ClientTimeout(total=60)
-    )
+    return aiohttp.ClientSession(headers={"X-GitHub-Api-Version": "2022-11-28"}, timeout=aiohttp.ClientTimeout(60))
 
 
 class Client(GitHubAPI):
@@ -62,6 +120,13 @@ class Client(GitHubAPI):
         """Stop long work before it spends the part of the hourly budget that posts and commands need."""
         if wait := reserve_wait(self._latest_headers, reserve):
             raise Wait(wait, share=True)
+
+    async def find(self, url: str, variables: Mapping[str, Any] = {}) -> Json | None:
+        """Like `getitem`, with None for a 404."""
+        with ignoring(404):
+            found: Json = await self.getitem(url, variables)
+            return found
+        return None
 
     async def ask(self, name: str, *, can_shrink: bool = False, copies: int = 0, **variables: Any) -> Answer:
         """Run one of our operations. If it times out and `can_shrink`, it is not sent again."""
@@ -172,7 +237,8 @@ class Client(GitHubAPI):
             else:
                 self._credential.reject(authorization)
         if response[0] >= 300:
-            raise Refused(response[0], _message(response))
+            said = json.loads(response[2]) if _is_json(response[2]) else None
+            raise Refused(response[0], (said.get("message") if isinstance(said, dict) else None) or "no reason given")
         return response
 
     async def _back_off(self, attempt: int) -> None:
@@ -209,7 +275,34 @@ def _is_json(content: bytes) -> bool:
     return True
 
 
-def _message(response: _Response) -> str:
-    _, _, body = response
-    parsed = json.loads(body) if _is_json(body) else None
-    return str(parsed["message"]) if isinstance(parsed, dict) and "message" in parsed else "no reason given"
+@cache
+def document(name: str) -> str:
+    used = [name]
+    for definition in used:
+        used.extend(
+            spread
+            for spread in dict.fromkeys(re.findall(r"\.\.\.(\w+)", _DEFINITIONS[definition]))
+            if spread not in used
+        )
+    return "\n\n".join(_DEFINITIONS[definition] for definition in used)
+
+
+def repeated(name: str, count: int) -> str:
+    """An operation that takes `$each`, made to take `$each0`, `$each1` and so on, and to answer for them all."""
+
+    def numbered(part: re.Match[str]) -> str:
+        return " ".join(re.sub(r"(?<=[$_])each\b", f"each{index}", part[0]) for index in range(count))
+
+    return re.sub(r"\$each: \w+!|\w+_each: .*", numbered, document(name))
+
+
+def read_answer(operation: str, body: bytes) -> Answer:
+    """Raises unless there is data."""
+    parsed = json.loads(body)
+    errors = [
+        FieldError(each.get("type") or "", each.get("message", ""), tuple(each.get("path") or ()))
+        for each in parsed.get("errors") or ()
+    ]
+    if not parsed.get("data"):
+        raise errors[0].exception(operation) if errors else Unavailable(f"{operation}: GitHub's answer was not GraphQL")
+    return Answer(parsed["data"], [error for error in errors if not error.hides_another_repository])

@@ -8,9 +8,8 @@ from datetime import UTC, datetime
 from bot.domain.change import BranchCommit, Change, ClosedIssue, FileChange, Person
 from bot.domain.github_records import ListedPull
 from bot.github.accounts import ProperAuthors, from_actor, from_git_actor, identity_of
-from bot.github.client import Client, Json
-from bot.github.errors import Refused, TooSlow, Unavailable
-from bot.github.graphql import Answer, FieldError
+from bot.github.client import Answer, Client, FieldError, Json
+from bot.github.errors import Refused, TooSlow, Unavailable, ignoring
 from bot.github.reader import files_of
 from bot.github.repository_facts import Found, can_write, moment, require_reachable
 from bot.history.aliases import others
@@ -153,12 +152,10 @@ class _Edits:
         if not actor or actor["__typename"] != "User":
             return False
         if (login := actor["login"]) not in self._writers:
-            try:
-                self._writers[login] = await can_write(self._client, self._repository, login)
-            except Refused as error:
-                if error.status != 403:  # GitHub does not tell an outsider's token who may write
-                    raise
-                self._writers[login] = False
+            may_write = False
+            with ignoring(403):  # GitHub does not tell an outsider's token who may write
+                may_write = await can_write(self._client, self._repository, login)
+            self._writers[login] = may_write
         return self._writers[login]
 
 

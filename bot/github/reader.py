@@ -8,14 +8,13 @@ from bot.domain.change import Change, FileChange, Release
 from bot.domain.github_records import Facts
 from bot.domain.repository_reader import Diff, ListedCommit, NoText, Place, is_place, is_revision
 from bot.github.client import Client, Json
-from bot.github.errors import Refused
+from bot.github.errors import ignoring
 from bot.github.releases import list_releases, read_descriptions
 from bot.github.repository_facts import url_parts
 from bot.history.commits import clean_text, moment, seconds_of
 
 _AT_ONCE = 100
 _MOST_PAGES_OF_COMMITS = 10
-_UNKNOWN = 404
 _TOO_LARGE = 422
 _REPOSITORY = "/repos/{owner}/{repo}"
 
@@ -112,13 +111,7 @@ class GitHubReader:
         return found | {place: each["found"] for place, each in zip(asked, answers, strict=True)}
 
     async def _rest(self, url: str, **variables: str | int) -> Json | None:
-        try:
-            found: Json = await self.client.getitem(_REPOSITORY + url, url_parts(self.repository.name, **variables))
-        except Refused as error:
-            if error.status != _UNKNOWN:
-                raise
-            return None
-        return found
+        return await self.client.find(_REPOSITORY + url, url_parts(self.repository.name, **variables))
 
 
 async def changed(client: Client, repository: str, which: int | str) -> AsyncIterator[Json]:
@@ -127,13 +120,10 @@ async def changed(client: Client, repository: str, which: int | str) -> AsyncIte
     Through REST: GraphQL has none for a commit, and fails on a huge pull request.
     """
     url = _REPOSITORY + ("/pulls/{which}/files?per_page=100" if isinstance(which, int) else "/commits/{which}")
-    try:
+    with ignoring(_TOO_LARGE):
         async for file in client.getiter(url, url_parts(repository, which=str(which)), iterable_key="files"):
             if isinstance(file, dict):  # without `files`, gidgethub yields the commit's keys
                 yield file
-    except Refused as error:
-        if error.status != _TOO_LARGE:
-            raise
 
 
 async def files_of(client: Client, repository: str, which: int | str) -> list[FileChange]:

@@ -9,13 +9,14 @@ from typing import Any
 from bot.config.load_digest_yml import MAX_BYTES
 from bot.domain.github_records import ConfigText, Facts
 from bot.github.client import Client, Json
-from bot.github.errors import Refused, Unavailable
+from bot.github.errors import Refused, Unavailable, ignoring
 from bot.history.commits import Branch, clean_text, seconds_of
 from bot.text.changelogs import find_changelog
 from bot.text.globs import matches_name
 
 _OWN_CONFIG = {"yml": ".github/digest.yml", "yaml": ".github/digest.yaml"}
 _DEFAULTS = _OWN_CONFIG | {"rootYml": "digest.yml", "rootYaml": "digest.yaml"}
+moment = datetime.fromisoformat
 
 
 @dataclass(frozen=True)
@@ -151,33 +152,21 @@ async def read_defaults(client: Client, owner: str) -> tuple[bool, ConfigText | 
 async def read_published_advisories(client: Client, repository: str) -> set[str]:
     """Their GHSA and CVE ids. Only a public repository's can be read with our permissions."""
     url = "/repos/{owner}/{repo}/security-advisories?state=published&per_page=100"
-    try:
+    listed = []
+    with ignoring(404):  # Enterprise Server has no such advisories
         listed = [each async for each in client.getiter(url, url_parts(repository))]
-    except Refused as error:
-        if error.status == 404:  # Enterprise Server has no such advisories
-            return set()
-        raise
     return {id_ for each in listed for id_ in (each["ghsa_id"], each["cve_id"]) if id_}
 
 
 async def can_write(client: Client, repository: str, login: str) -> bool:
     url = "/repos/{owner}/{repo}/collaborators/{username}/permission"
-    try:
-        answer = await client.getitem(url, url_parts(repository, username=login))
-    except Refused as error:
-        if error.status == 404:  # a 403 is about our own access, not theirs
-            return False
-        raise
-    return answer["permission"] in ("admin", "write")
+    answer = await client.find(url, url_parts(repository, username=login))
+    return bool(answer and answer["permission"] in ("admin", "write"))
 
 
 def url_parts(name: str, /, **more: Any) -> dict[str, Any]:
     owner, _, repo = name.partition("/")
     return {"owner": owner, "repo": repo, **more}
-
-
-def moment(text: str) -> datetime:
-    return datetime.fromisoformat(text)
 
 
 def _text(blob: Json | None) -> str:

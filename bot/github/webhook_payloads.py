@@ -132,13 +132,5 @@ def _command_comment(payload: Payload) -> Comment | None:
     # Maintainers can edit anyone's comment, but not speak for them.
     if payload.action == "edited" and (not payload.sender or payload.sender.id != user.id):
         return None
-    return Comment(
-        thread.node_id,
-        comment.id,
-        comment.node_id,
-        comment.parent_id,
-        user.id,
-        user.login,
-        comment.body or "",
-        comment.updated_at,
-    )
+    where = thread.node_id, comment.id, comment.node_id, comment.parent_id
+    return Comment(*where, user.id, user.login, comment.body or "", comment.updated_at)

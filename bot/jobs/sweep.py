@@ -23,31 +23,10 @@ from bot.logs import first_line
 from bot.store import comment_requests, installations, jobs, posts, repositories, webhook_events
 from bot.store.rows import series_of
 
-_PLACES = {
-    "reaction": 2,
-    "command": 4,
-    "consult": 2,
-    "privacy": 1,
-    "listen": 1,
-    "watch": 1,
-    "read": 2,
-    "edit": 4,
-    "write": 1,
-    "send": 4,
-    "search": 1,
-    "history": 1,
-}
 _AHEAD_OF_HISTORY = ("watch", "read", "write")
 _LOOK_PAST = 20
 QUEUES = {"quick": 8, "commands": 8, "ordinary": 8, "editor": 8, "consults": 4}
 """How many jobs of each a process runs at once."""
-_QUEUE_OF_LANE = {
-    "reaction": "quick",
-    "privacy": "quick",
-    "command": "commands",
-    "consult": "consults",
-    "edit": "editor",
-}
 BATCH = 1000
 _log = logging.getLogger(__name__)
 GRACE = 4
@@ -64,11 +43,11 @@ class Ticket:
 
     @property
     def lane(self) -> str:
-        return jobs.LANES[self.kind]
+        return jobs.LANE_OF[self.kind]
 
     @property
     def queue(self) -> str:
-        return _QUEUE_OF_LANE.get(self.lane, "ordinary")
+        return jobs.LANES[self.lane].queue
 
     @property
     def lock(self) -> str:
@@ -85,11 +64,11 @@ def next_tickets(connection: Connection, now: datetime, active: Collection[Ticke
     taken = Counter((ticket.installation, ticket.lane) for ticket in active)
     locks = {ticket.lock for ticket in active}
     chosen = []
-    for installation, lane in sorted(busy, key=lambda pair: (list(_PLACES).index(pair[1]), pair[0])):
-        free = _PLACES[lane] - taken[installation, lane]
+    for installation, lane in sorted(busy, key=lambda pair: (list(jobs.LANES).index(pair[1]), pair[0])):
+        free = jobs.LANES[lane].places - taken[installation, lane]
         if free <= 0 or (lane == "history" and any((installation, other) in busy for other in _AHEAD_OF_HISTORY)):
             continue
-        due = jobs.due_in(connection, installation, lane, now, _PLACES[lane] + _LOOK_PAST)
+        due = jobs.due_in(connection, installation, lane, now, jobs.LANES[lane].places + _LOOK_PAST)
         # Other digests start from the editor's findings about repositories.
         if lane == "edit" and jobs.any_due_about_a_repository(connection, installation, now):
             due = [job for job in due if job.target.startswith("repository:")]
@@ -132,9 +111,8 @@ def catch_up(connection: Connection, now: datetime) -> None:
         for kind in ("survey", "listen"):
             jobs.enqueue(connection, kind, [installation.id], installation.id, now)
         offer_newest(connection, installation.id, now, "refused")  # the channel's settings may be mended
-        jobs.enqueue(
-            connection, "search", repositories.of_installation(connection, installation.id), installation.id, now
-        )
+        repos = repositories.of_installation(connection, installation.id)
+        jobs.enqueue(connection, "search", repos, installation.id, now)
 
 
 class Runner(Protocol):

@@ -20,7 +20,7 @@ from bot.resources import templates
 from bot.writing.builtin.change_titles import title_of
 from bot.writing.narrative import Cite, Narrative, Sentence
 from bot.writing.review import BEST_SCORE, Review
-from bot.writing.spans import counted, sentence
+from bot.writing.spans import and_more, counted, sentence
 
 # XML forbids the control characters, and the direction overrides would reverse the text that follows a title.
 _UNSHOWABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff\u202a-\u202e\u2066-\u2069]")
@@ -92,8 +92,7 @@ def _line(entries: Sequence[Entry]) -> Sentence:
     main = next((entry for entry in entries if entry.is_delivered and not entry.hidden), None)
     if main is None:
         return sentence(counted(len(entries), "change"), Cite(tuple(entry.id for entry in entries)))
-    more = f" and {len(entries) - 1:,} more" if entries[1:] else ""
-    return sentence(*title_of(main), Cite((main.id,)), more)
+    return sentence(*title_of(main), Cite((main.id,)), and_more(len(entries) - 1))
 
 
 def _closed_issues(work: DigestSeries) -> list[ClosedIssue]:

@@ -65,26 +65,19 @@ def batches(
 def counts(connection: Connection, installation: int, start: datetime, end: datetime) -> dict[int, int]:
     """For each repository with changes in that time, how many of them are not a bot's."""
     author = (people.c.installation_id == installation) & (people.c.key == changes.c.author)
-    query = (
-        select(changes.c.repository_id, func.count().filter(people.c.bot.is_not(True)))
-        .outerjoin(people, author)
-        .where(
-            changes.c.repository_id.in_(_ids_of(installation)), changes.c.landed_at >= start, changes.c.landed_at < end
-        )
-    )
-    return {row[0]: row[1] for row in connection.execute(query.group_by(changes.c.repository_id))}
+    ours = select(repositories.c.id).filter_by(installation_id=installation)
+    within = changes.c.repository_id.in_(ours), changes.c.landed_at >= start, changes.c.landed_at < end
+    query = select(changes.c.repository_id, func.count().filter(people.c.bot.is_not(True))).outerjoin(people, author)
+    return dict(connection.execute(query.where(*within).group_by(changes.c.repository_id)).all())
 
 
 def accounts_in(
     connection: Connection, installation: int, repo_ids: Collection[int], start: datetime, end: datetime
 ) -> set[str]:
     """The people with a GitHub account who took part in a change of that time."""
-    took_part = select(participants.c.person).where(
-        participants.c.repository_id.in_(repo_ids), participants.c.landed_at >= start, participants.c.landed_at < end
-    )
-    query = select(people.c.key).where(
-        people.c.installation_id == installation, people.c.login.is_not(None), ~people.c.bot
-    )
+    within = participants.c.landed_at >= start, participants.c.landed_at < end
+    took_part = select(participants.c.person).where(participants.c.repository_id.in_(repo_ids), *within)
+    query = select(people.c.key).filter_by(installation_id=installation, bot=False).where(people.c.login.is_not(None))
     return set(connection.scalars(query.where(people.c.key.in_(took_part))))
 
 
@@ -93,8 +86,9 @@ def repositories_of(connection: Connection, person: str, start: datetime, end: d
 
 
 def participants_of(connection: Connection, repo_id: int, change_key: str) -> set[str]:
-    theirs = (participants.c.repository_id == repo_id) & (participants.c.change_key == change_key)
-    return set(connection.scalars(select(participants.c.person).where(theirs)))
+    return set(
+        connection.scalars(select(participants.c.person).filter_by(repository_id=repo_id, change_key=change_key))
+    )
 
 
 def first_landings(connection: Connection, repo_id: int) -> dict[str, datetime]:
@@ -118,10 +112,6 @@ def changelog_rows(connection: Connection, repo_ids: Collection[int], first: str
 def save_changelog(connection: Connection, repo_id: int, month: str, span: str, entries: Collection[str]) -> None:
     unnamed = erased_names(connection).unnamed(list(entries))
     upsert(connection, changelogs, [{"repository_id": repo_id, "month": month, "span": span, "entries": unnamed}])
-
-
-def _ids_of(installation: int) -> Any:
-    return select(repositories.c.id).where(repositories.c.installation_id == installation)
 
 
 _ONE = update(changes).where(changes.c.repository_id == bindparam("repo"), changes.c.key == bindparam("which"))
@@ -232,14 +222,8 @@ def texts_of(connection: Connection, ids: Iterable[tuple[int, str]]) -> dict[tup
 def save_analyses(connection: Connection, analysed: Iterable[tuple[LeanRow, Texts]]) -> None:
     """Passes over a change whose texts were edited, or had a name erased, while they were analysed."""
     values = [
-        {
-            "repo": row.id[0],
-            "which": row.id[1],
-            "read_details": texts.details,
-            "read_lines": texts.changelog_lines,
-            "analysis": row.analysis,
-            "analysis_version": row.analysis_version,
-        }
+        {"repo": row.id[0], "which": row.id[1], "read_details": texts.details, "read_lines": texts.changelog_lines}
+        | {"analysis": row.analysis, "analysis_version": row.analysis_version, "problem": row.problem}
         for row, texts in analysed
     ]
     with writable(connection) as writing:

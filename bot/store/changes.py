@@ -24,7 +24,6 @@ _ROLES = ("author", "requester")
 _SHARED_ROLES = ("coauthors", "reviewers")
 _RARE = {"advisory_merge": False, "part_of": None, "imported": None, "problem": None, "milestone": None}
 """Fields that are stored only where they differ from these values."""
-_NOTED = select(changes.c.repository_id, changes.c.key, changes.c.problem).where(changes.c.problem.is_not(None))
 _NO_ANALYSIS = {"analysis": None, "analysis_version": None}
 
 
@@ -58,6 +57,8 @@ class LeanRow(NamedTuple):
     released_in: list[str] | None
     analysis_version: str | None
     analysis: bytes | None
+    problem: str | None
+    """The error that its analysis met."""
 
 
 def pull_key(number: int) -> str:
@@ -146,16 +147,6 @@ def without_files(connection: Connection, repo_id: int, since: datetime, now: da
         shas = [sha for sha, _ in row.details["branch_commits"]]
         found.append((row.key, shas if shas[-1:] == [row.sha] else [row.sha]))
     return found
-
-
-def set_problems(connection: Connection, repo_id: int, problems: Mapping[str, str | None]) -> None:
-    """By key: the error that a change's analysis met, or None."""
-    for key, problem in problems.items():
-        connection.execute(update(changes).filter_by(repository_id=repo_id, key=key).values(problem=problem))
-
-
-def noted_problems(connection: Connection, repo_ids: Collection[int]) -> dict[tuple[int, str], str]:
-    return {(id_, key): problem for id_, key, problem in connection.execute(_NOTED) if id_ in repo_ids}
 
 
 def problems(connection: Connection, installation: int) -> list[tuple[str, str]]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from datetime import datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, case, delete, func, select, text, update
 
@@ -12,28 +12,31 @@ from bot.store.tables import holds, installations, jobs
 
 APP = 0
 """The installation id of jobs that belong to none."""
+
+
+class Lane(NamedTuple):
+    places: int
+    """How many of its jobs one installation may have running."""
+    queue: str
+    kinds: tuple[str, ...]
+
+
 LANES = {
-    "acknowledge": "reaction",
-    "answer": "command",
-    "consult": "consult",
-    "listen": "listen",
-    "account": "watch",
-    "survey": "watch",
-    "discover": "watch",
-    "recover": "read",
-    "tidy": "read",
-    "sync": "read",
-    "plan": "read",
-    "edit": "edit",
-    "publish": "write",
-    "send": "send",
-    "retract": "privacy",
-    "retract_found": "privacy",
-    "search": "search",
-    "verify": "search",
-    "backfill": "history",
-    "analyse": "history",
+    "reaction": Lane(2, "quick", ("acknowledge",)),
+    "command": Lane(4, "commands", ("answer",)),
+    "consult": Lane(2, "consults", ("consult",)),
+    "privacy": Lane(1, "quick", ("retract", "retract_found")),
+    "listen": Lane(1, "ordinary", ("listen",)),
+    "watch": Lane(1, "ordinary", ("account", "survey", "discover")),
+    "read": Lane(2, "ordinary", ("recover", "tidy", "sync", "plan")),
+    "edit": Lane(4, "editor", ("edit",)),
+    "write": Lane(1, "ordinary", ("publish",)),
+    "send": Lane(4, "ordinary", ("send",)),
+    "search": Lane(1, "ordinary", ("search", "verify")),
+    "history": Lane(1, "ordinary", ("backfill", "analyse")),
 }
+"""The most pressing first."""
+LANE_OF = {kind: name for name, lane in LANES.items() for kind in lane.kinds}
 _ROWS = Rows(Job, jobs, "not_before", "target")
 
 
@@ -46,7 +49,7 @@ def enqueue(
     delivery: str | None = None,
 ) -> None:
     """Duplicates collapse. A job that is running now will run once more."""
-    common = {"kind": kind, "installation_id": installation, "lane": LANES[kind], "version": 0, "failures": 0}
+    common = {"kind": kind, "installation_id": installation, "lane": LANE_OF[kind], "version": 0, "failures": 0}
     rows = [common | {"target": each, "not_before": at, "delivery": delivery} for each in sorted({*map(str, targets)})]
     if not rows:
         return
@@ -90,7 +93,7 @@ def due_in(connection: Connection, installation: int, lane: str, now: datetime, 
 
 
 def of_installation(connection: Connection, installation: int, *kinds: str) -> list[Job]:
-    return _ROWS.where(connection, installation_id=installation, kind=list(kinds or LANES))
+    return _ROWS.where(connection, installation_id=installation, kind=list(kinds or LANE_OF))
 
 
 def failing_without_installation(connection: Connection) -> list[Job]:
@@ -154,7 +157,7 @@ def resume(connection: Connection, installation: int, now: datetime) -> None:
 
 
 def set_aside_targets(connection: Connection, installation: int, *kinds: str) -> set[str]:
-    stuck, lanes = jobs.c.failures >= SET_ASIDE_AFTER, [LANES[kind] for kind in kinds]
+    stuck, lanes = jobs.c.failures >= SET_ASIDE_AFTER, [LANE_OF[kind] for kind in kinds]
     return {
         job.target for job in _ROWS.where(connection, stuck, installation_id=installation, kind=[*kinds], lane=lanes)
     }

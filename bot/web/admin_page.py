@@ -7,9 +7,8 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
 from aiohttp import web
-from yarl import URL
 
-from bot.app.operate.doctor import Finding, check_github, check_server
+from bot.app.operate.doctor import Doctor, Finding
 from bot.app.operate.forecast import forecast
 from bot.app.operate.preview import preview
 from bot.app.operate.report import DigestStatus, Status, report
@@ -17,9 +16,8 @@ from bot.app.operate.retry import Retried, check_everything, look_for_installati
 from bot.app.problems import channel_topic
 from bot.errors import InputError
 from bot.history.identities import folded
-from bot.jobs.service import Service
 from bot.store import jobs
-from bot.web.pages import Access, page_address, render, see, whole_page
+from bot.web.pages import Page, render, see, whole_page
 
 _LONGEST_CHECK = 120
 _LONGEST_NAME = 300
@@ -58,63 +56,47 @@ class Check:
         return [each for each in failed if not (each.channel and channel_topic(each.channel) in topics)]
 
 
-class AdminPage:
-    def __init__(self, service: Service, access: Access) -> None:
-        self._service = service
-        self._access = access
+@dataclass
+class AdminPage(Page):
+    def __post_init__(self) -> None:
         self._check: Check | None = None
         self._checking: asyncio.Task[None] | None = None
         self._planning = asyncio.Lock()
 
     async def show(self, request: web.Request, *, secret_shared: bool) -> web.Response:
-        settings = self._service.settings
         await self._keep_up()
-        found = await self._service.db.read(report, settings, self._service.now())
-        return render(
-            "admin",
-            page=self._page(request),
-            state=self._access.state(request),
-            server=settings.github_server_url,
-            server_name=URL(settings.github_server_url).host,
-            webhook=settings.webhook_url,
-            secret_shared=secret_shared,
-            data_dir=settings.data_dir,
-            model=settings.llm_model,
-            overview=found,
-            listing=Listing.of(found, request.query),
-            kinds=KINDS,
-            states=STATES,
-            check=self._check,
-            failures=self._check.failures_beyond(found) if self._check else [],
-        )
+        found, check = await self.service.db.read(report, self.service.settings, self.service.now()), self._check
+        digests = {"listing": Listing.of(found, request.query), "kinds": KINDS, "states": STATES}
+        checked = {"check": check, "failures": check.failures_beyond(found) if check else []}
+        return self.render(request, "admin", None, overview=found, secret_shared=secret_shared, **digests, **checked)
 
     async def preview(self, request: web.Request) -> web.Response:
-        service, query = self._service, request.query
+        service, query = self.service, request.query
         asked = query.get("of", "")[:_LONGEST_NAME], query.get("period", "")[:_LONGEST_NAME].strip()
         try:
             html = await service.runtime.build(preview, *asked, service.settings, service.now())
         except InputError as error:
-            return render("no_preview", status=404, page=self._page(request), problem=str(error))
+            return self.render(request, "no_preview", status=404, problem=str(error))
         return whole_page(html)
 
     async def plan(self, request: web.Request) -> web.Response:
         """It builds each digest that is due, so it is made on request, and one at a time."""
-        service = self._service
+        service = self.service
         try:
             async with self._planning:
                 found = await service.runtime.call(forecast, service.settings, service.now())
         except InputError:
-            return see(self._page(request))
-        return render("plan", page=self._page(request), forecasts=found)
+            return see(self.address(request))
+        return self.render(request, "plan", forecasts=found)
 
     async def installed(self, request: web.Request) -> web.Response:
-        if self._service.settings.configured:
-            await self._service.db.write(look_for_installations, self._service.now())
-            self._service.wake()
-        return see(self._page(request))
+        if self.service.settings.configured:
+            await self.service.db.write(look_for_installations, self.service.now())
+            self.service.wake()
+        return see(self.address(request))
 
     async def check(self, request: web.Request) -> web.Response:
-        service = self._service
+        service = self.service
         if not service.settings.configured:
             return render("locked", status=403)
         now = service.now()
@@ -124,7 +106,7 @@ class AdminPage:
         await self.close()
         self._check = Check(now, retried, before)
         self._checking = asyncio.create_task(self._examine(self._check))
-        return see(self._page(request))
+        return see(self.address(request))
 
     async def close(self, *_: object) -> None:
         if self._checking:
@@ -133,7 +115,7 @@ class AdminPage:
 
     async def _keep_up(self) -> None:
         """While someone watches, what no webhook would tell is looked for, and so is the end of an outage."""
-        service, check = self._service, self._check
+        service, check = self.service, self._check
         if not service.settings.webhook_url:
             await service.db.write(look_for_news, service.now())
         is_stale = check and check.done_at and service.now() - check.done_at > _CHECK_AGAIN_AFTER
@@ -141,15 +123,14 @@ class AdminPage:
             self._checking = asyncio.create_task(self._examine(check))
 
     async def _examine(self, check: Check) -> None:
-        service = self._service
+        service = self.service
         had_outage = check.met_an_outage
         found: list[Finding] = []
         try:
             async with asyncio.timeout(_LONGEST_CHECK):
                 if not check.done_at:
-                    check.of_server = [finding async for finding in check_server(service.settings)]
-                async for finding in check_github(service.settings, service.now(), with_record=False):
-                    found.append(finding)
+                    await Doctor(service.settings, check.of_server.append).check_server()
+                await Doctor(service.settings, found.append).check_github(service.now(), with_record=False)
         except TimeoutError:
             text = f"The checks were not done after {_LONGEST_CHECK} seconds."
             found.append(Finding("warning", "Checks", text, "`digestbot doctor` runs them with no limit."))
@@ -157,9 +138,6 @@ class AdminPage:
             check.of_github, check.done_at = found, service.now()
         if had_outage and not check.met_an_outage:
             await service.db.write(jobs.retry_failed, service.now())
-
-    def _page(self, request: web.Request) -> URL:
-        return page_address(request, self._service.settings.public_url)
 
 
 @dataclass(frozen=True)

@@ -13,19 +13,12 @@ from bot.jobs.service import Service
 from bot.store import jobs, meta
 from bot.web.admin_page import AdminPage
 from bot.web.editor_page import EditorPage
-from bot.web.pages import Access, render
+from bot.web.pages import render
 from bot.web.registration import Registering
 from bot.web.webhook import MAX_BYTES, Webhook
 
 _SERVICE = web.AppKey("service", Service)
 _SECONDS_TO_FINISH = 1.5
-
-
-def application(service: Service) -> web.Application:
-    app = monitoring(service)
-    app.router.add_post("/webhook", Webhook(service).receive)
-    _add_pages(app, service)
-    return app
 
 
 def monitoring(service: Service) -> web.Application:
@@ -69,11 +62,8 @@ async def _metrics(request: web.Request) -> web.Response:
     return web.Response(body=generate_latest(), headers={"Content-Type": CONTENT_TYPE_PLAIN_0_0_4})
 
 
-def _add_pages(app: web.Application, service: Service) -> None:
-    access = Access(service, service.tokens)
-    registering = Registering(service, access)
-    admin = AdminPage(service, access)
-    editor = EditorPage(service, access)
+def application(service: Service) -> web.Application:
+    registering, admin, editor = Registering(service), AdminPage(service), EditorPage(service)
 
     async def show(request: web.Request) -> web.Response:
         if service.settings.configured:
@@ -83,14 +73,17 @@ def _add_pages(app: web.Application, service: Service) -> None:
     async def front(_: web.Request) -> web.Response:
         return render("front")
 
+    app = monitoring(service)
+    app.router.add_post("/webhook", Webhook(service).receive)
     app.router.add_get("/", front)
-    app.router.add_get("/setup", access.guarded(show))
-    app.router.add_post("/setup/github", access.guarded(registering.choose_github))
-    app.router.add_get("/setup/registered", access.guarded(registering.registered), allow_head=False)
-    app.router.add_get("/setup/installed", access.guarded(admin.installed), allow_head=False)
-    app.router.add_get("/setup/preview", access.guarded(admin.preview))
-    app.router.add_get("/setup/plan", access.guarded(admin.plan))
-    app.router.add_get("/setup/editor", access.guarded(editor.show))
-    app.router.add_post("/setup/editor", access.guarded(editor.submit))
-    app.router.add_post("/setup/check", access.guarded(admin.check))
+    app.router.add_get("/setup", admin.guarded(show))
+    app.router.add_post("/setup/github", admin.guarded(registering.choose_github))
+    app.router.add_get("/setup/registered", admin.guarded(registering.registered), allow_head=False)
+    app.router.add_get("/setup/installed", admin.guarded(admin.installed), allow_head=False)
+    app.router.add_get("/setup/preview", admin.guarded(admin.preview))
+    app.router.add_get("/setup/plan", admin.guarded(admin.plan))
+    app.router.add_get("/setup/editor", admin.guarded(editor.show))
+    app.router.add_post("/setup/editor", admin.guarded(editor.submit))
+    app.router.add_post("/setup/check", admin.guarded(admin.check))
     app.on_cleanup.append(admin.close)
+    return app

@@ -1,19 +1,16 @@
 """The step that turns the editor on: choose a model, see it tested, and see one digest written both ways."""
 
-import asyncio
 from dataclasses import replace
-from importlib import import_module
 from typing import NamedTuple
 
 from aiohttp import web
-from yarl import URL
 
+from bot.app.digests.edit_job import load_editor
 from bot.app.operate.preview import ask_for_sample, private_repositories, sample
 from bot.config.addresses import web_address
 from bot.config.credentials import SavedModel, read_model, write_model
 from bot.errors import InputError
-from bot.jobs.service import Service
-from bot.web.pages import Access, page_address, render, see
+from bot.web.pages import Page, render, see
 from bot.writing.editor.failures import SENTENCES, Failure, ModelError
 
 
@@ -76,22 +73,15 @@ class Form(NamedTuple):
         )
 
 
-class EditorPage:
-    def __init__(self, service: Service, access: Access) -> None:
-        self._service = service
-        self._access = access
-
+class EditorPage(Page):
     async def show(self, request: web.Request, form: Form | None = None, problem: str = "") -> web.Response:
-        service = self._service
-        settings = service.settings
+        service, settings = self.service, self.service.settings
         if not settings.configured:
-            return see(self._page(request))
-        return render(
+            return see(self.address(request))
+        return self.render(
+            request,
             "editor",
             status=400 if problem else 200,
-            page=self._page(request),
-            state=self._access.state(request),
-            settings=settings,
             providers=_PROVIDERS,
             form=form or Form.of(read_model(settings.data_dir)),
             problem=problem,
@@ -100,8 +90,7 @@ class EditorPage:
         )
 
     async def submit(self, request: web.Request) -> web.Response:
-        service = self._service
-        settings = service.settings
+        service, settings = self.service, self.service.settings
         posted = {name: str(value).strip() for name, value in (await request.post()).items()}
         # Until there is an App, anyone who has seen the server's log may hold a session.
         if not settings.configured or (settings.is_given("llm_model") and posted.get("do") != "sample"):
@@ -112,7 +101,9 @@ class EditorPage:
             if posted.get("do") == "off":
                 write_model(settings.data_dir, SavedModel())
             elif posted.get("do") != "sample":
-                await self._test_and_save(form.chosen(posted.get("key", ""), read_model(settings.data_dir)))
+                chosen = form.chosen(posted.get("key", ""), read_model(settings.data_dir))
+                await (await load_editor()).check_connection(settings.with_model(chosen))
+                write_model(settings.data_dir, chosen)
         except ModelError as error:
             return await self.show(request, form, _ABOUT_THE_FORM.get(error.failure, SENTENCES[error.failure]))
         except InputError as error:
@@ -122,13 +113,4 @@ class EditorPage:
         await service.follow_saved_model()
         await service.db.write(ask_for_sample, service.settings, service.now())
         service.wake()
-        return see(self._page(request) / "editor")
-
-    async def _test_and_save(self, chosen: SavedModel) -> None:
-        settings = self._service.settings
-        editor = await asyncio.to_thread(import_module, "bot.writing.editor.editor")  # it takes seconds
-        await editor.check_connection(settings.with_model(chosen))
-        write_model(settings.data_dir, chosen)
-
-    def _page(self, request: web.Request) -> URL:
-        return page_address(request, self._service.settings.public_url)
+        return see(self.address(request) / "editor")

@@ -3,6 +3,7 @@
 import secrets
 import sys
 from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass
 from datetime import UTC
 from pathlib import Path
 from typing import Any
@@ -13,7 +14,8 @@ from markdown_it.token import Token
 from markupsafe import Markup, escape
 from yarl import URL
 
-from bot.app.operate.admin_links import Purpose, Tokens
+from bot.app.operate.admin_links import Purpose
+from bot.config.settings import Settings
 from bot.jobs.service import Service
 from bot.resources import templates
 from bot.writing.spans import counted
@@ -73,16 +75,17 @@ def _response(html: str, status: int, allowed: str) -> web.Response:
     )
 
 
-class Access:
-    def __init__(self, service: Service, tokens: Tokens) -> None:
-        self._service = service
-        self._tokens = tokens
+@dataclass
+class Page:
+    """Who may see a page, and what each is rendered with."""
+
+    service: Service
 
     def guarded(self, handler: Handler) -> Handler:
         """A form must also come from our own page, in this same browser."""
 
         async def handle(request: web.Request) -> web.StreamResponse:
-            session = self._tokens.content("session", request.cookies.get(_COOKIE), self._service.now())
+            session = self.service.tokens.content("session", request.cookies.get(_COOKIE), self.service.now())
             by_link = request.method == "GET" and self._is_link(request.query.get("token"))
             if not (session or by_link):
                 return render("locked", status=403)
@@ -96,34 +99,37 @@ class Access:
 
         return handle
 
-    def state(self, request: web.Request) -> str:
-        """Ties a form, and GitHub's answer to it, to our own page. Unlike a link, GitHub gets to see it."""
-        return self._tokens.issue("form", self._service.now(), request[_SESSION])
+    def address(self, request: web.Request) -> URL:
+        """The page as the browser knows it, which is where its cookie lives and where GitHub must send it back."""
+        public_url = self.service.settings.public_url
+        host = request.headers.get("X-Forwarded-Host", request.host).partition(",")[0].strip()
+        if public_url and host.lower() == URL(public_url).host_port_subcomponent:
+            return URL(public_url) / "setup"
+        scheme = "https" if request.headers.get("X-Forwarded-Proto", "").startswith("https") else request.scheme
+        return URL(f"{scheme}://{host}/setup")
+
+    def render(self, request: web.Request, name: str, settings: Settings | None = None, **values: Any) -> web.Response:
+        settings = settings or self.service.settings
+        # The state ties a form, and GitHub's answer to it, to our own page. Unlike a link, GitHub gets to see it.
+        state = self.service.tokens.issue("form", self.service.now(), request[_SESSION])
+        values |= {"server_name": URL(settings.github_server_url).host, "settings": settings}
+        return render(name, page=self.address(request), state=state, **values)
 
     def is_state(self, request: web.Request, given: object) -> bool:
-        return self._tokens.content("form", given, self._service.now()) == request[_SESSION]
+        return self.service.tokens.content("form", given, self.service.now()) == request[_SESSION]
 
     def _is_link(self, token: object) -> bool:
         # The first link stands in the server's log, so it is good for registering only.
-        purpose: Purpose = "link" if self._service.settings.configured else "first link"
-        return self._tokens.content(purpose, token, self._service.now()) is not None
+        purpose: Purpose = "link" if self.service.settings.configured else "first link"
+        return self.service.tokens.content(purpose, token, self.service.now()) is not None
 
     def _remember(self, request: web.Request, response: web.StreamResponse) -> None:
-        page = page_address(request, self._service.settings.public_url)
-        session = self._tokens.issue("session", self._service.now(), request[_SESSION])
+        page = self.address(request)
+        session = self.service.tokens.issue("session", self.service.now(), request[_SESSION])
         # Lax, since the browser has to bring it back from GitHub.
         response.set_cookie(
             _COOKIE, session, path=page.path, httponly=True, samesite="Lax", secure=page.scheme == "https"
         )
-
-
-def page_address(request: web.Request, public_url: str | None) -> URL:
-    """The page as the browser knows it, which is where its cookie lives and where GitHub must send it back."""
-    host = request.headers.get("X-Forwarded-Host", request.host).partition(",")[0].strip()
-    if public_url and host.lower() == URL(public_url).host_port_subcomponent:
-        return URL(public_url) / "setup"
-    scheme = "https" if request.headers.get("X-Forwarded-Proto", "").startswith("https") else request.scheme
-    return URL(f"{scheme}://{host}/setup")
 
 
 def see(address: object) -> web.Response:

@@ -4,6 +4,7 @@ import asyncio
 import logging
 import secrets
 from contextlib import suppress
+from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
 import aiohttp
@@ -20,11 +21,10 @@ from bot.errors import InputError
 from bot.github.auth import App
 from bot.github.client import open_session
 from bot.github.errors import GitHubError, Refused, Unavailable, Wait
-from bot.jobs.service import Service
 from bot.network import proxy_for, why_unreachable
 from bot.resources import APP_MANIFEST
 from bot.store import meta
-from bot.web.pages import Access, page_address, render, see
+from bot.web.pages import Page, render, see
 
 _log = logging.getLogger(__name__)
 
@@ -32,6 +32,7 @@ _log = logging.getLogger(__name__)
 _NO_WEBHOOK = "https://example.com/webhook"
 _CHOSEN_GITHUB = "chosen_github"
 """Stored, since the server may restart while GitHub's page is open."""
+Remedy = Literal["again", "retry", "restart", "spare"]
 
 
 class Registration(BaseModel, hide_input_in_errors=True):
@@ -90,30 +91,19 @@ async def share_secret(settings: Settings, registration: Registration) -> bool:
     return True
 
 
-class Registering:
-    def __init__(self, service: Service, access: Access) -> None:
+@dataclass
+class Registering(Page):
+    def __post_init__(self) -> None:
         self.secret_shared = True
-        self._service = service
-        self._access = access
         self._one_at_a_time = asyncio.Lock()
         self._unsaved: Registration | None = None
         self._redeemed = ""
 
     async def form(self, request: web.Request, mistyped: str | None = None) -> web.Response:
         settings = await self._settings()
-        server = settings.github_server_url
-        return render(
-            "register",
-            status=200 if mistyped is None else 400,
-            page=self._page(request),
-            state=self._access.state(request),
-            server=server,
-            server_name=URL(server).host,
-            webhook=settings.webhook_url,
-            manifest=manifest(settings, self._page(request)),
-            host_is_open=self._host_is_open(),
-            mistyped=mistyped,
-        )
+        values = {"manifest": manifest(settings, self.address(request)), "host_is_open": self._host_is_open()}
+        status = 200 if mistyped is None else 400
+        return self.render(request, "register", settings, status=status, mistyped=mistyped, **values)
 
     async def choose_github(self, request: web.Request) -> web.Response:
         if not self._host_is_open():
@@ -123,22 +113,22 @@ class Registering:
             addresses.enterprise_addresses(address)
         except ValueError:
             return await self.form(request, mistyped=address)
-        await self._service.db.write(meta.put, _CHOSEN_GITHUB, address)
-        return see(self._page(request))
+        await self.service.db.write(meta.put, _CHOSEN_GITHUB, address)
+        return see(self.address(request))
 
     async def registered(self, request: web.Request) -> web.Response:
-        if not self._access.is_state(request, request.query.get("state")):
+        if not self.is_state(request, request.query.get("state")):
             return self._problem(request, 403, "This answer from GitHub belongs to another attempt.")
         code = request.query.get("code", "")
         try:
             async with self._one_at_a_time:
-                if self._service.settings.configured:
+                if self.service.settings.configured:
                     return await self._spare(request, code)
                 app = await self._register(code)
         except GitHubError as error:
             return self._problem(request, 502, f"{error}.", "again" if isinstance(error, Refused) else "retry")
         except OSError as error:
-            problem = f"The credentials cannot be saved in {self._service.settings.data_dir}: {error.strerror}."
+            problem = f"The credentials cannot be saved in {self.service.settings.data_dir}: {error.strerror}."
             return self._problem(request, 500, f"{problem} Leave the server running.", "retry")
         except InputError as error:
             return self._problem(request, 409, f"{error}.", "restart")
@@ -153,8 +143,8 @@ class Registering:
         settings = save_credentials(settings, app.id, app.pem, app.webhook_secret)
         self._unsaved = None
         self._redeemed = code
-        await self._service.configure(settings)
-        await self._service.db.write(meta.put, APP_URL, app.html_url)
+        await self.service.configure(settings)
+        await self.service.db.write(meta.put, APP_URL, app.html_url)
         _log.info("registered App %s and saved its credentials in %s", app.id, settings.data_dir)
         self.secret_shared = await share_secret(settings, app)
         return app
@@ -163,28 +153,20 @@ class Registering:
         """Another tab has made a second App. Only redeeming its code tells its name; its key is not kept."""
         if code != self._redeemed:
             with suppress(Refused):  # the first App's own code, as after a reload
-                spare = await redeem(self._service.settings, code)
+                spare = await redeem(self.service.settings, code)
                 return self._problem(request, 409, "This server already has its App.", "spare", spare=spare)
-        return see(self._page(request))
+        return see(self.address(request))
 
     async def _settings(self) -> Settings:
-        chosen = await self._service.db.read(meta.get, _CHOSEN_GITHUB) if self._host_is_open() else None
-        return self._service.settings.model_copy(update=addresses.enterprise_addresses(chosen) if chosen else {})
+        chosen = await self.service.db.read(meta.get, _CHOSEN_GITHUB) if self._host_is_open() else None
+        return self.service.settings.model_copy(update=addresses.enterprise_addresses(chosen) if chosen else {})
 
     def _host_is_open(self) -> bool:
         """An address in the environment would win at the next start, so the page does not offer another."""
-        settings = self._service.settings
+        settings = self.service.settings
         return not settings.configured and settings.model_fields_set.isdisjoint(GITHUB_ADDRESSES)
 
     def _problem(
-        self,
-        request: web.Request,
-        status: int,
-        problem: str,
-        remedy: Literal["again", "retry", "restart", "spare"] = "again",
-        **values: Any,
+        self, request: web.Request, status: int, problem: str, remedy: Remedy = "again", **values: Any
     ) -> web.Response:
-        return render("problem", status=status, page=self._page(request), problem=problem, remedy=remedy, **values)
-
-    def _page(self, request: web.Request) -> URL:
-        return page_address(request, self._service.settings.public_url)
+        return self.render(request, "problem", status=status, problem=problem, remedy=remedy, **values)

@@ -109,6 +109,18 @@ def counted(number: int, noun: str, plural: str | None = None) -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
+def and_more(count: int, conjunction: str = "and") -> str:
+    return f" {conjunction} {count:,} more" if count > 0 else ""
+
+
+def some_of(names: Sequence[str], limit: int | None = 5, conjunction: str = "and") -> str:
+    """`a, b and c`, or past the limit `a, b and 7 more`."""
+    shown = names[:limit]
+    if shown[1:] and len(shown) == len(names):
+        return f"{', '.join(shown[:-1])} {conjunction} {shown[-1]}"
+    return ", ".join(shown) + and_more(len(names) - len(shown), conjunction)
+
+
 def _unticked(text: str) -> Iterator[Span]:
     for piece in re.split(r"([!-~]+)", text):
         token = _TOKEN.fullmatch(piece) if len(piece) <= 100 and not (piece.isalpha() and piece.islower()) else None

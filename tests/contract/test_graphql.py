@@ -1,7 +1,7 @@
 import graphql
 import pytest
 
-from bot.github.graphql import NAMES, document, repeated
+from bot.github.client import NAMES, document, repeated
 from tests.contract import published
 from tests.fake_github.api.gql import cost
 from tests.fake_github.api.gql.endpoint import SDL

@@ -22,7 +22,7 @@ from bot.store import preferences
 from bot.writing.builtin import outline
 from bot.writing.builtin.change_titles import title_of
 from bot.writing.narrative import Cite, Sentence, Span
-from bot.writing.spans import Parts, counted, quotation, sentence
+from bot.writing.spans import Parts, and_more, counted, quotation, sentence
 
 _MOST_LISTED = 10
 _MOST_SUGGESTED = 3
@@ -43,7 +43,7 @@ def searchable(connection: Connection, settings: Settings, target: Target) -> tu
 def answer(connection: Connection, settings: Settings, target: Target, question: str) -> Said:
     made, digest = searchable(connection, settings, target)
     opening, lines = _found(digest, question)
-    more = [f"- and {len(lines) - _MOST_LISTED:,} more"] if lines[_MOST_LISTED:] else []
+    more = [f"-{and_more(len(lines) - _MOST_LISTED)}"] if lines[_MOST_LISTED:] else []
     listed = [*(f"- {line}" for line in in_markdown(digest, target, lines[:_MOST_LISTED])), *more]
     return "\n\n".join(filter(None, (opening, "\n".join(listed)))), list(made.inputs.sources)
 
@@ -81,7 +81,7 @@ def _found(digest: Digest, question: str) -> tuple[str, list[Sentence]]:
     if refs := refs_in(question):
         meant = {ref: [entry for entry in shown if _is_meant(ref, entry)] for ref in refs}
         missing = [code(str(ref)) for ref in refs if not meant[ref]]
-        opening = f"This digest does not hold {series(missing, 'or')}." if missing else ""
+        opening = f"This digest does not hold {series(missing, conjunction='or')}." if missing else ""
         return opening, [_line(digest, entry, in_full=True) for entries in meant.values() for entry in entries]
     if topics := [name for name, pattern in _TOPICS.items() if pattern.search(question)]:
         plain = outline.write(digest, "detailed")
@@ -128,7 +128,7 @@ def _line(digest: Digest, entry: Entry, *, in_full: bool = False) -> Sentence:
     if in_full:
         parts.append(Span(f" Merged on {entry.change.landed_at.astimezone(digest.zone).date()}."))
     if reviewers := [each.display for each in entry.reviewers if in_full and each not in digest.unnamed]:
-        parts.append(Span(f" Reviewed by {series(reviewers, 'and')}."))
+        parts.append(Span(f" Reviewed by {series(reviewers)}."))
     parts += _release_of(digest, entry, in_full)
     reason = entry.facts.quote if entry.why is None else entry.why
     return sentence(*parts, *([Span(" "), *quotation(reason)] if in_full and reason else []))

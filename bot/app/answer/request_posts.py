@@ -90,7 +90,7 @@ def _differences(talk: Conversation, before: Contents, written: Written) -> list
     removed = {id_: gone[id_] for id_ in composition.coverage.visible if id_ in gone}
     for verb, listed in (("Added", added), ("Updated", altered)):
         if listed:
-            sentences.append(f"{verb} {series([links[id_] for id_ in listed], 'and')}.")
+            sentences.append(f"{verb} {series([links[id_] for id_ in listed])}.")
     if removed:
         sentences.append(f"Removed {counted(sum(removed.values()), 'change')}.")
     talk.sources.update(removed, map(Contents.repository_of, (*added, *altered)))

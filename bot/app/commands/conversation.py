@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
+from functools import partial
 from typing import Any, TypeVar
 
 from sqlalchemy import Connection
@@ -24,6 +25,7 @@ from bot.render.folds import size
 from bot.render.markdown_escaping import code, escape
 from bot.store import preferences
 from bot.store.rows import DigestId, Repo, Request
+from bot.writing.spans import some_of
 
 _T = TypeVar("_T")
 Said = tuple[str, list[int]]
@@ -31,7 +33,7 @@ Said = tuple[str, list[int]]
 Search = Callable[[DigestInputs, Target, Sequence[Ref]], _T]
 _LONGEST_REPLY = 64_000
 _FOR_SHORT_ANSWERS = 8_000
-_NAMED = 8
+series = partial(some_of, limit=8)
 
 
 class Declined(Exception):
@@ -98,7 +100,7 @@ class Conversation:
     def say_how_to_undo(self, *commands: str) -> None:
         """Only to someone who asked in plain words."""
         if understood_in(self.request.comment.body):
-            self.say(f"To undo that: {series([code(f'/digest {each}') for each in commands], 'and')}.")
+            self.say(f"To undo that: {series([code(f'/digest {each}') for each in commands])}.")
 
     async def look_up(self, find: Search[_T], refs: Sequence[Ref]) -> _T:
         target, config = self.search_in or (self.target, self.target.config())
@@ -116,11 +118,6 @@ class Conversation:
     async def choose_for_commenter(self, name: str, value: Any) -> None:
         choice = self.commenter.key, name, value, self.at
         await self.session.db.write(preferences.choose, self.target.installed.id, *choice)
-
-
-def series(words: Sequence[str], conjunction: str) -> str:
-    *first, last = [*words[:_NAMED], f"{len(words) - _NAMED} more"] if len(words) > _NAMED else words
-    return f"{', '.join(first)} {conjunction} {last}" if first else last
 
 
 def inputs_for(connection: Connection, target: Target, id_: DigestId, config: Config, server: str) -> DigestInputs:

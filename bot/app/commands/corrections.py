@@ -173,7 +173,7 @@ async def _correct(talk: Conversation, command: Command) -> None:
     if not await talk.session.db.write(_save, talk, found, digest, field, value):
         raise Declined(_OVERRULED)
     talk.corrects = True
-    talk.say(done.replace("{}", series([each.link for each in found], "and"), 1), repos)
+    talk.say(done.replace("{}", series([each.link for each in found]), 1), repos)
     if limit:
         talk.say(limit)
     talk.say_how_to_undo(*_undoing(command.verb, found))
@@ -240,10 +240,10 @@ def _find_all(talk: Conversation, matches: Mapping[Ref, list[FoundChange]]) -> l
             case [one]:
                 found[one.id] = one
             case several:
-                options = series([code(each.id) for each in several], "or")
+                options = series([code(each.id) for each in several], conjunction="or")
                 talk.say(f"{code(str(ref))} is ambiguous: write {options}.", (each.repo.id for each in several))
     if missing:
-        talk.say(f"{series(missing, 'and')} {'is' if len(missing) == 1 else 'are'} not in this digest.")
+        talk.say(f"{series(missing)} {'is' if len(missing) == 1 else 'are'} not in this digest.")
     return list(found.values())
 
 

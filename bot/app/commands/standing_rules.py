@@ -111,7 +111,7 @@ def _what_is_hidden(inputs: DigestInputs, target: Target, _: Sequence[Ref]) -> S
     hidden = [link(entry.change) for entry in matching if entry.hidden]
     warned = warned_of(digest)
     kept = [link(entry.change) for entry in matching if not entry.hidden and entry.id in warned]
-    text = f"Here the rules hide {series(hidden, 'and')}." if hidden else "Here the rules hide nothing."
+    text = f"Here the rules hide {series(hidden)}." if hidden else "Here the rules hide nothing."
     if kept:
-        text += f" I kept {series(kept, 'and')}: a rule never hides a security fix or a breaking change."
+        text += f" I kept {series(kept)}: a rule never hides a security fix or a breaking change."
     return text, list(inputs.sources)

@@ -79,9 +79,10 @@ async def recall_choices(session: Session, target: Target) -> None:
     is_unasked = not (post.node_id or post.asked_for)
     if is_unasked and "withdrawn" in await session.db.read(preferences.chosen, target.installed.id, post.key):
         raise Obstacle("withdrawn")
-    is_new_of_person = bool(post.person) and not post.node_id
-    if is_new_of_person and await session.db.read(jobs.set_aside_targets, target.installed.id, "search"):
-        raise Obstacle("reading")  # their opt-out may stand where the search fails
+    if post.person and not post.node_id:
+        failing = await session.db.read(jobs.set_aside_targets, target.installed.id, "search")
+        if failing:
+            raise Obstacle("reading")  # their opt-out may stand where the search fails
     await replay_waiting(session, target)
 
 
@@ -255,7 +256,7 @@ class _Finder:
         # Someone who edits a post may link to any project.
         is_all_ours = markers.is_untouched(body)
         for name in {name for name, _, _ in _LINKED.findall(body.lower())}:
-            if is_all_ours or name in self.ids or name.startswith(f"{self.installed.installation.login.lower()}/"):
+            if is_all_ours or name in self.ids or name.startswith(f"{self.installed.login.lower()}/"):
                 found.add(await self._id(name))
         return found
 

@@ -34,7 +34,7 @@ from bot.errors import InputError
 from bot.github.accounts import current_account
 from bot.github.errors import Refused, Unavailable
 from bot.render.markdown_escaping import code, escape
-from bot.store import changes, jobs, people, posts, repositories
+from bot.store import jobs, people, posts, repositories
 from bot.store.rows import DigestId, Post
 
 _log = logging.getLogger(__name__)
@@ -267,8 +267,6 @@ def _record(connection: Connection, written: Written, sources: Collection[int], 
     target, text = written.composition.target, written.composition.text
     post = target.post
     posts.set_written(connection, post.key, text.fingerprint, sources, text.contents)
-    for repo_id, by_key in written.composition.coverage.problems.items():
-        changes.set_problems(connection, repo_id, by_key)
     if not post.node_id and not post.is_draft:
         notices.set_posting(connection, target, None, now)
     # Whoever recorded a change of visibility or an erasure just now could not know what this post holds.

@@ -115,7 +115,7 @@ def channel_for(settings: Settings, target: Target, name: str) -> Channel:
         raise Withheld("post_unavailable")
     if name not in channels_for(target.installed, target.repo, target.post.team):
         raise Withheld("not_wanted")
-    if not (channel := settings.channel(name, target.installed.installation.login)):
+    if not (channel := settings.channel(name, target.installed.login)):
         raise Withheld("no_channel")
     if target.repo and target.repo.visibility != "public" and not channel.private:
         raise Withheld("private")

@@ -123,8 +123,7 @@ async def editor_for(runtime: Runtime, target: Target, task: Task) -> AsyncItera
         raise ModelError("timed_out")
     await clear(runtime.session(target.installed.id), target.audience, task.sources.values())
     is_last = target.id.scope != "repository" or "organization" not in target.installed.defaults.digests
-    # Importing it takes seconds, which would hold up the server's other work.
-    editor = await asyncio.to_thread(import_module, "bot.writing.editor.editor")
+    editor = await load_editor()
     try:
         yield editor, MonthlyCap(runtime, target.installed.id, 1 if is_last else _SHARE_BEFORE_ROLL_UPS)
     except ModelError as error:
@@ -135,6 +134,11 @@ async def editor_for(runtime: Runtime, target: Target, task: Task) -> AsyncItera
         place = traceback.extract_tb(error.__traceback__)[-1]
         _log.error("the editor failed: %s in %s, line %s", type(error).__name__, place.name, place.lineno)
         raise ModelError("bad_answer") from None
+
+
+async def load_editor() -> ModuleType:
+    """Importing it takes seconds, which would hold up the server's other work."""
+    return await asyncio.to_thread(import_module, "bot.writing.editor.editor")
 
 
 def _is_final(error: ModelError) -> bool:

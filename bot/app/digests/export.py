@@ -8,7 +8,7 @@ from sqlalchemy import Connection
 from bot.app import outdated_posts
 from bot.app.digests.inputs import DigestInputs, for_all_time
 from bot.app.digests.make import chosen_brief, may_see_comments, scope_of, stored_edition, usable
-from bot.app.installation_config import load_installation_config
+from bot.app.installation_config import installations_of
 from bot.app.privacy import Audience
 from bot.app.target import Obstacle
 from bot.config.digest_yml import Config
@@ -17,7 +17,7 @@ from bot.domain.change import History, Person
 from bot.domain.corrections import Corrections
 from bot.domain.period import Month
 from bot.errors import InputError
-from bot.store import editions, installations, people, preferences, repositories
+from bot.store import editions, people, preferences, repositories
 from bot.store.migrate import existing_database
 from bot.store.rows import DigestId
 from bot.writing.brief import Brief
@@ -77,10 +77,7 @@ def posted_digests(
 
 
 def _read(connection: Connection, login: str, include_private: bool, server: str) -> Export:
-    known = {each.login.lower(): each for each in installations.every(connection)}
-    installed = load_installation_config(connection, known[login.lower()].id) if login.lower() in known else None
-    if not installed:
-        raise InputError(f"the app is not installed on {login}; it is on: {', '.join(known) or 'nothing'}")
+    [installed] = installations_of(connection, login)
     if error := installed.config_error():
         raise InputError(f"{login}'s digest.yml is invalid: {error}")
     audience = Audience(installed, () if include_private else (None,))

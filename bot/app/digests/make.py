@@ -147,7 +147,7 @@ def scope_of(connection: Connection, audience: Audience, id_: DigestId) -> Scope
     if id_.team and (team := installed.team_scope(repo, id_.team)):
         return team
     if not id_.person:
-        return Scope(id_.scope, repo.name if repo else installed.installation.login)
+        return Scope(id_.scope, repo.name if repo else installed.login)
     person = people.by_keys(connection, installed.id, [id_.person]).get(id_.person)
     if not person or not person.login:
         raise Obstacle("erased")

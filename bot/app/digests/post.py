@@ -1,6 +1,5 @@
 """A digest as the text of its post, with what the server must know to deliver it."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -18,12 +17,12 @@ from bot.domain.scope import Scope
 from bot.render.digest_markdown import MOST_COMMENTS, Extras, digest_pages
 from bot.render.links import Links
 from bot.render.markdown_escaping import code
-from bot.store import changes, jobs, posts, preferences
+from bot.store import jobs, posts, preferences
 from bot.store.rows import Contents, Repo, StoredEdition
+from bot.writing.spans import some_of
 
 LIMIT = 65_536 - markers.ROOM
 DRAFT_PREFIX = "Draft: "
-_NAMED = 5
 
 
 @dataclass(frozen=True)
@@ -39,8 +38,6 @@ class Coverage:
     changes: int
     is_quiet: bool
     hides_changes: bool
-    problems: dict[int, dict[str, str | None]]
-    """By repository and key, the changes whose error differs from the recorded one."""
 
 
 @dataclass(frozen=True)
@@ -131,16 +128,14 @@ def _coverage(connection: Connection, target: Target, digest: Digest, inputs: Di
         digest.totals.changes,
         digest.is_quiet,
         bool(inputs.corrections.hidden) or any(entry.hidden for entry in digest.entries),
-        _new_problems(connection, digest, inputs),
     )
 
 
 def _extras(connection: Connection, settings: Settings, target: Target, made: MadeDigest, slug: str | None) -> Extras:
     banners = list(_banners(connection, target, made.inputs))
     if lack := why_no_model(settings, made.inputs.sources.values()):
-        banners += [
-            f"`{key}` in `digest.yml` needs a language model, and {lack}." for key in made.brief.keys_needing_a_model
-        ]
+        keys = made.brief.keys_needing_a_model
+        banners += [f"`{key}` in `digest.yml` needs a language model, and {lack}." for key in keys]
     extras = Extras(
         home=target.repo.name if target.repo else None,
         mention=_subscriber(connection, target, made.digest.scope),
@@ -155,17 +150,6 @@ def _extras(connection: Connection, settings: Settings, target: Target, made: Ma
 def _how_shown(entry: Entry) -> str:
     author = entry.author and entry.author.key
     return markers.checksum(repr((entry.title, entry.kind, author, entry.hidden, entry.is_delivered)))
-
-
-def _new_problems(connection: Connection, digest: Digest, inputs: DigestInputs) -> dict[int, dict[str, str | None]]:
-    """For `status`, which builds no digest."""
-    noted = changes.noted_problems(connection, inputs.work.repos)
-    found: defaultdict[int, dict[str, str | None]] = defaultdict(dict)
-    for entry in digest.entries:
-        repo_id, key = inputs.work.keys[entry.id]
-        if entry.change.problem != noted.get((repo_id, key)):
-            found[repo_id][key] = entry.change.problem
-    return found
 
 
 def _links(digest: Digest, inputs: DigestInputs, target: Target) -> dict[str, str]:
@@ -190,8 +174,7 @@ def _banners(connection: Connection, target: Target, inputs: DigestInputs) -> It
             yield "**This is a draft.** Correct it with commands, then comment `/digest publish`."
     for repos, why in ((inputs.unread, "history not read yet"), (inputs.paused, "invalid `digest.yml`")):
         if repos:
-            more = f" and {len(repos) - _NAMED} more" if len(repos) > _NAMED else ""
-            yield f"**Not included** ({why}): {', '.join(code(repo.name) for repo in repos[:_NAMED])}{more}."
+            yield f"**Not included** ({why}): {some_of([code(repo.name) for repo in repos])}."
 
 
 def _with_other_posts(connection: Connection, target: Target, inputs: DigestInputs, extras: Extras) -> Extras:

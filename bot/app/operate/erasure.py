@@ -57,14 +57,15 @@ def erase_person(database: Database, who: str, now: datetime, *, dry_run: bool) 
     return erasure
 
 
+@dataclass
 class _Eraser:
-    def __init__(self, connection: Connection, installation: int, erasure: Erasure, now: datetime) -> None:
-        self._connection = connection
-        self._installation = installation
-        self._erasure = erasure
-        self._now = now
-        self._person = erasure.person
-        self._counts = erasure.counts
+    _connection: Connection
+    _installation: int
+    _erasure: Erasure
+    _now: datetime
+
+    def __post_init__(self) -> None:
+        self._person, self._counts = self._erasure.person, self._erasure.counts
         self._outdated: set[str] = set()
 
     def run(self, named: dict[int, list[str]]) -> None:
@@ -138,8 +139,7 @@ class _Eraser:
                 jobs.enqueue(connection, "retract", [row.post], self._installation, self._now)
 
     def _revisit_posts(self) -> None:
-        connection = self._connection
-        installation = self._installation
+        connection, installation = self._connection, self._installation
         for post in posts.of_installation(connection, installation):
             is_theirs = post.person in self._person.keys
             if is_theirs and not post.place_id:
@@ -164,7 +164,8 @@ class _Eraser:
 
 def identify(connection: Connection, who: str) -> ErasedPerson:
     """Like a digest, takes a git identity with someone's full name for theirs. Never joins two accounts."""
-    known = _everyone(connection)
+    known = erase.recorded_people(connection)
+    known += [Person(account_key(user_id), login) for user_id, login in erase.commenters(connection)]
     wanted = who.strip().removeprefix("@").casefold()
     found = [each for each in known if (each.login or "").casefold() == wanted] or [
         each for each in known if wanted in map(str.casefold, (each.name or "", *each.emails))
@@ -180,8 +181,3 @@ def identify(connection: Connection, who: str) -> ErasedPerson:
     if len(accounts) > 1:
         raise InputError(f"{who!r} could be the account {' or '.join(sorted(accounts.values()))}; give just one")
     return ErasedPerson(aliases)
-
-
-def _everyone(connection: Connection) -> list[Person]:
-    commenters = [Person(account_key(user_id), login) for user_id, login in erase.commenters(connection)]
-    return erase.recorded_people(connection) + commenters

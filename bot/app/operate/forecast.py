@@ -20,9 +20,9 @@ from bot.app.deliver.send_job import channel_for, made_for_channel
 from bot.app.digests.make import why_no_model
 from bot.app.digests.post import composed, made_for
 from bot.app.due_messages import channels_for, offer_newest
-from bot.app.installation_config import InstallationConfig, is_named, load_installation_config
+from bot.app.installation_config import InstallationConfig, installations_of, is_named
 from bot.app.operate.report import ProblemText, subject_of
-from bot.app.plan import Plan, add_posts, decide
+from bot.app.plan import add_posts, decide
 from bot.app.privacy import Audience
 from bot.app.problems import Problems, why_hub_shows_nothing
 from bot.app.runtime import time_for
@@ -37,7 +37,6 @@ from bot.store.backup import transfer
 from bot.store.database import Database
 from bot.store.rows import DigestId, Installation, Post, Repo, series_of
 from bot.writing.editor.cost import Cost, estimate
-from bot.writing.spans import counted
 
 
 class Named(BaseModel):
@@ -87,22 +86,6 @@ class Round(BaseModel):
     def tokens(self) -> int:
         return sum(post.tokens for post in self.posts)
 
-    @property
-    def cost(self) -> str | None:
-        """In sentences."""
-        if not (edited := [post for post in self.posts if post.tokens]):
-            return None
-        prices = [post.dollars for post in edited if post.dollars is not None]
-        money = f"or ${max(sum(prices), 0.01):,.2f} at list prices" if prices else "and this model's price is not known"
-        digests = counted(len(edited), "digest")
-        text = f"The editor will take about {round(self.tokens, -3):,} tokens for {digests}, {money}."
-        if self.tokens > self.tokens_left:
-            text += (
-                f" The cap will not last: {self.tokens_left:,} of that month's LLM_MONTHLY_TOKENS are left for this,"
-            )
-            text += " and the built-in writer words the rest."
-        return text
-
 
 class Forecast(BaseModel):
     login: str
@@ -131,22 +114,13 @@ def forecast(
         url = f"sqlite:///{folder}/copy.db"
         transfer(database, url)
         with closing(Database(url)) as copy, copy.transaction() as connection:
-            chosen = _chosen(installations.every(connection), owner, only_one=trial is not None)
+            chosen = installations_of(connection, owner)
+            if trial and chosen[1:]:
+                logins = ", ".join(each.login for each in chosen)
+                raise InputError(f"say whose digest.yml it is, with --owner and one of {logins}")
             if trial:
-                _put_in_place(connection, chosen[0], trial)
-            return [_Forecaster(connection, settings, each.id, now).run() for each in chosen]
-
-
-def _chosen(every: list[Installation], owner: str | None, *, only_one: bool) -> list[Installation]:
-    logins = ", ".join(each.login for each in every)
-    chosen = [each for each in every if owner is None or each.login.lower() == owner.lower()]
-    if not every:
-        raise InputError("no installation is recorded; install the App, and start the server")
-    if not chosen:
-        raise InputError(f"the App is not installed on {owner}; choose one of {logins}")
-    if only_one and chosen[1:]:
-        raise InputError(f"say whose digest.yml it is, with --owner and one of {logins}")
-    return chosen
+                _put_in_place(connection, chosen[0].installation, trial)
+            return [_Forecaster(connection, settings, each, now).run() for each in installations_of(connection, owner)]
 
 
 def _put_in_place(connection: Connection, installation: Installation, trial: Trial) -> None:
@@ -160,24 +134,22 @@ def _put_in_place(connection: Connection, installation: Installation, trial: Tri
     repositories.change(connection, repo.id, config=file)
 
 
+@dataclass
 class _Forecaster:
-    def __init__(self, connection: Connection, settings: Settings, installation: int, now: datetime) -> None:
-        installed = load_installation_config(connection, installation)
-        assert installed
-        self._connection = connection
-        self._settings = settings
-        self._installed: InstallationConfig = installed
-        self._now = now
-        self._repos = repositories.of_installation(connection, installation)
+    _connection: Connection
+    _settings: Settings
+    _installed: InstallationConfig
+    _now: datetime
+
+    def __post_init__(self) -> None:
+        self._repos = repositories.of_installation(self._connection, self._installed.id)
         self._told = set[str]()
 
     def run(self) -> Forecast:
-        connection = self._connection
-        installed = self._installed
-        repos = self._repos.values()
-        problems = Problems(connection, self._settings, installed, self._repos, self._now).every()
+        connection, installed, repos = self._connection, self._installed, self._repos.values()
+        problems = Problems(connection, self._settings, installed, self._now).every()
         if installed.installation.suspended or not installed.installation.surveyed_at:
-            return Forecast(login=installed.installation.login, problems=problems, rounds=[])
+            return Forecast(login=installed.login, problems=problems, rounds=[])
         schedules = [(repo, each) for repo in (None, *repos) for each in running_schedules(installed, repo, self._now)]
         later = sorted({schedule.calendar.next_due(self._now) for _, schedule in schedules})
         rounds = [self._round(self._now, schedules)]
@@ -188,11 +160,14 @@ class _Forecaster:
             for each in together:
                 each.tokens_left = max(left, 0)
                 left -= each.tokens
-        return Forecast(login=installed.installation.login, problems=problems, rounds=rounds)
+        return Forecast(login=installed.login, problems=problems, rounds=rounds)
 
     def _round(self, at: datetime, schedules: list[tuple[Repo | None, Running]]) -> Round:
         found = Round(at=at, is_now=at == self._now)
-        plan = self._plan(at)
+        for repo_id in self._repos:  # as if GitHub had just been asked for news
+            repositories.change(self._connection, repo_id, checked_at=at)
+        plan = decide(self._connection, self._installed.id, at)
+        assert plan
         # Those that the planner leaves out get a row too, so that the checks say why.
         plan.digests += [each for repo, schedule in schedules for each in self._candidates(repo, schedule, at)]
         add_posts(self._connection, plan, at)
@@ -205,23 +180,9 @@ class _Forecaster:
                 self._judge(found, post, closes_another=_series(post) in started and post.period_kind != "release")
         if found.is_now:
             self._add_waiting_messages(found)
-        found.seconds = time_for(
-            sum(post.writes for post in found.posts), self._settings.write_interval
-        ).total_seconds()
+        writes = sum(post.writes for post in found.posts)
+        found.seconds = time_for(writes, self._settings.write_interval).total_seconds()
         return found
-
-    def _plan(self, at: datetime) -> Plan:
-        """As if GitHub had just been asked for news."""
-        for repo in self._repos.values():
-            repositories.change(self._connection, repo.id, checked_at=at)
-        plan = decide(self._connection, self._installed.id, at)
-        assert plan
-        for id_, progress in plan.progress.items():
-            if id_ is None:
-                installations.change(self._connection, self._installed.id, schedules=progress)
-            else:
-                repositories.change(self._connection, id_, schedules=progress)
-        return plan
 
     def _candidates(self, repo: Repo | None, schedule: Running, at: datetime) -> Iterator[DigestId]:
         period = schedule.calendar.latest(at)
@@ -249,9 +210,8 @@ class _Forecaster:
             return
         # A discussion takes a second write for its label, and closing the digest before takes one.
         writes = pages + (medium == "discussion") + closes_another
-        found.posts.append(
-            PlannedPost(**name, place=place.name, medium=medium, draft=post.is_draft, writes=writes, **asdict(cost))
-        )
+        new = PlannedPost(**name, place=place.name, medium=medium, draft=post.is_draft, writes=writes, **asdict(cost))
+        found.posts.append(new)
         published = replace(target, post=replace(post, key=post.twins[0]), place=target.destination)
         for channel in channels_for(self._installed, target.repo, post.team):
             self._add_message(found, published, channel, awaits_publish=post.is_draft)

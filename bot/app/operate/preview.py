@@ -10,7 +10,7 @@ from sqlalchemy import Connection
 from bot.app.digests.edit_job import ask_editor
 from bot.app.digests.make import make_digest, why_no_model
 from bot.app.digests.post import made_for
-from bot.app.installation_config import InstallationConfig, is_named, load_installation_config
+from bot.app.installation_config import InstallationConfig, every_installation, is_named
 from bot.app.privacy import Audience
 from bot.app.target import Obstacle, Target, locate
 from bot.config.digest_yml import team_key
@@ -61,13 +61,10 @@ def _period(connection: Connection, installed: InstallationConfig, typed: str, t
 def _find(connection: Connection, subject: str) -> tuple[InstallationConfig, Repo | None, Scope]:
     """A subject is written as `status` does: `acme`, `acme/api`, `alice in acme` or `team Web in acme/api`."""
     who, _, where = subject.strip().rpartition(" in ")
-    for installation in installations.every(connection):
-        installed = load_installation_config(connection, installation.id)
-        repos = repositories.of_installation(connection, installation.id).values()
-        is_whole = where.lower() == installation.login.lower()
+    for installed in every_installation(connection):
+        repos = repositories.of_installation(connection, installed.id).values()
+        is_whole = where.lower() == installed.login.lower()
         repo = None if is_whole else next((repo for repo in repos if is_named(repo, where)), None)
-        if not installed:
-            continue
         if (is_whole or repo) and (scope := _scope(connection, installed, repo, who)):
             return installed, repo, scope
         if not who and (scope := _scope(connection, installed, None, where)):
@@ -80,7 +77,7 @@ def _find(connection: Connection, subject: str) -> tuple[InstallationConfig, Rep
 
 def _scope(connection: Connection, installed: InstallationConfig, repo: Repo | None, who: str) -> Scope | None:
     if not who:
-        return Scope("repository", repo.name) if repo else Scope("organization", installed.installation.login)
+        return Scope("repository", repo.name) if repo else Scope("organization", installed.login)
     if team := installed.team_scope(repo, team_key(who.removeprefix("team "))):
         return team
     found = people.by_logins(connection, installed.id, [who.removeprefix("@")]).values()

@@ -1,14 +1,16 @@
 """Where a deployment stands, for the admin page and `digestbot status`. These models are that command's JSON."""
 
 from collections.abc import Collection, Mapping
+from dataclasses import asdict
 from datetime import datetime
-from typing import Annotated, Literal
+from functools import partial
+from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, Field, InstanceOf, PlainSerializer
 from sqlalchemy import Connection
 
 from bot.app import due_messages
-from bot.app.installation_config import InstallationConfig, load_installation_config
+from bot.app.installation_config import InstallationConfig, every_installation
 from bot.app.problems import Problem, Problems, of_failing
 from bot.app.schedules import running_schedules
 from bot.app.sync.follow_installations import APP_URL
@@ -16,7 +18,7 @@ from bot.app.target import explanation
 from bot.config.settings import Settings
 from bot.domain.period import Month
 from bot.domain.period_text import parse_period
-from bot.store import deliveries, installations, jobs, meta, people, posts, preferences, repositories
+from bot.store import deliveries, jobs, meta, people, posts, preferences, repositories
 from bot.store.rows import Delivery, Job, MessageState, Post, Repo
 
 State = Literal["failed", "due", "skipped", "gone", "posted"]
@@ -36,6 +38,12 @@ class DigestStatus(BaseModel):
     state: State
     reason: str | None
     url: str | None
+    period_kind: str = Field(exclude=True)
+    order: tuple[int, int, str] = Field(exclude=True)
+
+    @property
+    def name(self) -> str:
+        return f"{self.subject} (draft)" if self.draft else self.subject
 
 
 class MessageStatus(BaseModel):
@@ -45,6 +53,16 @@ class MessageStatus(BaseModel):
     state: MessageState
     reason: str | None
     next_try: datetime | None
+
+    @property
+    def name(self) -> str:
+        return f"{self.subject} ({self.period})"
+
+    @classmethod
+    def of(cls, delivery: Delivery, digest: DigestStatus) -> Self:
+        of_what = {"period": digest.period, "subject": digest.subject, "reason": due_messages.explanation(delivery)}
+        next_try = delivery.not_before if delivery.state == "due" and delivery.failures else None
+        return cls.model_validate(asdict(delivery) | of_what | {"next_try": next_try})
 
 
 class RuleStatus(BaseModel):
@@ -62,6 +80,12 @@ class FailingJob(BaseModel):
     error: str | None
     delivery: str | None
 
+    @classmethod
+    def of(cls, job: Job, repos: Mapping[int, Repo]) -> Self:
+        repo = repos.get(int(job.target)) if job.kind in ("sync", "backfill") else None
+        target = repo.name if repo else job.target
+        return cls(**asdict(job) | {"target": target}, set_aside=job.set_aside, next_try=job.not_before)
+
 
 class Limit(BaseModel):
     installation: int
@@ -70,6 +94,13 @@ class Limit(BaseModel):
     next_try: datetime
     is_pacing: bool
     """Whether it is our own spreading of work over the hour, which is no problem."""
+
+    @classmethod
+    def of(cls, installation: int, lanes: Mapping[str, datetime]) -> Self:
+        is_pacing, until = "watch" not in lanes, max(lanes.values())
+        what = "All work waits" if not is_pacing else "Posting waits" if "write" in lanes else "Reading waits"
+        cause = "This hour's share of GitHub's limits is used" if is_pacing else "GitHub's rate limit is reached"
+        return cls(installation=installation, what=what, cause=cause, next_try=until, is_pacing=is_pacing)
 
 
 class InstallationStatus(BaseModel):
@@ -133,14 +164,15 @@ class Status(BaseModel):
 
 
 def report(connection: Connection, settings: Settings, now: datetime, month: Month | None = None) -> Status:
-    loaded = (load_installation_config(connection, each.id) for each in installations.every(connection))
     failing = jobs.failing_without_installation(connection)
     return Status(
         jobs_due=jobs.count_waiting(connection, now)["due"],
         problems=list(of_failing(failing, {})),
-        failing=[_failing(job, {}) for job in failing],
-        installations=[_installation(connection, settings, each, now, month) for each in loaded if each],
-        limits=[_limit(id_, lanes) for id_, lanes in jobs.held_lanes(connection, now).items()],
+        failing=[FailingJob.of(job, {}) for job in failing],
+        installations=[
+            _installation(connection, settings, each, now, month) for each in every_installation(connection)
+        ],
+        limits=[Limit.of(id_, lanes) for id_, lanes in jobs.held_lanes(connection, now).items()],
         app_url=meta.get(connection, APP_URL),
         is_busy=any(installation != jobs.APP for installation, _ in jobs.busy_lanes(connection, now)),
         is_being_installed=jobs.any_of_kind(connection, "account"),
@@ -149,7 +181,7 @@ def report(connection: Connection, settings: Settings, now: datetime, month: Mon
 
 def subject_of(connection: Connection, installed: InstallationConfig, repos: Mapping[int, Repo], post: Post) -> str:
     repo = repos.get(post.repository_id or 0)
-    where = repo.name if repo else "a removed repository" if post.repository_id else installed.installation.login
+    where = repo.name if repo else "a removed repository" if post.repository_id else installed.login
     if post.team:
         return f"team {post.team} in {where}"
     if not post.person:
@@ -164,17 +196,16 @@ def _installation(
     repos = repositories.of_installation(connection, installed.id)
     failing = [job for job in jobs.of_installation(connection, installed.id) if job.failures]
     errors = {job.target: job.error for job in failing if job.kind in ("publish", "retract")}
-    digests = {
-        post.key: _digest(post, subject_of(connection, installed, repos, post), errors.get(post.key))
-        for post in posts.of_installation(connection, installed.id, [month] if month else None)
-        if post.period
-    }
+    rows = [post for post in posts.of_installation(connection, installed.id, [month] if month else None) if post.period]
+    subject = partial(subject_of, connection, installed, repos)
+    digests = {post.key: _digest(post, subject(post), errors.get(post.key)) for post in rows}
+    messages = deliveries.of_installation(connection, installed.id)
     places: list[Repo | None] = [None] if installed.hub else []
     places += [repo for repo in repos.values() if (config := installed.config(repo)) and config.enabled]
     schedules = [each for place in places for each in running_schedules(installed, place, now)]
     return InstallationStatus(
         id=installed.id,
-        login=installed.installation.login,
+        login=installed.login,
         suspended=installed.installation.suspended,
         has_hub=installed.hub is not None,
         repositories=len(repos),
@@ -182,16 +213,12 @@ def _installation(
         history_read=sum(repo.is_read_since(repo.wanted_since) for repo in repos.values()),
         percent_read=_percent_read(repos.values(), now),
         next_due=min((schedule.calendar.next_due(now) for schedule in schedules), default=None),
-        problems=Problems(connection, settings, installed, repos, now).every(),
-        posts=sorted(digests.values(), key=_newest_first),
-        messages=[
-            _message(each, digests[each.post])
-            for each in deliveries.of_installation(connection, installed.id)
-            if each.post in digests
-        ],
-        failing=[_failing(job, repos) for job in failing],
+        problems=Problems(connection, settings, installed, now).every(),
+        posts=sorted(digests.values(), key=lambda digest: digest.order),
+        messages=[MessageStatus.of(each, digests[each.post]) for each in messages if each.post in digests],
+        failing=[FailingJob.of(job, repos) for job in failing],
         rules=[
-            RuleStatus(subject=subject_of(connection, installed, repos, post), number=rule.number, rule=str(rule))
+            RuleStatus(subject=subject(post), number=rule.number, rule=str(rule))
             for key in preferences.ruled_subjects(connection, installed.id).values()
             if (post := posts.unsaved(key, installed.id, installed.installation.account_id, 0))
             for rule in preferences.rules_of(connection, installed.id, key)
@@ -220,44 +247,6 @@ def _digest(post: Post, subject: str, error: str | None) -> DigestStatus:
         state="failed" if error or (post.reason == "refused" and post.state != "gone") else post.state,
         reason=error or (_MISSING if post.missing_since else explanation(post)),
         url=post.url,
-    )
-
-
-def _newest_first(digest: DigestStatus) -> tuple[int, int, str]:
-    period = parse_period(digest.period)
-    return -period.last_day.toordinal(), -period.first_day.toordinal(), digest.subject.lower()
-
-
-def _message(delivery: Delivery, digest: DigestStatus) -> MessageStatus:
-    return MessageStatus(
-        channel=delivery.channel,
-        period=digest.period,
-        subject=digest.subject,
-        state=delivery.state,
-        reason=due_messages.explanation(delivery),
-        next_try=delivery.not_before if delivery.state == "due" and delivery.failures else None,
-    )
-
-
-def _failing(job: Job, repos: Mapping[int, Repo]) -> FailingJob:
-    repo = repos.get(int(job.target)) if job.kind in ("sync", "backfill") else None
-    return FailingJob(
-        kind=job.kind,
-        target=repo.name if repo else job.target,
-        failures=job.failures,
-        set_aside=job.set_aside,
-        next_try=job.not_before,
-        error=job.error,
-        delivery=job.delivery,
-    )
-
-
-def _limit(installation: int, lanes: Mapping[str, datetime]) -> Limit:
-    is_pacing = "watch" not in lanes
-    return Limit(
-        installation=installation,
-        what="All work waits" if not is_pacing else "Posting waits" if "write" in lanes else "Reading waits",
-        cause="This hour's share of GitHub's limits is used" if is_pacing else "GitHub's rate limit is reached",
-        next_try=max(lanes.values()),
-        is_pacing=is_pacing,
+        period_kind=period.kind,
+        order=(-period.last_day.toordinal(), -period.first_day.toordinal(), subject.lower()),
     )

@@ -11,7 +11,7 @@ from bot.app.runtime import Runtime
 from bot.domain.github_records import Hint
 from bot.errors import InputError
 from bot.github.client import Client, Json
-from bot.github.errors import Refused
+from bot.github.errors import Refused, ignoring
 from bot.github.repository_facts import moment
 from bot.github.webhook_payloads import Payload, hint_of, hint_without_payload, may_matter
 from bot.store import installations, jobs, meta, webhook_events
@@ -35,19 +35,15 @@ async def discover(runtime: Runtime, _: str) -> datetime:
     await runtime.db.write(meta.put, _APP_IDS, f"{app['id']} {app.get('client_id', '')}")
     await runtime.db.write(meta.put, APP_URL, app["html_url"])
     listed = [_account(each) async for each in runtime.app.api.getiter("/app/installations?per_page=100")]
-    await runtime.db.write(_check_differing, {account.id: account for account in listed}, runtime.now())
+    await runtime.db.write(_check_differing, {each.id: each for each in listed}, runtime.now())
     return runtime.now() + (_DISCOVER_EVERY if listed else _UNTIL_INSTALLED)
 
 
-async def check_account(runtime: Runtime, target: str) -> None:
-    try:
-        found = await runtime.app.api.getitem("/app/installations/{installation_id}", {"installation_id": target})
-    except Refused as error:
-        if error.status != 404:
-            raise
-        await runtime.db.write(installations.remove, int(target))
-    else:
+async def account(runtime: Runtime, target: str) -> None:
+    if found := await runtime.app.api.find("/app/installations/{installation_id}", {"installation_id": target}):
         await runtime.db.write(_save, _account(found), runtime.now())
+    else:
+        await runtime.db.write(installations.remove, int(target))
 
 
 def require_same_app(connection: Connection, app_id: str) -> None:
@@ -64,37 +60,29 @@ def _check_differing(connection: Connection, listed: dict[int, Account], now: da
             jobs.enqueue(connection, "account", [id_], id_, now)
 
 
-def _save(connection: Connection, account: Account, now: datetime) -> None:
-    before = installations.get(connection, account.id)
-    installations.save(connection, account, now)
-    if before and before.suspended and not account.suspended:
-        jobs.resume(connection, account.id, now)
+def _save(connection: Connection, found: Account, now: datetime) -> None:
+    before = installations.get(connection, found.id)
+    installations.save(connection, found, now)
+    if before and before.suspended and not found.suspended:
+        jobs.resume(connection, found.id, now)
     for kind in ("survey", "listen"):
-        jobs.enqueue(connection, kind, [account.id], account.id, now)
+        jobs.enqueue(connection, kind, [found.id], found.id, now)
     # An owner may just have granted the permission that a post was skipped for.
-    outdated_posts.retry_skipped(connection, account.id, now)
+    outdated_posts.retry_skipped(connection, found.id, now)
 
 
 def _account(installation: Json) -> Account:
     owner = installation["account"]
-    return Account(
-        installation["id"],
-        owner["id"],
-        owner.get("login") or owner["slug"],
-        installation["repository_selection"] == "all",
-        bool(installation.get("suspended_at")),
-    )
+    has_all, is_suspended = installation["repository_selection"] == "all", bool(installation.get("suspended_at"))
+    return Account(installation["id"], owner["id"], owner.get("login") or owner["slug"], has_all, is_suspended)
 
 
 async def recover(runtime: Runtime, _: str) -> datetime:
     """Reads what was missed rather than asking for a redelivery, which needs an address that works."""
     started = runtime.now()
-    try:
+    missed = {}
+    with ignoring(404):  # the App has no webhook
         missed = await _missed_deliveries(runtime)
-    except Refused as error:
-        if error.status != 404:  # the App has no webhook
-            raise
-        missed = {}
     for guid, attempt in reversed(missed.items()):
         if not await runtime.db.read(webhook_events.is_known, guid) and (hint := await _hint(runtime.app.api, attempt)):
             await runtime.db.write(webhook_events.add, {guid: hint}, runtime.now())

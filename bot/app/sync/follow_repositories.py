@@ -148,11 +148,11 @@ def save_defaults(
     if before and not visible and before.config_visible is not False and not before.all_repositories:
         _log.warning(UNSEEN_DEFAULTS.format(before.login))
     if before and before.config != config:
-        if InstallationConfig(replace(before, config=config), None, None).config():
+        if InstallationConfig(replace(before, config=config)).config():
             installations.change(connection, installation, valid_config=config)
         posts.release_unposted(connection, installation, None)
         outdated_posts.recheck_privacy(connection, installation, None, now)  # the hub may have changed
         outdated_posts.recheck_newest(connection, installation, None, now)
-        old, new = (InstallationConfig(each, None, None).defaults for each in (before, replace(before, config=config)))
+        old, new = (InstallationConfig(each).defaults for each in (before, replace(before, config=config)))
         if (old.branches, old.people) != (new.branches, new.people):
             jobs.enqueue(connection, "sync", repositories.of_installation(connection, installation), installation, now)

@@ -48,8 +48,7 @@ def command(monkeypatch):
 @pytest.fixture
 def operator(bot, command, monkeypatch):
     """Runs a command beside the app, with its settings and on its clock."""
-    for module in ("reports", "maintenance", "erase"):
-        monkeypatch.setattr(f"bot.cli.{module}.real_time", bot.now)
+    monkeypatch.setattr("bot.cli.operate.real_time", bot.now)
     return lambda *arguments, **settings: command(*arguments, **bot.settings | settings)
 
 

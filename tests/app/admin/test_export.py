@@ -44,7 +44,7 @@ async def test_opt_outs_and_corrections_are_honoured(bot, api, build):
 
 
 async def test_an_unknown_organisation(api, operator, tmp_path):
-    assert (await operator("site", "--from-app", "acne", "--out", tmp_path / "site")).refused("it is on: acme")
+    assert (await operator("site", "--from-app", "acne", "--out", tmp_path / "site")).refused("choose one of acme")
 
 
 async def test_a_preview_has_the_corrections_and_only_public_work(bot, api, operator):

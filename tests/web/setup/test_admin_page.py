@@ -7,7 +7,7 @@ import pytest
 from yarl import URL
 
 from bot.app.operate.report import report
-from bot.cli.reports import StatusText
+from bot.cli.operate import status_text
 from bot.store import installations, jobs, repositories
 
 
@@ -41,7 +41,7 @@ class Admin:
 
     async def status(self):
         service = self.server.service
-        return "\n".join(StatusText(None).lines(await service.db.read(report, service.settings, service.now())))
+        return status_text(await service.db.read(report, service.settings, service.now()), None)
 
 
 @pytest.fixture
