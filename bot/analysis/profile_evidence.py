@@ -16,8 +16,8 @@ _LONGEST_MONTH = timedelta(days=32)
 
 def bearing_on(person: Person, paths: Mapping[Change, Set[str]]) -> set[str]:
     """The ids among these changes, which are given oldest first, each with the paths that it touched."""
-    changes = list(paths)
-    credits = {change: who for change in changes if (who := credit(change, Config()))}
+    changes, config = list(paths), Config()
+    credits = {change: who for change in changes if (who := credit(change, config))}
     own = {each for each, who in credits.items() if person in (who.author, *who.coauthors, *who.reviewers)}
     copies = Backports(changes)
     own |= {each for each in changes if copies.original(each) in own}

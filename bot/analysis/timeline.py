@@ -53,11 +53,12 @@ class Timeline:
             months = {Month.of(change.landed_at, config.zone) for change in index.changes}
             self._add_months(index, [part for month in months if (part := _within(month, since, until))])
 
-    def analyse_all(self) -> None:
+    def analyse_all(self, person: Person | None = None) -> None:
         """With quotations, since most changes are quoted in their author's month."""
         for name, index in self._indexes.items():
             self._progress(f"Analysing {name}")
-            index.analyse((each for month in self.active(None) for each in index.landed(month)), with_quotes=True)
+            own = (each for month in self.active(person) for each in index.landed(month, person))
+            index.analyse(own, with_quotes=True)
 
     def people(self) -> set[Person]:
         """Everyone credited in any role."""

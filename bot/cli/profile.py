@@ -59,6 +59,7 @@ def profile(
     narrator = Narrator(work, histories)
     accounts = narrator.accounts(timeline, person)
     with working("Building the profile"):
+        timeline.analyse_all(person)
         found = profile_in(timeline, person, work.opted_out, accounts)
     if asked and not review:
         text = _packet(build_packet(timeline, person, asked, work.opted_out, accounts), found, narrator, format)

@@ -1,13 +1,14 @@
 """The files that commits changed, with their lines."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from bot.domain.change import FileChange
 from bot.git.clone import Clone
+from bot.git.source import Report, silent
 from bot.parallel import WORKERS
 
 ParentsOf = Mapping[str, Sequence[str]]
@@ -16,7 +17,8 @@ ParentsOf = Mapping[str, Sequence[str]]
 DIFF_TREE = ("diff-tree", "--stdin", "-r", "--root", "--ignore-submodules=none", "--no-ext-diff", "--no-textconv")
 _NUMSTAT = (*DIFF_TREE, "--always", "-z", "--numstat", "-M", "-l1000")
 _RAW = (*DIFF_TREE, "--always", "-z", "--raw", "--no-abbrev", "--no-renames")
-_BATCH = 200
+_SMALLEST_BATCH = 10
+_LARGEST_BATCH = 200
 
 
 @dataclass
@@ -47,10 +49,11 @@ class Counting:
         new = [(sha, parents) for sha, parents in commits.items() if sha not in self._asked]
         self._asked.update(commits)
         _known(self._clone)  # Threads must not load it at once.
-        for at in range(0, len(new), _BATCH):
-            self._batches.append(self._pool.submit(count_lines, self._clone, dict(new[at : at + _BATCH])))
+        size = min(_LARGEST_BATCH, len(new) // WORKERS + _SMALLEST_BATCH)
+        for at in range(0, len(new), size):
+            self._batches.append(self._pool.submit(_count_lines, self._clone, dict(new[at : at + size])))
 
-    def stats(self, progress: Callable[[str], None]) -> Stats:
+    def stats(self, progress: Report = silent) -> Stats:
         total = Stats()
         for stats in map(Future.result, self._batches):
             total.files |= stats.files
@@ -59,7 +62,7 @@ class Counting:
         return total
 
 
-def count_lines(clone: Clone, commits: ParentsOf) -> Stats:
+def _count_lines(clone: Clone, commits: ParentsOf) -> Stats:
     """Each commit against its first parent. One that has none is not cached, since a shallow clone may gain it."""
     known = _known(clone)
     stats = Stats({sha: known[sha] for sha, parents in commits.items() if parents and sha in known})

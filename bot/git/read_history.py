@@ -1,5 +1,6 @@
 """Reads the history of clones: that of some months, or of a range of tags."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, field, replace
@@ -243,8 +244,8 @@ class _Reading:
 
     def _candidates(self, made: Sequence[Release], start: float) -> list[Landing]:
         """Nobody upgrades to a first release, so it brings none."""
-        graph, ledger = self.graph, self.graph.ledger
-        firsts = {own[0] for own in ledger.packages.series.values()}
+        graph, ledger, packages = self.graph, self.graph.ledger, self.graph.ledger.packages
+        firsts = {own[0] for own in packages.series.values()}
         made = [each for each in made if each not in firsts]
         earlier = [each for each in graph.landings if each.time < start]
         if not (made and earlier):
@@ -253,21 +254,33 @@ class _Reading:
         on_branches = list(filter(ledger.is_on_a_branch, made))
         ledger.hear_notes(on_branches)
         names, unexplained = ledger.backported(set(on_branches))
-        new = ledger.new_commits(made)
         # A copy that does not name its original is known by its files.
         listed = changed_paths(graph.source.clone, {sha: graph.commits[sha].parents for sha in unexplained})
         copied = {path for sha in unexplained for path in listed.get(sha, ())}
         oldest = min((graph.commits[sha].time for sha in unexplained), default=inf) - COPIED_WITHIN
-        paths = self._paths_of([each for each in earlier if each.time >= oldest and each.commit.sha not in new])
+        contained = defaultdict(list)
+        for name in {packages.name_of(each.tag) for each in made}:
+            for sha in ledger.new_commits(each for each in made if packages.name_of(each.tag) == name):
+                contained[sha].append(name)
 
-        def may_be_copied(landing: Landing) -> bool:
+        def is_surely_wanted(landing: Landing) -> bool:
             sha = landing.commit.sha
+            if sha in contained and (landing.merged or packages.main_at(moment(landing.time)) in contained[sha]):
+                return True
             own = sha, sha[:SHORT_SHA], f"#{landing.number}", *(commit.sha for commit in landing.merged)
-            return not copied.isdisjoint(paths.get(landing, ())) or (
-                landing.time >= start - NUMBERED_WITHIN and not names.isdisjoint(own)
-            )
+            return landing.time >= start - NUMBERED_WITHIN and not names.isdisjoint(own)
 
-        return [each for each in earlier if each.commit.sha in new or may_be_copied(each)][-_MOST_RELEASED_EARLIER:]
+        wanted = set(filter(is_surely_wanted, earlier))
+        others = [
+            each for each in earlier if each not in wanted and (each.time >= oldest or each.commit.sha in contained)
+        ]
+        for landing, paths in self._paths_of(others[-_MOST_RELEASED_EARLIER:]).items():
+            is_copied = landing.time >= oldest and not copied.isdisjoint(paths)
+            if is_copied or not packages.touched(paths, landing.commit.subject).isdisjoint(
+                contained.get(landing.commit.sha, ())
+            ):
+                wanted.add(landing)
+        return [each for each in earlier if each in wanted][-_MOST_RELEASED_EARLIER:]
 
     def _placed(self, changes: Sequence[Change]) -> list[Change]:
         """The context has no files, and so no releases."""

@@ -3,13 +3,13 @@
 import re
 from collections.abc import Collection, Coroutine, Iterable, Sequence
 from datetime import datetime
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, TypeVar
 
 from bot.domain.change import Change, FileChange, Release
 from bot.domain.repository_reader import Diff, ListedCommit, NoText, Place, is_place, is_revision, text_of
 from bot.git.clone import Clone, counted_branches
-from bot.git.numstat import DIFF_TREE, ParentsOf, count_lines, pairs
+from bot.git.numstat import DIFF_TREE, Counting, ParentsOf, counting_pool, pairs
 from bot.git.source import Source
 from bot.history.commits import clean_text, moment
 from bot.history.release_tags import read_tag
@@ -35,6 +35,7 @@ def answer(asking: Coroutine[Any, Any, _T]) -> _T:
 class CloneReader:
     def __init__(self, source: Source) -> None:
         self._clone, self._name = source.clone, source.name
+        self._folder = cache(self._listed)
 
     async def description(self) -> str:
         """The README's first paragraph that names the project."""
@@ -73,7 +74,10 @@ class CloneReader:
         return read_diffs(self._clone, self._parents(shas))
 
     async def changed_files(self, shas: Sequence[str]) -> dict[str, Sequence[FileChange]]:
-        return dict(count_lines(self._clone, self._parents(shas)).files)
+        with counting_pool() as pool:
+            counting = Counting(self._clone, pool)
+            counting.add(self._parents(shas))
+            return dict(counting.stats().files)
 
     async def commit_at(self, moment: datetime, branch: str = "HEAD") -> str | None:
         named = (each.tip for each in counted_branches(self._clone, [branch]) if each.name == branch)
@@ -133,7 +137,7 @@ class CloneReader:
         listed = path and self._clone.ask("ls-tree", commit, "--", f":(literal){path.rstrip('/')}")
         return bool(listed) and " blob " in str(listed).partition("\t")[0]
 
-    def _folder(self, place: Place) -> list[str] | None:
+    def _listed(self, place: Place) -> list[str] | None:
         commit = is_place(place) and self._commit(place[0])
         listing = commit and self._clone.ask("ls-tree", "-z", f"{commit}:{place[1].strip('/')}")
         if not listing:

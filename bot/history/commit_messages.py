@@ -45,7 +45,7 @@ _TRAILER = re.compile(
     re.IGNORECASE,
 )
 _CLOSING = re.compile(
-    r"(?<![\w-])(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):?[ \t]+"
+    r"(?=[cfr])(?<![\w-])(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):?[ \t]+"
     rf"(?:{_ADDRESS}/issues/|(?P<short>[\w.-]+/[\w.-]+)?#|GH-){_NUMBER}\b",
     re.IGNORECASE,
 )

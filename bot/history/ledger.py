@@ -29,7 +29,7 @@ COPIED_WITHIN = 90 * _DAY
 _CITED_WITHIN = 183 * _DAY
 NUMBERED_WITHIN = 365 * _DAY
 SHORT_SHA = 7
-_LINES_KEPT = 8
+_LINES_KEPT = 32
 _CITATION = re.compile(
     r"github\.com/(?P<repository>[\w.-]+/[\w.-]+)/(?:pull|issues|commit)/(?P<linked>\w{1,40})"
     r"|(?<![\w/-])(?:#|GH-|[:{](?:pr|pull)[:}]`)(?P<number>\d{1,9})\b(?!\]\()"

@@ -150,9 +150,12 @@ def _of_package(changes: Sequence[Change], name: Name, packages: Packages, main:
     """A tag that names no package is of the whole repository. One whose folder is unknown has what no other has."""
     if not name:
         return list(changes)
-    if name != main and (own := [each for each in changes if packages.touches(each, name)]):
-        return own
-    return [each for each in changes if packages.touches(each, name) or packages.of(each) in ([], [main])]
+    own = dict.fromkeys(
+        each for each in changes if name in packages.touched((file.path for file in each.files), each.title)
+    )
+    if name != main and own:
+        return list(own)
+    return [each for each in changes if each in own or packages.of(each) in ([], [main])]
 
 
 def _order(release: Release) -> Version:

@@ -171,6 +171,7 @@ class Packages:
         for name in filter(None, self.series):
             for folder in {name[-1], "".join(name)}:
                 self._by_folder[folder].append(name)
+        self.holding = lru_cache(1 << 14)(self._holding)
         self._active = cache(self._active_at)
         self._is_apart = cache(self._is_released_apart)
 
@@ -187,7 +188,7 @@ class Packages:
         """Those whose folders hold most of its files, or that its title names. Otherwise the main one."""
         main, others = self._active(_month_of(change.landed_at))
         if others:
-            folders = _folders(change)
+            folders = _folders(file.path for file in change.files[:_FILES_READ])
             counts = Counter(name for folder in folders for name in self.holding(folder) if name in others)
             # Where the main package has a folder too, files outside of all packages belong to none.
             in_main = sum(
@@ -195,14 +196,14 @@ class Packages:
             )
             needed = 1 if main is None else in_main + 1 if in_main else len(folders) / 2
             found = [name for name, count in counts.most_common() if count >= needed]
-            if found := found or ([] if in_main else sorted(others & self._in_title(change))):
+            if found := found or ([] if in_main else sorted(others & self._in_title(change.title))):
                 return found
         return [] if main is None else [main]
 
-    def touches(self, change: Change, name: Name) -> bool:
-        return any(name in self.holding(folder) for folder in _folders(change)) or name in self._in_title(change)
+    def touched(self, paths: Iterable[str], title: str) -> set[Name]:
+        return self._in_title(title).union(*map(self.holding, set(_folders(paths))))
 
-    def holding(self, folder: str) -> list[Name]:
+    def _holding(self, folder: str) -> list[Name]:
         """The packages that a folder is, or lies in."""
         parts = _parts(folder)
         # `acme-macros` may live in `crates/macros`, but not in `acme/src/macros`.
@@ -213,8 +214,8 @@ class Packages:
         """Whether it bears the repository's name, as the main package's does in a workspace."""
         return spelling(folder.rpartition("/")[2]) == self._project
 
-    def _in_title(self, change: Change) -> set[Name]:
-        return {name for tag in read_title(change.title).tags for name in self._named_by(_parts(tag))}
+    def _in_title(self, title: str) -> set[Name]:
+        return {name for tag in read_title(title).tags for name in self._named_by(_parts(tag))}
 
     def _named_by(self, parts: Sequence[str]) -> list[Name]:
         """Of `@billing/client` and `@search/client`, a folder `client` is the one that the folders above it name."""
@@ -292,9 +293,8 @@ def _parts(package: str) -> Name:
     return tuple(filter(None, map(spelling, package.split("/"))))
 
 
-def _folders(change: Change) -> list[str]:
+def _folders(paths: Iterable[str]) -> list[str]:
     """One for each file. News fragments and lock files lie in one place for all packages."""
-    paths = (file.path for file in change.files[:_FILES_READ])
     return [path.rpartition("/")[0] for path in paths if not (is_fragment(path) or _LOCK_FILE.fullmatch(path))]
 
 
