@@ -27,6 +27,7 @@ from bot.text.changelogs import find_changelog
 from bot.text.fragments import MOST_FILES_OF_ONE_CHANGE, lines_added, notes_files
 
 _FIELDS = ("%P", "%ct", "%at", "%an", "%ae", "%s", "%B")
+_KeptLanding = tuple[str, str, list[str], str, tuple[str | None, int, int | None], tuple[int | None, str | None]]
 
 
 @dataclass
@@ -70,9 +71,14 @@ class CloneGraph:
 
     @cached_property
     def landings(self) -> list[Landing]:
-        owner, globs = self.source.name.rpartition("/")[0], self.config.branches
-        found = find_landings(self.counted, self.branches, owner=owner, counted=globs, cut_off=self.cut_off)
-        return [landing for landing in found if not landing.carries]
+        inputs = self.version, self.source.name, self.branches, self.config.branches
+        at = self.commits
+        return [
+            Landing(at[sha], at[via], branch, time, None, number, [at[one] for one in merged], at.get(octopus), *rest)
+            for sha, via, merged, octopus, (branch, time, number), rest in self.source.clone.cache.result(
+                "landings", list[_KeptLanding], self._find_landings, inputs
+            )
+        ]
 
     @cached_property
     def ledger(self) -> Ledger:
@@ -81,6 +87,21 @@ class CloneGraph:
     @property
     def tip(self) -> str | None:
         return self.branches[0].tip if self.branches else None
+
+    def _find_landings(self) -> list[_KeptLanding]:
+        owner, globs = self.source.name.rpartition("/")[0], self.config.branches
+        return [
+            (
+                each.commit.sha,
+                each.via.sha,
+                [commit.sha for commit in each.merged],
+                each.octopus.sha if each.octopus else "",
+                (each.branch, each.time, each.number),
+                (each.part_of, each.imported),
+            )
+            for each in find_landings(self.counted, self.branches, owner=owner, counted=globs, cut_off=self.cut_off)
+            if not each.carries
+        ]
 
     def file(self, path: str) -> str | NoText:
         return answer(self.reader.files([(self.tip, path)]))[self.tip, path] if self.tip else NoText.MISSING
