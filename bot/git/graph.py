@@ -21,7 +21,7 @@ from bot.history.commits import Branch, Commit, Graph, Landing, clean_name, clea
 from bot.history.identities import Identity
 from bot.history.landings import find_landings
 from bot.history.ledger import Ledger
-from bot.history.release_notes import Additions, changelog_additions, is_changelog
+from bot.history.release_notes import Additions, Described, NotesFinder, at_once, changelog_additions, is_changelog
 from bot.history.release_tags import read_tag, without_aliases
 from bot.text.changelogs import find_changelog
 from bot.text.fragments import MOST_FILES_OF_ONE_CHANGE, lines_added, notes_files
@@ -83,6 +83,18 @@ class CloneGraph:
     @cached_property
     def ledger(self) -> Ledger:
         return Ledger(self.source.name, self.commits, self.head, self.releases, partial(originals, self.source.clone))
+
+    @cached_property
+    def notes(self) -> NotesFinder:
+        # A partial clone may gain the files that it lacks.
+        inputs = (
+            self.version,
+            self.source.name,
+            self.reader.tags_with_messages,
+            self.source.clone.ask("count-objects", "-v"),
+        )
+        known = self.source.clone.cache.table("notes", Described, inputs)
+        return NotesFinder(self.reader, self.ledger.packages, self.head or "", at_once, known)
 
     @property
     def tip(self) -> str | None:
@@ -173,6 +185,7 @@ def read_additions(graph: CloneGraph, changes: Iterable[Change], warn: Report) -
         if commit.time >= since:
             commits[Month.of(moment(commit.time), zone)].append(commit)
     added, unreadable = {}, set()
+    known = graph.source.clone.cache.table("additions", Additions, graph.source.name, graph.releases)
     for month in sorted(touched.keys() & commits.keys()):
         first, last = commits[month][-1], commits[month][0].sha
         listed = answer(graph.reader.folders((last, folder) for folder in _FOLDERS))
@@ -181,7 +194,9 @@ def read_additions(graph: CloneGraph, changes: Iterable[Change], warn: Report) -
         )
         if path and path in touched[month] and first.parents:
             before, after = answer(graph.reader.files([(first.parents[0], path), (last, path)])).values()
-            added[month] = changelog_additions(before, after, graph.ledger.packages)
+            if (key := checksum(before, after)) not in known:
+                known[key] = changelog_additions(before, after, graph.ledger.packages)
+            added[month] = known[key]
             unreadable |= {path} if after is NoText.NOT_UTF8 else set()
     for path in sorted(unreadable):
         warn(f"{path} in {graph.source.name} is not UTF-8, so it is not read")

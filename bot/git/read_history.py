@@ -3,9 +3,10 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import partial
 from math import inf
+from operator import attrgetter
 
 from bot.analysis.credit import find_person
 from bot.analysis.group.reverts import may_revert
@@ -27,12 +28,14 @@ from bot.history.changes import described_by, misnumbered, one_per_pull_request,
 from bot.history.commits import Branch, Landing, moment
 from bot.history.identities import Identity
 from bot.history.ledger import COPIED_WITHIN, NUMBERED_WITHIN, SHORT_SHA, place
-from bot.history.release_notes import NotesFinder, at_once
+from bot.history.release_notes import at_once
 from bot.history.release_range import difference, find_ends, narrowed
 from bot.parallel import in_processes
 from bot.text import codeowners
 
 _MOST_RELEASED_EARLIER = 3000
+_NOT_ANALYSED = "released_in", "author", "coauthors", "reviewers"
+_all_that_is_analysed = attrgetter(*(each.name for each in fields(Change) if each.name not in _NOT_ANALYSED))
 
 
 @dataclass(frozen=True)
@@ -43,10 +46,7 @@ class CloneHistory(History):
     cached_facts: dict[str, Facts | str] = field(default_factory=dict)
 
     def analysed(self, changes: Sequence[Change], analyse: Analyse, settings: str) -> Iterable[Facts | str]:
-        keys = [
-            checksum(settings, replace(each, released_in=None, author=None, coauthors=(), reviewers=()))
-            for each in changes
-        ]
+        keys = [checksum(settings, _all_that_is_analysed(each)) for each in changes]
         new = {key: each for key, each in zip(keys, changes, strict=True) if key not in self.cached_facts}
         self.cached_facts.update(zip(new, in_processes(analyse, list(new.values()), Facts | str), strict=True))
         return map(self.cached_facts.__getitem__, keys)
@@ -133,7 +133,6 @@ class _Reading:
     def __init__(self, graph: CloneGraph, pool: Executor, *, counts_all: bool = True) -> None:
         self.graph, self._name, self._counts_all = graph, graph.source.name, counts_all
         self._pool, self._counting = pool, Counting(graph.source.clone, pool)
-        self._notes = NotesFinder(graph.reader, graph.ledger.packages, graph.head or "", at_once)
 
     def of_period(self, since: Period | None, until: Period | None, warn: Report) -> _Selection:
         graph, zone = self.graph, self.graph.config.zone
@@ -229,7 +228,7 @@ class _Reading:
         )
 
     def with_notes(self, releases: Sequence[Release]) -> list[Release]:
-        return [each.release for each in answer(self._notes.described(releases))]
+        return [each.release for each in answer(self.graph.notes.described(releases))]
 
     def _count(self, landings: Sequence[Landing]) -> None:
         self._counting.add(self._diffed(landings))
@@ -250,7 +249,7 @@ class _Reading:
         earlier = [each for each in graph.landings if each.time < start]
         if not (made and earlier):
             return []
-        made = [each.release for each in answer(self._notes.described(made)) if not each.is_side_tag]
+        made = [each.release for each in answer(self.graph.notes.described(made)) if not each.is_side_tag]
         on_branches = list(filter(ledger.is_on_a_branch, made))
         ledger.hear_notes(on_branches)
         names, unexplained = ledger.backported(set(on_branches))
@@ -275,10 +274,9 @@ class _Reading:
             each for each in earlier if each not in wanted and (each.time >= oldest or each.commit.sha in contained)
         ]
         for landing, paths in self._paths_of(others[-_MOST_RELEASED_EARLIER:]).items():
-            is_copied = landing.time >= oldest and not copied.isdisjoint(paths)
-            if is_copied or not packages.touched(paths, landing.commit.subject).isdisjoint(
-                contained.get(landing.commit.sha, ())
-            ):
+            own = contained.get(landing.commit.sha)
+            is_in_package = own and not packages.touched(paths, landing.commit.subject).isdisjoint(own)
+            if is_in_package or (landing.time >= oldest and not copied.isdisjoint(paths)):
                 wanted.add(landing)
         return [each for each in earlier if each in wanted][-_MOST_RELEASED_EARLIER:]
 
@@ -304,7 +302,7 @@ class _Reading:
         told = (each for each in changes if each.sha in asked or not made.isdisjoint(each.released_in or ()))
         holding = {tag for change in told for tag in change.released_in or ()}
         wanted = [each for each in self.graph.releases if each.tag in holding or each.tag in made]
-        described = answer(self._notes.described(wanted))
+        described = answer(self.graph.notes.described(wanted))
         return [each.release for each in described if not each.is_side_tag or each.release.tag in holding]
 
     def _owners(self, warn: Report) -> str:

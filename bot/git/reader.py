@@ -89,7 +89,7 @@ class CloneReader:
         return [tag for tag in self.all_tags if read_tag(tag.tag)]
 
     async def release_texts(self, tags: Sequence[str]) -> list[str]:
-        return [self._tags[tag][1] if tag in self._tags else "" for tag in tags]
+        return [self.tags_with_messages[tag][1] if tag in self.tags_with_messages else "" for tag in tags]
 
     async def commits_between(self, base: str, last: str, most: int = 500) -> list[ListedCommit] | None:
         start, end = self._commit(base), self._commit(last)
@@ -103,11 +103,12 @@ class CloneReader:
     @cached_property
     def all_tags(self) -> list[Release]:
         """Oldest first, also those that name no version."""
-        return sorted((release for release, _ in self._tags.values()), key=lambda release: release.published_at)
+        return sorted(
+            (release for release, _ in self.tags_with_messages.values()), key=lambda release: release.published_at
+        )
 
     @cached_property
-    def _tags(self) -> dict[str, tuple[Release, str]]:
-        """Each with its message."""
+    def tags_with_messages(self) -> dict[str, tuple[Release, str]]:
         layout = "".join(f"%({field})%00" for field in _TAG_FIELDS)
         fields = self._clone.read("for-each-ref", f"--format={layout}", "refs/tags/").split("\0")
         found = {}
@@ -130,7 +131,13 @@ class CloneReader:
         name = revision.removesuffix("^")
         if not is_revision(revision):
             return None
-        sha = self._head if name == "HEAD" else self._tags[name][0].sha if name in self._tags else name
+        sha = (
+            self._head
+            if name == "HEAD"
+            else self.tags_with_messages[name][0].sha
+            if name in self.tags_with_messages
+            else name
+        )
         return sha + revision.removeprefix(name) if sha and re.fullmatch("[0-9a-f]{7,64}", sha) else None
 
     def _is_listed(self, commit: str, path: str) -> bool:

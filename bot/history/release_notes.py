@@ -58,13 +58,20 @@ class Described:
 
 
 class NotesFinder:
-    """`head` is the default branch's tip."""
+    """`head` is the default branch's tip. It adds what it finds to `known`, by tag."""
 
-    def __init__(self, reader: RepositoryReader, packages: Packages, head: str, compute: Compute) -> None:
+    def __init__(
+        self,
+        reader: RepositoryReader,
+        packages: Packages,
+        head: str,
+        compute: Compute,
+        known: dict[str, Described] | None = None,
+    ) -> None:
         self._reader, self._packages, self._head, self._compute = reader, packages, head, compute
         self._paths: dict[str, list[str]] = {}
         self._with_folder: set[tuple[str, ...]] = set()
-        self._described: dict[str, Described] = {}
+        self._described = {} if known is None else known
 
     async def described(self, releases: Sequence[Release]) -> list[Described]:
         if new := [each for each in dict.fromkeys(releases) if each.tag not in self._described]:
@@ -192,11 +199,11 @@ class NotesFinder:
     async def _paths_at(self, commit: str) -> list[str]:
         """Those that may hold the notes of any release."""
         if commit not in self._paths:
-            self._paths[commit] = await self._compute(self._sift, await self._reader.paths(commit))
+            self._paths[commit] = await self._compute(self._sift, commit, await self._reader.paths(commit))
         return self._paths[commit]
 
-    def _sift(self, paths: Sequence[str]) -> list[str]:
-        if len(self._packages.series) > 1:
+    def _sift(self, commit: str, paths: Sequence[str]) -> list[str]:
+        if commit == self._head and len(self._packages.series) > 1:
             folders = set(map(_folder, paths))
             self._with_folder.update(name for folder in folders for name in self._packages.holding(folder))
         return [path for path in paths if may_hold_notes(path) and not _NOT_THE_PROJECTS.search(path)]

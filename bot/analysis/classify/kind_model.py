@@ -105,16 +105,21 @@ def shipped_model() -> Model:
 def features(title: str, body: str, files: Sequence[FileChange]) -> Features:
     """Features by group. The model gives each group the same say, however many features it holds."""
     words = _title_words(title)
-    sample = sample_of(files)
-    lines = _lines_by_role(sample)
+    lines, of_files = _features_of_files(tuple(sample_of(files)))
     return {
         "title": {*words, *(f"{word[:5]}-" for word in words if len(word) > 3), *_WORD.findall(title.lower())},
         "pairs": set(map(" ".join, pairwise([*words, "$"]))),
         "lead": set(_lead(words, lines)),
         "body": set(_WORD.findall(_NOT_PROSE.sub("", body[: 4 * BODY_LIMIT])[:BODY_LIMIT].lower())),
-        "paths": set(_path_words(sample)),
-        "shape": set(_shape(sample, lines)),
+        **of_files,
     }
+
+
+@lru_cache(1)
+def _features_of_files(sample: Sequence[FileChange]) -> tuple[dict[str, tuple[int, int]], Features]:
+    """The model of importance asks next, and mostly about the same files."""
+    lines = _lines_by_role(sample)
+    return lines, {"paths": set(_path_words(sample)), "shape": set(_shape(sample, lines))}
 
 
 def sample_of(files: Sequence[FileChange]) -> Sequence[FileChange]:
