@@ -15,26 +15,10 @@ from bot.domain.scope import Scope
 from bot.text.changelogs import title_and_sentences
 
 _LONGER_THAN_A_MONTH = timedelta(days=45)
+_OLD_AFTER = timedelta(days=60)
 
 NoticeLevel = Literal["vulnerability", "dependency", "breaking", "removal", "change", "deprecation"]
 """A `dependency` is an update that brings a security fix, and a `change` is any other upgrade note."""
-
-
-@dataclass(frozen=True, slots=True)
-class Relations:
-    """How a change stands to other changes."""
-
-    reverted_by: Change | None = None
-    """The revert that still stands, in this period or a later one."""
-    undoes: tuple[Change, ...] = ()
-    restores: Change | None = None
-    copy_of: Change | None = None
-    """For a backport, its original."""
-    is_old: bool = False
-    """Whether users have long had it, as when an old release branch is merged back."""
-
-
-UNRELATED = Relations()
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -52,7 +36,12 @@ class Entry:
     with_agent: bool
     releases: tuple[Release, ...] | None = None
     """The first that have it. Empty when none has, and None where that is not known."""
-    relations: Relations = UNRELATED
+    reverted_by: Change | None = None
+    """The revert that still stands, in this period or a later one."""
+    undoes: tuple[Change, ...] = ()
+    restores: Change | None = None
+    copy_of: Change | None = None
+    """For a backport, its original."""
     undisclosed: bool = False
     """Whether it may be a security fix that users cannot have yet. Nothing but its plain title is then left to tell."""
     new_title: str | None = None
@@ -111,8 +100,9 @@ class Entry:
         return self.why is not None or any((self.retitled, self.moved_to, self.hidden, self.highlighted, self.grouped))
 
     @property
-    def reverted_by(self) -> Change | None:
-        return self.relations.reverted_by
+    def is_old(self) -> bool:
+        """Whether users have long had it, as when an old release branch is merged back."""
+        return any(self.change.landed_at - each.published_at > _OLD_AFTER for each in self.releases or ())
 
     @property
     def additions(self) -> int:

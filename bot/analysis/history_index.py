@@ -4,12 +4,12 @@ import logging
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from datetime import datetime, timedelta, tzinfo
+from datetime import datetime, tzinfo
 from functools import cached_property, partial
 
 from bot.analysis.change_facts import analyse, plain_facts, quote_of
 from bot.analysis.credit import Credit, credit, is_person
-from bot.analysis.digest import UNRELATED, Entry, Relations
+from bot.analysis.digest import Entry
 from bot.analysis.group.reverts import (
     Backports,
     Reverts,
@@ -28,7 +28,6 @@ from bot.history.changes import without_parts
 
 _log = logging.getLogger(__name__)
 _LONGEST_PLAIN_TITLE = 200
-_OLD_AFTER = timedelta(days=60)
 
 
 class HistoryIndex:
@@ -78,19 +77,12 @@ class HistoryIndex:
 
     def entry(self, change: Change) -> Entry:
         """For one of `landed`, before corrections."""
-        releases = self._releases_of(change)
-        relations = Relations(
-            self._revert_of(change),
-            self._reverts.undoes.get(change, ()),
-            self._reverts.restores.get(change),
-            self._backports.original(change),
-            is_old=any(change.landed_at - release.published_at > _OLD_AFTER for release in releases or ()),
-        )
-        title, facts = self._told_as(change, relations)
-        who = self.credit(change) or Credit(None)
+        undoes, restores = self._reverts.undoes.get(change, ()), self._reverts.restores.get(change)
+        copy_of, who = self._backports.original(change), self.credit(change) or Credit(None)
+        title, facts = self._told_as(change, undoes, restores, copy_of)
         people = who.author, who.coauthors, who.reviewers, who.automated, who.with_agent
-        relations = UNRELATED if relations == UNRELATED else relations  # One copy serves most changes.
-        return Entry(self.with_facts(change), facts, title, *people, releases, relations)
+        relations = self._revert_of(change), undoes, restores, copy_of
+        return Entry(self.with_facts(change), facts, title, *people, self._releases_of(change), *relations)
 
     @cached_property
     def ignored(self) -> list[Change]:
@@ -158,22 +150,24 @@ class HistoryIndex:
                     found[person].append(change)
         return found
 
-    def _told_as(self, change: Change, relations: Relations) -> tuple[str, Facts]:
+    def _told_as(
+        self, change: Change, undoes: Sequence[Change], restores: Change | None, copy_of: Change | None
+    ) -> tuple[str, Facts]:
         """Its title and facts, with what they take from the change that it undoes, restores or copies."""
         title, facts = change.title, self._facts(change)
-        if original := relations.restores or relations.copy_of:
+        if original := restores or copy_of:
             first = self._facts(original)
             facts = replace(facts, security=facts.security or first.security)
-            if relations.copy_of:
+            if copy_of:
                 facts = replace(facts, kind=first.kind, kind_reason=first.kind_reason)
             elif says_revert(title) or quoted_title(title):
                 title, facts = (
                     original.title,
                     replace(first, footprint=facts.footprint, quote=quote_of(original, first)),
                 )
-        if relations.undoes:
-            return title, replace(facts, kind="revert", kind_reason=f"reverts {relations.undoes[0].id}")
-        if relations.restores or (facts.revert and says_restore(title)):
+        if undoes:
+            return title, replace(facts, kind="revert", kind_reason=f"reverts {undoes[0].id}")
+        if restores or (facts.revert and says_restore(title)):
             # It delivers the work, unless the original's own month already did.
             was_told = original and self._month(original) < self._month(change) and not self._out_at_month_end(original)
             facts = replace(facts, kind="revert" if was_told else facts.kind, kind_reason="relands reverted work")

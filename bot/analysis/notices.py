@@ -51,7 +51,7 @@ def notices(
     entries: Sequence[Entry], lines: Sequence[ChangelogLine], made: Sequence[Release], start: datetime | None
 ) -> tuple[tuple[Notice, ...], tuple[Notice, ...]]:
     """The security notes and the upgrade notes, gravest first. `entries` from before `start` were released after it."""
-    entries = [entry for entry in entries if _stands(entry) and not entry.relations.copy_of]
+    entries = [entry for entry in entries if _stands(entry) and not entry.copy_of]
     lines = [line for line in lines if (_stands(line.entry) if line.entry else not _is_overtaken(line, made))]
     stated = [_security_line(line) for line in lines if is_security_line(line)]
     security = _merged(stated, [each for entry in entries for each in _own_fix(entry, start)], made)
@@ -60,7 +60,7 @@ def notices(
 
 
 def _stands(entry: Entry) -> bool:
-    return entry.is_delivered and not (entry.hidden or entry.relations.is_old or entry.change.problem)
+    return entry.is_delivered and not (entry.hidden or entry.is_old or entry.change.problem)
 
 
 def _is_overtaken(line: ChangelogLine, made: Sequence[Release]) -> bool:

@@ -145,9 +145,9 @@ class Records:
         return self.scope.person in (None, credited or who.author)
 
     def _corrected(self, entry: Entry) -> Entry:
-        said, id_, relations = self.corrections, entry.id, entry.relations
+        said, id_ = self.corrections, entry.id
         # A revert, reland or backport repeats its original's title, so it is hidden with it.
-        related = filter(None, (entry.change, *relations.undoes, relations.restores, relations.copy_of))
+        related = filter(None, (entry.change, *entry.undoes, entry.restores, entry.copy_of))
         if said.changes.isdisjoint(ids := [change.id for change in related]):
             return entry
         if author := said.credits.get(id_):

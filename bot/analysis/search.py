@@ -42,7 +42,7 @@ def warned_of(digest: Digest) -> set[str]:
     """The ids of its security fixes and breaking changes, which no rule hides."""
     noted = [entry for notice in (*digest.security, *digest.upgrade_notes) for entry in notice.entries]
     noted += [entry for entry in digest.entries if entry.facts.declares_breaking]
-    return {each.id for entry in noted for each in (entry.change, entry.relations.copy_of) if each}
+    return {each.id for entry in noted for each in (entry.change, entry.copy_of) if each}
 
 
 def keywords(text: str) -> list[str]:

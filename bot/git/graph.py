@@ -15,9 +15,10 @@ from bot.git.reader import CloneReader, answer, read_diffs, read_messages
 from bot.git.source import Report, Source
 from bot.history.aliases import Aliases, Mailmap
 from bot.history.census import people_of
+from bot.history.changes import identity_of
 from bot.history.cherry_picks import names_of_original, picked_from
 from bot.history.commit_messages import people_in
-from bot.history.commits import Branch, Commit, Graph, Landing, clean_name, clean_time, first_parents, moment, reachable
+from bot.history.commits import Branch, Commit, Graph, Landing, clean_time, first_parents, moment, reachable
 from bot.history.identities import Identity
 from bot.history.landings import find_landings
 from bot.history.ledger import Ledger
@@ -27,7 +28,7 @@ from bot.text.changelogs import find_changelog
 from bot.text.fragments import MOST_FILES_OF_ONE_CHANGE, lines_added, notes_files
 
 _FIELDS = ("%P", "%ct", "%at", "%an", "%ae", "%s", "%B")
-_KeptLanding = tuple[str, str, list[str], str, tuple[str | None, int, int | None], tuple[int | None, str | None]]
+_KeptLanding = tuple[list[str], list[str], tuple[str | None, int, int | None], tuple[int | None, str | None]]
 
 
 @dataclass
@@ -44,8 +45,6 @@ class CloneGraph:
     releases: Sequence[Release]
     commits: Graph
     """Also those that only releases have."""
-    version: str
-    """A checksum of all that decides the commits."""
 
     @classmethod
     def read(cls, source: Source, reader: CloneReader, config: Config, also: Sequence[str] = ()) -> "CloneGraph":
@@ -53,14 +52,18 @@ class CloneGraph:
         branches = counted_branches(clone, config.branches)
         releases = without_aliases(each for each in reader.all_tags if read_tag(each.tag)) if branches else []
         tips = list(dict.fromkeys([*(each.tip for each in branches), *(each.sha for each in releases), *also]))
-        version = checksum(tips, clone.shallow_commits)
-        commits = clone.cache.result("commits", dict[str, Commit], partial(_walk, clone, tips), version)
-        return cls(source, reader, config, branches, branches[0].tip if branches else None, releases, commits, version)
+        commits = clone.cache.result(
+            "commits", dict[str, Commit], partial(_walk, clone, tips), tips, clone.shallow_commits
+        )
+        return cls(source, reader, config, branches, branches[0].tip if branches else None, releases, commits)
+
+    @cached_property
+    def version(self) -> str:
+        """A checksum of all that decides its landings."""
+        return checksum(self.source.name, self.branches, self.config.branches, self.source.clone.shallow_commits)
 
     @cached_property
     def counted(self) -> Graph:
-        if not self.releases and self.tip == self.head:
-            return self.commits
         shas = reachable(self.commits, [branch.tip for branch in self.branches])
         return {sha: commit for sha, commit in self.commits.items() if sha in shas}
 
@@ -71,13 +74,11 @@ class CloneGraph:
 
     @cached_property
     def landings(self) -> list[Landing]:
-        inputs = self.version, self.source.name, self.branches, self.config.branches
+        kept = self.source.clone.cache.result("landings", list[_KeptLanding], self._find_landings, self.version)
         at = self.commits
         return [
             Landing(at[sha], at[via], branch, time, None, number, [at[one] for one in merged], at.get(octopus), *rest)
-            for sha, via, merged, octopus, (branch, time, number), rest in self.source.clone.cache.result(
-                "landings", list[_KeptLanding], self._find_landings, inputs
-            )
+            for (sha, via, octopus), merged, (branch, time, number), rest in kept
         ]
 
     @cached_property
@@ -86,14 +87,9 @@ class CloneGraph:
 
     @cached_property
     def notes(self) -> NotesFinder:
-        # A partial clone may gain the files that it lacks.
-        inputs = (
-            self.version,
-            self.source.name,
-            self.reader.tags_with_messages,
-            self.source.clone.ask("count-objects", "-v"),
-        )
-        known = self.source.clone.cache.table("notes", Described, inputs)
+        clone, tags = self.source.clone, self.reader.tags_with_messages
+        objects = clone.ask("count-objects", "-v")  # A partial clone may gain the files that it lacks.
+        known = clone.cache.table("notes", Described, self.source.name, self.head, tags, objects)
         return NotesFinder(self.reader, self.ledger.packages, self.head or "", at_once, known)
 
     @property
@@ -104,10 +100,8 @@ class CloneGraph:
         owner, globs = self.source.name.rpartition("/")[0], self.config.branches
         return [
             (
-                each.commit.sha,
-                each.via.sha,
+                [each.commit.sha, each.via.sha, each.octopus.sha if each.octopus else ""],
                 [commit.sha for commit in each.merged],
-                each.octopus.sha if each.octopus else "",
                 (each.branch, each.time, each.number),
                 (each.part_of, each.imported),
             )
@@ -127,7 +121,7 @@ def people_in_all(graphs: Sequence[CloneGraph], config: Config) -> list[dict[Ide
         own = [(each.counted.values(), each.landings, Mailmap(text)) for each, text in zip(graphs, maps, strict=True)]
         return [list(each.items()) for each in people_of(own, Aliases(config.people))]
 
-    inputs = [(each.version, each.source.name, each.branches) for each in graphs], maps, config.branches, config.people
+    inputs = [each.version for each in graphs], maps, config.people
     kept = graphs[0].source.clone.cache.result("people", list[list[tuple[Identity, Person]]], merged, inputs)
     return list(map(dict, kept))
 
@@ -142,7 +136,7 @@ def originals(clone: Clone, shas: Sequence[str]) -> dict[str, list[str]]:
 def _walk(clone: Clone, tips: Sequence[str]) -> dict[str, Commit]:
     layout = "".join(f"%x00{placeholder}" for placeholder in _FIELDS)
     fields = clone.fields("rev-list", f"--format={layout}%x00", "--stdin", lines=tips) if tips else iter(())
-    identity = cache(lambda name, email: Identity(clean_name(name), clean_name(email)))
+    identity = cache(identity_of)
     commits = {}
     for header, parents, time, authored, name, email, subject, message in zip(
         *[fields] * (1 + len(_FIELDS)), strict=False

@@ -171,10 +171,8 @@ class _Reading:
         wanted = {*selection.asked, *selection.candidates, *selection.context}
         landings = [each for each in graph.landings if each in wanted]
         texts = read_messages(graph.source.clone, [commit.sha for each in landings for commit in described_by(each)])
-        on_github, not_their_own = (
-            (graph.source.url or "").startswith("https://github.com/"),
-            misnumbered(graph.landings),
-        )
+        on_github = (graph.source.url or "").startswith("https://github.com/")
+        not_their_own = misnumbered(graph.landings)
         self._people, self._changes = people, dict[Landing, Change]()
         self.aliases = [(identity.name, person) for identity, person in people.items()]
         for landing in landings:
@@ -211,11 +209,9 @@ class _Reading:
         news = {
             month: added.news_at(month.end(graph.config.zone)) for month, added in additions.items() if month in months
         }
-        attributes = text_of(self.graph.file(".gitattributes"))
+        attributes, owners = text_of(graph.file(".gitattributes")), self._owners(warn)
         return CloneHistory(
-            repository=Repository(
-                self._name, graph.source.url, gitattributes=attributes, codeowners=self._owners(warn)
-            ),
+            repository=Repository(self._name, graph.source.url, gitattributes=attributes, codeowners=owners),
             changes=changes,
             complete_since=moment(since) if selection.before or graph.cut_off else None,
             earlier_authors=None if graph.cut_off else frozenset(people[author] for author in authors),
@@ -330,9 +326,8 @@ class _Reading:
 
 
 def _may_revert(landing: Landing) -> bool:
-    return any(each.mentions_revert for each in (landing.commit, *landing.merged)) or may_revert(
-        landing.commit.subject, ""
-    )
+    is_mentioned = any(each.mentions_revert for each in (landing.commit, *landing.merged))
+    return is_mentioned or may_revert(landing.commit.subject, "")
 
 
 def _with_files(change: Change, landing: Landing, stats: Stats) -> Change:

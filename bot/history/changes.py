@@ -36,14 +36,6 @@ class Draft:
     branch_messages: Sequence[Message] = ()
     problem: str | None = None
 
-    @property
-    def coauthors(self) -> list[Identity]:
-        return _identities(pair for each in (self.message, *self.branch_messages) for pair in each.coauthors)
-
-    @property
-    def reviewers(self) -> list[Identity]:
-        return _identities(pair for each in (self.message, *self.branch_messages) for pair in each.reviewers)
-
 
 def described_by(landing: Landing) -> list[Commit]:
     """The commits whose whole messages `read_draft` needs."""
@@ -68,6 +60,8 @@ def to_change(draft: Draft, repository: str, who: Who) -> Change:
     author = next(iter(wrote), None)
     title = _title(draft)
     everything = "\n\n".join([draft.text, *(f"{each.title}\n{each.body}" for each in draft.branch_messages)])
+    messages = message, *draft.branch_messages
+    coauthors = (who(identity_of(*pair)) for each in messages for pair in each.coauthors)
     return Change(
         repository=repository,
         number=message.number,
@@ -76,8 +70,8 @@ def to_change(draft: Draft, repository: str, who: Who) -> Change:
         author=author,
         landed_at=moment(landing.time),
         body=_body(draft, title),
-        coauthors=others([*(wrote if draft.branch_messages else ()), *map(who, draft.coauthors)], author),
-        reviewers=others(map(who, draft.reviewers), author),
+        coauthors=others([*(wrote if draft.branch_messages else ()), *coauthors], author),
+        reviewers=others((who(identity_of(*pair)) for each in messages for pair in each.reviewers), author),
         closes=closed_issues(everything, repository) if landing.branch is None else (),
         commits=max(len(landing.work), 1),
         branch_commits=tuple(BranchCommit(each.sha, each.subject) for each in landing.work[:_LONGEST_BRANCH]),
@@ -115,8 +109,8 @@ def _body(draft: Draft, title: str) -> str:
     return f"{extra}\n\n{draft.message.body}".strip()
 
 
-def _identities(pairs: Iterable[tuple[str, str]]) -> list[Identity]:
-    return [Identity(clean_name(name), clean_name(email)) for name, email in pairs]
+def identity_of(name: str, email: str) -> Identity:
+    return Identity(clean_name(name), clean_name(email))
 
 
 def misnumbered(landings: Iterable[Landing]) -> set[str]:

@@ -38,7 +38,7 @@ UNDOES = "-"
 def names_of(change: Change) -> Iterator[str]:
     yield from (change.sha, *(commit.sha for commit in change.branch_commits))
     yield f"#{change.number}"
-    yield from _title_name(change.title)
+    yield from title_name(change.title)
 
 
 def names_of_original(message: str) -> list[str]:
@@ -50,7 +50,7 @@ def names_of_original(message: str) -> list[str]:
     in_body = ["".join(found) for found in _NUMBER_IN_BODY.findall(body)] if may_name else []
     numbers = [f"#{number}" for number in (*_NUMBER_IN_SUBJECT.findall(subject), *in_body)]
     title = read_message(message).title if subject.startswith("Merge") else subject
-    return [*picked_from(message), *numbers, *(_DOUBTFUL + name if numbers else name for name in _title_name(title))]
+    return [*picked_from(message), *numbers, *(_DOUBTFUL + name if numbers else name for name in title_name(title))]
 
 
 def picked_from(message: str) -> list[str]:
@@ -71,7 +71,7 @@ def is_title(name: str) -> bool:
 
 
 @lru_cache(1 << 12)
-def _title_name(title: str) -> tuple[str, ...]:
+def title_name(title: str) -> tuple[str, ...]:
     """A checksum, so that the names can be stored without anybody's words."""
     text = read_title(_AROUND_A_COPIED_TITLE.sub("", title[:500]).strip()).text
     is_distinct = len(text.split()) >= _FEWEST_WORDS_IN_A_DISTINCT_TITLE

@@ -76,14 +76,24 @@ def gather(
 ) -> Site:
     """`scope` is the organisation, or the only repository."""
     timeline.analyse_all()
-    repositories = _repositories(timeline, opted_out)
-    if scope.kind == "repository":
-        overall = DigestSeries(next((work.months for work in repositories.values()), ()))
-    else:
-        overall = DigestSeries(_unnamed(timeline.digests(scope), opted_out))
+
+    def months_of(whose: Scope, repository: str | None = None) -> tuple[Digest, ...]:
+        return tuple(digest.without_naming(opted_out) for digest in timeline.digests(whose, repository))
+
+    repositories = {
+        each.name: Contribution(months, each)
+        for each in timeline.repositories
+        if (months := months_of(Scope("repository", each.name), each.name))
+    }
+    is_alone = scope.kind == "repository" and repositories
+    overall = DigestSeries(repositories[scope.name].months if is_alone else months_of(scope))
     people = sorted(timeline.people().difference(opted_out), key=alphabetical)
     profiles = [profile for person in people if (profile := profile_in(timeline, person, opted_out, accounts)).months]
-    by_team = _teams(timeline, teams, opted_out)
+    by_team = {
+        name: DigestSeries(months)
+        for name in sorted(teams, key=str.casefold)
+        if not teams[name].is_only_of(opted_out) and (months := months_of(teams[name]))
+    }
     works = (overall, *repositories.values(), *by_team.values(), *profiles)
     digests = list({digest: None for work in works for digest in work.months})
     narratives = dict(zip(digests, narrate(digests), strict=True))
@@ -105,23 +115,3 @@ def _beginning(profile: Profile) -> str:
     since = f"since {profile.first.label}"
     work = profile.entries or profile.coauthored or profile.reviewed
     return f"{since}, {work[-1].id if work[-1].change.number else work[-1].change.repository}" if work else since
-
-
-def _repositories(timeline: Timeline, opted_out: Collection[Person]) -> dict[str, Contribution]:
-    found = {}
-    for repository in timeline.repositories:
-        if digests := timeline.digests(Scope("repository", repository.name), repository.name):
-            found[repository.name] = Contribution(_unnamed(digests, opted_out), repository)
-    return found
-
-
-def _teams(timeline: Timeline, teams: Mapping[str, Scope], opted_out: Collection[Person]) -> dict[str, DigestSeries]:
-    found = {}
-    for name in sorted(teams, key=str.casefold):
-        if not teams[name].is_only_of(opted_out) and (digests := timeline.digests(teams[name])):
-            found[name] = DigestSeries(_unnamed(digests, opted_out))
-    return found
-
-
-def _unnamed(digests: Sequence[Digest], opted_out: Collection[Person]) -> tuple[Digest, ...]:
-    return tuple(digest.without_naming(opted_out) for digest in digests)

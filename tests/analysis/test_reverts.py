@@ -69,7 +69,7 @@ def test_a_month_of_reverted_work_says_so():
 def test_a_revert_of_a_change_that_is_worded_as_a_revert_undoes_it():
     patch = change(1, "[windows] Revert upstream commits that broke the build")
     undone = change(2, f'Revert "{patch.title}"', body="Reverts acme/api#1")
-    assert digest_of([patch, undone]).entries[1].relations.undoes == (patch,)
+    assert digest_of([patch, undone]).entries[1].undoes == (patch,)
 
 
 @pytest.mark.parametrize("body", ["Reverts acme/api#90", f"This reverts commit {'9' * 40}.", ""])
@@ -83,7 +83,7 @@ def test_reverting_a_tagged_revert_undoes_that_revert():
     inner = change(1, "[windows][torch] Revert allocator commits that broke Windows.")
     outer = change(2, f'Revert "{inner.title}"', body="Reverts acme/api#1. They were reverted upstream.")
     first, second = digest_of([inner, outer]).entries
-    assert (second.title, second.relations.undoes, first.reverted_by) == (outer.title, (inner,), outer)
+    assert (second.title, second.undoes, first.reverted_by) == (outer.title, (inner,), outer)
 
 
 def test_reverting_a_pull_request_takes_out_those_merged_into_it():

@@ -8,6 +8,7 @@ from functools import cached_property, lru_cache
 
 from bot.domain.change import Change
 from bot.domain.facts import Footprint, RevertClaim
+from bot.history.cherry_picks import is_title, names_of, names_of_original, title_name
 from bot.text.lexicon import may_mention
 from bot.text.titles import MAX_READ, read_title, spelling
 
@@ -29,14 +30,9 @@ _SHARE_TAKEN_OUT = 0.7
 _FILES_READ = 100
 LOOK_BACK = 100
 _RECURRING_TITLE_REACH = timedelta(days=7)
-_PICKED = re.compile(r"cherry.picked from commit ([0-9a-f]{7,40})")
-_BACKPORT = re.compile(
-    r"(?:back-?port|cherry.pick)\w*\W{0,3}(?:of |from )?(?:PR |pull request )?(?:#|\S+/pull/)(\d{1,9})", re.I
-)
 _CAME_BACK = re.compile(
     r"^\W{0,2}(?:This is an? (?:automatic )?)?backport of (?:PR |pull request )?#(\d{1,9})", re.I | re.M
 )
-_NUMBER_IN_TITLE = re.compile(r"\((?:#|GH-)(\d{1,9})\)")
 
 
 def may_revert(title: str, body: str) -> bool:
@@ -251,20 +247,14 @@ class Backports:
         if change.problem:
             return None
         claims = change.facts.copied_from if change.facts else copy_claims(change)
-        named = (self._originals.get(key) for key in (*claims, *(_title_key(change) if change.branch else ())))
+        named = (self._originals.get(key) for key in (*claims, *(title_name(change.title) if change.branch else ())))
         earlier = (each for each in named if each and (change.branch or each.landed_at <= change.landed_at))
         return next((each for each in earlier if each is not change), None)
 
     @cached_property
     def _originals(self) -> dict[str, Change]:
         readable = (change for change in self._changes if change.branch is None and not change.problem)
-        return {key: change for change in readable for key in _names(change)}
-
-
-def _names(change: Change) -> Iterator[str]:
-    yield f"#{change.number}"
-    yield from (f"@{sha[:7]}" for sha in (change.sha, *(commit.sha for commit in change.branch_commits)))
-    yield from _title_key(change)
+        return {key: change for change in readable for key in names_of(change)}
 
 
 def copy_claims(change: Change) -> tuple[str, ...]:
@@ -272,11 +262,4 @@ def copy_claims(change: Change) -> tuple[str, ...]:
     text = f"{change.title}\n{change.body[:2000]}"
     if change.branch is None:
         return tuple(f"#{number}" for number in _CAME_BACK.findall(text)) if may_mention(text, "backport of") else ()
-    numbers = _BACKPORT.findall(text) + _NUMBER_IN_TITLE.findall(change.title)
-    return *(f"#{number}" for number in numbers), *(f"@{sha[:7]}" for sha in _PICKED.findall(text))
-
-
-def _title_key(change: Change) -> Iterator[str]:
-    title = read_title(re.sub(r"[(\[](?:backport|cherry.pick)[^)\]]{0,60}[)\]]", "", change.title, flags=re.I))
-    if len(title.text.split()) > 2 and not title.says_nothing:
-        yield spelling(title.text)
+    return tuple(name for name in names_of_original(text) if not is_title(name))

@@ -64,7 +64,7 @@ def _chains(entries: Sequence[Entry]) -> Iterable[list[Entry]]:
     """A change with its reverts, relands and backports. Landing a reverted title again is a reland too."""
     chains, undone = defaultdict(list), dict[str, str]()
     for entry in entries:
-        first = (entry.relations.restores or entry.relations.copy_of or (*entry.relations.undoes, entry.change)[0]).id
+        first = (entry.restores or entry.copy_of or (*entry.undoes, entry.change)[0]).id
         if entry.reverted_by or (undone and entry.is_delivered):
             title = f"{entry.change.repository} {spelling(entry.headline.text)}"
             first = undone.setdefault(title, first) if entry.reverted_by else undone.pop(title, first)

@@ -46,7 +46,7 @@ def is_news(item: WorkItem) -> bool:
     main = item.visible[0]
     if main.undisclosed or is_kind_tag(main.headline.text) or _ANSWERS_A_REVIEW.match(main.headline.text):
         return False
-    is_repeat = main.relations.copy_of or main.relations.is_old
+    is_repeat = main.copy_of or main.is_old
     return item.kind != "revert" and not (is_repeat or main.is_routine or (main.headline.vague and not item.line))
 
 
@@ -67,7 +67,7 @@ def _work_item(entries: Sequence[Entry], lines_of: Mapping[Entry, Sequence[Chang
     """Its kind is that of its main change, hidden or not, so that hiding leaves the totals alone."""
     moved = [entry for entry in entries if entry.moved_to == entry.kind and entry.reverted_by is None]
     scores = {entry: _score(entry, lines_of.get(entry, ())) for entry in entries}
-    ranked = sorted(entries, key=lambda each: (not each.is_delivered, bool(each.relations.copy_of), -scores[each]))
+    ranked = sorted(entries, key=lambda each: (not each.is_delivered, bool(each.copy_of), -scores[each]))
     kind = (moved or ranked)[0].kind if ranked[0].is_delivered else "revert"
     ranked.sort(key=lambda entry: (entry.hidden, not entry.highlighted, not entry.retitled, not entry.why))
     main = ranked[0]

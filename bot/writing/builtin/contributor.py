@@ -121,12 +121,12 @@ def _is_declared_fix(item: WorkItem) -> bool:
 
 
 def _is_carried(entry: Entry) -> bool:
-    return bool(entry.relations.copy_of or entry.facts.copied_from or _SAYS_CARRIED.match(entry.title))
+    return bool(entry.copy_of or entry.facts.copied_from or _SAYS_CARRIED.match(entry.title))
 
 
 def _carried_line(digest: Digest, items: Sequence[WorkItem]) -> Iterator[Sentence]:
     if entries := [entry for item in items for entry in item.visible if not entry.undisclosed]:
-        originals = [entry.relations.copy_of for entry in entries]
+        originals = [entry.copy_of for entry in entries]
         is_of_others = all(each and each.author and each.author != digest.scope.person for each in originals)
         what = "other people’s work" if is_of_others else "existing work"
         amount = counted(len(entries), "backport or cherry-pick", "backports or cherry-picks")

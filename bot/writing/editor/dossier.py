@@ -319,7 +319,7 @@ def _previews(digest: Digest, repository: str) -> tuple[str, ...]:
 def _marks(entry: Entry) -> Iterator[str]:
     marks = {
         "(since reverted)": entry.reverted_by,
-        "(carried over from another branch)": entry.relations.copy_of,
+        "(carried over from another branch)": entry.copy_of,
         "(a maintainer wants it told first)": entry.highlighted,
         "(a maintainer's own wording will be shown: give it an entry of its own)": is_reworded(entry),
     }
