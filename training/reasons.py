@@ -12,7 +12,7 @@ from statistics import mean
 import numpy as np
 from scipy import optimize, sparse, special
 
-from bot.analysis.rank.reasons import LEAST_SCORE, MODEL, Reason, best_sentence, eligible, features
+from bot.analysis.rank.quotations import LEAST_SCORE, MODEL, Reason, best_sentence, eligible, features
 from training.reason_labels import LabelledChange, read_labelled
 
 FEWEST_REPOSITORIES = 4

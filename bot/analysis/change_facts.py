@@ -6,15 +6,13 @@ from dataclasses import replace
 from functools import lru_cache
 
 from bot.analysis.classify.file_roles import is_backstage, is_notes_file, role
-from bot.analysis.classify.kinds import Verdict, classify
-from bot.analysis.classify.routine_changes import routine_of
+from bot.analysis.classify.kinds import Verdict, classify, routine_of
 from bot.analysis.classify.skills import lines_by_language, skill_cues
 from bot.analysis.group.reverts import copy_claims, quoted_title, revert_claim, says_restore
 from bot.analysis.group.themes import areas_of, configured_theme
 from bot.analysis.group.work_items import continued_work
 from bot.analysis.rank.importance import importance, importance_features, is_for_users
-from bot.analysis.rank.quotations import is_quotable, measurement, required_step
-from bot.analysis.rank.reasons import best_reason
+from bot.analysis.rank.quotations import best_reason, is_quotable, measurement, required_step
 from bot.analysis.repository_rules import Rules
 from bot.analysis.security import safe_to_quote, security_of
 from bot.domain.change import Change

@@ -13,8 +13,7 @@ from bot.git.cache import checksum
 from bot.git.clone import Clone, counted_branches
 from bot.git.reader import CloneReader, answer, read_diffs, read_messages
 from bot.git.source import Report, Source
-from bot.history.aliases import Aliases, Mailmap
-from bot.history.census import people_of
+from bot.history.aliases import Aliases, Mailmap, people_of
 from bot.history.changes import identity_of
 from bot.history.cherry_picks import names_of_original, picked_from
 from bot.history.commit_messages import people_in

@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from bot.analysis.rank.reasons import best_reason, eligible
+from bot.analysis.rank.quotations import best_reason, eligible
 from bot.domain.change import ClosedIssue
 from tests.work import change
 
