@@ -380,3 +380,13 @@ def test_notes_may_be_the_index_of_a_folder_that_is_named_for_the_version(repo):
     repo.commit("Close the pool", {"doc/whatsnew/1.1/index.rst": page}, date="2025-09-10")
     repo.tag("v1.1.2", date="2025-09-10")
     assert notes(of_clone(repo)) == {"v1.1.2": ("Close the pool",)}
+
+
+async def test_candidates_that_bear_the_projects_name_are_of_the_main_series(repo, read):
+    repo.commit("Add paging (#1)", {"api/paging.py": "pass\n"}, date="2025-09-02")
+    repo.tag("api-1.1.0rc20250903", date="2025-09-03")
+    repo.commit("Add sorting (#2)", {"api/sorting.py": "pass\n"}, date="2025-09-04")
+    repo.tag("v1.1.0", date="2025-09-05")
+    repo.commit("Add search (#3)", {"api/search.py": "pass\n"}, date="2025-09-06")
+    repo.tag("api-1.2.0rc20250907", date="2025-09-07")
+    assert held(await read()) == {1: ("v1.1.0",), 2: ("v1.1.0",), 3: ("api-1.2.0rc20250907",)}

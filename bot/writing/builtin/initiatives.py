@@ -17,7 +17,7 @@ from bot.writing.spans import Parts, marked, sentence, series
 _MOST_PEOPLE = 3
 _MOST_PLACES = 4
 _MOST_BARS = 9
-_MOST_ACTIONS = 3
+_MOST_ACTIONS = 2
 _SMALLEST_CHART = 10
 _FEWEST_LINES = 3
 _FEWEST_CHANGES_OF_AN_AREA = 5
@@ -117,11 +117,13 @@ def extent(digest: Digest, initiative: Initiative, phrases: Phrases) -> str:
 def action_line(digest: Digest, phrases: Phrases = ENGLISH, named: Sequence[tuple[str, Cite]] = ()) -> Sentence:
     """Each repository's name links to its own digest. `named` are the editor's words for what must be done."""
     clauses: list[Parts] = []
+    told = set()
     for words, cited in named[:_MOST_ACTIONS]:
         place = digest.by_id[cited.changes[0]].change.repository
-        clauses.append([Span(_short(place), repository=place), Span(": "), *marked(words), cited])
+        front = [] if place in told else [Span(_short(place), repository=place), Span(": ")]
+        clauses.append([*front, *marked(words), cited])
+        told.add(place)
     # A repository's own digest has its further notes.
-    told = {digest.by_id[cited.changes[0]].change.repository for _, cited in named[:_MOST_ACTIONS]}
     digest = replace(digest, upgrade_notes=tuple(each for each in digest.upgrade_notes if each.repository not in told))
     if places := _places(digest, phrases, "vulnerability"):
         clauses.append(phrases.around("security fixes in {places}", places))

@@ -10,7 +10,7 @@ from bot.analysis.rank.highlights import is_news
 from bot.analysis.timeline import DigestSeries
 from bot.writing.builtin.change_titles import quoted, wording
 from bot.writing.builtin.contributor import months_of, write_contributor
-from bot.writing.builtin.lead import help_given, write_lead
+from bot.writing.builtin.lead import write_lead
 from bot.writing.narrative import Narrative, Section, Sentence, Span
 from bot.writing.spans import Parts, counted, sentence, series
 
@@ -34,16 +34,12 @@ def write_overview(profile: Profile, months: Sequence[Narrative] = (), edited: N
 def write_packet(packet: ReviewPacket, months: Sequence[Narrative] = (), edited: Narrative | None = None) -> Narrative:
     told = _main_work(packet.digest, _IN_A_PACKET, edited, months)
     helped = [each for each in packet.helped if len(each.reviewed) + len(each.coauthored) >= _FEWEST_TIES]
-    help_lines = (*map(_help_line, helped), *_others_helped(packet.people_helped - len(helped)))
-    close = [
-        each
-        for each in packet.network
-        if len(each.coauthored) + len(each.reviews_received) >= _FEWEST_TIES or each.shared_files
-    ]
+    help_lines = (*map(_help_line, helped), *_others_helped(packet.people_helped - len(helped))) if helped else ()
+    close = [each for each in packet.network if len(each.coauthored) + len(each.reviews_received) >= _FEWEST_TIES]
     others = [each for each in close if each.reviews_received or each.person not in {one.author for one in helped}]
     sections = (
         *(replace(each, heading="Main work") if each.heading == "Delivered" else each for each in told.sections),
-        Section("theme", "Reviews and help", help_lines if helped else tuple(help_given(packet.digest))),
+        Section("theme", "Reviews and help", help_lines),
         Section("theme", "Worked with", tuple(map(_colleague_line, others))),
     )
     return replace(told, sections=tuple(section for section in sections if section.sentences))
@@ -68,7 +64,7 @@ def _main_work(digest: Digest, most: int, edited: Narrative | None, months: Sequ
     if edited and edited.model:
         plain = write_lead(digest)  # it stands in for a lead that failed the checks, and repeats the extent
         own = tuple(each for each in edited.lead if each not in plain)
-        return replace(edited, lead=own or (_extent(digest),), closing=(_extent(digest),) if own else ())
+        return replace(edited, lead=(*own, _extent(digest, is_named=bool(own))), closing=())
     written = [each for each in months if each.model and each.language == "en"]
     findings = [line for each in written for part in each.sections if part.role != "skills" for line in part.sentences]
     told = write_contributor(digest, most, [line for line in findings if line.cited])
@@ -78,7 +74,7 @@ def _main_work(digest: Digest, most: int, edited: Narrative | None, months: Sequ
     return replace(told, model=written[0].model if findings else None)
 
 
-def _extent(digest: Digest) -> Sentence:
+def _extent(digest: Digest, *, is_named: bool = False) -> Sentence:
     name = digest.scope.person.display if digest.scope.person else digest.scope.name
     if digest.is_quiet:
         return sentence(f"{name} has no recorded work in {digest.period.phrase}.")
@@ -93,7 +89,12 @@ def _extent(digest: Digest) -> Sentence:
     when = months_of(digest, every)
     when = f"between {when.replace(' – ', ' and ')}" if " – " in when else f"in {when}"
     return sentence(
-        f"{name} ", *done, " in ", *where, f" {when}.", basis=(each.id for each in every if not each.hidden)
+        "In all, " if is_named else f"{name} ",
+        *done,
+        " in ",
+        *where,
+        f" {when}.",
+        basis=(each.id for each in every if not each.hidden),
     )
 
 
@@ -112,11 +113,7 @@ def _others_helped(more: int) -> Iterator[Sentence]:
 
 
 def _colleague_line(colleague: Connection) -> Sentence:
-    ties = (
-        (colleague.coauthored, "wrote {} together", "change"),
-        (colleague.reviews_received, "reviewed {}", "change"),
-        (colleague.shared_files, "worked on {} in the same month", "shared file"),
-    )
-    told = [[Span(words.format(counted(len(found), noun)))] for found, words, noun in ties if found]
+    ties = (colleague.coauthored, "wrote {} together"), (colleague.reviews_received, "reviewed {}")
+    told = [[Span(words.format(counted(len(found), "change")))] for found, words in ties if found]
     basis = (*colleague.coauthored, *colleague.reviews_received)
     return sentence(Span(colleague.person.display, "strong"), ": ", *series(told), ".", basis=basis)

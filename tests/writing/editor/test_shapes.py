@@ -67,7 +67,7 @@ def test_an_overview_costs_one_draft_from_the_findings_of_its_months(run, repo, 
     [overview] = [each for each in edits(model) if "self-review" in text_of(each)]
     assert tools_in(overview) == ["submit"]
     assert "The index" not in text_of(overview)
-    assert text.count(" landed ") == 1
+    assert text.partition("Main work")[0].count(" landed ") == 1
     assert "Main work A shop was built (#1, #2). August – September 2025." in text
 
 
