@@ -68,9 +68,7 @@ async def month_end(runtime: Runtime) -> str:
     due = await runtime.db.read(posts.of_installation, 1)
     for post in sorted(due, key=lambda post: post.scope == "organization"):
         made = await compose(runtime, await runtime.db.read(locate, post.key))
-        await runtime.db.write(
-            posts.set_written, post.key, made.text.fingerprint, made.coverage.sources, made.text.contents
-        )
+        await runtime.db.write(posts.set_written, post.key, made.text.fingerprint, made.sources, made.text.contents)
     return f"month end, {len(due):,} digests"
 
 

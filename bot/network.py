@@ -1,5 +1,8 @@
 """Reaching other hosts from a company network: its proxy, and why a request failed."""
 
+import time
+from collections.abc import Mapping
+from email.utils import mktime_tz, parsedate_tz
 from urllib.request import getproxies, proxy_bypass
 
 import aiohttp
@@ -31,3 +34,11 @@ def why_unreachable(address: str, error: aiohttp.ClientError | TimeoutError) -> 
         case TimeoutError():
             return f"no answer from {host}: the request timed out"
     return f"no answer from {host}: {str(error) or type(error).__name__}"
+
+
+def retry_after(headers: Mapping[str, str]) -> float | None:
+    """In seconds. The header holds those or a date."""
+    if (value := headers.get("retry-after", "")).isdecimal():
+        return float(value)
+    date = parsedate_tz(value)
+    return max(mktime_tz(date) - time.time(), 0) if date else None

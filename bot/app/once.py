@@ -7,7 +7,6 @@ import asyncio
 import re
 from collections.abc import AsyncIterator, Callable, Collection, Sequence
 from contextlib import asynccontextmanager
-from dataclasses import dataclass
 from datetime import datetime, tzinfo
 from functools import partial
 
@@ -28,7 +27,6 @@ from bot.app.sync.read_repository import prepare, want_since
 from bot.app.sync.record_changes import Recorder
 from bot.app.sync.record_notes import record_changelog
 from bot.app.sync.record_releases import start_of_releases
-from bot.app.sync.recording import Recording
 from bot.app.target import Target, is_on, locate
 from bot.channels import markers
 from bot.channels.boards import replies_by_key
@@ -63,7 +61,7 @@ async def run_once(
     try:
         async with open_session() as session:
             identity = PlainToken(session, settings, token, on_request)
-            yield Run(Runtime(settings, database, identity, pulls_at_once=_PULLS_AT_ONCE))
+            yield Run(settings, database, identity, pulls_at_once=_PULLS_AT_ONCE)
     except Wait as wait:
         raise InputError(f"a GitHub rate limit is reached; run again in {wait.seconds // 60 + 1:.0f} min") from None
     except Outdated:
@@ -76,22 +74,18 @@ async def run_once(
         raise InputError(first_line(error).rstrip(".") + advice) from None
 
 
-@dataclass(frozen=True)
-class Run:
-    runtime: Runtime
-
+class Run(Runtime):
     async def do(self, kind: str, installation: int, target: object, handler: Handler | None = None) -> None:
         """Runs a job to its end, through short waits and a few failures. Raises what stopped it."""
-        runtime = self.runtime
-        await runtime.db.write(jobs.resume, installation, runtime.now())  # an earlier run may have left it waiting
-        await runtime.db.write(jobs.enqueue, kind, [target], installation, runtime.now())
+        await self.db.write(jobs.resume, installation, self.now())  # an earlier run may have left it waiting
+        await self.db.write(jobs.enqueue, kind, [target], installation, self.now())
         failures = 0
         while True:
-            error = await execute(runtime, kind, str(target), handler)
+            error = await execute(self, kind, str(target), handler)
             failures = failures + 1 if error else 0
-            if not (job := await runtime.db.read(jobs.get, kind, str(target))):
+            if not (job := await self.db.read(jobs.get, kind, str(target))):
                 return
-            wait = (job.not_before - runtime.now()).total_seconds()
+            wait = (job.not_before - self.now()).total_seconds()
             if error and (failures >= _ATTEMPTS or wait > _LONGEST_WAIT or isinstance(error, Refused)):
                 raise error
             if wait > _LONGEST_WAIT:
@@ -102,24 +96,33 @@ class Run:
         """Records the repository with its settings, and none of its history: how much depends on digest.yml."""
         if not re.fullmatch(r"[\w-]+/[\w.-]*[\w-][\w.-]*", name, re.ASCII):
             raise InputError("name the repository as OWNER/REPO, such as acme/api")
-        found, defaults = await find_repository(self.runtime.session(jobs.APP).client, name)
+        found, defaults = await find_repository(self.session(jobs.APP).client, name)
         if not found:
             raise InputError(f"{name} does not exist on GitHub, or the token may not read it; check the name and token")
         if found.facts.name.partition("/")[0].lower() != name.partition("/")[0].lower():
             return await self.find(found.facts.name)  # it has moved, and its new owner's digest.yml applies
-        [repo] = await self.runtime.db.write(_add, [found], defaults, self.runtime.now())
+        [repo] = await self.db.write(_add, [found], defaults, self.now())
         return repo
 
     async def find_all(self, owner: str) -> list[Repo]:
-        client = self.runtime.session(jobs.APP).client
+        client = self.session(jobs.APP).client
         if not (found := await owned_by(client, owner)):
             raise InputError(f"{owner} does not exist on GitHub, or has no repository that the token may read")
-        return await self.runtime.db.write(_add, found, await read_defaults(client, owner), self.runtime.now())
+        return await self.db.write(_add, found, await read_defaults(client, owner), self.now())
 
     async def installed(self, repo: Repo) -> InstallationConfig:
-        installed = await self.runtime.db.read(load_installation_config, repo.installation_id)
+        installed = await self.db.read(load_installation_config, repo.installation_id)
         assert installed
         return installed
+
+    async def target(self, key: str) -> Target:
+        target = await self.db.read(locate, key)
+        assert target
+        return target
+
+    async def _recorder(self, repo_id: int) -> Recorder:
+        repo = await self.db.read(repositories.require, repo_id)
+        return await Recorder.begin(self.session(repo.installation_id), repo)
 
     async def read_period(
         self, repo: Repo, period: Period, zone: tzinfo, until: Period | None = None, *, among_many: bool = False
@@ -128,7 +131,7 @@ class Run:
 
         Of one `among_many`, nothing is asked unless it was pushed to. Raises InputError.
         """
-        db, now = self.runtime.db, self.runtime.now()
+        db, now = self.db, self.now()
         start = now if isinstance(period, TagRange) else (period.previous or period).start(zone)
         repo = await db.read(repositories.require, repo.id)
         is_idle = not repo.pushed_at or repo.pushed_at < start
@@ -139,11 +142,11 @@ class Run:
         await db.write(_want, repo, start, added + outdated_posts.WIDEST_OFFSET)
         await self.do("sync", repo.installation_id, repo.id)
         await db.write(repositories.change, repo.id, checked_at=now)
-        recording = await self._recording(repo.id)
+        recording = await self._recorder(repo.id)
         if isinstance(period, TagRange):
             await prepare(recording, period)
             await self.do("backfill", repo.installation_id, repo.id)
-            await prepare(await self._recording(repo.id), period)
+            await prepare(await self._recorder(repo.id), period)
             return start
         await record_changelog(recording, start)
         start = min(start, await start_of_releases(recording, period.start(zone), (until or period).end(zone)))
@@ -154,7 +157,7 @@ class Run:
     async def read_for_hub(self, hub: Repo, period: Period) -> None:
         """Every repository whose work the hub may show, with its corrections, once `find_all` has recorded them."""
         installed = await self.installed(hub)
-        for repo in (await self.runtime.db.read(repositories.of_installation, installed.id)).values():
+        for repo in (await self.db.read(repositories.of_installation, installed.id)).values():
             if Audience(installed, (hub,)).may_see(repo):
                 start = await self.read_period(repo, period, installed.defaults.zone, among_many=True)
                 if repo.id == hub.id or (repo.pushed_at and repo.pushed_at >= start):
@@ -162,10 +165,10 @@ class Run:
 
     async def read_pulls(self, found: Found, pulls: Sequence[ListedPull], since: datetime) -> Repo:
         """Only these, so the database must be one in which no repository is read whole."""
-        db = self.runtime.db
-        [repo] = await db.write(_add, [found], (False, None), self.runtime.now())
+        db = self.db
+        [repo] = await db.write(_add, [found], (False, None), self.now())
         await db.write(repositories.change, repo.id, wanted_since=since, read_since=since)
-        await Recorder(await self._recording(repo.id)).read_only(pulls)
+        await (await self._recorder(repo.id)).read_only(pulls)
         return repo
 
     async def posted(self, place: Repo, period: Period, config: Config) -> dict[str, Thread]:
@@ -174,11 +177,11 @@ class Run:
             return {}
         if isinstance(period, TagRange):
             await self.read_period(place, period, config.zone)
-            ends = find_ends(period, place.name, await self.runtime.db.read(releases.of_repository, place))
+            ends = find_ends(period, place.name, await self.db.read(releases.of_repository, place))
             ended = max(each.published_at for each in (ends.base, ends.last) if each)
         else:
             ended = period.end(config.zone)
-        board = self.runtime.session(place.installation_id).board(place, config.post_as)
+        board = self.session(place.installation_id).board(place, config.post_as)
         return {markers.key_of(thread.body) or "": thread async for thread in board.own_threads(ended)}
 
     async def recall(self, place: Repo) -> None:
@@ -186,41 +189,40 @@ class Run:
         installation = place.installation_id
         await self.do("search", installation, place.id)
         # It asks for each corrected post to be written again, which was done when the correction was made.
-        for job in await self.runtime.db.read(jobs.of_installation, installation, "publish"):
-            await self.runtime.db.write(jobs.finish, job, None, self.runtime.now())
+        for job in await self.db.read(jobs.of_installation, installation, "publish"):
+            await self.db.write(jobs.finish, job, None, self.now())
 
     async def adopt(self, digest: DigestId, place: Repo, medium: Medium) -> Target | None:
         """Records its post as it is. None if we have made none there."""
-        runtime, installation = self.runtime, place.installation_id
-        [key] = await runtime.db.write(posts.add_digests, installation, [(digest, False)], runtime.now())
-        post = await runtime.db.read(posts.get, key)
-        assert post
-        if not await RemotePost(runtime.session(installation), post, place, medium).adopt():
+        installation = place.installation_id
+        [key] = await self.db.write(posts.add_digests, installation, [(digest, False)], self.now())
+        post = (await self.target(key)).post
+        if not await RemotePost(self.session(installation), post, place, medium).adopt():
             return None
-        await runtime.db.write(posts.change, key, finished=True)
-        return await runtime.db.read(locate, key)
+        await self.db.write(posts.change, key, finished=True)
+        return await self.db.read(locate, key)
 
     async def hear(self, target: Target) -> int:
         """Records the unanswered comments of people with write access, and returns how many.
 
         Not only the one that began the run: of the runs that wait their turn, GitHub keeps only the last.
         """
-        session = self.runtime.session(target.installed.id)
+        session = self.session(target.installed.id)
         board, thread = target.board(session), target.thread
         assert target.place
         answered = await replies_by_key(board, thread)
         comments = [each async for each in board.comments(thread) if comment_requests.key_of(each) not in answered]
-        comments = [each for each in comments if await commands_in(self.runtime.identity, each)]
+        comments = [each for each in comments if await commands_in(self.identity, each)]
         logins = {each.login for each in comments}
         writers = {login for login in logins if await can_write(session.client, target.place.name, login)}
         heard = [each for each in comments if each.login in writers]
         for comment in heard:
-            await self.runtime.db.write(comment_requests.add, target.installed.id, comment)
+            await self.db.write(comment_requests.add, target.installed.id, comment)
         return len(heard)
 
     async def answer(self, target: Target) -> None:
         """What `hear` recorded. Each gets a reply, which is how the next run knows that it is done."""
-        db, installation, key = self.runtime.db, target.installed.id, target.post.key
+        db, installation, key = self.db, target.installed.id, target.post.key
         for kind in ("acknowledge", "consult", "answer"):
             await self.do(kind, installation, key)
         for kind in ("backfill", "publish", "edit", "publish"):
@@ -231,16 +233,14 @@ class Run:
         await self.do("answer", installation, key)
 
     async def publish(self, installation: int, key: str, *, overwrite: bool) -> Target:
-        await self.do("publish", installation, key, partial(_write, afresh=overwrite))
+        await self.do("publish", installation, key, partial(_write, overwrite))
         if await self.edit(installation):
-            await self.do("publish", installation, key, partial(_write, afresh=False))
-        target = await self.runtime.db.read(locate, key)
-        assert target
-        return target
+            await self.do("publish", installation, key, partial(_write, False))
+        return await self.target(key)
 
     async def edit(self, installation: int) -> bool:
         """Lets the editor write what it has been asked to. Returns whether there was anything."""
-        asked = await self.runtime.db.read(jobs.of_installation, installation, "edit")
+        asked = await self.db.read(jobs.of_installation, installation, "edit")
         for job in asked:
             await self.do("edit", installation, job.target)
         return bool(asked)
@@ -250,32 +250,28 @@ class Run:
 
         The next run may have another database, so a line in the post notes each channel before it is sent to.
         """
-        runtime, installation, key = self.runtime, target.installed.id, target.post.key
+        installation, key = target.installed.id, target.post.key
         if not (wanted := channels_for(target.installed, target.repo, target.post.team)):
             return []
-        before = markers.sent_to((await target.fetch(runtime.session(installation))).body)
+        before = markers.sent_to((await target.fetch(self.session(installation))).body)
         lacking = [name for name in wanted if name in again or name not in before]
-        await runtime.db.write(deliveries.replace, installation, key, lacking, runtime.now())
-        noted = before | {name for name in lacking if _may_send(runtime.settings, target, name)}
+        await self.db.write(deliveries.replace, installation, key, lacking, self.now())
+        noted = before | {name for name in lacking if _may_send(self.settings, target, name)}
         if noted != before:
             await self.do("send", installation, key, partial(_note_channels, target, noted))
         try:
-            for name in lacking:
-                await self.do("send", installation, f"{installation}:{name}", _send_a_few_times)
+            for job in (f"{installation}:{name}" for name in lacking):
+                await self.do("send", installation, job, _send_a_few_times)
                 if await self.edit(installation):
-                    await self.do("send", installation, f"{installation}:{name}", _send_a_few_times)
+                    await self.do("send", installation, job, _send_a_few_times)
         finally:
-            rows = await runtime.db.read(deliveries.of_installation, installation)
+            rows = await self.db.read(deliveries.of_installation, installation)
             ended = [each for each in rows if each.post == key]
             arrived = before | {each.channel for each in ended if each.state in ("sent", "sending", "unclear")}
             if arrived != noted:
                 await self.do("send", installation, key, partial(_note_channels, target, arrived))
-            await runtime.db.write(deliveries.replace, installation, key, [], runtime.now())
+            await self.db.write(deliveries.replace, installation, key, [], self.now())
         return ended
-
-    async def _recording(self, repo_id: int) -> Recording:
-        repo = await self.runtime.db.read(repositories.require, repo_id)
-        return await Recording.begin(self.runtime.session(repo.installation_id), repo)
 
 
 def _add(
@@ -311,7 +307,7 @@ def _may_send(settings: Settings, target: Target, name: str) -> bool:
     return True
 
 
-async def _write(runtime: Runtime, key: str, *, afresh: bool) -> None:
+async def _write(afresh: bool, runtime: Runtime, key: str) -> None:
     await refresh(runtime, key, afresh=afresh)
 
 

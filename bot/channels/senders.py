@@ -6,13 +6,13 @@ The texts of failures are shown to operators and in notices, so they hold no add
 import asyncio
 import re
 import ssl
-from collections.abc import AsyncIterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Collection, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from email.utils import format_datetime, make_msgid, parseaddr, parsedate_to_datetime
+from email.utils import format_datetime, make_msgid, parseaddr
 from http import HTTPStatus
-from typing import Any, Protocol
+from typing import Any
 
 import aiohttp
 from aiosmtplib import SMTP, SMTPAuthenticationError, SMTPException, SMTPRecipientRefused, SMTPResponseException
@@ -20,7 +20,7 @@ from pydantic import SecretStr
 
 from bot.config.addresses import Channel, MailServer, is_loopback
 from bot.config.settings import Settings
-from bot.network import proxy_for, why_unreachable
+from bot.network import proxy_for, retry_after, why_unreachable
 from bot.render.document import Document
 from bot.render.messages import email_message, slack_message
 
@@ -64,16 +64,11 @@ class Unclear(SendFailure):
     """It may have arrived."""
 
 
-class Sender(Protocol):
-    """Both raise a SendFailure, or return which recipients were refused while others were not."""
+def sender_for(channel: Channel, settings: Settings, failures: int = 0) -> "Slack | Mail":
+    """`failures` counts the earlier attempts at this message.
 
-    async def send(self, document: Document) -> str | None: ...
-
-    async def check(self) -> str | None: ...
-
-
-def sender_for(channel: Channel, settings: Settings, failures: int = 0) -> Sender:
-    """`failures` counts the earlier attempts at this message."""
+    Sending and checking raise a SendFailure, or return which recipients were refused while others were not.
+    """
     if not channel.recipients:
         return Slack(channel.url)
     assert settings.smtp_url and settings.mail_from
@@ -82,65 +77,38 @@ def sender_for(channel: Channel, settings: Settings, failures: int = 0) -> Sende
 
 
 @dataclass(frozen=True)
-class _Answer:
-    status: int
-    code: str
-    retry_after: float
-
-    def failure(self) -> SendFailure:
-        text = f"Slack answered {self.status} {self.code}".strip()
-        if self.status in _TEMPORARY:
-            return NotNow(text, self.retry_after)
-        return Unclear(text) if self.status >= HTTPStatus.INTERNAL_SERVER_ERROR else Rejected(text)
-
-
-@dataclass(frozen=True)
 class Slack:
     webhook: SecretStr
 
     async def send(self, document: Document) -> None:
-        answer = await self._post(slack_message(document))
-        if answer.status >= HTTPStatus.MULTIPLE_CHOICES:
-            raise answer.failure()
+        await self._post(slack_message(document))
 
     async def check(self) -> None:
         """A live webhook complains of an empty message, and shows nothing. A revoked one says that instead."""
-        answer = await self._post({})
-        if answer.status >= HTTPStatus.MULTIPLE_CHOICES and answer.code not in _EMPTY_MESSAGE:
-            raise answer.failure()
+        await self._post({}, _EMPTY_MESSAGE)
 
-    async def _post(self, message: Mapping[str, Any]) -> _Answer:
-        url = self.webhook.get_secret_value()
+    async def _post(self, message: Mapping[str, Any], expected: Collection[str] = ()) -> None:
+        url, said = self.webhook.get_secret_value(), b""
         try:
             # A connection of its own: on a reused one that has gone stale, a failure would be unclear.
             async with (
                 aiohttp.ClientSession(timeout=_SLACK_TIMEOUT) as session,
                 session.post(url, json=message, proxy=proxy_for(url), allow_redirects=False) as response,
             ):
-                return _Answer(response.status, await _error_code(response), _retry_after(response))
+                with suppress(aiohttp.ClientError, TimeoutError):
+                    said = (await response.content.read(_LONGEST_ANSWER)).strip()
         except _NOTHING_WAS_SENT as error:
             raise NotNow(why_unreachable(url, error)) from None
         except (aiohttp.ClientError, TimeoutError) as error:
             raise Unclear(f"Slack's answer did not arrive ({type(error).__name__})") from None
-
-
-async def _error_code(response: aiohttp.ClientResponse) -> str:
-    """A word such as `no_service`. Anything longer could repeat the address."""
-    with suppress(aiohttp.ClientError, TimeoutError):
-        if code := re.fullmatch(rb"[a-z_]+", (await response.content.read(_LONGEST_ANSWER)).strip()):
-            return code[0].decode()
-    return ""
-
-
-def _retry_after(response: aiohttp.ClientResponse) -> float:
-    value = response.headers.get("Retry-After", "")
-    try:
-        seconds = (
-            float(value) if value.isdigit() else (parsedate_to_datetime(value) - datetime.now(UTC)).total_seconds()
-        )
-    except (ValueError, TypeError):
-        return 0
-    return min(seconds, _LONGEST_RETRY_AFTER)
+        # Only a word such as `no_service` is kept. Anything longer could repeat the address.
+        code = said.decode() if re.fullmatch(rb"[a-z_]+", said) else ""
+        text = f"Slack answered {response.status} {code}".strip()
+        if response.status < HTTPStatus.MULTIPLE_CHOICES or code in expected:
+            return
+        if response.status in _TEMPORARY:
+            raise NotNow(text, min(retry_after(response.headers) or 0, _LONGEST_RETRY_AFTER))
+        raise Unclear(text) if response.status >= HTTPStatus.INTERNAL_SERVER_ERROR else Rejected(text)
 
 
 @dataclass(frozen=True)

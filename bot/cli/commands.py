@@ -22,6 +22,7 @@ from bot.cli.options import (
     SinceOption,
     SourcesArgument,
     UntilOption,
+    period_text,
 )
 from bot.domain.period import Month
 
@@ -136,9 +137,9 @@ def _post(
     hub: Annotated[bool, typer.Option("--hub", help="Also post the digests that go to the hub.")] = False,
 ) -> None:
     """Post a digest once, with GITHUB_TOKEN and no App."""
-    from bot.cli.post import post
+    from bot.cli.post import Posting
 
-    post(repository, period, month, dry_run, overwrite, if_missing, resend, hub)
+    Posting(dry_run, overwrite, if_missing, resend or (), hub).post(repository, period_text(period, month))
 
 
 @app.command("action", hidden=True)

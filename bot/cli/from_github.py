@@ -65,6 +65,7 @@ class GitHubSource:
     """If set, only this login's pull requests are read, wherever they are."""
     owner: str | None = None
     repos: list[Repo] = field(default_factory=list)
+    _step: str = ""
 
     def open(self, names: Sequence[str], *, is_configured: bool) -> tuple[Config, dict[str, Config]]:
         """Finds the repositories. Returns the digest.yml that governs, and theirs where they have their own."""
@@ -89,9 +90,7 @@ class GitHubSource:
     @asynccontextmanager
     async def readers(self) -> AsyncIterator[Mapping[str, RepositoryReader]]:
         async with self._running() as (run, _):
-            yield {
-                repo.name: GitHubReader(run.runtime.session(repo.installation_id).client, repo) for repo in self.repos
-            }
+            yield {repo.name: GitHubReader(run.session(repo.installation_id).client, repo) for repo in self.repos}
 
     async def _find(self, names: Sequence[str]) -> dict[int, InstallationConfig]:
         async with self._running() as (run, _):
@@ -106,18 +105,18 @@ class GitHubSource:
             return {repo.installation_id: await run.installed(repo) for repo in self.repos}
 
     async def _read(self, since: Period | None, until: Period | None, config: Config) -> list[History]:
-        async with self._running() as (run, status):
+        async with self._running() as (run, shown):
             if not since:
-                pushed = max((repo.pushed_at for repo in self.repos if repo.pushed_at), default=run.runtime.now())
+                pushed = max((repo.pushed_at for repo in self.repos if repo.pushed_at), default=run.now())
                 last = min([Month.of(pushed, config.zone), *(until.months if until else ())])
                 since = last - (self.settings.history_months - 1)
-                status.console.warn(f"reading from {since.previous} on; --since goes further back")
+                shown.warn(f"reading from {since.previous} on; --since goes further back")
             starts = []
             for number, repo in enumerate(self.repos, 1):
-                status.step = f"Reading {repo.name}" + (f" ({number} of {len(self.repos)})" if self.repos[1:] else "")
+                self._step = f"Reading {repo.name}" + (f" ({number} of {len(self.repos)})" if self.repos[1:] else "")
                 starts.append(await run.read_period(repo, since, config.zone, until, among_many=bool(self.owner)))
-            await self._warn_of_gaps(run, status.console)
-            return await run.runtime.db.read(self._load, min(starts), config)
+            await self._warn_of_gaps(run, shown)
+            return await run.db.read(self._load, min(starts), config)
 
     async def _read_person(self, since: Period | None, until: Period | None, config: Config) -> list[History]:
         assert self.person
@@ -125,33 +124,31 @@ class GitHubSource:
             raise InputError("without a source, --contributor must be a GitHub login")
         start = (since.previous or since).start(config.zone) if since else _BEFORE_GITHUB
         end = until.end(config.zone) if until else datetime.now(UTC) + timedelta(days=1)
-        async with self._running() as (run, status):
-            status.step = f"Searching for the work of {self.person}"
-            found = await search_merged(
-                run.runtime.session(0).client, self.person, start, end, private=self.include_private
-            )
+        async with self._running() as (run, shown):
+            self._step = f"Searching for the work of {self.person}"
+            found = await search_merged(run.session(0).client, self.person, start, end, private=self.include_private)
             if not found:
                 where = "" if self.include_private else " in a public repository; --include-private adds the others"
                 raise InputError(f"GitHub's search finds no pull request of {self.person} that was merged then{where}")
             self.repos = []
             for number, (repository, pulls) in enumerate(found.items(), 1):
-                status.step = f"Reading {repository.facts.name} ({number} of {len(found)})"
+                self._step = f"Reading {repository.facts.name} ({number} of {len(found)})"
                 self.repos.append(await run.read_pulls(repository, pulls, _BEFORE_GITHUB))
-            status.console.warn(_SEARCH_LACKS.format("" if self.include_private else ", and private work"))
+            shown.warn(_SEARCH_LACKS.format("" if self.include_private else ", and private work"))
             if sum(map(len, found.values())) >= MOST_FOUND:
-                status.console.warn(f"the search ends at the newest {MOST_FOUND:,}; --until shows earlier work")
-            await self._warn_of_gaps(run, status.console)
-            return await run.runtime.db.read(self._load, start, config)
+                shown.warn(f"the search ends at the newest {MOST_FOUND:,}; --until shows earlier work")
+            await self._warn_of_gaps(run, shown)
+            return await run.db.read(self._load, start, config)
 
     async def _read_tag_range(self, asked: TagRange, config: Config) -> tuple[TagRange, History]:
         [repo] = self.repos
-        async with self._running() as (run, status):
-            status.step = f"Reading {repo.name}"
+        async with self._running() as (run, shown):
+            self._step = f"Reading {repo.name}"
             await run.read_period(repo, asked, config.zone)
-            await self._warn_of_gaps(run, status.console)
+            await self._warn_of_gaps(run, shown)
             id_ = DigestId("repository", asked, repo.installation_id, repo.id)
             audience = Audience(await run.installed(repo), (repo,))
-            inputs = await run.runtime.db.read(for_digest, audience, id_, config, self.settings.github_server_url)
+            inputs = await run.db.read(for_digest, audience, id_, config, self.settings.github_server_url)
         assert inputs.tag_range
         return inputs.tag_range, inputs.histories[0]
 
@@ -169,12 +166,18 @@ class GitHubSource:
 
     async def _warn_of_gaps(self, run: Run, shown: Console) -> None:
         for repo in self.repos:
-            for gap in await run.runtime.db.read(gaps.described, repo.installation_id, repo.id):
+            for gap in await run.db.read(gaps.described, repo.installation_id, repo.id):
                 shown.warn(gap)
 
     @asynccontextmanager
-    async def _running(self) -> AsyncIterator[tuple[Run, "_Status"]]:
+    async def _running(self) -> AsyncIterator[tuple[Run, Console]]:
         """A person's record holds only a part of each repository, so it is kept apart."""
+
+        def count_request() -> None:
+            if self._step:
+                shown.progress(f"{self._step}: request {next(requests):,}")
+
+        self._step, requests = "", count(1)
         logging.getLogger("bot.app").addHandler(logging.NullHandler())  # what fails is told in our own words
         name = hashlib.sha256(f"{self.settings.github_api_url} {self.person or ''}".lower().encode()).hexdigest()[:20]
         folder = user_cache_path("digestbot") / "github"
@@ -187,18 +190,6 @@ class GitHubSource:
                 database = open_database(f"sqlite:///{folder / name}.db")
             except InputError:
                 raise InputError(f"the cache in {folder} cannot be used; delete that folder") from None
-            status = _Status(shown)
             with closing(database):
-                async with run_once(self.settings, self.token, database, status.count_request) as run:
-                    yield run, status
-
-
-class _Status:
-    def __init__(self, shown: Console) -> None:
-        self.console = shown
-        self.step = ""
-        self._requests = count(1)
-
-    def count_request(self) -> None:
-        if self.step:
-            self.console.progress(f"{self.step}: request {next(self._requests):,}")
+                async with run_once(self.settings, self.token, database, count_request) as run:
+                    yield run, shown

@@ -20,10 +20,9 @@ from bot.app.installation_config import InstallationConfig
 from bot.app.once import PERMISSIONS, Run, run_once
 from bot.app.plan import asked_for
 from bot.app.schedules import SERIES, by_the_calendar
-from bot.app.target import Obstacle, Target, explanation, locate
+from bot.app.target import Obstacle, Target, explanation
 from bot.channels import markers
 from bot.cli.from_github import find_token
-from bot.cli.options import period_text
 from bot.config.addresses import channel_name
 from bot.config.digest_yml import Config, Medium
 from bot.config.settings import Settings, load_settings
@@ -40,22 +39,6 @@ from bot.writing.spans import counted
 
 _WORKFLOW = "github-actions[bot]"
 _NO_FAILURE = ("too_few", "opted_out", "team_opted_out", "no_account", "withdrawn")
-
-
-def post(
-    repository: str,
-    period: str | None,
-    month: str | None,
-    dry_run: bool,
-    overwrite: bool,
-    if_missing: bool,
-    resend: list[str] | None,
-    hub: bool,
-) -> None:
-    typed = period_text(period, month)
-    posting = Posting(dry_run, overwrite, if_missing, [channel_name(name) for name in resend or ()], hub)
-    asyncio.run(posting.run(posting_settings(), repository, typed))
-    posting.exit()
 
 
 def posting_settings(**overrides: str | None) -> Settings:
@@ -79,9 +62,14 @@ class Posting:
     """Of the first post that was written in the repository itself."""
     _all_sent: bool = True
 
+    def post(self, repository: str, typed_period: str | None) -> None:
+        self.resend = list(map(channel_name, self.resend))
+        asyncio.run(self.run(posting_settings(), repository, typed_period))
+        self.exit()
+
     async def run(self, settings: Settings, repository: str, typed_period: str | None) -> None:
         async with _opened(settings, repository) as (run, repo, config):
-            period = _period(typed_period, config, run.runtime.now())
+            period = _period(typed_period, config, run.now())
             if config.enabled and config.drafts and not self.dry_run:
                 raise InputError("digest.yml asks for drafts, which need the App; --dry-run shows the digest")
             if settings.llm_model and why_no_model(settings, [repo]):
@@ -118,7 +106,7 @@ class Posting:
         raise typer.Exit(0 if self._all_sent else 1)
 
     async def _post_own(self, run: Run, repo: Repo, config: Config, period: Period) -> None:
-        db, installed = run.runtime.db, await run.installed(repo)
+        db, installed = run.db, await run.installed(repo)
         digests = await db.read(asked_for, installed, repo, period)
         needs_history = not config.hub and installed.has_own(repo, "contributor")
         if not (digests or needs_history):
@@ -144,7 +132,7 @@ class Posting:
             return None
         if not self.hub:
             cause = "--hub posts them"
-        elif not installed.hub and await run.runtime.identity.login() == _WORKFLOW:
+        elif not installed.hub and await run.identity.login() == _WORKFLOW:
             cause = "a workflow's own token cannot post there"
         else:
             await run.find_all(installed.login)
@@ -155,7 +143,7 @@ class Posting:
         return None
 
     async def _post_to_hub(self, run: Run, hub: Repo, period: Period) -> None:
-        db, installed = run.runtime.db, await run.installed(hub)
+        db, installed = run.db, await run.installed(hub)
         posted = await run.posted(hub, period, installed.defaults) if self.if_missing else {}
         digests = [DigestId("organization", period, installed.id)]  # it is posted last, so it stands for them all
         if self.resend or not all(map(_is_final, posted.values())) or not _is_done(installed, None, digests[0], posted):
@@ -169,8 +157,8 @@ class Posting:
         self, run: Run, place: Repo, repo: Repo | None, digests: Sequence[DigestId], posted: Mapping[str, Thread]
     ) -> bool:
         """Returns whether there was work to tell of."""
-        runtime, installed = run.runtime, await run.installed(place)
-        await runtime.db.write(posts.add_digests, installed.id, [(each, False) for each in digests], runtime.now())
+        installed = await run.installed(place)
+        await run.db.write(posts.add_digests, installed.id, [(each, False) for each in digests], run.now())
         found = False
         for digest in digests:
             if (thread := posted.get(key := str(digest))) and _is_final(thread):
@@ -183,7 +171,6 @@ class Posting:
         return found
 
     async def _post(self, run: Run, installation: int, key: str) -> bool:
-        """Returns whether there was work to tell of."""
         target = await run.publish(installation, key, overwrite=self.overwrite)
         post = target.post
         if post.reason == "quiet":
@@ -197,8 +184,8 @@ class Posting:
             problem = explanation(post) or "the post was deleted meanwhile; run again"
             raise InputError(f"{problem} {PERMISSIONS}" if post.reason == "refused" else problem)
         elif target.repo and not self.urls:
-            self.first_text = (await compose(run.runtime, target)).text.pages[0]
-        if failure := (await run.runtime.db.read(editions.get, installation, key)).failure:
+            self.first_text = (await compose(run, target)).text.pages[0]
+        if failure := (await run.db.read(editions.get, installation, key)).failure:
             self.remark(f"the built-in writer stood in: {SENTENCES[cast(Failure, failure)]}")
         self._tell(str(post.url))
         await self._send(run, target)
@@ -206,9 +193,9 @@ class Posting:
 
     async def _send_only(self, run: Run, digest: DigestId, place: Repo, medium: Medium) -> None:
         """The editor's text is not kept, and is not paid for again, so the message has the built-in words."""
-        run = Run(replace(run.runtime, settings=run.runtime.settings.model_copy(update={"llm_model": None})))
+        run = replace(run, settings=run.settings.model_copy(update={"llm_model": None}))
         if not self.dry_run and (target := await run.adopt(digest, place, medium)):
-            await replay_waiting(run.runtime.session(place.installation_id), target)
+            await replay_waiting(run.session(place.installation_id), target)
             await self._send(run, target)
 
     async def _send(self, run: Run, target: Target) -> None:
@@ -247,22 +234,18 @@ def _is_done(installed: InstallationConfig, repo: Repo | None, digest: DigestId,
 
 
 async def _show(run: Run, key: str) -> bool:
-    """Returns whether there was work to tell of."""
-    runtime = run.runtime
-    target = await runtime.db.read(locate, key)
-    assert target
+    """Also one that is too small to be posted. Returns whether there was work to tell of."""
+    await run.db.write(posts.change, key, asked_for=True)
+    target = await run.target(key)
     try:
-        await replay_waiting(runtime.session(target.installed.id), target)
-        composition = await compose(runtime, target)
+        await replay_waiting(run.session(target.installed.id), target)
+        if (composition := await compose(run, target)).awaited:
+            await run.do("edit", target.installed.id, key)
+            composition = await compose(run, target)
     except Obstacle as obstacle:
-        if obstacle.reason in _NO_FAILURE:
-            return True
-        raise InputError(str(obstacle)) from None
-    if composition.coverage.is_quiet:
-        return False
-    if composition.awaited:
-        await run.do("edit", target.installed.id, key)
-        composition = await compose(runtime, target)
+        if obstacle.reason not in (*_NO_FAILURE, "quiet"):
+            raise InputError(str(obstacle)) from None
+        return obstacle.reason != "quiet"
     print(f"# {composition.text.title}\n", *composition.text.pages, sep="\n", flush=True)
     return True
 

@@ -157,13 +157,13 @@ def _from_app(name: str, include_private: bool, config: Path | None) -> Recorded
     from bot.config.load_digest_yml import load_file
     from bot.config.settings import load_settings
 
-    export = read_organization(load_settings(), name, include_private=include_private)
+    export, opted_out, posted = read_organization(load_settings(), name, include_private=include_private)
     return RecordedWork(
         load_file(config) if config else export.config,
         organization=name,
-        stored=export.histories,
+        stored=[history for history in export.histories if history.changes],
         overrides={} if config else export.overrides,
         corrections=export.corrections,
-        opted_out=export.opted_out,
-        posted={} if config else export.posted,
+        opted_out=opted_out,
+        posted={} if config else posted,
     )

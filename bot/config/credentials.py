@@ -6,6 +6,8 @@ import os
 import re
 import tempfile
 import textwrap
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeVar
 
@@ -79,17 +81,22 @@ def _read(path: Path, kind: type[_Saved]) -> _Saved | None:
 
 
 def _write(path: Path, saved: BaseModel) -> None:
-    """All or nothing, and never readable by others: mkstemp creates its file with mode 0600."""
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    descriptor, temporary = tempfile.mkstemp(dir=path.parent, prefix=".credentials-")
+    with replacing(path) as partial:
+        partial.write_text(saved.model_dump_json(indent=2) + "\n", "utf-8")
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A file to fill in its place. All or nothing, and never readable by others: mkstemp gives it mode 0600."""
+    descriptor, name = tempfile.mkstemp(dir=path.parent, prefix=".digestbot-")
     try:
-        with open(descriptor, "w", encoding="utf-8") as file:
-            file.write(saved.model_dump_json(indent=2) + "\n")
-            file.flush()
-            os.fsync(descriptor)
-        os.replace(temporary, path)
+        yield Path(name)
+        os.fsync(descriptor)
+        os.replace(name, path)
     finally:
-        Path(temporary).unlink(missing_ok=True)
+        os.close(descriptor)
+        Path(name).unlink(missing_ok=True)
 
 
 def read_private_key(text: str) -> str:

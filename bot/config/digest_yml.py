@@ -3,7 +3,7 @@
 from typing import Annotated, Literal
 from zoneinfo import ZoneInfo
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, Field
 
 Kind = Literal["feature", "fix", "perf", "refactor", "docs", "test", "ci", "build", "chore", "revert"]
 DigestKind = Literal["repository", "contributor", "organization"]
@@ -15,17 +15,13 @@ Medium = Literal["issue", "discussion"]
 RepositoryName = Annotated[str, Field(pattern=r"^([A-Za-z0-9_-]+/)?[A-Za-z0-9._-]*[A-Za-z0-9_-][A-Za-z0-9._-]*$")]
 
 
-class Ignore(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
-
+class Ignore(BaseModel, frozen=True, extra="forbid"):
     authors: tuple[str, ...] = Field(default=(), description="Logins, names or e-mail addresses to leave out.")
     labels: tuple[str, ...] = Field(default=(), description="Changes with one of these labels are left out.")
     paths: tuple[str, ...] = Field(default=(), description="Files to leave out, written as in .gitignore.")
 
 
-class Hide(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
-
+class Hide(BaseModel, frozen=True, extra="forbid"):
     tags: tuple[str, ...] = Field(default=(), description="Tags and scopes in titles, such as admin.")
     labels: tuple[str, ...] = Field(default=(), description="Labels, of which a change needs one.")
     paths: tuple[str, ...] = Field(default=(), description="Files, as in .gitignore, that hold all of a change's code.")
@@ -34,10 +30,8 @@ class Hide(BaseModel):
         return bool(self.tags or self.labels or self.paths)
 
 
-class Team(BaseModel):
+class Team(BaseModel, frozen=True, extra="forbid"):
     """A change belongs to the team if it matches every selector that is given."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid")
 
     members: tuple[str, ...] = Field(default=(), description="Logins of the authors.")
     paths: tuple[str, ...] = Field(default=(), description="Folders, files or globs; ! excludes.")
@@ -56,9 +50,7 @@ class Team(BaseModel):
         return not (self.members or self.labels or self.has_paths)
 
 
-class Config(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
-
+class Config(BaseModel, frozen=True, extra="forbid"):
     enabled: bool = Field(default=True, description="Whether digests are posted.")
     digests: tuple[DigestKind, ...] = Field(default=("repository",), description="Which digests are posted.")
     repositories: tuple[str, ...] = Field(

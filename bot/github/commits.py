@@ -106,6 +106,8 @@ class Walk:
     reached: set[str]
     frontier: dict[str, datetime]
     """The commits to read next, each with the newest time that is known to lie behind it."""
+    whole_since: datetime | None = None
+    """Set if the branch has no commit after this that is neither in it nor in an earlier walk."""
 
 
 @dataclass

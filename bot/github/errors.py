@@ -5,11 +5,11 @@ import re
 import time
 from collections.abc import Hashable, Iterator, Mapping
 from contextlib import contextmanager
-from email.utils import mktime_tz, parsedate_tz
 
 from cachetools import TTLCache
 
 from bot.domain.repository_reader import ReadFailed
+from bot.network import retry_after
 
 
 class GitHubError(ReadFailed):
@@ -77,7 +77,7 @@ class Limits:
         if not is_limit and not _LIMITED.search(_complaint(status, body)):
             self._guess = _FIRST_GUESS
             return None
-        if advised and (seconds := _seconds_to_wait(headers["retry-after"])) is not None:
+        if (seconds := retry_after(headers)) is not None:
             return seconds
         if exhausted and "x-ratelimit-reset" in headers:
             return _until_reset(headers)
@@ -92,14 +92,6 @@ def reserve_wait(headers: Mapping[str, str], reserve: float) -> float | None:
         return None
     low = int(headers["x-ratelimit-remaining"]) < reserve * int(headers["x-ratelimit-limit"])
     return _until_reset(headers) if low else None
-
-
-def _seconds_to_wait(retry_after: str) -> float | None:
-    """The header holds seconds or a date."""
-    if retry_after.isdecimal():
-        return float(retry_after)
-    date = parsedate_tz(retry_after)
-    return max(mktime_tz(date) - time.time(), 0) if date else None
 
 
 def _until_reset(headers: Mapping[str, str]) -> float:

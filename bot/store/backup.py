@@ -6,17 +6,17 @@ import secrets
 import shutil
 import sqlite3
 import subprocess
-import tempfile
 from contextlib import closing
 from pathlib import Path
 
 from sqlalchemy import URL, Connection, Table, insert, inspect, make_url, select, text
 from sqlalchemy.exc import DBAPIError
 
+from bot.config.credentials import replacing
 from bot.errors import InputError
 from bot.store import meta
-from bot.store.database import Database, sqlite_file
-from bot.store.migrate import open_database
+from bot.store.database import Database
+from bot.store.migrate import existing_file, open_database
 from bot.store.tables import metadata
 
 _STAMP = "stamp"
@@ -49,27 +49,17 @@ def _stamp_file(connection: Connection) -> Path | None:
 
 
 def write_backup(url: str, file: Path) -> None:
-    """All or nothing, and never readable by others: mkstemp creates its file with mode 0600."""
     try:
-        descriptor, name = tempfile.mkstemp(dir=file.parent, prefix=".digestbot-backup-")
-        partial = Path(name)
-        try:
-            if source := sqlite_file(url):
+        with replacing(file) as partial:
+            if source := existing_file(url):
                 _copy_sqlite(source, partial)
             else:
-                _dump_postgres(make_url(url), descriptor)
-            os.fsync(descriptor)
-            partial.replace(file)
-        finally:
-            os.close(descriptor)
-            partial.unlink(missing_ok=True)
+                _dump_postgres(make_url(url), partial)
     except OSError as error:
         raise InputError(f"cannot write {file}: {error.strerror}") from None
 
 
 def _copy_sqlite(source: Path, target: Path) -> None:
-    if not source.is_file():
-        raise InputError(f"there is no database at {source}; set DATA_DIR or DATABASE_URL as the server has it")
     try:
         with closing(sqlite3.connect(source)) as live, closing(sqlite3.connect(target)) as copy:
             live.backup(copy)
@@ -82,17 +72,16 @@ def _copy_sqlite(source: Path, target: Path) -> None:
         raise InputError(f"{source} is damaged, so no backup was written: {' '.join(verdict.split())}")
 
 
-def _dump_postgres(url: URL, output: int) -> None:
+def _dump_postgres(url: URL, output: Path) -> None:
     if not shutil.which("pg_dump"):
         raise InputError("backing up PostgreSQL needs pg_dump; install its client programs, or use your host's backups")
     # Other users can read a command line, so the password goes in the environment.
     password = url.password or url.query.get("password")
     public = url.difference_update_query(["password"])._replace(drivername="postgresql", password=None)
     done = subprocess.run(
-        ["pg_dump", "--format=custom", "--no-password", f"--dbname={public}"],
+        ["pg_dump", "--format=custom", "--no-password", f"--dbname={public}", f"--file={output}"],
         env=os.environ | ({"PGPASSWORD": str(password)} if password else {}),
-        stdout=output,
-        stderr=subprocess.PIPE,
+        capture_output=True,
         text=True,
     )
     if done.returncode:

@@ -163,23 +163,15 @@ def note_pulls(
 ) -> None:
     """Queue those that are new or were updated. Times are in seconds, so one of `last_seen` may have been too."""
     wanted = {pull_key(pull.number): pull for pull in pulls if pull.merged_at >= repo.wanted_since}
-    query = select(changes.c.key, changes.c.updated_at).where(
-        changes.c.repository_id == repo.id, changes.c.key.in_(wanted)
-    )
-    known = {row.key: row.updated_at for row in connection.execute(query)}
-    changed = [
-        pull
-        for key, pull in wanted.items()
-        if key not in known or known[key] < pull.updated_at or pull.updated_at == last_seen
-    ]
-    queue_pulls(connection, repo.id, changed)
+    query = select(changes.c.key, changes.c.updated_at).filter_by(repository_id=repo.id)
+    known = dict(connection.execute(query.where(changes.c.key.in_(wanted))).all())
+    current = {key for key in known if known[key] >= wanted[key].updated_at and wanted[key].updated_at != last_seen}
+    queue_pulls(connection, repo.id, [pull for key, pull in wanted.items() if key not in current])
 
 
 def queue_pulls(connection: Connection, repo_id: int, pulls: Iterable[ListedPull]) -> None:
-    rows = [
-        {"repository_id": repo_id, "node_id": pull.node_id, "merged_at": pull.merged_at}
-        for pull in sorted(pulls, key=lambda pull: pull.number)
-    ]
+    in_order = sorted(pulls, key=lambda pull: pull.number)
+    rows = [{"repository_id": repo_id, "node_id": pull.node_id, "merged_at": pull.merged_at} for pull in in_order]
     upsert(connection, pending_pulls, rows, newer="merged_at")
 
 
@@ -254,10 +246,8 @@ def _with_recorded_text(row: dict[str, Any], old: Mapping[str, Any]) -> dict[str
     """A commit's words and files never change, but a name may have been erased from ours."""
     was_titled = read_message(old["details"]["title"]).titled and "imported" not in row["details"]
     kept = ["body", "closes", "branch_commits", "files", *(["title"] if was_titled else [])]
-    return row | {
-        "has_files": old["has_files"],
-        "details": row["details"] | {name: old["details"][name] for name in kept},
-    }
+    details = row["details"] | {name: old["details"][name] for name in kept}
+    return row | {"has_files": old["has_files"], "details": details}
 
 
 def _people(change: Change) -> list[Person]:

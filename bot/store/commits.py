@@ -35,11 +35,9 @@ def is_recorded(connection: Connection, repo_id: int, sha: str) -> bool:
 
 def numbers_of_copies(connection: Connection, repo_id: int) -> dict[str, int]:
     """By key, the pull request that each commit names which was pushed to another branch than the default one."""
-    pushed = (
-        commits.c.branch.is_not(None) & commits.c.change_key.startswith("@") & commits.c.claimed_number.is_not(None)
-    )
+    pushed = commits.c.branch.is_not(None) & commits.c.change_key.startswith("@")
     rows = connection.execute(select(commits).where(commits.c.repository_id == repo_id, pushed))
-    return {row.change_key: row.claimed_number for row in rows}
+    return {row.change_key: row.claimed_number for row in rows if row.claimed_number is not None}
 
 
 def last_before(connection: Connection, repo_id: int, moment: datetime) -> str | None:
@@ -50,9 +48,8 @@ def last_before(connection: Connection, repo_id: int, moment: datetime) -> str |
 
 
 def has_whole_history(connection: Connection, repo: Repo, reading: Reading) -> bool:
-    return (
-        reading.frontier == {} and repo.read_since is not None and not last_before(connection, repo.id, repo.read_since)
-    )
+    since = repo.read_since
+    return reading.frontier == {} and since is not None and not last_before(connection, repo.id, since)
 
 
 def unconfirm(connection: Connection, repo_id: int) -> None:
@@ -117,7 +114,11 @@ def _save(
     changes.note_pulls(connection, repo, [each.pull for each in line if each.pull and not each.carries])
     _queue_again(connection, repo.id, moved, reshaped, {each.change.sha for each in line if each.pull})
     if loose := [each for each, row in zip(line, rows, strict=True) if row["change_key"] in direct]:
-        tie_to_commits(connection, repo.id, loose, touched)
+        # Just recorded as changes of their own, some may belong to a recorded pull request.
+        claimed = changes_table.c.key.in_([pull_key(each.claimed_number) for each in loose if each.claimed_number])
+        merged_as = changes_table.c.sha.in_([each.change.sha for each in loose])
+        near = _near(changes_table.c.landed_at, [each.change.landed_at for each in loose])
+        _tie(connection, repo.id, claimed | merged_as | near, touched)
 
 
 def _queue_again(
@@ -171,9 +172,8 @@ def _made_by(connection: Connection, repo_id: int, merge: Landed) -> list[str]:
 def _drop(connection: Connection, repo_id: int, which: ColumnElement[bool], touched: Touched) -> None:
     """Forget these commits, and the changes that were nothing more."""
     these = (commits.c.repository_id == repo_id) & which
-    for key in connection.scalars(
-        select(commits.c.change_key).where(these, commits.c.change_key.startswith("@"))
-    ).all():
+    pushed = select(commits.c.change_key).where(these, commits.c.change_key.startswith("@"))
+    for key in connection.scalars(pushed).all():
         changes.remove(connection, repo_id, [key], touched)
     connection.execute(delete(commits).where(these))
 
@@ -241,14 +241,6 @@ def save_pulls(
     _share_parts(connection, repo.id, [change for change, _ in recorded.values()])
 
 
-def tie_to_commits(connection: Connection, repo_id: int, line: Sequence[Landed], touched: Touched) -> None:
-    """Some of these commits, just recorded as changes of their own, may belong to a recorded pull request."""
-    claimed = changes_table.c.key.in_([pull_key(each.claimed_number) for each in line if each.claimed_number])
-    merged_as = changes_table.c.sha.in_([each.change.sha for each in line])
-    near = _near(changes_table.c.landed_at, [each.change.landed_at for each in line])
-    _tie(connection, repo_id, claimed | merged_as | near, touched)
-
-
 def _as_landed(pull: Change, rows: Sequence[Row[Any]], is_base_counted: bool) -> Change:
     """What the commits tell of a pull request and GitHub's record of it does not."""
     last = rows[-1]
@@ -282,9 +274,8 @@ def _tie(connection: Connection, repo_id: int, which: ColumnElement[bool], touch
     merged = select(table).where(table.c.repository_id == repo_id, table.c.number.is_not(None))
     if not (pulls := connection.execute(merged.where(which)).all()):
         return
-    loose = select(commits, table.c.details).join(
-        table, (table.c.repository_id == repo_id) & (table.c.key == commits.c.change_key)
-    )
+    its_change = (table.c.repository_id == repo_id) & (table.c.key == commits.c.change_key)
+    loose = select(commits, table.c.details).join(table, its_change)
     named = commits.c.sha.in_([p.sha for p in pulls]) | commits.c.claimed_number.in_([p.number for p in pulls])
     near = _near(commits.c.landed_at, [pull.landed_at for pull in pulls])
     for row in connection.execute(loose.where(ours, table.c.number.is_(None), named | near)).all():

@@ -1,5 +1,6 @@
 """Gaps: what GitHub did not give in full, and when to ask for it again."""
 
+from collections import Counter
 from collections.abc import Collection, Mapping
 from datetime import datetime, timedelta
 
@@ -17,19 +18,11 @@ def record(
 ) -> None:
     """`asked` holds node ids of pull requests, commit ids, or names of steps. Those without an error are whole now."""
     these = (gaps.c.repository_id == repo_id) & gaps.c.item.in_(asked)
-    before = {row.item: row.failures for row in connection.execute(select(gaps).where(these))}
+    before = Counter({row.item: row.failures for row in connection.execute(select(gaps).where(these))})
     connection.execute(delete(gaps).where(these))
-    rows = [
-        {
-            "repository_id": repo_id,
-            "item": item,
-            "error": error,
-            "failures": before.get(item, 0) + 1,
-            "retry_at": now + _FIRST_PAUSE * 2 ** min(before.get(item, 0), _MOST_DOUBLINGS),
-        }
-        for item, error in errors.items()
-    ]
-    upsert(connection, gaps, rows)
+    for item, error in errors.items():
+        again = {"failures": before[item] + 1, "retry_at": now + _FIRST_PAUSE * 2 ** min(before[item], _MOST_DOUBLINGS)}
+        upsert(connection, gaps, [{"repository_id": repo_id, "item": item, "error": error} | again])
 
 
 def items(repo_id: int) -> Select[tuple[str]]:

@@ -3,7 +3,7 @@
 from dataclasses import asdict
 from datetime import datetime, timedelta
 
-from sqlalchemy import Connection, delete, func, insert, select
+from sqlalchemy import Connection, delete, insert, select
 
 from bot.store.database import Rows, insert_new
 from bot.store.rows import Account, Installation
@@ -35,14 +35,9 @@ def next_turn_to_write(
     connection: Connection, installation: int, now: datetime, gap: timedelta, hourly: int
 ) -> datetime:
     """The first time that is `gap` after every other write and keeps the hour within `hourly`. Locks the log."""
-    connection.execute(
-        select(installations.c.id).where(installations.c.id == installation).with_for_update(key_share=True)
-    )
-    ours = writes.c.installation_id == installation
-    latest = connection.scalar(select(func.max(writes.c.at)).where(ours))
-    filling = connection.scalar(
-        select(writes.c.at).where(ours).order_by(writes.c.at.desc()).offset(hourly - 1).limit(1)
-    )
+    connection.execute(select(installations.c.id).filter_by(id=installation).with_for_update(key_share=True))
+    newest_first = select(writes.c.at).filter_by(installation_id=installation).order_by(writes.c.at.desc()).limit(1)
+    latest, filling = connection.scalar(newest_first), connection.scalar(newest_first.offset(hourly - 1))
     return max(now, latest + gap if latest else now, filling + HOUR if filling else now)
 
 

@@ -10,11 +10,11 @@ from alembic.config import Config
 from alembic.runtime.migration import MigrationContext
 from alembic.script import ScriptDirectory
 from filelock import FileLock
-from sqlalchemy import Connection, func, inspect, make_url, select
+from sqlalchemy import Connection, func, inspect, select
 from sqlalchemy.exc import DBAPIError
 
 from bot.errors import InputError
-from bot.store.database import Database
+from bot.store.database import Database, sqlite_file
 from bot.store.tables import metadata
 
 _MIGRATION_LOCK = 0x646967657374
@@ -37,14 +37,16 @@ def open_database(url: str) -> Database:
     return database
 
 
+def existing_file(url: str) -> Path | None:
+    """SQLite's. A command would otherwise make an empty database in the wrong place, and report on that."""
+    if (file := sqlite_file(url)) and not file.is_file():
+        raise InputError(f"there is no database at {file}; set DATA_DIR or DATABASE_URL as the server has it")
+    return file
+
+
 @contextmanager
 def existing_database(url: str) -> Iterator[Database]:
-    """For commands that would otherwise make an empty database in the wrong place, and report on that."""
-    parsed = make_url(url)
-    if parsed.get_backend_name() == "sqlite" and not Path(parsed.database or "").is_file():
-        raise InputError(
-            f"there is no database at {parsed.database}; set DATA_DIR or DATABASE_URL as the server has it"
-        )
+    existing_file(url)
     try:
         with closing(open_database(url)) as database:
             yield database

@@ -32,16 +32,12 @@ def announced(connection: Connection, repo: Repo) -> list[Release]:
 
 
 def repositories_with_any(connection: Connection, repo_ids: Collection[int]) -> set[int]:
-    return set(
-        connection.scalars(select(releases.c.repository_id).where(releases.c.repository_id.in_(repo_ids)).distinct())
-    )
+    query = select(releases.c.repository_id).where(releases.c.repository_id.in_(repo_ids))
+    return set(connection.scalars(query.distinct()))
 
 
 def with_notes(
-    connection: Connection,
-    repos: Mapping[int, Repo],
-    span: tuple[datetime, datetime],
-    tags: Mapping[int, Collection[str]],
+    connection: Connection, repos: Mapping[int, Repo], span: tuple[datetime, datetime], tags: Mapping[int, set[str]]
 ) -> dict[int, list[Release]]:
     """For each repository, those of that time and those with its `tags`."""
     start, end = span
@@ -123,9 +119,7 @@ def times_told(connection: Connection, repo_id: int, published_at: datetime) -> 
 
 
 def graph(connection: Connection, repo_id: int) -> dict[str, Ancestor]:
-    rows = connection.execute(
-        select(*ancestors.c["sha", *Ancestor._fields]).where(ancestors.c.repository_id == repo_id)
-    )
+    rows = connection.execute(select(*ancestors.c["sha", *Ancestor._fields]).filter_by(repository_id=repo_id))
     return {row.sha: Ancestor(row.parents, row.time, row.originals) for row in rows}
 
 
@@ -162,10 +156,5 @@ def _release(repo: Repo, row: Row[Any], notes: Sequence[str] = ()) -> Release:
 
 
 def _row(repo_id: int, release: Release) -> dict[str, Any]:
-    return {
-        "repository_id": repo_id,
-        "tag": release.tag,
-        "published_at": release.published_at,
-        "prerelease": release.prerelease,
-        "sha": release.sha,
-    }
+    stored = "tag", "published_at", "prerelease", "sha"
+    return {"repository_id": repo_id} | {name: getattr(release, name) for name in stored}

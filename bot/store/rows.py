@@ -280,9 +280,6 @@ class Contents:
     def repository_of(id_: str) -> int:
         return int(id_.partition(":")[0])
 
-    def of_repository(self, repo_id: int) -> set[str]:
-        return {id_ for id_ in self.changes if id_.startswith(self.id_of(repo_id, ""))}
-
 
 MessageState = Literal["due", "sending", "sent", "unclear", "refused", "skipped"]
 MessageReason = Literal[

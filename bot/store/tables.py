@@ -4,47 +4,31 @@ from types import NoneType, UnionType
 from typing import Any, Literal, Union, get_args, get_origin
 
 import msgspec
-from sqlalchemy import (
-    JSON,
-    BigInteger,
-    Boolean,
-    Column,
-    DateTime,
-    Dialect,
-    ForeignKey,
-    Index,
-    Integer,
-    LargeBinary,
-    MetaData,
-    PrimaryKeyConstraint,
-    Table,
-    Text,
-    TypeDecorator,
-    text,
-)
+import sqlalchemy as sa
+from sqlalchemy import BigInteger, Boolean, Column, ForeignKey, Index, Integer, Table, Text
 
 from bot.domain.github_records import Comment, ConfigText, Hint
 from bot.store import rows
 
 
-class Moment(TypeDecorator[datetime]):
+class Moment(sa.TypeDecorator[datetime]):
     """An aware time, stored as UTC: SQLite keeps no zone."""
 
-    impl = DateTime
+    impl = sa.DateTime
     cache_ok = True
 
-    def process_bind_param(self, value: datetime | None, dialect: Dialect) -> datetime | None:
+    def process_bind_param(self, value: datetime | None, dialect: sa.Dialect) -> datetime | None:
         return value and value.astimezone(UTC).replace(tzinfo=None)
 
-    def process_result_value(self, value: datetime | None, dialect: Dialect) -> datetime | None:
+    def process_result_value(self, value: datetime | None, dialect: sa.Dialect) -> datetime | None:
         return value and value.replace(tzinfo=UTC)
 
 
 # People's text goes in JSON columns, since PostgreSQL's text type refuses some characters.
-Value = JSON(none_as_null=True)
+Value = sa.JSON(none_as_null=True)
 
 
-class Holding(TypeDecorator[Any]):
+class Holding(sa.TypeDecorator[Any]):
     """A value of one of our classes, stored as JSON."""
 
     impl = Value
@@ -54,15 +38,15 @@ class Holding(TypeDecorator[Any]):
         super().__init__()
         self.kind = kind
 
-    def process_bind_param(self, value: Any, dialect: Dialect) -> Any:
+    def process_bind_param(self, value: Any, dialect: sa.Dialect) -> Any:
         return msgspec.to_builtins(value)
 
-    def process_result_value(self, value: Any, dialect: Dialect) -> Any:
+    def process_result_value(self, value: Any, dialect: sa.Dialect) -> Any:
         return value and msgspec.convert(value, self.kind)
 
 
 _TYPES: dict[Any, Any] = {str: Text, Literal: Text, int: BigInteger, bool: Boolean, datetime: Moment}
-metadata = MetaData()
+metadata = sa.MetaData()
 
 
 def _of(parent: str, name: str, **options: Any) -> Column[int]:
@@ -84,11 +68,11 @@ def _table_of(row: Any, name: str, key: str, *more: Column[Any] | Index, **types
         kinds = get_args(each.type) if get_origin(each.type) in (Union, UnionType) else [each.type]
         stored_as = types.get(each.name) or _TYPES.get(get_origin(kinds[0]) or kinds[0], Value)
         columns.append(Column(each.name, stored_as, nullable=NoneType in kinds, autoincrement=False))
-    return Table(name, metadata, *columns, *more, PrimaryKeyConstraint(*key.split()))
+    return Table(name, metadata, *columns, *more, sa.PrimaryKeyConstraint(*key.split()))
 
 
 def _where_set(name: str, column: str, tested: str) -> Index:
-    is_set = text(f"{tested} IS NOT NULL")
+    is_set = sa.text(f"{tested} IS NOT NULL")
     return Index(name, column, sqlite_where=is_set, postgresql_where=is_set)
 
 
@@ -185,7 +169,7 @@ changes = Table(
     Column("released_at", Moment),
     Column("release_known", Boolean),
     Column("analysis_version", Text),
-    Column("analysis", LargeBinary),
+    Column("analysis", sa.LargeBinary),
     _where_set("changes_with_problems", "problem", "problem"),
     Index("changes_by_release", "repository_id", "released_at"),
     Index("changes_by_time", "repository_id", "landed_at", "author"),

@@ -14,7 +14,7 @@ from bot.app.digests.make import why_no_model
 from bot.app.runtime import Session
 from bot.app.sync.follow_repositories import refresh_defaults, survey
 from bot.app.sync.read_repository import ask_recheck, read_repository, trace
-from bot.app.sync.recording import Recording
+from bot.app.sync.record_changes import Recorder
 from bot.app.tag_ranges import start_of
 from bot.app.target import Target, explanation, locate
 from bot.domain.period import Month, Period, Recurring
@@ -58,7 +58,7 @@ async def report(burst: Sequence[Conversation], written: Written, all_read: bool
     if not all_read:
         talk.say("Some of the work is still being read. If there is news, the digest will update by itself.")
     guided = [each for talk in burst if not talk.outsider for each in talk.asks("regenerate") if each.text]
-    lack = why_no_model(talk.session.settings, composition.coverage.sources.values())
+    lack = why_no_model(talk.session.settings, composition.sources.values())
     if guided and guided[-1].resets:
         talk.say("This digest now has no guidance.")
     elif guided and lack:
@@ -87,7 +87,7 @@ def _differences(talk: Conversation, before: Contents, written: Written) -> list
     added = [id_ for id_ in links if id_ not in before.changes]
     altered = [id_ for id_ in links if before.changes.get(id_, after[id_]) != after[id_]]
     gone = Counter(map(Contents.repository_of, before.changes.keys() - after.keys()))
-    removed = {id_: gone[id_] for id_ in composition.coverage.visible if id_ in gone}
+    removed = {id_: gone[id_] for id_ in composition.visible if id_ in gone}
     for verb, listed in (("Added", added), ("Updated", altered)):
         if listed:
             sentences.append(f"{verb} {series([links[id_] for id_ in listed])}.")
@@ -138,12 +138,12 @@ async def _check_tags(talk: Conversation, period: TagRange) -> None:
     talk.target.config()
     if not repo:
         raise Declined(f"Tags belong to one repository, so ask on its digest. Here, give a period such as {FORMS}.")
-    recording = await Recording.begin(talk.session, repo)
+    recorder = await Recorder.begin(talk.session, repo)
     try:
         find_ends(period, repo.name, await talk.session.db.read(releases.of_repository, repo))
         if talk.request.role != "writer":
             raise Declined("Someone with write access can ask for a release.")
-        await trace(recording, period)
+        await trace(recorder, period)
     except InputError as error:
         talk.sources.add(repo.id)
         raise Declined(f"I could not follow that period: {escape(str(error))}.") from None

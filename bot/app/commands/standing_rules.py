@@ -10,7 +10,6 @@ from bot.app import outdated_posts
 from bot.app.commands.command_types import Command, Ref
 from bot.app.commands.conversation import Conversation, Declined, Said, series
 from bot.app.digests.inputs import DigestInputs
-from bot.app.digests.make import may_read_rule
 from bot.app.target import Target
 from bot.domain.scope import Scope
 from bot.render.markdown_escaping import code
@@ -97,7 +96,7 @@ def _recheck_series(connection: Connection, target: Target, now: datetime) -> No
 def _listed(connection: Connection, target: Target) -> tuple[list[str], list[int]]:
     """A rule's words are shown only to those who could read them where they were typed."""
     rules = preferences.rules_of(connection, target.installed.id, str(target.id))
-    shown = [rule for rule in rules if may_read_rule(connection, target.audience, rule)]
+    shown = [rule for rule in rules if target.audience.may_see_all(connection, [rule.place_id])]
     lines = [
         f"- Rule {rule.number}: {code(str(rule)) if rule in shown else 'given in a private repository'}"
         for rule in rules

@@ -23,7 +23,7 @@ from bot.app.due_messages import follow_post
 from bot.app.outdated_posts import replan
 from bot.app.runtime import Outdated, Runtime, Session
 from bot.app.sync.read_repository import prepare
-from bot.app.sync.recording import Recording
+from bot.app.sync.record_changes import Recorder
 from bot.app.target import Obstacle, Target, clear, explain, locate, no_category
 from bot.channels import markers
 from bot.channels.boards import Board, Gone, NoSuchCategory, continuations
@@ -157,14 +157,14 @@ async def _write(
 ) -> Written | None:
     """Raises Obstacle and Gone."""
     post = target.post
-    await _read_tag_range(session, target)
+    if isinstance(period := target.id.period, TagRange):
+        await _read_tag_range(session, target, period)
     await recall_choices(session, target)
     if afresh:
         await session.db.write(write_anew, session.settings, target.id, target.installed.id)
-    composition = await compose(session, target, with_links=afresh)
-    require_whole(composition, leaking=leaking, afresh=afresh)
-    awaited, size = composition.awaited, composition.coverage.changes
-    tags: list[markers.Tag] = [] if composition.coverage.hides_changes else ["whole"]
+    composition = await compose(session, target, leaking=leaking, afresh=afresh)
+    awaited, size = composition.awaited, composition.changes
+    tags: list[markers.Tag] = [] if composition.hides_changes else ["whole"]
     if awaited and not session.is_app:  # the next run with a token knows only what the post says
         tags.append("interim")
     remote = RemotePost(session, post, *target.writable_place(), tags, after_body)
@@ -191,40 +191,19 @@ async def _write(
     return written
 
 
-async def _read_tag_range(session: Session, target: Target) -> None:
-    period = target.id.period
-    if not isinstance(period, TagRange):
-        return
+async def _read_tag_range(session: Session, target: Target, period: TagRange) -> None:
     target.config()
-    assert target.repo
-    if not target.repo.read_since:
+    if not (target.repo and target.repo.read_since):
         raise Obstacle("reading")
     try:
-        await prepare(await Recording.begin(session, target.repo), period)
+        await prepare(await Recorder.begin(session, target.repo), period)
     except InputError as error:
         raise Obstacle("no_such_range", f"Its tags cannot be compared: {escape(str(error))}.") from None
 
 
-def require_whole(composition: Composition, *, leaking: bool, afresh: bool) -> None:
-    """A roll-up that cannot wait says what it lacks."""
-    target, coverage = composition.target, composition.coverage
-    can_wait = not (leaking or afresh)
-    if coverage.is_waiting and (target.repo or can_wait):
-        raise Obstacle("reading")
-    if can_wait and any(composition.before.of_repository(repo.id) for repo in coverage.paused):
-        raise Obstacle("invalid_member_config")
-    # With all its work taken out, a post would still name its subject.
-    if coverage.is_quiet and (leaking or not composition.before.text):
-        raise Obstacle("quiet")
-    # A digest of reviews alone counts no change of its own.
-    is_small = max(coverage.changes, 1) < composition.config.min_changes
-    if is_small and not (target.post.node_id or target.post.asked_for):
-        raise Obstacle("too_few")
-
-
 async def _deliver(remote: RemotePost, composition: Composition, leaking: bool, afresh: bool) -> Written | None:
     session, post = remote.session, remote.post
-    sources, text = composition.coverage.sources, composition.text
+    sources, text = composition.sources, composition.text
     await clear(remote.session, composition.target.audience, sources.values())
     await _confirm_login(remote, composition)
     thread = post.thread or await remote.adopt()
@@ -247,9 +226,8 @@ async def _deliver(remote: RemotePost, composition: Composition, leaking: bool, 
         created = await remote.create(title, body, shown, composition.config.category)
         await remote.go_on(created, draft.comments if draft else pages[1:])
         _log.info("posted %s", post.key)
-    written = Written(composition, replaced)
-    await session.db.write(_record, written, shown, session.now())
-    return written
+    await session.db.write(_record, composition, shown, session.now())
+    return Written(composition, replaced)
 
 
 async def _confirm_login(remote: RemotePost, composition: Composition) -> None:
@@ -263,9 +241,8 @@ async def _confirm_login(remote: RemotePost, composition: Composition) -> None:
         raise Outdated
 
 
-def _record(connection: Connection, written: Written, sources: Collection[int], now: datetime) -> None:
-    target, text = written.composition.target, written.composition.text
-    post = target.post
+def _record(connection: Connection, composition: Composition, sources: Collection[int], now: datetime) -> None:
+    target, text, post = composition.target, composition.text, composition.target.post
     posts.set_written(connection, post.key, text.fingerprint, sources, text.contents)
     if not post.node_id and not post.is_draft:
         notices.set_posting(connection, target, None, now)
@@ -296,7 +273,7 @@ async def _edited_draft(remote: RemotePost, composition: Composition) -> EditedD
     mention = f"\n\nFor @{composition.text.mention}, who subscribed." if composition.text.mention else ""
     # The marker of the text that we would have written, so that the post counts as edited too.
     plain = composition.text.pages[0]
-    marker = remote.marked(plain, {*composition.coverage.sources, *draft.post.sources}).removeprefix(plain.strip())
+    marker = remote.marked(plain, {*composition.sources, *draft.post.sources}).removeprefix(plain.strip())
     comments = [
         markers.unmarked(each[2]) for each in await continuations(draft.board(session), current, draft.post.key)
     ]

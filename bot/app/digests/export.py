@@ -11,9 +11,8 @@ from bot.app.digests.make import chosen_brief, may_see_comments, scope_of, store
 from bot.app.installation_config import installations_of
 from bot.app.privacy import Audience
 from bot.app.target import Obstacle
-from bot.config.digest_yml import Config
 from bot.config.settings import Settings
-from bot.domain.change import History, Person
+from bot.domain.change import Person
 from bot.domain.corrections import Corrections
 from bot.domain.period import Month
 from bot.errors import InputError
@@ -33,19 +32,23 @@ class PostedDigest:
     edition: Edition | None
 
 
-@dataclass(frozen=True)
-class Export:
-    histories: list[History]
-    config: Config
-    overrides: dict[str, Config]
-    corrections: Corrections
-    opted_out: list[Person]
-    posted: dict[str, PostedDigest]
-
-
-def read_organization(settings: Settings, login: str, *, include_private: bool) -> Export:
+def read_organization(
+    settings: Settings, login: str, *, include_private: bool
+) -> tuple[DigestInputs, list[Person], dict[str, PostedDigest]]:
+    """With those who have opted out, and `posted_digests`."""
     with existing_database(settings.database_url) as database, database.transaction(write=False) as connection:
-        return _read(connection, login, include_private, settings.github_server_url)
+        [installed] = installations_of(connection, login)
+        if error := installed.config_error():
+            raise InputError(f"{login}'s digest.yml is invalid: {error}")
+        audience = Audience(installed, () if include_private else (None,))
+        repos = repositories.of_installation(connection, installed.id).values()
+        inputs = for_all_time(connection, audience, repos, installed.defaults, settings.github_server_url)
+        if not any(history.changes for history in inputs.histories):
+            hint = "" if include_private else " in public repositories; --include-private adds the others"
+            raise InputError(f"no work of {login} is recorded{hint}")
+        keys = preferences.opted_out(connection, installed.id)
+        persons = people.by_keys(connection, installed.id, keys)
+        return inputs, [persons.get(key, Person(key)) for key in keys], posted_digests(connection, audience, inputs)
 
 
 def posted_digests(
@@ -55,10 +58,8 @@ def posted_digests(
     installed, repos = audience.installed, inputs.work.repos
     keys = editions.keys(connection, installed.id) | preferences.digests_with_choices(connection, installed.id, repos)
     if ruled := preferences.ruled_subjects(connection, installed.id):
-        months = {
-            Month.of(change.landed_at, inputs.config.zone) for each in inputs.histories for change in each.changes
-        }
-        periods = outdated_posts.periods_over(months)
+        times = (change.landed_at for each in inputs.histories for change in each.changes)
+        periods = outdated_posts.periods_over({Month.of(time, inputs.config.zone) for time in times})
         keys |= {f"{subject}/{period}" for subject in ruled for period in periods}
     posted = {}
     for id_ in filter(None, (DigestId.parse(key, installed.installation.account_id) for key in keys)):
@@ -74,21 +75,3 @@ def posted_digests(
                 usable(connection, audience, id_, stored_edition(connection, audience, id_)),
             )
     return posted
-
-
-def _read(connection: Connection, login: str, include_private: bool, server: str) -> Export:
-    [installed] = installations_of(connection, login)
-    if error := installed.config_error():
-        raise InputError(f"{login}'s digest.yml is invalid: {error}")
-    audience = Audience(installed, () if include_private else (None,))
-    repos = repositories.of_installation(connection, installed.id).values()
-    inputs = for_all_time(connection, audience, repos, installed.defaults, server)
-    histories = [history for history in inputs.histories if history.changes]
-    if not histories:
-        hint = "" if include_private else " in public repositories; --include-private adds the others"
-        raise InputError(f"no work of {login} is recorded{hint}")
-    keys = preferences.opted_out(connection, installed.id)
-    persons = people.by_keys(connection, installed.id, keys)
-    opted_out = [persons.get(key, Person(key)) for key in keys]
-    posted = posted_digests(connection, audience, inputs)
-    return Export(histories, inputs.config, inputs.overrides, inputs.corrections, opted_out, posted)

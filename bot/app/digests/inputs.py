@@ -84,25 +84,16 @@ def for_digest(
     candidates = [repo for repo in _candidates(connection, audience, id_, span) if audience.may_see(repo)]
     members = [repo for repo in candidates if id_.repository_id or installed.takes_part(repo, id_.scope)]
     read = [repo for repo in members if repo.is_read_since(start)]
-    corrected = id_ if id_.scope == "contributor" else replace(id_, person=None)
-    rules = [preferences.hidden_by(preferences.governing_rules(connection, installed.id, str(corrected)))]
+    rules = [preferences.hidden_by(preferences.governing_rules(connection, installed.id, _corrected(id_)))]
     rules += [own.hide for repo in read if (own := installed.config(repo))]
     detail: Detail = "all" if with_text else "files" if id_.team or any(each.paths for each in rules) else "facts"
     work = visible_work(connection, audience, read, span, id_.person, detail=detail)
     # A person's roll-up holds only the repositories that they worked in, which cannot show that they are new.
-    earlier = {
-        repo.id: _earlier_authors(connection, repo, work.readings[repo.id], span[0], alone=bool(id_.repository_id))
-        for repo in (work.repos.values() if id_.repository_id or not id_.person else ())
-    }
-    return DigestInputs(
-        work,
-        _histories(connection, work, earlier, (period.months[0], period.months[-1]), server),
-        config,
-        _overrides(audience, work),
-        preferences.load_corrections(connection, installed.id, work.keys, str(corrected)),
-        [repo for repo in members if repo.wanted_since <= start and not repo.is_read_since(start)],
-        [repo for repo in candidates if not installed.config(repo)],
-    )
+    known = {} if id_.person and not id_.repository_id else work.repos
+    earlier = _earlier_authors(connection, work, known, span[0], alone=bool(id_.repository_id))
+    inputs = _gathered(connection, audience, work, earlier, period.months, config, server, _corrected(id_))
+    unread = [repo for repo in members if repo.wanted_since <= start and not repo.is_read_since(start)]
+    return replace(inputs, unread=unread, paused=[repo for repo in candidates if not installed.config(repo)])
 
 
 def _for_tag_range(
@@ -117,13 +108,11 @@ def _for_tag_range(
     if not work.repos:
         return DigestInputs(work, [], config, {}, Corrections(), [] if is_read else [repo])
     work = _with_numbered_copies(work, repo, commits.numbers_of_copies(connection, repo.id))
-    earlier = {repo.id: _earlier_authors(connection, repo, work.readings[repo.id], found.start, alone=True)}
-    month = Month.of(found.end, config.zone)
-    [history] = _histories(connection, work, earlier, (month, month), server)
-    tag_range, history = narrowed(asked, history, found.difference, config.zone)
-    corrected = id_ if id_.scope == "contributor" else replace(id_, person=None)
-    corrections = preferences.load_corrections(connection, repo.installation_id, work.keys, str(corrected))
-    return DigestInputs(work, [history], config, _overrides(audience, work), corrections, tag_range=tag_range)
+    earlier = _earlier_authors(connection, work, work.repos, found.start, alone=True)
+    months = [Month.of(found.end, config.zone)]
+    inputs = _gathered(connection, audience, work, earlier, months, config, server, _corrected(id_))
+    tag_range, history = narrowed(asked, inputs.histories[0], found.difference, config.zone)
+    return replace(inputs, histories=[history], tag_range=tag_range)
 
 
 def _with_numbered_copies(work: VisibleWork, repo: Repo, numbers: Mapping[str, int]) -> VisibleWork:
@@ -167,60 +156,59 @@ def for_all_time(
         # Reading starts a few hours before a month does; that sliver must not pass for a month of its own.
         months = (Month.of(repo.read_since, config.zone) + 1 for repo in repos if repo.read_since)
         start = min(months, default=Month(2000, 1)).start(config.zone)
-    first = Month.of(start, config.zone)
     work = visible_work(connection, audience, repos, (start, ALL_TIME[1]), None)
-    earlier = {
-        id_: _earlier_authors(connection, repo, work.readings[id_], start, alone=alone)
-        for id_, repo in work.repos.items()
-    }
-    histories = _histories(connection, work, earlier, (first, Month(9999, 12)), server)
-    corrections = preferences.load_corrections(connection, audience.installed.id, work.keys, preferences.EVERY_DIGEST)
-    return DigestInputs(work, histories, config, _overrides(audience, work), corrections)
+    earlier = _earlier_authors(connection, work, work.repos, start, alone=alone)
+    since_then = Month.of(start, config.zone), Month(9999, 12)
+    return _gathered(connection, audience, work, earlier, since_then, config, server, preferences.EVERY_DIGEST)
 
 
-def _overrides(audience: Audience, work: VisibleWork) -> dict[str, Config]:
-    return {repo.name: own for repo in work.repos.values() if repo.config and (own := audience.installed.config(repo))}
+def _corrected(id_: DigestId) -> str:
+    """One person's part of a digest has the corrections of the whole."""
+    return str(id_ if id_.scope == "contributor" else replace(id_, person=None))
 
 
-def _histories(
+def _gathered(
     connection: Connection,
+    audience: Audience,
     work: VisibleWork,
-    earlier: Mapping[int, frozenset[Person] | None],
-    months: tuple[Month, Month],
+    earlier: Mapping[int, frozenset[Person]],
+    months: Sequence[Month],
+    config: Config,
     server: str,
-) -> list[History]:
+    corrected: str,
+) -> DigestInputs:
     changelogs: dict[int, dict[Month, tuple[str, ...]]] = defaultdict(dict)
-    for row in change_queries.changelog_rows(connection, work.repos, str(months[0]), str(months[1])):
+    for row in change_queries.changelog_rows(connection, work.repos, str(months[0]), str(months[-1])):
         changelogs[row.repository_id][Month.parse(row.month)] = tuple(row.entries)
     releasing = releases.repositories_with_any(connection, work.repos)
-    return [
-        History(
-            Repository(
-                repo.name,
-                f"{server}/{repo.name}",
-                repo.visibility != "public",
-                work.readings[id_].gitattributes or "",
-                work.readings[id_].codeowners or "",
-            ),
-            work.changes[id_],
+
+    def history(repo: Repo, reading: Reading) -> History:
+        files = reading.gitattributes or "", reading.codeowners or ""
+        return History(
+            Repository(repo.name, f"{server}/{repo.name}", repo.visibility != "public", *files),
+            work.changes[repo.id],
             complete_since=repo.read_since,
-            earlier_authors=earlier.get(id_),
-            releases=work.releases[id_],
-            changelog=changelogs[id_],
-            published_advisories=frozenset(work.readings[id_].advisories or ()),
-            makes_releases=id_ in releasing,
+            earlier_authors=earlier.get(repo.id),
+            releases=work.releases[repo.id],
+            changelog=changelogs[repo.id],
+            published_advisories=frozenset(reading.advisories or ()),
+            makes_releases=repo.id in releasing,
         )
-        for id_, repo in work.repos.items()
-    ]
+
+    repos, installed = work.repos.values(), audience.installed
+    overrides = {repo.name: own for repo in repos if repo.config and (own := installed.config(repo))}
+    corrections = preferences.load_corrections(connection, installed.id, work.keys, corrected)
+    return DigestInputs(work, [history(repo, work.readings[repo.id]) for repo in repos], config, overrides, corrections)
 
 
 def _earlier_authors(
-    connection: Connection, repo: Repo, reading: Reading, before: datetime, *, alone: bool
-) -> frozenset[Person] | None:
+    connection: Connection, work: VisibleWork, repos: Mapping[int, Repo], before: datetime, *, alone: bool
+) -> dict[int, frozenset[Person]]:
     """Where only part of the history is recorded, everyone counts as earlier who is not proven new here."""
-    whole = commits.has_whole_history(connection, repo, reading)
-    if not whole and not alone:
-        return None
-    proofs = {} if whole else change_queries.first_timer_proofs(connection, repo.id)
-    firsts = change_queries.first_landings(connection, repo.id)
-    return frozenset(Person(key) for key, first in firsts.items() if first < before or not (whole or proofs.get(key)))
+    found = {}
+    for id_, repo in repos.items():
+        if (whole := commits.has_whole_history(connection, repo, work.readings[id_])) or alone:
+            proofs = {} if whole else change_queries.first_timer_proofs(connection, id_)
+            firsts = change_queries.first_landings(connection, id_).items()
+            found[id_] = frozenset(Person(key) for key, at in firsts if at < before or not (whole or proofs.get(key)))
+    return found

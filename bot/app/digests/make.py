@@ -14,10 +14,8 @@ from bot.app.privacy import Audience
 from bot.app.target import Obstacle
 from bot.config.digest_yml import Config, Style
 from bot.config.settings import Settings
-from bot.domain.corrections import Corrections
 from bot.domain.scope import Scope
 from bot.store import editions, people, posts, preferences, repositories
-from bot.store.preferences import Rule
 from bot.store.rows import DigestId, Repo, StoredEdition
 from bot.writing.brief import Brief
 from bot.writing.editor.edition import Edition, checksum, is_current, request_of, states, write
@@ -66,7 +64,9 @@ def make_digest(
     scope = scope_of(connection, audience, id_)
     brief = chosen_brief(connection, audience, id_, config)
     if not may_see_comments(connection, audience, id_):
-        inputs = replace(inputs, corrections=without_words(inputs.corrections))
+        removed = {id_: reason for id_, reason in inputs.corrections.reasons.items() if not reason}
+        without_words = replace(inputs.corrections, note=None, remarks=(), titles={}, reasons=removed)
+        inputs = replace(inputs, corrections=without_words)
     stored = stored_edition(connection, audience, id_)
     edition = usable(connection, audience, id_, stored)
     model = None if why_no_model(settings, inputs.sources.values()) else settings.llm_model
@@ -86,21 +86,15 @@ def chosen_brief(connection: Connection, audience: Audience, id_: DigestId, conf
     chosen = preferences.chosen(connection, audience.installed.id, str(id_))
     rules = preferences.governing_rules(connection, audience.installed.id, str(id_))
     # What is typed under a draft is meant for its destination.
-    drafts = audience.installed.drafts if None not in audience.places else None
+    drafts = audience.installed.drafts.id if audience.installed.drafts and None not in audience.places else None
+    guiding = [rule for rule in rules if rule.kind == "guidance"]
     asked = [
-        rule.value
-        for rule in rules
-        if rule.kind == "guidance"
-        and ((drafts and drafts.id == rule.place_id) or may_read_rule(connection, audience, rule))
+        rule.value for rule in guiding if rule.place_id == drafts or audience.may_see_all(connection, [rule.place_id])
     ]
     asked += [chosen.get("guidance") or ""] if may_see_comments(connection, audience, id_) else []
     style = chosen.get("style") or next((rule.value for rule in rules if rule.kind == "style"), config.style)
     guidance = " ".join(filter(None, (config.guidance, *asked))) or None
     return replace(Brief.of(config), style=cast(Style, style), guidance=guidance)
-
-
-def may_read_rule(connection: Connection, audience: Audience, rule: Rule) -> bool:
-    return audience.may_see_all(connection, [rule.place_id])
 
 
 def may_see_comments(connection: Connection, audience: Audience, id_: DigestId) -> bool:
@@ -113,27 +107,19 @@ def may_see_comments(connection: Connection, audience: Audience, id_: DigestId) 
     return bool(place and place.visibility == "public") or not (place_id or place)
 
 
-def without_words(corrections: Corrections) -> Corrections:
-    removed_reasons = {id_: reason for id_, reason in corrections.reasons.items() if not reason}
-    return replace(corrections, note=None, remarks=(), titles={}, reasons=removed_reasons)
-
-
 def stored_edition(connection: Connection, audience: Audience, id_: DigestId) -> StoredEdition:
     """The post's own, unless this audience may not see all that it draws on."""
     whole = editions.get(connection, audience.installed.id, str(id_))
-    post = posts.get(connection, str(id_))
-    sees_all = _may_see(connection, audience, id_, whole) and audience.may_see_all(
-        connection, post.sources if post else []
-    )
-    if None not in audience.places or sees_all:
+    if None not in audience.places:
         return whole
-    return editions.get(connection, audience.installed.id, f"{id_}{PUBLIC_PART}")
+    sources = post.sources if (post := posts.get(connection, str(id_))) else []
+    sees_all = _may_see(connection, audience, id_, whole) and audience.may_see_all(connection, sources)
+    return whole if sees_all else editions.get(connection, audience.installed.id, f"{id_}{PUBLIC_PART}")
 
 
 def usable(connection: Connection, audience: Audience, id_: DigestId, stored: StoredEdition) -> Edition | None:
-    return (
-        msgspec.convert(stored.text, Edition) if stored.text and _may_see(connection, audience, id_, stored) else None
-    )
+    is_usable = stored.text and _may_see(connection, audience, id_, stored)
+    return msgspec.convert(stored.text, Edition) if is_usable else None
 
 
 def _may_see(connection: Connection, audience: Audience, id_: DigestId, stored: StoredEdition) -> bool:

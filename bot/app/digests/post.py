@@ -1,7 +1,8 @@
 """A digest as the text of its post, with what the server must know to deliver it."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 
 from sqlalchemy import Connection
 
@@ -9,7 +10,7 @@ from bot.analysis.digest import Digest, Entry
 from bot.app.digests.inputs import DigestInputs
 from bot.app.digests.make import MadeDigest, make_digest, why_no_model
 from bot.app.runtime import Runtime
-from bot.app.target import Target
+from bot.app.target import Obstacle, Target
 from bot.channels import markers
 from bot.config.digest_yml import Config
 from bot.config.settings import Settings
@@ -26,21 +27,6 @@ DRAFT_PREFIX = "Draft: "
 
 
 @dataclass(frozen=True)
-class Coverage:
-    """What a digest draws on, and what it lacks."""
-
-    sources: dict[int, Repo]
-    visible: list[int]
-    """The repositories that were looked at, with or without work in them."""
-    paused: Sequence[Repo]
-    is_waiting: bool
-    """Whether history that it needs is still being read."""
-    changes: int
-    is_quiet: bool
-    hides_changes: bool
-
-
-@dataclass(frozen=True)
 class PostText:
     title: str
     pages: list[str]
@@ -49,7 +35,7 @@ class PostText:
     shown: dict[str, str]
     """As `Contents.changes`."""
     links: dict[str, str]
-    """On request, a link in Markdown to each change that is not hidden, under the ids of `shown`."""
+    """When it is written afresh, a link in Markdown to each change that is not hidden, by the ids of `shown`."""
 
     @property
     def fingerprint(self) -> str:
@@ -67,18 +53,23 @@ class Composition:
     target: Target
     scope: Scope
     config: Config
-    coverage: Coverage
     text: PostText
     before: Contents
+    """Without its changes, of which a roll-up has 100,000."""
+    sources: dict[int, Repo]
+    visible: list[int]
+    """The repositories that were looked at, with or without work in them."""
+    changes: int
+    hides_changes: bool
     has_guidance: bool
     awaited: StoredEdition | None
     """The edition that the editor has still to write or revise."""
 
 
-async def compose(runtime: Runtime, target: Target, *, with_links: bool = False) -> Composition:
+async def compose(runtime: Runtime, target: Target, *, leaking: bool = False, afresh: bool = False) -> Composition:
     """Raises Obstacle."""
     slug = await runtime.identity.slug() if runtime.is_app else None
-    return await runtime.build(composed, runtime.settings, target, slug, with_links)
+    return await runtime.build(partial(composed, slug=slug, leaking=leaking, afresh=afresh), runtime.settings, target)
 
 
 def made_for(connection: Connection, settings: Settings, target: Target) -> MadeDigest:
@@ -91,44 +82,60 @@ def title_of_post(target: Target, digest: Digest) -> str:
 
 
 def composed(
-    connection: Connection, settings: Settings, target: Target, slug: str | None = None, with_links: bool = False
+    connection: Connection,
+    settings: Settings,
+    target: Target,
+    slug: str | None = None,
+    leaking: bool = False,
+    afresh: bool = False,
 ) -> Composition:
     """Raises Obstacle."""
-    made = made_for(connection, settings, target)
+    made, before = made_for(connection, settings, target), posts.contents(connection, target.post.key)
     digest, inputs = made.digest, made.inputs
-    extras = _extras(connection, settings, target, made, slug)
-    before = posts.contents(connection, target.post.key)
+    _require_whole(connection, target, made, before, leaking=leaking, afresh=afresh)
+    extras, link = _extras(connection, settings, target, made, slug), inputs.linker(target.repo)
     most = len(before.comments) if target.post.predates_upgrade else MOST_COMMENTS
+    entries = {inputs.stored_id(id_): entry for id_, entry in digest.by_id.items()}
     text = PostText(
         title_of_post(target, digest),
         digest_pages(digest, made.narrative, style=made.brief.style, extras=extras, limit=LIMIT, most_comments=most),
         extras.mention,
-        {inputs.stored_id(id_): _how_shown(entry) for id_, entry in digest.by_id.items()},
-        _links(digest, inputs, target) if with_links else {},
+        {id_: _how_shown(entry) for id_, entry in entries.items()},
+        {id_: link(entry.change) for id_, entry in entries.items() if afresh and not entry.hidden},
     )
     return Composition(
         target,
         digest.scope,
         inputs.config,
-        _coverage(connection, target, digest, inputs),
         text,
-        before,
+        replace(before, changes={}),
+        inputs.sources,
+        list(inputs.work.repos),
+        digest.totals.changes,
+        bool(inputs.corrections.hidden) or any(entry.hidden for entry in digest.entries),
         bool(preferences.chosen(connection, target.installed.id, str(target.id)).get("guidance")),
         replace(made.stored, text=None) if made.awaits_editor else None,
     )
 
 
-def _coverage(connection: Connection, target: Target, digest: Digest, inputs: DigestInputs) -> Coverage:
+def _require_whole(
+    connection: Connection, target: Target, made: MadeDigest, before: Contents, *, leaking: bool, afresh: bool
+) -> None:
+    """A roll-up that cannot wait says what it lacks."""
+    inputs, can_wait = made.inputs, not (leaking or afresh)
     stuck = jobs.set_aside_targets(connection, target.installed.id, "sync", "backfill") if inputs.unread else set()
-    return Coverage(
-        inputs.sources,
-        list(inputs.work.repos),
-        inputs.paused,
-        any(target.repo or str(repo.id) not in stuck for repo in inputs.unread),
-        digest.totals.changes,
-        digest.is_quiet,
-        bool(inputs.corrections.hidden) or any(entry.hidden for entry in digest.entries),
-    )
+    if any(target.repo or (can_wait and str(repo.id) not in stuck) for repo in inputs.unread):
+        raise Obstacle("reading")
+    paused = {repo.id for repo in inputs.paused if can_wait}
+    if paused and not paused.isdisjoint(map(Contents.repository_of, before.changes)):
+        raise Obstacle("invalid_member_config")
+    # With all its work taken out, a post would still name its subject.
+    if made.digest.is_quiet and (leaking or not before.text):
+        raise Obstacle("quiet")
+    # A digest of reviews alone counts no change of its own.
+    is_small = max(made.digest.totals.changes, 1) < inputs.config.min_changes
+    if is_small and not (target.post.node_id or target.post.asked_for):
+        raise Obstacle("too_few")
 
 
 def _extras(connection: Connection, settings: Settings, target: Target, made: MadeDigest, slug: str | None) -> Extras:
@@ -150,11 +157,6 @@ def _extras(connection: Connection, settings: Settings, target: Target, made: Ma
 def _how_shown(entry: Entry) -> str:
     author = entry.author and entry.author.key
     return markers.checksum(repr((entry.title, entry.kind, author, entry.hidden, entry.is_delivered)))
-
-
-def _links(digest: Digest, inputs: DigestInputs, target: Target) -> dict[str, str]:
-    link = inputs.linker(target.repo)
-    return {inputs.stored_id(id_): link(entry.change) for id_, entry in digest.by_id.items() if not entry.hidden}
 
 
 def _subscriber(connection: Connection, target: Target, scope: Scope) -> str | None:

@@ -15,7 +15,6 @@ from pydantic import BaseModel
 from sqlalchemy import Connection
 
 from bot.app import due_messages
-from bot.app.deliver.publish_job import require_whole
 from bot.app.deliver.send_job import channel_for, made_for_channel
 from bot.app.digests.make import why_no_model
 from bot.app.digests.post import composed, made_for
@@ -223,8 +222,7 @@ class _Forecaster:
             is_edited = target.repo and not why_no_model(self._settings, [target.repo])
             return 1, estimate(self._settings, "repository", 0) if is_edited else _FREE
         composition = composed(self._connection, self._settings, target)
-        require_whole(composition, leaking=False, afresh=False)
-        cost = estimate(self._settings, target.id.scope, composition.coverage.changes) if composition.awaited else _FREE
+        cost = estimate(self._settings, target.id.scope, composition.changes) if composition.awaited else _FREE
         return len(composition.text.pages), cost
 
     def _why(self, target: Target, obstacle: Obstacle) -> str:

@@ -47,9 +47,8 @@ async def refresh_defaults(session: Session, owner: str) -> None:
 
 async def confirm(session: Session, repos: Collection[Repo]) -> bool:
     """Ask GitHub whether what we know of these still holds. If not, record the news and return False."""
-    current = {
-        facts.id: facts for facts in await current_facts(session.client, sorted({repo.node_id for repo in repos}))
-    }
+    node_ids = sorted({repo.node_id for repo in repos})
+    current = {facts.id: facts for facts in await current_facts(session.client, node_ids)}
     outdated = [repo for repo in repos if repo.id not in current or _standing(current[repo.id]) != _standing(repo)]
     if outdated:
         await session.db.write(_correct, outdated, current, session.now())
@@ -99,12 +98,9 @@ def _record(
     if added:
         outdated_posts.retry_skipped(connection, installation, now)
     queued = {int(job.target) for job in jobs.of_installation(connection, installation, "sync")}
+    repos = repositories.of_installation(connection, installation).values()
     # Asking again during a first reading would only have it repeated.
-    moved = [
-        repo.id
-        for repo in repositories.of_installation(connection, installation).values()
-        if repo.has_moved and (repo.read_since or repo.id not in queued)
-    ]
+    moved = [repo.id for repo in repos if repo.has_moved and (repo.read_since or repo.id not in queued)]
     incomplete = gaps.repositories_with(connection, installation, due_by=now)
     awaiting = repositories.awaiting_advisories(connection, installation, now)
     jobs.enqueue(connection, "sync", {*moved, *incomplete, *awaiting}, installation, now)

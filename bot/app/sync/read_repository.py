@@ -13,10 +13,10 @@ from bot.app.installation_config import holds_defaults, load_installation_config
 from bot.app.privacy import ALL_TIME
 from bot.app.runtime import Runtime, Session
 from bot.app.sync.follow_repositories import history_start, observe, refresh_defaults
-from bot.app.sync.record_changes import CommitRecorder, Recorder
+from bot.app.sync.record_changes import Recorder
 from bot.app.sync.record_notes import record_advisories, record_changelog, record_release_notes
 from bot.app.sync.record_releases import EARLIER_WORK_WITHIN, Graph, fetch_graph, record_release_list, start_of_releases
-from bot.app.sync.recording import Recording, config_of
+from bot.app.sync.recording import config_of
 from bot.app.tag_ranges import FURTHEST_BACK, StoredRange, stored_range
 from bot.domain.change import Person
 from bot.domain.period import Month, Quarter
@@ -55,26 +55,24 @@ async def read_repository(session: Session, repo: Repo, recheck_since: datetime 
     repo, is_first = await session.db.write(_save_snapshot, repo.id, snapshot, started)
     if recheck_since:
         await session.db.write(gaps.make_due, [repo.id], started)
-    recording = await Recording.begin(session, repo)
-    await recording.note_outcome(
-        "snapshot", snapshot.problem and f"its changelog is not looked for: {snapshot.problem}"
-    )
+    recorder = await Recorder.begin(session, repo, reserve)
+    lack = snapshot.problem and f"its changelog is not looked for: {snapshot.problem}"
+    await recorder.note_outcome("snapshot", lack)
     is_owners_text = snapshot.codeowners is not None
-    await recording.note_outcome("codeowners", None if is_owners_text else "CODEOWNERS is not UTF-8, so it is not read")
-    await record_release_list(recording, snapshot, started, recheck_since)
-    recorder = Recorder(recording, reserve)
+    await recorder.note_outcome("codeowners", None if is_owners_text else "CODEOWNERS is not UTF-8, so it is not read")
+    await record_release_list(recorder, snapshot, started, recheck_since)
     last_month = max(history_start(started, 1), repo.wanted_since)
     floor = repo.read_since or last_month
     if not is_first:
         await recorder.catch_up(snapshot.head, floor, recheck_since)
     await session.db.write(_restart_if_rules_changed, repo)
     await recorder.read_back(floor, recheck_since)
-    await record_changelog(recording, recheck_since or last_month)
-    await record_advisories(recording)
+    await record_changelog(recorder, recheck_since or last_month)
+    await record_advisories(recorder)
     # Otherwise, as much history is wanted anyway as a release may ask for.
     if floor < started and repo.wanted_since > last_month - EARLIER_WORK_WITHIN:
-        await session.db.write(want_since, repo.id, await start_of_releases(recording, last_month, UNREAD), started)
-    await session.db.write(_finish, repo, snapshot, floor, recheck_since, started)
+        await session.db.write(want_since, repo.id, await start_of_releases(recorder, last_month, UNREAD), started)
+    await session.db.write(_finish, repo, floor, recheck_since, started)
     await prove_first_timers(session, repo.id)
 
 
@@ -87,18 +85,13 @@ async def backfill(runtime: Runtime, target: str) -> datetime | None:
     if repo.read_since <= repo.wanted_since:
         await prove_first_timers(session, repo.id)
         return None
-    await _read_month_before(session, repo)
-    return runtime.now()
-
-
-async def _read_month_before(session: Session, repo: Repo) -> None:
-    assert repo.read_since
     month = Month.of(repo.read_since, UTC)
-    since = max(month.start(UTC) - outdated_posts.WIDEST_OFFSET, repo.wanted_since)
-    recording = await Recording.begin(session, repo)
-    await Recorder(recording, _BACKFILL_RESERVE).read_back(since)
-    await record_changelog(recording, since)
+    since = max(outdated_posts.around(month)[0], repo.wanted_since)
+    recorder = await Recorder.begin(session, repo, _BACKFILL_RESERVE)
+    await recorder.read_back(since)
+    await record_changelog(recorder, since)
     await session.db.write(_extend, repo, month, since, session.now())
+    return runtime.now()
 
 
 def ask_recheck(connection: Connection, repo: Repo, since: datetime, now: datetime) -> None:
@@ -150,22 +143,15 @@ def _save_snapshot(connection: Connection, repo_id: int, snapshot: Snapshot, now
     if repo.read_since and (config != repo.config or has_new_rules):
         outdated_posts.recheck_newest(connection, repo.installation_id, repo, now)
     if snapshot.head and not reading.head:
-        repositories.change_reading(
-            connection, repo_id, head=snapshot.head, frontier={snapshot.head: UNREAD.isoformat()}
-        )
+        frontier = {snapshot.head: UNREAD.isoformat()}
+        repositories.change_reading(connection, repo_id, head=snapshot.head, frontier=frontier)
     return repositories.require(connection, repo_id), not reading.head and not reading.indexed_since
 
 
-def _finish(
-    connection: Connection,
-    repo: Repo,
-    snapshot: Snapshot,
-    floor: datetime,
-    rechecked: datetime | None,
-    started: datetime,
-) -> None:
+def _finish(connection: Connection, repo: Repo, floor: datetime, rechecked: datetime | None, started: datetime) -> None:
+    """`repo` is as it was when the reading began."""
     current = repositories.require(connection, repo.id)
-    values: dict[str, object] = {"read_pushed_at": snapshot.facts.pushed_at}
+    values: dict[str, object] = {"read_pushed_at": repo.pushed_at}
     if rechecked or not current.read_since:
         values["checked_at"] = started
     if rechecked and current.recheck_since and rechecked <= current.recheck_since:
@@ -197,13 +183,12 @@ def _extend(connection: Connection, repo: Repo, month: Month, since: datetime, n
         outdated_posts.replan(connection, installation, now)
 
 
-async def trace(recording: Recording, asked: TagRange) -> StoredRange:
+async def trace(recorder: Recorder, asked: TagRange) -> StoredRange:
     """Fetches the ancestry of both ends, back to where they meet. Raises InputError."""
-    db = recording.db
-    repo = recording.repo
+    db, repo = recorder.db, recorder.repo
     ends = find_ends(asked, repo.name, await db.read(releases.of_repository, repo))
     tagged = [each for each in (ends.base, ends.last) if each]
-    head = (await recording.reading()).head or ""
+    head = (await recorder.reading()).head or ""
     tip = ends.last.sha if ends.last else head
     latest = max(each.published_at for each in tagged)
 
@@ -212,30 +197,29 @@ async def trace(recording: Recording, asked: TagRange) -> StoredRange:
         times = [*(each.published_at for each in tagged), *(moment(graph[sha].time) for sha in apart)]
         return max(min(times), latest - FURTHEST_BACK)
 
-    await fetch_graph(recording, tagged, horizon, {} if ends.last else {head: recording.now()})
+    await fetch_graph(recorder, tagged, horizon, {} if ends.last else {head: recorder.now()})
     return await db.read(stored_range, repo, asked)
 
 
-async def record_rest(recording: Recording, found: StoredRange) -> None:
+async def record_rest(recorder: Recorder, found: StoredRange) -> None:
     """Once the default branch is read that far back: the commits of a maintenance branch, and the notes."""
-    db = recording.db
-    repo = recording.repo
+    db, repo = recorder.db, recorder.repo
     last = found.difference.ends.last
     graph = await db.read(releases.graph, repo.id)
-    if last and last.sha not in await asyncio.to_thread(reachable, graph, [(await recording.reading()).head or ""]):
+    if last and last.sha not in await asyncio.to_thread(reachable, graph, [(await recorder.reading()).head or ""]):
         if not await db.read(commits.is_recorded, repo.id, last.sha):
-            await CommitRecorder(recording).read_apart(Branch(commits.OF_A_TAG + last.tag, last.sha), found.start)
-        await Recorder(recording).read_details(repo.read_since or found.start)
-    await record_release_notes(recording)
+            await recorder.read_apart(Branch(commits.OF_A_TAG + last.tag, last.sha), found.start)
+        await recorder.read_details(repo.read_since or found.start)
+    await record_release_notes(recorder)
 
 
-async def prepare(recording: Recording, asked: TagRange) -> None:
+async def prepare(recorder: Recorder, asked: TagRange) -> None:
     """Reads what it can at once, and leaves older history to the backfill. Raises InputError."""
-    found = await trace(recording, asked)
-    if recording.repo.is_read_since(found.start):
-        await record_rest(recording, found)
+    found = await trace(recorder, asked)
+    if recorder.repo.is_read_since(found.start):
+        await record_rest(recorder, found)
     else:
-        await recording.db.write(want_since, recording.repo.id, found.start, recording.now())
+        await recorder.db.write(want_since, recorder.repo.id, found.start, recorder.now())
 
 
 async def prove_first_timers(session: Session, repo_id: int) -> None:
@@ -243,38 +227,33 @@ async def prove_first_timers(session: Session, repo_id: int) -> None:
     repo, candidates = await session.db.read(_unproven, repo_id)
     if not candidates:
         return
-    recording = await Recording.begin(session, repo)
-    async with recording.optional("newcomers", "nobody is called a first-time contributor"):
+    recorder = await Recorder.begin(session, repo)
+    async with recorder.optional("newcomers", "nobody is called a first-time contributor"):
         new = await new_since(
-            session.client, repo.node_id, [str(person.login) for person, _ in candidates], repo.wanted_since
+            session.client, repo.node_id, [str(person.login) for person in candidates], repo.wanted_since
         )
-        for person, first in candidates:
-            await session.db.write(_save_proof, repo, person, person.login in new, first, session.now())
+        await session.db.write(_save_proofs, repo, candidates, new, session.now())
 
 
-def _unproven(connection: Connection, repo_id: int) -> tuple[Repo, list[tuple[Person, datetime]]]:
-    repo = repositories.require(connection, repo_id)
-    if not repo.is_read_since(repo.wanted_since) or has_whole_history(
-        connection, repo, repositories.reading(connection, repo_id)
-    ):
-        return repo, []
-    asked = change_queries.first_timer_proofs(connection, repo_id)
-    recent = history_start(repo.added_at, 1)
-    firsts = {
-        key: first
-        for key, first in change_queries.first_landings(connection, repo_id).items()
-        if first >= recent and key not in asked
-    }
-    persons = people.by_keys(connection, repo.installation_id, firsts).values()
-    return repo, [(person, firsts[person.key]) for person in persons if person.login and is_person(person)]
+def _unproven(connection: Connection, repo_id: int) -> tuple[Repo, dict[Person, datetime]]:
+    repo, reading = repositories.require(connection, repo_id), repositories.reading(connection, repo_id)
+    if not repo.is_read_since(repo.wanted_since) or has_whole_history(connection, repo, reading):
+        return repo, {}
+    asked, recent = change_queries.first_timer_proofs(connection, repo_id), history_start(repo.added_at, 1)
+    firsts = change_queries.first_landings(connection, repo_id)
+    persons = people.by_keys(
+        connection, repo.installation_id, {key for key in firsts if firsts[key] >= recent} - asked.keys()
+    )
+    return repo, {person: firsts[key] for key, person in persons.items() if person.login and is_person(person)}
 
 
-def _save_proof(
-    connection: Connection, repo: Repo, person: Person, proven: bool, first: datetime, now: datetime
+def _save_proofs(
+    connection: Connection, repo: Repo, firsts: dict[Person, datetime], new: set[str], now: datetime
 ) -> None:
-    change_queries.save_proof(connection, repo.id, person.key, proven)
-    if proven:
-        outdated_posts.recheck_work(connection, repo, outdated_posts.periods_at(first), [person.key], now)
+    for person, first in firsts.items():
+        change_queries.save_proof(connection, repo.id, person.key, person.login in new)
+        if person.login in new:
+            outdated_posts.recheck_work(connection, repo, outdated_posts.periods_at(first), [person.key], now)
 
 
 async def analyse(runtime: Runtime, target: str) -> datetime | None:

@@ -1,10 +1,9 @@
 """Reading one repository's changes into the store. Each step commits, so a reading resumes where it stopped."""
 
-import logging
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
-from functools import partial
+from functools import cached_property, partial
 
 from sqlalchemy import Connection
 
@@ -21,53 +20,43 @@ from bot.github.repository_facts import read_branches, require_reachable
 from bot.history.aliases import Aliases
 from bot.history.changes import summed
 from bot.history.commits import Branch
-from bot.store import changes, commits, gaps, releases, repositories
+from bot.store import changes, commits, releases, repositories
 from bot.store.changes import Touched, pull_key
 from bot.store.rows import Reading
 
-_log = logging.getLogger(__name__)
 # GitHub's replicas can list a pull request a little after its update time.
 _INDEX_OVERLAP = timedelta(minutes=10)
 _EVER = datetime.fromisoformat("1970-01-01T00:00Z")
 
 
-class Recorder:
-    def __init__(self, recording: Recording, reserve: float = 0.0) -> None:
-        """`reserve` is the part of the hourly API budget to leave for others."""
-        self.db, self.now, self.client, self.repo = recording.db, recording.now, recording.client, recording.repo
-        self.reserve = reserve
-        self._recording = recording
-        self._commits = CommitRecorder(recording)
-        self._counts_every_branch = False
-
+class Recorder(Recording):
     async def catch_up(self, head: str | None, floor: datetime, recheck_since: datetime | None) -> None:
         """List what is new since the last reading, and look again at what landed after `recheck_since`."""
         await self._index_newest(recheck_since)
         if head:
-            await self._commits.catch_up(head, floor, recheck_since)
+            await self._catch_up_commits(head, floor, recheck_since)
 
     async def read_back(self, since: datetime, recheck_since: datetime | None = None) -> None:
         """Afterwards, everything listed that landed since then is recorded in full, or noted as a gap."""
         await self._index_older(since)
-        await self._commits.read_back(since)
+        await self._read_back_commits(since)
         await self.read_details(since, recheck_since)
 
     async def read_details(self, since: datetime, recheck_since: datetime | None = None) -> None:
         """Of what is listed already."""
         await self._read_pending_pulls(since)
         await self._read_missing_files(since)
-        await record_changelog_lines(self._recording)
-        await record_release_notes(self._recording, recheck_since)
-        await place_changes(self._recording, since)
+        await record_changelog_lines(self)
+        await record_release_notes(self, recheck_since)
+        await place_changes(self, since)
 
     async def read_only(self, pulls: Sequence[ListedPull]) -> None:
         """Without any history. That leaves no way to tell which branch one reached, so each counts."""
-        self._counts_every_branch = True
         await self.db.write(changes.note_pulls, self.repo, pulls)
-        await self._read_pending_pulls(_EVER)
+        await self._read_pending_pulls(_EVER, counts_every_branch=True)
 
     async def _index_newest(self, recheck_since: datetime | None) -> None:
-        reading, cursor, newest = await self._recording.reading(), None, None
+        reading, cursor, newest = await self.reading(), None, None
         if not reading.indexed_since:  # the first reading stopped early, and will begin at the top
             return
         stop = min((reading.newest_update or self.repo.wanted_since) - _INDEX_OVERLAP, recheck_since or UNREAD)
@@ -87,150 +76,114 @@ class Recorder:
 
     async def _index_older(self, since: datetime) -> None:
         """Pull requests cannot be ordered by merge time, but none is merged after its last update."""
-        reading, pages = await self._recording.reading(), 0
+        reading, pages = await self.reading(), 0
         resumes = reading.index_wanted_since is not None and reading.index_wanted_since <= self.repo.wanted_since
         cursor, indexed = (reading.index_cursor, reading.indexed_since or UNREAD) if resumes else (None, UNREAD)
         while indexed >= since:
             self.client.leave_reserve(self.reserve)
             page = await read_index(self.client, self.repo.node_id, cursor)
-            progress: dict[str, object] = {
-                "index_wanted_since": self.repo.wanted_since,
-                "index_cursor": page.next_cursor,
-            }
-            progress["indexed_since"] = indexed = (
-                page.pulls[-1].updated_at if page.next_cursor and page.pulls else _EVER
-            )
-            if page.pulls and not cursor and not reading.newest_update:
-                progress["newest_update"] = page.pulls[0].updated_at
-            await self.db.write(self._save_index, page.pulls, progress)
+            indexed = page.pulls[-1].updated_at if page.next_cursor and page.pulls else _EVER
+            is_first = page.pulls and not (cursor or reading.newest_update)
+            newest = {"newest_update": page.pulls[0].updated_at} if is_first else {}
             cursor, pages = page.next_cursor, pages + 1
+            await self.db.write(self._save_index, page.pulls, index_cursor=cursor, indexed_since=indexed, **newest)
         if pages > 1:
             # One that was updated during the walk has jumped ahead of the cursor.
             await self._index_newest(None)
 
-    async def _read_pending_pulls(self, since: datetime) -> None:
-        started, most = self.now(), self._recording.session.pulls_at_once
+    def _save_index(self, connection: Connection, /, listed: list[ListedPull], **progress: object) -> None:
+        changes.note_pulls(connection, self.repo, listed)
+        repositories.change_reading(connection, self.repo.id, index_wanted_since=self.repo.wanted_since, **progress)
+
+    async def _read_pending_pulls(self, since: datetime, *, counts_every_branch: bool = False) -> None:
+        def save(connection: Connection, asked: list[str], read: PullsRead, aliases: Aliases, touched: Touched) -> None:
+            recorded = changes.rows_of(connection, self.repo.id, [pull_key(number) for number in read.without_text])
+            joined = []
+            for listed, change in read.pulls:
+                if row := recorded.get(pull_key(listed.number)):
+                    change = replace(change, title=row["details"]["title"], body=row["details"]["body"])
+                joined.append(
+                    (listed, aliases.applied(replace(change, branch=None) if counts_every_branch else change))
+                )
+            commits.save_pulls(connection, self.repo, joined, self.config.branches, touched)
+            changes.clear_pending(connection, self.repo.id, set(asked) - read.errors.keys())
+            self.save_gaps(connection, asked, read.errors)
+
+        started, most = self.now(), self.session.pulls_at_once
         while node_ids := await self.db.read(changes.pending, self.repo.id, since, started, most):
             self.client.leave_reserve(self.reserve)
-            read = await read_pulls(self.client, self.repo.name, node_ids, await self._recording.authors())
-            await self._recording.record(self._save_pulls, node_ids, read, await self._recording.aliases())
+            read = await read_pulls(self.client, self.repo.name, node_ids, await self.authors())
+            await self.record(save, node_ids, read, await self.aliases())
 
     async def _read_missing_files(self, since: datetime) -> None:
+        def save(
+            connection: Connection, key: str, sha: str, files: Sequence[FileChange], error: str, touched: Touched
+        ) -> None:
+            changes.set_files(connection, self.repo.id, key, files, touched)
+            self.save_gaps(connection, [sha], {sha: error} if error else {})
+
         for key, shas in await self.db.read(changes.without_files, self.repo.id, since, self.now()):
             self.client.leave_reserve(self.reserve)
-            sha = shas[-1]
             try:
-                files = summed((await self._recording.reader.changed_files(shas)).values())
+                files = summed((await self.reader.changed_files(shas)).values())
             except (Unavailable, Refused) as error:
                 await require_reachable(self.client, self.repo.name)
-                errors = {sha: f"commit {sha[:7]} counts without its files: {error}"}
-                await self._recording.record(self._save_files, key, sha, [], errors)
+                await self.record(save, key, shas[-1], [], f"commit {shas[-1][:7]} counts without its files: {error}")
             else:
-                await self._recording.record(self._save_files, key, sha, files, {})
+                await self.record(save, key, shas[-1], files, "")
 
-    def _save_files(
-        self,
-        connection: Connection,
-        key: str,
-        sha: str,
-        files: Sequence[FileChange],
-        errors: dict[str, str],
-        touched: Touched,
-    ) -> None:
-        changes.set_files(connection, self.repo.id, key, files, touched)
-        self._save_gaps(connection, [sha], errors)
-
-    def _save_gaps(self, connection: Connection, asked: list[str], errors: dict[str, str]) -> None:
-        for error in errors.values():
-            _log.warning("in %s, %s", self.repo.name, error)
-        gaps.record(connection, self.repo.id, asked, errors, self.now())
-
-    def _save_index(self, connection: Connection, listed: list[ListedPull], progress: dict[str, object]) -> None:
-        changes.note_pulls(connection, self.repo, listed)
-        repositories.change_reading(connection, self.repo.id, **progress)
-
-    def _save_pulls(
-        self, connection: Connection, node_ids: list[str], read: PullsRead, aliases: Aliases, touched: Touched
-    ) -> None:
-        recorded = changes.rows_of(connection, self.repo.id, [pull_key(number) for number in read.without_text])
-        joined = []
-        for listed, change in read.pulls:
-            if row := recorded.get(pull_key(listed.number)):
-                change = replace(change, title=row["details"]["title"], body=row["details"]["body"])
-            if self._counts_every_branch:
-                change = replace(change, branch=None)
-            joined.append((listed, aliases.applied(change)))
-        commits.save_pulls(connection, self.repo, joined, self._recording.config.branches, touched)
-        changes.clear_pending(connection, self.repo.id, set(node_ids) - read.errors.keys())
-        self._save_gaps(connection, node_ids, read.errors)
-
-
-class CommitRecorder:
-    def __init__(self, recording: Recording) -> None:
-        self._recording = recording
-        self._repo = recording.repo
-        self._ancestry = Ancestry(recording.client, self._repo.node_id, self._repo.id)
-
-    async def catch_up(self, head: str, floor: datetime, recheck_since: datetime | None) -> None:
-        reading = await self._recording.reading()
+    async def _catch_up_commits(self, head: str, floor: datetime, recheck_since: datetime | None) -> None:
+        reading = await self.reading()
         if head == reading.head and not recheck_since:
             return
         walker = self._walker(reading)
         walk = await walker.news(head, floor, partial(self._known, None), recheck_since or UNREAD)
         if reading.head in walk.reached:
-            await self._save(reading, walk, head=head)
+            await self._save_walk(reading, walk, head=head)
         else:
             walk = await walker.back_to([head], floor)
-            await self._save(reading, walk, rewritten=True, head=head, frontier=_stored(walk.frontier))
+            await self._save_walk(reading, walk, rewritten=True, head=head, frontier=_stored(walk.frontier))
 
-    async def read_back(self, since: datetime) -> None:
-        reading = await self._recording.reading()
+    async def _read_back_commits(self, since: datetime) -> None:
+        reading = await self.reading()
         await self._read_other_branches(reading)
         frontier = reading.frontier or {}
         if any(datetime.fromisoformat(time) >= since for time in frontier.values()):
             walk = await self._walker(reading).back_to(frontier, since)
-            await self._save(reading, walk, confirms_since=since, frontier=_stored(walk.frontier))
+            await self._save_walk(reading, replace(walk, whole_since=since), frontier=_stored(walk.frontier))
 
     async def read_apart(self, branch: Branch, since: datetime) -> None:
         """Once, a line of commits that does not count, such as the one that a maintenance release is tagged on."""
-        reading = await self._recording.reading()
+        reading = await self.reading()
         walk = await self._walker(reading).other_branch(branch, reading.head or branch.tip, since, None)
-        await self._save(reading, walk, branch=branch.name)
+        await self._save_walk(reading, walk, branch=branch.name)
 
     async def _read_other_branches(self, reading: Reading) -> None:
         """Each at once as far back as is wanted, and from then on only its news."""
-        globs = self._recording.config.branches
-        since = self._repo.wanted_since
+        globs, since = self.config.branches, self.repo.wanted_since
         if not globs or not reading.head:
             return
         before = reading.other_branches
         is_read = before is not None and datetime.fromisoformat(before["since"]) <= since
         tips = dict(before["tips"]) if before and is_read else {}
         walker = self._walker(reading)
-        for branch in await read_branches(self._recording.client, self._repo.node_id, globs, since):
+        for branch in await read_branches(self.client, self.repo.node_id, globs, since):
             if branch.name == reading.default_branch or tips.get(branch.name) == branch.tip:
                 continue
             known = partial(self._known, branch.name) if branch.name in tips else None
             walk = await walker.other_branch(branch, reading.head, since, known)
             if rewritten := branch.name in tips and tips[branch.name] not in walk.reached:
                 walk = await walker.other_branch(branch, reading.head, since, None)
-            await self._save(reading, walk, rewritten=rewritten, branch=branch.name)
+            await self._save_walk(reading, walk, rewritten=rewritten, branch=branch.name)
             tips[branch.name] = branch.tip
         if (read := {"since": since.isoformat(), "tips": tips}) != before:
-            await self._recording.db.write(repositories.change_reading, self._repo.id, other_branches=read)
+            await self.db.write(repositories.change_reading, self.repo.id, other_branches=read)
 
-    async def _save(
-        self,
-        began: Reading,
-        walk: Walk,
-        *,
-        rewritten: bool = False,
-        branch: str | None = None,
-        confirms_since: datetime | None = None,
-        **progress: object,
+    async def _save_walk(
+        self, began: Reading, walk: Walk, rewritten: bool = False, branch: str | None = None, **progress: object
     ) -> None:
-        repo = self._repo
-        authors, aliases = await self._recording.authors(), await self._recording.aliases()
+        repo = self.repo
+        authors, aliases = await self.authors(), await self.aliases()
         line = await to_landed(self._ancestry, repo.name, walk.landings, authors, aliases)
         fetched = self._ancestry.nodes
 
@@ -242,19 +195,23 @@ class CommitRecorder:
             heirs = commits.drop_rewritten(connection, repo.id, branch, line, touched) if rewritten else {}
             commits.save(connection, repo, line, heirs, touched)
             releases.extend_graph(connection, repo.id, {sha: to_ancestor(node) for sha, node in fetched.items()})
-            if confirms_since:
-                commits.drop_unconfirmed(connection, repo.id, confirms_since, touched)
+            if walk.whole_since:
+                commits.drop_unconfirmed(connection, repo.id, walk.whole_since, touched)
             if progress:
                 repositories.change_reading(connection, repo.id, **progress)
 
-        await self._recording.record(save)
+        await self.record(save)
 
     async def _known(self, branch: str | None, shas: Collection[str]) -> set[str]:
-        return await self._recording.db.read(commits.known, self._repo.id, branch, shas)
+        return await self.db.read(commits.known, self.repo.id, branch, shas)
 
     def _walker(self, reading: Reading) -> Walker:
-        owner = self._repo.name.partition("/")[0]
-        return Walker(self._ancestry, owner, reading.default_branch or "", self._recording.config.branches)
+        owner = self.repo.name.partition("/")[0]
+        return Walker(self._ancestry, owner, reading.default_branch or "", self.config.branches)
+
+    @cached_property
+    def _ancestry(self) -> Ancestry:
+        return Ancestry(self.client, self.repo.node_id, self.repo.id)
 
 
 def _stored(frontier: dict[str, datetime]) -> dict[str, str]:

@@ -7,8 +7,7 @@ from datetime import UTC, datetime, timedelta
 from sqlalchemy import Connection
 
 from bot.app import outdated_posts
-from bot.app.installation_config import load_installation_config
-from bot.app.sync.recording import Recording
+from bot.app.sync.recording import Recording, config_of
 from bot.domain.change import Change
 from bot.domain.period import Month
 from bot.domain.repository_reader import NoText, text_of
@@ -27,8 +26,7 @@ _ADVISORIES_EVERY = timedelta(hours=1)
 
 async def record_release_notes(recording: Recording, stale_since: datetime | None = None) -> None:
     """Those of all the wanted history at once: they are mostly in the same few files."""
-    repo = recording.repo
-    started = recording.now()
+    repo, started = recording.repo, recording.now()
     wanted = await recording.db.read(releases.needing_notes, repo, repo.wanted_since, stale_since)
     if not wanted:
         return
@@ -47,10 +45,9 @@ async def record_changelog(recording: Recording, since: datetime) -> None:
     async with recording.optional("changelog", "the changelog is not read"):
         for month, path, start, end in spans:
             before, after = (await recording.reader.files([(start, path), (end, path)])).values()
-            await recording.note_outcome(
-                path, f"{path} is not UTF-8, so it is not read" if after is NoText.NOT_UTF8 else None
-            )
-            if after is not NoText.NOT_UTF8:
+            is_text = after is not NoText.NOT_UTF8
+            await recording.note_outcome(path, None if is_text else f"{path} is not UTF-8, so it is not read")
+            if is_text:
                 added = await asyncio.to_thread(changelog_additions, before, after, packages)
                 entries = added.news_at(month.end(recording.config.zone))
                 await db.write(_save_changelog, repo, month, f"{start}..{end}", entries, recording.now())
@@ -127,10 +124,8 @@ async def _add_changelog(
     for sha, text in runs:
         if key := keys.get(sha):
             added[key][path] = added[key].get(path, "") + text
-    before = "".join(text for sha, text in runs if sha not in keys)
-    return await asyncio.to_thread(
-        changelog_additions, before, "".join(text for _, text in runs), await recording.packages()
-    )
+    before, after = "".join(text for sha, text in runs if sha not in keys), "".join(text for _, text in runs)
+    return await asyncio.to_thread(changelog_additions, before, after, await recording.packages())
 
 
 def _lines(
@@ -144,9 +139,7 @@ def _lines(
 def _unread_spans(
     connection: Connection, repo: Repo, since: datetime, now: datetime
 ) -> list[tuple[Month, str, str, str]]:
-    path = repositories.reading(connection, repo.id).changelog_path
-    installed = load_installation_config(connection, repo.installation_id)
-    config = installed and installed.config(repo)
+    path, config = repositories.reading(connection, repo.id).changelog_path, config_of(connection, repo)
     if not path or not config:
         return []
     first = Month.of(since + outdated_posts.WIDEST_OFFSET * 2, UTC)
@@ -155,7 +148,7 @@ def _unread_spans(
     spans = []
     for month in first.through(last):
         before, after = (
-            commits.last_before(connection, repo.id, at) for at in (month.start(config.zone), month.end(config.zone))
+            commits.last_before(connection, repo.id, each.start(config.zone)) for each in (month, month + 1)
         )
         if before and after and before != after and f"{before}..{after}" not in read:
             spans.append((month, path, before, after))
@@ -166,10 +159,5 @@ def _save_changelog(
     connection: Connection, repo: Repo, month: Month, span: str, entries: tuple[str, ...], now: datetime
 ) -> None:
     change_queries.save_changelog(connection, repo.id, str(month), span, entries)
-    outdated_posts.recheck_work(
-        connection,
-        repo,
-        outdated_posts.periods_over([month]),
-        change_queries.accounts_in(connection, repo.installation_id, [repo.id], *outdated_posts.around(month)),
-        now,
-    )
+    persons = change_queries.accounts_in(connection, repo.installation_id, [repo.id], *outdated_posts.around(month))
+    outdated_posts.recheck_work(connection, repo, outdated_posts.periods_over([month]), persons, now)

@@ -54,8 +54,7 @@ async def record_release_list(
 
 async def place_changes(recording: Recording, since: datetime) -> None:
     """Asks the ledger about the changes that are new, or whose repository's releases are. All are after `since`."""
-    db = recording.db
-    repo = recording.repo
+    db, repo = recording.db, recording.repo
     if not (unplaced := await db.read(change_queries.without_release, repo)):
         return
     async with recording.optional("ledger", "it is not known which releases hold its changes"):
@@ -99,8 +98,7 @@ async def fetch_graph(
     heads: Mapping[str, datetime] = {},
 ) -> Graph:
     """The stored ancestry, with all that these releases reach after the `horizon`, which may recede as it grows."""
-    db = recording.db
-    repo = recording.repo
+    db, repo = recording.db, recording.repo
     graph = await db.read(releases.graph, repo.id)
     tips = {each.sha: int(each.published_at.timestamp()) for each in listed if each.sha}
     tips |= {sha: int(time.timestamp()) for sha, time in heads.items()}

@@ -7,6 +7,7 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
+from typing import Self
 
 from sqlalchemy import Connection
 
@@ -36,13 +37,15 @@ class Recording:
     config: Config
     gaps: set[str]
     """The steps and changes that GitHub did not give in full when they were last asked for."""
+    reserve: float
+    """The part of the hourly API budget to leave for others."""
     _aliases: Aliases | None = None
     _authors: ProperAuthors | None = None
 
     @classmethod
-    async def begin(cls, session: Session, repo: Repo) -> "Recording":
-        config = await session.db.read(config_of, repo)
-        return cls(session, repo, config or Config(), await session.db.read(gaps.noted, repo.id))
+    async def begin(cls, session: Session, repo: Repo, reserve: float = 0) -> Self:
+        config = await session.db.read(config_of, repo) or Config()
+        return cls(session, repo, config, await session.db.read(gaps.noted, repo.id), reserve)
 
     def __post_init__(self) -> None:
         self.db, self.now, self.client = self.session.db, self.session.now, self.session.client
@@ -62,13 +65,8 @@ class Recording:
         if self._aliases is None:
             logins = self.config.people
             stored = await self.db.read(people.by_logins, self.repo.installation_id, logins) if logins else {}
-            accounts = {
-                login: stored.get(login.lower())
-                or await find_account(self.client, login)
-                or from_git_identity(login, "")
-                for login in logins
-            }
-            self._aliases = Aliases(logins, accounts)
+            found = {login: stored.get(login.lower()) or await find_account(self.client, login) for login in logins}
+            self._aliases = Aliases(logins, {login: found[login] or from_git_identity(login, "") for login in logins})
         return self._aliases
 
     async def authors(self) -> ProperAuthors:
@@ -93,15 +91,14 @@ class Recording:
             await self.note_outcome(step, None)
 
     async def note_outcome(self, step: str, problem: str | None) -> None:
-        if problem:
-            _log.warning("in %s, %s", self.repo.name, problem)
-            self.gaps.add(step)
-        elif step in self.gaps:
-            self.gaps.remove(step)
-        else:
-            return
-        errors = {step: problem} if problem else {}
-        await self.db.write(gaps.record, self.repo.id, [step], errors, self.now())
+        if problem or step in self.gaps:
+            await self.db.write(self.save_gaps, [step], {step: problem} if problem else {})
+
+    def save_gaps(self, connection: Connection, asked: list[str], errors: dict[str, str]) -> None:
+        for error in errors.values():
+            _log.warning("in %s, %s", self.repo.name, error)
+        self.gaps = self.gaps.difference(asked).union(errors)
+        gaps.record(connection, self.repo.id, asked, errors, self.now())
 
     async def record(self, save: Callable[..., None], *args: object) -> None:
         """Runs `save` in a transaction, and has the posts that it outdates looked at again."""

@@ -12,7 +12,7 @@ def section(post, heading):
     return render(post.body.partition(heading)[2].partition("\n\n**")[0].partition("###")[0]).text
 
 
-CITED_TOGETHER = r"\(\[#[56]\]\([^)]*\), \[#[56]\]"
+CITED_TOGETHER = r"\[#[56]\]\([^)]*\), \[#[56]\]"
 
 
 async def test_every_correction_shows_and_outlasts_regeneration_and_a_force_push(scene):

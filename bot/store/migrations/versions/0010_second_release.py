@@ -1,6 +1,7 @@
 """Add releases, periods, teams, channels and analyses to the first release's schema."""
 
 from datetime import UTC, datetime
+from typing import Any
 
 import sqlalchemy as sa
 from alembic import op
@@ -39,7 +40,7 @@ def upgrade() -> None:
     _add_releases()
     _add_single_text()
     _add_periods_and_teams()
-    _add_codeowners()
+    _add("readings", codeowners=sa.JSON)
     _add_deliveries()
     _add_analyses()
 
@@ -48,26 +49,19 @@ def _add_gaps() -> None:
     """Note the pull requests and commits that GitHub did not give in full."""
     op.create_table(
         "gaps",
-        sa.Column("repository_id", sa.BigInteger(), nullable=False),
-        sa.Column("item", sa.Text(), nullable=False),
+        _repository(),
+        sa.Column("item", sa.Text(), primary_key=True),
         sa.Column("error", sa.JSON(), nullable=False),
         sa.Column("failures", sa.Integer(), nullable=False),
         sa.Column("retry_at", sa.DateTime(), nullable=False),
-        sa.ForeignKeyConstraint(["repository_id"], ["repositories.id"], ondelete="CASCADE"),
-        sa.PrimaryKeyConstraint("repository_id", "item"),
     )
 
 
 def _add_shapes_of_history() -> None:
     """Record each commit's branch and its place in the history, and have every repository read again."""
-    op.add_column("commits", sa.Column("branch", sa.Text()))
-    op.add_column("commits", sa.Column("via", sa.Text()))
-    op.add_column("commits", sa.Column("shape", sa.JSON()))
-    op.add_column("changes", sa.Column("problem", sa.Text()))
-    op.add_column("readings", sa.Column("other_branches", sa.JSON()))
-    op.add_column("readings", sa.Column("mailmap", sa.Text()))
-    op.add_column("readings", sa.Column("rules", sa.Text()))
-    op.add_column("readings", sa.Column("upgrading", sa.Boolean()))
+    _add("commits", branch=sa.Text, via=sa.Text, shape=sa.JSON)
+    _add("changes", problem=sa.Text)
+    _add("readings", other_branches=sa.JSON, mailmap=sa.Text, rules=sa.Text, upgrading=sa.Boolean)
     op.execute(sa.table("readings", sa.column("upgrading")).update().values(upgrading=sa.true()))
     # Each then seems to have been pushed to, so the next survey has it synced.
     op.execute("UPDATE repositories SET read_pushed_at = NULL")
@@ -75,20 +69,17 @@ def _add_shapes_of_history() -> None:
 
 def _add_reason_codes() -> None:
     """Store why a post is not written as a code, and keep track of missing and forgotten posts."""
-    op.add_column("posts", sa.Column("detail", sa.JSON(), nullable=True))
-    op.add_column("posts", sa.Column("missing_since", sa.DateTime(), nullable=True))
-    op.add_column("repositories", sa.Column("searched_at", sa.DateTime(), nullable=True))
+    _add("posts", detail=sa.JSON, missing_since=sa.DateTime)
+    _add("repositories", searched_at=sa.DateTime)
     op.create_table(
         "found_texts",
-        sa.Column("repository_id", sa.BigInteger(), nullable=False),
-        sa.Column("thread", sa.Text(), nullable=False),
-        sa.Column("reply_id", sa.Text(), nullable=False),
+        _repository(),
+        sa.Column("thread", sa.Text(), primary_key=True),
+        sa.Column("reply_id", sa.Text(), primary_key=True),
         sa.Column("number", sa.Integer(), nullable=False),
         sa.Column("medium", sa.Text(), nullable=False),
         sa.Column("key", sa.Text(), nullable=False),
         sa.Column("sources", sa.JSON(), nullable=False),
-        sa.ForeignKeyConstraint(["repository_id"], ["repositories.id"], ondelete="CASCADE"),
-        sa.PrimaryKeyConstraint("repository_id", "thread", "reply_id"),
     )
     value = sa.JSON(none_as_null=True)
     posts = sa.table("posts", sa.column("key"), sa.column("reason", value), sa.column("detail", value))
@@ -131,10 +122,7 @@ def _add_releases() -> None:
         sa.Column("time", sa.BigInteger(), nullable=False),
         sa.Column("originals", sa.JSON(), nullable=False),
     )
-    op.add_column("changes", sa.Column("changelog_lines", sa.JSON()))
-    op.add_column("changes", sa.Column("released_in", sa.JSON()))
-    op.add_column("changes", sa.Column("released_at", sa.DateTime()))
-    op.add_column("changes", sa.Column("release_known", sa.Boolean()))
+    _add("changes", changelog_lines=sa.JSON, released_in=sa.JSON, released_at=sa.DateTime, release_known=sa.Boolean)
     op.create_index("changes_by_release", "changes", ["repository_id", "released_at"])
 
     readings = sa.table("readings", sa.column("repository_id"), sa.column("releases", sa.JSON()))
@@ -153,7 +141,7 @@ def _in_utc(time: str) -> datetime:
 
 def _add_single_text() -> None:
     """Keep the posts that exist in one text until they change: a comment that continues a list would be news."""
-    op.add_column("posts", sa.Column("single_text", sa.Boolean()))
+    _add("posts", single_text=sa.Boolean)
     posts = sa.table("posts", sa.column("single_text"), sa.column("place_id"))
     op.execute(posts.update().where(posts.c.place_id.is_not(None)).values(single_text=sa.true()))
 
@@ -163,8 +151,7 @@ def _add_periods_and_teams() -> None:
     op.drop_index("posts_by_month", "posts")
     op.execute("ALTER TABLE posts RENAME COLUMN month TO period")
     op.create_index("posts_by_period", "posts", ["installation_id", "period", "scope"])
-    op.add_column("posts", sa.Column("period_kind", sa.Text()))
-    op.add_column("posts", sa.Column("team", sa.Text()))
+    _add("posts", period_kind=sa.Text, team=sa.Text)
     op.execute("UPDATE posts SET period_kind = 'month' WHERE period IS NOT NULL")
     connection = op.get_bind()
     for name in ("installations", "repositories"):
@@ -176,17 +163,12 @@ def _add_periods_and_teams() -> None:
         op.drop_column(name, "planned_through")
 
 
-def _add_codeowners() -> None:
-    """Keep each repository's CODEOWNERS, by which a team can be defined."""
-    op.add_column("readings", sa.Column("codeowners", sa.JSON()))
-
-
 def _add_deliveries() -> None:
     """Record each message to a channel, and which installations' digest.yml is older than this version."""
     op.create_table(
         "channel_deliveries",
-        sa.Column("post", sa.Text(), nullable=False),
-        sa.Column("channel", sa.Text(), nullable=False),
+        sa.Column("post", sa.Text(), sa.ForeignKey("posts.key", ondelete="CASCADE"), primary_key=True),
+        sa.Column("channel", sa.Text(), primary_key=True),
         sa.Column("installation_id", sa.BigInteger(), nullable=False),
         sa.Column("state", sa.Text(), nullable=False),
         sa.Column("reason", sa.Text()),
@@ -194,17 +176,19 @@ def _add_deliveries() -> None:
         sa.Column("failures", sa.Integer(), nullable=False),
         sa.Column("not_before", sa.DateTime(), nullable=False),
         sa.Column("answered_at", sa.DateTime()),
-        sa.ForeignKeyConstraint(["post"], ["posts.key"], ondelete="CASCADE"),
         sa.ForeignKeyConstraint(["installation_id"], ["installations.id"], ondelete="CASCADE"),
-        sa.PrimaryKeyConstraint("post", "channel"),
     )
     op.create_index("deliveries_by_channel", "channel_deliveries", ["installation_id", "channel", "state"])
-    op.add_column("installations", sa.Column("config_predates_upgrade", sa.Boolean()))
+    _add("installations", config_predates_upgrade=sa.Boolean)
     op.execute("UPDATE installations SET config_predates_upgrade = TRUE")
 
 
 def _add_analyses() -> None:
-    op.add_column("changes", sa.Column("analysis_version", sa.Text()))
-    op.add_column("changes", sa.Column("analysis", sa.LargeBinary()))
+    _add("changes", analysis_version=sa.Text, analysis=sa.LargeBinary)
     noted = sa.text("problem IS NOT NULL")
     op.create_index("changes_with_problems", "changes", ["problem"], sqlite_where=noted, postgresql_where=noted)
+
+
+def _add(table: str, **columns: type[sa.types.TypeEngine[Any]]) -> None:
+    for name, kind in columns.items():
+        op.add_column(table, sa.Column(name, kind()))
