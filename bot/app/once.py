@@ -22,7 +22,7 @@ from bot.app.installation_config import InstallationConfig, load_installation_co
 from bot.app.privacy import Audience
 from bot.app.run_job import execute
 from bot.app.runtime import Handler, Outdated, Runtime
-from bot.app.sync.follow_repositories import observe, save_defaults
+from bot.app.sync.follow_installations import observe, save_defaults
 from bot.app.sync.read_repository import prepare, want_since
 from bot.app.sync.record_changes import Recorder
 from bot.app.sync.record_notes import record_changelog

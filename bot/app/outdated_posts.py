@@ -5,8 +5,7 @@ from datetime import UTC, datetime, timedelta
 
 from sqlalchemy import Connection
 
-from bot.app.installation_config import load_installation_config
-from bot.app.schedules import Calendar, running_schedules
+from bot.app.installation_config import Calendar, load_installation_config, running_schedules
 from bot.domain.period import Half, Month, Period, Quarter, Recurring, Week, Year
 from bot.store import comment_requests, jobs, posts, repositories
 from bot.store.rows import Post, Repo

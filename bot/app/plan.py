@@ -2,9 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass, field
 from datetime import datetime, timedelta
-from functools import cache
+from functools import cache, partial
 from itertools import chain
 
 from sqlalchemy import Connection
@@ -12,11 +11,17 @@ from sqlalchemy import Connection
 from bot.analysis.scope_entries import takes_in
 from bot.app.deliver import notices
 from bot.app.due_messages import end_doubt, offer_newest
-from bot.app.installation_config import InstallationConfig, load_installation_config
+from bot.app.installation_config import (
+    Calendar,
+    InstallationConfig,
+    Running,
+    due_releases,
+    load_installation_config,
+    running_schedules,
+)
 from bot.app.privacy import Audience
 from bot.app.problems import Problems, named_channels
 from bot.app.runtime import Outdated, Runtime
-from bot.app.schedules import Calendar, Running, due_releases, running_schedules
 from bot.app.sync.read_repository import ask_recheck, want_since
 from bot.app.target import BUSIEST
 from bot.config.digest_yml import Config
@@ -31,48 +36,6 @@ from bot.store.rows import DigestId, Progress, Repo
 _ORDER = ("repository", "contributor", "team", "organization")
 
 
-@dataclass
-class Plan:
-    installed: InstallationConfig
-    repos: dict[int, Repo]
-    next_due: datetime | None = None
-    digests: list[DigestId] = field(default_factory=list)
-    passed_over: list[DigestId] = field(default_factory=list)
-    rechecks: dict[int, datetime] = field(default_factory=dict)
-    read_back: dict[int, datetime] = field(default_factory=dict)
-    progress: dict[int | None, Progress] = field(default_factory=dict)
-    """By repository; None stands for the roll-ups."""
-    needs_survey: bool = False
-
-
-def decide(connection: Connection, installation: int, now: datetime) -> Plan | None:
-    installed = load_installation_config(connection, installation)
-    if not installed or not installed.installation.surveyed_at:
-        return None
-    planner = _Planner(connection, Plan(installed, repositories.of_installation(connection, installation)), now)
-    planner.plan_repositories()
-    planner.plan_roll_ups()
-    return planner.plan
-
-
-def asked_for(
-    connection: Connection, installed: InstallationConfig, repo: Repo | None, period: Period
-) -> list[DigestId]:
-    """A repository's own digests of any period, due or not, or with None those that go to the hub.
-
-    A team has one only if its schedule has such periods.
-    """
-    config = installed.config(repo) or installed.defaults
-    now = period.end(config.zone)
-    planner = _Planner(connection, Plan(installed, repositories.of_installation(connection, installed.id)), now)
-    schedules = [Running("", Calendar(config, now), None, None, None)]
-    of_teams = [each for each in running_schedules(installed, repo, now) if each.team]
-    schedules += [each for each in of_teams if each.calendar.series is type(period)]
-    found = chain(*(planner.own(repo, each, period) if repo else planner.roll_ups(each, period) for each in schedules))
-    wanted = (each for each in found if not (each.person and isinstance(period, TagRange)))
-    return sorted(wanted, key=lambda each: _ORDER.index(each.scope))
-
-
 def _own_kinds(installed: InstallationConfig, repo: Repo, schedule: Running) -> list[ScopeKind]:
     kinds: list[ScopeKind] = ["repository"] if schedule.calendar.config.hub else ["repository", "contributor"]
     if schedule.team:
@@ -80,61 +43,69 @@ def _own_kinds(installed: InstallationConfig, repo: Repo, schedule: Running) -> 
     return [kind for kind in kinds if installed.has_own(repo, kind)]
 
 
-class _Planner:
-    def __init__(self, connection: Connection, plan: Plan, now: datetime) -> None:
-        self.plan = plan
-        self._installed = plan.installed
-        self._connection = connection
-        self._now = now
-        self._stuck = set(map(int, jobs.set_aside_targets(connection, plan.installed.id, "sync", "backfill")))
-        self._opted_out = preferences.opted_out(connection, plan.installed.id)
-        self._counts = cache(lambda start, end: change_queries.counts(connection, plan.installed.id, start, end))
+class Plan:
+    """Its methods fill it, and need the connection that it was made with."""
+
+    def __init__(self, connection: Connection, installed: InstallationConfig, now: datetime) -> None:
+        self.installed, self._connection, self._now = installed, connection, now
+        self.repos = repositories.of_installation(connection, installed.id)
+        self.next_due: datetime | None = None
+        self.digests: list[DigestId] = []
+        self.passed_over: list[DigestId] = []
+        self.rechecks: dict[int, datetime] = {}
+        self.read_back: dict[int, datetime] = {}
+        self.progress: dict[int | None, Progress] = {}
+        """By repository; None stands for the roll-ups."""
+        self.needs_survey = False
+        self._stuck = set(map(int, jobs.set_aside_targets(connection, installed.id, "sync", "backfill")))
+        self._opted_out = preferences.opted_out(connection, installed.id)
+        self._counts = cache(partial(change_queries.counts, connection, installed.id))
 
     def plan_repositories(self) -> None:
         passed_over, undecided = self._first_month_limit()
-        for repo in self.plan.repos.values():
-            if not self._installed.config(repo) or repo.id in undecided:
+        for repo in self.repos.values():
+            if not self.installed.config(repo) or repo.id in undecided:
                 continue
-            self.plan.progress[repo.id] = {}
-            for schedule in running_schedules(self._installed, repo, self._now):
-                kinds = _own_kinds(self._installed, repo, schedule)
+            self.progress[repo.id] = {}
+            for schedule in running_schedules(self.installed, repo, self._now):
+                kinds = _own_kinds(self.installed, repo, schedule)
                 for period in self._ready_periods(repo.id, schedule, [repo] if kinds else [], ()):
                     limited = repo.id in passed_over and period == schedule.calendar.first
                     if repo.id in self._active(schedule.calendar.config, period):
                         found = self.own(repo, schedule, period)
-                        (self.plan.passed_over if limited else self.plan.digests).extend(found)
+                        (self.passed_over if limited else self.digests).extend(found)
             self._plan_releases(repo)
 
     def _plan_releases(self, repo: Repo) -> None:
         """A release is due once its repository has been read again since it came out."""
-        config = self._installed.config(repo)
+        config = self.installed.config(repo)
         assert config
-        if "release" not in config.schedule or not repo.read_since or not self._installed.has_own(repo, "repository"):
+        if "release" not in config.schedule or not repo.read_since or not self.installed.has_own(repo, "repository"):
             return
         listed = releases.announced(self._connection, repo)
         due, progress = due_releases(listed, (repo.schedules or {}).get("release"), self._now)
-        self.plan.progress[repo.id]["release"] = progress
-        account = self._installed.installation.account_id
+        self.progress[repo.id]["release"] = progress
+        account = self.installed.installation.account_id
         for release in due:
             if repo.checked_at and repo.checked_at >= release.published_at:
-                self.plan.digests.append(DigestId("repository", TagRange(None, release.tag), account, repo.id))
+                self.digests.append(DigestId("repository", TagRange(None, release.tag), account, repo.id))
             else:
-                self.plan.rechecks[repo.id] = min(release.published_at, self.plan.rechecks.get(repo.id, self._now))
+                self.rechecks[repo.id] = min(release.published_at, self.rechecks.get(repo.id, self._now))
 
     def plan_roll_ups(self) -> None:
-        installed = self._installed
+        installed = self.installed
         config = installed.config()
         if not config or (config.hub and not installed.hub):
             return
-        self.plan.progress[None] = {}
+        self.progress[None] = {}
         for schedule in running_schedules(installed, None, self._now):
             for_people, for_all = self._members(schedule)
             for period in self._ready_periods(None, schedule, [*for_people, *for_all], self._stuck):
-                self.plan.digests += self.roll_ups(schedule, period)
+                self.digests += self.roll_ups(schedule, period)
 
     def roll_ups(self, schedule: Running, period: Period) -> Iterator[DigestId]:
         config = schedule.calendar.config
-        account = self._installed.installation.account_id
+        account = self.installed.installation.account_id
         for_people, for_all = self._members(schedule)
         for person in self._people(for_people, config, period):
             yield DigestId("contributor", period, account, None, person)
@@ -143,9 +114,9 @@ class _Planner:
 
     def _members(self, schedule: Running) -> tuple[list[Repo], list[Repo]]:
         """The repositories whose work goes into the contributors' roll-ups, and into the one of all."""
-        installed = self._installed
+        installed = self.installed
         audience = Audience(installed, (installed.hub,))
-        visible = [repo for repo in self.plan.repos.values() if installed.hub and audience.may_see(repo)]
+        visible = [repo for repo in self.repos.values() if installed.hub and audience.may_see(repo)]
         visible = [repo for repo in visible if takes_in(schedule.team, repo.name)]
         return (
             [repo for repo in visible if not schedule.team and installed.takes_part(repo, "contributor")],
@@ -157,13 +128,13 @@ class _Planner:
     ) -> Iterator[Recurring]:
         calendar = schedule.calendar
         due = calendar.next_due(self._now)
-        self.plan.next_due = min(self.plan.next_due or due, due)
-        self.plan.progress[place][schedule.key] = schedule.progress(schedule.planned_through)
+        self.next_due = min(self.next_due or due, due)
+        self.progress[place][schedule.key] = schedule.progress(schedule.planned_through)
         for period in calendar.open_periods(schedule.planned_through, self._now):
             unready = [repo for repo in repos if not self._is_ready(repo, calendar, period)]
             if any(repo.id not in optional for repo in unready):
                 return
-            self.plan.progress[place][schedule.key] = schedule.progress(period)
+            self.progress[place][schedule.key] = schedule.progress(period)
             yield period
 
     def _is_ready(self, repo: Repo, calendar: Calendar, period: Recurring) -> bool:
@@ -171,27 +142,27 @@ class _Planner:
         start = period.start(calendar.config.zone)
         due = calendar.due_at(period)
         if len(period.whole_months) > 1 and start < repo.wanted_since:
-            self.plan.read_back[repo.id] = min(start, self.plan.read_back.get(repo.id, start))
+            self.read_back[repo.id] = min(start, self.read_back.get(repo.id, start))
             return False
         if not repo.is_read_since(max(start, repo.wanted_since)):
             return False
         if repo.checked_at and repo.checked_at >= due:
             return True
-        if (self._installed.installation.surveyed_at or due) < due:
-            self.plan.needs_survey = True
+        if (self.installed.installation.surveyed_at or due) < due:
+            self.needs_survey = True
             return False
         if not repo.has_moved and repo.id not in self._active(calendar.config, period):
             return True
         # Titles and labels are mended soon after merging, so of a long period only the last month is read again.
         since = max(start, period.months[-1].start(calendar.config.zone)) if period.whole_months else start
-        self.plan.rechecks[repo.id] = min(since, self.plan.rechecks.get(repo.id, since))
+        self.rechecks[repo.id] = min(since, self.rechecks.get(repo.id, since))
         return False
 
     def _first_month_limit(self) -> tuple[set[int], set[int]]:
         """Of those added together with no digest.yml: the ones past the busiest, and the ones not yet rankable."""
         together = defaultdict(list)
-        for repo in self.plan.repos.values():
-            if not (self._installed.installation.config or repo.config or repo.archived) and repo.has_issues:
+        for repo in self.repos.values():
+            if not (self.installed.installation.config or repo.config or repo.archived) and repo.has_issues:
                 together[repo.added_at].append(repo)
         passed_over = set[int]()
         undecided = set[int]()
@@ -206,9 +177,9 @@ class _Planner:
         return passed_over, undecided
 
     def own(self, repo: Repo, schedule: Running, period: Period) -> Iterator[DigestId]:
-        account = self._installed.installation.account_id
+        account = self.installed.installation.account_id
         config = schedule.calendar.config
-        for kind in _own_kinds(self._installed, repo, schedule):
+        for kind in _own_kinds(self.installed, repo, schedule):
             if kind == "contributor":
                 for person in self._people([repo], config, period):
                     yield DigestId(kind, period, account, repo.id, person)
@@ -220,8 +191,36 @@ class _Planner:
 
     def _people(self, repos: Collection[Repo], config: Config, period: Period) -> list[str]:
         span = period.start(config.zone), period.end(config.zone)
-        took_part = change_queries.accounts_in(self._connection, self._installed.id, [repo.id for repo in repos], *span)
+        took_part = change_queries.accounts_in(self._connection, self.installed.id, [repo.id for repo in repos], *span)
         return sorted(took_part - self._opted_out)
+
+
+def decide(connection: Connection, installation: int, now: datetime) -> Plan | None:
+    installed = load_installation_config(connection, installation)
+    if not installed or not installed.installation.surveyed_at:
+        return None
+    made = Plan(connection, installed, now)
+    made.plan_repositories()
+    made.plan_roll_ups()
+    return made
+
+
+def asked_for(
+    connection: Connection, installed: InstallationConfig, repo: Repo | None, period: Period
+) -> list[DigestId]:
+    """A repository's own digests of any period, due or not, or with None those that go to the hub.
+
+    A team has one only if its schedule has such periods.
+    """
+    config = installed.config(repo) or installed.defaults
+    now = period.end(config.zone)
+    made = Plan(connection, installed, now)
+    schedules = [Running("", Calendar(config, now), None, None, None)]
+    of_teams = [each for each in running_schedules(installed, repo, now) if each.team]
+    schedules += [each for each in of_teams if each.calendar.series is type(period)]
+    found = chain(*(made.own(repo, each, period) if repo else made.roll_ups(each, period) for each in schedules))
+    wanted = (each for each in found if not (each.person and isinstance(period, TagRange)))
+    return sorted(wanted, key=lambda each: _ORDER.index(each.scope))
 
 
 async def plan(runtime: Runtime, target: str) -> datetime | None:

@@ -10,9 +10,8 @@ from sqlalchemy.exc import SQLAlchemyError
 
 from bot import logs, metrics
 from bot.app import outdated_posts
-from bot.app.answer.answer_job import acknowledge, answer
+from bot.app.answer.answer_job import acknowledge, answer, listen
 from bot.app.answer.consult_job import consult
-from bot.app.answer.listen_job import listen
 from bot.app.deliver.forgotten_posts import retract_found, search
 from bot.app.deliver.publish_job import publish, retract
 from bot.app.deliver.send_job import send
@@ -20,8 +19,7 @@ from bot.app.digests.edit_job import edit
 from bot.app.operate.retry import verify
 from bot.app.plan import plan
 from bot.app.runtime import BuildFailed, Handler, Outdated, Runtime
-from bot.app.sync.follow_installations import account, discover, recover
-from bot.app.sync.follow_repositories import survey
+from bot.app.sync.follow_installations import account, discover, recover, survey
 from bot.app.sync.read_repository import analyse, backfill, sync
 from bot.github.errors import GitHubError, NoAccess, Unavailable, Wait
 from bot.logs import first_line

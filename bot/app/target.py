@@ -8,12 +8,13 @@ from sqlalchemy import Connection
 from bot.app.installation_config import InstallationConfig, load_installation_config
 from bot.app.privacy import Audience
 from bot.app.runtime import Outdated, Session
-from bot.app.sync.follow_repositories import confirm
+from bot.app.sync.follow_installations import confirm
 from bot.channels.boards import Board, Gone
 from bot.config.digest_yml import Config, Medium
 from bot.domain.github_records import Facts, Thread
 from bot.domain.scope import Scope
-from bot.render.markdown_escaping import code
+from bot.errors import InputError
+from bot.render.markdown_escaping import code, escape
 from bot.store import posts, preferences, repositories
 from bot.store.rows import DigestId, Post, Reason, Repo
 
@@ -52,12 +53,11 @@ class Obstacle(Exception):
     """Stops a post. Its text is Markdown; `detail` gives that for a reason with no fixed sentence."""
 
     def __init__(self, reason: Reason, detail: str | None = None) -> None:
-        super().__init__(explain(reason, detail))
-        self.reason = reason
-        self.detail = detail
+        super().__init__(reason, detail)
+        self.reason, self.detail = reason, detail
 
-    def __reduce__(self) -> tuple[object, ...]:
-        return Obstacle, (self.reason, self.detail), vars(self)
+    def __str__(self) -> str:
+        return explain(self.reason, self.detail)
 
 
 def explain(reason: Reason, detail: str | None = None, period: str = "period") -> str:
@@ -67,6 +67,10 @@ def explain(reason: Reason, detail: str | None = None, period: str = "period") -
 def explanation(post: Post) -> str | None:
     period = post.period_kind if post.period_kind and post.period_kind != "days" else "period"
     return post.reason and explain(post.reason, post.detail, period)
+
+
+def no_such_range(error: InputError) -> Obstacle:
+    return Obstacle("no_such_range", f"Its tags cannot be compared: {escape(str(error))}.")
 
 
 @dataclass(frozen=True)
@@ -87,6 +91,11 @@ class Target:
     @property
     def destination(self) -> Repo | None:
         return self.repo if self.post.repository_id else self.installed.hub
+
+    @property
+    def home(self) -> str | None:
+        """The repository whose changes its texts cite by number alone."""
+        return self.repo.name if self.repo else None
 
     @property
     def team(self) -> Scope | None:
@@ -147,14 +156,15 @@ class Target:
         """Raises Obstacle."""
         if not self.post.node_id:
             self._require_wanted()
-        assert self.place
         place = self.place
-        medium = self.post.medium if self.post.node_id else self._wanted_medium(place)
-        assert medium
+        medium = self.post.medium if self.post.node_id else self.config().post_as
+        assert place and medium
+        if self.post.is_draft and not (self.post.node_id or is_on(place, medium)):
+            medium = other(medium)
         if place.archived:
             raise Obstacle("archived")
         if not is_on(place, medium):
-            raise Obstacle("unpostable", turned_off(place, medium, other(medium), is_hub=not self.repo))
+            raise Obstacle("unpostable", _turned_off(place, medium, is_hub=not self.repo))
         return place, medium
 
     def _require_wanted(self) -> None:
@@ -174,10 +184,6 @@ class Target:
             raise Obstacle("misconfigured", problem)
         if defaults.drafts and not (post.is_draft or post.asked_for):
             raise Obstacle("awaits_publish")
-
-    def _wanted_medium(self, place: Repo) -> Medium:
-        medium = self.config().post_as
-        return other(medium) if self.post.is_draft and not is_on(place, medium) else medium
 
 
 def locate(connection: Connection, key: str) -> Target | None:
@@ -221,16 +227,13 @@ def can_hold_posts(repo: Repo) -> bool:
     return not repo.archived and (repo.has_issues or repo.has_discussions)
 
 
-def turned_off(place: Repo, medium: Medium, other: Medium, *, is_hub: bool) -> str:
+def _turned_off(place: Repo, medium: Medium, *, is_hub: bool) -> str:
     """A hub's own digest.yml has no say in how the organisation's digests are posted."""
-    setting = (
-        f"`post_as: {other}` in the `digest.yml` of {code(place.name.partition('/')[0] + '/.github')}"
-        if is_hub
-        else f"`post_as: {other}` or `enabled: false` in `.github/digest.yml`"
-    )
+    defaults = code(f"{place.name.partition('/')[0]}/.github")
+    where = f"in the `digest.yml` of {defaults}" if is_hub else "or `enabled: false` in `.github/digest.yml`"
     return (
         f"{medium.capitalize()}s are off in {code(place.name)}, so digests cannot be posted there. Turn them on under "
-        f"Settings → General → Features, or set {setting}."
+        f"Settings → General → Features, or set `post_as: {other(medium)}` {where}."
     )
 
 

@@ -144,7 +144,7 @@ def _post(
 
 @app.command("action", hidden=True)
 def _action() -> None:
-    from bot.cli.action import action
+    from bot.cli.post import action
 
     action()
 

@@ -1,12 +1,15 @@
-"""`digestbot post`: one repository's digests, posted with a token and no App."""
+"""`digestbot post` and the step of action.yml: one repository's digests, posted with a token and no App."""
 
 import asyncio
+import json
 import logging
+import os
 import sys
 from collections.abc import AsyncIterator, Collection, Mapping, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from pathlib import Path
 from typing import cast
 
 import typer
@@ -16,10 +19,9 @@ from bot.app.commands.replay import replay_waiting
 from bot.app.digests.make import why_no_model
 from bot.app.digests.post import compose
 from bot.app.due_messages import as_sentence, channels_for, explain
-from bot.app.installation_config import InstallationConfig
+from bot.app.installation_config import SERIES, InstallationConfig, by_the_calendar
 from bot.app.once import PERMISSIONS, Run, run_once
 from bot.app.plan import asked_for
-from bot.app.schedules import SERIES, by_the_calendar
 from bot.app.target import Obstacle, Target, explanation
 from bot.channels import markers
 from bot.cli.from_github import find_token
@@ -31,12 +33,15 @@ from bot.domain.period import Month, Period
 from bot.domain.period_text import parse_period
 from bot.domain.tag_range import TagRange
 from bot.errors import InputError
+from bot.github.client import Json
+from bot.render.markdown_escaping import escape
 from bot.store import editions, gaps, posts
 from bot.store.migrate import scratch_database
 from bot.store.rows import Delivery, DigestId, Repo
 from bot.writing.editor.failures import SENTENCES, Failure
 from bot.writing.spans import counted
 
+_COMMENTS: dict[str, Medium] = {"issue_comment": "issue", "discussion_comment": "discussion"}
 _WORKFLOW = "github-actions[bot]"
 _NO_FAILURE = ("too_few", "opted_out", "team_opted_out", "no_account", "withdrawn")
 
@@ -271,3 +276,41 @@ def _outcome(delivery: Delivery) -> str:
     if delivery.state == "unclear":
         return f"it may not have reached {name}. {error} Look there; if it is missing, run again with --resend {name}"
     return f"not sent to {name}. {error} The next run tries again"
+
+
+def action() -> None:
+    """What a comment says is read from GitHub, and never passes a shell."""
+    if not (repository := os.environ.get("GITHUB_REPOSITORY")):
+        raise InputError("this is the step of a GitHub workflow; elsewhere, use `digestbot post`")
+    event = os.environ.get("GITHUB_EVENT_NAME", "")
+    settings = posting_settings(github_token=_input("TOKEN"), llm_model=_input("MODEL"), llm_api_key=_input("API_KEY"))
+    posting = Posting(if_missing=event == "schedule", hub=True)
+    try:
+        if event not in _COMMENTS:
+            asyncio.run(posting.run(settings, repository, _input("PERIOD")))
+        elif key := markers.key_of((thread := _thread(_COMMENTS[event])).get("body") or ""):
+            asyncio.run(posting.answer(settings, repository, _COMMENTS[event], thread["node_id"], key))
+        else:
+            posting.remark("nothing to do: the comment is not on a digest")
+    except InputError as error:
+        posting.remarks.append(str(error))
+        raise
+    finally:
+        _append("GITHUB_OUTPUT", f"url={next(iter(posting.urls), '')}\n")
+        lines = [*(f"- {url}" for url in posting.urls), *(f"- {escape(text)}" for text in posting.remarks)]
+        _append("GITHUB_STEP_SUMMARY", "\n".join(["## Digestbot", "", *lines, "", posting.first_text, ""]))
+    posting.exit()
+
+
+def _input(name: str) -> str | None:
+    return os.environ.get(f"INPUT_{name}", "").strip() or None
+
+
+def _thread(medium: Medium) -> Json:
+    return json.loads(Path(os.environ["GITHUB_EVENT_PATH"]).read_bytes()).get(medium) or {}
+
+
+def _append(variable: str, text: str) -> None:
+    if path := os.environ.get(variable):
+        with open(path, "a", encoding="utf-8") as file:
+            file.write(text)

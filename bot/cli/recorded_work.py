@@ -22,7 +22,7 @@ from bot.git.reader import CloneReader
 from bot.git.source import Source
 
 if TYPE_CHECKING:
-    from bot.app.digests.export import PostedDigest
+    from bot.app.digests.make import PostedDigest
     from bot.cli.from_github import GitHubSource
 
 _ON_GITHUB = re.compile(r"[A-Za-z0-9][\w-]*/[\w.-]*\w[\w.-]*", re.ASCII)
@@ -153,7 +153,7 @@ def _from_github(
 
 def _from_app(name: str, include_private: bool, config: Path | None) -> RecordedWork:
     # These are slow to import, and most runs read clones.
-    from bot.app.digests.export import read_organization
+    from bot.app.digests.make import read_organization
     from bot.config.load_digest_yml import load_file
     from bot.config.settings import load_settings
 

@@ -3,9 +3,11 @@
 import asyncio
 import logging
 import signal
+from collections.abc import Callable
 from contextlib import AsyncExitStack
 
 import uvloop
+from aiohttp import web
 
 from bot import logs
 from bot.app.operate.admin_links import Tokens
@@ -25,29 +27,7 @@ _LISTENING = "listening"
 
 
 def serve(host: str | None, port: int | None) -> None:
-    settings = load_settings(host=host, port=port)
-    logs.configure(settings)
-    uvloop.run(_serve(settings))
-
-
-async def _serve(settings: Settings) -> None:
-    stop = stop_signal()
-    async with Service(settings, pool=BuildPool(settings)) as service:
-        app = application(service)
-        async with listening(app, settings.host, settings.port) as port:
-            _log.info("listening on %s, port %s", settings.host, port)
-            await service.db.write(meta.put, _LISTENING, f"{settings.host} {port}")
-            if not await service.db.read(installations.every):
-                todo = (
-                    "Its App is not installed yet. To install it"
-                    if settings.configured
-                    else "It has no App yet. To register one"
-                )
-                link = service.tokens.link(settings, service.now(), port)
-                print(f"\nDigestbot is running. {todo}, open\n\n  {link}\n", flush=True)
-            else:
-                _log.info("`digestbot admin-link` prints a link to the admin page")
-            await stop.wait()
+    uvloop.run(_run(load_settings(host=host, port=port), application))
 
 
 def worker(host: str | None, port: int | None) -> None:
@@ -56,19 +36,35 @@ def worker(host: str | None, port: int | None) -> None:
     settings = load_settings(host=host, port=port)
     if not settings.configured:
         raise InputError("a worker needs APP_ID, PRIVATE_KEY and WEBHOOK_SECRET; `digestbot serve` can register an App")
-    logs.configure(settings)
     # PORT alone is not enough: a worker often shares its machine and its settings with `serve`.
-    asyncio.run(_work(settings, listens=port is not None))
+    uvloop.run(_run(settings, None if port is None else monitoring))
 
 
-async def _work(settings: Settings, *, listens: bool) -> None:
-    stop = stop_signal()
+async def _run(settings: Settings, routes: Callable[[Service], web.Application] | None) -> None:
+    """Until Ctrl+C or SIGTERM."""
+    logs.configure(settings)
+    stop, loop = asyncio.Event(), asyncio.get_running_loop()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: loop.call_soon_threadsafe(stop.set))
     async with Service(settings, pool=BuildPool(settings)) as service, AsyncExitStack() as stack:
-        if listens:
-            port = await stack.enter_async_context(listening(monitoring(service), settings.host, settings.port))
+        if routes:
+            port = await stack.enter_async_context(listening(routes(service), settings.host, settings.port))
             _log.info("listening on %s, port %s", settings.host, port)
-        _log.info("working")
+        if routes is application:
+            await _show_the_way(service, port)
+        else:
+            _log.info("working")
         await stop.wait()
+
+
+async def _show_the_way(service: Service, port: int) -> None:
+    await service.db.write(meta.put, _LISTENING, f"{service.settings.host} {port}")
+    if await service.db.read(installations.every):
+        _log.info("`digestbot admin-link` prints a link to the admin page")
+        return
+    has_app, link = service.settings.configured, service.tokens.link(service.settings, service.now(), port)
+    todo = "Its App is not installed yet. To install it" if has_app else "It has no App yet. To register one"
+    print(f"\nDigestbot is running. {todo}, open\n\n  {link}\n", flush=True)
 
 
 def admin_link() -> None:
@@ -80,11 +76,3 @@ def admin_link() -> None:
             host, port = listening.split()
             settings = settings.model_copy(update={"host": host, "port": int(port)})
         print(Tokens(connection).link(settings, real_time()))
-
-
-def stop_signal() -> asyncio.Event:
-    """Set by Ctrl+C or SIGTERM."""
-    stop, loop = asyncio.Event(), asyncio.get_running_loop()
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda *_: loop.call_soon_threadsafe(stop.set))
-    return stop

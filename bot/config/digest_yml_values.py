@@ -209,9 +209,12 @@ def _items(node: yaml.Node) -> list[yaml.Node]:
     return [node]
 
 
-def _lists(keys: Vocabulary[Any] | None, reader_of: Callable[[str], _Reader]) -> _Reader:
+def _lists(keys: Vocabulary[Any] | None, **readers: _Reader) -> _Reader:
+    """A key that has no reader holds a list of texts."""
+
     def read(node: yaml.Node, parent: str) -> dict[str, Any]:
-        return {key: reader_of(key)(value, f"{parent}.{key}") for key, value, _ in _entries(node, parent, keys)}
+        entries = _entries(node, parent, keys)
+        return {key: readers.get(key, _list())(value, f"{parent}.{key}") for key, value, _ in entries}
 
     return read
 
@@ -301,23 +304,19 @@ def _teams(node: yaml.Node, parent: str) -> dict[str, dict[str, Any]]:
     teams = {}
     lines: dict[str, int] = {}
     for name_node, value in node.value:
-        name = _text(_team_name)(name_node, parent)
-        line = line_of(name_node)
+        name, line = _text()(name_node, parent), line_of(name_node)
+        if not _TEAM_NAME.fullmatch(name):
+            problem = f"{quoted(name)} cannot name a team; use up to 40 letters, digits, spaces and hyphens"
+            raise ConfigError(problem, line=line, key=parent)
         if team_key(name) in lines:
             raise ConfigError(f"{quoted(name)} is already set on line {lines[team_key(name)]}", line=line, key=parent)
         lines[team_key(name)] = line
         where = f"{parent}.{name}"
-        teams[name] = {} if is_null(value) else _lists(_TEAM_KEYS, _TEAM_READERS.__getitem__)(value, where)
+        teams[name] = {} if is_null(value) else _TEAM(value, where)
         if not any(map(teams[name].get, _SELECTORS)):
             problem = f"a team needs a selector; give it at least one of {', '.join(_SELECTORS)}"
             raise ConfigError(problem, line=line, key=where)
     return teams
-
-
-def _team_name(text: str) -> str:
-    if not _TEAM_NAME.fullmatch(text):
-        raise ValueError(f"{quoted(text)} cannot name a team; use up to 40 letters, digits, spaces and hyphens")
-    return text
 
 
 def _team_schedule(text: str) -> str:
@@ -333,16 +332,17 @@ def _member(text: str) -> str:
     return text.removeprefix("@")
 
 
-_TEAM_READERS = {
-    "members": _list(_member),
-    "paths": _list(_path),
-    "repositories": _list(_repository),
-    "labels": _list(),
-    "codeowner": _text(),
-    "schedule": _list(_team_schedule),
-    "send": _list(_channel),
-}
-_IGNORE_READERS = {"authors": _list(lambda text: text.removeprefix("@")), "labels": _list(), "paths": _list(_path)}
+_TEAM = _lists(
+    _TEAM_KEYS,
+    members=_list(_member),
+    paths=_list(_path),
+    repositories=_list(_repository),
+    codeowner=_text(),
+    schedule=_list(_team_schedule),
+    send=_list(_channel),
+)
+
+
 _READERS: dict[str, _Reader] = {
     "digests": _list(_one_of(SCOPES)),
     "repositories": _list(_repository),
@@ -360,10 +360,10 @@ _READERS: dict[str, _Reader] = {
     "language": _text(_language),
     "audience": _text(_one_of(READERS)),
     "branches": _list(lambda text: text.removeprefix("refs/heads/")),
-    "labels": _lists(KINDS, lambda kind: _list()),
-    "themes": _lists(None, lambda heading: _list()),
+    "labels": _lists(KINDS),
+    "themes": _lists(None),
     "people": _people,
     "guidance": _guidance,
-    "hide": _lists(_HIDE_KEYS, lambda key: _list(_path if key == "paths" else str)),
-    "ignore": _lists(_IGNORE_KEYS, lambda key: _IGNORE_READERS[key]),
+    "hide": _lists(_HIDE_KEYS, paths=_list(_path)),
+    "ignore": _lists(_IGNORE_KEYS, authors=_list(lambda text: text.removeprefix("@")), paths=_list(_path)),
 }

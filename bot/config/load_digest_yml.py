@@ -105,13 +105,10 @@ def _validated(values: dict[str, Any], lines: dict[str, int]) -> Config:
         return Config.model_validate(values)
     except ValidationError as error:
         key = min((str(problem["loc"][0]) for problem in error.errors()), key=lambda key: lines[key])
-        problem = f"{quoted(values[key])} is not {_EXPECTED.get(key) or _true_or_false(values[key])}"
+        nearest = Vocabulary({"true": (), "false": ()}).nearest(values[key])
+        expected = _EXPECTED.get(key, f'true or false; did you mean "{nearest}"?' if nearest else "true or false")
+        problem = f"{quoted(values[key])} is not {expected}"
         raise ConfigError(problem, line=lines[key], key=key) from None
-
-
-def _true_or_false(typed: str) -> str:
-    nearest = Vocabulary({"true": (), "false": ()}).nearest(typed)
-    return f'true or false; did you mean "{nearest}"?' if nearest else "true or false"
 
 
 def _check_hub(config: Config, lines: Mapping[str, int]) -> None:

@@ -1,20 +1,24 @@
-"""GitHub's answers about a repository's files, diffs and tags."""
+"""GitHub's answers about a repository's files, diffs, tags and releases."""
 
 from collections.abc import AsyncIterator, Collection, Iterable, Sequence
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 
 from bot.domain.change import Change, FileChange, Release
-from bot.domain.github_records import Facts
+from bot.domain.github_records import Facts, ListedRelease, ReleaseList
 from bot.domain.repository_reader import Diff, ListedCommit, NoText, Place, is_place, is_revision
 from bot.github.client import Client, Json
-from bot.github.errors import ignoring
-from bot.github.releases import list_releases, read_descriptions
+from bot.github.errors import Refused, ignoring
 from bot.github.repository_facts import url_parts
-from bot.history.commits import clean_text, moment, seconds_of
+from bot.history.cherry_picks import names_of_original
+from bot.history.commits import Ancestor, clean_text, moment, seconds_of
+from bot.history.release_tags import read_tag, without_aliases
 
 _AT_ONCE = 100
 _MOST_PAGES_OF_COMMITS = 10
+_HISTORIES_AT_ONCE = 10
+_DESCRIPTIONS_AT_ONCE = 50
+_MOST_PAGES = 50
 _TOO_LARGE = 422
 _REPOSITORY = "/repos/{owner}/{repo}"
 
@@ -158,3 +162,80 @@ def _listed(node: Json) -> ListedCommit:
     commit = node["commit"]
     committed = seconds_of(commit["committer"]["date"]) if commit["committer"] else 0
     return ListedCommit(node["sha"], clean_text(commit["message"]).strip(), moment(committed))
+
+
+async def list_releases(
+    client: Client, repository: Facts, first_pages: Json, known: Collection[str], listed_at: datetime | None
+) -> ReleaseList:
+    """GitHub's releases, and the version tags that have none: those since `listed_at`, or else all."""
+    found: dict[str, ListedRelease] = {}
+    ends = []
+    for name, operation, read in (("tags", "Tags", _of_tag), ("releases", "Releases", _of_release)):
+        page, after = first_pages.get(name), None
+        for _ in range(_MOST_PAGES):
+            page = page or (await client.page(operation, repository.node_id, after=after))[name]
+            if not page:
+                raise Refused(403, f"this app may not read its {name}")
+            listed = [each for node in page["nodes"] if node and (each := read(repository.name, node))]
+            wanted = [each for each in listed if name == "releases" or read_tag(each.release.tag)]
+            found |= {each.release.tag: each for each in wanted}
+            if not page["pageInfo"]["hasNextPage"]:
+                break
+            oldest = min((each.release.published_at for each in listed), default=None)
+            # Both lists go by the date of the commit, so a new tag may stand behind old ones.
+            new = {each.tag for each in without_aliases(one.release for one in found.values())}.difference(known)
+            if listed_at and oldest and oldest < listed_at and new.isdisjoint(each.release.tag for each in wanted):
+                ends.append(oldest)
+                break
+            after = page["pageInfo"]["endCursor"]
+            page = None
+        else:
+            ends.append(oldest or datetime.now(UTC))
+    return ReleaseList(list(found.values()), max(ends, default=None))
+
+
+async def deleted_tags(client: Client, node_id: str, tags: Sequence[str]) -> set[str]:
+    found = await client.for_each("Descriptions", node_id, tags, _DESCRIPTIONS_AT_ONCE)
+    return {tag for tag, node in zip(tags, found, strict=True) if not (node["release"] or node["tag"])}
+
+
+def _of_tag(repository: str, ref: Json) -> ListedRelease | None:
+    target = ref["target"]
+    if not (date := target.get("committedDate") or (target.get("tagger") or {}).get("date")):
+        return None
+    while "target" in target:  # a tag can be made of another tag
+        target = target["target"]
+    version, made = read_tag(ref["name"]), moment(seconds_of(date))
+    release = Release(repository, ref["name"], made, bool(version and version.prerelease), target["oid"])
+    return ListedRelease(release, made, is_bare_tag=True)
+
+
+def _of_release(repository: str, node: Json) -> ListedRelease | None:
+    if node["isDraft"] or not node["publishedAt"]:
+        return None
+    published, updated = (moment(seconds_of(node[name])) for name in ("publishedAt", "updatedAt"))
+    sha = (node["tagCommit"] or {}).get("oid", "")
+    return ListedRelease(Release(repository, node["tagName"], published, node["isPrerelease"], sha), updated)
+
+
+async def read_ancestors(client: Client, node_id: str, starts: Sequence[str]) -> dict[str, Ancestor]:
+    """Each of these commits, and its nearest ancestors."""
+    found = await client.for_each("Ancestors", node_id, starts, _HISTORIES_AT_ONCE)
+    histories = [each["commit"]["history"]["nodes"] for each in found if each["commit"]]
+    return {node["oid"]: to_ancestor(node) for nodes in histories for node in nodes if node}
+
+
+def to_ancestor(node: Json) -> Ancestor:
+    parents = [parent["oid"] for parent in node["parents"]["nodes"]]
+    return Ancestor(parents, seconds_of(node["committedDate"]), names_of_original(clean_text(node["message"]).strip()))
+
+
+async def read_descriptions(client: Client, node_id: str, tags: Sequence[str]) -> list[str]:
+    """For each tag, the body of its release, or else its own message."""
+    return list(map(_description, await client.for_each("Descriptions", node_id, tags, _DESCRIPTIONS_AT_ONCE)))
+
+
+def _description(node: Json) -> str:
+    release = node["release"] or {}
+    tag = node["tag"]["target"] if node["tag"] else {}
+    return clean_text(release.get("description") or tag.get("message") or "")

@@ -27,6 +27,7 @@ _T = TypeVar("_T")
 _LOOK_FOR_PARENT = 0.5
 _LARGE_BUILD = 10
 """Seconds of CPU. Python keeps most of the memory of such a build, so its process is then replaced."""
+_database = cache(Database)
 
 
 @dataclass(frozen=True)
@@ -107,11 +108,6 @@ def _serve(request: Request) -> Response:
 def _end_if(pid: int) -> None:
     if pid == os.getpid():
         os._exit(0)
-
-
-@cache
-def _database(url: str) -> Database:
-    return Database(url)
 
 
 @cache

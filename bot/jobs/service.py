@@ -2,28 +2,81 @@
 
 import asyncio
 import logging
-from contextlib import AsyncExitStack
+from collections.abc import Collection
+from contextlib import AsyncExitStack, suppress
 from datetime import UTC
+from pathlib import Path
 from typing import Self
 
 from apscheduler.schedulers.asyncio import AsyncIOScheduler
+from filelock import FileLock, Timeout
 
 from bot import logs
 from bot.app.operate.admin_links import Tokens
+from bot.app.run_job import execute
 from bot.app.runtime import Clock, Runtime, real_time
 from bot.app.sync.follow_installations import require_same_app
 from bot.config.settings import Settings
 from bot.errors import InputError
 from bot.github.auth import App
 from bot.github.client import open_session
-from bot.jobs.apscheduler_runner import LocalRunner
 from bot.jobs.build_pool import BuildPool
-from bot.jobs.sweep import Runner, Sweep, catch_up
+from bot.jobs.sweep import GRACE, QUEUES, Runner, Sweep, Ticket, catch_up
 from bot.store.migrate import open_database
 
 _log = logging.getLogger(__name__)
 _LOOK_FOR_A_MODEL = 30
 """Seconds. A worker that shares DATA_DIR learns this way what was chosen on the admin page."""
+
+
+class LocalRunner:
+    """Runs jobs with APScheduler, for SQLite. Of several processes on one file, all but the first stand by."""
+
+    def __init__(self, runtime: Runtime, scheduler: AsyncIOScheduler, database_file: Path) -> None:
+        self._runtime = runtime
+        self._scheduler = scheduler
+        self._sole_runner = FileLock(f"{database_file}.lock", thread_local=False)
+        self._places = {queue: asyncio.Semaphore(size) for queue, size in QUEUES.items()}
+        self._active: set[Ticket] = set()
+        self._tasks: set[asyncio.Task[object]] = set()
+        self._closing = False
+
+    async def open(self) -> None:
+        with suppress(Timeout):
+            self._sole_runner.acquire(blocking=False)
+
+    async def active(self) -> Collection[Ticket] | None:
+        if not self._sole_runner.is_locked:
+            await self.open()
+        return set(self._active) if self._sole_runner.is_locked else None
+
+    async def start(self, ticket: Ticket) -> None:
+        self._active.add(ticket)
+        self._scheduler.add_job(self._run, args=[ticket], misfire_grace_time=None)
+
+    async def close(self) -> None:
+        self._closing = True
+        if self._tasks:
+            _, unfinished = await asyncio.wait(self._tasks, timeout=GRACE)
+            for task in unfinished:
+                task.cancel()
+            await asyncio.gather(*unfinished, return_exceptions=True)
+        self._sole_runner.release(force=True)
+
+    async def _run(self, ticket: Ticket) -> None:
+        task = asyncio.current_task()
+        assert task
+        self._tasks.add(task)
+        try:
+            # APScheduler would log a cancelled job as a crash.
+            with suppress(asyncio.CancelledError):
+                async with self._places[ticket.queue]:
+                    if not self._closing:
+                        await execute(self._runtime, ticket.kind, ticket.target)
+        finally:
+            self._tasks.discard(task)
+            self._active.discard(ticket)
+            self._runtime.wake()
 
 
 class Service:

@@ -1,22 +1,36 @@
-"""The HTTP server and its routes."""
+"""The HTTP server and its routes. POST /webhook verifies, stores and answers."""
 
+import asyncio
+import hashlib
+import hmac
+import logging
+import re
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
+from urllib.parse import parse_qs
 
+import msgspec
 from aiohttp import web
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 from sqlalchemy.exc import SQLAlchemyError
 
-from bot import metrics
+from bot import logs, metrics
+from bot.domain.github_records import Hint
 from bot.errors import InputError
+from bot.github.webhook_payloads import Payload, hint_of, is_used
 from bot.jobs.service import Service
-from bot.store import jobs, meta
+from bot.logs import first_line
+from bot.store import jobs, meta, webhook_events
 from bot.web.admin_page import AdminPage
 from bot.web.editor_page import EditorPage
 from bot.web.pages import render
 from bot.web.registration import Registering
-from bot.web.webhook import MAX_BYTES, Webhook
 
+_log = logging.getLogger(__name__)
+MAX_BYTES = 25 * 1024 * 1024
+_DELIVERY = re.compile(r"[!-~]{1,200}")
+_PAYLOAD = msgspec.json.Decoder(Payload)
+_ANY_OBJECT = msgspec.json.Decoder(dict[str, msgspec.Raw])
 _SERVICE = web.AppKey("service", Service)
 _SECONDS_TO_FINISH = 1.5
 
@@ -87,3 +101,77 @@ def application(service: Service) -> web.Application:
     app.router.add_post("/setup/check", admin.guarded(admin.check))
     app.on_cleanup.append(admin.close)
     return app
+
+
+class Inbox:
+    """Deliveries that arrive during one commit share the next."""
+
+    def __init__(self, service: Service) -> None:
+        self._service = service
+        self._waiting: dict[str, Hint] = {}
+        self._next_commit: asyncio.Task[None] | None = None
+        self._committing = asyncio.Lock()
+
+    async def store(self, delivery: str, hint: Hint) -> None:
+        """Returns once it is on disk."""
+        self._waiting.setdefault(delivery, hint)
+        self._next_commit = self._next_commit or asyncio.create_task(self._commit())
+        await asyncio.shield(self._next_commit)
+
+    async def _commit(self) -> None:
+        async with self._committing:
+            batch = self._waiting
+            self._waiting = {}
+            self._next_commit = None
+            await self._service.db.write(webhook_events.add, batch, self._service.now())
+        self._service.wake()
+
+
+class Webhook:
+    def __init__(self, service: Service) -> None:
+        self._service = service
+        self._inbox = Inbox(service)
+
+    async def receive(self, request: web.Request) -> web.Response:
+        secret = self._service.settings.webhook_secret
+        signature = request.headers.get("X-Hub-Signature-256", "")
+        if (request.content_length or 0) > MAX_BYTES:
+            return _answer(413, "too_large", "The payload is larger than 25 MB.")
+        if not secret or not signature or not signature.isascii():
+            return _answer(401, "unsigned", "The delivery is not signed, or the app has no WEBHOOK_SECRET yet.")
+        body = await request.read()
+        expected = hmac.digest(secret.get_secret_value().encode(), body, hashlib.sha256).hex()
+        if not hmac.compare_digest(signature, f"sha256={expected}"):
+            return _answer(401, "unsigned", "The signature does not match WEBHOOK_SECRET.")
+        event = request.headers.get("X-GitHub-Event")
+        delivery = request.headers.get("X-GitHub-Delivery", "")
+        if not event or not _DELIVERY.fullmatch(delivery):
+            return _answer(400, "malformed", "X-GitHub-Event and X-GitHub-Delivery are required.")
+        try:
+            hint = _read(event, request.content_type, body)
+        except (ValueError, RecursionError) as error:
+            return _answer(400, "malformed", f"The payload is malformed: {error}")
+        if not hint:
+            return _answer(202, "ignored", "Nothing to do.")
+        try:
+            await self._inbox.store(delivery, hint)
+        except SQLAlchemyError as error:
+            with logs.context(delivery=delivery, installation=hint.installation):
+                _log.error("could not store a delivery: %s", first_line(error))
+            return _answer(503, "failed", "The delivery could not be stored.")
+        return _answer(202, "stored", "Stored.")
+
+
+def _read(event: str, content_type: str, body: bytes) -> Hint | None:
+    # curl labels anything as a form unless told otherwise.
+    if content_type == "application/x-www-form-urlencoded" and not body.startswith(b"{"):
+        body = parse_qs(body.decode()).get("payload", [""])[0].encode()
+    if is_used(event):
+        return hint_of(event, _PAYLOAD.decode(body))
+    _ANY_OBJECT.decode(body)
+    return None
+
+
+def _answer(status: int, outcome: str, text: str) -> web.Response:
+    metrics.DELIVERIES.labels(outcome).inc()
+    return web.Response(status=status, text=text)

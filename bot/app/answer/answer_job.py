@@ -1,6 +1,7 @@
-"""The jobs that acknowledge the comments on a post, carry out their commands, and reply exactly once."""
+"""The jobs that hear the comments on a post, with or without a webhook, carry out their commands, and reply once."""
 
 import logging
+from collections.abc import Sequence
 from contextlib import suppress
 from datetime import datetime, timedelta
 
@@ -8,7 +9,7 @@ from sqlalchemy import Connection
 
 from bot import metrics
 from bot.app import outdated_posts
-from bot.app.answer import personal, questions, request_posts
+from bot.app.answer import questions, request_posts
 from bot.app.commands import command_types, standing_rules
 from bot.app.commands.command_types import CHOICES, PUBLISH, Command, Mistake
 from bot.app.commands.conversation import Conversation, Declined
@@ -22,18 +23,63 @@ from bot.app.target import Obstacle, Target, clear, explanation, locate
 from bot.channels import markers
 from bot.channels.boards import Gone, replies_by_key
 from bot.domain.github_records import Comment
+from bot.github.client import FULL_PAGE
 from bot.github.errors import GitHubError, Refused, Wait
 from bot.github.repository_facts import can_write
 from bot.render.markdown_escaping import code, escape
 from bot.resources import TEMPLATES
-from bot.store import comment_requests, jobs, posts, repositories
+from bot.store import comment_requests, installations, jobs, meta, posts, repositories
 from bot.store.rows import Post, Reply, Request
+from bot.store.webhook_events import KEPT_FOR
 
 _log = logging.getLogger(__name__)
 # Past their limit, a contributor's corrections are kept, and take effect together.
 _PAST_LIMIT = timedelta(minutes=15)
 _WHAT_I_CAN = "I can shorten or lengthen this, answer a question, and hide, lead with or correct a numbered change."
 _SEE_HELP = "`/digest help` lists the commands."
+_EVERY = timedelta(minutes=1)
+_RECENT = timedelta(days=62)
+_CLOCK_SKEW = timedelta(minutes=10)
+_HEARD_SINCE = "listening_since"
+
+
+async def listen(runtime: Runtime, target: str) -> datetime | None:
+    """One request tells which of a hundred posts have new comments."""
+    started, session = runtime.now(), runtime.session(int(target))
+    if not (installation := await runtime.db.read(installations.get, int(target))):
+        return None
+    # What was written before an upgrade or a reinstall gets no reply, and nor does what we may have forgotten.
+    first = await runtime.db.write(meta.put_first, _HEARD_SINCE, started.isoformat())
+    since = max(datetime.fromisoformat(first), installation.added_at, started - KEPT_FOR / 2) - _CLOCK_SKEW
+    keys = await runtime.db.read(posts.recent_threads, installation.id, started - _RECENT)
+    threads = list(keys)
+    for start in range(0, len(threads), FULL_PAGE):
+        page = await session.client.query("Activity", ids=threads[start : start + FULL_PAGE])
+        for node in filter(None, page["nodes"]):
+            if node["comments"]["totalCount"] and runtime.activity.get(node["id"]) != node:
+                with suppress(Refused):  # it was deleted just now
+                    await _read_comments(session, keys[node["id"]], since)
+                    runtime.activity[node["id"]] = node
+    return started + _EVERY
+
+
+async def _read_comments(session: Session, key: str, since: datetime) -> None:
+    target = await session.db.read(locate, key)
+    if not (target and target.place and (thread := target.post.thread)):
+        return
+    board = target.board(session)
+    known = await session.db.read(comment_requests.keys_on_thread, thread.node_id)
+    new = [each async for each in board.comments(thread, since) if comment_requests.key_of(each) not in known]
+    answered = await replies_by_key(board, thread) if new else {}
+    if unanswered := [each for each in new if comment_requests.key_of(each) not in answered]:
+        await session.db.write(_take_in, target.installed.id, key, unanswered, session.now())
+        session.wake()
+
+
+def _take_in(connection: Connection, installation: int, key: str, comments: Sequence[Comment], now: datetime) -> None:
+    for comment in comments:
+        comment_requests.add(connection, installation, comment)
+    jobs.enqueue(connection, "acknowledge", [key], installation, now)
 
 
 async def acknowledge(runtime: Runtime, key: str) -> None:
@@ -139,11 +185,9 @@ async def _answer_all(session: Session, target: Target, talks: list[Conversation
 
 
 async def _is_edited_by_hand(session: Session, target: Target) -> bool:
-    try:
-        current = await target.fetch(session)
-    except Gone:
-        return False
-    return is_edited(current, await session.db.read(posts.contents, target.post.key), "")
+    with suppress(Gone):
+        return is_edited(await target.fetch(session), await session.db.read(posts.contents, target.post.key), "")
+    return False
 
 
 def _finish(connection: Connection, post: Post, talks: list[Conversation], now: datetime) -> None:
@@ -169,9 +213,9 @@ async def _obey(talk: Conversation, command: Command) -> None:
         case "period":
             await request_posts.post_period(talk, command.text)
         case "me":
-            await personal.show_own_part(talk)
+            await questions.show_own_part(talk)
         case "profile":
-            await personal.show_profile(talk, command.value, command.text)
+            await questions.show_profile(talk, command.value, command.text)
         case "ask":
             talk.say(*await talk.session.build(questions.answer, talk.session.settings, talk.target, command.text))
         case "rules":

@@ -13,7 +13,7 @@ from sqlalchemy import Connection
 from bot.analysis.search import described, hides, keywords
 from bot.app.answer import questions
 from bot.app.commands.command_types import Command
-from bot.app.commands.conversation import Declined, Said
+from bot.app.commands.conversation import Said
 from bot.app.commands.parse import MAX_COMMANDS, UNSURE, commands_in, parse_comment, with_understood
 from bot.app.commands.plain_words import Wish, wishes_in
 from bot.app.digests.edit_job import Task, ask_for_edition, editor_for, task_of
@@ -49,7 +49,7 @@ async def consult(runtime: Runtime, key: str) -> None:
         exact = [each for each in commands if each.verb != "plain"]
         context = None
         if runtime.settings.llm_model and request.role != "reader" and not request.silent:
-            with suppress(Obstacle, Declined):
+            with suppress(Obstacle):
                 context = await runtime.build(_context, runtime.settings, target)
         plain = [each.text for each in commands if each.verb == "plain"]
         lines = [line for text in plain for line in await _understand(runtime, target, request, text, context)]
@@ -74,7 +74,7 @@ async def _understand(
             _log.warning("a comment on %s is read without the editor: %s", target.post.key, error)
     wishes = wishes_in(text)
     if any(each.about for each in wishes):
-        with suppress(Obstacle, Declined):
+        with suppress(Obstacle):
             wishes = await runtime.build(
                 _with_changes_named, runtime.settings, target, wishes, request.role != "reader"
             )
@@ -145,7 +145,7 @@ async def _answer(runtime: Runtime, target: Target, task: Task, question: str) -
     try:
         edition = await ask_for_edition(runtime, target, asked)
         text = await runtime.build(_in_markdown, runtime.settings, target, edition)
-    except (ModelError, Obstacle, Declined) as error:
+    except (ModelError, Obstacle) as error:
         _log.warning("a question on %s is answered without the editor: %s", target.post.key, error)
         return None
     return (text, list(task.sources)) if text else None

@@ -1,31 +1,52 @@
-"""Answers from a digest's record, without a model, and the corrections that are most likely to mend a digest."""
+"""What the record answers without a model: questions, a person's part or profile, and which corrections may help."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import datetime
 
 from sqlalchemy import Connection
 
-from bot.analysis.digest import Digest, Entry
+from bot.analysis.digest import Digest, Entry, WrittenAccount
+from bot.analysis.group.themes import read_accounts, worth_reading
+from bot.analysis.profiles import build_packet, profile_in
 from bot.analysis.search import described, keywords
+from bot.analysis.timeline import Timeline, record_begins
 from bot.app.commands.arguments import refs_in
 from bot.app.commands.command_types import Ref
-from bot.app.commands.conversation import Said, declined_if_unbuildable, series
-from bot.app.digests.make import MadeDigest
+from bot.app.commands.conversation import Conversation, Declined, Said, series
+from bot.app.digests.inputs import for_all_time, for_digest
+from bot.app.digests.make import MadeDigest, posted_digests
 from bot.app.digests.post import made_for
-from bot.app.target import Target
+from bot.app.privacy import ALL_TIME
+from bot.app.target import Target, clear
 from bot.config.settings import Settings
+from bot.domain.change import Person
+from bot.domain.period import Period
+from bot.domain.scope import Scope
+from bot.github.accounts import find_account
+from bot.github.reader import GitHubReader
+from bot.render.digest_markdown import Extras, digest_markdown
 from bot.render.document import Prose
 from bot.render.links import Links
 from bot.render.markdown_escaping import code, escape
 from bot.render.markdown_inline import line_markdown
-from bot.store import preferences
+from bot.render.packet_formats import packet_markdown
+from bot.render.profile_markdown import profile_markdown
+from bot.store import change_queries, preferences, repositories
+from bot.store.rows import Repo
+from bot.writing.brief import Brief
 from bot.writing.builtin import outline
 from bot.writing.builtin.change_titles import title_of
-from bot.writing.narrative import Cite, Sentence, Span
+from bot.writing.builtin.overview import write_overview, write_packet
+from bot.writing.editor.edition import write
+from bot.writing.narrative import Cite, Narrative, Sentence, Span
 from bot.writing.spans import Parts, and_more, counted, quotation, sentence
 
 _MOST_LISTED = 10
 _MOST_SUGGESTED = 3
+_MOST_REPOSITORIES_READ = 5
 _TOPICS = {
     "security": re.compile(r"secur|vulnerab|\bcves?\b", re.I),
     "upgrade": re.compile(r"\bbreak|upgrad|deprecat", re.I),
@@ -34,9 +55,8 @@ _RELEASES = re.compile(r"\breleases?\b|\bversions?\b", re.I)
 
 
 def searchable(connection: Connection, settings: Settings, target: Target) -> tuple[MadeDigest, Digest]:
-    """With its digest as a question may see it. Raises Obstacle and Declined."""
-    with declined_if_unbuildable():
-        made = made_for(connection, settings, target)
+    """With its digest as a question may see it. Raises Obstacle."""
+    made = made_for(connection, settings, target)
     return made, made.digest.without_naming(preferences.people_opted_out(connection, target.installed.id))
 
 
@@ -49,7 +69,7 @@ def answer(connection: Connection, settings: Settings, target: Target, question:
 
 
 def in_markdown(digest: Digest, target: Target, sentences: Sequence[Sentence]) -> list[str]:
-    prose = Prose([digest], Links(digest.repositories, home=target.repo.name if target.repo else None))
+    prose = Prose([digest], Links(digest.repositories, home=target.home))
     return list(map(line_markdown, prose.lines(sentences)))
 
 
@@ -97,20 +117,16 @@ def _found(digest: Digest, question: str) -> tuple[str, list[Sentence]]:
     if tagged := [each for each in digest.releases if {each.tag.casefold(), each.tag.removeprefix("v")} & set(words)]:
         held = [entry for entry in shown if tagged[0] in (entry.releases or ())]
         held.sort(key=lambda entry: -entry.facts.importance)
-        return f"This digest has {counted(len(held), 'change')} that came with it.", [
-            _line(digest, each) for each in held
-        ]
+        lines = [_line(digest, each) for each in held]
+        return f"This digest has {counted(len(held), 'change')} that came with it.", lines
     if not words and _RELEASES.search(question):
         made = [sentence(Span(each.tag, release=each), f", on {each.published_at.date()}") for each in digest.releases]
         return f"My record of {period} has {counted(len(made), 'release')}.", made
     if not words:
         best = [item.visible[0] for item in digest.items if item.visible][:_MOST_SUGGESTED]
-        size = (
-            f"{counted(digest.totals.changes, 'change')} by {counted(digest.totals.contributors, 'person', 'people')}"
-        )
-        return f"This digest has {size}. To search them, ask about a topic or a change.", [
-            _line(digest, each) for each in best
-        ]
+        people = counted(digest.totals.contributors, "person", "people")
+        size = f"This digest has {counted(digest.totals.changes, 'change')} by {people}."
+        return f"{size} To search them, ask about a topic or a change.", [_line(digest, each) for each in best]
     if entries := described(digest, words):
         lines = [_line(digest, each, in_full=len(entries) <= _MOST_SUGGESTED) for each in entries]
         return f"A search of {period} finds {counted(len(entries), 'change')}.", lines
@@ -138,12 +154,103 @@ def _release_of(digest: Digest, entry: Entry, in_full: bool) -> Iterator[Span]:
     if entry.reverted_by:
         yield Span(" It was reverted since.")
     for release in entry.releases or ():
-        yield from (
-            Span(" Released in "),
-            Span(release.tag, release=release),
-            Span(f" on {release.published_at.date()}."),
-        )
+        yield from (Span(" Released in "), Span(release.tag, release=release))
+        yield Span(f" on {release.published_at.date()}.")
     if entry.releases == () and entry.change.repository in digest.releasing:
         yield Span(" No release holds it yet.")
     elif in_full and not entry.releases:
         yield Span(" I know of no release that holds it.")
+
+
+@dataclass(frozen=True)
+class _Profiled:
+    sources: dict[int, Repo]
+    record_begins: datetime | None
+    text: str | None
+    """None if the person has no work, or while there are pages to read."""
+    pages: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """By repository, the posts and docs that may cite their work."""
+
+
+async def show_own_part(talk: Conversation) -> None:
+    """Always by the built-in writer: anyone may ask, and must not be able to spend the model's budget."""
+    person = talk.commenter
+    text, sources = await talk.session.build(_own_part, talk.session.settings, talk.target, person, talk.room)
+    talk.say(f"**{escape(talk.target.id.period.label)} for {code(person.display)}**\n\n{text.strip()}", sources)
+
+
+async def show_profile(talk: Conversation, login: str | None, typed_period: str | None) -> None:
+    session, target = talk.session, talk.target
+    target.config()
+    period = talk.period(typed_period) if typed_period else None
+    login = login or talk.request.comment.login
+    if not (person := await find_account(session.client, login)):
+        raise Declined(f"No person on GitHub has the login {code(login)}.")
+    opted_out = [Person(key) for key in await session.db.read(preferences.opted_out, target.installed.id)]
+    if person in opted_out:
+        raise Declined(f"{code(login)} has opted out of digests and profiles.")
+    asked = session.settings, target, person, period, opted_out, talk.room
+    profiled = await session.build(_profile, *asked, None)
+    if profiled.pages:
+        readers = {repo.name: GitHubReader(session.client, repo) for repo in profiled.sources.values()}
+        profiled = await session.build(_profile, *asked, await read_accounts(readers, profiled.pages))
+    if begins := profiled.record_begins:
+        talk.say(f"My record begins on {begins.date()}, so earlier work is missing.", profiled.sources)
+    if profiled.text is None:
+        when = f" in {period.phrase}" if period else ""
+        raise Declined(f"I found no work by {code(login)}{when} that can be shown here.")
+    await clear(talk.session, target.audience, profiled.sources.values())
+    talk.say(profiled.text, profiled.sources)
+
+
+def _own_part(connection: Connection, settings: Settings, target: Target, person: Person, room: int) -> Said:
+    id_ = replace(target.id, person=person.key)
+    inputs = for_digest(connection, target.audience, id_, target.config(), settings.github_server_url)
+    scope = Scope("contributor", person.display, person, target.team.team if target.team else None)
+    digest = replace(inputs.digest(scope, id_.period), note=None, remarks=())
+    if digest.is_quiet:
+        raise Declined(f"I found no work of yours in {escape(id_.period.phrase)} that can be shown here.")
+    style = inputs.config.style
+    extras = Extras(home=target.home, footer=False)
+    text = digest_markdown(digest, outline.write(digest, style), style=style, extras=extras, limit=room)
+    return text, list(inputs.sources)
+
+
+def _profile(
+    connection: Connection,
+    settings: Settings,
+    target: Target,
+    person: Person,
+    period: Period | None,
+    opted_out: list[Person],
+    room: int,
+    accounts: Sequence[WrittenAccount] | None,
+) -> _Profiled:
+    config = target.config()
+    worked_in = change_queries.repositories_of(connection, person.key, *ALL_TIME)
+    repos = repositories.of_installation(connection, target.installed.id, worked_in)
+    inputs = for_all_time(connection, target.audience, repos.values(), config, settings.github_server_url)
+    histories = inputs.histories
+    timeline = Timeline(histories, config, inputs.corrections, since=period, until=period, overrides=inputs.overrides)
+    sources = inputs.sources
+    busiest = Counter(name for names in timeline.active(person).values() for name in names)
+    if accounts is None and (pages := worth_reading(histories, dict(busiest.most_common(_MOST_REPOSITORIES_READ)))):
+        return _Profiled(sources, None, None, pages)
+    profile = profile_in(timeline, person, opted_out, accounts or ())
+    begins = record_begins(histories, period.start(config.zone)) if period else None
+    if not profile.months:
+        return _Profiled(sources, begins, None)
+    posted = posted_digests(connection, target.audience, inputs, person.key)
+
+    def as_posted(digest: Digest) -> Narrative:
+        own = posted.get(digest.scope.key(digest.period))
+        return write(digest, own.brief if own else Brief.of(config), own.edition if own else None)
+
+    narratives = list(map(as_posted, profile.months))
+    if period:
+        packet = build_packet(timeline, person, period, opted_out, accounts or ())
+        narrative = write_packet(packet, narratives, as_posted(packet.digest))
+        return _Profiled(sources, begins, packet_markdown(packet, narrative, home=target.home, limit=room).strip())
+    overview = write_overview(profile, narratives)
+    text = profile_markdown(profile, overview, narratives, home=target.home, signals=config.signals, limit=room)
+    return _Profiled(sources, begins, text)

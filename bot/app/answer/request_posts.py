@@ -12,10 +12,10 @@ from bot.app.commands.conversation import Conversation, Declined, series
 from bot.app.deliver.publish_job import Written, refresh
 from bot.app.digests.make import why_no_model
 from bot.app.runtime import Session
-from bot.app.sync.follow_repositories import refresh_defaults, survey
-from bot.app.sync.read_repository import ask_recheck, read_repository, trace
+from bot.app.sync.follow_installations import refresh_defaults, survey
+from bot.app.sync.read_repository import ask_recheck, read_repository
 from bot.app.sync.record_changes import Recorder
-from bot.app.tag_ranges import start_of
+from bot.app.sync.record_releases import start_of, trace
 from bot.app.target import Target, explanation, locate
 from bot.domain.period import Month, Period, Recurring
 from bot.domain.period_text import FORMS

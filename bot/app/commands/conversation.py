@@ -1,7 +1,6 @@
 """One comment being answered."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from functools import partial
@@ -24,7 +23,7 @@ from bot.github.repository_facts import can_write
 from bot.render.folds import size
 from bot.render.markdown_escaping import code, escape
 from bot.store import preferences
-from bot.store.rows import DigestId, Repo, Request
+from bot.store.rows import Repo, Request
 from bot.writing.spans import some_of
 
 _T = TypeVar("_T")
@@ -120,21 +119,7 @@ class Conversation:
         await self.session.db.write(preferences.choose, self.target.installed.id, *choice)
 
 
-def inputs_for(connection: Connection, target: Target, id_: DigestId, config: Config, server: str) -> DigestInputs:
-    """What the post is made from, or one person's part of it. Raises Declined."""
-    with declined_if_unbuildable():
-        return for_digest(connection, target.audience, id_, config, server)
-
-
-@contextmanager
-def declined_if_unbuildable() -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:  # a tag was deleted
-        raise Declined(f"This digest can no longer be built: {escape(str(error))}.") from None
-
-
 def _look_up(
     connection: Connection, find: Search[_T], target: Target, config: Config, refs: Sequence[Ref], server: str
 ) -> _T:
-    return find(inputs_for(connection, target, target.id, config, server), target, refs)
+    return find(for_digest(connection, target.audience, target.id, config, server), target, refs)

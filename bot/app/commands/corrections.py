@@ -159,10 +159,10 @@ async def _correct(talk: Conversation, command: Command) -> None:
     if talk.outsider and command.verb == "move" and command.value in ("security", "breaking"):
         raise Declined(REFUSAL)
     matches = await talk.look_up(_look_up, command.refs)
-    if (talk.request.role == "reader" or (talk.outsider and command.verb == "credit")) and not _are_own(talk, matches):
+    are_own = {each.author for meant in matches.values() for each in meant} == {talk.commenter}
+    if (talk.request.role == "reader" or (talk.outsider and command.verb == "credit")) and not are_own:
         raise Declined(REFUSAL)
-    found = _find_all(talk, matches)
-    if not found:
+    if not (found := _find_all(talk, matches)):
         return
     if command.verb == "group" and len(found) == 1:
         raise Declined("A group takes at least two changes.")
@@ -224,24 +224,17 @@ async def _meaning(talk: Conversation, command: Command) -> tuple[str, Any, str]
     }[command.verb]
 
 
-def _are_own(talk: Conversation, matches: Mapping[Ref, list[FoundChange]]) -> bool:
-    found = [each for meant in matches.values() for each in meant]
-    return bool(found) and all(each.author == talk.commenter for each in found)
-
-
 def _find_all(talk: Conversation, matches: Mapping[Ref, list[FoundChange]]) -> list[FoundChange]:
     """Says which it could not find."""
-    found = {}
-    missing = []
+    found, missing = {}, []
     for ref, meant in matches.items():
-        match meant:
-            case []:
-                missing.append(code(str(ref)))
-            case [one]:
-                found[one.id] = one
-            case several:
-                options = series([code(each.id) for each in several], conjunction="or")
-                talk.say(f"{code(str(ref))} is ambiguous: write {options}.", (each.repo.id for each in several))
+        if not meant:
+            missing.append(code(str(ref)))
+        elif meant[1:]:
+            options = series([code(each.id) for each in meant], conjunction="or")
+            talk.say(f"{code(str(ref))} is ambiguous: write {options}.", (each.repo.id for each in meant))
+        else:
+            found[meant[0].id] = meant[0]
     if missing:
         talk.say(f"{series(missing)} {'is' if len(missing) == 1 else 'are'} not in this digest.")
     return list(found.values())

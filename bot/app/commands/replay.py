@@ -2,14 +2,15 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
-from datetime import UTC, datetime
+from datetime import UTC
 
 from sqlalchemy import Connection
 
 from bot.app.commands.command_types import CHOICES, CORRECTIONS, Command, role_of
-from bot.app.commands.conversation import Conversation, inputs_for
+from bot.app.commands.conversation import Conversation
 from bot.app.commands.corrections import carry_out, store_choice, told_in
 from bot.app.commands.parse import commands_in, understood_in, with_understood
+from bot.app.digests.inputs import for_digest
 from bot.app.runtime import Runtime, Session
 from bot.app.target import Target, found_target
 from bot.channels import markers
@@ -76,10 +77,9 @@ async def replay_waiting(session: Session, writing: Target) -> None:
         elif _may_share_changes(target, writing):
             same_period = replace(target, post=replace(target.post, period=writing.post.period))
             await replay(session, target, waiting.requests, same_period)
-        listed = waiting.listed if waiting.key == writing.post.key else None
-        if listed:
-            unlisted = await session.build(_unlisted, writing, listed, session.settings.github_server_url)
-            await session.db.write(_hide, str(writing.id), unlisted, listed.at)
+        if listed := waiting.listed if waiting.key == writing.post.key else None:
+            for change in await session.build(_unlisted, writing, listed, session.settings.github_server_url):
+                await session.db.write(preferences.correct, change, str(writing.id), "prominence", "hidden", listed.at)
         if is_recorded:
             rest = replace(waiting, requests=[], listed=None if listed else waiting.listed)
             await session.db.write(found_texts.save_replay, rest)
@@ -128,7 +128,7 @@ def _may_share_changes(one: Target, writing: Target) -> bool:
 
 def _unlisted(connection: Connection, target: Target, listed: Listed, server: str) -> list[tuple[int, str]]:
     """The changes that a forgotten post did not list. Whoever hid them may have left, or deleted their comment."""
-    inputs = inputs_for(connection, target, target.id, _config_of(target), server)
+    inputs = for_digest(connection, target.audience, target.id, _config_of(target), server)
     return [
         inputs.work.keys[change.id]
         for repo_id in inputs.work.repos.keys() & set(listed.repositories)
@@ -136,8 +136,3 @@ def _unlisted(connection: Connection, target: Target, listed: Listed, server: st
         if not (listed.has(repo_id, change) or change.id in inputs.corrections.hidden)
         if not (change.author and change.author.bot and not change.requester)
     ]
-
-
-def _hide(connection: Connection, digest: str, changes: list[tuple[int, str]], at: datetime) -> None:
-    for change in changes:
-        preferences.correct(connection, change, digest, "prominence", "hidden", at)

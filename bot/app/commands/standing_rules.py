@@ -82,15 +82,12 @@ async def _rules(talk: Conversation) -> list[Rule]:
 
 
 async def _apply(talk: Conversation) -> None:
+    def recheck(connection: Connection, subject: str, now: datetime) -> None:
+        recent = outdated_posts.recent_posts(connection, talk.target.installed.id, now)
+        outdated_posts.look_at(connection, [each for each in recent if series_of(each.key) == subject], now)
+
     talk.corrects = True
-    await talk.session.db.write(_recheck_series, talk.target, talk.session.now())
-
-
-def _recheck_series(connection: Connection, target: Target, now: datetime) -> None:
-    recent = outdated_posts.recent_posts(connection, target.installed.id, now)
-    outdated_posts.look_at(
-        connection, [each for each in recent if series_of(each.key) == series_of(target.post.key)], now
-    )
+    await talk.session.db.write(recheck, series_of(talk.target.post.key), talk.session.now())
 
 
 def _listed(connection: Connection, target: Target) -> tuple[list[str], list[int]]:

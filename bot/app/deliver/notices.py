@@ -114,11 +114,9 @@ def _place(connection: Connection, target: Target, about: Repo) -> Repo | None:
 
 def _try_again(connection: Connection, target: Target, now: datetime) -> bool:
     """Retry one digest that the problem holds up. If it no longer holds any up, it is solved."""
-    held = [
-        each.key
-        for each in posts.held_up(connection, target.installed.id, "skipped")
-        if each.reason == "unpostable" and _notice_key_for(connection, each.key) == target.post.key
-    ]
+    skipped = posts.held_up(connection, target.installed.id, "skipped")
+    located = filter(None, (locate(connection, each.key) for each in skipped if each.reason == "unpostable"))
+    held = [each.post.key for each in located if each.place and _posting_key(each, each.place) == target.post.key]
     if not held:
         posts.set_reason(connection, target.post.key, None)
     jobs.enqueue(connection, "publish", held[-1:] or [target.post.key], target.installed.id, now)
@@ -136,11 +134,6 @@ def _set(connection: Connection, repo: Repo, key: str, text: str | None, now: da
     posts.set_reason(connection, key, reason if text else None, text)
     jobs.enqueue(connection, "publish", [key], repo.installation_id, now)
     return True
-
-
-def _notice_key_for(connection: Connection, digest_key: str) -> str | None:
-    target = locate(connection, digest_key)
-    return _posting_key(target, target.place) if target and target.place else None
 
 
 def _posting_key(target: Target, place: Repo) -> str:

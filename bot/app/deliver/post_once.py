@@ -12,7 +12,7 @@ from sqlalchemy import Connection
 from bot import metrics
 from bot.app import outdated_posts
 from bot.app.runtime import Outdated, Runtime, Session
-from bot.app.tag_ranges import start_of
+from bot.app.sync.record_releases import start_of
 from bot.channels import markers
 from bot.channels.boards import Board, Gone, NoSuchCategory, ensure_label, write_continuations
 from bot.config.digest_yml import Medium

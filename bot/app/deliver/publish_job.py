@@ -24,7 +24,7 @@ from bot.app.outdated_posts import replan
 from bot.app.runtime import Outdated, Runtime, Session
 from bot.app.sync.read_repository import prepare
 from bot.app.sync.record_changes import Recorder
-from bot.app.target import Obstacle, Target, clear, explain, locate, no_category
+from bot.app.target import Obstacle, Target, clear, explain, locate, no_category, no_such_range
 from bot.channels import markers
 from bot.channels.boards import Board, Gone, NoSuchCategory, continuations
 from bot.domain.github_records import Thread
@@ -33,7 +33,7 @@ from bot.domain.tag_range import TagRange
 from bot.errors import InputError
 from bot.github.accounts import current_account
 from bot.github.errors import Refused, Unavailable
-from bot.render.markdown_escaping import code, escape
+from bot.render.markdown_escaping import code
 from bot.store import jobs, people, posts, repositories
 from bot.store.rows import DigestId, Post
 
@@ -131,7 +131,10 @@ def _record_obstacle(connection: Connection, target: Target, obstacle: Obstacle,
     if not post or post.state == "gone" or post.installation_id != target.installed.id:
         return
     if obstacle.reason == "not_installed" and not post.place_id:
-        _give_up_key(connection, post, now)
+        # On PostgreSQL, a plan may add a row just after its repository was transferred. The new owner needs the key.
+        posts.remove(connection, post.key)
+        if transferred := repositories.get(connection, post.repository_id or 0):
+            replan(connection, transferred.installation_id, now)
         return
     state = "posted" if post.node_id else "due" if obstacle.reason in ("reading", "editing") else "skipped"
     if post.missing_since:
@@ -143,13 +146,6 @@ def _record_obstacle(connection: Connection, target: Target, obstacle: Obstacle,
             notices.reconsider(connection, target, now)
     if obstacle.reason == "unpostable" and not post.node_id:
         notices.set_posting(connection, target, str(obstacle), now)
-
-
-def _give_up_key(connection: Connection, post: Post, now: datetime) -> None:
-    """On PostgreSQL, a plan may add a row just after its repository was transferred. The new owner needs the key."""
-    posts.remove(connection, post.key)
-    if transferred := repositories.get(connection, post.repository_id or 0):
-        replan(connection, transferred.installation_id, now)
 
 
 async def _write(
@@ -198,7 +194,7 @@ async def _read_tag_range(session: Session, target: Target, period: TagRange) ->
     try:
         await prepare(await Recorder.begin(session, target.repo), period)
     except InputError as error:
-        raise Obstacle("no_such_range", f"Its tags cannot be compared: {escape(str(error))}.") from None
+        raise no_such_range(error) from None
 
 
 async def _deliver(remote: RemotePost, composition: Composition, leaking: bool, afresh: bool) -> Written | None:

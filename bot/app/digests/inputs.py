@@ -13,13 +13,15 @@ from bot.analysis.history_index import indexed
 from bot.analysis.scope_entries import Records, takes_in
 from bot.app.change_loader import Detail
 from bot.app.privacy import ALL_TIME, Audience, VisibleWork, visible_work
-from bot.app.tag_ranges import stored_range
+from bot.app.sync.record_releases import stored_range
+from bot.app.target import no_such_range
 from bot.config.digest_yml import Config
 from bot.domain.change import Change, History, Person, Repository
 from bot.domain.corrections import Corrections
 from bot.domain.period import Month, Period
 from bot.domain.scope import Scope
 from bot.domain.tag_range import TagRange
+from bot.errors import InputError
 from bot.history.release_range import narrowed
 from bot.render.links import Links
 from bot.render.markdown_escaping import code
@@ -99,9 +101,12 @@ def for_digest(
 def _for_tag_range(
     connection: Connection, audience: Audience, id_: DigestId, asked: TagRange, config: Config, server: str
 ) -> DigestInputs:
-    """Raises InputError."""
+    """Raises Obstacle."""
     repo = repositories.require(connection, id_.repository_id or 0)
-    found = stored_range(connection, repo, asked)
+    try:
+        found = stored_range(connection, repo, asked)
+    except InputError as error:  # a tag was deleted
+        raise no_such_range(error) from None
     is_read = repo.is_read_since(found.start)
     span = found.start, found.end
     work = visible_work(connection, audience, [repo] if is_read else [], span, id_.person, found.difference.commits)

@@ -144,7 +144,7 @@ def _extras(connection: Connection, settings: Settings, target: Target, made: Ma
         keys = made.brief.keys_needing_a_model
         banners += [f"`{key}` in `digest.yml` needs a language model, and {lack}." for key in keys]
     extras = Extras(
-        home=target.repo.name if target.repo else None,
+        home=target.home,
         mention=_subscriber(connection, target, made.digest.scope),
         banners=tuple(banners),
         app_slug=slug,

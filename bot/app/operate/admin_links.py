@@ -11,12 +11,6 @@ from bot.config.settings import Settings
 from bot.store import meta
 
 Purpose = Literal["link", "first link", "session", "form"]
-LIFETIMES: dict[Purpose, timedelta] = {
-    "link": timedelta(hours=1),
-    "first link": timedelta(days=1),
-    "session": timedelta(days=1),
-    "form": timedelta(days=1),
-}
 _KEY = "admin_key"
 
 
@@ -34,7 +28,7 @@ class Tokens:
         """None unless it was issued for this purpose and still holds."""
         if not isinstance(token, str) or not token.isascii():
             return None
-        lifetime = int(LIFETIMES[purpose].total_seconds())
+        lifetime = int(timedelta(hours=1 if purpose == "link" else 24).total_seconds())
         padded = token + "=" * (-len(token) % 4)
         try:
             plain = self._fernet.decrypt_at_time(padded, lifetime, int(now.timestamp())).decode()

@@ -18,8 +18,7 @@ from bot.app.due_messages import as_sentence, setting_of
 from bot.app.installation_config import InstallationConfig, every_installation, holds_defaults, load_installation_config
 from bot.app.problems import Problem, Problems, of_failing
 from bot.app.runtime import Runtime, Session
-from bot.app.sync.follow_installations import account, require_same_app
-from bot.app.sync.follow_repositories import survey
+from bot.app.sync.follow_installations import account, require_same_app, survey
 from bot.app.target import is_on, other
 from bot.channels.boards import Discussions, NoSuchCategory
 from bot.channels.senders import SendFailure, sender_for

@@ -19,13 +19,12 @@ from bot.app.deliver.send_job import channel_for, made_for_channel
 from bot.app.digests.make import why_no_model
 from bot.app.digests.post import composed, made_for
 from bot.app.due_messages import channels_for, offer_newest
-from bot.app.installation_config import InstallationConfig, installations_of, is_named
+from bot.app.installation_config import InstallationConfig, Running, installations_of, is_named, running_schedules
 from bot.app.operate.report import ProblemText, subject_of
 from bot.app.plan import add_posts, decide
 from bot.app.privacy import Audience
 from bot.app.problems import Problems, why_hub_shows_nothing
 from bot.app.runtime import time_for
-from bot.app.schedules import Running, running_schedules
 from bot.app.target import Obstacle, Target, explain, locate
 from bot.config.digest_yml import Medium
 from bot.config.settings import Settings

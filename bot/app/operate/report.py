@@ -10,9 +10,8 @@ from pydantic import BaseModel, Field, InstanceOf, PlainSerializer
 from sqlalchemy import Connection
 
 from bot.app import due_messages
-from bot.app.installation_config import InstallationConfig, every_installation
+from bot.app.installation_config import InstallationConfig, every_installation, running_schedules
 from bot.app.problems import Problem, Problems, of_failing
-from bot.app.schedules import running_schedules
 from bot.app.sync.follow_installations import APP_URL
 from bot.app.target import explanation
 from bot.config.settings import Settings

@@ -12,12 +12,11 @@ from bot.app.change_loader import analyse_outdated
 from bot.app.installation_config import holds_defaults, load_installation_config
 from bot.app.privacy import ALL_TIME
 from bot.app.runtime import Runtime, Session
-from bot.app.sync.follow_repositories import history_start, observe, refresh_defaults
+from bot.app.sync.follow_installations import history_start, observe, refresh_defaults
 from bot.app.sync.record_changes import Recorder
 from bot.app.sync.record_notes import record_advisories, record_changelog, record_release_notes
-from bot.app.sync.record_releases import EARLIER_WORK_WITHIN, Graph, fetch_graph, record_release_list, start_of_releases
+from bot.app.sync.record_releases import EARLIER_WORK_WITHIN, StoredRange, record_release_list, start_of_releases, trace
 from bot.app.sync.recording import config_of
-from bot.app.tag_ranges import FURTHEST_BACK, StoredRange, stored_range
 from bot.domain.change import Person
 from bot.domain.period import Month, Quarter
 from bot.domain.tag_range import TagRange
@@ -25,8 +24,7 @@ from bot.github.accounts import new_since
 from bot.github.commits import UNREAD
 from bot.github.errors import Refused
 from bot.github.repository_facts import Snapshot, read_snapshot
-from bot.history.commits import Branch, moment, reachable
-from bot.history.release_range import find_ends
+from bot.history.commits import Branch, reachable
 from bot.store import change_queries, commits, gaps, jobs, people, posts, releases, repositories
 from bot.store.commits import has_whole_history
 from bot.store.rows import Repo
@@ -181,24 +179,6 @@ def _extend(connection: Connection, repo: Repo, month: Month, since: datetime, n
     begins_a_quarter = Quarter.containing(month.first_day).first_day == month.first_day
     if begins_a_quarter or month.end(UTC) > repo.added_at - timedelta(days=32):
         outdated_posts.replan(connection, installation, now)
-
-
-async def trace(recorder: Recorder, asked: TagRange) -> StoredRange:
-    """Fetches the ancestry of both ends, back to where they meet. Raises InputError."""
-    db, repo = recorder.db, recorder.repo
-    ends = find_ends(asked, repo.name, await db.read(releases.of_repository, repo))
-    tagged = [each for each in (ends.base, ends.last) if each]
-    head = (await recorder.reading()).head or ""
-    tip = ends.last.sha if ends.last else head
-    latest = max(each.published_at for each in tagged)
-
-    def horizon(graph: Graph) -> datetime:
-        apart = reachable(graph, [tip]) ^ reachable(graph, [ends.base.sha] if ends.base else [])
-        times = [*(each.published_at for each in tagged), *(moment(graph[sha].time) for sha in apart)]
-        return max(min(times), latest - FURTHEST_BACK)
-
-    await fetch_graph(recorder, tagged, horizon, {} if ends.last else {head: recorder.now()})
-    return await db.read(stored_range, repo, asked)
 
 
 async def record_rest(recorder: Recorder, found: StoredRange) -> None:

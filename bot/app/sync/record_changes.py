@@ -15,7 +15,7 @@ from bot.domain.github_records import ListedPull
 from bot.github.commits import UNREAD, Ancestry, Walk, Walker, to_landed
 from bot.github.errors import Refused, Unavailable, Wait
 from bot.github.pulls import PullsRead, read_index, read_pulls
-from bot.github.releases import to_ancestor
+from bot.github.reader import to_ancestor
 from bot.github.repository_facts import read_branches, require_reachable
 from bot.history.aliases import Aliases
 from bot.history.changes import summed

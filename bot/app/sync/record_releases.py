@@ -1,24 +1,33 @@
-"""Which release first contains each recorded change, and how far back a release's changes go."""
+"""Which release first contains each recorded change, how far back a release goes, and what a range of tags holds."""
 
 import asyncio
 from collections.abc import Callable, Mapping, Sequence
-from datetime import datetime, timedelta
+from dataclasses import dataclass
+from datetime import datetime, timedelta, tzinfo
 from functools import partial
 
 from sqlalchemy import Connection
 
 from bot.app.sync.recording import Recording
 from bot.domain.change import Release
-from bot.github.releases import deleted_tags, list_releases, read_ancestors
+from bot.domain.period import Period
+from bot.domain.tag_range import TagRange
+from bot.errors import InputError
+from bot.github.reader import deleted_tags, list_releases, read_ancestors
 from bot.github.repository_facts import Snapshot
-from bot.history.commits import Ancestor, moment, open_ends, stored_originals
+from bot.history.commits import Ancestor, moment, open_ends, reachable, stored_originals
 from bot.history.ledger import Ledger, place
+from bot.history.release_range import Difference, difference, find_ends
 from bot.store import change_queries, releases, repositories
 from bot.store.changes import Touched
+from bot.store.rows import Repo
 
 EARLIER_WORK_WITHIN = timedelta(days=183)
 MOST_EARLIER_COMMITS = 1000
 """With `EARLIER_WORK_WITHIN`, the bound on what is read from before a period because a release in it contains it."""
+FURTHEST_BACK = timedelta(days=3 * 366)
+_CLOCK_SKEW = timedelta(minutes=5)
+"""GitHub notes a pull request as merged at about the time of its commit."""
 _RELEASE_LIST = "releases"
 _MOST_COMPARED = 50
 """Each commit whose files or patch the ledger reads costs a request."""
@@ -127,3 +136,53 @@ async def _ledger(recording: Recording, since: datetime) -> Ledger:
         await asyncio.to_thread(ledger.hear_notes, noted[repo.id])
         ledger.files = await db.read(releases.files_of_commits, repo.id)
     return ledger
+
+
+@dataclass(frozen=True)
+class StoredRange:
+    difference: Difference
+    start: datetime
+    end: datetime
+    """With `start`, it bounds the times of the commits and of the last release."""
+
+
+def stored_range(connection: Connection, repo: Repo, asked: TagRange) -> StoredRange:
+    """Raises InputError."""
+    tags = releases.of_repository(connection, repo)
+    ends = find_ends(asked, repo.name, tags)
+    graph = releases.graph(connection, repo.id)
+    tip = ends.last.sha if ends.last else repositories.reading(connection, repo.id).head or ""
+    bases = [ends.base.sha] if ends.base else []
+    new = reachable(graph, [tip]) - reachable(graph, bases)
+    if any(sha not in graph for sha in (tip, *bases, *(parent for sha in new for parent in graph[sha].parents))):
+        raise InputError(f"{asked} goes too far back to read from GitHub; `digestbot preview` reads it from a clone")
+    found = difference(ends, tags, graph, tip, partial(stored_originals, graph))
+    times = [moment(graph[sha].time) for sha in found.commits or [tip]]
+    times += [ends.last.published_at] if ends.last else []
+    return StoredRange(found, min(times) - _CLOCK_SKEW, max(times) + _CLOCK_SKEW)
+
+
+def start_of(connection: Connection, repo: Repo, period: Period, zone: tzinfo) -> datetime | None:
+    """None for a range of tags that cannot be found."""
+    try:
+        return stored_range(connection, repo, period).start if isinstance(period, TagRange) else period.start(zone)
+    except InputError:
+        return None
+
+
+async def trace(recording: Recording, asked: TagRange) -> StoredRange:
+    """Fetches the ancestry of both ends, back to where they meet. Raises InputError."""
+    db, repo = recording.db, recording.repo
+    ends = find_ends(asked, repo.name, await db.read(releases.of_repository, repo))
+    tagged = [each for each in (ends.base, ends.last) if each]
+    head = (await recording.reading()).head or ""
+    tip = ends.last.sha if ends.last else head
+    latest = max(each.published_at for each in tagged)
+
+    def horizon(graph: Graph) -> datetime:
+        apart = reachable(graph, [tip]) ^ reachable(graph, [ends.base.sha] if ends.base else [])
+        times = [*(each.published_at for each in tagged), *(moment(graph[sha].time) for sha in apart)]
+        return max(min(times), latest - FURTHEST_BACK)
+
+    await fetch_graph(recording, tagged, horizon, {} if ends.last else {head: recording.now()})
+    return await db.read(stored_range, repo, asked)

@@ -1,6 +1,6 @@
 """Webhooks are a hint: the record comes right whether they arrive once, twice or never."""
 
-from bot.app.sync.follow_repositories import confirm
+from bot.app.sync.follow_installations import confirm
 from bot.store import repositories
 from tests.app.sync.record import recorded
 
