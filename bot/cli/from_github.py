@@ -21,7 +21,7 @@ from bot.app.digests.inputs import for_all_time, for_digest
 from bot.app.installation_config import InstallationConfig, load_installation_config
 from bot.app.once import Run, run_once
 from bot.app.privacy import Audience
-from bot.cli.sources import Console, console
+from bot.cli.console import Console
 from bot.config.digest_yml import Config
 from bot.config.settings import Settings
 from bot.domain.change import History
@@ -185,7 +185,7 @@ class GitHubSource:
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         except OSError as error:
             raise InputError(f"cannot keep what is read in {folder}: {error.strerror}") from None
-        with FileLock(folder / f"{name}.lock"), console() as shown:
+        with FileLock(folder / f"{name}.lock"), Console() as shown:
             try:
                 database = open_database(f"sqlite:///{folder / name}.db")
             except InputError:

@@ -15,8 +15,8 @@ from bot.analysis.digest import Digest, WrittenAccount
 from bot.analysis.group.themes import read_accounts, worth_reading
 from bot.analysis.profiles import Profile
 from bot.analysis.timeline import Timeline
+from bot.cli.console import Console
 from bot.cli.recorded_work import RecordedWork
-from bot.cli.sources import Console, console
 from bot.config.credentials import MODEL_FILE_NAME
 from bot.config.digest_yml import Style
 from bot.domain.change import Change, History, Person
@@ -50,7 +50,7 @@ class Narrator:
         """Repositories go first for their findings, and newer months in case the monthly tokens run out."""
         newest = sorted(digests, key=lambda digest: digest.period.first_day, reverse=True)
         written = {}
-        with console() as shown:
+        with Console() as shown:
             for number, digest in enumerate(sorted(newest, key=lambda one: _WRITTEN_FIRST.index(one.scope.kind)), 1):
                 shown.progress(f"Writing digest {number:,} of {len(digests):,}")
                 brief, edition = self._as_posted(digest)

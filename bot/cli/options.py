@@ -2,16 +2,13 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal, NamedTuple
 
 import typer
 
 from bot.domain.period import Month
 from bot.domain.period_text import FORMS
 from bot.errors import InputError
-
-PREVIEW_FORMATS = ("markdown", "json", "html", "slack", "text")
-PROFILE_FORMATS = ("markdown", "json", "html")
 
 HostOption = Annotated[str | None, typer.Option(help="The address to listen on. Default: HOST, or 127.0.0.1.")]
 PeriodOption = Annotated[str | None, typer.Option(metavar="P", help=f"Such as {FORMS}; or a tag, or v1.2.0..v1.3.0.")]
@@ -28,11 +25,18 @@ PrivateOption = Annotated[
 ]
 SinceOption = Annotated[Month | None, typer.Option(metavar="YYYY-MM", parser=Month.parse, help="The first month.")]
 UntilOption = Annotated[Month | None, typer.Option(metavar="YYYY-MM", parser=Month.parse, help="The last month.")]
+ProfileFormat = Literal["markdown", "json", "html"]
+PreviewFormat = Literal[ProfileFormat, "slack", "text"]
 
 
-def check_choice(option: str, value: str | None, choices: Sequence[str]) -> None:
-    if value is not None and value not in choices:
-        raise InputError(f"{option} cannot be {value!r}; choose one of {', '.join(choices)}")
+class Sources(NamedTuple):
+    """Whose work a command is to read, and with which digest.yml."""
+
+    names: Sequence[str]
+    org: str | None
+    from_app: str | None
+    include_private: bool
+    config: Path | None
 
 
 def check_order(since: Month | None, until: Month | None) -> None:

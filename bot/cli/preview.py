@@ -3,18 +3,12 @@ import sys
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from importlib import import_module
-from pathlib import Path
-from typing import get_args
 
 from bot.analysis.digest import Digest
-from bot.cli.options import (
-    PREVIEW_FORMATS,
-    check_choice,
-    period_text,
-)
+from bot.cli.console import Console, without_collecting
+from bot.cli.options import Sources
 from bot.cli.recorded_work import RecordedWork, open_work
 from bot.cli.scopes import asked_scope, selectors
-from bot.cli.sources import Console, without_collecting, working
 from bot.config.digest_yml import Config, Style
 from bot.domain.change import History
 from bot.domain.period import Period
@@ -24,26 +18,18 @@ _NEEDED_AFTER_READING = ("bot.analysis.build_digest", "bot.cli.narrate", "bot.re
 
 
 def preview(
-    sources: list[str] | None,
-    period: str | None,
-    month: str | None,
-    contributor: list[str] | None,
-    path: list[str] | None,
+    sources: Sources,
+    typed: str | None,
+    who: Sequence[str],
+    paths: Sequence[str],
     team: str | None,
-    config: Path | None,
-    org: str | None,
-    from_app: str | None,
-    include_private: bool,
     format: str,
-    style: str | None,
+    style: Style | None,
 ) -> None:
-    check_choice("--format", format, PREVIEW_FORMATS)
-    check_choice("--style", style, get_args(Style))
-    typed = period_text(period, month)
-    work = open_work(sources, org, from_app, include_private=include_private, config=config)
+    work = open_work(sources)
     settings = work.config.model_copy(update={"style": style or work.config.style})
     asked = work.period("last-month" if typed is None else typed)
-    name, selected = selectors(work, team, path or ())
+    name, selected = selectors(work, team, paths)
     # A trend by paths needs the files of the period before.
     since = asked.previous if selected and selected.has_paths else None
     asked, histories = _load_while_importing(work, asked, since)
@@ -52,14 +38,15 @@ def preview(
     from bot.analysis.build_digest import build_digest
     from bot.cli.narrate import Narrator
 
-    scope = asked_scope(work, histories, name, selected, contributor or ())
-    with working("Building the digest"), without_collecting():
+    scope = asked_scope(work, histories, name, selected, who)
+    with Console("Building the digest"), without_collecting():
         corrections = work.own_corrections.get(scope.key(asked), work.corrections)
         digest = build_digest(scope, asked, histories, settings, corrections, overrides=work.overrides)
     digest = digest.without_naming(work.opted_out)
     # Reading clones has already said so of a period without any change.
     if digest.is_quiet and (digest.entries or scope.is_partial or not work.clones):
-        Console().warn(_nothing_landed(digest))
+        whose = f"by {scope.name}" if scope.person else f"by people in {scope.name}"
+        Console().warn(f"no changes {whose} in {digest.period.phrase}; --period chooses another")
     [narrative] = Narrator(work, histories, settings.style if style else None).narrate([digest])
     sys.stdout.buffer.write(_rendered(digest, narrative, format, settings).rstrip("\n").encode() + b"\n")
     sys.stdout.flush()
@@ -71,11 +58,6 @@ def _load_while_importing(work: RecordedWork, period: Period, since: Period | No
     with ThreadPoolExecutor(1) as background:
         background.map(import_module, _NEEDED_AFTER_READING)
         return work.read(period, since)
-
-
-def _nothing_landed(digest: Digest) -> str:
-    whose = f"by {digest.scope.name}" if digest.scope.person else f"by people in {digest.scope.name}"
-    return f"no changes {whose} in {digest.period.phrase}; --period chooses another"
 
 
 def _rendered(digest: Digest, narrative: Narrative, format: str, config: Config) -> str:

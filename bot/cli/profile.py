@@ -1,64 +1,67 @@
+"""`profile` and `site`, which tell of many months."""
+
 import asyncio
 import json
+import re
 import sys
+from collections import defaultdict
+from collections.abc import Sequence
 from pathlib import Path
 
 from bot.analysis.classify.file_roles import looks_generated, role
 from bot.analysis.profiles import Profile, ReviewPacket, build_packet, profile_in
 from bot.analysis.timeline import Timeline
+from bot.cli.console import Console
 from bot.cli.narrate import Narrator
-from bot.cli.options import (
-    PROFILE_FORMATS,
-    check_choice,
-    check_order,
-)
+from bot.cli.options import Sources, check_order
 from bot.cli.recorded_work import RecordedWork, open_work
-from bot.cli.scopes import find_contributor
-from bot.cli.sources import working
+from bot.cli.scopes import find_contributor, team_scope, whole_scope
+from bot.config.digest_yml import Config
+from bot.domain.change import History, Person
 from bot.domain.period import Month
 from bot.errors import InputError
+from bot.git.read_history import CloneHistory
+from bot.history.aliases import from_git_identity
 from bot.render.html import profile_html
 from bot.render.json_formats import packet_json, profile_json
 from bot.render.packet_formats import packet_html, packet_markdown
 from bot.render.profile_markdown import profile_markdown
+from bot.site.content import Site, gather
+from bot.site.folder import read_earlier_build, write_site
+from bot.site.pages import site_files
 from bot.writing.builtin.overview import write_packet
 from bot.writing.review import SAMPLE_SIZE, Review
+from bot.writing.spans import counted
 
 _DIFF_CHARACTERS = 40_000
 
 
 def profile(
-    contributor: list[str],
-    sources: list[str] | None,
+    sources: Sources,
+    who: list[str],
     period: str | None,
     since: Month | None,
     until: Month | None,
-    config: Path | None,
-    org: str | None,
-    from_app: str | None,
-    include_private: bool,
     format: str,
     review: bool,
 ) -> None:
-    check_choice("--format", format, PROFILE_FORMATS)
     check_order(since, until)
-    if len(set(contributor)) > 1:
+    if len(set(who)) > 1:
         raise InputError("a profile is of one person; `preview` takes several, each with its own --contributor")
     if period is not None and (since or until):
         raise InputError("give either --period, or --since and --until")
-    if review and from_app:
+    if review and sources.from_app:
         raise InputError("--review reads diffs, so it needs clones or GitHub, and not --from-app")
-    work = open_work(sources, org, from_app, include_private=include_private, config=config, person=contributor[0])
+    work = open_work(sources, who[0])
     asked, histories = (None, work.histories(since, until)) if period is None else work.read(work.period(period))
-    person = find_contributor(work, histories, contributor[0])
-    timeline = Timeline(
-        histories, work.config, work.corrections, since=asked or since, until=asked or until, overrides=work.overrides
-    )
+    person = find_contributor(work, histories, who[0])
+    first, last = asked or since, asked or until
+    timeline = Timeline(histories, work.config, work.corrections, since=first, until=last, overrides=work.overrides)
     if asked:
         work.warn_if_unrecorded(asked)
     narrator = Narrator(work, histories)
     accounts = narrator.accounts(timeline, person)
-    with working("Building the profile"):
+    with Console("Building the profile"):
         timeline.analyse_all(person)
         found = profile_in(timeline, person, work.opted_out, accounts)
     if asked and not review:
@@ -108,3 +111,58 @@ def _rendered(found: Profile, timeline: Timeline, narrator: Narrator, format: st
         return profile_html(found, overview, narratives, review=review, zone=timeline.config.zone)
     home = found.repositories[0].name if len(found.repositories) == 1 else None
     return profile_markdown(found, overview, narratives, home=home, limit=None, review=review)
+
+
+def site(sources: Sources, out: Path, since: Month | None, until: Month | None, base_url: str | None) -> None:
+    if out.is_file():
+        raise InputError(f"--out must be a folder, and {out} is a file")
+    check_order(since, until)
+    address = "" if base_url is None else _base_url(base_url)
+    work = open_work(sources)
+    with Console() as shown:
+        content = _site_content(work, since, until, shown)
+        removed = write_site(out, site_files(content, address, read_earlier_build(out)), shown.progress)
+    work.save_caches()
+    print(out / "index.html")
+    months, people = counted(content.overall.active_months, "month"), counted(len(content.profiles), "profile")
+    shown.warn(f"wrote {months} and {people}" + (f"; removed {counted(removed, 'old page')}" if removed else ""))
+
+
+def _base_url(text: str) -> str:
+    if not re.fullmatch(r"https?://[^\s/?#@]+[^\s?#]*", text) or "@" in text.split("/")[2]:
+        raise InputError("--base-url must be a plain web address, such as https://acme.github.io/digest")
+    return text.rstrip("/") + "/"
+
+
+def _site_content(work: RecordedWork, since: Month | None, until: Month | None, shown: Console) -> Site:
+    histories = work.histories(since, until)
+    timeline = Timeline(
+        histories,
+        work.config,
+        work.corrections,
+        since=since,
+        until=until,
+        overrides=work.overrides,
+        own_corrections=work.own_corrections,
+        progress=shown.progress,
+    )
+    narrator = Narrator(work, histories)
+    teams = {name: team_scope(work, histories, name, team) for name, team in work.teams.items()}
+    former_keys, accounts = _former_keys(timeline.people(), histories, work.config), narrator.accounts(timeline, None)
+    scope = whole_scope(work, histories)
+    return gather(timeline, scope, narrator.narrate, narrator.overview, work.opted_out, teams, former_keys, accounts)
+
+
+def _former_keys(people: set[Person], histories: Sequence[History], config: Config) -> dict[Person, set[str]]:
+    """The key that each of a person's identities has alone, in a clone or in the app."""
+    keys = defaultdict(set)
+    for history in histories:
+        if isinstance(history, CloneHistory):
+            for identity, person in history.identities.items():
+                keys[person].add(identity.key)
+    listed = {login.lower(): spellings for login, spellings in config.people.items()}
+    for person in people:
+        for address in (*person.emails, *listed.get((person.login or "").lower(), ())):
+            if alone := from_git_identity("", address):
+                keys[person].add(alone.key)
+    return keys

@@ -6,10 +6,12 @@ from collections.abc import AsyncIterator, Collection, Mapping, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from datetime import datetime
-from pathlib import Path
+from functools import partial
+from itertools import chain
 from typing import TYPE_CHECKING
 
-from bot.cli.sources import Console, load, load_tag_range, open_configured
+from bot.cli.console import Console, without_collecting
+from bot.cli.options import Sources
 from bot.config.digest_yml import Config, Team
 from bot.domain.change import History, Person
 from bot.domain.corrections import NO_CORRECTIONS, Corrections
@@ -18,8 +20,10 @@ from bot.domain.period_text import FORMS, parse_period
 from bot.domain.repository_reader import RepositoryReader
 from bot.domain.tag_range import TagRange
 from bot.errors import InputError
+from bot.git.clone import counted_branches
+from bot.git.read_history import read_histories, read_tag_range
 from bot.git.reader import CloneReader
-from bot.git.source import Source
+from bot.git.source import Source, open_sources
 
 if TYPE_CHECKING:
     from bot.app.digests.make import PostedDigest
@@ -68,7 +72,11 @@ class RecordedWork:
     def histories(self, since: Period | None, until: Period | None) -> Sequence[History]:
         if self.github:
             return self.github.histories(since, until, self.config)
-        return load(self.clones, since, until, self.config, self.person) if self.clones else self.stored
+        if not self.clones:
+            return self.stored
+        with Console() as shown, without_collecting():
+            read = partial(read_histories, config=self.config, progress=shown.progress, warn=shown.warn)
+            return read(self.clones, since=since, until=until, contributor=self.person)
 
     @asynccontextmanager
     async def readers(self) -> AsyncIterator[Mapping[str, RepositoryReader]]:
@@ -88,8 +96,11 @@ class RecordedWork:
             )
         if self.github:
             found, history = self.github.tag_range(period, self.config)
-        else:
-            found, history = load_tag_range(self.clones[0], period, self.config)
+            return found, [history]
+        with Console() as shown, without_collecting():
+            found, history = read_tag_range(self.clones[0], period, self.config, shown.progress, shown.warn)
+        if not history.changes:
+            shown.warn(f"{self.clones[0].name} has no changes in {found.phrase}")
         return found, [history]
 
     def warn_if_unrecorded(self, period: Period) -> None:
@@ -99,71 +110,80 @@ class RecordedWork:
             Console().warn(f"the app's record begins on {begins.date()}, so earlier work is missing")
 
 
-def open_work(
-    sources: Sequence[str] | None,
-    org: str | None,
-    from_app: str | None,
-    *,
-    include_private: bool,
-    config: Path | None,
-    person: str | None = None,
-) -> RecordedWork:
+def open_work(sources: Sources, person: str | None = None) -> RecordedWork:
     """With no source at all, it is the work of the `person`."""
-    given = sum(map(bool, (sources, org, from_app)))
+    given = sum(map(bool, (sources.names, sources.org, sources.from_app)))
     if given > 1 or not (given or person):
         raise InputError("give either sources or --from-app ORG or --org ORG")
-    if from_app:
-        return _from_app(from_app, include_private, config)
-    if not sources or any(map(_is_on_github, sources)):
-        return _from_github(sources or (), org, None if given else person, include_private, config)
-    if include_private:
+    config = None
+    if sources.config:
+        from bot.config.load_digest_yml import load_file  # YAML is slow to import, and most runs have no file
+
+        config = load_file(sources.config)
+    if sources.from_app:
+        return _from_app(sources.from_app, sources.include_private, config)
+    if not sources.names or any(map(_is_on_github, sources.names)):
+        return _from_github(sources, None if given else person, config)
+    if sources.include_private:
         raise InputError("--include-private needs --from-app or --org; a clone is always read in full")
-    clones, settings = open_configured(sources, config)
-    return RecordedWork(settings, clones, person=person)
+    return _from_clones(sources.names, person, config)
 
 
 def _is_on_github(source: str) -> bool:
     return bool(_ON_GITHUB.fullmatch(source)) and not os.path.exists(source)
 
 
-def _from_github(
-    sources: Sequence[str], org: str | None, person: str | None, include_private: bool, config: Path | None
-) -> RecordedWork:
+def _from_github(sources: Sources, person: str | None, config: Config | None) -> RecordedWork:
     # These are slow to import, and a clone needs none of them.
     from bot.cli.from_github import HOW_TO_GIVE_A_TOKEN, GitHubSource, find_token
-    from bot.config.load_digest_yml import load_file
     from bot.config.settings import load_source_settings
 
-    settings = load_source_settings()
-    if (token := find_token(settings)) and all(map(_is_on_github, sources)):
-        given = load_file(config) if config else None
-        github = GitHubSource(settings, token, include_private, person, org)
-        own, overrides = (Config(), {}) if person else github.open(sources, is_configured=bool(given))
-        overrides = {} if given else overrides
-        return RecordedWork(given or own, github=github, organization=github.owner, overrides=overrides)
-    if not sources:
+    settings, names, org = load_source_settings(), sources.names, sources.org
+    if (token := find_token(settings)) and all(map(_is_on_github, names)):
+        github = GitHubSource(settings, token, sources.include_private, person, org)
+        own, overrides = (Config(), {}) if person else github.open(names, is_configured=bool(config))
+        return RecordedWork(
+            config or own, github=github, organization=github.owner, overrides={} if config else overrides
+        )
+    if not names:
         raise InputError(f"{'--org' if org else 'a profile without a source'} needs a token: {HOW_TO_GIVE_A_TOKEN}")
     how = "name only OWNER/REPO sources" if token else HOW_TO_GIVE_A_TOKEN
     Console().warn(f"cloning; for descriptions, labels, reviews and private repositories too, {how}")
     server = settings.github_server_url
-    urls = [f"{each}={server}/{each}" if _is_on_github(each) else each for each in sources]
-    clones, own = open_configured(urls, config)
-    return RecordedWork(own, clones)
+    return _from_clones([f"{each}={server}/{each}" if _is_on_github(each) else each for each in names], None, config)
 
 
-def _from_app(name: str, include_private: bool, config: Path | None) -> RecordedWork:
+def _from_app(name: str, include_private: bool, config: Config | None) -> RecordedWork:
     # These are slow to import, and most runs read clones.
     from bot.app.digests.make import read_organization
-    from bot.config.load_digest_yml import load_file
     from bot.config.settings import load_settings
 
-    export, opted_out, posted = read_organization(load_settings(), name, include_private=include_private)
-    return RecordedWork(
-        load_file(config) if config else export.config,
-        organization=name,
-        stored=[history for history in export.histories if history.changes],
-        overrides={} if config else export.overrides,
-        corrections=export.corrections,
-        opted_out=opted_out,
-        posted={} if config else posted,
-    )
+    inputs, opted_out, posted = read_organization(load_settings(), name, include_private=include_private)
+    stored = [history for history in inputs.histories if history.changes]
+    work = partial(RecordedWork, organization=name, stored=stored, corrections=inputs.corrections, opted_out=opted_out)
+    return work(config) if config else work(inputs.config, overrides=inputs.overrides, posted=posted)
+
+
+def _from_clones(names: Sequence[str], person: str | None, config: Config | None) -> RecordedWork:
+    with Console() as shown:
+        clones = open_sources(names, shown.progress, shown.warn)
+        config = config or (_own_config(clones[0], shown) if len(clones) == 1 else None)
+    return RecordedWork(config or Config(), clones, person=person)
+
+
+def _own_config(source: Source, shown: Console) -> Config | None:
+    """The file on disk comes first."""
+    clone, paths = source.clone, (".github/digest.yml", ".github/digest.yaml")
+    on_disk = ((path, clone.file_on_disk(path)) for path in paths)
+    committed = ((path, clone.file(branch.tip, path)) for branch in counted_branches(clone) for path in paths)
+    for path, text in chain(on_disk, committed):
+        if text is not None:
+            from bot.config.load_digest_yml import parse, resolve
+
+            try:
+                config = resolve(None, parse(text))
+            except InputError as error:
+                raise InputError(f"{path} of {source.name}: {error}") from None
+            shown.warn(f"using {path} of {source.name}")
+            return config
+    return None

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from bot.analysis.credit import find_person
+from bot.cli.console import Console
 from bot.cli.recorded_work import RecordedWork
-from bot.cli.sources import Console
 from bot.config.digest_yml import Team, team_key
 from bot.config.fixed_words import Vocabulary
 from bot.domain.change import History, Person

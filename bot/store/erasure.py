@@ -7,19 +7,11 @@ from typing import Any
 
 from sqlalchemy import Column, Connection, Row, Table, delete, select, update
 
-from bot.domain.change import Person
 from bot.domain.period import Month
 from bot.store import changes, preferences, releases, tables
 from bot.store.changes import Touched
 from bot.store.database import same_row
 from bot.text.erased_names import ErasedPerson
-
-
-def recorded_people(connection: Connection) -> list[Person]:
-    """Of every installation, accounts first."""
-    people = tables.people
-    rows = connection.execute(select(people).where(~people.c.erased).order_by(people.c.login.is_(None)))
-    return [Person(row.key, row.login, row.name, tuple(row.emails)) for row in rows]
 
 
 def commenters(connection: Connection) -> list[tuple[int, str]]:

@@ -2,30 +2,25 @@
 
 from collections.abc import Collection, Iterable
 from dataclasses import asdict
-from typing import Any
 
-from sqlalchemy import Connection, bindparam, func, select
+from sqlalchemy import Connection, func, select
 
 from bot.domain.change import Person
 from bot.history.identities import is_full_name
-from bot.store.database import insert, insert_new, upsert
+from bot.store.database import Rows, insert, insert_new, upsert
 from bot.store.tables import erased, people
 from bot.text.erased_names import ErasedNames, ErasedPerson, NameHash
 
 _CHUNK = 10_000
 _KEY = "key"
-_PERSONS = select(*people.c["key", "login", "name", "emails", "bot"])
-_ALL = _PERSONS.where(people.c.installation_id == bindparam("installation"), ~people.c.erased)
-_SOME = _ALL.where(people.c.key.in_(bindparam("keys")))
+_ROWS = Rows(Person, people)
 
 
 def save(connection: Connection, installation: int, persons: Iterable[Person]) -> None:
     distinct = {person.key: person for person in persons}
     names = erased_names(connection)
-    under_their_name = {
-        key for key, each in distinct.items() if not each.login and names.unnamed(each.name) != each.name
-    }
-    if returning := [distinct.pop(key) for key in erased_keys(connection) & distinct.keys() | under_their_name]:
+    named = {key for key, each in distinct.items() if not each.login and names.unnamed(each.name) != each.name}
+    if returning := [distinct.pop(key) for key in erased_keys(connection) & distinct.keys() | named]:
         erase(connection, installation, ErasedPerson(returning))  # they may have a new login or address by now
     rows = [asdict(distinct[key]) | {"installation_id": installation, "erased": False} for key in sorted(distinct)]
     if not rows:
@@ -66,18 +61,19 @@ def namesakes(connection: Connection, installation: int, persons: Iterable[Perso
     return found
 
 
+def every(connection: Connection) -> list[Person]:
+    """Of every installation, accounts first."""
+    return sorted(_ROWS.where(connection, erased=False), key=lambda person: not person.login)
+
+
 def by_keys(connection: Connection, installation: int, keys: Collection[str]) -> dict[str, Person]:
     """Erased people are left out."""
-    rows = connection.execute(_SOME if len(keys) < _CHUNK else _ALL, {"installation": installation, "keys": list(keys)})
-    return {person.key: person for person in map(_person, rows.all()) if person.key in keys}
+    among = {"key": list(keys)} if len(keys) < _CHUNK else {}
+    found = _ROWS.where(connection, installation_id=installation, erased=False, **among)
+    return {person.key: person for person in found if person.key in keys}
 
 
 def by_logins(connection: Connection, installation: int, logins: Iterable[str]) -> dict[str, Person]:
     """Under their logins in lower case."""
-    query = _ALL.where(func.lower(people.c.login).in_([login.lower() for login in logins]))
-    return {row.login.lower(): _person(row) for row in connection.execute(query, {"installation": installation})}
-
-
-def _person(row: Iterable[Any]) -> Person:
-    key, login, name, emails, bot = row
-    return Person(key, login, name, tuple(emails), bot)
+    named = func.lower(people.c.login).in_([login.lower() for login in logins])
+    return {str(each.login).lower(): each for each in _ROWS.where(connection, named, installation_id=installation)}

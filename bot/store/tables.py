@@ -42,7 +42,7 @@ class Holding(sa.TypeDecorator[Any]):
         return msgspec.to_builtins(value)
 
     def process_result_value(self, value: Any, dialect: sa.Dialect) -> Any:
-        return value and msgspec.convert(value, self.kind)
+        return None if value is None else msgspec.convert(value, self.kind)
 
 
 _TYPES: dict[Any, Any] = {str: Text, Literal: Text, int: BigInteger, bool: Boolean, datetime: Moment}
@@ -219,7 +219,7 @@ people = Table(
     Column("key", Text, primary_key=True),
     Column("login", Text),
     Column("name", Text),
-    Column("emails", Value, nullable=False),
+    Column("emails", Holding(tuple[str, ...]), nullable=False),
     Column("bot", Boolean, nullable=False),
     Column("erased", Boolean, nullable=False),
     Index("people_by_name", "installation_id", "name"),

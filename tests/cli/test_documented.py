@@ -6,7 +6,7 @@ import typer
 from prometheus_client.metrics import MetricWrapperBase
 
 from bot import metrics
-from bot.cli.commands import app
+from bot.cli.main import app
 
 COMMANDS = typer.main.get_command(app).commands
 ROOT = Path(__file__).parents[2]

@@ -133,8 +133,8 @@ def test_a_quiet_month_says_so(preview, repo, tmp_path, arguments, line):
     ("arguments", "line"),
     [
         (["api", "--month", "Sept"], "not a month"),
-        (["api", "--format", "pdf"], "choose one of markdown, json, html"),
-        (["api", "--style", "long"], "choose one of brief"),
+        (["api", "--format", "pdf"], "not one of 'markdown', 'json', 'html'"),
+        (["api", "--style", "long"], "not one of 'brief'"),
         (["api", "--contributor", "Ada Morena"], "did you mean Ada Moreno"),
         (["api", "--config", "absent.yml"], "absent.yml"),
         (["api", "api"], "two sources"),

@@ -164,7 +164,7 @@ class _Eraser:
 
 def identify(connection: Connection, who: str) -> ErasedPerson:
     """Like a digest, takes a git identity with someone's full name for theirs. Never joins two accounts."""
-    known = erase.recorded_people(connection)
+    known = people.every(connection)
     known += [Person(account_key(user_id), login) for user_id, login in erase.commenters(connection)]
     wanted = who.strip().removeprefix("@").casefold()
     found = [each for each in known if (each.login or "").casefold() == wanted] or [
