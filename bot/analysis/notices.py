@@ -37,7 +37,7 @@ _UPKEEP_LINE = re.compile(r"(?:chore|ci|tests?|docs?|style)(?:\([^()]{0,60}\))?:
 _BOILERPLATE = re.compile(
     r"you can find|\W*todo\b|(?:please )?(?:see|refer to)\b|for (?:more|details)|(?:none|n/a)\W*$", re.I
 )
-_DEPENDENCY_LINE = re.compile(r"\b(?:bump|upgrad|updat|built with)\w*\b.{0,120}(?:\d\.\d|dependenc)", re.I)
+DEPENDENCY_LINE = re.compile(r"\b(?:bump|upgrad|updat|built with)\w*\b.{0,120}(?:\d\.\d|dependenc)", re.I)
 _LONGEST_WAIT_OF_A_FIX = timedelta(days=60)
 _MADE_TOGETHER = timedelta(days=3)
 """Projects with several lines of releases ship one fix in all of them at about the same time."""
@@ -159,14 +159,16 @@ def _is_update(entry: Entry) -> bool:
 
 def _security_line(line: ChangelogLine) -> Notice:
     entry = line.entry
-    is_update = (entry and _is_update(entry)) or _DEPENDENCY_LINE.search(line.title)
+    is_update = (entry and _is_update(entry)) or DEPENDENCY_LINE.search(line.title)
     return Notice(
         "dependency" if is_update else "vulnerability",
         line.repository,
         (entry,) if entry else (),
         line,
         required_step(line.further),
-        advisories_in(line.text) or (entry.facts.security.advisories if entry and entry.facts.security else ()),
+        advisories_in(line.title)
+        or advisories_in(line.text)
+        or (entry.facts.security.advisories if entry and entry.facts.security else ()),
         _releases_of(line),
     )
 
@@ -181,7 +183,7 @@ def _own_fix(entry: Entry, start: datetime | None) -> Iterator[Notice]:
     is_certain = advisories or entry.change.advisory_merge
     waited = start - entry.change.landed_at if start and not entry.moved_to else timedelta()
     if waited <= (_LONGEST_WAIT_OF_A_FIX if is_certain else timedelta()):
-        is_update = _is_update(entry) or _DEPENDENCY_LINE.search(entry.headline.text)
+        is_update = _is_update(entry) or DEPENDENCY_LINE.search(entry.headline.text)
         level: NoticeLevel = "dependency" if is_update and not entry.moved_to else "vulnerability"
         releases = entry.releases and first_wave(entry.releases)
         yield Notice(level, entry.change.repository, (entry,), advisories=advisories, releases=releases)

@@ -19,6 +19,7 @@ from bot.text.changelogs import (
     entries_of_version,
     find_changelog,
     joined_entry,
+    page_name,
     split_entry,
     versions_in,
 )
@@ -188,13 +189,8 @@ class NotesFinder:
 
         found = await self._compute(lambda: [each for guide in pages for each in stories(guide)])
         told = {split_entry(line)[0].partition(" ")[0] for line in notes}
-        has_warnings = not told.isdisjoint(("Breaking", "Upgrade", "Upgrading"))
-        return [
-            joined_entry(each)
-            for each in found[:MAX_ENTRIES]
-            if ("Highlights" not in told if each.heading == "Highlights" else not has_warnings)
-            if joined_entry(each) not in notes
-        ]
+        told |= {"Upgrade"} if told & {"Breaking", "Upgrading"} else set()
+        return [joined_entry(each) for each in found[:MAX_ENTRIES] if each.heading.partition(" ")[0] not in told]
 
     async def _paths_at(self, commit: str) -> list[str]:
         """Those that may hold the notes of any release."""
@@ -220,7 +216,7 @@ class NotesFinder:
         in_docs = [
             path
             for path in changelogs
-            if is_shared and re.search(r"(?:^|/)docs?/", path) and self._is_own(_folder(path), release)
+            if is_shared and re.search(r"(?:^|/)(?:docs?|website|site)/", path) and self._is_own(_folder(path), release)
         ]
         found = map(find_changelog, (own, top, namesakes, in_docs))
         return [*dict.fromkeys(filter(None, found)), *self._numbered_pages(paths, release)[:2]]
@@ -335,13 +331,8 @@ def _folder(path: str) -> str:
     return path.rpartition("/")[0]
 
 
-def _page_name(path: str) -> str:
-    """An index bears its folder's."""
-    return re.sub(r"/_?index(?=\.\w+$)", "", path).rpartition("/")[2]
-
-
 def _is_named_for(path: str, version: str) -> bool:
-    name = _page_name(path).replace("_", ".")
+    name = page_name(path).replace("_", ".")
     return version in name and bool(
         re.search(rf"(?<![\d.]){re.escape(version)}(?![.-]?\d|[-.]?(?:rc|alpha|beta|pre|next|[ab]\d))", name)
     )
@@ -350,5 +341,5 @@ def _is_named_for(path: str, version: str) -> bool:
 @lru_cache(1 << 14)
 def _last_number(path: str) -> str:
     """`2.0` for `docs/upgrade-from-1.9-to-2.0.md`."""
-    numbers = re.findall(r"(?<![a-uw-z\d])\d+(?:[._]\d+)*", _page_name(path).lower())
+    numbers = re.findall(r"(?<![a-uw-z\d])\d+(?:[._]\d+)*", page_name(path).lower())
     return numbers[-1].replace("_", ".") if numbers else ""

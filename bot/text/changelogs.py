@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import pairwise, takewhile
 
 from bot.text import lexicon
@@ -125,10 +125,15 @@ def find_changelog(paths: Iterable[str]) -> str | None:
     """The likeliest changelog among the files of the root, `docs/` and `doc/`."""
     ranked = []
     for path in paths:
-        stem, _, suffix = path.rpartition("/")[2].lower().partition(".")
+        stem, _, suffix = page_name(path).lower().partition(".")
         if stem in _NAMES and suffix in _SUFFIXES:
             ranked.append((path.count("/"), _NAMES.index(stem), _SUFFIXES.index(suffix), path))
     return min(ranked)[-1] if ranked else None
+
+
+def page_name(path: str) -> str:
+    """An index bears its folder's."""
+    return re.sub(r"/_?index(?=\.\w+$)", "", path).rpartition("/")[2]
 
 
 def read_changelog(text: str) -> tuple[ChangelogEntry, ...]:
@@ -185,7 +190,7 @@ def _words(text: str) -> str:
 def _releases(text: str) -> list[tuple[str, str]]:
     """Each release's version and its Markdown. Cutting first lets the parser skip what it has read before."""
     lines = text[:MAX_READ].removeprefix("\ufeff").replace("\xa0", " ").splitlines()
-    text = _OTHER_NOTATION.sub(_as_markdown, "\n".join(lines) + "\n")
+    text = _OTHER_NOTATION.sub(partial(_as_markdown, []), "\n".join(lines) + "\n")
     text = _ADVISORY_ROLE.sub(lambda found: f"({found[1].upper()}-{found[2]})", text)
     releases = []
     version = ""
@@ -202,11 +207,16 @@ def _releases(text: str) -> list[tuple[str, str]]:
     return [*releases, (version, text[start:])]
 
 
-def _as_markdown(found: re.Match[str]) -> str:
+def _as_markdown(styles: list[tuple[str, str]], found: re.Match[str]) -> str:
+    """In reStructuredText, the order in which the `styles` of heading first appear gives their levels."""
     if found["entry"]:
         return f"- {found['entry']}"
     opens_fence = found["mark"] == "~" and len(found["line"]) < min(len(found["title"]), len("~~~~~"))
-    return found[0] if opens_fence else f"## {found['title'] or found['directive']}"
+    if opens_fence or found["directive"]:
+        return found[0] if opens_fence else f"## {found['directive']}"
+    if (style := (found["over"], found["mark"])) not in styles:
+        styles.append(style)
+    return f"{'#' * min(styles.index(style) + 2, _LEVEL_OF_A_LABEL - 1)} {found['title']}"
 
 
 def _version_in(heading: str) -> str | None:

@@ -1,6 +1,6 @@
 import pytest
 
-from bot.text.changelogs import ChangelogEntry, added_entries, plain_text, read_changelog
+from bot.text.changelogs import ChangelogEntry, added_entries, find_changelog, plain_text, read_changelog
 
 RESTRUCTURED = """Changes
 =======
@@ -169,3 +169,13 @@ def test_names_go_only_where_nearly_every_entry_ends_in_them():
 def test_a_heading_with_a_paragraph_is_an_entry_of_the_section_that_it_stands_in(outline, heading):
     [entry] = read_changelog(f"## 1.0.0\n{outline}\nResults are ranked.\n")
     assert entry.heading.startswith(heading) and entry.text.endswith("Results are ranked.")
+
+
+def test_restructured_headings_have_levels():
+    text = "1.2.0\n-----\n\nSecurity\n========\n\n:cve:`2025-00001`: Limit it\n^^^^^\n\nIt was unbounded.\n"
+    [entry] = read_changelog(text)
+    assert entry.heading.startswith("Security") and "CVE-2025-00001" in entry.text
+
+
+def test_a_changelog_may_be_the_index_of_its_folder():
+    assert find_changelog(["site/about/index.md", "site/release-notes/_index.md"]) == "site/release-notes/_index.md"

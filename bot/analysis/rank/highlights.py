@@ -17,6 +17,7 @@ LEADING_HEADING = re.compile(r"highlight|notable|important|(?:major|key) feature
 _UPKEEP_HEADING = re.compile(
     r"internal|\bdoc|\btest|\bci\b|maintenance|chore|misc|depend|trivial|contributors|upgrade notes", re.I
 )
+_TAG_OF_TESTS = re.compile(r"(?:e2e|integration|unit)[ _-]?tests?|e2e", re.I)
 _IN_THE_CHANGELOG = 0.25
 _MOST_RAISED = 2
 _ANNOUNCED_AS_NEW = 0.15
@@ -78,9 +79,13 @@ def _work_item(entries: Sequence[Entry], lines_of: Mapping[Entry, Sequence[Chang
         weight += max(scores.values()) + _EACH_DOUBLING_OF_A_SERIES * math.log2(delivered)
     is_product_work = kind in ("feature", "fix", "perf")
     is_felt = (main.facts.for_users and kind not in ("test", "docs", "refactor")) or (is_product_work and bool(lines))
-    for_users = is_product_work if moved else is_felt and not main.facts.footprint.backstage
+    for_users = is_product_work if moved else is_felt and not _is_backstage(main)
     line = max(lines, key=lambda line: _fit(line, main), default=None)
     return WorkItem(main.title, kind, tuple(ranked), weight, for_users, line)
+
+
+def _is_backstage(entry: Entry) -> bool:
+    return entry.facts.footprint.backstage or any(map(_TAG_OF_TESTS.fullmatch, entry.headline.tags[:1]))
 
 
 def _fit(line: ChangelogLine, entry: Entry) -> tuple[bool, bool]:

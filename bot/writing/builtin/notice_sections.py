@@ -6,7 +6,9 @@ from dataclasses import replace
 
 from bot.analysis.digest import Digest, Notice
 from bot.domain.change import Release
+from bot.domain.facts import Headline
 from bot.history.release_tags import are_tagged_together, chief
+from bot.text.changelogs import plain_entry, split_entry
 from bot.text.descriptions import without_advisories
 from bot.text.lexicon import stems
 from bot.text.titles import read_title
@@ -141,7 +143,9 @@ def _title(notice: Notice) -> Parts:
     text = without_advisories(words.text) if advisory_names(notice) else words.text
     says_nothing = read_title(text).says_nothing or len(text.partition(" (")[0].split()) < 2
     if entry and (entry.retitled or not notice.line or (says_nothing and notice.advisories)):
-        own = entry.headline
+        own, written = entry.headline, entry.change.changelog_lines
+        if own.vague and written:
+            own = Headline(read_title(plain_entry(split_entry(written[0])[1])).text)
         text = without_advisories(own.text) if advisory_names(notice) else own.text
         text = "Fixed" if notice.advisories and len(text.partition(" (")[0].split()) == 1 else text
         return title_of(

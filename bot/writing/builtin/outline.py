@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from datetime import timedelta
 
 from bot.analysis.digest import ChangelogLine, Digest, WorkItem
+from bot.analysis.notices import DEPENDENCY_LINE
 from bot.analysis.rank.highlights import FEATURE_HEADING, LEADING_HEADING, NEWS_HEADING, is_news, lines_of_work
 from bot.config.digest_yml import Style
 from bot.domain.period import Period
@@ -273,7 +274,7 @@ def _announced(digest: Digest) -> list[ChangelogLine]:
     if leading := [line for line in short if LEADING_HEADING.search(line.heading)]:
         return leading
     untold = [line for line in short if not line.entry or line.entry.automated]
-    news = [line for line in untold if NEWS_HEADING.search(line.heading)]
+    news = [line for line in untold if NEWS_HEADING.search(line.heading) and not DEPENDENCY_LINE.match(line.title)]
     if 2 * len(untold) <= len(listed):
         return [line for line in news if FEATURE_HEADING.search(line.heading)][:MOST_NAMED]
     # Where most lines cite no change, the notes are the only account of the release in its maintainers' words.

@@ -162,7 +162,7 @@ class Checked:
             *_ADDRESS.findall(re.sub(r"`[\w.]+`", "_", self._words.casefold())),
             *_ADVISORY.findall(self._words),
         ):
-            if exact.casefold() not in evidence:
+            if exact.removeprefix("CVE-").casefold() not in evidence:
                 yield f"nothing that you read holds {exact}"
 
     def _of_release(self) -> Iterator[str]:

@@ -123,7 +123,7 @@ class Dossier:
 
     @property
     def release_lines(self) -> Iterator[str]:
-        for release in self.releases[-_MOST_RELEASES:]:
+        for release in sorted(self.releases, key=lambda each: not each.prerelease)[-_MOST_RELEASES:]:
             day = release.published_at.date()
             where = f" of {release.repository}" if self.repositories[1:] else ""
             guides = "".join(f"; {each.about}: {each.path}" for each in release.guides)
