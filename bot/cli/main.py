@@ -10,25 +10,27 @@ from typing import Annotated, Literal
 
 import typer
 
-from bot.cli.options import (
-    ConfigOption,
-    FromAppOption,
-    HostOption,
-    MonthOption,
-    OrgOption,
-    PeriodOption,
-    PreviewFormat,
-    PrivateOption,
-    ProfileFormat,
-    SinceOption,
-    Sources,
-    SourcesArgument,
-    UntilOption,
-    period_text,
-)
 from bot.domain.period import Month
+from bot.domain.period_text import FORMS
 from bot.errors import InputError
 
+HostOption = Annotated[str | None, typer.Option(help="The address to listen on. Default: HOST, or 127.0.0.1.")]
+PeriodOption = Annotated[str | None, typer.Option(metavar="P", help=f"Such as {FORMS}; or a tag, or v1.2.0..v1.3.0.")]
+MonthOption = Annotated[str | None, typer.Option(metavar="YYYY-MM", help="Default: last month.")]
+SourcesArgument = Annotated[
+    list[str] | None,
+    typer.Argument(metavar="[SOURCE...]", help="OWNER/REPO on GitHub, a clone, a git URL or OWNER/NAME=PATH."),
+]
+ConfigOption = Annotated[Path | None, typer.Option(metavar="FILE", help="Default: the source's digest.yml.")]
+OrgOption = Annotated[str | None, typer.Option("--org", metavar="ORG", help="Read all its repositories from GitHub.")]
+FromAppOption = Annotated[str | None, typer.Option(metavar="ORG", help="Read the app's database, not clones.")]
+PrivateOption = Annotated[
+    bool, typer.Option("--include-private", help="Private repositories too, where none is named.")
+]
+SinceOption = Annotated[Month | None, typer.Option(metavar="YYYY-MM", parser=Month.parse, help="The first month.")]
+UntilOption = Annotated[Month | None, typer.Option(metavar="YYYY-MM", parser=Month.parse, help="The last month.")]
+ProfileFormat = Literal["markdown", "json", "html"]
+PreviewFormat = Literal[ProfileFormat, "slack", "text"]
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
 
 
@@ -82,9 +84,10 @@ def _preview(
 ) -> None:
     """Print a digest, and post nothing."""
     from bot.cli.preview import preview
+    from bot.cli.recorded_work import Sources
 
     given = Sources(sources or (), org, from_app, include_private, config)
-    preview(given, period_text(period, month), contributor or (), path or (), team, format, style)
+    preview(given, _period_text(period, month), contributor or (), path or (), team, format, style)
 
 
 @app.command("profile")
@@ -105,6 +108,7 @@ def _profile(
 ) -> None:
     """Print one contributor's work across months, or with --period a review packet."""
     from bot.cli.profile import profile
+    from bot.cli.recorded_work import Sources
 
     given = Sources(sources or (), org, from_app, include_private, config)
     profile(given, contributor, period, since, until, format, review)
@@ -124,6 +128,7 @@ def _site(
 ) -> None:
     """Write a static site of digests and profiles."""
     from bot.cli.profile import site
+    from bot.cli.recorded_work import Sources
 
     site(Sources(sources or (), org, from_app, include_private, config), out, since, until, base_url)
 
@@ -144,7 +149,7 @@ def _post(
     """Post a digest once, with GITHUB_TOKEN and no App."""
     from bot.cli.post import Posting
 
-    Posting(dry_run, overwrite, if_missing, resend or (), hub).post(repository, period_text(period, month))
+    Posting(dry_run, overwrite, if_missing, resend or (), hub).post(repository, _period_text(period, month))
 
 
 @app.command("action", hidden=True)
@@ -282,3 +287,11 @@ def main() -> None:
         sys.exit(2)
     except typer.Abort:
         sys.exit(1)
+
+
+def _period_text(period: str | None, month: str | None) -> str | None:
+    if month is None:
+        return period
+    if period is not None:
+        raise InputError("give either --period or --month")
+    return str(Month.parse(month))

@@ -6,8 +6,7 @@ from importlib import import_module
 
 from bot.analysis.digest import Digest
 from bot.cli.console import Console, without_collecting
-from bot.cli.options import Sources
-from bot.cli.recorded_work import RecordedWork, open_work
+from bot.cli.recorded_work import RecordedWork, Sources, open_work
 from bot.cli.scopes import asked_scope, selectors
 from bot.config.digest_yml import Config, Style
 from bot.domain.change import History

@@ -13,8 +13,7 @@ from bot.analysis.profiles import Profile, ReviewPacket, build_packet, profile_i
 from bot.analysis.timeline import Timeline
 from bot.cli.console import Console
 from bot.cli.narrate import Narrator
-from bot.cli.options import Sources, check_order
-from bot.cli.recorded_work import RecordedWork, open_work
+from bot.cli.recorded_work import RecordedWork, Sources, open_work
 from bot.cli.scopes import find_contributor, team_scope, whole_scope
 from bot.config.digest_yml import Config
 from bot.domain.change import History, Person
@@ -45,7 +44,7 @@ def profile(
     format: str,
     review: bool,
 ) -> None:
-    check_order(since, until)
+    _check_order(since, until)
     if len(set(who)) > 1:
         raise InputError("a profile is of one person; `preview` takes several, each with its own --contributor")
     if period is not None and (since or until):
@@ -116,7 +115,7 @@ def _rendered(found: Profile, timeline: Timeline, narrator: Narrator, format: st
 def site(sources: Sources, out: Path, since: Month | None, until: Month | None, base_url: str | None) -> None:
     if out.is_file():
         raise InputError(f"--out must be a folder, and {out} is a file")
-    check_order(since, until)
+    _check_order(since, until)
     address = "" if base_url is None else _base_url(base_url)
     work = open_work(sources)
     with Console() as shown:
@@ -166,3 +165,8 @@ def _former_keys(people: set[Person], histories: Sequence[History], config: Conf
             if alone := from_git_identity("", address):
                 keys[person].add(alone.key)
     return keys
+
+
+def _check_order(since: Month | None, until: Month | None) -> None:
+    if since and until and since > until:
+        raise InputError(f"the first month, {since}, is after the last, {until}")

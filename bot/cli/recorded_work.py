@@ -8,10 +8,10 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from functools import partial
 from itertools import chain
-from typing import TYPE_CHECKING
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
 
 from bot.cli.console import Console, without_collecting
-from bot.cli.options import Sources
 from bot.config.digest_yml import Config, Team
 from bot.domain.change import History, Person
 from bot.domain.corrections import NO_CORRECTIONS, Corrections
@@ -30,6 +30,16 @@ if TYPE_CHECKING:
     from bot.cli.from_github import GitHubSource
 
 _ON_GITHUB = re.compile(r"[A-Za-z0-9][\w-]*/[\w.-]*\w[\w.-]*", re.ASCII)
+
+
+class Sources(NamedTuple):
+    """Whose work a command is to read, and with which digest.yml."""
+
+    names: Sequence[str]
+    org: str | None
+    from_app: str | None
+    include_private: bool
+    config: Path | None
 
 
 @dataclass(frozen=True)

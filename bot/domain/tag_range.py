@@ -4,10 +4,13 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime, tzinfo
+from typing import TYPE_CHECKING
 
-from bot.domain.change import Change, Release
 from bot.domain.period import Period
 from bot.errors import InputError
+
+if TYPE_CHECKING:  # the command line's help would wait for it
+    from bot.domain.change import Change, Release
 
 _UNKNOWN = datetime.fromtimestamp(0, UTC)
 _TAG = r"[\w@](?:[\w@+/-]|\.(?!\.)){0,199}"
@@ -71,8 +74,8 @@ class TagRange(Period):
     def end(self, zone: tzinfo) -> datetime:
         return self.contents.end
 
-    def changes(self, among: Iterable[Change], zone: tzinfo) -> list[Change]:
+    def changes(self, among: Iterable["Change"], zone: tzinfo) -> list["Change"]:
         return [change for change in among if change.id in self.contents.changes]
 
-    def releases(self, among: Iterable[Release], zone: tzinfo) -> list[Release]:
+    def releases(self, among: Iterable["Release"], zone: tzinfo) -> list["Release"]:
         return [release for release in among if release.tag in self.contents.tags]

@@ -19,6 +19,7 @@ from bot.store.database import Database
 from bot.store.migrate import existing_file, open_database
 from bot.store.tables import metadata
 
+_BATCH = 1000
 _STAMP = "stamp"
 _POSTGRES_STAMP = text("SELECT 'meta'::regclass::oid || ' ' || extract(epoch FROM pg_postmaster_start_time())")
 
@@ -86,9 +87,6 @@ def _dump_postgres(url: URL, output: Path) -> None:
     )
     if done.returncode:
         raise InputError(" ".join(done.stderr.split()) or f"pg_dump ended with status {done.returncode}")
-
-
-_BATCH = 1000
 
 
 def transfer(source: Database, url: str) -> int:

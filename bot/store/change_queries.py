@@ -42,6 +42,15 @@ _CHANGELOGS = select(changelogs).where(
 )
 
 
+_ONE = update(changes).where(changes.c.repository_id == bindparam("repo"), changes.c.key == bindparam("which"))
+_DETAILS = cast(changes.c.details, Text)
+_LINES = func.coalesce(cast(changes.c.changelog_lines, Text), "")
+_SOME = select(changes.c.key, _DETAILS, _LINES).where(
+    changes.c.repository_id == bindparam("repo"), changes.c.key.in_(bindparam("keys"))
+)
+_SAVE = _ONE.where(bindparam("read_details") == _DETAILS, bindparam("read_lines") == _LINES)
+
+
 def batches(
     connection: Connection, repo_ids: Collection[int], start: datetime, end: datetime, person: str | None
 ) -> Iterator[list[LeanRow]]:
@@ -114,9 +123,6 @@ def save_changelog(connection: Connection, repo_id: int, month: str, span: str, 
     upsert(connection, changelogs, [{"repository_id": repo_id, "month": month, "span": span, "entries": unnamed}])
 
 
-_ONE = update(changes).where(changes.c.repository_id == bindparam("repo"), changes.c.key == bindparam("which"))
-
-
 def without_release(connection: Connection, repo: Repo) -> dict[str, Change]:
     """By key, a batch of those that have changed, or whose repository's releases have, since they were placed."""
     return _batch(connection, repo, changes.c.release_known.is_(None))
@@ -187,14 +193,6 @@ def _set(
             touched.add(row).add(row | values[key])
     if values:
         connection.execute(_ONE, [{"repo": repo_id, "which": key, **own, **flags} for key, own in values.items()])
-
-
-_DETAILS = cast(changes.c.details, Text)
-_LINES = func.coalesce(cast(changes.c.changelog_lines, Text), "")
-_SOME = select(changes.c.key, _DETAILS, _LINES).where(
-    changes.c.repository_id == bindparam("repo"), changes.c.key.in_(bindparam("keys"))
-)
-_SAVE = _ONE.where(bindparam("read_details") == _DETAILS, bindparam("read_lines") == _LINES)
 
 
 class Texts(NamedTuple):

@@ -21,6 +21,8 @@ from bot.text.globs import matches_name
 
 OF_A_TAG = "refs/tags/"
 """Begins the `branch` of commits that were read only because a tag contains them."""
+_SAME_TIME = timedelta(minutes=5)
+_SAME_MERGE = timedelta(seconds=30)
 _CHUNK = 500
 
 
@@ -205,10 +207,6 @@ def drop_rewritten(
 
 def _rows(connection: Connection, repo_id: int, shas: Collection[str]) -> Sequence[Row[Any]]:
     return connection.execute(select(commits).where(commits.c.repository_id == repo_id, commits.c.sha.in_(shas))).all()
-
-
-_SAME_TIME = timedelta(minutes=5)
-_SAME_MERGE = timedelta(seconds=30)
 
 
 def save_pulls(

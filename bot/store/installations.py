@@ -9,6 +9,7 @@ from bot.store.database import Rows, insert_new
 from bot.store.rows import Account, Installation
 from bot.store.tables import holds, installations, jobs, writes
 
+HOUR = timedelta(hours=1)
 _ROWS = Rows(Installation, installations, "login")
 get, every, change = _ROWS.get, _ROWS.where, _ROWS.change
 
@@ -26,9 +27,6 @@ def remove(connection: Connection, id_: int) -> None:
     connection.execute(delete(installations).where(installations.c.id == id_))
     for table in (jobs, holds):
         connection.execute(delete(table).where(table.c.installation_id == id_))
-
-
-HOUR = timedelta(hours=1)
 
 
 def next_turn_to_write(

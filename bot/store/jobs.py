@@ -101,7 +101,7 @@ def failing_without_installation(connection: Connection) -> list[Job]:
 
 
 def any_of_kind(connection: Connection, kind: str) -> bool:
-    return connection.execute(select(jobs.c.target).where(jobs.c.kind == kind).limit(1)).first() is not None
+    return bool(_ROWS.where(connection, kind=kind))
 
 
 def any_due_about_a_repository(connection: Connection, installation: int, now: datetime) -> bool:

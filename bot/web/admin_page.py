@@ -1,23 +1,28 @@
-"""The admin's page once the App exists. It reads only the database, so GitHub cannot make it wait."""
+"""The admin's pages once the App exists. They read only the database, so GitHub cannot make them wait."""
 
 import asyncio
 from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
+from typing import NamedTuple
 
 from aiohttp import web
 
+from bot.app.digests.edit_job import load_editor
 from bot.app.operate.doctor import Doctor, Finding
 from bot.app.operate.forecast import forecast
-from bot.app.operate.preview import preview
+from bot.app.operate.preview import ask_for_sample, preview, private_repositories, sample
 from bot.app.operate.report import DigestStatus, Status, report
 from bot.app.operate.retry import Retried, check_everything, look_for_installations, look_for_news
 from bot.app.problems import channel_topic
+from bot.config.addresses import web_address
+from bot.config.credentials import SavedModel, read_model, write_model
 from bot.errors import InputError
 from bot.history.identities import folded
 from bot.store import jobs
 from bot.web.pages import Page, render, see, whole_page
+from bot.writing.editor.failures import SENTENCES, Failure, ModelError
 
 _LONGEST_CHECK = 120
 _LONGEST_NAME = 300
@@ -27,6 +32,27 @@ STATES = ("failed", "due", "posted", "skipped", "gone")
 _ROWS_OF_EACH_KIND = 12
 _ROWS_OF_ONE_KIND = 100
 _LONGEST_SEARCH = 100
+
+
+class Provider(NamedTuple):
+    label: str
+    usual_model: str
+
+
+_PROVIDERS = {
+    "anthropic": Provider("Anthropic", "claude-opus-5-6"),
+    "openai": Provider("OpenAI", "gpt-6.2-sol"),
+    "google": Provider("Google", "gemini-3.1-pro-preview"),
+    "server": Provider("Another server", ""),
+}
+_ABOUT_THE_FORM: dict[Failure, str] = {
+    "bad_key": "the provider refused the key",
+    "provider_incomplete": "the provider needs a key",
+    "no_such_model": "the model was not found; check its name, and that a server's address has its path, usually /v1",
+    "rejected": "the provider refused the request; check the model's name and the key",
+    "unreachable": "this machine cannot reach the model's server",
+    "bad_answer": "the model does not answer in the form that is asked for",
+}
 
 
 @dataclass
@@ -141,20 +167,13 @@ class AdminPage(Page):
 
 
 @dataclass(frozen=True)
-class Group:
-    kind: str
-    heading: str
-    rows: list[DigestStatus]
-    count: int
-    next_row: int | None
-
-
-@dataclass(frozen=True)
 class Listing:
     search: str
     kind: str
     state: str
-    groups: list[Group]
+    first: int
+    last: int
+    by_heading: Mapping[str, list[DigestStatus]]
 
     @classmethod
     def of(cls, overview: Status, query: Mapping[str, str]) -> "Listing":
@@ -169,12 +188,7 @@ class Listing:
         for post in sorted(overview.posts, key=lambda post: STATES.index(post.state)):
             if kind in ("", post.kind) and state in ("", post.state) and _matches(post, search):
                 found[post.kind].append(post)
-        groups = [
-            Group(name, heading, rows[first:last], len(rows), last if rows[last:] else None)
-            for name, heading in KINDS.items()
-            if (rows := found[name])
-        ]
-        return cls(search, kind, state, groups)
+        return cls(search, kind, state, first, last, {KINDS[name]: rows for name in KINDS if (rows := found[name])})
 
     def query(self, **changes: str | int) -> dict[str, str | int]:
         return {name: value for name, value in ({"q": self.search, "show": self.state} | changes).items() if value}
@@ -185,3 +199,86 @@ def _matches(post: DigestStatus, search: str) -> bool:
     subject = folded(post.subject)
     others = folded(f"{post.label} {post.period} {post.reason or ''}").replace("`", "").split()
     return all(word in subject or any(each.startswith(word) for each in others) for word in folded(search).split())
+
+
+class Form(NamedTuple):
+    """All but the key, which never goes back to a browser."""
+
+    provider: str = "anthropic"
+    name: str = ""
+    address: str = ""
+    private: bool = False
+    code: bool = False
+
+    @classmethod
+    def of(cls, saved: SavedModel) -> "Form":
+        if not saved.llm_model:
+            return cls()
+        provider, name = ("server", saved.llm_model) if saved.llm_base_url else saved.llm_model.split(":", 1)
+        return cls(provider, name, saved.llm_base_url or "", saved.llm_allow_private, bool(saved.llm_send_diffs))
+
+    def chosen(self, key: str, before: SavedModel) -> SavedModel:
+        """Without a new key the saved one serves, but only where it was meant for. Raises InputError."""
+        if not (name := self.provider in _PROVIDERS and (self.name or _PROVIDERS[self.provider].usual_model)):
+            raise InputError("give the model's name")
+        if not (key.isascii() and key.isprintable()):
+            raise InputError("the key holds a character that no key has; copy it again")
+        try:
+            address = web_address(self.address) if self.provider == "server" else None
+        except ValueError as error:
+            raise InputError(f"the server {error}") from None
+        if address and "@" in address:
+            raise InputError("put the password in the key's field, and not in the address")
+        is_same_place = (self.provider, address) == (Form.of(before).provider, before.llm_base_url)
+        return SavedModel(
+            llm_model=name if address else f"{self.provider}:{name.removeprefix(f'{self.provider}:')}",
+            llm_base_url=address,
+            llm_api_key=key or (before.llm_api_key if is_same_place else None),
+            llm_allow_private=self.private,
+            llm_send_diffs=self.code or None,
+        )
+
+
+class EditorPage(Page):
+    """Choose a model, see it tested, and see one digest written both ways."""
+
+    async def show(self, request: web.Request, form: Form | None = None, problem: str = "") -> web.Response:
+        service, settings = self.service, self.service.settings
+        if not settings.configured:
+            return see(self.address(request))
+        return self.render(
+            request,
+            "editor",
+            status=400 if problem else 200,
+            providers=_PROVIDERS,
+            form=form or Form.of(read_model(settings.data_dir)),
+            problem=problem,
+            private=await service.db.read(private_repositories),
+            sample=await replace(service.runtime, urgent=True).build(sample, settings) if settings.llm_model else None,
+        )
+
+    async def submit(self, request: web.Request) -> web.Response:
+        service, settings = self.service, self.service.settings
+        posted = {name: str(value).strip() for name, value in (await request.post()).items()}
+        # Until there is an App, anyone who has seen the server's log may hold a session.
+        if not settings.configured or (settings.is_given("llm_model") and posted.get("do") != "sample"):
+            return render("locked", status=403)
+        provider, name, address = (posted.get(each, "") for each in ("provider", "name", "address"))
+        form = Form(provider, name, address, "private" in posted, "code" in posted)
+        try:
+            if posted.get("do") == "off":
+                write_model(settings.data_dir, SavedModel())
+            elif posted.get("do") != "sample":
+                chosen = form.chosen(posted.get("key", ""), read_model(settings.data_dir))
+                await (await load_editor()).check_connection(settings.with_model(chosen))
+                write_model(settings.data_dir, chosen)
+        except ModelError as error:
+            return await self.show(request, form, _ABOUT_THE_FORM.get(error.failure, SENTENCES[error.failure]))
+        except InputError as error:
+            return await self.show(request, form, str(error))
+        except OSError as error:
+            return await self.show(request, form, f"{settings.data_dir} cannot be written: {error.strerror}")
+        await service.follow_saved_model()
+        await service.db.write(ask_for_sample, service.settings, service.now())
+        service.wake()
+        return see(self.address(request) / "editor")

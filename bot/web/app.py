@@ -21,8 +21,7 @@ from bot.github.webhook_payloads import Payload, hint_of, is_used
 from bot.jobs.service import Service
 from bot.logs import first_line
 from bot.store import jobs, meta, webhook_events
-from bot.web.admin_page import AdminPage
-from bot.web.editor_page import EditorPage
+from bot.web.admin_page import AdminPage, EditorPage
 from bot.web.pages import render
 from bot.web.registration import Registering
 

@@ -168,19 +168,14 @@ def _move(text: str) -> Command:
     raise Misread(problem, f"{named} {meant}")
 
 
-def _why(text: str) -> Command:
+def _one_ref(verb: str, text: str) -> Command:
     ref, rest = take_ref(text)
     if ref is None:
         raise Misread(_NO_REF)
-    return Command("why", (ref,), text=_text(rest, MAX_REASON))
-
-
-def _retitle(text: str) -> Command:
-    ref, rest = take_ref(text)
-    if ref is None:
-        raise Misread(_NO_REF)
+    if verb == "why":
+        return Command(verb, (ref,), text=_text(rest, MAX_REASON))
     if title := _text(re.sub(r'^(?:to|as) ["“](.+)["”]\.?$', r"\1", rest), MAX_TITLE):
-        return Command("retitle", (ref,), text=title)
+        return Command(verb, (ref,), text=title)
     raise Misread("Give the new title on the same line.", f"{ref} TEXT")
 
 
@@ -276,8 +271,7 @@ READERS: dict[str, _Reader] = {
     },
     "regenerate": _regenerate,
     "move": _move,
-    "retitle": _retitle,
-    "why": _why,
+    **{verb: partial(_one_ref, verb) for verb in ("retitle", "why")},
     "credit": _credit,
     "note": lambda text: Command("note", text=_text(text, MAX_TEXT)),
     "month": _month,
