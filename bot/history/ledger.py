@@ -99,7 +99,10 @@ class Ledger:
             elif not found:  # the main product may well ship the package's code
                 return None
         if not found:
-            return None if not answers or None in answers else []
+            is_doubtful = (
+                not answers or None in answers or (names == [main] and self._may_be_in_a_package(change, names[0]))
+            )
+            return None if is_doubtful else []
         return [each for each in found if not each.prerelease] or found
 
     def new_commits(self, releases: Iterable[Release]) -> set[str]:
@@ -162,6 +165,13 @@ class Ledger:
             if any(lines.values()) and lines == _changed_lines(diffs[change.sha]):
                 self._copies[change.sha].append(commit)
                 self.equal_patches.append((commit.sha, change.sha))
+
+    def _may_be_in_a_package(self, change: Change, main: Name) -> bool:
+        """Whether another series has it, which it touches or which has lately been livelier than the main one."""
+        since = change.landed_at.timestamp() - NUMBERED_WITHIN
+        made = {name: len(own) - bisect_left(own, since, key=_published) for name, own in self.packages.series.items()}
+        holding = (name for name in made if made[name] and name != main and change.sha in self._claims(name))
+        return any(made[name] > made[main] or self.packages.touches(change, name) for name in holding)
 
     def _in_series(self, name: Name, change: Change) -> list[Release] | None:
         claims = self._claims(name)

@@ -246,7 +246,7 @@ class Packages:
         return not (_in_step(self.series[name], latest) or _left_behind(self.series[name], latest))
 
     def _is_plain(self, name: Name) -> bool:
-        return name[-1:] in ((), (self._project,))
+        return not name or self._project in (name[-1], "".join(name))
 
     def _was_renamed(self, former: Name, name: Name, own: Sequence[Release]) -> bool:
         """A project that gains a second package often begins to name the first in its tags, or gives it a scope."""

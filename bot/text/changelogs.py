@@ -24,10 +24,11 @@ _SUFFIXES = ("md", "rst", "markdown", "txt", "adoc", "")
 _OTHER_NOTATION = re.compile(
     r"^(?:(?:(?P<over>[-=~^*+#])(?P=over){2,200}\n ?)?(?P<title>(?![-*+#]+ |```|~~~)\S.{0,200})\n"
     r"(?P<line>(?P<mark>[-=~^*+#\"'])(?P=mark){2,200}) {0,9}$"
-    r"|(?:={2,6}|\.\. changelog::) (?P<directive>.{1,200})$| {0,8}(?:\.\. change::"
+    r"|(?:={2,6}|\.\. changelog::(?:\n {1,8}:version:)?) (?P<directive>.{1,200})$| {0,8}(?:\.\. change::"
     r"|•) (?P<entry>.*\n)(?: {1,16}:\w{1,20}:.*\n)*)",
     re.M,
 )
+CHANGE_DIRECTIVE = re.compile(r"^ {0,8}\.\. change::\n(?P<fields>(?: {1,16}:\w{1,20}:.*\n){0,9})\s{0,20}", re.M)
 _POSSIBLE_RELEASE = re.compile(r"^(?:#{1,6} |\*\*|(?=v?\d|Version |Release ))(?P<title>.{1,300})$", re.M)
 _RELEASE = re.compile(
     r"[\W_]{0,6}(?:(?P<name>(?:[\w@/.'-]{1,40}:? ){1,4}?|[\w@/.-]{1,40}[@-])[\[`(]?)??[vV]?"
@@ -73,7 +74,7 @@ _LOGIN = r"@[\w-]+(?:\[bot\])?"
 _ONE_REFERENCE = rf"\[?(?:{_NUMBER}|{_COMMIT}|{_LOGIN})\]?"
 _ONE_ROLE = r"[{:](?:[\w-]*issue|pr|tickets?|user|ghsa)[}:]`[^`]*`"
 _ROLES = rf"{_ONE_ROLE}(?:(?:,? and |, | ){_ONE_ROLE}){{0,20}}"
-_BRACKETED = rf"\((?:{_ONE_REFERENCE}[,; ]*)+\)"
+_BRACKETED = rf"\((?:{_ONE_REFERENCE}[,; ]*(?:by |and )?)+\)"
 _FURTHER_CREDIT = rf"{_ONE_REFERENCE}|{_BRACKETED}|\([\w@\[\], .-]{{1,80}}\)|\[[\w-]{{1,30}}\]"
 _CREDITS = re.compile(
     rf" (?:- )?(?:(?:in )?\[?{_NUMBER}\]?|{_BRACKETED}|[Bb]y {_LOGIN})"
@@ -190,7 +191,7 @@ def _words(text: str) -> str:
 def _releases(text: str) -> list[tuple[str, str]]:
     """Each release's version and its Markdown. Cutting first lets the parser skip what it has read before."""
     lines = text[:MAX_READ].removeprefix("\ufeff").replace("\xa0", " ").splitlines()
-    text = _OTHER_NOTATION.sub(partial(_as_markdown, []), "\n".join(lines) + "\n")
+    text = _OTHER_NOTATION.sub(partial(_as_markdown, []), CHANGE_DIRECTIVE.sub("- ", "\n".join(lines) + "\n"))
     text = _ADVISORY_ROLE.sub(lambda found: f"({found[1].upper()}-{found[2]})", text)
     releases = []
     version = ""

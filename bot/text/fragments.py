@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import PurePosixPath
 
 from bot.domain.change import FileChange
-from bot.text.changelogs import find_changelog, read_changelog, split_entry
+from bot.text.changelogs import CHANGE_DIRECTIVE, find_changelog, read_changelog, split_entry
 from bot.text.descriptions import read_description
 from bot.text.lexicon import read_table
 from bot.text.titles import spelling
@@ -88,6 +88,8 @@ def _page_entries(path: str, text: str) -> list[tuple[str, str]]:
     """Each entry's type and text."""
     if blocks := _TYPED_BLOCK.findall(text):
         return blocks
+    if directive := CHANGE_DIRECTIVE.search(text):
+        return [(directive["fields"], text[directive.end() :])]
     folder = PurePosixPath(path).parent.name
     front = _FRONT_MATTER.match(text)
     stated = _mapping(front[1]) if front else {}

@@ -23,7 +23,7 @@ _REFERENCE = re.compile(
 )
 _EMOJI = re.compile(r"(?P<emoji>:[a-z_0-9+-]+:|[\u2190-\u2bff\U0001f000-\U0001faff])[\ufe0f\u200d]*\s*")
 _LAST_EMOJI = re.compile(r"(?<![\w:])(?::[a-z_0-9+-]{1,40}:){1,5}$")
-_BREAKING_EMOJI = {"💥", ":boom:", ":collision:"}
+_BREAKING_EMOJI = {"💥", ":boom:", ":collision:", "⚠", ":warning:"}
 _BREAKING_TAGS = {"breaking", "breakingchange", "breakingchanges"}
 _BRACKET = re.compile(
     r"[\[【]+([^\[\]【】]{1,40})(?:[\]】]+(?!\(http)|(?=\[))!?[:：]?\s*|\(([\w./, -]{1,30})\)(?::\s*|\s+)"

@@ -390,3 +390,20 @@ async def test_candidates_that_bear_the_projects_name_are_of_the_main_series(rep
     repo.commit("Add search (#3)", {"api/search.py": "pass\n"}, date="2025-09-06")
     repo.tag("api-1.2.0rc20250907", date="2025-09-07")
     assert held(await read()) == {1: ("v1.1.0",), 2: ("v1.1.0",), 3: ("api-1.2.0rc20250907",)}
+
+
+@pytest.mark.parametrize(("package", "expected"), [("@acme/api", ("@acme/api@2.0.3",)), ("@acme/core", None)])
+def test_work_is_not_called_unreleased_where_a_livelier_series_has_it(repo, package, expected):
+    for day in (1, 2, 3):
+        repo.commit(f"Add part {day} (#{day})", {"src/part.py": f"{day}\n"}, date=f"2025-09-0{day}")
+        repo.tag(f"{package}@2.0.{day}", date=f"2025-09-0{day}")
+    assert held(of_clone(repo))[3] == expected
+
+
+def test_a_scoped_name_may_spell_the_projects_as_a_whole(tmp_path):
+    repo = Repo(tmp_path / "acme-api", origin="https://github.com/acme/acme-api.git")
+    repo.commit("Start", {"src/a.py": "0\n"}, date="2025-08-01")
+    repo.tag("v1.0.0", date="2025-08-01")
+    repo.commit("Add paging (#1)", {"src/a.py": "1\n"}, date="2025-09-01")
+    repo.tag("@acme/api@2.0.0", date="2025-09-02")
+    assert held(of_clone(repo)) == {1: ("@acme/api@2.0.0",)}

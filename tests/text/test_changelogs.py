@@ -1,6 +1,7 @@
 import pytest
 
 from bot.text.changelogs import ChangelogEntry, added_entries, find_changelog, plain_text, read_changelog
+from bot.text.fragments import fragment_lines
 
 RESTRUCTURED = """Changes
 =======
@@ -135,6 +136,7 @@ def test_a_warning_heading_holds_for_the_areas_under_it():
             "Add an *experimental* httpx_ handler for `a_b_` _(on Linux)_",
             "Add an experimental httpx handler for `a_b_` _(on Linux)_",
         ),
+        ("Add paging (#7, #3 by @bo).", "Add paging."),
         ("The :ref:`download handlers <topics>` raise", "The download handlers raise"),
         ("⚠️ Fixed a leak ([#7](https://x.example/7); thanks @bo for the report).", "Fixed a leak."),
         (
@@ -179,3 +181,10 @@ def test_restructured_headings_have_levels():
 
 def test_a_changelog_may_be_the_index_of_its_folder():
     assert find_changelog(["site/about/index.md", "site/release-notes/_index.md"]) == "site/release-notes/_index.md"
+
+
+def test_sphinxs_change_directives_are_entries():
+    change = "    .. change::\n        :tags: bug\n        :tickets: 7\n\n        Fixed the\n        logger.\n\n"
+    text = f".. changelog::\n    :version: 1.2.0\n    :released: May 4, 2025\n\n{change}"
+    assert read_changelog(text) == (ChangelogEntry("1.2.0", "", "Fixed the logger."),)
+    assert fragment_lines("docs/unreleased/7.rst", change) == ("[Fixed] Fixed the logger. (#7)",)

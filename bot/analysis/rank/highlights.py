@@ -17,7 +17,7 @@ LEADING_HEADING = re.compile(r"highlight|notable|important|(?:major|key) feature
 _UPKEEP_HEADING = re.compile(
     r"internal|\bdoc|\btest|\bci\b|maintenance|chore|misc|depend|trivial|contributors|upgrade notes", re.I
 )
-_TAG_OF_TESTS = re.compile(r"(?:e2e|integration|unit)[ _-]?tests?|e2e", re.I)
+_BACKSTAGE_TAG = re.compile(r"(?:e2e|integration|unit)[ _-]?tests?|e2e|website", re.I)
 _IN_THE_CHANGELOG = 0.25
 _MOST_RAISED = 2
 _ANNOUNCED_AS_NEW = 0.15
@@ -85,7 +85,7 @@ def _work_item(entries: Sequence[Entry], lines_of: Mapping[Entry, Sequence[Chang
 
 
 def _is_backstage(entry: Entry) -> bool:
-    return entry.facts.footprint.backstage or any(map(_TAG_OF_TESTS.fullmatch, entry.headline.tags[:1]))
+    return entry.facts.footprint.backstage or any(map(_BACKSTAGE_TAG.fullmatch, entry.headline.tags[:1]))
 
 
 def _fit(line: ChangelogLine, entry: Entry) -> tuple[bool, bool]:

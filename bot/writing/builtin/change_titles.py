@@ -73,7 +73,7 @@ def wording(item: WorkItem) -> Headline:
     repeats = spelling(own.text) in spelling(words.text) and not _adds_to(own.text, words.text)
     if (
         repeats
-        or words.text.startswith("Backport ")
+        or words.text.startswith(("Backport ", ". ", ":", "<", "|"))
         or len(words.text) > LONGEST_TITLE
         or len(words.text.split()) < _FEWEST_CHANGELOG_WORDS
     ):

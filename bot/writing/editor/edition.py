@@ -61,7 +61,7 @@ MARKUP = re.compile(
 _LINKS_OF_OTHER_PROJECTS = 6
 _SAYS_UNRELEASED = re.compile(r"unreleased|not (?:yet )?(?:released|in a)|await\w* (?:a )?release", re.I)
 _FEWEST_STORIES = 2
-_MOST_NAMES = 2
+_MOST_NAMES = 3
 
 
 @dataclass(frozen=True)
@@ -420,9 +420,12 @@ class _Layout:
 
     def _authors(self, ids: Sequence[str]) -> str:
         """Nobody, for a change that many wrote: the part that is told of may be anyone's."""
-        if self._only_author or any(len(self.digest.by_id[id_].coauthors) > _MOST_NAMES for id_ in ids):
+        entries = [self.digest.by_id[id_] for id_ in ids]
+        if self._only_author or any(len(entry.coauthors) >= _MOST_NAMES for entry in entries):
             return ""
-        authors = dict.fromkeys(self.digest.by_id[id_].author for id_ in ids)
+        # Whoever wrote whole commits of a merged branch may have written its main part.
+        others = (each for entry in entries if entry.change.branch_commits for each in entry.coauthors)
+        authors = dict.fromkeys((*(entry.author for entry in entries), *others))
         names = [each.display for each in authors if each and each not in self.digest.unnamed and not each.bot]
         return self.phrases.series(names) if 0 < len(names) <= _MOST_NAMES else ""
 
