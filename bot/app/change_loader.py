@@ -11,7 +11,7 @@ from typing import Any, Literal, NamedTuple
 import msgspec
 from sqlalchemy import Connection
 
-from bot.analysis.change_facts import analyse, quote_of
+from bot.analysis.change_facts import analyse
 from bot.analysis.repository_rules import Rules
 from bot.code_version import code_version
 from bot.domain.change import Change, Person
@@ -25,6 +25,7 @@ Detail = Literal["facts", "files", "all"]
 _log = logging.getLogger(__name__)
 _SAVED_AT_ONCE = 50
 """On SQLite, webhooks wait while these are written."""
+_WORTH_COMPACTING = 1000
 _DECODER = msgspec.msgpack.Decoder(tuple[dict[str, Any], Facts])
 
 
@@ -42,7 +43,7 @@ class Record(NamedTuple):
     """None where the analysis failed. The digest then meets the same error, and lists the change plainly."""
 
     def change(self, repository: str, persons: Mapping[str, Person]) -> Change:
-        return replace(to_change(self.row, self.details, repository, persons), facts=self.facts)
+        return to_change(self.row, self.details, repository, persons, self.facts)
 
 
 def load_records(
@@ -57,7 +58,7 @@ def load_records(
         if row.id in texts:
             whole = texts[row.id].parsed()
             details = details | {"files": whole["files"]} if facts and detail == "files" else whole
-        records.append(Record(row, details, facts and _compact(facts)))
+        records.append(Record(row, details, _compact(facts) if facts and len(rows) >= _WORTH_COMPACTING else facts))
     return records
 
 
@@ -110,9 +111,7 @@ def _analysed(row: LeanRow, details: dict[str, Any], origin: Origin) -> LeanRow:
     encoded, problem = None, change.problem
     try:
         if not change.problem:
-            facts = analyse(change, origin.rules)
-            facts = replace(facts, quote=quote_of(change, facts))
-            encoded = msgspec.msgpack.encode((details | {"body": "", "files": []}, facts))
+            encoded = msgspec.msgpack.encode((details | {"body": "", "files": []}, analyse(change, origin.rules)))
     except Exception as error:
         problem = type(error).__name__
         _log.warning("no analysis of %s can be stored: %s", change.id, problem)

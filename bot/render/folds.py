@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import chain
 
 from bot.analysis.digest import Digest, Entry, WorkItem
@@ -185,7 +186,7 @@ def _grouped(
 def _entry_line(entry: Entry, links: Links, longest: int, phrases: Phrases) -> str:
     """Where titles must be shortened, so is the address of a commit."""
     title = _listed_title(entry)
-    words = _markdown(typed(title if entry.retitled else shortened(title, longest)))
+    words = _typed_markdown(title if entry.retitled else shortened(title, longest))
     cited = change_link(entry.change, links)
     if longest != WHOLE_TITLE:
         cited = cited.replace(f"/{entry.change.sha})", f"/{entry.change.sha[:_SHORT_ID]})")
@@ -210,6 +211,12 @@ def _delivered(items: Sequence[WorkItem]) -> Iterator[Entry]:
 
 def _title(entry: Entry, phrases: Phrases) -> str:
     return _markdown(title_of(entry, longest=_LONGEST_ASIDE)) + _fate(entry, phrases)
+
+
+@lru_cache(1 << 12)
+def _typed_markdown(text: str) -> str:
+    """A long list is tried at several lengths of title."""
+    return _markdown(typed(text))
 
 
 def _markdown(parts: Parts) -> str:

@@ -9,6 +9,7 @@ from sqlalchemy import Connection, Row, delete, select, update
 
 from bot.analysis.group.reverts import may_revert
 from bot.domain.change import BranchCommit, Change, ClosedIssue, FileChange, Person
+from bot.domain.facts import Facts
 from bot.domain.github_records import ListedPull
 from bot.history.aliases import own_aliases
 from bot.history.commit_messages import read_message
@@ -190,7 +191,11 @@ def clear_pending(connection: Connection, repo_id: int, node_ids: Collection[str
 
 
 def to_change(
-    row: Row[Any] | LeanRow, details: Mapping[str, Any], repository: str, persons: Mapping[str, Person]
+    row: Row[Any] | LeanRow,
+    details: Mapping[str, Any],
+    repository: str,
+    persons: Mapping[str, Person],
+    facts: Facts | None = None,
 ) -> Change:
     return Change(
         repository=repository,
@@ -211,6 +216,7 @@ def to_change(
         branch=row.branch,
         changelog_lines=tuple(row.changelog_lines or ()),
         released_in=None if row.released_in is None else tuple(row.released_in),
+        facts=facts,
         **{name: details[name] for name in _RARE if name in details},
     )
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from itertools import groupby
+from string import ascii_lowercase
 
 from bot.text import lexicon
 from bot.writing.narrative import MOST_LINKS, Cite, Sentence, Span
@@ -37,7 +38,7 @@ _IDENTIFIER = re.compile(
 _TOKEN = re.compile(r"""([("']*)([!-~]*?(?:\(\))?)((?:'s)?[)"',;:.?!]*)""")
 
 
-@lru_cache(1 << 14)
+@lru_cache(1 << 12)
 def marked(text: str) -> tuple[Span, ...]:
     """The text with identifiers, and whatever stood between backticks, set as code."""
     spans, position = list[Span](), 0
@@ -122,15 +123,18 @@ def some_of(names: Sequence[str], limit: int | None = 5, conjunction: str = "and
 
 
 def _unticked(text: str) -> Iterator[Span]:
+    plain = ""
     for piece in re.split(r"([!-~]+)", text):
-        token = _TOKEN.fullmatch(piece) if len(piece) <= 100 and not (piece.isalpha() and piece.islower()) else None
+        token = _TOKEN.fullmatch(piece) if len(piece) <= 100 and piece.strip(f" {ascii_lowercase}") else None
         if token and _IDENTIFIER.fullmatch(token[2]):
             before, after = token[1], token[3]
             if before[-1:] == after[:1] == "'":
                 before, after = before[:-1], after[1:]
-            yield from (Span(before), Span(token[2], "code"), Span(after))
+            yield from (Span(plain + before), Span(token[2], "code"))
+            plain = after
         else:
-            yield Span(piece)
+            plain += piece
+    yield Span(plain)
 
 
 def _is_plain(part: Part) -> bool:
