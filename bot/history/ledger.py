@@ -96,8 +96,8 @@ class Ledger:
             if any(is_part_of(each, with_main) for each in found):
                 self._trace(self._searched_in(main, change))
                 found = self._in_series(main, change) or found
-            elif not found:  # the main product may well ship the package's code
-                return None
+            elif not found or self._came_before_its_package(found[0], with_main):
+                return None  # the main product may well ship the package's code
         if not found:
             is_doubtful = (
                 not answers or None in answers or (names == [main] and self._may_be_in_a_package(change, names[0]))
@@ -166,12 +166,16 @@ class Ledger:
                 self._copies[change.sha].append(commit)
                 self.equal_patches.append((commit.sha, change.sha))
 
+    def _came_before_its_package(self, own: Release, main: Release) -> bool:
+        return own == self.packages.series[self.packages.name_of(own.tag)][0] and main.published_at < own.published_at
+
     def _may_be_in_a_package(self, change: Change, main: Name) -> bool:
         """Whether another series has it, which it touches or which has lately been livelier than the main one."""
         since = change.landed_at.timestamp() - NUMBERED_WITHIN
         made = {name: len(own) - bisect_left(own, since, key=_published) for name, own in self.packages.series.items()}
         holding = (name for name in made if made[name] and name != main and change.sha in self._claims(name))
-        return any(made[name] > made[main] or self.packages.touches(change, name) for name in holding)
+        paths = [file.path for file in change.files]
+        return any(made[name] > made[main] or name in self.packages.touched(paths, change.title) for name in holding)
 
     def _in_series(self, name: Name, change: Change) -> list[Release] | None:
         claims = self._claims(name)

@@ -407,3 +407,18 @@ def test_a_scoped_name_may_spell_the_projects_as_a_whole(tmp_path):
     repo.commit("Add paging (#1)", {"src/a.py": "1\n"}, date="2025-09-01")
     repo.tag("@acme/api@2.0.0", date="2025-09-02")
     assert held(of_clone(repo)) == {1: ("@acme/api@2.0.0",)}
+
+
+def test_a_packages_first_tag_is_not_said_to_bring_what_the_main_series_had(repo):
+    repo.commit("Mend the tool (#1)", {"tool/main.go": "1\n"}, date="2025-09-01")
+    repo.tag("v1.1.0", date="2025-09-02")
+    repo.commit("Widen the tool (#2)", {"tool/main.go": "2\n"}, date="2025-09-03")
+    repo.tag("tool/v0.1.0", date="2025-09-04")
+    assert held(of_clone(repo)) == {1: None, 2: ("tool/v0.1.0",)}
+
+
+def test_work_is_not_called_unreleased_where_a_package_that_it_touches_has_it(repo):
+    files = {"packages/cli/main.py": "1\n", **{f"docs/{name}.md": "1\n" for name in "abc"}}
+    repo.commit("Add the command line (#1)", files, date="2025-09-01")
+    repo.tag("cli@1.0.0", date="2025-09-02")
+    assert held(of_clone(repo)) == {1: None}

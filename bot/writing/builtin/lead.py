@@ -131,8 +131,9 @@ def _landed(digest: Digest) -> Iterator[Sentence]:
         return
     work = [entry for entry in digest.entries if not entry.automated]
     amount = counted(totals.changes, "change")
-    if not person and totals.contributors > 1:
-        amount += f" by {totals.contributors:,} people"
+    # What bots landed is not counted.
+    if not person and (totals.contributors > 1 or (totals.contributors and totals.automated)):
+        amount += f" by {counted(totals.contributors, 'person', 'people')}"
     places = {entry.change.repository for entry in work}
     where = f" in {len(places):,} repositories" if len(places) > 1 else ""
     if person:
