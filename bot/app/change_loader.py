@@ -25,7 +25,7 @@ Detail = Literal["facts", "files", "all"]
 _log = logging.getLogger(__name__)
 _SAVED_AT_ONCE = 50
 """On SQLite, webhooks wait while these are written."""
-_WORTH_COMPACTING = 1000
+_WORTH_COMPACTING = change_queries.BATCH // 2
 _DECODER = msgspec.msgpack.Decoder(tuple[dict[str, Any], Facts])
 
 
