@@ -10,6 +10,9 @@ COMPILE := $(BIN)/uv pip compile pyproject.toml --quiet --universal --python-ver
 NODE_PACKAGES := $(if $(shell command -v npm),tests/node_modules/.package-lock.json)
 QUICK_TESTS := $(addprefix tests/,golden text analysis writing render config git \
 	app/test_story.py app/test_privacy.py app/publish/test_delivery.py app/send/test_safe.py)
+# Among those, these need a browser or take many seconds.
+SLOW_TESTS := $(addprefix --ignore=tests/,render/site/test_reading.py render/test_packet.py \
+	render/test_markdown_properties.py writing/editor/test_model_servers.py)
 
 .PHONY: help install run test check golden fuzz lint demo live benchmarks lock
 
@@ -24,8 +27,8 @@ run: .venv/.run ## Start the app
 test: .venv/.dev $(NODE_PACKAGES) ## Run the tests; ARGS goes to pytest
 	$(BIN)/python -m pytest -n 2 $(ARGS)
 
-check: .venv/.dev ## Run the part of the tests that takes under a minute
-	$(BIN)/python -m pytest -n 2 --quiet -k 'not postgres and not discussion and not browser' $(QUICK_TESTS) $(ARGS)
+check: .venv/.dev ## Run the part of the tests that takes about a minute
+	$(BIN)/python -m pytest -n 2 --quiet -k 'not postgres and not discussion and not browser' $(QUICK_TESTS) $(SLOW_TESTS) $(ARGS)
 
 golden: .venv/.dev ## Record the digests in tests/golden anew
 	$(BIN)/python -m pytest --quiet tests/golden --update-golden
