@@ -123,10 +123,8 @@ def _found(digest: Digest, question: str) -> tuple[str, list[Sentence]]:
         made = [sentence(Span(each.tag, release=each), f", on {each.published_at.date()}") for each in digest.releases]
         return f"My record of {period} has {counted(len(made), 'release')}.", made
     if not words:
-        best = [item.visible[0] for item in digest.items if item.visible][:_MOST_SUGGESTED]
-        people = counted(digest.totals.contributors, "person", "people")
-        size = f"This digest has {counted(digest.totals.changes, 'change')} by {people}."
-        return f"{size} To search them, ask about a topic or a change.", [_line(digest, each) for each in best]
+        short = outline.write(digest, "brief")
+        return "", [*short.lead, *(line for each in short.sections for line in each.sentences)]
     if entries := described(digest, words):
         lines = [_line(digest, each, in_full=len(entries) <= _MOST_SUGGESTED) for each in entries]
         return f"A search of {period} finds {counted(len(entries), 'change')}.", lines

@@ -25,6 +25,7 @@ _TOKEN = re.compile(
 _NO_NUMBER_OF_A_CHANGE = re.compile(r"(?:rule|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|[-.]$)\w* ?$", re.I)
 _SENTENCE = re.compile(r"(?:[^.!?\n]|[.!?](?=\w))+[.!?]*")
 _CLAUSE_END = re.compile(r"[,;:()]\s|[()]|\s[-–—]+\s|—|\s(?:and|but|so|because|since|as it|as they|then)\s")
+_ASIDE = re.compile(r"(REFS\d+) \([^()]{1,60}\)|\((REFS\d+)\)?")
 _PRONOUNS = ("it", "that", "this", "them", "those", "these", "both", "that one", "this one")
 _PLACEHOLDER = re.compile(r"(REFS|TEXT|LOGIN)(\d+)")
 
@@ -76,6 +77,8 @@ def wishes_in(text: str) -> list[Wish]:
         wishes = [replace(each, is_sure=each.command.startswith("ask ")) for each in wishes]
     if wishes or doubts:
         return _without_repeats(wishes) or doubts[-1:]
+    if "?" in text and not _pattern(r"\b(?:can|could|would) (?:you|we)\b").search(text.lower()):
+        return [Wish(f"ask {' '.join(text[:LONGEST].split())}")]
     is_chatter = _pattern(r"\b<thanks>\b").search(text.lower()) or not (named or is_addressed)
     return [] if is_chatter and not _pattern("<request>").search(text.lower()) else [Wish("", is_sure=False)]
 
@@ -103,7 +106,7 @@ def _masked(text: str) -> tuple[str, dict[str, str]]:
 
 def _clauses(sentence: str, values: dict[str, str]) -> Iterator[_Clause]:
     typed = _PLACEHOLDER.sub(lambda found: values[found[0]], sentence).strip()
-    sentence = _pattern(r"(<always>),").sub(r"\1", sentence.lower())
+    sentence = _pattern(r"(<always>),").sub(r"\1", _ASIDE.sub(r"\1\2", sentence).lower())
     for part in _CLAUSE_END.split(re.sub(r"\b(refs|text|login)\d+", lambda found: found[0].upper(), sentence)):
         own = {found[1]: values[found[0]] for found in _PLACEHOLDER.finditer(part) if found[0] in values}
         words = " ".join(re.findall(r"[\w'./*;-]*[\w/*]", _PLACEHOLDER.sub(r"\1", part)))
@@ -125,8 +128,11 @@ def _wish(command: str, parts: dict[str, str], clause: _Clause, named: str) -> W
     what, about = parts.get("what") or ("it" if "what" in parts else ""), ""
     if "kind" in parts and not (parts := parts | {"kind": place_named(parts["kind"]) or ""})["kind"]:
         return None
-    if re.fullmatch(r"(?:(?:the|this|that|prs?|pull|requests?|changes?|commits?|item|entry) )*REFS", what) or (
-        what in _PRONOUNS and named
+    is_described = re.fullmatch(r"(?:the|this|that|prs?|pull|changes?|commits?|item|entry) (?:[\w.-]+ ){0,5}REFS", what)
+    if (
+        what == "REFS"
+        or (is_described and not _pattern(r"\b(?:<negation>|<beside>)\b").search(what))
+        or (what in _PRONOUNS and named)
     ):
         what = named
     elif what in _PRONOUNS or _pattern(r"REFS|\b(?:<negation>|<question>|me|my|rules?)\b").search(what):

@@ -59,7 +59,7 @@ MARKUP = re.compile(
 )
 """Code, bold, `[a link](PATH@TAG)`, and citations such as `[#12, #13]`."""
 _LINKS_OF_OTHER_PROJECTS = 6
-_SAYS_UNRELEASED = re.compile(r"unreleased|not (?:yet )?(?:released|in a)|await\w* (?:a )?release", re.I)
+_SAYS_UNRELEASED = re.compile(r"unreleased|\b(?:not|await\w*|next)\b.*\breleas", re.I)
 _FEWEST_STORIES = 2
 _MOST_NAMES = 3
 
