@@ -7,12 +7,11 @@ from datetime import UTC
 from functools import cache
 from pathlib import Path
 
-from bot.analysis.change_facts import verdict_of
+from bot.analysis.change_facts import Rules, verdict_of
 from bot.analysis.classify.kind_model import Features
 from bot.analysis.digest import Entry
 from bot.analysis.history_index import indexed
 from bot.analysis.rank.importance import importance_features
-from bot.analysis.repository_rules import Rules
 from bot.analysis.scope_entries import Records
 from bot.config.digest_yml import Config
 from bot.domain.change import Change

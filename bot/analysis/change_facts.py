@@ -2,10 +2,11 @@
 
 import hashlib
 import re
-from dataclasses import replace
-from functools import lru_cache
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property, lru_cache
 
-from bot.analysis.classify.file_roles import is_backstage, is_notes_file, role
+from bot.analysis.classify.file_roles import generated_matcher, ignore_matcher, is_backstage, is_notes_file, role
 from bot.analysis.classify.kinds import Verdict, classify, routine_of
 from bot.analysis.classify.skills import lines_by_language, skill_cues
 from bot.analysis.group.reverts import copy_claims, quoted_title, revert_claim, says_restore
@@ -13,9 +14,9 @@ from bot.analysis.group.themes import areas_of, configured_theme
 from bot.analysis.group.work_items import continued_work
 from bot.analysis.rank.importance import importance, importance_features, is_for_users
 from bot.analysis.rank.quotations import best_reason, is_quotable, measurement, required_step
-from bot.analysis.repository_rules import Rules
 from bot.analysis.security import safe_to_quote, security_of
-from bot.domain.change import Change
+from bot.config.digest_yml import Config
+from bot.domain.change import Change, FileChange
 from bot.domain.facts import Facts, Footprint, Headline, Security
 from bot.history.commit_messages import declares_ai
 from bot.text.descriptions import advisories_in, read_description, sentences
@@ -28,6 +29,45 @@ _MAIN_FILES = 2
 _SENTENCES_READ = 12
 _SHORT_DECLARATION = 60
 _BREAKING_LABEL = re.compile(r"(?<!non.)(?<!not.)(?<!no.)\bbreaking|semver.major|backwards?.incompatible", re.I)
+BULK_LINES = 10_000
+
+
+@dataclass(frozen=True, eq=False)
+class Rules:
+    config: Config = field(default_factory=Config)
+    gitattributes: str = ""
+
+    def is_ignored(self, path: str) -> bool:
+        return ignore_matcher(self.config.ignore.paths)(path)
+
+    @cached_property
+    def checksum(self) -> str:
+        """Of all the settings that a change's facts depend on."""
+        settings = self.config.ignore.paths, self.config.labels, self.config.themes, self.gitattributes
+        return hashlib.sha256(ascii(settings).encode()).hexdigest()[:20]
+
+    def counted(self, files: Sequence[FileChange]) -> list[FileChange]:
+        return [file for file in files if not self.is_ignored(file.path)] if self.config.ignore.paths else list(files)
+
+    def authored(self, change: Change) -> tuple[FileChange, ...]:
+        """The files that a person wrote: neither ignored, generated nor imported."""
+        is_generated = generated_matcher(self.gitattributes)
+        return tuple(
+            file
+            for file in self.counted(change.files)
+            if change.imported is None or not file.path.startswith(change.imported)
+            if not (is_generated(file.path) or _is_bulk(file))
+        )
+
+    def ignores_every_file(self, change: Change) -> bool:
+        return bool(self.config.ignore.paths and change.files) and not self.counted(change.files)
+
+
+def _is_bulk(file: FileChange) -> bool:
+    """Nobody typed a patch file or a table of data this long."""
+    return file.added + file.deleted > BULK_LINES and (
+        file.path.endswith((".patch", ".diff")) or role(file.path) == "data"
+    )
 
 
 def analyse(change: Change, rules: Rules, *, with_quote: bool = True) -> Facts:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from datetime import datetime, tzinfo
 from functools import cached_property, partial
 
-from bot.analysis.change_facts import analyse, plain_facts, quote_of
+from bot.analysis.change_facts import Rules, analyse, plain_facts, quote_of
 from bot.analysis.credit import Credit, credit, is_person
 from bot.analysis.digest import Entry
 from bot.analysis.group.reverts import (
@@ -19,7 +19,6 @@ from bot.analysis.group.reverts import (
     says_restore,
     says_revert,
 )
-from bot.analysis.repository_rules import Rules
 from bot.config.digest_yml import Config
 from bot.domain.change import Change, History, Person, Release
 from bot.domain.facts import Facts, Footprint

@@ -7,11 +7,10 @@ from functools import cache, cached_property
 from itertools import groupby
 from operator import attrgetter
 
-from bot.analysis.change_facts import footprint
+from bot.analysis.change_facts import Rules, footprint
 from bot.analysis.digest import Entry
 from bot.analysis.group.reverts import once_each
 from bot.analysis.history_index import HistoryIndex, landing_order
-from bot.analysis.repository_rules import Rules
 from bot.config.digest_yml import Team
 from bot.domain.change import Change, History, Person, Release, Repository
 from bot.domain.corrections import Corrections

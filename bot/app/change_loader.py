@@ -11,11 +11,10 @@ from typing import Any, Literal, NamedTuple
 import msgspec
 from sqlalchemy import Connection
 
-from bot.analysis.change_facts import analyse
-from bot.analysis.repository_rules import Rules
-from bot.code_version import code_version
+from bot.analysis.change_facts import Rules, analyse
 from bot.domain.change import Change, Person
 from bot.domain.facts import Facts
+from bot.resources import code_version
 from bot.store import change_queries
 from bot.store.changes import LeanRow, files_in, to_change
 

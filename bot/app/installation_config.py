@@ -8,7 +8,7 @@ from typing import get_args
 
 from sqlalchemy import Connection
 
-from bot.analysis.repository_rules import Rules
+from bot.analysis.change_facts import Rules
 from bot.app.change_loader import Origin
 from bot.config.digest_yml import Config, Schedule, Team, Weekday, team_key
 from bot.config.load_digest_yml import NOT_UTF8, ConfigError, ConfigFile, parse, resolve

@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 import msgspec
 from platformdirs import user_cache_path
 
-from bot.code_version import code_version
+from bot.resources import code_version
 
 _T = TypeVar("_T")
 

@@ -10,7 +10,7 @@ from bot.analysis.digest import Digest, Entry
 from bot.analysis.profiles import Connection, closest
 from bot.analysis.timeline import DigestSeries
 from bot.domain.period import Month, Period
-from bot.writing.kind_names import KIND_HEADINGS
+from bot.writing.phrases import KIND_HEADINGS
 from bot.writing.spans import counted
 
 COLOURED_LANGUAGES = 6

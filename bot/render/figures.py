@@ -10,8 +10,7 @@ from bot.analysis.digest import Digest, Entry
 from bot.render.links import Links
 from bot.render.markdown_escaping import escape, one_line
 from bot.render.markdown_inline import link, person_link
-from bot.writing.kind_names import KIND_HEADINGS
-from bot.writing.phrases import ENGLISH, Phrases
+from bot.writing.phrases import ENGLISH, KIND_HEADINGS, Phrases
 from bot.writing.spans import shortened
 
 SMALLEST_CHART = 25

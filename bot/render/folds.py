@@ -13,9 +13,8 @@ from bot.render.links import Links
 from bot.render.markdown_escaping import escape, one_line
 from bot.render.markdown_inline import change_link, line_markdown, link, person_link
 from bot.writing.builtin.change_titles import title_of, typed
-from bot.writing.kind_names import KIND_HEADINGS
 from bot.writing.narrative import Span
-from bot.writing.phrases import Phrases
+from bot.writing.phrases import KIND_HEADINGS, Phrases
 from bot.writing.spans import Parts, sentence, shortened
 
 _FRAME = 180

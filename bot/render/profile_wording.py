@@ -8,7 +8,7 @@ from bot.analysis.digest import Digest
 from bot.analysis.profiles import MINIMUM, Connection
 from bot.analysis.timeline import DigestSeries
 from bot.domain.period import Month
-from bot.writing.kind_names import KIND_HEADINGS
+from bot.writing.phrases import KIND_HEADINGS
 from bot.writing.spans import counted
 
 _MAIN_KINDS = 3

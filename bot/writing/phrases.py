@@ -7,10 +7,23 @@ from functools import cache
 from gettext import GNUTranslations, NullTranslations
 from io import BytesIO
 
+from bot.config.digest_yml import Kind
 from bot.resources import TEMPLATES
 from bot.writing.narrative import Span
 from bot.writing.spans import Parts
 
+KIND_HEADINGS: dict[Kind, str] = {
+    "feature": "Features",
+    "fix": "Fixes",
+    "perf": "Performance",
+    "refactor": "Refactoring",
+    "docs": "Documentation",
+    "test": "Tests",
+    "ci": "CI",
+    "build": "Build",
+    "chore": "Maintenance",
+    "revert": "Reverts",
+}
 CATALOGUES = TEMPLATES / "locales"
 
 

@@ -1,7 +1,6 @@
 import pytest
 
-from bot.analysis.change_facts import analyse
-from bot.analysis.repository_rules import Rules
+from bot.analysis.change_facts import Rules, analyse
 from bot.domain.change import FileChange
 from tests.work import change
 
