@@ -63,8 +63,8 @@ def main() -> None:
         rows = rows_of(asked, Path(folder))
         if unknown := set(asked.only or ()) - rows.keys():
             parser.error(f"there is no row {min(unknown)}; choose from {', '.join(rows)}")
-        print("| Row | Elapsed | CPU | Beside | Its CPU | Times, elapsed | Times, CPU | CPU with the cache |")
-        print("|---|--:|--:|---|--:|--:|--:|--:|")
+        print("| Row | Elapsed | CPU | Beside | Its CPU | Times, elapsed | Times, CPU | With the cache | Its CPU |")
+        print("|---|--:|--:|---|--:|--:|--:|--:|--:|")
         for name in asked.only or rows:
             print(f"| {name} | {' | '.join(measured(rows[name], asked.runs, Path(folder)))} |", flush=True)
     print(f"best of {asked.runs}; {os.cpu_count()} cores, load average {os.getloadavg()[0]:.1f}")
@@ -133,7 +133,7 @@ def measured(row: Row, runs: int, folder: Path) -> list[str]:
             sys.exit(f"{' '.join(row.arguments)} gave another result with the cache, or a broken link")
         shutil.rmtree(folder / "site", ignore_errors=True)
         rounds.append((first, timed(row.beside, folder), again))
-    (elapsed, cpu), (its_elapsed, its_cpu), (_, cached) = (
+    (elapsed, cpu), (its_elapsed, its_cpu), (cached, cached_cpu) = (
         (min(run.elapsed for run in own), min(run.cpu for run in own)) for own in zip(*rounds, strict=True)
     )
     pairs, is_fair = ((elapsed, its_elapsed), (cpu, its_cpu)), all(beside.finished for _, beside, _ in rounds)
@@ -145,6 +145,7 @@ def measured(row: Row, runs: int, folder: Path) -> list[str]:
         f"{its_cpu:.2f} s",
         *ratios,
         f"{cached:.1f} s",
+        f"{cached_cpu:.1f} s",
     ]
 
 

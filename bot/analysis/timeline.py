@@ -13,7 +13,7 @@ from bot.analysis.classify.file_roles import role
 from bot.analysis.classify.skills import skills, worth_naming
 from bot.analysis.credit import Credit
 from bot.analysis.digest import Digest, Entry, Evidence, Totals, WorkItem
-from bot.analysis.history_index import HistoryIndex, indexed
+from bot.analysis.history_index import indexed
 from bot.analysis.scope_entries import Records
 from bot.config.digest_yml import Config
 from bot.domain.change import Change, FileChange, History, Person
@@ -51,7 +51,9 @@ class Timeline:
         self._active: dict[Person | None, dict[Period, set[str]]] = defaultdict(lambda: defaultdict(set))
         for index in self._indexes.values():
             months = {Month.of(change.landed_at, config.zone) for change in index.changes}
-            self._add_months(index, [part for month in months if (part := _within(month, since, until))])
+            for month in filter(None, (_within(month, since, until) for month in months)):
+                for change in index.landed(month):
+                    self._add(change, month, index.credit(change) or Credit(None))
 
     def analyse_all(self, person: Person | None = None) -> None:
         """With quotations, since most changes are quoted in their author's month."""
@@ -92,11 +94,6 @@ class Timeline:
         files, month = self.authored_files(change), Month.of(change.landed_at, self.config.zone)
         paths = [file.path for file in files if role(file.path) == "code"] if len(files) <= _LARGEST_FOCUS else []
         return [(change.repository, path, month) for path in paths]
-
-    def _add_months(self, index: HistoryIndex, months: Sequence[Period]) -> None:
-        for month in months:
-            for change in index.landed(month):
-                self._add(change, month, index.credit(change) or Credit(None))
 
     def _add(self, change: Change, month: Period, credit: Credit) -> None:
         author = self._corrections.credits.get(change.id, None if credit.automated else credit.author)

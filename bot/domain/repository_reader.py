@@ -7,7 +7,7 @@ import re
 from collections.abc import Collection, Iterable, Sequence
 from datetime import datetime
 from enum import Enum, auto
-from typing import NamedTuple, Protocol
+from typing import Protocol
 
 from bot.domain.change import Change, FileChange, Release
 
@@ -28,12 +28,6 @@ class NoText(Enum):
     NOT_UTF8 = auto()
     UNAVAILABLE = auto()
     """A partial clone lists the file and lacks its content."""
-
-
-class ListedCommit(NamedTuple):
-    sha: str
-    message: str
-    committed_at: datetime
 
 
 class RepositoryReader(Protocol):
@@ -69,8 +63,8 @@ class RepositoryReader(Protocol):
     async def release_texts(self, tags: Sequence[str]) -> list[str]:
         """For each, the text of its release on GitHub, or else the tag's own message."""
 
-    async def commits_between(self, base: str, last: str, most: int = 500) -> list[ListedCommit] | None:
-        """The oldest of those that `last` contains and `base` does not. None if either is unknown."""
+    async def commits_between(self, base: str, last: str, most: int = 500) -> dict[str, str] | None:
+        """By id, the messages of the oldest that `last` contains and `base` does not. None if either is unknown."""
 
 
 def is_revision(text: str) -> bool:

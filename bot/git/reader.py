@@ -7,7 +7,7 @@ from functools import cache, cached_property
 from typing import Any, TypeVar
 
 from bot.domain.change import Change, FileChange, Release
-from bot.domain.repository_reader import Diff, ListedCommit, NoText, Place, is_place, is_revision, text_of
+from bot.domain.repository_reader import Diff, NoText, Place, is_place, is_revision, text_of
 from bot.git.clone import Clone, counted_branches
 from bot.git.numstat import DIFF_TREE, Counting, ParentsOf, counting_pool, pairs
 from bot.git.source import Source
@@ -91,14 +91,10 @@ class CloneReader:
     async def release_texts(self, tags: Sequence[str]) -> list[str]:
         return [self.tags_with_messages[tag][1] if tag in self.tags_with_messages else "" for tag in tags]
 
-    async def commits_between(self, base: str, last: str, most: int = 500) -> list[ListedCommit] | None:
+    async def commits_between(self, base: str, last: str, most: int = 500) -> dict[str, str] | None:
         start, end = self._commit(base), self._commit(last)
-        listing = start and end and self._clone.ask("rev-list", "--reverse", "--timestamp", end, f"^{start}")
-        if listing is None:
-            return None
-        times = {sha: int(time) for time, sha in map(str.split, listing.splitlines()[:most])}
-        messages = read_messages(self._clone, list(times))
-        return [ListedCommit(sha, messages[sha].strip(), moment(time)) for sha, time in times.items()]
+        listing = start and end and self._clone.ask("rev-list", "--reverse", end, f"^{start}")
+        return None if listing is None else read_messages(self._clone, listing.split()[:most])
 
     @cached_property
     def all_tags(self) -> list[Release]:

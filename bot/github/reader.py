@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 
 from bot.domain.change import Change, FileChange, Release
 from bot.domain.github_records import Facts, ListedRelease, ReleaseList
-from bot.domain.repository_reader import Diff, ListedCommit, NoText, Place, is_place, is_revision
+from bot.domain.repository_reader import Diff, NoText, Place, is_place, is_revision
 from bot.github.client import Client, Json
 from bot.github.errors import Refused, ignoring
 from bot.github.repository_facts import url_parts
@@ -94,18 +94,18 @@ class GitHubReader:
     async def release_texts(self, tags: Sequence[str]) -> list[str]:
         return await read_descriptions(self.client, self.repository.node_id, tags)
 
-    async def commits_between(self, base: str, last: str, most: int = 500) -> list[ListedCommit] | None:
+    async def commits_between(self, base: str, last: str, most: int = 500) -> dict[str, str] | None:
         if not (is_revision(base) and is_revision(last)):
             return None
-        found: list[ListedCommit] = []
+        found: list[tuple[str, str]] = []
         for page in range(1, most // _AT_ONCE + 2):
             url = "/compare/{basehead}{?per_page,page}"
             if not (compared := await self._rest(url, basehead=f"{base}...{last}", per_page=_AT_ONCE, page=page)):
                 return None
-            found += map(_listed, compared["commits"])
+            found += ((node["sha"], clean_text(node["commit"]["message"])) for node in compared["commits"])
             if len(found) >= min(most, compared["total_commits"]):
                 break
-        return found[:most]
+        return dict(found[:most])
 
     async def _objects(self, operation: str, places: Iterable[Place]) -> dict[Place, Json | None]:
         found: dict[Place, Json | None] = dict.fromkeys(places)
@@ -156,12 +156,6 @@ def _text(blob: Json | None) -> str | NoText:
 def _names(tree: Json | None) -> list[str] | None:
     entries = (tree or {}).get("entries")
     return entries and sorted(clean_text(each["name"]) + ("/" if each["type"] == "tree" else "") for each in entries)
-
-
-def _listed(node: Json) -> ListedCommit:
-    commit = node["commit"]
-    committed = seconds_of(commit["committer"]["date"]) if commit["committer"] else 0
-    return ListedCommit(node["sha"], clean_text(commit["message"]).strip(), moment(committed))
 
 
 async def list_releases(

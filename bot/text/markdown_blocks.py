@@ -22,16 +22,6 @@ def block_parser(*disabled: str) -> MarkdownIt:
     return parser
 
 
-_SIGNS_OF_RULES = {
-    "table": re.compile(r"\|"),
-    "fence": re.compile(r"```|~~~"),
-    "blockquote": re.compile(r">"),
-    "html_block": re.compile(r"<"),
-    "heading": re.compile(r"#(?![^#\s])"),
-    "lheading": re.compile(r"[-=][ \t]*(?![^\r\n])"),
-    "hr": re.compile(r"[-*_][ \t]*[-*_][ \t]*[-*_]"),
-}
-"""The parser tries each rule at each line, so those that cannot apply anywhere in a text are turned off."""
 CODE_SPAN = r"(?<!`)(?P<ticks>`{1,3})(?!`)(?s:.{1,300}?)(?<!`)(?P=ticks)(?!`)"
 _MARKUP = re.compile(
     rf"(?P<code>{CODE_SPAN})|<!--(?P<comment>(?s:.*?))(?:-->|\Z)"
@@ -79,8 +69,7 @@ def _shown(paragraph: str) -> str:
 
 
 def _parsed_blocks(text: str, indented_code: bool) -> Iterator[Block]:
-    needless = [rule for rule, sign in _SIGNS_OF_RULES.items() if not sign.search(text)]
-    tokens = block_parser(*needless, *(() if indented_code else ("code",))).parse(text)
+    tokens = block_parser(*(() if indented_code else ("code",))).parse(text)
     html = _HtmlFilter()
     list_depth = 0
     quoted_depth = 0

@@ -100,9 +100,9 @@ async def test_tags_and_the_commits_between_them(reader, project):
     [first, second] = await reader.tags()
     assert (first.tag, first.sha, second.tag) == ("v1.0.0", project.first, "v1.1.0")
     between = await reader.commits_between("v1.0.0", "v1.1.0")
-    assert [each.message.split()[0] for each in between] == ["Add", "Sort", "Merge"]
-    assert await reader.commits_between("v1.0.0", "v1.1.0", most=1) == between[:1]
-    assert await reader.commits_between("v1.1.0", "v1.0.0") == []
+    assert [message.split()[0] for message in between.values()] == ["Add", "Sort", "Merge"]
+    assert await reader.commits_between("v1.0.0", "v1.1.0", most=1) == dict(list(between.items())[:1])
+    assert await reader.commits_between("v1.1.0", "v1.0.0") == {}
     assert await reader.commits_between("v9", "v1.1.0") is None
 
 

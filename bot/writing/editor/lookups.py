@@ -8,7 +8,7 @@ from functools import cached_property
 
 from bot.analysis.classify.file_roles import is_notes_file, looks_generated, role
 from bot.domain.change import Change
-from bot.domain.repository_reader import ListedCommit, NoText, ReadFailed, RepositoryReader
+from bot.domain.repository_reader import NoText, ReadFailed, RepositoryReader
 from bot.writing.editor.dossier import Dossier, Item, quoted
 
 _MOST_DESCRIPTIONS = 25
@@ -70,7 +70,7 @@ class LookUps:
         self._progress = progress
         self._requests_left = sources.most_requests
         self._diffs: dict[str, Mapping[str, str]] = {}
-        self._ranges: dict[tuple[str, str, str], list[ListedCommit]] = {}
+        self._ranges: dict[tuple[str, str, str], dict[str, str]] = {}
         self._tags: dict[str, list[str]] = {}
 
     def tools(self) -> list[Callable[..., Awaitable[str]]]:
@@ -163,10 +163,10 @@ class LookUps:
         try:
             old, new = [await self._revision(repository, tag) for tag in (after, through)]
             if (asked := (old, new, repository)) not in self._ranges:
-                self._ranges[asked] = await self._reader(repository).commits_between(old, new, _MOST_COMMITS) or []
+                self._ranges[asked] = await self._reader(repository).commits_between(old, new, _MOST_COMMITS) or {}
         except ReadFailed as error:
             return str(error)
-        lines = self._allowed(f"{each.sha[:8]} {each.message}".partition("\n")[0] for each in self._ranges[asked])
+        lines = self._allowed(f"{sha[:8]} {text}".partition("\n")[0] for sha, text in self._ranges[asked].items())
         text = _paged(_matching(lines, search), page, _PAGE) or "No match."
         return self._show(Passage(f"Commits in {through} and not in {after}", text))
 
