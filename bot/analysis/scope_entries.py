@@ -18,8 +18,7 @@ from bot.domain.period import Period
 from bot.domain.scope import Scope
 from bot.history.aliases import others
 from bot.history.release_tags import package_of
-from bot.text.codeowners import owned_by
-from bot.text.globs import path_selector, selects_repository
+from bot.text.globs import owned_by, path_selector, selects_repository
 
 
 class Records:

@@ -12,8 +12,7 @@ from bot.domain.change import History, Person
 from bot.domain.scope import Scope
 from bot.errors import InputError
 from bot.git.read_history import CloneHistory
-from bot.text.codeowners import is_same_owner, owners_in
-from bot.text.globs import is_valid_path, selects_repository
+from bot.text.globs import is_same_owner, is_valid_path, owners_in, selects_repository
 
 _MOST_NAMED = 3
 

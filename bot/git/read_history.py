@@ -31,7 +31,7 @@ from bot.history.ledger import COPIED_WITHIN, NUMBERED_WITHIN, SHORT_SHA, place
 from bot.history.release_notes import at_once
 from bot.history.release_range import difference, find_ends, narrowed
 from bot.parallel import in_processes
-from bot.text import codeowners
+from bot.text.globs import CODEOWNERS_PLACES
 
 _MOST_RELEASED_EARLIER = 3000
 _NOT_ANALYSED = "released_in", "author", "coauthors", "reviewers"
@@ -302,7 +302,7 @@ class _Reading:
         return [each.release for each in described if not each.is_side_tag or each.release.tag in holding]
 
     def _owners(self, warn: Report) -> str:
-        for path in codeowners.PLACES:
+        for path in CODEOWNERS_PLACES:
             if (text := self.graph.file(path)) is NoText.NOT_UTF8:
                 warn(f"{path} in {self._name} is not UTF-8, so it is not read")
             if text is not NoText.MISSING:

@@ -11,7 +11,7 @@ from bot.config.load_digest_yml import ConfigError, parse, resolve
 from bot.domain.change import Release
 from bot.domain.corrections import Corrections
 from bot.domain.scope import Scope
-from bot.text.codeowners import owned_by
+from bot.text.globs import owned_by
 from tests.work import MONTH, ONE, TWO, change, history
 
 CHANGES = [
