@@ -1,8 +1,10 @@
-"""Spreads the work of a command over the machine's cores."""
+"""Work in child processes, which spreads a command over the machine's cores."""
 
 import os
+import signal
 import sys
 import threading
+import time
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, TypeVar
 
@@ -12,6 +14,7 @@ _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
 WORKERS = min(os.cpu_count() or 1, 4)
 _BATCH = 100
+_LOOK_FOR_PARENT = 0.5
 _inherited: list[Callable[[int], bytes]] = []
 
 
@@ -31,9 +34,26 @@ def in_processes(function: Callable[[_Item], _Result], items: Sequence[_Item], r
     def batch(start: int) -> bytes:
         return msgspec.msgpack.encode(list(map(function, items[start : start + _BATCH])))
 
-    with ProcessPoolExecutor(WORKERS, get_context("fork"), _inherited.append, (batch,)) as pool:
+    with ProcessPoolExecutor(WORKERS, get_context("fork"), _begin, (batch, os.getpid())) as pool:
         for encoded in pool.map(_run, range(_BATCH, len(items), _BATCH)):
             yield from msgspec.msgpack.decode(encoded, type=list[result])
+
+
+def depend_on(parent: int) -> None:
+    """The parent decides what Ctrl+C stops. After `kill -9` of the parent, nothing else would stop this process."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(_LOOK_FOR_PARENT)
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=watch, daemon=True).start()
+
+
+def _begin(batch: Callable[[int], bytes], parent: int) -> None:
+    depend_on(parent)
+    _inherited.append(batch)
 
 
 def _run(start: int) -> bytes:

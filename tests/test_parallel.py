@@ -10,7 +10,7 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux fork
 
 def run(code):
     start = "import os; from bot import parallel; from bot.parallel import in_processes; parallel.WORKERS = 2\n"
-    return subprocess.run([sys.executable, "-c", start + code], capture_output=True, text=True, check=False)
+    return subprocess.run([sys.executable, "-c", start + code], capture_output=True, text=True, timeout=120)
 
 
 def test_results_come_in_order_and_partly_from_other_processes():
@@ -24,3 +24,9 @@ def test_results_come_in_order_and_partly_from_other_processes():
 def test_an_error_in_another_process_keeps_its_kind_and_its_file():
     done = run("list(in_processes(lambda n: n == 700 and open('no such file'), range(1000), bool))")
     assert done.stderr.splitlines()[-1] == "FileNotFoundError: [Errno 2] No such file or directory: 'no such file'"
+
+
+def test_the_processes_end_when_their_parent_is_killed():
+    """`run` returns only when all of them have closed its output."""
+    done = run("top = os.getpid(); list(in_processes(lambda n: n == 700 and os.kill(top, 9), range(1000), bool))")
+    assert done.returncode == -9

@@ -46,10 +46,10 @@ class CloneHistory(History):
     cached_facts: dict[str, Facts | str] = field(default_factory=dict)
 
     def analysed(self, changes: Sequence[Change], analyse: Analyse, settings: str) -> Iterable[Facts | str]:
-        keys = [checksum(settings, _all_that_is_analysed(each)) for each in changes]
-        new = {key: each for key, each in zip(keys, changes, strict=True) if key not in self.cached_facts}
-        self.cached_facts.update(zip(new, in_processes(analyse, list(new.values()), Facts | str), strict=True))
-        return map(self.cached_facts.__getitem__, keys)
+        keys, known = [checksum(settings, _all_that_is_analysed(each)) for each in changes], self.cached_facts
+        new = {key: each for key, each in zip(keys, changes, strict=True) if not isinstance(known.get(key), Facts)}
+        known.update(zip(new, in_processes(analyse, list(new.values()), Facts | str), strict=True))
+        return map(known.__getitem__, keys)
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,6 @@ import gc
 import logging
 import math
 import os
-import signal
-import threading
 import time
 import traceback
 from collections.abc import Callable
@@ -21,10 +19,10 @@ from anyio import BrokenWorkerProcess, CapacityLimiter, to_process
 
 from bot.app.runtime import BuildFailed
 from bot.config.settings import Settings
+from bot.parallel import depend_on
 from bot.store.database import Database
 
 _T = TypeVar("_T")
-_LOOK_FOR_PARENT = 0.5
 _LARGE_BUILD = 10
 """Seconds of CPU. Python keeps most of the memory of such a build, so its process is then replaced."""
 _database = cache(Database)
@@ -114,16 +112,7 @@ def _end_if(pid: int) -> None:
 def _set_up(parent: int) -> SimpleQueue[logging.LogRecord]:
     """Returns where warnings gather. The server logs them, since it knows the job and the secrets."""
     gc.set_threshold(50_000)  # A month is many small objects without cycles, which need no frequent scans.
-    # Ctrl+C reaches every process of the terminal, and running jobs are to get their time to finish.
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=_end_with, args=[parent], daemon=True).start()
+    depend_on(parent)
     log = SimpleQueue[logging.LogRecord]()
     logging.getLogger().addHandler(QueueHandler(log))
     return log
-
-
-def _end_with(parent: int) -> None:
-    """After `kill -9` of the server, nothing else would stop a long build."""
-    while os.getppid() == parent:
-        time.sleep(_LOOK_FOR_PARENT)
-    os._exit(1)

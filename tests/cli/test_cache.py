@@ -105,3 +105,29 @@ def test_a_profile_counts_only_what_bears_on_it_and_equals_one_that_counts_all(r
     assert unrelated in work
     assert [each["person"]["name"] for each in found["network"]] == ["Cy Okafor"]
     assert found["signals"]["not_reverted"]["count"] == 4
+
+
+def test_a_packages_release_has_only_its_own_earlier_work_counted(run, repo, work):
+    repo.commit("Begin the packages", {"packages/client/a.js": "1\n", "packages/server/a.js": "1\n"})
+    repo.tag("@acme/client@1.0.0")
+    repo.tag("@acme/server@1.0.0")
+    own = repo.commit("Add retries (#3)", {"packages/client/retry.js": "1\n"})
+    other = repo.commit("Add limits (#4)", {"packages/server/limit.js": "1\n"})
+    repo.commit("Add streams (#5)", {"packages/client/stream.js": "1\n"}, date="2025-11-03")
+    repo.tag("@acme/client@1.1.0", date="2025-11-04")
+    run("preview", "api", "--month", "2025-11")
+    assert (own in work, "Add retries" in work, other in work) == (True, True, False)
+
+
+def test_an_unexplained_backport_has_only_earlier_work_on_its_files_counted(run, repo, work):
+    repo.tag("v1.0.0")
+    repo.git("branch", "release-1.0")
+    original = repo.commit("Close the pool on exit (#3)", {"pool.py": "close()\n"})
+    other = repo.commit("Add sorting (#4)", {"sort.py": "1\n"})
+    repo.commit("Add filters (#5)", date="2025-11-02")
+    repo.switch("release-1.0")
+    repo.commit("Some other words", {"pool.py": "close()\n"}, date="2025-11-03")
+    repo.tag("v1.0.1", date="2025-11-03")
+    repo.switch("main")
+    run("preview", "api", "--month", "2025-11")
+    assert (original in work, "Close the pool on exit" in work, other in work) == (True, True, False)
