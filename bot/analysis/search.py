@@ -11,7 +11,7 @@ from bot.config.digest_yml import Hide
 from bot.config.fixed_words import KINDS
 from bot.text import lexicon
 from bot.text.globs import path_matcher
-from bot.text.titles import read_title
+from bot.text.titles import read_title, spelling
 
 _DEPENDENCIES = re.compile(r"(?:dep(?:s|endenc(?:y|ies))?|version)(?: (?:bump|update|upgrade)s?)?|bumps?", re.I)
 _SHORTEST_PREFIX = 4
@@ -52,11 +52,16 @@ def keywords(text: str) -> list[str]:
 
 
 def described(digest: Digest, words: Sequence[str], *, with_hidden: bool = False, every: bool = False) -> list[Entry]:
-    """Most important first, the changes that hold the most of these words: `every` one, or else two or half."""
+    """Most important first, the changes that hold the most of these words: `every` one, or else two or half.
+
+    A name, such as that of an area, counts as two.
+    """
     ranked = (entry for item in (*digest.items, *digest.earlier_items) for entry in item.entries)
     entries = [each for each in dict.fromkeys((*ranked, *digest.entries)) if with_hidden or not each.hidden]
+    areas = {key_of(area) for entry in entries for area in entry.facts.areas}
+    weights = {word: 1 if every or (lexicon.is_common(word) and key_of(word) not in areas) else 2 for word in words}
     scores = {
-        entry: sum(_holds(entry, own, word) for word in words)
+        entry: sum(weights[word] for word in words if _holds(entry, own, word))
         for entry in entries
         for own in [_stems_of(digest, entry)]
     }
@@ -85,7 +90,8 @@ def _stems_of(digest: Digest, entry: Entry) -> set[str]:
     if entry.author and entry.author not in digest.unnamed:
         texts += [entry.author.login or "", entry.author.name or ""]
     text = " ".join(texts).casefold()
-    return set(map(_stem, (*re.findall(r"\w[\w.-]*\w", text), *re.findall(r"[^\W_]+", text))))
+    compounds = re.findall(r"\w[\w.-]*\w", text)
+    return set(map(_stem, (*compounds, *map(spelling, compounds), *re.findall(r"[^\W_]+", text))))
 
 
 def _stem(word: str) -> str:

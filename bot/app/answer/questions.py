@@ -27,6 +27,7 @@ from bot.domain.period import Period
 from bot.domain.scope import Scope
 from bot.github.accounts import find_account
 from bot.github.reader import GitHubReader
+from bot.render import figures
 from bot.render.digest_markdown import Extras, digest_markdown
 from bot.render.document import Prose
 from bot.render.links import Links
@@ -42,6 +43,7 @@ from bot.writing.builtin.change_titles import title_of
 from bot.writing.builtin.overview import write_overview, write_packet
 from bot.writing.editor.edition import write
 from bot.writing.narrative import Cite, Narrative, Sentence, Span
+from bot.writing.phrases import ENGLISH
 from bot.writing.spans import Parts, and_more, counted, quotation, sentence
 
 _MOST_LISTED = 10
@@ -51,6 +53,11 @@ _TOPICS = {
     "security": re.compile(r"secur|vulnerab|\bcves?\b", re.I),
     "upgrade": re.compile(r"\bbreak|upgrad|deprecat", re.I),
 }
+_FIGURES = re.compile(r"\bhow many (?:changes|prs|pull|commits|people|contributors)|\bcompared? (?:to|with)", re.I)
+_UNRELEASED = re.compile(
+    r"unreleased|n[o']t(?: yet| been)* released|next release|(?:after|since) (?:the )?v?\d+\.\d.*", re.I
+)
+_VERSION = re.compile(r"^v?\d+\.\d")
 _RELEASES = re.compile(r"\breleases?\b|\bversions?\b", re.I)
 
 
@@ -103,7 +110,24 @@ def _found(digest: Digest, question: str) -> tuple[str, list[Sentence]]:
         missing = [code(str(ref)) for ref in refs if not meant[ref]]
         opening = f"This digest does not hold {series(missing, conjunction='or')}." if missing else ""
         return opening, [_line(digest, entry, in_full=True) for entries in meant.values() for entry in entries]
-    if topics := [name for name, pattern in _TOPICS.items() if pattern.search(question)]:
+    if _FIGURES.search(question):
+        return f"For {period}: {figures.totals(digest, ENGLISH)}.", []
+    if (
+        _UNRELEASED.search(question)
+        and digest.releasing
+        and not described(digest, keywords(_UNRELEASED.sub("", question)))
+    ):
+        waiting = [item.visible[0] for item in digest.items if item.visible and item.visible[0].releases == ()]
+        return f"I know of {counted(len(waiting), 'piece')} of work that no release holds yet.", [
+            _line(digest, each) for each in waiting
+        ]
+    topics = [name for name, pattern in _TOPICS.items() if pattern.search(question)]
+    words = keywords(question)
+    tagged = [each for each in digest.releases if {each.tag.casefold(), each.tag.removeprefix("v")} & set(words)]
+    subject = [word for word in words if not any(each.search(word) for each in (*_TOPICS.values(), _VERSION))]
+    entries = described(digest, subject) or described(digest, keywords(" ".join(subject).replace("_", " ")))
+    found = [_line(digest, each, in_full=len(entries) <= _MOST_SUGGESTED) for each in entries]
+    if topics:
         plain = outline.write(digest, "detailed")
         sections = [each for each in (*plain.sections, *plain.folded) if each.role in topics]
         notes = [
@@ -112,9 +136,12 @@ def _found(digest: Digest, question: str) -> tuple[str, list[Sentence]]:
             for line in each.sentences
         ]
         about = " or ".join({"security": "security fixes", "upgrade": "breaking changes"}[each] for each in topics)
-        return "" if notes else f"This digest lists no {about} for {period}.", notes
-    words = keywords(question)
-    if tagged := [each for each in digest.releases if {each.tag.casefold(), each.tag.removeprefix("v")} & set(words)]:
+        if notes or not found:
+            return "" if notes else f"This digest lists no {about} for {period}.", notes
+        return f"This digest lists no {about}. These changes come nearest to your question.", found
+    if found:
+        return f"A search of {period} finds {counted(len(entries), 'change')}.", found
+    if tagged:
         held = [entry for entry in shown if tagged[0] in (entry.releases or ())]
         held.sort(key=lambda entry: -entry.facts.importance)
         lines = [_line(digest, each) for each in held]
@@ -125,10 +152,7 @@ def _found(digest: Digest, question: str) -> tuple[str, list[Sentence]]:
     if not words:
         short = outline.write(digest, "brief")
         return "", [*short.lead, *(line for each in short.sections for line in each.sentences)]
-    if entries := described(digest, words):
-        lines = [_line(digest, each, in_full=len(entries) <= _MOST_SUGGESTED) for each in entries]
-        return f"A search of {period} finds {counted(len(entries), 'change')}.", lines
-    return f"I found nothing on that in the titles, labels and main files of {period}.", []
+    return f"I found nothing on that in the titles, labels and main files of what was merged in {period}.", []
 
 
 def _is_meant(ref: Ref, entry: Entry) -> bool:

@@ -23,6 +23,9 @@ async def test_the_record_answers(scene):
     assert "Released in v1.0.0 on 2025-09-12" in await ask("is #3 released?")
     assert "No release holds it yet" in await ask("is #4 released?")
     assert "no security fixes" in await ask("any vulnerabilities?")
+    assert "1 piece of work awaited" in (reply := await ask("what is not released yet?")) and "passkeys" in reply
+    assert "4 pull requests" in await ask("how many changes were there?")
+    assert "passkeys" in await ask("I heard that passkeys are neat, but how would my old phone cope?")
     assert "nothing on that" in await ask("what about billing?")
     assert "passkeys" in await ask("what did carol do?")
 
