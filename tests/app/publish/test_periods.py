@@ -114,12 +114,13 @@ async def test_a_profile_for_a_period_is_a_review_packet(scene):
     api = scene.repository("api")
     api.merge("Add winter mode", "alice", at="2025-02-05")
     api.merge("Add paging", "alice", at="2025-07-05")
-    api.merge("Add an export", "carol", at="2025-08-05", reviews=["alice"])
-    api.merge("Add an import", "dave", at="2025-09-06", reviews=["alice"])
+    for part in range(3):
+        api.merge(f"Add export format {part}", "carol", at="2025-08-05", reviews=["alice"])
+        api.merge(f"Add import format {part}", "dave", at="2025-09-06", reviews=["alice"])
     await scene.install()
     await scene.say(api.post(), "/digest optout", "dave")
     reply = await scene.say(api.post(), "/digest profile alice 2025-H2")
-    for words in ("landed one change", "paging", "For carol: reviewed 1 change", "1 other person"):
+    for words in ("landed one change", "paging", "For carol: reviewed 3 changes", "1 other person"):
         assert words in reply
     assert "winter" not in reply and "For dave" not in reply
     assert "earlier work is missing" not in reply
