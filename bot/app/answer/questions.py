@@ -41,7 +41,7 @@ from bot.writing.brief import Brief
 from bot.writing.builtin import outline
 from bot.writing.builtin.change_titles import title_of
 from bot.writing.builtin.overview import write_overview, write_packet
-from bot.writing.editor.edition import write
+from bot.writing.editor.edition import released_in_time, write
 from bot.writing.narrative import Cite, Narrative, Sentence, Span
 from bot.writing.phrases import ENGLISH
 from bot.writing.spans import Parts, and_more, counted, quotation, sentence
@@ -112,15 +112,11 @@ def _found(digest: Digest, question: str) -> tuple[str, list[Sentence]]:
         return opening, [_line(digest, entry, in_full=True) for entries in meant.values() for entry in entries]
     if _FIGURES.search(question):
         return f"For {period}: {figures.totals(digest, ENGLISH)}.", []
-    if (
-        _UNRELEASED.search(question)
-        and digest.releasing
-        and not described(digest, keywords(_UNRELEASED.sub("", question)))
-    ):
-        waiting = [item.visible[0] for item in digest.items if item.visible and item.visible[0].releases == ()]
-        return f"I know of {counted(len(waiting), 'piece')} of work that no release holds yet.", [
-            _line(digest, each) for each in waiting
-        ]
+    is_general = not described(digest, keywords(_UNRELEASED.sub("", question)))
+    if _UNRELEASED.search(question) and digest.releasing and is_general:
+        mains = (item.visible[0] for item in digest.items if item.visible)
+        waiting = [_line(digest, each) for each in mains if released_in_time(digest, each) == ()]
+        return f"{counted(len(waiting), 'piece')} of work awaited a release when {period} ended.", waiting
     topics = [name for name, pattern in _TOPICS.items() if pattern.search(question)]
     words = keywords(question)
     tagged = [each for each in digest.releases if {each.tag.casefold(), each.tag.removeprefix("v")} & set(words)]
