@@ -142,7 +142,6 @@ class ReviewPacket:
     digest: Digest
     helped: tuple[Help, ...]
     """Those whom they helped most often, alphabetically."""
-    people_helped: int
     network: tuple[Connection, ...]
     """The few with whom they did their own work, alphabetically."""
 
@@ -169,7 +168,6 @@ def build_packet(
         person,
         digest,
         tuple(sorted(named[:_MOST_HELPED], key=lambda each: alphabetical(each.author))),
-        len(helped),
         tuple(closest(colleagues, _MOST_COLLEAGUES)),
     )
 

@@ -43,7 +43,7 @@ def packet():
 
 def test_it_names_few_people_and_none_for_one_shared_file(packet):
     assert 0 < len(packet.network) <= 5 and all(each.reviews_received for each in packet.network)
-    assert (len(packet.helped), packet.people_helped) == (6, 20)
+    assert len(packet.helped) == 6
     assert CROWD[20] not in [each.author for each in packet.helped]
 
 

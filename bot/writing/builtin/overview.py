@@ -34,12 +34,11 @@ def write_overview(profile: Profile, months: Sequence[Narrative] = (), edited: N
 def write_packet(packet: ReviewPacket, months: Sequence[Narrative] = (), edited: Narrative | None = None) -> Narrative:
     told = _main_work(packet.digest, _IN_A_PACKET, edited, months)
     helped = [each for each in packet.helped if len(each.reviewed) + len(each.coauthored) >= _FEWEST_TIES]
-    help_lines = (*map(_help_line, helped), *_others_helped(packet.people_helped - len(helped))) if helped else ()
     close = [each for each in packet.network if len(each.coauthored) + len(each.reviews_received) >= _FEWEST_TIES]
     others = [each for each in close if each.reviews_received or each.person not in {one.author for one in helped}]
     sections = (
         *(replace(each, heading="Main work") if each.heading == "Delivered" else each for each in told.sections),
-        Section("theme", "Reviews and help", help_lines),
+        Section("theme", "Reviews and help", tuple(map(_help_line, helped))),
         Section("theme", "Worked with", tuple(map(_colleague_line, others))),
     )
     return replace(told, sections=tuple(section for section in sections if section.sentences))
@@ -105,11 +104,6 @@ def _help_line(given: Help) -> Sentence:
     named: Parts = [Span(", such as " if others else ", "), *quoted(example)]
     name = Span(given.author.display, "strong")
     return sentence("For ", name, ": ", *series(done), *named, ".", basis=(entry.id for entry in others))
-
-
-def _others_helped(more: int) -> Iterator[Sentence]:
-    if more:
-        yield sentence(f"For {counted(more, 'other person', 'other people')}: see the complete list.")
 
 
 def _colleague_line(colleague: Connection) -> Sentence:

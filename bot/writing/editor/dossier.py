@@ -97,7 +97,7 @@ class Dossier:
     told_in_months: frozenset[str]
     """The ids of the changes that the editor has already gone through in this person's monthly digests."""
     unplanned: tuple[str, ...]
-    """In a roll-up, the titles of the changes that are in no declared initiative."""
+    """In a roll-up, the titles of the changes that are in no declared initiative, also in the period before."""
     kept: tuple[Statement, ...] = ()
     """In a revision, what stands of the earlier edition."""
     news: frozenset[str] = frozenset()
@@ -234,7 +234,12 @@ def _groups(digest: Digest, keys: Mapping[str, str]) -> Iterator[str]:
 def _unplanned(digest: Digest, entries: Sequence[Entry]) -> Iterator[str]:
     planned = {entry for each in declared(digest) for entry in each.entries}
     own = set(digest.entries) - planned
-    return (entry.title for entry in entries if entry in own)
+    before = (
+        each
+        for each in digest.previous or ()
+        if not (each.hidden or each.automated or each.facts.security or each.facts.theme)
+    )
+    return (entry.title for entry in (*(each for each in entries if each in own), *before))
 
 
 def common_words(titles: Iterable[str]) -> str:

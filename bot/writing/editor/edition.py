@@ -48,7 +48,7 @@ HEADINGS = {
 MOST_WORDS: dict[Style, int] = {"brief": 160, "standard": 299, "detailed": 800}
 """Above the fold."""
 _ROOM_FOR_PROJECTS = 1.7
-_ROOM_FOR_INITIATIVES = 1.4
+_ROOM_FOR_INITIATIVES = 1.5
 MOST_LISTED = 5000
 """The editor knows of no more changes than this. They are the most important ones."""
 MARKUP = re.compile(

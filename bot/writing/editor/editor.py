@@ -280,7 +280,7 @@ def _too_narrow(draft: Draft, dossier: Dossier) -> Iterator[str]:
     search = title_search(",".join(claim.search for claim in draft.entries))
     rest = [title for title in dossier.unplanned if not search.search(title)]
     is_whole = not (dossier.kept or dossier.question)
-    if is_whole and len(rest) > max(_MOST_IN_NO_INITIATIVE * len(dossier.changes), _FEWEST_WORTH_SORTING):
+    if is_whole and len(rest) > max(_MOST_IN_NO_INITIATIVE * len(dossier.unplanned), _FEWEST_WORTH_SORTING):
         yield f"{len(rest)} changes are in no initiative; widen or add some. Their words: {common_words(rest)}"
 
 

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Awaitable, Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -22,6 +23,7 @@ _SEARCHED_FOR_DOCUMENTS = 600
 _FEWEST_LINES_OF_A_DOCUMENT = 15
 _LINES_AROUND = 8
 _MOST_TAGS = 12
+_MOST_PROJECTS = 4
 _MOST_COMMITS = 300
 _FIRST_IN_A_DIFF = {"docs": 0, "code": 1}
 _NOISE = re.compile(
@@ -171,15 +173,14 @@ class LookUps:
         return self._show(Passage(f"Commits in {through} and not in {after}", text))
 
     async def project(self) -> str:
-        """What a single project says that it is, and its newest tags. A digest can do without."""
-        if len(self._dossier.repositories) > 1:
-            return ""
-        try:
-            about = await self._reader("").description()
-            tags = (await self._tags_of(""))[:_MOST_TAGS] if "upgrade" in self._dossier.sections else []
-        except ReadFailed:
-            return ""
-        return f"The project: {quoted(about)}" + (f"\nIts newest tags: {' '.join(tags)}" if tags else "")
+        """What a few projects say that they are, and a single one's newest tags. A digest can do without."""
+        names, said = self._dossier.repositories, []
+        with suppress(ReadFailed):
+            for name in names[:_MOST_PROJECTS]:
+                said.append(f"The project {name}: {quoted(await self._reader(name).description())}")
+            if not names[1:] and "upgrade" in self._dossier.sections:
+                said.append(f"Its newest tags: {' '.join((await self._tags_of(''))[:_MOST_TAGS])}")
+        return "\n".join(said)
 
     def _show(self, passage: Passage) -> str:
         if self.characters_left <= 0:
