@@ -277,3 +277,11 @@ def test_a_change_that_an_advisorys_note_mentions_in_passing_is_not_its_fix():
     changes = numbered(["Open the root first"], lines=200, released_in=("v2.0.1",))
     digest = digest_of(changes, known={"releases": [replace(release("v2.0.1"), notes=(note,))]})
     assert [notice.entries for notice in digest.security] == [()]
+
+
+@pytest.mark.parametrize(
+    "title", ["feat: bump the client to v0.3-alpha and adapt to it", "fix: backport the guard to 1.3.x"]
+)
+def test_a_title_that_names_a_version_which_may_not_hold_is_no_highlight(title):
+    digest = digest_of([change(20, title, lines=900), *features()[:2]])
+    assert len(sections_of(digest)["Highlights"]) == 2

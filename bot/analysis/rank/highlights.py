@@ -18,7 +18,7 @@ _UPKEEP_HEADING = re.compile(
     r"internal|\bdoc|\btest|\bci\b|maintenance|chore|misc|depend|trivial|contributors|upgrade notes", re.I
 )
 _BACKSTAGE_TAG = re.compile(r"(?:e2e|integration|unit)[ _-]?tests?|e2e|website", re.I)
-_BUMP = re.compile(r"bump .*\d\.\d", re.I)
+_BUMP_OR_BACKPORT = re.compile(r"(?:bump|backport) .*\d\.\d", re.I)
 _IN_THE_CHANGELOG = 0.25
 _MOST_RAISED = 2
 _ANNOUNCED_AS_NEW = 0.15
@@ -46,8 +46,8 @@ def is_news(item: WorkItem) -> bool:
     if not item.visible or item.highlighted:
         return item.highlighted
     main = item.visible[0]
-    # A later change may have raised the version again.
-    if _BUMP.match(main.headline.text) and not main.retitled:
+    # A later change may have raised the version again, and a backport is meant for another release than its own.
+    if _BUMP_OR_BACKPORT.match(main.headline.text) and not main.retitled:
         return False
     if main.undisclosed or is_kind_tag(main.headline.text) or _ANSWERS_A_REVIEW.match(main.headline.text):
         return False
