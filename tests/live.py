@@ -74,7 +74,7 @@ class Trial:
         if self.app:
             installation = (await self.app.api.getitem(f"{self.at}/installation"))["id"]
             self.ours, self.our_login = self.app.client(installation, self.pause), await self.app.login()
-            token = (await self.app.token_header(installation)).removeprefix("token ")
+            token = (await self.app.api.post(f"/app/installations/{installation}/access_tokens", data=b""))["token"]
             self.settings = self.settings.model_copy(update={"github_token": SecretStr(token)})
         await self.refuse_real_work(snapshot["root"]["entries"])
 
