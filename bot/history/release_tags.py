@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import cache, lru_cache
+from itertools import pairwise
 
 from packaging.version import InvalidVersion, Version
 
@@ -37,6 +38,9 @@ _RETIRED_AFTER = timedelta(days=730)
 """Work on a package that has had no release for so long is not waiting for one."""
 _PREPARED_FOR = timedelta(days=365)
 """Work from longer before a package's first release came out with the main series."""
+_WORKSPACE_MEMBER = re.compile(r"packages/([^/]+)")
+_TAGGED_WITHIN = timedelta(days=14)
+"""Two packages may also pass the same version years apart."""
 _LOCK_FILE = re.compile(r"[\w-]+[.-]lock(?:\.\w+)?")
 
 
@@ -172,7 +176,7 @@ class Packages:
         self._paths = {name for name, own in self.series.items() if len(name) > 1 and "@" not in own[-1].tag}
         self._by_folder: defaultdict[str, list[Name]] = defaultdict(list)
         for name in filter(None, self.series):
-            for folder in {name[-1], "".join(name)}:
+            for folder in {name[-1], "".join(name), "".join(reversed(name))}:
                 self._by_folder[folder].append(name)
         self.holding = lru_cache(1 << 14)(self._holding)
         self._active = cache(self._active_at)
@@ -201,6 +205,14 @@ class Packages:
             found = [name for name, count in counts.most_common() if count >= needed]
             if found := found or ([] if in_main else sorted(others & self._in_title(change.title))):
                 return found
+            # Where the main package is one among others, an unknown package's folder need not be its.
+            strangers = (member[1] for folder in folders if (member := _WORKSPACE_MEMBER.match(folder)))
+            if (
+                main
+                and not in_main
+                and 2 * sum(self._project not in spelling(each) for each in strangers) > len(folders)
+            ):
+                return []
         return [] if main is None else [main]
 
     def touched(self, paths: Iterable[str], title: str) -> set[Name]:
@@ -211,7 +223,9 @@ class Packages:
         parts = _parts(folder)
         # `acme-macros` may live in `crates/macros`, but not in `acme/src/macros`.
         shortened = [self._project + part for part in parts[:_DEEPEST_SHORT_NAME] if self._project not in parts]
-        return self._named_by([*parts, *shortened])
+        # And `plugin-auth` in `plugins/auth`.
+        joined = [parent.removesuffix("s") + part for parent, part in pairwise(parts[:_DEEPEST_SHORT_NAME])]
+        return self._named_by([*parts, *shortened, *joined])
 
     def is_project_folder(self, folder: str) -> bool:
         """Whether it bears the repository's name, as the main package's does in a workspace."""
@@ -269,8 +283,9 @@ def are_tagged_together(one: Release, other: Release) -> bool:
     if not (first and second) or one.repository != other.repository or first.prerelease != second.prerelease:
         return False
     is_one_line = first.package == second.package
+    is_one_time = abs(one.published_at - other.published_at) <= _TAGGED_WITHIN
     return (
-        (first.version == second.version and not is_one_line)
+        (first.version == second.version and not is_one_line and is_one_time)
         or (bool(one.sha) and one.sha == other.sha)
         or one == other
     )

@@ -97,7 +97,7 @@ _EMPHASIS = re.compile(
 _ROLE_NAME = re.compile(r"(?<!`)(?:\{[\w:-]+\}|(?::[\w+-]+)+:)`~?")
 _STANDARD = re.compile(r":(rfc|pep):`(\d{1,5})[^`]{0,60}`", re.I)
 _ASIDE = re.compile(
-    r" \*Related [\w ]{1,60}:\*.*|"
+    r" \*Related [\w ]{1,60}:\*.*| Submitted by @[\w-]{1,40} \(See #\d+\)|"
     r" `[^`<>]{1,60}`_(?=\.?$)| \([^()]{1,80}, (?:PR |#)\d+\)| ?<!--[^<>]{0,200}-->| \(`?GHSA-[\w-]{14}`?\)"
     r"|(?: in)? [(<]?https?://[\w./-]{1,200}/(?:pull|issues|commit)/\w{1,40}[)>]?"
 )

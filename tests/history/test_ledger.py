@@ -422,3 +422,25 @@ def test_work_is_not_called_unreleased_where_a_package_that_it_touches_has_it(re
     repo.commit("Add the command line (#1)", files, date="2025-09-01")
     repo.tag("cli@1.0.0", date="2025-09-02")
     assert held(of_clone(repo)) == {1: None}
+
+
+def test_a_workspaces_folders_are_known_by_the_words_of_their_packages_or_not_at_all(repo):
+    tags = ("api", "@api/vue", "@api/plugin-auth", "@api/odd")
+    for tag in tags:
+        repo.tag(f"{tag}@2.0.0", date="2025-06-02")
+    for number, folder in enumerate(("packages/vue-api", "plugins/auth", "packages/other", "packages/react-api"), 1):
+        repo.commit(f"Mend it (#{number})", {f"{folder}/main.js": "1\n"}, date=f"2025-09-0{number}")
+    for day, tag in enumerate(tags):
+        repo.commit("Version packages", date=f"2025-09-1{day}")
+        repo.tag(f"{tag}@2.{day + 1}.0", date=f"2025-09-1{day}")
+    assert held(of_clone(repo)) == {1: ("@api/vue@2.2.0",), 2: ("@api/plugin-auth@2.3.0",), 3: None, 4: ("api@2.1.0",)}
+
+
+def test_packages_that_passed_the_same_versions_months_apart_are_not_released_as_one(repo):
+    for name, month in (("cli", "06"), ("api", "08")):
+        for patch in (1, 2, 3):
+            repo.commit("Version packages", date=f"2025-{month}-1{patch}")
+            repo.tag(f"{name}@2.0.{patch}", date=f"2025-{month}-1{patch}")
+    repo.commit("Mend it (#1)", {"cli/main.js": "1\n"}, date="2025-09-01")
+    repo.tag("cli@3.0.0", date="2025-09-02")
+    assert held(of_clone(repo)) == {1: ("cli@3.0.0",)}
