@@ -465,7 +465,9 @@ class _Layout:
         elif not digest.scope.person and digest.totals.contributors > 1:
             people = digest.totals.contributors
             text = count("{changes} by {count} person.", "{changes} by {count} people.", people, changes=changes)
-            yield sentence(text, basis=basis)
+            # Work from earlier periods may be told above, and is not counted.
+            period = digest.period.label if self.phrases.language == "en" else str(digest.period)
+            yield sentence(f"{period}: {text}", basis=basis)
         if self.phrases.language == "en":
             yield from help_given(digest)
         elif helped := {entry.id: entry for entry in (*digest.coauthored, *digest.reviewed)}:
