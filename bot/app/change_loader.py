@@ -57,6 +57,8 @@ def load_records(
         if row.id in texts:
             whole = texts[row.id].parsed()
             details = details | {"files": whole["files"]} if facts and detail == "files" else whole
+        if facts and facts.headline.text == details["title"]:
+            details["title"] = facts.headline.text  # One copy serves both.
         records.append(Record(row, details, _compact(facts) if facts and len(rows) >= _WORTH_COMPACTING else facts))
     return records
 

@@ -95,13 +95,13 @@ def composed(
     _require_whole(connection, target, made, before, leaking=leaking, afresh=afresh)
     extras, link = _extras(connection, settings, target, made, slug), inputs.linker(target.repo)
     most = len(before.comments) if target.post.predates_upgrade else MOST_COMMENTS
-    entries = {inputs.stored_id(id_): entry for id_, entry in digest.by_id.items()}
+    entries = digest.by_id.values()
     text = PostText(
         title_of_post(target, digest),
         digest_pages(digest, made.narrative, style=made.brief.style, extras=extras, limit=LIMIT, most_comments=most),
         extras.mention,
-        {id_: _how_shown(entry) for id_, entry in entries.items()},
-        {id_: link(entry.change) for id_, entry in entries.items() if afresh and not entry.hidden},
+        {inputs.stored_id(entry.id): _how_shown(entry) for entry in entries},
+        {inputs.stored_id(entry.id): link(entry.change) for entry in entries if afresh and not entry.hidden},
     )
     return Composition(
         target,
