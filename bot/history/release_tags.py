@@ -165,8 +165,9 @@ class Packages:
             if read_tag(release.tag):
                 by_name[_name_in(release.tag)].append(release)
         # Candidates may be tagged `acme-2.0rc1`, and the release itself `v2.0`.
-        if () in by_name and all(each.prerelease for each in by_name.get((self._project,), ())):
-            by_name[()] = sorted([*by_name[()], *by_name.pop((self._project,), ())], key=release_order)
+        named = by_name.get((self._project,), [])
+        if () in by_name and 2 * sum(each.prerelease for each in named) > len(named):
+            by_name[()] = sorted([*by_name[()], *by_name.pop((self._project,))], key=release_order)
         self.series: dict[Name, list[Release]] = {}
         """Each oldest first."""
         for name, own in by_name.items():

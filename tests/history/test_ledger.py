@@ -383,6 +383,7 @@ def test_notes_may_be_the_index_of_a_folder_that_is_named_for_the_version(repo):
 
 
 async def test_candidates_that_bear_the_projects_name_are_of_the_main_series(repo, read):
+    repo.tag("api-0.9.0", date="2025-06-01")
     repo.commit("Add paging (#1)", {"api/paging.py": "pass\n"}, date="2025-09-02")
     repo.tag("api-1.1.0rc20250903", date="2025-09-03")
     repo.commit("Add sorting (#2)", {"api/sorting.py": "pass\n"}, date="2025-09-04")
