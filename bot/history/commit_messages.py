@@ -58,6 +58,7 @@ _AI_DECLARATION = re.compile(
     r"|ai-(?:assisted|generated|assistant|tool)(?:-by)?: *(?!no\b|none\b|false\b|n/a)\w)",
     re.IGNORECASE | re.MULTILINE,
 )
+_ROUNDS_OFF = re.compile(r"\b(?:tests?|docs?|document\w*|changelog|typos?)\b", re.I)
 _AFTERTHOUGHT = wording("afterthought")
 _GATHERING = r"stable|dev(?:elop(?:ment)?)?|next|staging"
 _LONG_LIVED = re.compile(rf"{_GATHERING}|release\b.*|v?[0-9]+\.[0-9x]+\b.*")
@@ -142,8 +143,8 @@ def title_of_merge(read: Message, branch_commit_titles: Sequence[str]) -> str:
     telling = [title for title in titles if not _AFTERTHOUGHT.match(title)]
     unsaid = "Security fix" if read.advisory_merge else (read.number and read.merged_branch) or read.title
     named = stems(read.merged_branch or "")
-    # A branch builds up to the commit that it is named for.
-    fitting = [title for title in reversed(telling) if named & stems(title)]
+    # A branch builds up to the commit that it is named for, which only its tests and documentation follow.
+    fitting = [title for title in reversed(telling) if named & stems(title) and not _ROUNDS_OFF.search(title)]
     return max(fitting or telling or titles, key=lambda title: len(named & stems(title)), default=unsaid)
 
 
