@@ -177,7 +177,8 @@ class Packages:
         self._paths = {name for name, own in self.series.items() if len(name) > 1 and "@" not in own[-1].tag}
         self._by_folder: defaultdict[str, list[Name]] = defaultdict(list)
         for name in filter(None, self.series):
-            for folder in {name[-1], "".join(name), "".join(reversed(name))}:
+            # `@acme/vue` may live in `vue-acme`.
+            for folder in {name[-1], "".join(name), name[-1] + self._project}:
                 self._by_folder[folder].append(name)
         self.holding = lru_cache(1 << 14)(self._holding)
         self._active = cache(self._active_at)

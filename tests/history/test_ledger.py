@@ -445,3 +445,10 @@ def test_packages_that_passed_the_same_versions_months_apart_are_not_released_as
     repo.commit("Mend it (#1)", {"cli/main.js": "1\n"}, date="2025-09-01")
     repo.tag("cli@3.0.0", date="2025-09-02")
     assert held(of_clone(repo)) == {1: ("cli@3.0.0",)}
+
+
+def test_the_main_package_does_not_take_the_notes_of_a_neighbour_in_its_scope(repo):
+    files = {f"packages/@acme/{name}/CHANGELOG.md": f"## 2.0.0\n\n- Mend the {name}\n" for name in ("addon", "api")}
+    repo.commit("Version packages", files, date="2025-09-01")
+    repo.tag("@acme/api@2.0.0", date="2025-09-02")
+    assert notes(of_clone(repo)) == {"@acme/api@2.0.0": ("Mend the api",)}
