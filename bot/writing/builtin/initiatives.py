@@ -12,7 +12,7 @@ from bot.analysis.timeline import alphabetical
 from bot.writing.builtin.change_titles import examples
 from bot.writing.narrative import Cite, Section, Sentence, Span
 from bot.writing.phrases import ENGLISH, Phrases
-from bot.writing.spans import Parts, marked, sentence, series
+from bot.writing.spans import Parts, sentence, series
 
 _MOST_PEOPLE = 3
 _MOST_PLACES = 4
@@ -115,13 +115,12 @@ def extent(digest: Digest, initiative: Initiative, phrases: Phrases) -> str:
 
 
 def action_line(digest: Digest, phrases: Phrases = ENGLISH, named: Sequence[tuple[str, Cite]] = ()) -> Sentence:
-    """Each repository's name links to its own digest. `named` are the editor's words for what must be done."""
+    """Each clause links to its repository's digest. `named` are the editor's words for what must be done."""
     clauses: list[Parts] = []
     told = set()
     for words, cited in named[:_MOST_ACTIONS]:
         place = digest.by_id[cited.changes[0]].change.repository
-        front = [] if place in told else [Span(_short(place), repository=place), Span(": ")]
-        clauses.append([*front, *marked(words), cited])
+        clauses.append([Span(words, repository=place), cited])
         told.add(place)
     # A repository's own digest has its further notes.
     digest = replace(digest, upgrade_notes=tuple(each for each in digest.upgrade_notes if each.repository not in told))

@@ -171,7 +171,10 @@ class _Run:
         self.lookups.passages.append(Passage("The period", self.facts))
         for each in (*self.dossier.findings, *self.dossier.kept):
             self.lookups.passages += [Passage("A finding", self.dossier.retold(each), id_) for id_ in each.cited[:1]]
-        material = _block("edit", "material", **values, evidence=await self._likeliest_evidence(index))
+        breaking = await self.lookups.said_to_break() if "upgrade" in self.dossier.sections and index else []
+        material = _block(
+            "edit", "material", **values, breaking=breaking, evidence=await self._likeliest_evidence(index)
+        )
         agent = Agent(
             self.model,
             instructions=_block("edit", "rules", **values),

@@ -19,7 +19,7 @@ _DIFF_PAGE = 5000
 _PAGE = 9000
 _MOST_PATHS = 5
 _MOST_DOCUMENTS = 12
-_SEARCHED_FOR_DOCUMENTS = 600
+_MOST_SEARCHED = 600
 _FEWEST_LINES_OF_A_DOCUMENT = 15
 _LINES_AROUND = 8
 _MOST_TAGS = 12
@@ -32,6 +32,7 @@ _NOISE = re.compile(
 )
 _CHAT_MARKER = re.compile(r"<(?=[|\uff5c]|/?(?:s|SYS|think|\w+_of_turn)>)|\[(?=/?(?:INST|SYSTEM_PROMPT)\])")
 _UPKEEP = re.compile(r"\b(?:bump\w*|dep(?:s|endenc\w+)|chore|ci|internal|misc\w*|documentation)\b", re.I)
+_BREAKS = re.compile(r"\b(?:is|as) an? (?:\w+ )?(?<!non-)breaking change|\bbackwards?[- ]incompatible", re.I)
 _SPENT = "The budget for look-ups is spent. Submit from what you have."
 
 
@@ -182,6 +183,11 @@ class LookUps:
                 said.append(f"Its newest tags: {' '.join((await self._tags_of(''))[:_MOST_TAGS])}")
         return "\n".join(said)
 
+    async def said_to_break(self) -> list[str]:
+        """The keys of the changes whose descriptions say so in passing, which is no declaration."""
+        texts = {id_: _NOISE.sub("", change.body[:_PAGE]) for id_, change in (await self._own_changes()).items()}
+        return [self._dossier.by_id[id_].key for id_, text in texts.items() if _BREAKS.search(text)][:_MOST_DIFFS]
+
     def _show(self, passage: Passage) -> str:
         if self.characters_left <= 0:
             return _SPENT
@@ -211,11 +217,14 @@ class LookUps:
         said = [f"{name}: {_cut(text, _DESCRIPTION_PAGE)}" for name, text in fields.items() if text]
         return "\n".join([quoted(_cut(body, longest)) if body else "No description.", *said]).replace("\\n", " | ")
 
+    async def _own_changes(self) -> Mapping[str, Change]:
+        own = [item.id for item in self._dossier.changes if not item.is_earlier and item.reason is None]
+        return await self._sources.changes(own[:_MOST_SEARCHED])
+
     async def _documents(self) -> list[str]:
-        own = [item.id for item in self._dossier.changes if not item.is_earlier][:_SEARCHED_FOR_DOCUMENTS]
         written = [
             (file.added, f"{self._dossier.by_id[id_].key} wrote {file.added} lines of {file.path}")
-            for id_, change in (await self._sources.changes(own)).items()
+            for id_, change in (await self._own_changes()).items()
             for file in change.files
             if file.added >= _FEWEST_LINES_OF_A_DOCUMENT and (is_notes_file(file.path) or role(file.path) == "docs")
             if not looks_generated(file.path)

@@ -267,3 +267,10 @@ def test_a_failure_after_a_first_draft_keeps_what_had_passed(preview, model):
     model.script += [submit(PAGING, claim("**Magic** [#4].", "no such words")), faithful, Completion(refusal="No.")]
     model.answer = Http(400)
     assert "Cursor paging" in preview().top
+
+
+def test_it_is_told_which_descriptions_speak_of_a_breaking_change(preview, model, repo):
+    repo.commit("Infer the format (#6)\n\nNote that this is a breaking change to saved files.", date="2025-09-28")
+    repo.commit("Tidy the format (#7)\n\nThis is a non-breaking change.", date="2025-09-29")
+    preview()
+    assert "speak of a breaking change: #6\n" in model.prompts

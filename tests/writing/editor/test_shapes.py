@@ -101,5 +101,5 @@ def test_narrow_initiatives_go_back_and_the_line_on_action_says_what_breaks(run,
     model.answer = lambda request: drafts.pop(0) if task_of(request) == "edit" else faithful(request)
     text = run("preview", repo.source, web.source, "--month", "2025-09")
     assert "changes are in no initiative" in model.prompts and "search 24" in model.prompts
-    assert "May need action: shop: The old flag is gone (shop#3)." in text
+    assert "May need action: The old flag is gone (shop#3)." in text
     assert "At least 1 change in shop" in text and "About 24 changes (0 in August) in web" in text
