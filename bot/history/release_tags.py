@@ -301,8 +301,13 @@ def is_part_of(release: Release, main: Release) -> bool:
 
 
 def chief(releases: Sequence[Release]) -> Release:
-    """The newest of the package with the plainest tags, which in a workspace is the project itself."""
-    return min(reversed(releases), key=lambda release: len(package_of(release.tag) or ""))
+    """The newest of the package that is the project itself, or else its core, or else has the shortest name."""
+
+    def plainness(release: Release) -> tuple[bool, bool, int]:
+        name, project = _name_in(release.tag), spelling(release.repository.rpartition("/")[2])
+        return name[-1:] not in ((), (project,)), not "".join(name).endswith("core"), len(package_of(release.tag) or "")
+
+    return min(reversed(releases), key=plainness)
 
 
 def _name_in(tag: str) -> Name:

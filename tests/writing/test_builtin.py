@@ -198,7 +198,7 @@ def test_the_lead_says_what_was_released_and_how_much_landed(tags, told):
         ([()], "Merged, not released yet:"),
         ([("v2.1.0",)], "Merged, and released later in v2.1.0:"),
         ([(), ("v2.1.0",)], "Merged for a later release:"),
-        ([None], "Also merged:"),
+        ([None], "Other changes:"),
     ],
 )
 def test_released_and_merely_merged_work_stand_apart_and_it_is_said_once(others, label):
@@ -285,3 +285,10 @@ def test_a_change_that_an_advisorys_note_mentions_in_passing_is_not_its_fix():
 def test_a_title_that_names_a_version_which_may_not_hold_is_no_highlight(title):
     digest = digest_of([change(20, title, lines=900), *features()[:2]])
     assert len(sections_of(digest)["Highlights"]) == 2
+
+
+def test_a_workspace_is_named_for_its_core_and_notes_place_what_the_ledger_cannot():
+    core = replace(release("@acme/api-core@2.0.1"), notes=("Add paging (#1)",))
+    digest = digest_of(features()[:1], known={"releases": [release("@acme/vue@2.0.1"), core]})
+    assert lead_of(digest).startswith("@acme/api-core@2.0.1 was released")
+    assert write(digest).sections[0].label.text == "Released in @acme/api-core@2.0.1:"

@@ -241,7 +241,7 @@ def _highlights(digest: Digest, announced: Sequence[ChangelogLine], chosen: Sequ
     for line in announced:
         by_release[None if is_of_one_release(digest) else line.releases[:1]].append(_announcement(line))
     for items in sorted(chosen, key=lambda items: items[0].kind != "feature"):
-        releases = None if is_of_one_release(digest) else items[0].visible[0].releases
+        releases = None if is_of_one_release(digest) else _releases_of(items[0])
         by_release[releases and tuple(without_companions(releases)[:1])].append(work_line(items, digest))
     ordered = sorted(by_release, key=release_order)
     out = [each for each in ordered if each and not each[0].prerelease and not is_later(digest, each)]
@@ -262,6 +262,12 @@ def _highlights(digest: Digest, announced: Sequence[ChangelogLine], chosen: Sequ
             shown = sentence(shared_label) if shared_label else release_label(digest, keys[0], is_first=is_first)
             yield Section("highlights", "Highlights", lines, shown)
             is_first = False
+
+
+def _releases_of(item: WorkItem) -> Releases:
+    """Where the ledger is unsure, the notes that list it tell."""
+    known = item.visible[0].releases
+    return item.line.releases if known is None and item.line and item.line.releases else known
 
 
 def _announced(digest: Digest) -> list[ChangelogLine]:
