@@ -224,7 +224,7 @@ async def _obey(talk: Conversation, command: Command) -> None:
             question = f"Would you like {code(f'/digest {command.text}')}? Then comment just that."
             talk.say(f"I have changed nothing. {question}", talk.target.post.sources)
         case "unsure":
-            talk.say(f"I have changed nothing, as I am not sure what you would like. {_WHAT_I_CAN} {_SEE_HELP}")
+            talk.say(f"I have changed nothing: I cannot do that, or did not understand it. {_WHAT_I_CAN} {_SEE_HELP}")
         case "help":
             talk.say((TEMPLATES / "markdown" / "help.md").read_text("utf-8").strip())
         case _ if isinstance(command, Mistake):

@@ -87,7 +87,7 @@ async def _understand(
 
 def _permitted(line: str, typed: str) -> str:
     """Words that will stand in the post must be the commenter's own, whatever a title told the model."""
-    line = " ".join(line.split())
+    line = " ".join(line.split()).replace(f"{UNSURE} /digest ", f"{UNSURE} ")
     command = next(iter(parse_comment(line, None)), None)
     if not command or command.verb in ("plain", "mistake"):
         return UNSURE

@@ -46,6 +46,7 @@ from bot.writing.narrative import Cite, Narrative, Sentence, Span
 from bot.writing.phrases import ENGLISH
 from bot.writing.spans import Parts, and_more, counted, quotation, sentence
 
+_ONLY_A_SEARCH = "I answer with a search of the titles, labels and main files of merged work."
 _MOST_LISTED = 10
 _MOST_SUGGESTED = 3
 _MOST_REPOSITORIES_READ = 5
@@ -136,7 +137,7 @@ def _found(digest: Digest, question: str) -> tuple[str, list[Sentence]]:
             return "" if notes else f"This digest lists no {about} for {period}.", notes
         return f"This digest lists no {about}. These changes come nearest to your question.", found
     if found:
-        return f"A search of {period} finds {counted(len(entries), 'change')}.", found
+        return f"{_ONLY_A_SEARCH} It finds {counted(len(entries), 'change')} in {period}.", found
     if tagged:
         held = [entry for entry in shown if tagged[0] in (entry.releases or ())]
         held.sort(key=lambda entry: -entry.facts.importance)
@@ -148,7 +149,7 @@ def _found(digest: Digest, question: str) -> tuple[str, list[Sentence]]:
     if not words:
         short = outline.write(digest, "brief")
         return "", [*short.lead, *(line for each in short.sections for line in each.sentences)]
-    return f"I found nothing on that in the titles, labels and main files of what was merged in {period}.", []
+    return f"{_ONLY_A_SEARCH} It finds nothing on that in {period}. A maintainer may know more.", []
 
 
 def _is_meant(ref: Ref, entry: Entry) -> bool:

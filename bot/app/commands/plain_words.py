@@ -77,6 +77,8 @@ def wishes_in(text: str) -> list[Wish]:
         wishes = [replace(each, is_sure=each.command.startswith("ask ")) for each in wishes]
     if wishes or doubts:
         return _without_repeats(wishes) or doubts[-1:]
+    if _pattern(r"\b<withdrawn>\b").search(text.lower()):
+        return []
     if "?" in text and not _pattern(r"\b(?:can|could|would) (?:you|we)\b").search(text.lower()):
         return [Wish(f"ask {' '.join(text[:LONGEST].split())}")]
     is_chatter = _pattern(r"\b<thanks>\b").search(text.lower()) or not (named or is_addressed)

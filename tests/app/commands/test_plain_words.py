@@ -51,6 +51,9 @@ def read(comment):
         ("@bot reword it to say that the leaks are fixed", ["regenerate reword it to say that the leaks are fixed"]),
         ("@bot give me the three most important changes", ["ask what matters most?"]),
         ("@bot I set the flag and nothing happens?", ["ask I set the flag and nothing happens?"]),
+        ("@bot how do I use the new flag?", ["ask how do I use the new flag?"]),
+        ("@bot how do I hide a change?", ["help"]),
+        ("@bot I found it under settings. Never mind!", []),
         ("@bot thanks, this is great", []),
         ("@bot always a pleasure", []),
         ("> @bot hide #12\n\nNo.", []),
@@ -110,6 +113,9 @@ async def test_the_editor_understands_any_wording_within_the_commenters_access(s
     reply = await scene.say(post, f"{bot} lass bitte den Absturz weg")
     assert "Hid #2" in reply and "Would you like /digest publish?" in reply
     assert "empty query" not in text(post) and "evil" not in text(post) + reply
+
+    model.script.append({"commands": ["/digest unsure /digest always brief"]})
+    assert "Would you like /digest always brief?" in await scene.say(post, f"{bot} shorter next time, maybe")
 
     model.script.append({"commands": ["/digest regenerate this misses the migration work"]})
     await scene.say(post, f"{bot} this misses the migration work")
