@@ -243,10 +243,7 @@ class _Finder:
 
 
 def _redate_replayed(landings: Sequence[Landing]) -> None:
-    """A tool that rewrites history stamps months of finished work with one day, and keeps the authors' dates.
-
-    Nothing landed before the work that it stands on: such a run was imported from another repository.
-    """
+    """A tool that rewrites history stamps months of finished work with one day, and keeps the authors' dates."""
     runs: list[list[Landing]] = []
     for landing in landings:
         if len(landing.commit.parents) > 1 or landing.pull or landing.via is not landing.commit:
@@ -255,7 +252,6 @@ def _redate_replayed(landings: Sequence[Landing]) -> None:
             runs[-1].append(landing)
         else:
             runs.append([landing])
-    earliest = 0
     for run in runs:
         old = [each for each in run if each.time - each.commit.authored > _AGE_WHEN_REPLAYED]
         # One person's long branch is also rebased at once, and is news.
@@ -264,8 +260,7 @@ def _redate_replayed(landings: Sequence[Landing]) -> None:
             and len({each.number or each.commit.author for each in old}) >= _FEWEST_PIECES_OF_WORK
         ):
             for landing in run:
-                landing.time = min(landing.time, max(landing.commit.authored, earliest))
-        earliest = run[-1].time if run else earliest
+                landing.time = min(landing.time, landing.commit.authored)
 
 
 def _pull_on_line(commit: Commit, branch: str) -> Pull | None:

@@ -228,6 +228,7 @@ async def test_a_pick_whose_branch_is_merged_later_counts_once(repo, read):
 
 
 def test_history_that_a_tool_replayed_keeps_its_dates(repo):
+    repo.commit("Own work (#99)", date="2025-08-31")
     for number in range(1, 41):
         written = f"--date=2025-0{1 + number // 10}-10T00:00Z"
         repo.git(
@@ -357,14 +358,6 @@ async def test_a_guide_tells_what_the_changelog_leaves_out(repo, read):
         "[Highlights] **Paging.** Lists come in pages.",
         "[Upgrade notes The pool flag is gone] **The pool flag is gone.** Use `size`.",
     }
-
-
-def test_imported_history_lands_after_the_work_that_it_stands_on(repo):
-    repo.commit("Own work (#99)", date="2025-09-01T09:00")
-    for number in range(1, 41):
-        message, written = f"Work (#{number})", "--date=2025-07-10T00:00Z"
-        repo.git("commit", "--quiet", "--allow-empty", "-m", message, written, date=f"2025-09-02T10:{number:02}")
-    assert len(held(of_clone(repo))) == 41
 
 
 async def test_a_date_that_stamps_a_round_of_packages_is_no_release(repo, read):

@@ -8,6 +8,7 @@ from datetime import datetime
 
 from sqlalchemy import Connection
 
+from bot.analysis.change_facts import quote_of
 from bot.analysis.digest import Digest, Entry, WrittenAccount
 from bot.analysis.group.themes import read_accounts, worth_reading
 from bot.analysis.profiles import build_packet, profile_in
@@ -165,7 +166,7 @@ def _line(digest: Digest, entry: Entry, *, in_full: bool = False) -> Sentence:
     if reviewers := [each.display for each in entry.reviewers if in_full and each not in digest.unnamed]:
         parts.append(Span(f" Reviewed by {series(reviewers)}."))
     parts += _release_of(digest, entry, in_full)
-    reason = entry.facts.quote if entry.why is None else entry.why
+    reason = quote_of(entry.change, entry.facts) if entry.why is None else entry.why
     return sentence(*parts, *([Span(" "), *quotation(reason)] if in_full and reason else []))
 
 
