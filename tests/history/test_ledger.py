@@ -235,7 +235,7 @@ def test_history_that_a_tool_replayed_keeps_its_dates(repo):
             "commit", "--quiet", "--allow-empty", "-m", f"Work (#{number})", written, date=f"2025-09-01T10:{number:02}"
         )
     repo.git("commit", "--quiet", "--allow-empty", "-m", "Waited long (#50)", written, date="2025-09-05")
-    assert list(held(of_clone(repo))) == [50]
+    assert list(held(of_clone(repo))) == [99, 50]
 
 
 def test_bitbucket_servers_subject_gives_a_number_and_a_title(repo):
