@@ -42,6 +42,7 @@ _LONGEST_WAIT_OF_A_FIX = timedelta(days=60)
 _MADE_TOGETHER = timedelta(days=3)
 """Projects with several lines of releases ship one fix in all of them at about the same time."""
 _USUAL_IMPORTANCE = 0.5
+_LONGEST_ID = 22
 _SAME_WORDS = 0.8
 _SOME_WORDS = 0.3
 _WORDS_OF_A_BARE_NAME = 6
@@ -159,6 +160,8 @@ def _is_update(entry: Entry) -> bool:
 
 def _security_line(line: ChangelogLine) -> Notice:
     entry = line.entry
+    # An entry that is headed by an advisory may go on to speak of others.
+    named = advisories_in(line.title[:_LONGEST_ID]) or advisories_in(line.text)
     is_update = (entry and _is_update(entry)) or DEPENDENCY_LINE.search(line.title)
     return Notice(
         "dependency" if is_update else "vulnerability",
@@ -166,9 +169,7 @@ def _security_line(line: ChangelogLine) -> Notice:
         (entry,) if entry else (),
         line,
         required_step(line.further),
-        advisories_in(line.title)
-        or advisories_in(line.text)
-        or (entry.facts.security.advisories if entry and entry.facts.security else ()),
+        named or (entry.facts.security.advisories if entry and entry.facts.security else ()),
         _releases_of(line),
     )
 

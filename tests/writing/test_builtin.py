@@ -292,3 +292,11 @@ def test_a_workspace_is_named_for_its_core_and_notes_place_what_the_ledger_canno
     digest = digest_of(features()[:1], known={"releases": [release("@acme/vue@2.0.1"), core]})
     assert lead_of(digest).startswith("@acme/api-core@2.0.1 was released")
     assert write(digest).sections[0].label.text == "Released in @acme/api-core@2.0.1:"
+
+
+def test_of_two_advisories_that_stand_apart_in_a_note_neither_is_called_its_own():
+    said = "Check a result, which was a cause of CVE-2025-00001 in a client"
+    note = f"[Security] {said}. For all of the details, please see CVE-2025-00002."
+    digest = digest_of(filler(1), known={"releases": [replace(release("v2.0.1"), notes=(note,))]})
+    assert "for security fixes" in lead_of(digest)
+    assert sections_of(digest)["Security"] == [f"{said}, in v2.0.1."]

@@ -118,7 +118,13 @@ def without_companions(releases: Sequence[Release]) -> list[Release]:
 def advisory_names(notice: Notice) -> list[str]:
     """A fault often has an id from each of two registries. More than a few are left to its link."""
     names = [id_ for id_ in notice.advisories if id_[:3] == notice.advisories[0][:3]]
-    return names if len(names) <= _MOST_ADVISORIES_NAMED else []
+    # Of two that stand in different sentences, one may be another project's.
+    stand_apart = (
+        names[1:]
+        and notice.line
+        and not any(all(name in each for name in names) for each in notice.line.text.split(". "))
+    )
+    return names if len(names) <= _MOST_ADVISORIES_NAMED and not stand_apart else []
 
 
 def _security_line(digest: Digest, notice: Notice) -> Sentence:
