@@ -52,8 +52,9 @@ def write_contributor(digest: Digest, most: int, findings: Sequence[Sentence] = 
         return tuple(dict.fromkeys((_findings_of([item], findings) or [_line(digest, item)])[0] for item in items))
 
     projects = (_project(digest, theme, findings) for theme in themes)
-    standing = [entry for item in own for entry in item.visible if entry.is_delivered]
-    evidence = skills(standing) or worth_naming(languages(standing))[:1]
+    standing = [entry for item in own for entry in item.visible if entry.is_delivered and not entry.is_routine]
+    found = skills(standing)
+    evidence = [each for each in found if each.changes[1:]] or found[:1] or worth_naming(languages(standing))[:1]
     shown_skills = (sentence(Span(each.name, "strong"), Cite(each.changes)) for each in evidence[:_MOST_SKILLS])
     sections = (
         Section("delivered", "Delivered", (*projects, *lines(rest), *_carried_line(digest, carried))),

@@ -154,7 +154,9 @@ def help_given(digest: Digest) -> Iterator[Sentence]:
     """A contributor's part in other people's changes."""
     roles = (("co-authored", digest.coauthored), ("reviewed", digest.reviewed))
     is_busy = digest.totals.changes > MOST_NAMED or all(entries for _, entries in roles)
-    clauses = [_helped(verb, entries, 1 if is_busy else 2) for verb, entries in roles if entries]
+    # A co-author may have added no more than a line, so beside much work of their own no such change is named.
+    most = {"co-authored": 0 if digest.totals.changes > MOST_NAMED else 2 - is_busy, "reviewed": 2 - is_busy}
+    clauses = [_helped(verb, entries, most[verb]) for verb, entries in roles if entries]
     if clauses and (person := digest.scope.person):
         opening = f"{person.display} also " if digest.totals.changes else f"In {digest.period.name}, {person.display} "
         yield sentence(opening, *series(clauses), ".")

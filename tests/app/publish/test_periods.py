@@ -120,7 +120,7 @@ async def test_a_profile_for_a_period_is_a_review_packet(scene):
     await scene.install()
     await scene.say(api.post(), "/digest optout", "dave")
     reply = await scene.say(api.post(), "/digest profile alice 2025-H2")
-    for words in ("landed one change", "paging", "For carol: reviewed 3 changes", "1 other person"):
+    for words in ("landed one change", "paging", "For carol: reviewed 3 changes", "reviewed 6 changes"):
         assert words in reply
     assert "winter" not in reply and "For dave" not in reply
     assert "earlier work is missing" not in reply
