@@ -47,9 +47,8 @@ def digest_of(records: Records, period: Period) -> Digest:
     }
     if not any(rules.values()):
         return digest
-    ruled_out = {
-        id_ for id_, entry in digest.by_id.items() if any(rule(entry) for rule in rules[entry.change.repository])
-    }
+    known = (*digest.by_id.values(), *(digest.previous or ()))
+    ruled_out = {entry.id for entry in known if any(rule(entry) for rule in rules[entry.change.repository])}
     if not (ruled_out := ruled_out - warned_of(digest) - said.shown - said.highlighted):
         return digest
     hiding = copy(records)

@@ -54,7 +54,9 @@ _WARNS = re.compile(
 )
 _ANNOUNCES = re.compile(r"highlights|what.s new|(?:new |major |key )?features", re.I)
 _THANKS = re.compile(r"thank|acknowl|(?:^|new )contributors|sponsor", re.I)
-_BRACKETS_AT_THE_END = re.compile(r" \((?:[^()`#]|\([^()]{1,40}\)){1,200}\)$")
+_BRACKETS_AT_THE_END = re.compile(
+    r" \((?![^()]{0,200}(?:CVE-|GHSA-|(?i:secur|breaking)))(?:[^()`#]|\([^()]{1,40}\)){1,200}\)$"
+)
 _FEWEST_OF_A_HABIT = 5
 _NAMES_A_KIND = re.compile(r"break|secur|deprec|remov|fix|feature|add|chang|improve|enhanc|\bdoc|contrib|other", re.I)
 _STORY = "Highlights: "

@@ -23,7 +23,8 @@ _REFERENCE = re.compile(
 )
 _EMOJI = re.compile(r"(?P<emoji>:[a-z_0-9+-]+:|[\u2190-\u2bff\U0001f000-\U0001faff])[\ufe0f\u200d]*\s*")
 _LAST_EMOJI = re.compile(r"(?<![\w:])(?::[a-z_0-9+-]{1,40}:){1,5}$")
-_BREAKING_EMOJI = {"💥", ":boom:", ":collision:", "⚠", ":warning:"}
+_BREAKING_EMOJI = {"💥", ":boom:", ":collision:"}
+_WARNING_SIGNS = {"⚠", ":warning:"}
 _BREAKING_TAGS = {"breaking", "breakingchange", "breakingchanges"}
 _BRACKET = re.compile(
     r"[\[【]+([^\[\]【】]{1,40})(?:[\]】]+(?!\(http)|(?=\[))!?[:：]?\s*|\(([\w./, -]{1,30})\)(?::\s*|\s+)"
@@ -105,7 +106,9 @@ def read_title(title: str) -> Title:
     front = _read_front(text)
     labels = [label for label in front.labels if label and not _is_reference(label)]
     tags = (label.replace("::", "/").replace(":", "/") for label in labels if not is_kind_tag(label))
-    marked = _BREAKING_EMOJI.intersection(front.emoji) or _BREAKING_TAGS.intersection(map(spelling, labels))
+    # A warning sign may also only illustrate work on warnings.
+    signs = _BREAKING_EMOJI if "warn" in text[front.end :].lower() else _BREAKING_EMOJI | _WARNING_SIGNS
+    marked = signs.intersection(front.emoji) or _BREAKING_TAGS.intersection(map(spelling, labels))
     return Title(
         text=first_sentence(text[front.end :]),
         tags=tuple(dict.fromkeys(tags)),

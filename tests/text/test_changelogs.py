@@ -188,3 +188,8 @@ def test_sphinxs_change_directives_are_entries():
     text = f".. changelog::\n    :version: 1.2.0\n    :released: May 4, 2025\n\n{change}"
     assert read_changelog(text) == (ChangelogEntry("1.2.0", "", "Fixed the logger."),)
     assert fragment_lines("docs/unreleased/7.rst", change) == ("[Fixed] Fixed the logger. (#7)",)
+
+
+def test_an_advisory_in_brackets_is_no_signature():
+    text = "- Mend the parser (CVE-2025-00001)\n" + "- Add a part (Ada Moreno)\n" * 9
+    assert [entry.text for entry in read_changelog(text)][:2] == ["Mend the parser (CVE-2025-00001)", "Add a part"]

@@ -42,3 +42,8 @@ def test_deeply_nested_reverts_are_read_only_in_part():
 )
 def test_a_title_made_from_a_branchs_name_loses_its_kind(title, text, declared):
     assert (read_title(title).text, read_title(title).declared) == (text, declared)
+
+
+def test_a_warning_sign_declares_a_breaking_change_unless_the_work_is_on_warnings():
+    assert read_title("⚠️ Migrate to the new events").breaking
+    assert not read_title(":warning: fix compiler warnings").breaking

@@ -25,7 +25,7 @@ _TOKEN = re.compile(
 _NO_NUMBER_OF_A_CHANGE = re.compile(r"(?:rule|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|[-.]$)\w* ?$", re.I)
 _SENTENCE = re.compile(r"(?:[^.!?\n]|[.!?](?=\w))+[.!?]*")
 _CLAUSE_END = re.compile(r"[,;:()]\s|[()]|\s[-–—]+\s|—|\s(?:and|but|so|because|since|as it|as they|then)\s")
-_ASIDE = re.compile(r"(REFS\d+) \([^()]{1,60}\)|\((REFS\d+)\)?")
+_ASIDE = r"(REFS\d+) \((?![^()]{0,60}(?i:\b<negation>\b))[^()]{1,60}\)|\((REFS\d+)\)?"
 _PRONOUNS = ("it", "that", "this", "them", "those", "these", "both", "that one", "this one")
 _PLACEHOLDER = re.compile(r"(REFS|TEXT|LOGIN)(\d+)")
 
@@ -108,9 +108,10 @@ def _masked(text: str) -> tuple[str, dict[str, str]]:
 
 def _clauses(sentence: str, values: dict[str, str]) -> Iterator[_Clause]:
     typed = _PLACEHOLDER.sub(lambda found: values[found[0]], sentence).strip()
-    sentence = _pattern(r"(<always>),").sub(r"\1", _ASIDE.sub(r"\1\2", sentence).lower())
+    sentence = _pattern(_ASIDE).sub(r"\1\2", sentence)
+    sentence = _pattern(r"(<always>),").sub(r"\1", sentence.lower())
     for part in _CLAUSE_END.split(re.sub(r"\b(refs|text|login)\d+", lambda found: found[0].upper(), sentence)):
-        own = {found[1]: values[found[0]] for found in _PLACEHOLDER.finditer(part) if found[0] in values}
+        own = {found[1]: values[found[0]] for found in [*_PLACEHOLDER.finditer(part)][::-1] if found[0] in values}
         words = " ".join(re.findall(r"[\w'./*;-]*[\w/*]", _PLACEHOLDER.sub(r"\1", part)))
         words = _pattern(r"^(?:<courtesy>(?: |$))*|(?: <ending>)*$").sub("", words[:_LONGEST_CLAUSE])
         if words:
@@ -133,7 +134,7 @@ def _wish(command: str, parts: dict[str, str], clause: _Clause, named: str) -> W
     is_described = re.fullmatch(r"(?:the|this|that|prs?|pull|changes?|commits?|item|entry) (?:[\w.-]+ ){0,5}REFS", what)
     if (
         what == "REFS"
-        or (is_described and not _pattern(r"\b(?:<negation>|<beside>)\b").search(what))
+        or (is_described and not _pattern(r" (?:<negation>|<beside>) ").search(what))
         or (what in _PRONOUNS and named)
     ):
         what = named

@@ -210,8 +210,11 @@ def _described(connection: Connection, audience: Audience, task: Task, ids: Sequ
 def _record(connection: Connection, target: Target, key: str, task: Task, edition: Edition, now: datetime) -> None:
     if not locate(connection, target.post.key):
         return
-    names = people.erased_names(connection)  # a file or a diff may still name them
-    statements = tuple(replace(each, text=names.unnamed(each.text)) for each in edition.statements)
+    unnamed = people.erased_names(connection).unnamed  # a file or a diff may still name them
+    statements = tuple(
+        replace(each, text=unnamed(each.text), heading=unnamed(each.heading), search=unnamed(each.search))
+        for each in edition.statements
+    )
     text = msgspec.to_builtins(replace(edition, statements=statements))
     editions.save(connection, StoredEdition(target.installed.id, key, text, sorted(task.sources), task.has_comments))
     _wake_post(connection, target, now)

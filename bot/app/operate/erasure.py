@@ -86,7 +86,8 @@ class _Eraser:
         self._revisit_posts()
 
     def _is_named_in(self, edition: StoredEdition) -> bool:
-        texts = [each["text"] for each in (edition.text or {}).get("statements", ())]
+        statements = (edition.text or {}).get("statements", ())
+        texts = [each.get(key, "") for each in statements for key in ("text", "heading", "search")]
         is_theirs = any(f":{key}/" in edition.key for key in self._person.keys)
         return is_theirs or any(self._person.unnamed(text) != text for text in texts)
 

@@ -9,7 +9,8 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from itertools import groupby
+from operator import attrgetter
 
 from bot.analysis.digest import Digest, Entry, Notice
 from bot.analysis.group.themes import key_of
@@ -59,7 +60,7 @@ MARKUP = re.compile(
 )
 """Code, bold, `[a link](PATH@TAG)`, and citations such as `[#12, #13]`."""
 _LINKS_OF_OTHER_PROJECTS = 6
-_SAYS_UNRELEASED = re.compile(r"unreleased|\b(?:not|await\w*|next)\b.*\breleas", re.I)
+_SAYS_UNRELEASED = re.compile(r"unreleased|\bnot (?:yet )?released|next release|await\w*(?: \w+){0,2} release", re.I)
 _FEWEST_STORIES = 2
 _MOST_NAMES = 3
 
@@ -311,7 +312,7 @@ class _Layout:
         groups = defaultdict(list)
         for each in (each for each in statements if each.section != LEAD):
             groups[each.heading or self.phrases.say(HEADINGS[each.section])].append(each)
-        own = [self._section(heading, members) for heading, members in groups.items()]
+        own = [section for heading, members in groups.items() for section in self._sections(heading, members)]
         # Lines without a label come first, or they would seem to stand under another's.
         places = list(dict.fromkeys(each.heading for each in (*above, *own)))
         sections = sorted([*own, *above], key=lambda each: (places.index(each.heading), bool(each.label)))
@@ -352,17 +353,20 @@ class _Layout:
         )
         return shown, folded
 
-    def _section(self, heading: str, statements: Sequence[Statement]) -> Section:
+    def _sections(self, heading: str, statements: Sequence[Statement]) -> Iterator[Section]:
         """The heading tells the release of all its lines, or else each line tells its own."""
-        role: Any = statements[0].section
         tag, *others = {each.release for each in statements}
-        if self.digest.scope.person:
-            return Section(role, heading, tuple(map(self._with_span, statements)))
-        if others:
-            lines = (_with_tag(self.sentence(each), self._unsaid(each.release, each.text)) for each in statements)
-            return Section(role, heading, tuple(lines))
-        unsaid = "" if tag == UNRELEASED and _SAYS_UNRELEASED.search(heading) else self._unsaid(tag, heading)
-        return Section(role, f"{heading} ({unsaid})" if unsaid else heading, tuple(map(self.sentence, statements)))
+        is_said = others or self.digest.scope.person or (tag == UNRELEASED and _SAYS_UNRELEASED.search(heading))
+        if not is_said and (unsaid := self._unsaid(tag, heading)):
+            heading = f"{heading} ({unsaid})"
+
+        def line(each: Statement) -> Sentence:
+            if self.digest.scope.person:
+                return self._with_span(each)
+            return _with_tag(self.sentence(each), self._unsaid(each.release, each.text) if others else "")
+
+        for role, together in groupby(statements, attrgetter("section")):
+            yield Section(role, heading, tuple(map(line, together)))
 
     def _unsaid(self, tag: str | None, said: str) -> str:
         """Words for this release, unless what is said names it."""

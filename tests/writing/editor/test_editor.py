@@ -1,5 +1,6 @@
 """The editor's loop and its checks, through `digestbot preview` and a scripted model."""
 
+import json
 import re
 
 import pytest
@@ -274,3 +275,10 @@ def test_it_is_told_which_descriptions_speak_of_a_breaking_change(preview, model
     repo.commit("Tidy the format (#7)\n\nThis is a non-breaking change.", date="2025-09-29")
     preview()
     assert "speak of a breaking change: #6\n" in model.prompts
+
+
+def test_entries_under_one_heading_are_one_list_and_keep_their_own_flags(preview, model):
+    model.answer = writing(FLAG | {"heading": "In the shop"}, PAGING | {"heading": "In the shop"})
+    assert re.search(r"### In the shop \(v1.1.0\)\n\n- .*flag is gone.*\n- .*Cursor paging", preview().top)
+    changes = json.loads(preview("--format", "json").out)["changes"]
+    assert [each["number"] for each in changes if each["breaking"]] == [3]
