@@ -39,12 +39,13 @@ class _Context:
     """What the model must know of the post to understand a comment on it."""
 
 
-async def consult(runtime: Runtime, key: str) -> None:
-    target = await runtime.db.read(locate, key)
+async def consult(service: Runtime, key: str) -> None:
+    target = await service.db.read(locate, key)
     if not (target and target.post.node_id):
         return
-    runtime = runtime.session(target.installed.id, urgent=True)
-    for request in await runtime.db.read(comment_requests.on_thread, target.post.node_id, "consulting"):
+    for request in await service.db.read(comment_requests.on_thread, target.post.node_id, "consulting"):
+        # A session copies the settings, and an admin may turn the model off between two comments.
+        runtime = service.session(target.installed.id, urgent=True)
         commands = await commands_in(runtime.identity, request.comment)
         exact = [each for each in commands if each.verb != "plain"]
         context = None

@@ -46,10 +46,12 @@ async def discover(runtime: Runtime, _: str) -> datetime:
 
 
 async def account(runtime: Runtime, target: str) -> None:
-    if found := await runtime.app.api.find("/app/installations/{installation_id}", {"installation_id": target}):
+    # Removal cannot be undone, so only a 404 counts: an empty answer fails, and is tried again.
+    with ignoring(404):
+        found = await runtime.app.api.getitem("/app/installations/{installation_id}", {"installation_id": target})
         await runtime.db.write(_save, _account(found), runtime.now())
-    else:
-        await runtime.db.write(installations.remove, int(target))
+        return
+    await runtime.db.write(installations.remove, int(target))
 
 
 def require_same_app(connection: Connection, app_id: str) -> None:
