@@ -87,7 +87,7 @@ _CREDITS = re.compile(
 _REFERENCE = re.compile(
     rf" ?{_BRACKETED}| \({_ONE_REFERENCE}[;,] thanks [^()]{{1,100}}\)| by {_LOGIN}(?: in [^\s;]+)?"
     rf"|(?: (?:--? )?by)? ?(?:\({_ROLES}\)|{_ROLES})"
-    rf"|^(?:{_ONE_REFERENCE}:? )+(?:Thanks \S+ - )?|(?: {_ONE_REFERENCE},?)+$"
+    rf"|^(?:{_NUMBER}, ){{1,20}}{_NUMBER}: |^(?:{_ONE_REFERENCE}:? )+(?:Thanks \S+ - )?|(?: {_ONE_REFERENCE},?)+$"
 )
 _RST_LINK = re.compile(r"`([^`<>]{1,200}) <https?://[^`<>]{1,300}>`__?")
 _ROLE_TARGET = re.compile(r"(?<=[:}]`)([^`<>]{1,200}) <[\w.:/ -]{1,200}>(?=`)")
@@ -96,7 +96,7 @@ _EMPHASIS = re.compile(
     rf"{CODE_SPAN}|(?<![\w*_])(?P<mark>[*_])(?P<words>[a-zA-Z][^*_`]{{0,200}}(?<! ))(?P=mark)(?![\w*])"
     r"|(?<![\w`.])(?P<target>[a-zA-Z]{2,30})_(?= )"
 )
-_ROLE_NAME = re.compile(r"(?<!`)(?:\{[\w:-]+\}|(?::[\w+-]+)+:)`~?")
+_ROLE_NAME = re.compile(r"(?<!`)(?:\{[\w:-]+\}|(?::[\w+-]+)+:)`[~!]?")
 _STANDARD = re.compile(r":(rfc|pep):`(\d{1,5})[^`]{0,60}`", re.I)
 _ASIDE = re.compile(
     r" \*Related [\w ]{1,60}:\*.*| Submitted by @[\w-]{1,40} \(See #\d+\)|"

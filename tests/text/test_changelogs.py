@@ -80,6 +80,7 @@ def test_an_entry_at_the_end_of_a_very_long_changelog_is_found():
         ("Fix the wait (:ticket:`#1141`).", "Fix the wait."),
         ("Fixed :py:meth:`close() <pkg.Session.close>` per :rfc:`9110#section-1`.", "Fixed `close()` per RFC 9110."),
         ("Read `wheels <https://example.com/wheels>`__ lazily.", "Read wheels lazily."),
+        ("#12, #34: :func:`!pkg.close` takes a `!name`.", "`pkg.close` takes a `!name`."),
     ],
 )
 def test_sphinx_markup_and_credits_leave_nothing_behind(written, plain):
