@@ -99,7 +99,7 @@ class Run(Runtime):
         found, defaults = await find_repository(self.session(jobs.APP).client, name)
         if not found:
             raise InputError(f"{name} does not exist on GitHub, or the token may not read it; check the name and token")
-        if found.facts.name.partition("/")[0].lower() != name.partition("/")[0].lower():
+        if found.facts.owner.lower() != name.partition("/")[0].lower():
             return await self.find(found.facts.name)  # it has moved, and its new owner's digest.yml applies
         [repo] = await self.db.write(_add, [found], defaults, self.now())
         return repo
@@ -279,7 +279,7 @@ def _add(
 ) -> list[Repo]:
     """All are of one owner. A token has no installation, so the owner stands in as one."""
     owner = listed[0].owner_id
-    installations.save(connection, Account(owner, owner, listed[0].facts.name.partition("/")[0], True, False), now)
+    installations.save(connection, Account(owner, owner, listed[0].facts.owner, True, False), now)
     save_defaults(connection, owner, *defaults, now)
     for found in listed:
         known = repositories.get(connection, found.facts.id)

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Hashable
-from dataclasses import KW_ONLY, dataclass, field, fields, replace
+from dataclasses import KW_ONLY, dataclass, field, fields
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
 from typing import Any, Protocol, TypeVar, TypeVarTuple
@@ -81,8 +81,8 @@ class Runtime:
         return isinstance(self.identity, App)
 
     def session(self, installation: int, *, urgent: bool = False) -> "Session":
-        shared = {each.name: getattr(self, each.name) for each in fields(Runtime)}
-        return replace(Session(**shared, installation=installation), urgent=urgent)
+        shared = {each.name: getattr(self, each.name) for each in fields(Runtime) if each.name != "urgent"}
+        return Session(**shared, installation=installation, urgent=urgent)
 
     async def build(self, query: Callable[[Connection, *_Arguments], _T], *arguments: *_Arguments) -> _T:
         """Like `db.read`, in another process. The query, its arguments and its result must be picklable."""

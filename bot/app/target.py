@@ -229,7 +229,7 @@ def can_hold_posts(repo: Repo) -> bool:
 
 def _turned_off(place: Repo, medium: Medium, *, is_hub: bool) -> str:
     """A hub's own digest.yml has no say in how the organisation's digests are posted."""
-    defaults = code(f"{place.name.partition('/')[0]}/.github")
+    defaults = code(f"{place.owner}/.github")
     where = f"in the `digest.yml` of {defaults}" if is_hub else "or `enabled: false` in `.github/digest.yml`"
     return (
         f"{medium.capitalize()}s are off in {code(place.name)}, so digests cannot be posted there. Turn them on under "

@@ -99,7 +99,7 @@ class GitHubSource:
                 self.repos = [repo for repo in every if self.include_private or repo.visibility == "public"]
                 if not self.repos:
                     raise InputError(f"{self.owner} has only private repositories; --include-private reads them")
-                self.owner = self.repos[0].name.partition("/")[0]
+                self.owner = self.repos[0].owner
             else:
                 self.repos = [await run.find(name) for name in {name.lower(): name for name in names}.values()]
             return {repo.installation_id: await run.installed(repo) for repo in self.repos}

@@ -19,6 +19,10 @@ class Facts:
     has_discussions: bool
     pushed_at: datetime | None
 
+    @property
+    def owner(self) -> str:
+        return self.name.partition("/")[0]
+
 
 @dataclass(frozen=True, slots=True)
 class ConfigText:

@@ -127,13 +127,10 @@ class CloneReader:
         name = revision.removesuffix("^")
         if not is_revision(revision):
             return None
-        sha = (
-            self._head
-            if name == "HEAD"
-            else self.tags_with_messages[name][0].sha
-            if name in self.tags_with_messages
-            else name
-        )
+        if name == "HEAD":
+            sha = self._head
+        else:
+            sha = self.tags_with_messages[name][0].sha if name in self.tags_with_messages else name
         return sha + revision.removeprefix(name) if sha and re.fullmatch("[0-9a-f]{7,64}", sha) else None
 
     def _is_listed(self, commit: str, path: str) -> bool:

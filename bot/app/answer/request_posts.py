@@ -39,7 +39,7 @@ async def read_again(session: Session, target: Target) -> bool:
     zone = (target.installed.config(target.repo) or target.installed.defaults).zone
     period = target.id.period
     if target.repo:
-        await refresh_defaults(session, target.repo.name.partition("/")[0])
+        await refresh_defaults(session, target.repo.owner)
         since = await session.db.read(start_of, target.repo, period, zone)
         await read_repository(session, target.repo, since)
         return True

@@ -138,7 +138,7 @@ async def survey(runtime: Runtime, target: str) -> datetime | None:
     home = next(filter(holds_defaults, listed), None)
     home_moved = home and (home.id not in known or home.pushed_at != known[home.id].pushed_at)
     if home_moved or not installation.config_read_at or started - installation.config_read_at > _DEFAULTS_EVERY:
-        await refresh_defaults(session, (home or listed[0]).name.partition("/")[0] if listed else installation.login)
+        await refresh_defaults(session, (home or listed[0]).owner if listed else installation.login)
     since = history_start(started, runtime.settings.history_months)
     await runtime.db.write(_record, installation.id, {facts.id: facts for facts in listed}, since, started)
     return started + _SURVEY_EVERY

@@ -49,7 +49,7 @@ async def read_repository(session: Session, repo: Repo, recheck_since: datetime 
         await session.db.write(jobs.enqueue, "survey", [repo.installation_id], repo.installation_id, started)
         raise
     if holds_defaults(snapshot.facts):
-        await refresh_defaults(session, snapshot.facts.name.partition("/")[0])
+        await refresh_defaults(session, snapshot.facts.owner)
     repo, is_first = await session.db.write(_save_snapshot, repo.id, snapshot, started)
     if recheck_since:
         await session.db.write(gaps.make_due, [repo.id], started)

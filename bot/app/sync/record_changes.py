@@ -206,7 +206,7 @@ class Recorder(Recording):
         return await self.db.read(commits.known, self.repo.id, branch, shas)
 
     def _walker(self, reading: Reading) -> Walker:
-        owner = self.repo.name.partition("/")[0]
+        owner = self.repo.owner
         return Walker(self._ancestry, owner, reading.default_branch or "", self.config.branches)
 
     @cached_property
