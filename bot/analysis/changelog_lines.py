@@ -15,6 +15,8 @@ from bot.text.titles import read_title, spelling
 _CITED_NUMBER = re.compile(r"(?:(?<![\w/])#|/pull/|/issues/|\bGH-|(?:pr|pull|issue)[:}]`)(\d{1,9})")
 _IN_PASSING = re.compile(r"(?<=.{120}) (?:for|of|from|since|after|with|to|on) #\d+(?:,? (?:and )?#\d+){0,9}")
 """Far into an entry, a sentence may speak of other changes than its own."""
+_FIRST_CREDIT = re.compile(r"\(\[?#\d.{0,400}?(?=(?: [a-z][\w-]{0,30}){5}|$)")
+"""What follows it may be further items, each with a credit of its own."""
 _CITED_COMMIT = re.compile(r"\b[0-9a-f]{7}(?=[0-9a-f]{0,33}\b)")
 _SAYS_NOTHING = re.compile(
     r"\W*(?:(?:none|nothing|n/a)(?: yet| here)?\W*)?$|(?:there (?:are|were) )?no (?:\w+ ){0,2}(?:changes|fixes)\b", re.I
@@ -92,12 +94,16 @@ class _Matcher:
 
     def find(self, line: str, releases: Collection[Release]) -> Entry | None:
         numbers, advisories, commits = _cited(_IN_PASSING.sub("", line))
+        writer = self._writer(line, is_listed=bool(releases))
+        if len(numbers) > 1 and (credit := _FIRST_CREDIT.search(line)):
+            others, numbers = numbers, _cited(credit[0])[0]
+            writer = None if writer and writer.change.number in {*others} - {*numbers} else writer
         named = [
             # A line that cites many changes is a summary, and no one of them is its subject.
             *map(self._numbers.get, numbers if len(numbers) <= _FEW_CITED else ()),
             *map(self._advisories.get, advisories),
             *map(self._commits.get, commits),
-            self._writer(line, is_listed=bool(releases)),
+            writer,
         ]
         if found := next(filter(None, named), None):
             return found

@@ -38,6 +38,12 @@ _BOILERPLATE = re.compile(
     r"you can find|\W*todo\b|(?:please )?(?:see|refer to)\b|for (?:more|details)|(?:none|n/a)\W*$", re.I
 )
 DEPENDENCY_LINE = re.compile(r"\b(?:bump|upgrad|updat|built with)\w*\b.{0,120}(?:\d\.\d|dependenc)", re.I)
+_LOW_SEVERITY = re.compile(r"[(\[]low[)\]]|\blow[ -]severity|severity: low", re.I)
+_ENDS_SUPPORT = re.compile(
+    r"(?:drop(?:ped|s)?|remov(?:ed?|es)) (?:support for [\w.]+ [v<]?\d|[\w.]+ v?\d[\d.]* support)"
+    r"|(?:the )?minimum (?:supported|required) (?:\w+ version|version of \w+) is now",
+    re.I,
+)
 _LONGEST_WAIT_OF_A_FIX = timedelta(days=60)
 _MADE_TOGETHER = timedelta(days=3)
 """Projects with several lines of releases ship one fix in all of them at about the same time."""
@@ -122,7 +128,7 @@ def _is_listed(notice: Notice) -> bool:
     return bool(notice.line and {*notice.line.releases} & {*(notice.releases or ())})
 
 
-def _gravity(notice: Notice, made: Collection[Release]) -> tuple[bool, int, bool, bool, int, float]:
+def _gravity(notice: Notice, made: Collection[Release]) -> tuple[bool, int, bool, bool, bool, int, float]:
     """What readers can already meet comes first, and of that the package with the plainest name."""
     weight = notice.entries[0].facts.importance if notice.entries else _USUAL_IMPORTANCE
     is_out = any(not each.prerelease for each in notice.releases or ())
@@ -132,6 +138,7 @@ def _gravity(notice: Notice, made: Collection[Release]) -> tuple[bool, int, bool
         not is_due or notice.level == "dependency",
         _ORDER.index(notice.level),
         not is_out,
+        bool(notice.line and _LOW_SEVERITY.search(notice.line.text)),
         not notice.advisories,
         package,
         -weight,
@@ -197,7 +204,7 @@ def _upgrade_line(line: ChangelogLine) -> Iterator[Notice]:
     level = next((level for level, heading in _HEADINGS.items() if re.search(heading, declared, re.I)), None)
     if _BREAKING_MARK.search(line.text) or warnings:
         level = "change" if warnings and all(found["maybe"] for found in warnings) else "breaking"
-    elif line.text.startswith("[CHANGE]"):
+    elif line.text.startswith("[CHANGE]") or (not level and _ENDS_SUPPORT.match(line.title)):
         level = "change"
     if entry and entry.moved_to:
         level = "breaking" if entry.moved_to == "breaking" else None

@@ -96,9 +96,10 @@ _EMPHASIS = re.compile(
     rf"{CODE_SPAN}|(?<![\w*_])(?P<mark>[*_])(?P<words>[a-zA-Z][^*_`]{{0,200}}(?<! ))(?P=mark)(?![\w*])"
     r"|(?<![\w`.])(?P<target>[a-zA-Z]{2,30})_(?= )"
 )
-_ROLE_NAME = re.compile(r"(?<!`)(?:\{[\w:-]+\}|(?::[\w+-]+)+:)`[~!]?")
+_ROLE_NAME = re.compile(r"(?<!`)(?:\{[\w:-]+\}|(?::[\w+-]+)+:)`[~!]?(?:\.(?=[A-Z]))?")
 _STANDARD = re.compile(r":(rfc|pep):`(\d{1,5})[^`]{0,60}`", re.I)
 _ASIDE = re.compile(
+    r" \((?:#\d+[;,] ){0,9}PR by @[^()]{1,120}\)|"
     r" \*Related [\w ]{1,60}:\*.*| Submitted by @[\w-]{1,40} \(See #\d+\)|"
     r" `[^`<>]{1,60}`_(?=\.?$)| \([^()]{1,80}, (?:PR |#)\d+\)| ?<!--[^<>]{0,200}-->| \(`?GHSA-[\w-]{14}`?\)"
     r"|(?: in)? [(<]?https?://[\w./-]{1,200}/(?:pull|issues|commit)/\w{1,40}[)>]?"

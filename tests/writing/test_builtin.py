@@ -176,12 +176,13 @@ def test_a_title_that_github_cut_is_completed_from_its_commit():
         (["v2.4.0-rc.1"], "The prerelease v2.4.0-rc.1 was released on 10 September. "),
         (["v3.0.0", "v2.9.1"], "v3.0.0 was released on 10 September and v2.9.1 on 11 September. "),
         (
-            ["v2.3.9", "v2.4.0", "v2.4.1", "v2.3.10"],
-            "v2.4.0 was released on 11 September and v2.4.1 on 12 September, beside 2 other releases. ",
+            ["v2.3.9", "v2.4.0", "v2.4.1", "v2.3.10", "v2.4.2"],
+            "v2.4.0 was released on 11 September, v2.3.10 on 13 September and v2.4.2 on 14 September, "
+            "beside 2 other releases. ",
         ),
         (
-            ["v2.9.1", "v3.0.0", "v3.1.0", "v3.1.1"],
-            "v3.0.0 was released on 11 September and v3.1.1 on 13 September, beside 2 other releases. ",
+            ["v2.9.1", "v3.0.0-rc.1"],
+            "v2.9.1 was released on 10 September. The prerelease v3.0.0-rc.1 was released on 11 September. ",
         ),
         (["tools/v2.4.0", "v2.4.0", "client/v2.4.0"], "v2.4.0 was released on 11 September. "),
     ],
@@ -212,11 +213,11 @@ def test_released_and_merely_merged_work_stand_apart_and_it_is_said_once(others,
     assert not any("release" in line.text or "v2" in line.text for each in sections for line in each.sentences)
 
 
-@pytest.mark.parametrize(("tag", "is_told"), [("v2.0.0", True), ("v2.0.1", False)])
-def test_a_release_with_features_tells_what_it_brings_from_earlier_months(tag, is_told):
+@pytest.mark.parametrize("tag", ["v2.0.0", "v2.0.1"])
+def test_a_release_tells_what_it_brings_from_earlier_months(tag):
     earlier = change(1, "feat: add support for scheduled restores", day=-40, lines=400, released_in=(tag,))
     digest = digest_of([earlier, *filler(3)], known={"releases": [release(tag)]})
-    assert ("scheduled restores" in above_the_fold(digest), digest.totals.changes) == (is_told, 3)
+    assert ("scheduled restores" in above_the_fold(digest), digest.totals.changes) == (True, 3)
 
 
 def test_a_line_cites_only_the_changes_that_its_title_is_true_of():
@@ -300,3 +301,43 @@ def test_of_two_advisories_that_stand_apart_in_a_note_neither_is_called_its_own(
     digest = digest_of(filler(1), known={"releases": [replace(release("v2.0.1"), notes=(note,))]})
     assert "for security fixes" in lead_of(digest)
     assert sections_of(digest)["Security"] == [f"{said}, in v2.0.1."]
+
+
+def labelled(digest):
+    return {each.label.text: [line.text for line in each.sentences] for each in write(digest).sections if each.label}
+
+
+def test_a_patch_has_a_line_beside_a_great_release_and_declared_fixes_stand_apart():
+    fixes = numbered(["fix: keep rows on restart", "fix: close the socket"], 20, lines=200, released_in=("v2.0.0",))
+    changes = [*features(released_in=("v2.0.0",)), *fixes]
+    patch = replace(release("v2.0.1", 22), notes=("[Fixed] Fix the installer on Windows",))
+    told = labelled(digest_of(changes, known={"releases": [release("v2.0.0"), patch]}))
+    assert list(told) == ["Released in v2.0.0:", "Fixed in v2.0.0:", "Released in v2.0.1:"]
+    assert len(told["Fixed in v2.0.0:"]) == 2
+    assert told["Released in v2.0.1:"] == ["Fix the installer on Windows."]
+
+
+def test_a_fix_that_several_series_released_at_once_stands_under_the_newest():
+    fix = change(1, "fix: keep rows on restart", lines=200, released_in=("v1.9.4", "v2.0.1"))
+    digest = digest_of([fix], known={"releases": [release("v1.9.4"), release("v2.0.1")]})
+    assert list(labelled(digest)) == ["Released in v2.0.1:"]
+
+
+@pytest.mark.parametrize(
+    ("note", "is_warned_of"),
+    [
+        ("Dropped support for Python 3.9", True),
+        ("The minimum supported Go version is now 1.24", True),
+        ("Drop support for unused test helpers", False),
+    ],
+)
+def test_notes_that_end_support_for_a_version_are_a_warning(note, is_warned_of):
+    digest = digest_of(filler(1), known={"releases": [replace(release("v2.1.0"), notes=(f"[Changes] {note}",))]})
+    assert bool(digest.upgrade_notes) == is_warned_of
+
+
+def test_a_note_is_not_lent_to_a_change_that_only_its_later_items_cite():
+    note = "[Changed] These are gone: `clean` (#90); all of the other old types too (#1)"
+    tidying = change(1, "Tidy the types", changelog_lines=(note,), released_in=("v2.1.0",))
+    digest = digest_of([tidying], known={"releases": [replace(release("v2.1.0"), notes=(note,))]})
+    assert [line.entry for line in digest.changelog] == [None]

@@ -82,7 +82,7 @@ def test_a_persons_month_is_pieces_of_work_declared_fixes_and_skills():
     sections = sections_of(digest)
     assert list(sections) == ["Delivered", "Fixed", "Skills"]
     assert lead_of(digest) == "In September, dev1 landed 7 changes in acme/api, with work on billing."
-    assert sections["Delivered"][0].startswith("billing: 3 changes, including")
+    assert sections["Delivered"][0].startswith("billing: at least 3 changes, including")
     assert sections["Delivered"][-1] == "Carried existing work across, in 1 backport or cherry-pick."
     assert sections["Fixed"] == ["Close a data race in the pool."]
     assert "Thread safety" in sections["Skills"]

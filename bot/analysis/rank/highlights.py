@@ -14,8 +14,8 @@ HIGHLIGHTED = 100.0
 NEWS_HEADING = re.compile(r"highlight|feature|added|\bnew\b(?! contrib)|enhancement|notable|important|minor chan", re.I)
 FEATURE_HEADING = re.compile(r"highlight|feature|notable", re.I)
 LEADING_HEADING = re.compile(r"highlight|notable|important|(?:major|key) feature", re.I)
-_UPKEEP_HEADING = re.compile(
-    r"internal|\bdoc|\btest|\bci\b|maintenance|chore|misc|depend|trivial|contributors|upgrade notes", re.I
+UPKEEP_HEADING = re.compile(
+    r"internal|\bdoc|\btest|\bci\b|maintenance|chore|misc|depend|trivial|contributors|upgrade notes|incompatib", re.I
 )
 _BACKSTAGE_TAG = re.compile(r"(?:e2e|integration|unit)[ _-]?tests?|e2e|website", re.I)
 _BUMP_OR_BACKPORT = re.compile(r"(?:bump|backport) .*\d\.\d", re.I)
@@ -35,7 +35,7 @@ def work_items(groups: Sequence[Sequence[Entry]], lines: Sequence[ChangelogLine]
     """Most important first."""
     lines_of = defaultdict(list)
     for line in lines:
-        if line.entry and not _UPKEEP_HEADING.search(line.heading):
+        if line.entry and not UPKEEP_HEADING.search(line.heading):
             lines_of[line.entry].append(line)
     items = [_work_item(entries, lines_of) for entries in groups]
     return tuple(sorted(items, key=lambda item: -item.importance))

@@ -21,6 +21,7 @@ _FEWEST_NEW_WORDS = 4
 _LONGEST_NAME = 40
 _EXAMPLES = 2
 _FIXES_HEADING = re.compile(r"(?:bug ?)?fix(?:e[sd])?", re.I)
+_FAULT = re.compile(r"\b(?:fix(?:e[sd])?|bug(?:fix)?|repair|regression|crash)\b", re.I)
 _SAYS_FIX = re.compile(
     r"\b(?:fix|bug|correct|resolv|repair|no longer|now\b)|^(?:don.?t|do not|never|always|only|\w+ly) ", re.I
 )
@@ -81,6 +82,14 @@ def wording(item: WorkItem) -> Headline:
     elif not (words.tags or read_title(words.text).markers or words.text.startswith("`[")):
         words = replace(words, tags=own.tags)
     return replace(words, text=without_part(words.text) or words.text) if _same_work(item)[1:] else words
+
+
+def is_declared_fix(item: WorkItem) -> bool:
+    """A guessed kind is not enough to say that something was broken."""
+    main, line = item.visible[0], item.line
+    if line and not main.moved_to and any(map(_FIXES_HEADING.fullmatch, (line.heading, *line.title.split()[:1]))):
+        return True
+    return item.kind == "fix" and bool(main.facts.declares_fix or main.moved_to or _FAULT.search(main.title))
 
 
 def cite(items: Iterable[WorkItem]) -> Cite:

@@ -8,7 +8,16 @@ from bot.analysis.classify.skills import languages, skills, worth_naming
 from bot.analysis.digest import Digest, Entry, Theme, WorkItem
 from bot.analysis.rank.highlights import is_news
 from bot.domain.period import Month
-from bot.writing.builtin.change_titles import as_data, examples, quoted, reason_of, typed, wording, work_line
+from bot.writing.builtin.change_titles import (
+    as_data,
+    examples,
+    is_declared_fix,
+    quoted,
+    reason_of,
+    typed,
+    wording,
+    work_line,
+)
 from bot.writing.builtin.lead import help_given, write_lead
 from bot.writing.builtin.notice_sections import advisory_names, release_names
 from bot.writing.narrative import Cite, Narrative, Section, Sentence, Span
@@ -18,7 +27,6 @@ from bot.writing.spans import MOST_LINKS_OF_A_PROJECT, Parts, counted, quotation
 _MOST_SKILLS = 4
 _MOST_FINDINGS = 2
 _SINGLES_BESIDE_PROJECTS = 3
-_SAYS_FIX = re.compile(r"\b(?:fix(?:e[sd])?|bug(?:fix)?|repair|regression|crash)\b", re.I)
 _SAYS_CARRIED = re.compile(r"\W*(?:[\w./-]+\W+)?(?:backport|cherry[- ]?pick)", re.I)
 
 
@@ -41,7 +49,7 @@ def write_contributor(digest: Digest, most: int, findings: Sequence[Sentence] = 
     news = [item for item in own if is_news(item) or item.visible[0] in noted] or own[:1]
     singles = [item for item in news if item not in in_themes and not item.highlighted]
     singles.sort(key=lambda item: (item.visible[0] not in noted, not _findings_of([item], findings)))
-    fixes = [item for item in singles if item.visible[0] in noted or _is_declared_fix(item)]
+    fixes = [item for item in singles if item.visible[0] in noted or is_declared_fix(item)]
     rest = [item for item in singles if item not in fixes][: max(most - len(themes), 1)]
     fixes = fixes[: max(most // 2, most - len(themes) - len(rest))]
 
@@ -53,11 +61,11 @@ def write_contributor(digest: Digest, most: int, findings: Sequence[Sentence] = 
 
     projects = (_project(digest, theme, findings) for theme in themes)
     standing = [entry for item in own for entry in item.visible if entry.is_delivered and not entry.is_routine]
-    found = skills(standing)
-    evidence = [each for each in found if each.changes[1:]] or found[:1] or worth_naming(languages(standing))[:1]
+    evidence = [each for each in skills(standing) if each.changes[1:]] or worth_naming(languages(standing))[:1]
     shown_skills = (sentence(Span(each.name, "strong"), Cite(each.changes)) for each in evidence[:_MOST_SKILLS])
+    upkeep = (*_carried_line(digest, carried), *_releases_line(digest))
     sections = (
-        Section("delivered", "Delivered", (*projects, *lines(rest), *_carried_line(digest, carried))),
+        Section("delivered", "Delivered", (*projects, *lines(rest), *upkeep)),
         Section("fixed", "Fixed", lines(fixes)),
         Section("skills", "Skills", tuple(shown_skills)),
     )
@@ -103,7 +111,9 @@ def _project(digest: Digest, theme: Theme, findings: Sequence[Sentence]) -> Sent
         page = Span(theme.name, "strong", repository=account.repository, path=account.path)
         name = [Span("The work cited in "), page, Span(": ")]
         cited = Cite(tuple(entry.id for entry in entries), most=MOST_LINKS_OF_A_PROJECT)
-    size = counted(len(entries), "change") + (f", {months_of(digest, entries)}" if digest.spans_months else "")
+    # More work may lie in an area than its titles and labels show.
+    size = ("at least " if theme.source == "area" else "") + counted(len(entries), "change")
+    size += f", {months_of(digest, entries)}" if digest.spans_months else ""
     told: Parts = [Span(", including "), *named, Span(".")] if (named := examples(theme)) else [Span(".")]
     if known := _findings_of(theme.items, findings)[:_MOST_FINDINGS]:
         told = [Span("."), *(part for each in known for part in (Span(" "), *each.parts))]
@@ -113,12 +123,6 @@ def _project(digest: Digest, theme: Theme, findings: Sequence[Sentence]) -> Sent
 def _findings_of(items: Iterable[WorkItem], findings: Sequence[Sentence]) -> list[Sentence]:
     """Each belongs to the first change that it cites, so that none is told twice."""
     return [each for item in items for each in findings if each.cited[0] in item.ids]
-
-
-def _is_declared_fix(item: WorkItem) -> bool:
-    """A guessed kind is not enough to say that something was broken."""
-    main = item.visible[0]
-    return item.kind == "fix" and bool(main.facts.declares_fix or main.moved_to or _SAYS_FIX.search(main.title))
 
 
 def _is_carried(entry: Entry) -> bool:
@@ -132,3 +136,9 @@ def _carried_line(digest: Digest, items: Sequence[WorkItem]) -> Iterator[Sentenc
         what = "other people’s work" if is_of_others else "existing work"
         amount = counted(len(entries), "backport or cherry-pick", "backports or cherry-picks")
         yield sentence(f"Carried {what} across, in {amount}", Cite(tuple(each.id for each in entries)), ".")
+
+
+def _releases_line(digest: Digest) -> Iterator[Sentence]:
+    ids = tuple(each.id for item in digest.items for each in item.visible if each.facts.routine == "release")
+    if ids:
+        yield sentence(f"Release work, in {counted(len(ids), 'change')}", Cite(ids), ".")

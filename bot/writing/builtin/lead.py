@@ -1,10 +1,11 @@
 """The opening paragraph, all of it fact: what was released and when, what must be done, and how much landed."""
 
 from collections.abc import Iterator, Sequence
+from itertools import groupby
 
 from bot.analysis.digest import Digest, Entry, Notice
 from bot.domain.change import Release
-from bot.history.release_tags import chief, package_of, read_tag
+from bot.history.release_tags import chief, package_of, read_tag, release_order
 from bot.writing.builtin.change_titles import quoted
 from bot.writing.builtin.initiatives import action_line
 from bot.writing.builtin.notice_sections import (
@@ -18,6 +19,8 @@ from bot.writing.narrative import Cite, Sentence, Span
 from bot.writing.phrases import ENGLISH
 from bot.writing.spans import Parts, counted, sentence, series, strong
 
+_MOST_RELEASES = 4
+
 
 def write_lead(digest: Digest) -> list[Sentence]:
     if digest.is_roll_up:
@@ -27,39 +30,31 @@ def write_lead(digest: Digest) -> list[Sentence]:
 
 def opens_a_series(release: Release) -> bool:
     """Whether it is a major or a minor release."""
-    return not release.prerelease and not any(_version(release)[2:])
+    return not release.prerelease and not any(version_number(release)[2:])
 
 
-def _version(release: Release) -> tuple[int, ...]:
+def version_number(release: Release) -> tuple[int, ...]:
     tag = read_tag(release.tag)
     return tag.version if tag else ()
 
 
 def _released(digest: Digest) -> Iterator[Sentence]:
-    tagged = [each for each in digest.releases if not each.prerelease] or list(digest.releases)
-    if not tagged:
+    stable = [each for each in digest.releases if not each.prerelease]
+    if not (tagged := stable or list(digest.releases)):
         return
-    made = sorted(without_companions(tagged), key=lambda release: release.published_at)
-    kind = "prerelease" if tagged[0].prerelease else "release"
-
-    def dated(release: Release, verb: str = "") -> Parts:
-        day = release.published_at.astimezone(digest.zone)
-        return [*strong(release_names(digest, [release])), Span(f"{verb} on {day.day} {day:%B}")]
-
-    def told(releases: Sequence[Release]) -> Parts:
-        return series([dated(releases[0], " was released"), *map(dated, releases[1:])])
-
-    opening = "The prerelease " if tagged[0].prerelease else ""
-    if len(made) <= MOST_NAMED:
-        yield sentence(opening, *told(made), ".")
-    else:
-        own = [each for each in tagged if _line_of(each) == _line_of(chief(made))]
-        own.sort(key=lambda each: (_version(each), each.published_at))
-        major_first = sorted(filter(opens_a_series, reversed(own)), key=lambda each: any(_version(each)[1:]))
-        named = dict.fromkeys([*major_first[:1], own[-1]])
-        # Where several tags make one release, any count would differ from that of the figures.
-        others = counted(len(made) - len(named), f"other {kind}") if len(made) == len(tagged) else f"other {kind}s"
-        yield sentence(opening, *told(list(named)), f", beside {others}.")
+    versions = set(map(version_number, tagged))
+    made = tagged if len(versions) == len(tagged) <= _MOST_RELEASES else without_companions(tagged)
+    named = made if len(made) <= _MOST_RELEASES else _foremost(made, tagged)
+    named = sorted(named, key=release_order)
+    kind = "release" if stable else "prerelease"
+    # Where several tags make one release, any count would differ from that of the figures.
+    others = counted(len(made) - len(named), f"other {kind}") if made == tagged else f"other {kind}s"
+    opening = "" if stable else "The prereleases " if named[1:] else "The prerelease "
+    is_all = len(named) >= max(len(made), len(versions))
+    yield sentence(opening, *_dated(digest, named), "." if is_all else f", beside {others}.")
+    ahead = [each for each in digest.releases if each.prerelease and not _is_followed(digest, each)]
+    if stable and ahead and not digest.is_roll_up:
+        yield sentence("The prerelease ", *_dated(digest, [chief(ahead)]), ".")
     for release in made:
         for guide in (guide for guide in release.guides if guide.about == "features"):
             name = f"{guide.pages} pages of release notes" if guide.pages > 1 else "release notes"
@@ -67,7 +62,25 @@ def _released(digest: Digest) -> Iterator[Sentence]:
             yield sentence("See the ", Span(name, release=release, path=guide.path), *whose, ".")
 
 
-def _line_of(release: Release) -> tuple[str, str | None]:
+def _foremost(made: Sequence[Release], tagged: Sequence[Release]) -> list[Release]:
+    """Of the chief package: its greatest new series, and the last release of each series."""
+    own = sorted((each for each in tagged if line_of(each) == line_of(chief(made))), key=version_number)
+    major_first = sorted(filter(opens_a_series, reversed(own)), key=lambda each: any(version_number(each)[1:]))
+    last_ones = {version_number(each)[:2]: each for each in own}
+    return list(dict.fromkeys([*major_first[:1], *reversed(last_ones.values())]))[:_MOST_RELEASES]
+
+
+def _dated(digest: Digest, releases: Sequence[Release]) -> Parts:
+    clauses: list[Parts] = []
+    for day, together in groupby(releases, key=lambda each: each.published_at.astimezone(digest.zone).date()):
+        names = [strong(release_names(digest, [each])) for each in together]
+        verb = "" if clauses else " were released" if names[1:] else " was released"
+        clauses.append([*series(names), Span(f"{verb} on {day.day} {day:%B}")])
+    is_tangled = len(clauses) == 2 < len(releases)
+    return [*clauses[0], Span(", and "), *clauses[1]] if is_tangled else series(clauses)
+
+
+def line_of(release: Release) -> tuple[str, str | None]:
     return release.repository, package_of(release.tag)
 
 
@@ -95,27 +108,27 @@ def _to_do(digest: Digest) -> Iterator[Sentence]:
 
 
 def _is_followed(digest: Digest, release: Release) -> bool:
-    own = (each for each in digest.releases if not each.prerelease and _line_of(each) == _line_of(release))
-    return any(_version(each) > _version(release) for each in own)
+    own = (each for each in digest.releases if not each.prerelease and line_of(each) == line_of(release))
+    return any(version_number(each) >= version_number(release) and each != release for each in own)
 
 
 def _with_every_fix(digest: Digest, fixes: Sequence[Notice]) -> list[Release]:
     """The first release of each series that has all of them. None where they are in different packages."""
 
     def has(release: Release, first: Release) -> bool:
-        is_later = _version(release) >= _version(first) and release.published_at >= first.published_at
-        return is_later and _line_of(release) == _line_of(first)
+        is_later = version_number(release) >= version_number(first) and release.published_at >= first.published_at
+        return is_later and line_of(release) == line_of(first)
 
     whole = [
         release
-        for release in sorted(digest.releases, key=_version)
+        for release in sorted(digest.releases, key=version_number)
         if not release.prerelease and all(any(has(release, first) for first in fix.releases or ()) for fix in fixes)
     ]
-    first_ones = {(_line_of(release), _version(release)[:2]): release for release in reversed(whole)}
+    first_ones = {(line_of(release), version_number(release)[:2]): release for release in reversed(whole)}
     carrying = [
         each
         for each in reversed(first_ones.values())
-        if any(_version(each)[:2] == _version(first)[:2] for fix in fixes for first in fix.releases or ())
+        if any(version_number(each)[:2] == version_number(first)[:2] for fix in fixes for first in fix.releases or ())
     ]
     return carrying if carrying[1:] else whole[:1]
 
@@ -131,20 +144,20 @@ def _landed(digest: Digest) -> Iterator[Sentence]:
         return
     work = [entry for entry in digest.entries if not entry.automated]
     amount = counted(totals.changes, "change")
-    # What bots landed is not counted.
-    if not person and (totals.contributors > 1 or (totals.contributors and totals.automated)):
+    if not person and totals.contributors > 1:
         amount += f" by {counted(totals.contributors, 'person', 'people')}"
     places = {entry.change.repository for entry in work}
     where = f" in {len(places):,} repositories" if len(places) > 1 else ""
     if person:
         where = f" in {min(places)}" if len(places) == 1 else where
-        subjects = [theme.name for theme in digest.themes if theme.items[1:] and not theme.account][:MOST_NAMED]
-        about = f", with work on {ENGLISH.series(subjects)}" if subjects else ""
+        large = [each for each in digest.themes if len(each.items) > max(1, totals.changes // 4) and not each.account]
+        about = f", with work on {ENGLISH.series([each.name for each in large])}" if large else ""
         text = f"In {period.name}, {person.display} landed {amount}{where}{about}."
     elif period.kind == "release":
         text = f"{period.phrase.replace('the work', 'The work')} holds {amount}."
     else:
-        text = f"In {period.name}, {amount} landed{where}."
+        by_bots = f", beside {totals.automated:,} automated" if totals.automated else ""
+        text = f"In {period.name}, {amount} landed{where}{by_bots}."
     if all(item.kind == "revert" for item in digest.items):
         text += " All of it is reverts, or was reverted."
     yield sentence(text, basis=(entry.id for entry in work if not entry.hidden))

@@ -1,0 +1,223 @@
+"""Which work stands under Highlights, and under which release's label."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Sequence
+
+from bot.analysis.digest import ChangelogLine, Digest, WorkItem
+from bot.analysis.notices import DEPENDENCY_LINE, first_wave
+from bot.analysis.rank.highlights import FEATURE_HEADING, LEADING_HEADING, NEWS_HEADING, UPKEEP_HEADING, is_news
+from bot.text.lexicon import stems
+from bot.writing.builtin.change_titles import as_a_line, is_declared_fix, line_words, wording, work_line
+from bot.writing.builtin.lead import line_of, opens_a_series, version_number
+from bot.writing.builtin.notice_sections import (
+    MOST_NAMED,
+    Releases,
+    is_later,
+    is_of_one_release,
+    release_label,
+    release_names,
+    release_order,
+    without_companions,
+)
+from bot.writing.narrative import Cite, Section, Sentence, Span
+from bot.writing.spans import marked, sentence, strong, word_count
+
+FEWEST_HIGHLIGHTS = 3
+_ALWAYS_ROOM_FOR = 4
+_SLIGHTEST = 0.2
+_CLEAR_NEWS = 0.35
+_SLIGHTEST_EARLIER = 0.5
+_PREFERRED = 0.1
+_MOST_TOLD_APART = 4
+_KEPT_FOR_FIXES = 2
+_LONGEST_ANNOUNCEMENT = 260
+_MOST_CONSIDERED = 300
+
+Line = list[WorkItem]
+"""One change, or the same change in several parts of the project."""
+
+
+def news_of(digest: Digest) -> list[WorkItem]:
+    """The best first. Earlier work is news where a release brings it; in a great one, only if it is weighty."""
+    earlier = [
+        item
+        for item in digest.earlier_items
+        if item.for_users and is_news(item)
+        if item.importance >= _SLIGHTEST_EARLIER or not any(map(opens_a_series, _releases_of(item) or ()))
+    ]
+    own = (item for item in digest.items if is_news(item) or _takes_back_released_work(item))
+    # Notes that say which changes they mean also show which ones their maintainers thought no news.
+    lines = Counter((each, bool(line.entry)) for line in digest.changelog for each in line.releases)
+    curated = {each for each, _ in lines if lines[each, True] > max(lines[each, False], FEWEST_HIGHLIGHTS)}
+    items = [
+        item
+        for item in (*own, *earlier)
+        if item.line or item.visible[0].is_corrected or curated.isdisjoint(item.visible[0].releases or ())
+    ]
+    return sorted(
+        items,
+        key=lambda item: (
+            -item.importance - _PREFERRED * (_is_out(digest, item) + item.for_users + (item.kind == "feature"))
+        ),
+    )
+
+
+def may_be_told(item: WorkItem) -> bool:
+    return bool(item.visible) and not item.visible[0].undisclosed
+
+
+def _takes_back_released_work(item: WorkItem) -> bool:
+    if item.kind != "revert" or not may_be_told(item) or item.visible[0].facts.footprint.backstage:
+        return False
+    revert = item.visible[0]
+    return any(each.released_in and each.released_in != revert.change.released_in for each in revert.undoes)
+
+
+def _is_out(digest: Digest, item: WorkItem) -> bool:
+    releases = item.visible[0].releases
+    return bool(releases and not releases[0].prerelease and not is_later(digest, releases))
+
+
+def choose(
+    digest: Digest, news: Sequence[WorkItem], count: int, words: int, given: int, *, is_full: bool
+) -> list[Line]:
+    """What users get comes first. Of `count` lines, some are `given` already. A full list has slight news too."""
+    felt = [item for item in news if (item.for_users and item.importance >= _SLIGHTEST) or item.kind == "revert"]
+    due = [] if is_full or digest.is_roll_up or count <= _ALWAYS_ROOM_FOR else _due(digest, felt)
+    if due and any(_is_out(digest, item) for item in felt):
+        waiting = [item for item in felt if item.visible[0].releases is not None and not _is_out(digest, item)]
+        felt = [item for item in felt if item not in waiting[count // 3 :]]
+    spare = [item for item in news[:_MOST_CONSIDERED] if item not in felt[:FEWEST_HIGHLIGHTS]]
+    spare = [item for item in spare if item.kind in ("feature", "fix", "perf") or not (felt or given)]
+    offered = [*felt[:_MOST_CONSIDERED], *spare[: max(0, FEWEST_HIGHLIGHTS - given - len(felt))]]
+    lines: dict[str, Line] = {}
+    by_area: Counter[tuple[str, ...]] = Counter()
+    spans_repositories = len({item.visible[0].change.repository for item in felt}) > 1
+    for item in dict.fromkeys([*due, *offered]):
+        said = wording(item)
+        # No one repository, nor one part that no changelog speaks for, may fill the list.
+        area = (item.visible[0].change.repository,) if spans_repositories else () if item.line else said.tags
+        if alike := lines.get(said.text.casefold()):
+            if said.tags and wording(alike[0]).tags and item.visible[0].releases == alike[0].visible[0].releases:
+                alike.append(item)
+        elif given + len(lines) < count and not (area and by_area[area] > count // 3):
+            words -= word_count([work_line([item], digest)])
+            is_worth_it = is_full or item.importance >= _CLEAR_NEWS or item.kind == "feature" or item in due
+            is_worth_it = is_worth_it or (spans_repositories and not by_area[area])
+            if (words >= 0 and is_worth_it) or given + len(lines) < _ALWAYS_ROOM_FOR:
+                lines[said.text.casefold()] = [item]
+                by_area[area] += 1
+    return sorted(lines.values(), key=lambda line: offered.index(line[0]) if line[0] in offered else len(offered))
+
+
+def _due(digest: Digest, felt: Sequence[WorkItem]) -> list[WorkItem]:
+    """Before the best fill the list: the very best, one for each release, a few fixes, and what is only merged."""
+    out = [item for item in felt if _is_out(digest, item)]
+    best_of = {_label_of(digest, item): item for item in reversed(out)}
+    fixes = list(filter(is_declared_fix, out))[:_KEPT_FOR_FIXES]
+    waiting = [item for item in felt if item not in out and item.importance >= _CLEAR_NEWS][:_KEPT_FOR_FIXES]
+    return [
+        *felt[:FEWEST_HIGHLIGHTS],
+        *(best_of.values() if len(best_of) <= _MOST_TOLD_APART else ()),
+        *fixes,
+        *waiting,
+    ]
+
+
+def highlight_sections(digest: Digest, announced: Sequence[ChangelogLine], chosen: Sequence[Line]) -> Iterator[Section]:
+    """Released work, then work that is only merged, each under one label."""
+    by_release: defaultdict[Releases, list[Sentence]] = defaultdict(list)
+    for line in announced:
+        by_release[None if is_of_one_release(digest) else line.releases[:1]].append(announcement(line))
+    fixes = {work_line(items, digest) for items in chosen if is_declared_fix(items[0])}
+    for items in sorted(chosen, key=lambda items: items[0].kind != "feature"):
+        by_release[None if is_of_one_release(digest) else _label_of(digest, items[0])].append(work_line(items, digest))
+    ordered = sorted(by_release, key=release_order)
+    out = [each for each in ordered if each and not each[0].prerelease and not is_later(digest, each)]
+    early = [each for each in ordered if each and each not in out and not is_later(digest, each)]
+    waiting = [each for each in ordered if each is not None and each not in (*out, *early)]
+    groups: list[tuple[Sequence[Releases], str | None]] = [([each], None) for each in out]
+    if len(out) > _MOST_TOLD_APART:
+        fullest = max(out, key=lambda each: len(by_release[each]))
+        apart = [fullest] if opens_a_series(fullest[0]) and len(by_release[fullest]) >= FEWEST_HIGHLIGHTS else []
+        label = f"{'Also released' if apart else 'Released'} in {digest.period.name}:"
+        others = sorted((each for each in out if each not in apart), key=lambda each: not opens_a_series(each[0]))
+        groups = [(apart, None), (others, label)]
+    groups.append((early, "In prereleases:" if early[1:] else None))
+    groups += [(waiting, "Merged for a later release:" if waiting[1:] else None), ([None], None)]
+    is_first = True
+    for keys, shared_label in groups:
+        if lines := tuple(line for key in keys for line in by_release.get(key, ())):
+            shown = sentence(shared_label) if shared_label else release_label(digest, keys[0], is_first=is_first)
+            mended = tuple(line for line in lines if line in fixes)
+            if keys[0] and keys[0] in out and not shared_label and mended[1:] and lines[len(mended) + 1 :]:
+                yield Section("highlights", "Highlights", tuple(line for line in lines if line not in fixes), shown)
+                lines, shown = mended, sentence("Fixed in ", *release_names(digest, keys[0]), ":")
+            yield Section("highlights", "Highlights", lines, shown)
+            is_first = False
+
+
+def _releases_of(item: WorkItem) -> Releases:
+    """Where the ledger is unsure, the notes that list it tell."""
+    known = item.visible[0].releases
+    return item.line.releases if known is None and item.line and item.line.releases else known
+
+
+def _label_of(digest: Digest, item: WorkItem) -> Releases:
+    """A fix that came out in several series at once stands under the newest."""
+    if not (releases := _releases_of(item)):
+        return releases
+    first = without_companions(releases)[0]
+    wave = [each for each in first_wave(releases) if each in digest.releases and line_of(each) == line_of(first)]
+    return (max(wave, key=version_number, default=first),)
+
+
+def announced_lines(digest: Digest, news: Sequence[WorkItem], told: Collection[str], most: int) -> list[ChangelogLine]:
+    """What the period's release notes say, where no work item or warning that is `told` already says it."""
+    noted = [each.line for each in (*digest.security, *digest.upgrade_notes)]
+    listed = [line for line in digest.changelog if line.releases[:1] and line.releases[0] in digest.releases]
+    listed = [line for line in listed if line not in noted and not line.releases[0].prerelease]
+    free = [
+        line
+        for line in listed
+        if len(line.title) <= _LONGEST_ANNOUNCEMENT
+        if not (line.entry and (line.entry.is_corrected or line.entry.id in told))
+    ]
+    great = [line for line in listed if opens_a_series(line.releases[0])]
+    lines = _of_great_releases(great, [line for line in free if opens_a_series(line.releases[0])])[:most]
+    spoken_for = {each for item in news if item.for_users for each in _releases_of(item) or ()}
+    spoken_for |= {each for line in (*lines, *filter(None, noted)) for each in line.releases}
+    plain = (line for line in reversed(free) if not line.entry and not _is_upkeep(line))
+    first_ones = {line.releases[0]: line for line in plain if spoken_for.isdisjoint(line.releases)}
+    return [*lines, *(first_ones.values() if len(digest.releases) <= _MOST_TOLD_APART < most else ())]
+
+
+def _of_great_releases(listed: Sequence[ChangelogLine], free: Sequence[ChangelogLine]) -> list[ChangelogLine]:
+    """What their notes lead with, or else their news that no work item tells."""
+    if leading := [line for line in free if LEADING_HEADING.search(line.heading)]:
+        return leading
+    untold = [line for line in free if not line.entry or line.entry.automated]
+    news = [line for line in untold if NEWS_HEADING.search(line.heading) and not _is_upkeep(line)]
+    if 2 * len(untold) <= len(listed):
+        return [line for line in news if FEATURE_HEADING.search(line.heading)][:MOST_NAMED]
+    # Where most lines cite no change, the notes are the only account of the release in its maintainers' words.
+    return news or [line for line in free[:1] if not line.heading]
+
+
+def _is_upkeep(line: ChangelogLine) -> bool:
+    return bool(UPKEEP_HEADING.search(line.heading) or DEPENDENCY_LINE.match(line.title))
+
+
+def announcement(line: ChangelogLine) -> Sentence:
+    words = line_words(line)
+    title = as_a_line(": ".join([*words.tags[-1:], words.text]))
+    cited = Cite((line.entry.id,) if line.entry else ())
+    if line.text.startswith("**") and line.further and len(line.further[0]) <= _LONGEST_ANNOUNCEMENT:
+        return sentence(*strong([*title, Span(":")]), " ", *marked(line.further[0].rstrip(".:")), cited, ".")
+    return sentence(*title, cited, ".")
+
+
+def is_told_by(item: WorkItem, lines: Sequence[ChangelogLine]) -> bool:
+    """Whether one of these probably tells of it already."""
+    own = stems(item.visible[0].headline.text)
+    return any(2 * len(own & stems(" ".join((line.title, *line.further[:1])))) > len(own) for line in lines)
