@@ -12,7 +12,7 @@ from statistics import mean
 import numpy as np
 from scipy import optimize, sparse, special
 
-from bot.analysis.rank.quotations import LEAST_SCORE, MODEL, Reason, best_sentence, eligible, features
+from bot.analysis.rank.quotations import LEAST_SCORE, MODEL, best_sentence, candidates, features
 from training.reason_labels import LabelledChange, read_labelled
 
 FEWEST_REPOSITORIES = 4
@@ -32,7 +32,7 @@ def train(changes: Iterable[LabelledChange]) -> Weights:
     examples = [
         (labelled.change.repository, features(candidate, labelled.title), is_helpful)
         for labelled in changes
-        for candidate in eligible(labelled.change, labelled.title)
+        for candidate in candidates(labelled.change, labelled.title)
         if (is_helpful := labelled.is_helpful(candidate)) is not None
     ]
     uses = {(feature, repository) for repository, seen, _ in examples for feature in seen}
@@ -70,18 +70,18 @@ def cross_validated(changes: Sequence[LabelledChange]) -> list[tuple[LabelledCha
 def report(name: str, judged: Sequence[tuple[LabelledChange, Weights]]) -> None:
     repositories = {labelled.change.repository for labelled, _ in judged}
     print(f"{name}: {len(judged)} changes in {len(repositories)} repositories")
-    possible = [any(map(each.is_helpful, eligible(each.change, each.title))) for each, _ in judged]
+    possible = [any(map(each.is_helpful, candidates(each.change, each.title))) for each, _ in judged]
     print(f"  with a helpful sentence that may be quoted: {mean(possible):.2f}")
     chosen = [(labelled, best_sentence(labelled.change, labelled.title, weights)) for labelled, weights in judged]
     for threshold in THRESHOLDS:
-        verdicts = [_verdict(each, reason) for each, reason in chosen if reason and reason.score >= threshold]
+        verdicts = [_verdict(each, text) for each, (score, text) in chosen if score >= threshold]
         helpful = mean(verdict for verdict in verdicts if verdict is not None)
         print(f"  score {threshold}: with a reason {len(verdicts) / len(judged):.2f}, helpful {helpful:.2f}")
 
 
-def _verdict(labelled: LabelledChange, reason: Reason) -> bool | None:
+def _verdict(labelled: LabelledChange, text: str) -> bool | None:
     """A caveat may have been added to the sentence that was chosen."""
-    quoted = (each for each in eligible(labelled.change, labelled.title) if reason.text.startswith(each.text))
+    quoted = (each for each in candidates(labelled.change, labelled.title) if text.startswith(each.text))
     return labelled.is_helpful(max(quoted, key=lambda each: len(each.text)))
 
 

@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from bot.analysis.rank.quotations import best_reason, eligible
+from bot.analysis.rank.quotations import best_reason, candidates
 from bot.domain.change import ClosedIssue
 from tests.work import change
 
@@ -41,7 +41,7 @@ def test_no_reason_is_better_than_a_poor_one(body):
 
 def test_a_consequence_may_be_quoted_with_its_cause():
     both = "Previously, one failed look-up erased the key. This caused every client to be refused."
-    assert [each.text for each in eligible(change(1, TITLE, body=both), TITLE)][1] == both
+    assert [each.text for each in candidates(change(1, TITLE, body=both), TITLE)][1] == both
 
 
 def test_a_caveat_is_kept_or_the_sentence_is_not_quoted():

@@ -6,8 +6,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
-from itertools import combinations, islice, pairwise
-from typing import Literal
+from itertools import chain, combinations, islice, pairwise
 
 import re2
 
@@ -43,7 +42,6 @@ _CONTINUES = re.compile(
 _CODE = re.compile(r"`[^`]*`")
 _STEP = wording("required_step")
 
-Source = Literal["description", "release note"]
 MAX_QUOTE = 220
 _NUMBER = r"(?<![\w.])~?\d[\d,]{0,12}(?:\.\d{1,6})?"
 _UNIT = r"\s?(?:[nuµμm]?s|secs?|seconds?|mins?|minutes?|hours?|[kKMG]i?B|[TG]FLOP[sS]?|[MGT]B/s|tok(?:ens)?/s)(?!\w)"
@@ -65,34 +63,36 @@ _NO_RESULT = wording("no_result")
 _MARKS = re.compile(r"\*\*|^perf(?:\([^)]*\))?: ")
 _WORTH_READING = re.compile(r"\d ?(?:[x×%]|[nuµμm]?s\b|sec|min|hour|[kKMG]i?B|[TG]FLOP|TB|tok)")
 
+MODEL = DATA / "reasons.model"
+LEAST_SCORE = 0.8
+"""From here, nine in ten sentences of held-out repositories help."""
+MOST_WORDS_WITH_CAVEAT = 55
+_CANNOT_STAND_ALONE = frozenset({"leans_back", "author", "doubt"})
+_WORD = re.compile(r"[a-z]+(?:['-][a-z]+)*")
+_NAME_IN_CODE = re.compile(r"`[^`]*`|\w+_\w+|[a-z][A-Z]|\w\(\)|\w/\w+[/.]\w")
+_HEADINGS = ("motiv", "why", "problem", "cause", "summary", "result", "note", "break", "change", "modif", "fix", "solu")
+_FIXES = re.compile(r"\b(?:fix|avoid|prevent|don.?t|do not|correct|handle|stop)", re.I)
+_OPENING_WORDS = 3
+_LOOK_AROUND = re.compile(r"\(\?<?[!=](?:[^()]|\([^()]*\))*\)")
+
 
 @dataclass(frozen=True, slots=True)
 class Candidate:
     sentences: tuple[str, ...]
     """One, or two where the second draws the consequence of the first."""
-    source: Source
-    heading: str = ""
-    in_list: bool = False
-    passage: int = 0
-    """How many passages come before its own."""
-    opens_passage: bool = True
-    ends_passage: bool = True
-    earlier: tuple[str, ...] = ()
+    passage: Passage
+    earlier: tuple[str, ...]
     """All sentences before it."""
-    following: str = ""
+    following: str
     """The next sentence, also if that opens another passage."""
 
     @property
     def text(self) -> str:
         return " ".join(self.sentences)
 
-
-def candidates(change: Change, title: str) -> list[Candidate]:
-    found: dict[str, Candidate] = {}
-    for each in (*_described(change), *_announced(change)):
-        if _fits(each) and _adds_to(title, each.text):
-            found[each.text] = each
-    return list(found.values())
+    @property
+    def ends_passage(self) -> bool:
+        return self.passage.text.endswith(self.sentences[-1])
 
 
 @lru_cache(1 << 6)
@@ -116,30 +116,27 @@ def without_code(text: str) -> str:
     return _CODE.sub("code", text)
 
 
-def _fits(candidate: Candidate) -> bool:
-    return all(map(is_quotable, candidate.sentences)) and len(candidate.text.split()) <= MOST_WORDS_OF_TWO
-
-
-def _described(change: Change) -> Iterator[Candidate]:
-    passages = _about_the_work(read_description(change.body).passages)
-    placed = ((at, passage, text) for at, passage in enumerate(passages) for text in sentences(passage.text))
-    read = list(islice(placed, SENTENCES_READ + 1))
-    said = tuple(text for _, _, text in read)
-    passage_of = {place: at for place, (at, _, _) in enumerate(read)}
-    for start, (at, passage, _) in enumerate(read[:SENTENCES_READ]):
-        is_continued = passage_of.get(start + 1) == at and _CONTINUES.match(said[start + 1])
+def candidates(change: Change, title: str) -> Iterator[Candidate]:
+    """Those of the first sentences that add to the title and stand alone."""
+    description = read_description(change.body)
+    notes = (Passage("Release note", note, in_list=False) for note in description.release_notes)
+    passages = chain(notes, _about_the_work(description.passages))
+    read = list(
+        islice(((passage, text) for passage in passages for text in sentences(passage.text)), SENTENCES_READ + 1)
+    )
+    said = tuple(text for _, text in read)
+    for start, (passage, text) in enumerate(read[:SENTENCES_READ]):
+        if not is_quotable(text):
+            continue
+        is_continued = any(
+            later is passage and _CONTINUES.match(second) and is_quotable(second)
+            for later, second in read[start + 1 : start + 2]
+        )
         for end in (start + 1, start + 2) if is_continued else (start + 1,):
-            yield Candidate(
-                said[start:end],
-                "description",
-                passage.heading,
-                passage.in_list,
-                passage=at,
-                opens_passage=passage_of.get(start - 1) != at,
-                ends_passage=passage_of.get(end) != at,
-                earlier=said[:start],
-                following="".join(said[end : end + 1]),
-            )
+            found = Candidate(said[start:end], passage, said[:start], "".join(said[end : end + 1]))
+            adds_enough = len(stems(found.text) - stems(title)) >= _FEWEST_NEW_WORDS
+            if adds_enough and len(found.text.split()) <= MOST_WORDS_OF_TWO and not cues(text) & _CANNOT_STAND_ALONE:
+                yield found
 
 
 def _about_the_work(passages: Sequence[Passage]) -> Iterator[Passage]:
@@ -150,16 +147,6 @@ def _about_the_work(passages: Sequence[Passage]) -> Iterator[Passage]:
             is_aside = passage.heading in ("test", "tests") or bool(_SIDE_STEP.match(passage.text))
         if not is_aside and not _ABOUT_THE_PROCESS.search(passage.heading):
             yield passage
-
-
-def _announced(change: Change) -> Iterator[Candidate]:
-    for note in read_description(change.body).release_notes:
-        first, *later = sentences(note)
-        yield Candidate((first,), "release note", ends_passage=not later, following="".join(later[:1]))
-
-
-def _adds_to(title: str, text: str) -> bool:
-    return len(stems(text) - stems(title)) >= _FEWEST_NEW_WORDS
 
 
 @lru_cache(1)
@@ -184,52 +171,25 @@ def _reports_gain(text: str) -> bool:
     return bool(_GAIN.search(text) or (_BEFORE_AFTER.search(text) and _IMPROVED.search(text)))
 
 
-MODEL = DATA / "reasons.model"
-LEAST_SCORE = 0.8
-"""From here, nine in ten sentences of held-out repositories help."""
-MOST_WORDS_WITH_CAVEAT = 55
-_CANNOT_STAND_ALONE = frozenset({"leans_back", "author", "doubt"})
-_WORD = re.compile(r"[a-z]+(?:['-][a-z]+)*")
-_NAME_IN_CODE = re.compile(r"`[^`]*`|\w+_\w+|[a-z][A-Z]|\w\(\)|\w/\w+[/.]\w")
-_HEADINGS = ("motiv", "why", "problem", "cause", "summary", "result", "note", "break", "change", "modif", "fix", "solu")
-_FIXES = re.compile(r"\b(?:fix|avoid|prevent|don.?t|do not|correct|handle|stop)", re.I)
-_OPENING_WORDS = 3
-_LOOK_AROUND = re.compile(r"\(\?<?[!=](?:[^()]|\([^()]*\))*\)")
-
-
-@dataclass(frozen=True, slots=True)
-class Reason:
-    text: str
-    """The author's words, whole and unchanged. Code keeps its backticks."""
-    score: float
-    """From 0 to 1: how likely a reader is to find it helpful."""
-
-
 def best_reason(change: Change, title: str) -> str | None:
     """A measured gain, or else a sentence that very likely helps."""
-    measured = measurement(change)
+    measured = measurement(change) or ""
     # A row of figures is no sentence.
-    is_a_sentence = (
-        measured and is_quotable(measured) and ": " not in measured and not cues(measured) & _CANNOT_STAND_ALONE
-    )
-    if measured and is_a_sentence and measured not in change.title:
+    is_a_sentence = is_quotable(measured) and ": " not in measured and not cues(measured) & _CANNOT_STAND_ALONE
+    if is_a_sentence and measured not in change.title:
         return measured
-    best = best_sentence(change, title, _shipped_weights())
-    return best.text if best and best.score >= LEAST_SCORE else None
+    score, text = best_sentence(change, title, _shipped_weights())
+    return text if score >= LEAST_SCORE else None
 
 
-def best_sentence(change: Change, title: str, weights: Mapping[str, float]) -> Reason | None:
-    reasons = []
-    for candidate in eligible(change, title):
-        score = 1 / (1 + math.exp(-math.fsum(filter(None, map(weights.get, features(candidate, title))))))
-        if text := _with_caveat(candidate):
-            reasons.append(Reason(text, score))
-    return max(reasons, key=lambda each: each.score, default=None)
-
-
-def eligible(change: Change, title: str) -> Iterator[Candidate]:
-    """The candidates that stand alone."""
-    return (each for each in candidates(change, title) if not cues(each.sentences[0]) & _CANNOT_STAND_ALONE)
+def best_sentence(change: Change, title: str, weights: Mapping[str, float]) -> tuple[float, str]:
+    """How likely a reader is to find it helpful, from 0 to 1, and the author's words, whole and unchanged."""
+    scored = (
+        (1 / (1 + math.exp(-math.fsum(filter(None, map(weights.get, features(candidate, title)))))), text)
+        for candidate in candidates(change, title)
+        if (text := _with_caveat(candidate))
+    )
+    return max(scored, default=(0.0, ""))
 
 
 def _with_caveat(candidate: Candidate) -> str | None:
@@ -247,26 +207,21 @@ def _shipped_weights() -> dict[str, float]:
 
 
 def features(candidate: Candidate, title: str) -> set[str]:
-    words = _words(candidate.text)
-    own = {*cues(candidate.text), *_verb_forms(words)}
-    around = set(_around(candidate, title))
-    opening = " ".join(words[:1])
+    words = _WORD.findall(without_code(candidate.text).lower())
+    own, around = cues(candidate.text), _around(candidate, title)
     return {
         "bias",
         *own,
         *around,
         *_shape(candidate, title),
         *(f"pair:{first}+{second}" for first, second in combinations(sorted(own), 2)),
-        *(f"pair:{fact}+{cue}" for fact in around for cue in own),
-        *(f"pair:{fact}+opens {opening}" for fact in around),
+        *(f"pair:{fact}+{cue}" for fact in around for cue in (*own, f"opens {' '.join(words[:1])}")),
         *(f"word:^{' '.join(words[:count])}" for count in range(1, _OPENING_WORDS + 1)),
         *(f"word:{word}" for word in words),
         *(f"word:{word[:5]}-" for word in words if len(word) > 5),
         *(f"word:{first} {second}" for first, second in pairwise(words)),
-        *(f"near:after {' '.join(_words(each)[:2])}" for each in candidate.earlier[-1:]),
         *(f"near:after {cue}" for each in candidate.earlier[-1:] for cue in cues(each)),
         *(f"near:before {cue}" for cue in cues(candidate.following)),
-        f"near:before {' '.join(_words(candidate.following)[:2])}",
     }
 
 
@@ -278,62 +233,44 @@ def cues(sentence: str) -> frozenset[str]:
     return frozenset(name for name, pattern in possible if pattern.search(prose))
 
 
-@lru_cache(1 << 6)
-def _words(sentence: str) -> list[str]:
-    return _WORD.findall(without_code(sentence).lower())
-
-
-def _verb_forms(words: list[str]) -> Iterator[str]:
-    verbs = [(at, verb[1]) for at, word in enumerate(words) if word != "code" and (verb := lexicon.verb(word))]
-    yield from (f"{'first verb' if at else 'opens with a verb'} {form}" for at, form in verbs[:1])
-
-
-def _opens_with_verb(sentence: str) -> bool:
-    return bool(set(_verb_forms(_words(sentence)[:1])) - {"opens with a verb gerund"})
-
-
 def _tells_the_change(sentence: str) -> bool:
-    return bool(cues(sentence) & {"change", "now"}) or _opens_with_verb(sentence)
+    verb = lexicon.verb(sentence.partition(" ")[0])
+    return bool(cues(sentence) & {"change", "now"} or (verb and verb[1] != "gerund"))
 
 
-def _around(candidate: Candidate, title: str) -> Iterator[str]:
+def _around(candidate: Candidate, title: str) -> list[str]:
     """A description mostly tells the fault and then the change, so a sentence's place shows which it is about."""
     facts = {
         "is first": not candidate.earlier,
-        "follows in its passage": not candidate.opens_passage,
+        "follows in its passage": not candidate.passage.text.startswith(candidate.sentences[0]),
         "the change was told": any(map(_tells_the_change, candidate.earlier)),
+        "tells the change": _tells_the_change(candidate.text),
         "the change comes next": _tells_the_change(candidate.following),
         "two sentences": len(candidate.sentences) > 1,
-        "of a fix": bool(_FIXES.search(title)),
+        "of a fix": _FIXES.search(title),
     }
-    yield from (name for name, holds in facts.items() if holds)
+    return [name for name, holds in facts.items() if holds]
 
 
 def _shape(candidate: Candidate, title: str) -> Iterator[str]:
     text = candidate.text
-    own = stems(text)
-    named = stems(title)
-    introduced = (own - named) & stems(" ".join(candidate.earlier[-2:]))
-    yield f"passage {min(candidate.passage, 4)}"
+    own, named = stems(text), stems(title)
     yield f"sentence {min(len(candidate.earlier), 6)}"
     yield f"length {len(text.split()) // 5}"
     yield f"title covered {4 * len(own & named) // max(len(named), 1)}"
     yield f"opens like the title {min(len(stems(' '.join(text.split()[:7])) & named), 3)}"
-    yield f"shared with title {min(len(own & named), 3)}"
-    yield f"shared with earlier {min(len(introduced), 3)}"
+    yield f"shared with earlier {min(len((own - named) & stems(' '.join(candidate.earlier[-2:]))), 3)}"
     yield f"new words {min(len(own - named) // 2, 7)}"
     yield f"code names {min(len(_NAME_IN_CODE.findall(text)), 4)}"
-    yield from (f"under {heading}" for heading in _HEADINGS if heading in candidate.heading.lower())
+    yield from (f"under {heading}" for heading in _HEADINGS if heading in candidate.passage.heading.lower())
+    yield from (f"has {mark}" for mark in (": ", "(", ", ") if mark in without_code(text))
     facts = {
-        "in a list": candidate.in_list,
+        "in a list": candidate.passage.in_list,
         "ends its passage": candidate.ends_passage,
         "is last": not candidate.following,
         "no full stop": not text.endswith((".", "!")),
         "lower case": text[0].islower(),
         "opens with code": not text[0].isalpha(),
-        "has a colon": ": " in without_code(text),
-        "has brackets": "(" in without_code(text),
-        "has a comma": ", " in without_code(text),
     }
     yield from (name for name, holds in facts.items() if holds)
 
