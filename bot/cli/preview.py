@@ -68,7 +68,7 @@ def _rendered(digest: Digest, narrative: Narrative, format: str, config: Config)
     if format == "html":
         from bot.render.html import digest_html
 
-        return digest_html(digest, narrative, zone=config.zone)
+        return digest_html(digest, narrative)
     if format in ("slack", "text"):
         from bot.render.document import digest_document
         from bot.render.messages import plain_text, slack_message

@@ -21,10 +21,9 @@ from bot.domain.period import Month
 from bot.errors import InputError
 from bot.git.read_history import CloneHistory
 from bot.history.aliases import from_git_identity
-from bot.render.html import profile_html
+from bot.render.html import packet_html, profile_html
 from bot.render.json_formats import packet_json, profile_json
-from bot.render.packet_formats import packet_html, packet_markdown
-from bot.render.profile_markdown import profile_markdown
+from bot.render.profile_markdown import packet_markdown, profile_markdown
 from bot.site.content import Site, gather
 from bot.site.folder import read_earlier_build, write_site
 from bot.site.pages import site_files
@@ -67,7 +66,7 @@ def profile(
         text = _packet(build_packet(timeline, person, asked, work.opted_out, accounts), found, narrator, format)
     else:
         opinion = narrator.review(found, asyncio.run(_sample(found, work))) if review else None
-        text = _rendered(found, timeline, narrator, format, opinion)
+        text = _rendered(found, narrator, format, opinion)
     sys.stdout.buffer.write(text.rstrip("\n").encode(errors="replace") + b"\n")
     sys.stdout.flush()
     work.save_caches()
@@ -101,13 +100,13 @@ async def _sample(found: Profile, work: RecordedWork) -> dict[str, tuple[str, st
     return diffs
 
 
-def _rendered(found: Profile, timeline: Timeline, narrator: Narrator, format: str, review: Review | None) -> str:
+def _rendered(found: Profile, narrator: Narrator, format: str, review: Review | None) -> str:
     narratives = narrator.narrate(found.months)
     overview = narrator.overview(found, narratives)
     if format == "json":
         return json.dumps(profile_json(found, overview, narratives, review=review), indent=2, ensure_ascii=False)
     if format == "html":
-        return profile_html(found, overview, narratives, review=review, zone=timeline.config.zone)
+        return profile_html(found, overview, narratives, review=review)
     home = found.repositories[0].name if len(found.repositories) == 1 else None
     return profile_markdown(found, overview, narratives, home=home, limit=None, review=review)
 

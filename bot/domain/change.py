@@ -9,7 +9,7 @@ from typing import Literal
 from bot.domain.facts import Facts
 from bot.domain.period import Month
 
-_SURNAME_FIRST = re.compile(r"^([\w'-]+), (?![JS]r|Inc\b|Ltd)([A-Z][a-z][\w' -]*)$")
+_SURNAME_FIRST = re.compile(r"^([\w'-]+), (?![JS]r|Inc\b|Ltd)([^\W\da-z][^\W\dA-Z][\w' -]*)$")
 
 
 @dataclass(frozen=True, slots=True)

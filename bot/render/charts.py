@@ -4,7 +4,7 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from datetime import date, timedelta, tzinfo
+from datetime import date, timedelta
 
 from bot.analysis.digest import Digest, Entry
 from bot.analysis.profiles import Connection, closest
@@ -104,7 +104,7 @@ def unit(period: Period) -> str:
     return "day" if (period.last_day - period.first_day).days < _MOST_DAYS else "week"
 
 
-def by_day(digest: Digest, zone: tzinfo) -> list[Column]:
+def by_day(digest: Digest) -> list[Column]:
     """A period too long for a column a day gets one for each week."""
     first = digest.period.first_day
     length = (digest.period.last_day - first).days + 1
@@ -112,7 +112,7 @@ def by_day(digest: Digest, zone: tzinfo) -> list[Column]:
     days = [first + timedelta(days=offset) for offset in range(0, length, step)]
     landed: dict[int, list[Entry]] = defaultdict(list)
     for entry in digest.entries:
-        landed[(entry.change.landed_at.astimezone(zone).date() - first).days // step].append(entry)
+        landed[(entry.change.landed_at.astimezone(digest.zone).date() - first).days // step].append(entry)
     tick_every = _WEEK if length > _WEEK and step == 1 else math.ceil(len(days) / _WEEK)
     ticks: dict[date, str] = {}
     named = set()

@@ -71,6 +71,19 @@ class Document:
             return self.phrases.count("{count} further upgrade note", "{count} further upgrade notes", count)
         return self.phrases.say("{count} further security and upgrade notes", count=self.phrases.number(count))
 
+    @property
+    def omission(self) -> str:
+        count = self.warnings_left_out
+        return (
+            self.phrases.say("More security or upgrade notes in the full digest: {count}.", count=count)
+            if count
+            else ""
+        )
+
+    @property
+    def link_text(self) -> str:
+        return self.phrases.say("Read the full digest")
+
     def credit(self, model: str) -> str:
         """`model` is its name, escaped for the format."""
         return self.phrases.say(
@@ -151,12 +164,7 @@ class Prose:
 
     def _groups(self, sections: Iterable[Section]) -> tuple[Group, ...]:
         return tuple(
-            Group(
-                each.role,
-                each.heading,
-                self.line(each.label) if each.label else (),
-                self.lines(_named_once(each.sentences)),
-            )
+            Group(each.role, each.heading, self.line(each.label or sentence()), self.lines(_named_once(each.sentences)))
             for each in sections
             if each.sentences
         )

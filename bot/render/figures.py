@@ -4,28 +4,35 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from rich.cells import cell_len, set_cell_size
-
 from bot.analysis.digest import Digest, Entry
+from bot.config.digest_yml import Style
 from bot.render.links import Links
-from bot.render.markdown_escaping import escape, one_line
-from bot.render.markdown_inline import link, person_link
+from bot.render.markdown_escaping import escape
+from bot.render.markdown_inline import link, person_link, text_bars
 from bot.writing.phrases import ENGLISH, KIND_HEADINGS, Phrases
-from bot.writing.spans import shortened
 
 SMALLEST_CHART = 25
-_BAR = 24
 _MOST_BARS = 6
-_NARROWEST_NAMES = 14
-_WIDEST_NAMES = 32
 _FEWEST_GENERATED = 100
+
+
+def paragraphs(digest: Digest, links: Links, style: Style, phrases: Phrases) -> list[str]:
+    """The most important first."""
+    found = (
+        totals(digest, phrases),
+        _releases(digest, links, phrases),
+        "" if style == "brief" else _chart(digest, phrases),
+        _toolkit(digest, phrases),
+        _welcome(digest, links, phrases),
+    )
+    return list(filter(None, found))
 
 
 def totals(digest: Digest, phrases: Phrases) -> str:
     return " · ".join(_totals(digest, phrases))
 
 
-def toolkit(digest: Digest, phrases: Phrases) -> str:
+def _toolkit(digest: Digest, phrases: Phrases) -> str:
     lines = sum(language.weight for language in digest.languages)
     languages = [each for each in digest.languages[:5] if each.weight >= lines / 50]
     named = ((phrases.say("Skills"), digest.skills[:5]), (phrases.say("Languages"), languages))
@@ -34,19 +41,16 @@ def toolkit(digest: Digest, phrases: Phrases) -> str:
     )
 
 
-def releases(digest: Digest, links: Links, phrases: Phrases) -> str:
+def _releases(digest: Digest, links: Links, phrases: Phrases) -> str:
     """The newest few. Prereleases are named only in a month with nothing else."""
     found = [release for release in digest.releases if not release.prerelease] or list(digest.releases)
-    several = len(digest.repositories) > 1
-    newest = sorted(found[-10:], key=lambda release: (release.repository, _version_order(release.tag)))
-    shown = [
-        link(
-            f"{release.repository.rpartition('/')[2]} {release.tag}" if several else release.tag, links.release(release)
-        )
-        for release in newest
-    ]
     if not found:
         return ""
+    newest = sorted(found[-10:], key=lambda release: (release.repository, _version_order(release.tag)))
+    names = (
+        f"{each.repository.rpartition('/')[2]} {each.tag}" if digest.repositories[1:] else each.tag for each in newest
+    )
+    shown = list(map(link, names, map(links.release, newest)))
     if earlier := len(found) - len(shown):
         shown = [*reversed(shown), phrases.say("{count} earlier", count=phrases.number(earlier))]
     label = phrases.count("Release", "Releases", len(found))
@@ -55,13 +59,13 @@ def releases(digest: Digest, links: Links, phrases: Phrases) -> str:
     return f"**{label}:** {phrases.series(shown)}"
 
 
-def welcome(digest: Digest, links: Links, phrases: Phrases) -> str:
+def _welcome(digest: Digest, links: Links, phrases: Phrases) -> str:
     if not digest.newcomers:
         return ""
     if digest.scope.person:
         return phrases.say("A first contribution here. Welcome!")
     people = list({person.display: person for person in digest.newcomers}.values())
-    names = [person_link(person, links.person(person)) for person in people[:30]]
+    names = [person_link(person, links) for person in people[:30]]
     if unnamed := len(people) - len(names):
         names.append(phrases.say("{count} more", count=phrases.number(unnamed)))
     return phrases.count(
@@ -72,31 +76,15 @@ def welcome(digest: Digest, links: Links, phrases: Phrases) -> str:
     )
 
 
-def chart(digest: Digest, phrases: Phrases) -> str:
-    """Text bars, which unlike a drawn chart survive e-mail."""
+def _chart(digest: Digest, phrases: Phrases) -> str:
     counts = Counter(entry.kind for entry in digest.entries if not entry.automated)
     if digest.totals.changes < SMALLEST_CHART or len(counts) < 3:
         return ""
-    ranked = [
-        (phrases.say(KIND_HEADINGS[kind]), counts[kind])
-        for kind in sorted(KIND_HEADINGS, key=lambda kind: -counts[kind])
-    ]
-    bars = [bar for bar in ranked if bar[1]]
+    bars = [(phrases.say(heading), counts[kind]) for kind, heading in KIND_HEADINGS.items() if counts[kind]]
+    bars.sort(key=lambda bar: -bar[1])
     if len(bars) > _MOST_BARS:
         bars[_MOST_BARS - 1 :] = [(phrases.say("Other"), sum(count for _, count in bars[_MOST_BARS - 1 :]))]
     return text_bars(bars, phrases)
-
-
-def text_bars(named: Sequence[tuple[str, int]], phrases: Phrases) -> str:
-    bars = [(shortened(one_line(name).replace("`", ""), _WIDEST_NAMES), count) for name, count in named]
-    most = max(count for _, count in bars)
-    width = max(_NARROWEST_NAMES, *(cell_len(name) + 1 for name, _ in bars))
-    digits = len(phrases.number(most))
-    rows = [
-        f"{set_cell_size(name, width)}{phrases.number(count):>{digits}} {'█' * round(_BAR * count / most) or '▏'}"
-        for name, count in bars
-    ]
-    return "\n".join(["```text", *rows, "```"])
 
 
 def _version_order(tag: str) -> list[tuple[str, int]]:

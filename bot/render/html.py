@@ -3,17 +3,16 @@
 import re
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
-from datetime import UTC, tzinfo
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 from babel import Locale
 from jinja2 import Environment
 
 from bot.analysis.digest import Digest, Entry
-from bot.analysis.profiles import Profile
+from bot.analysis.profiles import Profile, ReviewPacket
 from bot.analysis.timeline import DigestSeries, alphabetical
-from bot.domain.change import ClosedIssue, Person
+from bot.domain.change import Person
 from bot.render import charts, html_text, profile_wording
 from bot.render.document import Document, Prose, by_heading, digest_document, paragraph
 from bot.resources import templates
@@ -26,9 +25,12 @@ from bot.writing.spans import and_more, counted, sentence
 _UNSHOWABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff\u202a-\u202e\u2066-\u2069]")
 
 
-def digest_html(digest: Digest, narrative: Narrative, *, zone: tzinfo = UTC) -> str:
-    """`zone` is the one that the month was cut in; it places changes on days."""
-    return render("digest.html", **digest_context(digest, narrative), zone=zone)
+def digest_html(digest: Digest, narrative: Narrative) -> str:
+    return render("digest.html", **digest_context(digest, narrative))
+
+
+def packet_html(packet: ReviewPacket, narrative: Narrative) -> str:
+    return render("packet.html", person=packet.person, **digest_context(packet.digest, narrative))
 
 
 def opening_html(digest: Digest, narrative: Narrative) -> str:
@@ -37,20 +39,19 @@ def opening_html(digest: Digest, narrative: Narrative) -> str:
 
 
 def profile_html(
-    profile: Profile,
-    overview: Narrative,
-    narratives: Sequence[Narrative],
-    *,
-    review: Review | None = None,
-    zone: tzinfo = UTC,
+    profile: Profile, overview: Narrative, narratives: Sequence[Narrative], *, review: Review | None = None
 ) -> str:
-    return render("profile.html", **profile_context(profile, overview, narratives), review=review, zone=zone)
+    return render(
+        "profile.html", **profile_context(profile, overview, narratives), review=review, best_score=BEST_SCORE
+    )
 
 
 def digest_context(
     digest: Digest, narrative: Narrative, opted_out: Collection[Person] = (), posts: Mapping[str, str] = {}
 ) -> dict[str, Any]:
     work = DigestSeries((digest,))
+    closed = (issue for entry in work.entries if entry.is_delivered for issue in entry.change.closes)
+    issues = {(issue.repository.lower(), issue.number): issue for issue in closed}
     prose = Prose.outside_github([digest], digest.repositories, posts)
     return {
         "digest": digest,
@@ -58,21 +59,17 @@ def digest_context(
         "period": work,
         "prose": prose,
         "contributors": [(person, prose.line(line)) for person, line in _contributors(digest, opted_out)],
-        "issues": _closed_issues(work),
+        "issues": [issues[key] for key in sorted(issues)],
     }
 
 
 def profile_context(profile: Profile, overview: Narrative, narratives: Sequence[Narrative]) -> dict[str, Any]:
     prose = Prose.outside_github([*filter(None, [profile.whole]), *profile.months], profile.repositories)
-    months = zip(profile.months, narratives, strict=True)
-    return {
-        "profile": profile,
-        "overview": prose.document(profile.whole, overview)
-        if profile.whole
-        else Document("", lead=prose.lines(overview.lead)),
-        "history": [(month, prose.document(month, narrative)) for month, narrative in months],
-        "prose": prose,
-    }
+    opening = (
+        prose.document(profile.whole, overview) if profile.whole else Document("", lead=prose.lines(overview.lead))
+    )
+    history = [(month, prose.document(month, told)) for month, told in zip(profile.months, narratives, strict=True)]
+    return {"profile": profile, "overview": opening, "history": history, "prose": prose}
 
 
 def render(template: str, **context: Any) -> str:
@@ -95,12 +92,6 @@ def _line(entries: Sequence[Entry]) -> Sentence:
     return sentence(*title_of(main), Cite((main.id,)), and_more(len(entries) - 1))
 
 
-def _closed_issues(work: DigestSeries) -> list[ClosedIssue]:
-    issues = (issue for entry in work.entries if entry.is_delivered for issue in entry.change.closes)
-    unique = {(issue.repository.lower(), issue.number): issue for issue in issues}
-    return [unique[key] for key in sorted(unique)]
-
-
 @cache
 def _environment() -> Environment:
     environment = templates("html")
@@ -115,12 +106,6 @@ def _environment() -> Environment:
         direction=lambda language: Locale.parse(language.replace("-", "_")).text_direction,
     )
     environment.globals.update(
-        charts=charts,
-        piece=html_text,
-        wording=profile_wording,
-        site=None,
-        at=None,
-        best_score=BEST_SCORE,
-        review=None,
+        charts=charts, piece=html_text, wording=profile_wording, site=None, at=None, partial=partial, review=None
     )
     return environment

@@ -1,11 +1,10 @@
 """Lines, names and lists of changes as HTML. A site repeats them too often for template macros."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator
-from dataclasses import replace
+from collections.abc import Collection, Iterable
 from functools import lru_cache
 from itertools import groupby
-from operator import attrgetter, itemgetter
+from operator import attrgetter
 
 from markupsafe import Markup, escape
 
@@ -16,27 +15,34 @@ from bot.render.page_addresses import Addresses, fingerprint
 
 _RIGHT_TO_LEFT = "[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc\U00010800-\U00010fff\U0001e800-\U0001efff]"
 _RIGHT_TO_LEFT_WORDS = re.compile(rf"({_RIGHT_TO_LEFT}+(?:[ \d\u200c\u200d-]{{1,20}}{_RIGHT_TO_LEFT}+)*)")
+_SET_OFF = re.compile(rf"(?<=“)[^“”]++(?=”)|(?<=<strong>).+?(?=</strong>)|{_RIGHT_TO_LEFT_WORDS.pattern}")
 _REVERTED = ' <em class="flag">since reverted</em>'
 
 
 def words(line: Line) -> Markup:
-    titles = tuple(run.about.replace("`", "") for run in line if run.about)
+    titles = [run.about.replace("`", "") for run in line if run.about]
     pieces = []
     for is_citation, runs in groupby(line, attrgetter("in_citation")):
         stretch = tuple(runs)
+        html, text = "".join(map(_run, stretch)), "".join(run.text for run in stretch).strip()
         if is_citation:
-            pieces.append(f'<span class="cite">{"".join(map(_run, stretch))}</span>')
-        elif any(_RIGHT_TO_LEFT_WORDS.search(run.text) for run in stretch):
-            pieces += _with_isolation(stretch, titles)
-        else:
-            pieces += map(_run, stretch)
+            html = f'<span class="cite">{html}</span>'
+        elif _RIGHT_TO_LEFT_WORDS.search(text):
+            html = f"<bdi>{html}</bdi>" if any(title.endswith(text) for title in titles) else isolated(Markup(html))
+        pieces.append(html)
     return Markup("".join(pieces))
 
 
 def isolated(text: str) -> Markup:
-    """Text in which a name or another run of right-to-left words keeps its place."""
-    pieces = _RIGHT_TO_LEFT_WORDS.split(text)
-    return Markup().join(Markup("<bdi>{}</bdi>").format(piece) if at % 2 else piece for at, piece in enumerate(pieces))
+    """Right-to-left words would pull the numbers and brackets beside them out of order.
+
+    A quotation or a bold phrase is isolated whole, so that the Latin words in it keep their place too.
+    """
+
+    def wrapped(found: re.Match[str]) -> str:
+        return f"<bdi>{found[0]}</bdi>" if _RIGHT_TO_LEFT_WORDS.search(found[0]) else found[0]
+
+    return Markup(_SET_OFF.sub(wrapped, str(escape(text))))
 
 
 def hue(key: str) -> int:
@@ -93,27 +99,3 @@ def _title(text: str) -> str:
     if len(pieces) % 2 == 0 or not all(pieces[1::2]):
         return escape(text)
     return "".join(_run(Run(piece, code=at % 2 == 1)) for at, piece in enumerate(pieces))
-
-
-def _with_isolation(line: Line, titles: tuple[str, ...]) -> Iterator[str]:
-    """Right-to-left words would pull the numbers and brackets beside them out of order.
-
-    A title, a quotation or a bold phrase is isolated whole, so that the Latin words in it keep their place too.
-    """
-    for is_set_off, members in groupby(_marked_as_set_off(line), itemgetter(0)):
-        runs = [run for _, run in members]
-        text = "".join(run.text for run in runs).strip()
-        if _RIGHT_TO_LEFT_WORDS.search(text) and (is_set_off or any(title.endswith(text) for title in titles)):
-            yield f"<bdi>{''.join(map(_run, runs))}</bdi>"
-        else:
-            yield from (isolated(run.text) if run == Run(run.text) else _run(run) for run in runs)
-
-
-def _marked_as_set_off(line: Line) -> Iterator[tuple[bool, Run]]:
-    """Its runs, cut at quotation marks, each with whether it is quoted or bold."""
-    open_quotations = 0
-    for run in line:
-        for piece in filter(None, re.split("([“”])", run.text) if run == Run(run.text) else [run.text]):
-            open_quotations = max(0, open_quotations - (piece == "”"))
-            yield run.strong or open_quotations > 0, replace(run, text=piece)
-            open_quotations += piece == "“"

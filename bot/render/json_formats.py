@@ -19,23 +19,21 @@ SCHEMA = 1
 def digest_json(digest: Digest, narrative: Narrative) -> dict[str, Any]:
     links = Links(digest.repositories, quiet=False)
     sections = [sentence for section in (*narrative.sections, *narrative.folded) for sentence in section.sentences]
-    security: dict[str, tuple[str, ...]] = {
-        entry.id: notice.advisories for notice in digest.security for entry in notice.entries
-    }
-    breaking = {
-        entry.id for notice in digest.upgrade_notes if notice.level != "deprecation" for entry in notice.entries
-    }
-    warned = {role: _cited_under(narrative, role) for role in ("security", "upgrade")}
-    breaking |= warned["upgrade"] - {entry.id for notice in digest.upgrade_notes for entry in notice.entries}
-    security = dict.fromkeys(warned["security"], ()) | security
+    # The editor may warn of more than maintainers declared.
+    warned = {(part.role, id_) for part in narrative.sections for line in part.sentences for id_ in line.cited}
+    security = {id_: tuple[str, ...]() for role, id_ in warned if role == "security"}
+    security |= {entry.id: notice.advisories for notice in digest.security for entry in notice.entries}
+    noted = [(entry.id, notice.level) for notice in digest.upgrade_notes for entry in notice.entries]
+    breaking = {id_ for role, id_ in warned if role == "upgrade"} - dict(noted).keys()
+    breaking |= {id_ for id_, level in noted if level != "deprecation"}
     return {
         "schema": SCHEMA,
         "scope": digest.scope.kind,
         "subject": digest.scope.name,
         "month": str(digest.period) if digest.period.kind == "month" else None,
-        "period": period_json(digest.period, digest.zone),
+        "period": _period(digest.period, digest.zone),
         "totals": asdict(digest.totals),
-        "summary": sentences_json([*narrative.lead, *sections]),
+        "summary": _sentences([*narrative.lead, *sections]),
         "items": [{"title": item.title, "kind": item.kind, "changes": list(item.ids)} for item in digest.items],
         "highlights": [asdict(each) | {"changes": list(each.changes)} for each in narrative.highlights],
         "changes": [_change(entry, links, security.get(entry.id), entry.id in breaking) for entry in digest.entries],
@@ -49,7 +47,7 @@ def digest_json(digest: Digest, narrative: Narrative) -> dict[str, Any]:
             {"repository": release.repository, "tag": release.tag, "published_at": _time(release.published_at)}
             for release in digest.releases
         ],
-        "newcomers": [person_json(person) for person in digest.newcomers],
+        "newcomers": [_person(person) for person in digest.newcomers],
         "coauthored": [entry.id for entry in digest.coauthored],
         "reviewed": [entry.id for entry in digest.reviewed],
         "previous_changes": digest.previous_changes,
@@ -57,20 +55,15 @@ def digest_json(digest: Digest, narrative: Narrative) -> dict[str, Any]:
     }
 
 
-def _cited_under(narrative: Narrative, role: str) -> set[str]:
-    """The editor may warn of more than maintainers declared."""
-    return {id_ for part in narrative.sections if part.role == role for line in part.sentences for id_ in line.cited}
-
-
-def period_json(period: Period, zone: tzinfo) -> dict[str, str]:
+def _period(period: Period, zone: tzinfo) -> dict[str, str]:
     return {"key": str(period), "kind": period.kind, "start": _time(period.start(zone)), "end": _time(period.end(zone))}
 
 
-def person_json(person: Person) -> dict[str, str | None]:
+def _person(person: Person) -> dict[str, str | None]:
     return {"login": person.login, "name": person.name}
 
 
-def sentences_json(sentences: Iterable[Sentence]) -> list[dict[str, Any]]:
+def _sentences(sentences: Iterable[Sentence]) -> list[dict[str, Any]]:
     return [{"text": sentence.text, "changes": list(sentence.changes)} for sentence in sentences]
 
 
@@ -82,15 +75,15 @@ def _change(entry: Entry, links: Links, advisories: tuple[str, ...] | None, brea
         "number": change.number,
         "sha": change.sha,
         "title": entry.title,
-        "author": person_json(entry.author) if entry.author else None,
-        "coauthors": [person_json(person) for person in entry.coauthors],
+        "author": _person(entry.author) if entry.author else None,
+        "coauthors": [_person(person) for person in entry.coauthors],
         "kind": entry.kind,
         "landed_at": _time(change.landed_at),
         "automated": entry.automated,
         "hidden": entry.hidden,
         "url": links.change(change),
         "reason": entry.reason,
-        "reviewers": [person_json(person) for person in entry.reviewers],
+        "reviewers": [_person(person) for person in entry.reviewers],
         "ai_assisted": entry.ai_assisted,
         "reverted_by": entry.reverted_by.id if entry.reverted_by else None,
         "additions": entry.additions,
@@ -113,8 +106,8 @@ def profile_json(
     totals = asdict(profile.totals) | {"active_months": profile.active_months}
     return {
         "schema": SCHEMA,
-        "contributor": person_json(profile.person),
-        "summary": sentences_json([*overview.lead, *(line for each in overview.sections for line in each.sentences)]),
+        "contributor": _person(profile.person),
+        "summary": _sentences([*overview.lead, *(line for each in overview.sections for line in each.sentences)]),
         "totals": {name: value for name, value in totals.items() if name not in ("automated", "contributors")},
         "feature_share": profile.feature_share,
         "months": [digest_json(*month) for month in zip(profile.months, narratives, strict=True)],
@@ -145,7 +138,7 @@ def packet_json(
 
 def _help(given: Help) -> dict[str, Any]:
     return {
-        "person": person_json(given.author),
+        "person": _person(given.author),
         "reviewed": [entry.id for entry in given.reviewed],
         "coauthored": [entry.id for entry in given.coauthored],
     }
@@ -165,7 +158,7 @@ def _repository(contribution: Contribution) -> dict[str, Any]:
 
 def _connection(connection: Connection) -> dict[str, Any]:
     return {
-        "person": person_json(connection.person),
+        "person": _person(connection.person),
         "coauthored": len(connection.coauthored),
         "reviews": connection.reviews,
         "shared_files": len(connection.shared_files),

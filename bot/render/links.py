@@ -33,7 +33,7 @@ class Links:
         self._home = (home or "").lower()
         self._owners = {name.rpartition("/")[0].lower() for name in [*(each.name for each in known), home] if name}
         self._quiet = quiet
-        self._posts = posts
+        self.posts = posts
 
     def change(self, change: Change) -> str | None:
         url = self._urls.get(change.repository.lower())
@@ -70,7 +70,7 @@ class Links:
     def within(self, repository: str, path: str | None) -> str | None:
         """A file of the repository, or else its own digest."""
         if not path:
-            return self.post(self._posts[repository]) if repository in self._posts else None
+            return self.post(self.posts[repository]) if repository in self.posts else None
         url = self._urls.get(repository.lower())
         return f"{url}/blob/HEAD/{quote(path)}" if url and _is_github_like(url) else None
 

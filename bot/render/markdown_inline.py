@@ -1,17 +1,35 @@
-"""A document's lines, and links and names, as Markdown."""
+"""A document's lines, links, names and charts as Markdown, and the templates that they go into."""
 
 import re
+from collections.abc import Sequence
 from itertools import groupby
 from operator import attrgetter
+from typing import Any
+
+from rich.cells import cell_len, set_cell_size
 
 from bot.domain.change import Change, Person
-from bot.render.document import Line, Run
+from bot.render.document import Line, Run, by_heading
 from bot.render.links import Links
 from bot.render.markdown_escaping import code, escape, join, one_line
+from bot.resources import templates
+from bot.writing.phrases import ENGLISH, Phrases
+from bot.writing.spans import counted, shortened
 
-LONGEST_NAME = 80
+_LONGEST_NAME = 80
 _NOT_PLAIN = re.compile(r"[^\w#@/.-]|_")
-_SURNAME_FIRST = re.compile(r"(\w+), (?!Jr|Sr|Inc|II)(\w[\w -]*)")
+_BAR = 24
+_NARROWEST_NAMES = 14
+_WIDEST_NAMES = 32
+
+
+def render(name: str, phrases: Phrases = ENGLISH, **values: Any) -> str:
+    environment = templates("markdown")
+    environment.filters.update(text=escape, code=code, counted=counted, number=ENGLISH.number)
+    environment.globals.update(words=line_markdown, text=escape, code=code, by_heading=by_heading, bars=text_bars)
+    return (
+        environment.get_template(f"{name}.md.j2").render(values, say=phrases.say, number=phrases.number).strip() + "\n"
+    )
 
 
 def line_markdown(line: Line) -> str:
@@ -30,12 +48,27 @@ def change_link(change: Change, links: Links) -> str:
     return _reference(links.label(change), links.change(change))
 
 
-def person_link(person: Person, url: str | None) -> str:
-    """`Surname, Given` is turned round, since in a list it would read as two people."""
-    name = one_line(person.display)[:LONGEST_NAME].strip()
-    if turned := _SURNAME_FIRST.fullmatch(name):
-        name = f"{turned[2]} {turned[1]}"
-    return link(name or "unknown", url)
+def person_link(person: Person, links: Links, post: str | None = None) -> str:
+    """To their own `post` if they have one, or else to their account."""
+    name = one_line(person.display)[:_LONGEST_NAME].strip()
+    return link(name or "unknown", links.post(post) if post else links.person(person))
+
+
+def text_bars(named: Sequence[tuple[str, int]], phrases: Phrases = ENGLISH) -> str:
+    """Unlike a drawn chart, they survive e-mail."""
+    bars = [(shortened(one_line(name).replace("`", ""), _WIDEST_NAMES), count) for name, count in named]
+    most = max(count for _, count in bars)
+    width = max(_NARROWEST_NAMES, *(cell_len(name) + 1 for name, _ in bars))
+    digits = len(phrases.number(most))
+    rows = [
+        f"{set_cell_size(name, width)}{phrases.number(count):>{digits}} {_bar(count / most)}".rstrip()
+        for name, count in bars
+    ]
+    return "\n".join(["```text", *rows, "```"])
+
+
+def _bar(share: float) -> str:
+    return "█" * round(_BAR * share) or "▏" * (share > 0)
 
 
 def _run(run: Run) -> str:

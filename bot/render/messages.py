@@ -94,17 +94,6 @@ def _inert(text: str) -> str:
     return _LIVE_POINTS.sub(_WORD_JOINER, shortened(one_line(text), _LONGEST_RUN))
 
 
-def _omission(document: Document) -> str:
-    count = document.warnings_left_out
-    return document.phrases.say("More security or upgrade notes in the full digest: {count}.", count=count) * (
-        count > 0
-    )
-
-
-def _link_text(document: Document) -> str:
-    return document.phrases.say("Read the full digest")
-
-
 def _text(document: Document) -> str:
     paragraphs = [
         _underlined(document.title, "="),
@@ -117,8 +106,8 @@ def _text(document: Document) -> str:
             paragraphs += [_wrapped(group.label), "\n".join(_wrapped(line, "* ", "  ") for line in group.lines)]
     paragraphs += [
         _wrapped(paragraph(document.closing)),
-        _omission(document),
-        f"{_link_text(document)}: {document.url}" if document.url else "",
+        document.omission,
+        f"{document.link_text}: {document.url}" if document.url else "",
         document.credit(document.model) if document.model else "",
     ]
     return "\n\n".join(filter(None, paragraphs)) + "\n"
@@ -141,17 +130,8 @@ def _email(document: Document) -> EmailMessage:
     message["Subject"] = document.title.replace("=?", "= ?")
     message["Auto-Submitted"] = "auto-generated"  # no out-of-office replies
     message.set_content(_text(document), cte="quoted-printable")
-    page = (
-        templates("email")
-        .get_template("digest.html")
-        .render(
-            document=document,
-            sections=by_heading(document.groups),
-            paragraph=paragraph,
-            omission=_omission(document),
-            link_text=_link_text(document),
-        )
-    )
+    template = templates("email").get_template("digest.html")
+    page = template.render(document=document, sections=by_heading(document.groups), paragraph=paragraph)
     message.add_alternative(page, subtype="html", cte="quoted-printable")
     return message
 
@@ -175,8 +155,8 @@ def _slack_sections(document: Document) -> Iterator[list[str]]:
         for group in groups:
             lines += [_slack_line(group.label), *(f"• {_slack_line(line)}" for line in group.lines)]
         yield lines
-    link = _slack_run(Run(_link_text(document), url=document.url)) if document.url else ""
-    yield [_slack_line(paragraph(document.closing)), _omission(document), link]
+    link = _slack_run(Run(document.link_text, url=document.url)) if document.url else ""
+    yield [_slack_line(paragraph(document.closing)), document.omission, link]
 
 
 def _packed(lines: Iterable[str]) -> list[str]:

@@ -3,9 +3,9 @@
 import hashlib
 import re
 import unicodedata
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from dataclasses import dataclass, replace
-from functools import lru_cache, partial
+from functools import lru_cache
 
 from bot.domain.change import Person
 from bot.domain.period import Period
@@ -47,9 +47,6 @@ class Addresses:
         folder = "" if overview == "index.html" else f"{overview.removesuffix('.html')}/"
         return f"{self.root}{folder}{kind}s/{file_name(name, name)}.html"
 
-    def evidence_of(self, overview: str) -> Callable[[str, str], str]:
-        return partial(self.evidence, overview)
-
     def repository(self, name: str) -> str:
         return f"{self.root}repositories/{file_name(name, name)}.html"
 
@@ -65,6 +62,3 @@ class Addresses:
         if repository and self.several_repositories:
             return f"{self.root}repositories/{file_name(repository, repository)}/{month}.html"
         return f"{self.root}months/{month}.html"
-
-    def months_of(self, repository: str | None) -> Callable[[Period], str]:
-        return partial(self.month, repository=repository)

@@ -1,24 +1,20 @@
-"""A profile as GitHub Markdown."""
+"""A profile and a review packet as GitHub Markdown."""
 
+import sys
 from bisect import bisect_right
 from collections.abc import Sequence
-from functools import cache
 
-from jinja2 import Template
-
-from bot.analysis.profiles import Profile, closest
+from bot.analysis.profiles import Profile, ReviewPacket, closest
 from bot.render import profile_wording
-from bot.render.document import Prose, by_heading
+from bot.render.digest_markdown import Extras, digest_markdown
+from bot.render.document import Prose
 from bot.render.links import Links
-from bot.render.markdown_escaping import code, escape
-from bot.render.markdown_inline import line_markdown
-from bot.resources import templates
+from bot.render.markdown_escaping import escape
+from bot.render.markdown_inline import line_markdown, render, text_bars
 from bot.writing.narrative import Narrative
 from bot.writing.review import BEST_SCORE, Review
-from bot.writing.spans import counted
 
 _CHART_MONTHS = 24
-_CHART_WIDTH = 24
 _PEOPLE = 15
 
 
@@ -39,8 +35,10 @@ def profile_markdown(
     opening = prose.document(profile.whole, overview)
     history = [(month, prose.document(month, told)) for month, told in zip(profile.months, narratives, strict=True)]
 
-    def render(rows: int, detailed: int) -> str:
-        return _template().render(
+    def page(rows: int, detailed: int) -> str:
+        return render(
+            "profile",
+            wording=profile_wording,
             profile=profile,
             overview=opening,
             history=history,
@@ -48,6 +46,7 @@ def profile_markdown(
             people=closest(profile.network, min(rows, _PEOPLE) if limit else rows),
             signals=signals,
             review=review,
+            best_score=BEST_SCORE,
             rows=rows,
             detailed=detailed,
             examples=lambda ids: f" {line_markdown(prose.citation(ids))}".rstrip(),
@@ -55,32 +54,24 @@ def profile_markdown(
 
     lists = (profile.months, profile.contributions, profile.all_languages, profile.skills, profile.network)
     most = max(map(len, lists))
-    whole = render(most, most)
+    whole = page(most, most)
     if limit is None or len(whole) <= limit:
         return whole
-    rows = bisect_right(range(1, most + 1), limit, key=lambda rows: len(render(rows, 0)))
-    return render(rows, bisect_right(range(1, rows + 1), limit, key=lambda detailed: len(render(rows, detailed))))
+    rows = bisect_right(range(1, most + 1), limit, key=lambda rows: len(page(rows, 0)))
+    return page(rows, bisect_right(range(1, rows + 1), limit, key=lambda detailed: len(page(rows, detailed))))
 
 
-def _chart(profile: Profile) -> list[str]:
+def packet_markdown(packet: ReviewPacket, narrative: Narrative, *, home: str | None, limit: int = sys.maxsize) -> str:
+    heading = f"## {escape(packet.person.display)}, {escape(packet.digest.period.phrase)}"
+    extras = Extras(home=home, banners=(heading, f"<sub>{profile_wording.ABOUT_A_PACKET}</sub>"), footer=False)
+    return digest_markdown(packet.digest, narrative, extras=extras, limit=limit)
+
+
+def _chart(profile: Profile) -> str:
     changes = {digest.period.months[0]: digest.totals.changes for digest in profile.months}
     months = list(profile.first.through(profile.last))[-_CHART_MONTHS:]
-    peak = max(changes.get(month, 0) for month in months)
-    if len(months) < 2 or not peak:
-        return []
-    scale = min(1.0, _CHART_WIDTH / peak)
-    counts = ((month, changes.get(month, 0)) for month in months)
-    bars = (
-        f"{profile_wording.short(month)} {n:>4} {'█' * max(round(n * scale), n > 0)}".rstrip() for month, n in counts
-    )
-    return ["Changes a month" + (f", in the last {_CHART_MONTHS}" if months[0] > profile.first else ""), *bars]
-
-
-@cache
-def _template() -> Template:
-    environment = templates("markdown")
-    environment.filters.update(text=escape, code=code, counted=counted, number="{:,}".format)
-    helpers = {"words": line_markdown, "text": escape, "by_heading": by_heading}
-    return environment.get_template(
-        "profile.md.j2", globals={"wording": profile_wording, "best_score": BEST_SCORE, **helpers}
-    )
+    bars = [(profile_wording.short(month), changes.get(month, 0)) for month in months]
+    if len(months) < 2 or not any(count for _, count in bars):
+        return ""
+    cut = f", in the last {_CHART_MONTHS}" if months[0] > profile.first else ""
+    return f"Changes a month{cut}:\n\n{text_bars(bars)}"

@@ -14,6 +14,7 @@ from bot.writing.spans import counted
 _MAIN_KINDS = 3
 
 SHARED_CHANGES = "A change that is in several repositories counts in each of them, and once in the totals."
+ABOUT_A_PACKET = "Drawn from merged changes only, so it leaves out other work. It is a record, and no assessment."
 ABOUT_SIGNALS = "Counts from the record, not scores. They depend on the kind of work, and do not compare people."
 NO_SIGNALS = (
     "Too few changes to say anything of correctness, maintainability, architecture, performance or AI usage: "
@@ -45,23 +46,19 @@ def main_kinds(months: Iterable[Digest]) -> list[tuple[str, int]]:
 
 def month_counts(digest: Digest) -> list[str]:
     totals = digest.totals
-    counts = (
-        (totals.changes, counted(totals.changes, "change")),
-        *((count, f"{heading}: {count:,}") for heading, count in main_kinds([digest])),
-        (totals.additions + totals.deletions, f"{lines(totals.additions, totals.deletions)} lines"),
-        (len(digest.coauthored), f"{len(digest.coauthored):,} co-authored"),
-        (len(digest.reviewed), f"{len(digest.reviewed):,} reviewed"),
-    )
-    return [text for number, text in counts if number]
+    kinds = (f"{heading}: {count:,}" for heading, count in main_kinds([digest]))
+    written = [f"{lines(totals.additions, totals.deletions)} lines"] if totals.additions + totals.deletions else []
+    return _counts(digest, *kinds, *written)
 
 
 def period_counts(period: DigestSeries) -> list[str]:
-    counts = (
-        (period.totals.changes, counted(period.totals.changes, "change")),
-        (len(period.coauthored), f"{len(period.coauthored):,} co-authored"),
-        (len(period.reviewed), f"{len(period.reviewed):,} reviewed"),
-    )
-    return [span(period), counted(period.active_months, "active month"), *(text for number, text in counts if number)]
+    return [span(period), counted(period.active_months, "active month"), *_counts(period)]
+
+
+def _counts(work: Digest | DigestSeries, *details: str) -> list[str]:
+    authored = [counted(work.totals.changes, "change"), *details] if work.totals.changes else []
+    roles = (("co-authored", work.coauthored), ("reviewed", work.reviewed))
+    return [*authored, *(f"{len(entries):,} {role}" for role, entries in roles if entries)]
 
 
 def share(part: float, whole: float) -> str:

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
-from datetime import tzinfo
 from functools import cached_property
 from string import ascii_uppercase
 
@@ -20,7 +19,6 @@ from bot.writing.narrative import Narrative
 @dataclass(frozen=True)
 class Site:
     name: str
-    zone: tzinfo
     overall: DigestSeries
     repositories: Mapping[str, Contribution]
     """Those with work, alphabetically."""
@@ -99,7 +97,6 @@ def gather(
     narratives = dict(zip(digests, narrate(digests), strict=True))
     return Site(
         scope.name,
-        timeline.config.zone,
         overall,
         repositories,
         by_team,

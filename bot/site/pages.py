@@ -54,7 +54,7 @@ class _Pages:
         for name, work in self.site.repositories.items():
             yield from self._overview(self.at.repository(name), name, work, repository=work.repository)
             if self.at.several_repositories:
-                yield from self._months(work, self.at.months_of(name))
+                yield from self._months(work, partial(self.at.month, repository=name))
         yield from self._teams()
         for profile in self.site.profiles:
             if path := self.at.person(profile.person) or "":
@@ -144,7 +144,7 @@ class _Pages:
 
     def _draw(self, path: str, template: str, team: str | None = None, **context: Any) -> str:
         at = self.at.seen_from(path).within(team)
-        return render(template, site=self.site, at=at, here=path, zone=self.site.zone, **context)
+        return render(template, site=self.site, at=at, here=path, **context)
 
 
 MONTHS = 24

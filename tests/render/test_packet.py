@@ -7,7 +7,8 @@ from bot.analysis.timeline import Timeline
 from bot.config.digest_yml import Config
 from bot.domain.change import Person
 from bot.domain.period import Half
-from bot.render.packet_formats import packet_html, packet_markdown
+from bot.render.html import packet_html
+from bot.render.profile_markdown import packet_markdown
 from bot.writing.builtin.overview import write_packet
 from tests.browser import browser, page, scrolls_sideways, serious_findings  # noqa: F401
 from tests.rendered import render

@@ -46,7 +46,7 @@ def preview(connection: Connection, subject: str, period: str, settings: Setting
     opted_out = preferences.people_opted_out(connection, installed.id)
     if scope.person in opted_out or scope.is_only_of(opted_out):
         raise InputError(f"{scope.name} has opted out")
-    return digest_html(made.digest, made.narrative, zone=config.zone)
+    return digest_html(made.digest, made.narrative)
 
 
 def _period(connection: Connection, installed: InstallationConfig, typed: str, today: date) -> Period:

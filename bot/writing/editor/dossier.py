@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
 
-from bot.analysis.digest import Digest, Entry, Notice
+from bot.analysis.digest import Digest, Entry
 from bot.domain.change import Change, Release
 from bot.domain.period import Month
 from bot.text import lexicon
@@ -332,26 +332,22 @@ def _marks(entry: Entry) -> Iterator[str]:
 
 
 def _notes(digest: Digest, keys: Mapping[str, str]) -> Iterator[Item]:
-    def in_time(notice: Notice) -> list[Release]:
-        end = digest.period.end(digest.zone)
-        return [each for each in notice.releases or () if each.published_at < end or digest.period.kind == "release"]
-
-    urgent_first = sorted(notices(digest).items(), key=lambda pair: (not must_be_told(pair[1]), not in_time(pair[1])))
-    for number, (id_, notice) in enumerate(urgent_first[:_MOST_NOTES], 1):
+    known = notices(digest)
+    urgent_first = sorted(
+        known, key=lambda id_: (not must_be_told(known[id_]), not released_in_time(digest, known[id_]))
+    )
+    for number, id_ in enumerate(urgent_first[:_MOST_NOTES], 1):
+        notice = known[id_]
+        in_time = released_in_time(digest, notice)
         ids = tuple(entry.id for entry in notice.entries if entry.id in keys)
-        is_unreleased = notice.releases is not None and not in_time(notice)
+        is_unreleased = in_time == ()
         previews = _previews(digest, notice.repository) if is_unreleased else ()
         tags = None if notice.releases is None else (*previews, *(each.tag for each in notice.releases))
-        is_required = (
-            must_be_told(notice) and number <= _MOST_REQUIRED and not (digest.scope.person or digest.is_roll_up)
-        )
+        is_required = must_be_told(notice) and number <= _MOST_REQUIRED and "security" in _sections(digest)
         words = [f"n{number}", notice.level, *["(required)"] * is_required, *notice.advisories]
         words += [_NOT_STABLE if previews else UNRELEASED] * is_unreleased
-        words += [f"{each.tag} ({each.published_at.date()})" for each in in_time(notice)]
-        words += [*(keys[each] for each in ids), quoted(shortened(_text(notice), _LONGEST_NOTE))]
+        words += [f"{each.tag} ({each.published_at.date()})" for each in in_time or ()]
+        text = notice.line.text if notice.line else " ".join(filter(None, (notice.entries[0].title, notice.quote)))
+        words += [*(keys[each] for each in ids), quoted(shortened(text, _LONGEST_NOTE))]
         may_disclose = notice in digest.security or any(not each.prerelease for each in notice.releases or ())
         yield Item(f"n{number}", id_, " ".join(words), notice.repository, ids, tags, is_unreleased, may_disclose)
-
-
-def _text(notice: Notice) -> str:
-    return notice.line.text if notice.line else " ".join(filter(None, (notice.entries[0].title, notice.quote)))

@@ -6,10 +6,10 @@ An edition is applied to today's digest, so a correction or a retraction takes e
 import hashlib
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import groupby
+from itertools import chain, groupby
 from operator import attrgetter
 
 from bot.analysis.digest import Digest, Entry, Notice
@@ -63,6 +63,7 @@ _LINKS_OF_OTHER_PROJECTS = 6
 _SAYS_UNRELEASED = re.compile(r"unreleased|\bnot (?:yet )?released|next release|await\w*(?: \w+){0,2} release", re.I)
 _FEWEST_STORIES = 2
 _MOST_NAMES = 3
+_Sections = tuple[Section, ...]
 
 
 @dataclass(frozen=True)
@@ -187,9 +188,9 @@ def is_reworded(entry: Entry) -> bool:
     return entry.retitled or entry.why is not None
 
 
-def released_in_time(digest: Digest, entry: Entry) -> tuple[Release, ...] | None:
+def released_in_time(digest: Digest, work: Entry | Notice) -> tuple[Release, ...] | None:
     """The releases that held it when the period ended. None where that is not known."""
-    releases = entry.releases
+    releases = work.releases
     if releases is None or digest.period.kind == "release":
         return releases
     return tuple(each for each in releases if each.published_at < digest.period.end(digest.zone))
@@ -209,9 +210,7 @@ def write(digest: Digest, brief: Brief, edition: Edition | None = None) -> Narra
     while True:
         narrative = layout.narrative(statements)
         stories = [each for each in statements if each.section not in (LEAD, *WARNINGS)]
-        spare = [
-            each for each in stories[_FEWEST_STORIES:] if not layout.is_asked_for(each) and not layout.declared_as(each)
-        ]
+        spare = [each for each in stories[_FEWEST_STORIES:] if not layout.must_stay(each)]
         if _words(narrative) <= most_words(digest, brief.style) or not spare:
             return replace(narrative, model=edition.model, language=edition.language)
         statements.remove(spare[-1])
@@ -249,12 +248,15 @@ class _Layout:
         main = "delivered" if self.digest.scope.person else "highlights"
         kept += [_pinned(entry.id, main) for entry in entries if entry.highlighted and entry.id not in told]
         unique = {(each.section, each.text or each.rests_on): each for each in kept}
-        return sorted(unique.values(), key=lambda each: each.section == LEAD or not self.is_asked_for(each))
+        return sorted(unique.values(), key=lambda each: each.section == LEAD or not self._is_asked_for(each))
 
-    def is_asked_for(self, statement: Statement) -> bool:
+    def must_stay(self, statement: Statement) -> bool:
+        return self._is_asked_for(statement) or self._declared_as(statement) is not None
+
+    def _is_asked_for(self, statement: Statement) -> bool:
         return any(self.digest.by_id[id_].highlighted for id_ in statement.cited)
 
-    def declared_as(self, statement: Statement) -> Initiative | None:
+    def _declared_as(self, statement: Statement) -> Initiative | None:
         own = (each for each in self._declared if key_of(each.name) == key_of(statement.name))
         return next(own, None) if statement.section == "initiatives" else None
 
@@ -262,12 +264,19 @@ class _Layout:
     def _declared(self) -> list[Initiative]:
         return declared(self.digest)
 
+    def narrative(self, statements: Sequence[Statement]) -> Narrative:
+        return self._roll_up(statements) if self.digest.is_roll_up else self._single(statements)
+
+    def sentences(self, statements: Sequence[Statement], *sections: str) -> tuple[Sentence, ...]:
+        return tuple(self.sentence(each) for each in statements if each.section in sections)
+
     def _roll_up(self, statements: Sequence[Statement]) -> Narrative:
         """The declared initiatives lead, also those that the editor passed over. Warnings are one line and a fold."""
         digest, phrases = self.digest, self.phrases
+        initiatives = [(self._declared_as(each), each) for each in statements if each.section == "initiatives"]
+        own = [each for initiative, each in initiatives if not initiative]
         told: dict[Initiative, Statement | None] = dict.fromkeys(self._declared)
-        told |= {initiative: each for each in statements if (initiative := self.declared_as(each))}
-        own = [each for each in statements if each.section == "initiatives" and not self.declared_as(each)]
+        told |= {initiative: each for initiative, each in initiatives if initiative}
         told |= zip(found_by_editor(digest, [(each.name, each.cited, each.search) for each in own]), own, strict=True)
         told = {initiative: said for initiative, said in told.items() if initiative.entries}
         lines = tuple(
@@ -276,36 +285,27 @@ class _Layout:
             else plain_line(digest, each, phrases)
             for each, said in told.items()
         )
-        lead, stories, warnings = (
-            tuple(self.sentence(each) for each in statements if each.section in names)
-            for names in ((LEAD,), ("highlights",), WARNINGS)
-        )
+        lead, stories = self.sentences(statements, LEAD), self.sentences(statements, "highlights")
+        warnings = self.sentences(statements, *WARNINGS)
         warned = (digest.by_id[id_] for line in warnings for id_ in line.cited)
-        found = tuple(Notice("change", entry.change.repository, (entry,)) for entry in warned)
+        found = (Notice("change", entry.change.repository, (entry,)) for entry in warned)
         steps = (each for each in statements if each.section == "upgrade" and each.name and each.cited)
         named = [(each.name, Cite(tuple(each.cited), most=2)) for each in steps]
         action = action_line(replace(digest, upgrade_notes=(*digest.upgrade_notes, *found)), phrases, named)
-        sections = (Section("theme", "Initiatives", lines), Section("highlights", "Highlights", stories))
         # Lines without a label come first, or they would seem to stand under another's.
         notes = [Section("upgrade", "Before you upgrade", warnings), *outline.all_notes(digest)]
-        notes.sort(key=lambda each: each.role != "security")
-        shown, folded = (
-            tuple(replace(each, heading=phrases.say(each.heading)) for each in part if each.sentences)
-            for part in (sections, notes)
-        )
         return Narrative(
-            (*lead, action) if lead else (*outline.write(digest, self.style).lead[:-1], action),
-            shown,
+            (*(lead or outline.write(digest, self.style).lead[:-1]), action),
+            self._translated([Section("theme", "Initiatives", lines), Section("highlights", "Highlights", stories)]),
             tuple(self._closing()) if lead else (),
-            folded,
+            self._translated(sorted(notes, key=lambda each: each.role != "security")),
             tuple(map(_as_data, (*lines, *stories))),
             shares=() if self.style == "brief" else shares(digest, list(told), phrases),
         )
 
-    def narrative(self, statements: Sequence[Statement]) -> Narrative:
-        if self.digest.is_roll_up:
-            return self._roll_up(statements)
-        lead = tuple(self.sentence(each) for each in statements if each.section == LEAD)
+    def _single(self, statements: Sequence[Statement]) -> Narrative:
+        """The digest of a repository or a person."""
+        lead = self.sentences(statements, LEAD)
         above, folded = self._untold_notes(statements)
         if self.digest.scope.person:
             statements = sorted(statements, key=lambda each: [LEAD, *HEADINGS].index(each.section))
@@ -315,43 +315,38 @@ class _Layout:
         own = [section for heading, members in groups.items() for section in self._sections(heading, members)]
         # Lines without a label come first, or they would seem to stand under another's.
         places = list(dict.fromkeys(each.heading for each in (*above, *own)))
-        sections = sorted([*own, *above], key=lambda each: (places.index(each.heading), bool(each.label)))
-        stories = [self.sentence(each) for each in statements if each.section in ("highlights", "delivered")]
         return Narrative(
             lead or outline.write(self.digest, self.style).lead,
-            tuple(sections),
+            tuple(sorted([*own, *above], key=lambda each: (places.index(each.heading), bool(each.label)))),
             tuple(self._closing()) if lead else (),
-            tuple(folded),
-            tuple(map(_as_data, stories)),
+            folded,
+            tuple(map(_as_data, self.sentences(statements, "highlights", "delivered"))),
         )
 
-    def _untold_notes(self, statements: Sequence[Statement]) -> tuple[list[Section], list[Section]]:
+    def _untold_notes(self, statements: Sequence[Statement]) -> tuple[_Sections, _Sections]:
         """What maintainers declared and the editor left out, in the built-in words: above the fold, and in it."""
-        if self.digest.scope.person:
-            return [], []
         told = {id_ for each in statements if each.section != LEAD for id_ in (*each.rests_on, *each.cited)}
         warned = {id_ for each in statements if each.section in WARNINGS for id_ in each.cited}
-        untold = [
+        untold = {
             notice
             for id_, notice in notices(self.digest).items()
             if id_ not in told and warned.isdisjoint(entry.id for entry in notice.entries)
-        ]
+        }
         has_warned = any(each.section == "upgrade" for each in statements)
-        urgent = [each for each in untold if must_be_told(each) and not (has_warned and each.level == "breaking")]
+        urgent = {each for each in untold if must_be_told(each) and not (has_warned and each.level == "breaking")}
         above, overflow = self._built_in(urgent)
-        return above, [*overflow, *(part for parts in self._built_in(set(untold) - set(urgent)) for part in parts)]
+        return self._translated(above), self._translated(chain(overflow, *self._built_in(untold - urgent)))
 
-    def _built_in(self, chosen: Collection[Notice]) -> tuple[list[Section], list[Section]]:
-        if not chosen:
-            return [], []
+    def _built_in(self, chosen: Collection[Notice]) -> tuple[_Sections, _Sections]:
+        if not chosen or self.digest.scope.person:
+            return (), ()
         security = tuple(each for each in self.digest.security if each in chosen)
         upgrade_notes = tuple(each for each in self.digest.upgrade_notes if each in chosen)
-        plain = outline.write(replace(self.digest, security=security, upgrade_notes=upgrade_notes), self.style)
-        shown, folded = (
-            [replace(each, heading=self.phrases.say(each.heading)) for each in sections if each.role in WARNINGS]
-            for sections in (plain.sections, plain.folded)
-        )
-        return shown, folded
+        narrowed = replace(self.digest, security=security, upgrade_notes=upgrade_notes)
+        return outline.notice_sections(narrowed, outline.limits_for(self.style, narrowed.period))
+
+    def _translated(self, sections: Iterable[Section]) -> _Sections:
+        return tuple(replace(each, heading=self.phrases.say(each.heading)) for each in sections if each.sentences)
 
     def _sections(self, heading: str, statements: Sequence[Statement]) -> Iterator[Section]:
         """The heading tells the release of all its lines, or else each line tells its own."""
@@ -401,9 +396,8 @@ class _Layout:
         parts: Parts = []
         position = 0
         for found in MARKUP.finditer(statement.text):
-            ids = [id_ for key in keys_in(found["keys"] or "") for id_ in statement.cites.get(key, ())]
-            is_citation = any(key in statement.cites for key in keys_in(found["keys"] or ""))
-            if not (found["bold"] or found["label"] or is_citation):
+            keys = [key for key in keys_in(found["keys"] or "") if key in statement.cites]
+            if not (found["bold"] or found["label"] or keys):
                 continue
             parts += self._linked(marked(statement.text[position : found.start()]))
             position = found.end()
@@ -412,13 +406,10 @@ class _Layout:
             elif found["label"]:
                 parts.append(Span(found["label"], release=self._releases.get(found["tag"]), path=found["path"]))
             else:
+                ids = tuple(dict.fromkeys(id_ for key in keys for id_ in statement.cites[key]))
                 names = self._authors(ids) if statement.section in ("highlights", *WARNINGS) else ""
                 opened, closed = "(" in found[0], found[0].endswith(")")
-                parts += [
-                    Span(" (" * (opened and not closed)),
-                    Cite(tuple(dict.fromkeys(ids)), names),
-                ]
-                parts.append(Span(")" * (closed and not opened)))
+                parts += [Span(" (" * (opened and not closed)), Cite(ids, names), Span(")" * (closed and not opened))]
         parts += self._linked(marked(statement.text[position:]))
         return sentence(*parts, basis=(id_ for id_ in statement.rests_on if id_ in self.digest.by_id))
 

@@ -75,6 +75,7 @@ class LookUps:
         self._diffs: dict[str, Mapping[str, str]] = {}
         self._ranges: dict[tuple[str, str, str], dict[str, str]] = {}
         self._tags: dict[str, list[str]] = {}
+        self._own: Mapping[str, Change] | None = None
 
     def tools(self) -> list[Callable[..., Awaitable[str]]]:
         tools: list[Callable[..., Awaitable[str]]] = [self.describe, self.notes, self.find]
@@ -218,8 +219,10 @@ class LookUps:
         return "\n".join([quoted(_cut(body, longest)) if body else "No description.", *said]).replace("\\n", " | ")
 
     async def _own_changes(self) -> Mapping[str, Change]:
-        own = [item.id for item in self._dossier.changes if not item.is_earlier and item.reason is None]
-        return await self._sources.changes(own[:_MOST_SEARCHED])
+        if self._own is None:
+            own = [item.id for item in self._dossier.changes if not item.is_earlier and item.reason is None]
+            self._own = await self._sources.changes(own[:_MOST_SEARCHED])
+        return self._own
 
     async def _documents(self) -> list[str]:
         written = [
