@@ -13,7 +13,9 @@ from bot.text.lexicon import stems
 from bot.text.titles import read_title, spelling
 
 _CITED_NUMBER = re.compile(r"(?:(?<![\w/])#|/pull/|/issues/|\bGH-|(?:pr|pull|issue)[:}]`)(\d{1,9})")
-_IN_PASSING = re.compile(r"(?<=.{120}) (?:for|of|from|since|after|with|to|on) #\d+(?:,? (?:and )?#\d+){0,9}")
+_IN_PASSING = re.compile(
+    r"(?<=.{120}) (?:for|of|from|since|after|with|to|on) #\d+(?:,? (?:and )?#\d+){0,9}| see #\d+ for the "
+)
 """Far into an entry, a sentence may speak of other changes than its own."""
 _FIRST_CREDIT = re.compile(r"\(\[?#\d.{0,400}?(?=(?: [a-z][\w-]{0,30}){5}|$)")
 """What follows it may be further items, each with a credit of its own."""

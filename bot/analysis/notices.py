@@ -26,14 +26,14 @@ _HEADINGS: dict[NoticeLevel, str] = {
 }
 _BREAKING_MARK = re.compile(
     r"^\W{0,6}breaking(?: changes?)?\W{0,3}[:\]*]|^BREAKING\b|[(\[*]breaking(?: changes?)? ?[:*)\]⚠]"
-    r"|^\w{2,10}(?:\([^()]{1,40}\))?!:|^💥",
+    r"|^\w{2,10}(?:\([^()]{1,40}\))?!:|^💥|^BC[ -]break",
     re.I,
 )
 _KIND_IN_FRONT = re.compile(r"[*\[]{0,2}(removed|deprecated|deprecation)(?:\**:|\])", re.I)
 _WARNING_PARAGRAPH = re.compile(
     r"\W{0,6}(?P<maybe>(?:potential|possibl)\w+ )?breaking(?: changes?)?: (?P<text>.+)", re.I
 )
-_UPKEEP_LINE = re.compile(r"(?:chore|ci|tests?|docs?|style)(?:\([^()]{0,60}\))?: ", re.I)
+_UPKEEP_LINE = re.compile(r"(?:chore|ci|tests?|docs?|style)(?:\([^()]{0,60}\))?: |initial release", re.I)
 _BOILERPLATE = re.compile(
     r"you can find|\W*todo\b|(?:please )?(?:see|refer to)\b|for (?:more|details)|(?:none|n/a)\W*$", re.I
 )
@@ -145,10 +145,13 @@ def _gravity(notice: Notice, made: Collection[Release]) -> tuple[bool, int, bool
     )
 
 
-def _releases_of(line: ChangelogLine) -> tuple[Release, ...] | None:
+def releases_of(line: ChangelogLine) -> tuple[Release, ...] | None:
+    """A change may touch several packages, and a line is about those whose notes list it."""
     own = line.entry.releases if line.entry else None
     stable = [each for each in line.releases if not each.prerelease]
-    return first_wave([*stable, *(own or ())]) or first_wave(line.releases) or own
+    packages = {package_of(each.tag) for each in stable}
+    held = [each for each in own or () if not stable or package_of(each.tag) in packages]
+    return first_wave([*stable, *held]) or first_wave(line.releases) or own
 
 
 def first_wave(releases: Iterable[Release]) -> tuple[Release, ...]:
@@ -177,7 +180,7 @@ def _security_line(line: ChangelogLine) -> Notice:
         line,
         required_step(line.further),
         named or (entry.facts.security.advisories if entry and entry.facts.security else ()),
-        _releases_of(line),
+        releases_of(line),
     )
 
 
@@ -208,13 +211,17 @@ def _upgrade_line(line: ChangelogLine) -> Iterator[Notice]:
         level = "change"
     if entry and entry.moved_to:
         level = "breaking" if entry.moved_to == "breaking" else None
-    if not level or _UPKEEP_LINE.match(line.text) or (not entry and _BOILERPLATE.match(line.text)):
+    if (
+        not level
+        or any(map(_UPKEEP_LINE.match, (line.text, line.title)))
+        or (not entry and _BOILERPLATE.match(line.text))
+    ):
         return
     warned = (found["text"] for found in warnings if stems(found["text"]) - stems(line.title))
     explaining = line.further[:1] if len(line.title.split()) <= _WORDS_OF_A_BARE_NAME else ()
     quote = next(filter(is_quotable, warned), None) or required_step(line.further)
     quote = quote or next(filter(is_quotable, explaining), None)
-    yield Notice(level, line.repository, (entry,) if entry else (), line, quote, releases=_releases_of(line))
+    yield Notice(level, line.repository, (entry,) if entry else (), line, quote, releases=releases_of(line))
 
 
 def _own_break(entry: Entry) -> Iterator[Notice]:

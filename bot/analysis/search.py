@@ -1,8 +1,10 @@
 """Finding a digest's changes: those that standing rules hide, and those that some words describe."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache
+from math import log
 
 from bot.analysis.classify.file_roles import is_notes_file, role
 from bot.analysis.digest import Digest, Entry
@@ -15,6 +17,7 @@ from bot.text.titles import read_title, spelling
 
 _DEPENDENCIES = re.compile(r"(?:dep(?:s|endenc(?:y|ies))?|version)(?: (?:bump|update|upgrade)s?)?|bumps?", re.I)
 _SHORTEST_PREFIX = 4
+_AS_GOOD = 0.75
 
 
 @cache
@@ -51,26 +54,37 @@ def keywords(text: str) -> list[str]:
     return list(dict.fromkeys(word for word in words if word[1:] and word not in lexicon.words("of_questions")))
 
 
-def described(digest: Digest, words: Sequence[str], *, with_hidden: bool = False, every: bool = False) -> list[Entry]:
-    """Most important first, the changes that hold the most of these words: `every` one, or else two or half.
+def named_by(digest: Digest, words: Sequence[str]) -> list[Entry]:
+    """The changes, hidden ones too, that hold every one of these words."""
+    return [entry for entry, held in _words_held(digest, words, {}).items() if words and len(held) == len(words)]
 
-    A name, such as that of an area, counts as two.
+
+def nearest(digest: Digest, words: Sequence[str], told: Mapping[str, str] = {}) -> list[Entry]:
+    """The best first, the changes that hold two of these words, half of them, or a name. Rare words weigh most.
+
+    `told` has what the post says of each change, by its id.
     """
-    ranked = (entry for item in (*digest.items, *digest.earlier_items) for entry in item.entries)
-    entries = [each for each in dict.fromkeys((*ranked, *digest.entries)) if with_hidden or not each.hidden]
-    areas = {key_of(area) for entry in entries for area in entry.facts.areas}
-    weights = {word: 1 if every or (lexicon.is_common(word) and key_of(word) not in areas) else 2 for word in words}
+    held = {entry: own for entry, own in _words_held(digest, words, told).items() if not entry.hidden}
+    areas = {key_of(area) for entry in held for area in entry.facts.areas}
+    weights = {word: 1 if lexicon.is_common(word) and key_of(word) not in areas else 2 for word in words}
+    users = Counter(word for own in held.values() for word in own)
     scores = {
-        entry: sum(weights[word] for word in words if _holds(entry, own, word))
-        for entry in entries
-        for own in [_stems_of(digest, entry)]
+        entry: sum(weights[word] * log(1 + len(held) / users[word]) for word in own)
+        for entry, own in held.items()
+        if own and sum(weights[word] for word in own) >= min(len(words) / 2, 2)
     }
-    best = max(scores.values(), default=0)
-    return (
-        [entry for entry in entries if scores[entry] == best]
-        if best and best >= (len(words) if every else min(len(words) / 2, 2))
-        else []
-    )
+    least = _AS_GOOD * max(scores.values(), default=0)
+    return sorted((entry for entry in scores if scores[entry] >= least), key=lambda entry: -scores[entry])
+
+
+def _words_held(digest: Digest, words: Sequence[str], told: Mapping[str, str]) -> dict[Entry, list[str]]:
+    """Most important first."""
+    ranked = (entry for item in (*digest.items, *digest.earlier_items) for entry in item.entries)
+    return {
+        entry: [word for word in words if _holds(entry, stems, word)]
+        for entry in dict.fromkeys((*ranked, *digest.entries))
+        for stems in [_stems_of(digest, entry, told.get(entry.id, ""))]
+    }
 
 
 def _holds(entry: Entry, stems: set[str], word: str) -> bool:
@@ -80,12 +94,12 @@ def _holds(entry: Entry, stems: set[str], word: str) -> bool:
     return stem in stems or is_prefix or KINDS.find(word) == entry.kind
 
 
-def _stems_of(digest: Digest, entry: Entry) -> set[str]:
+def _stems_of(digest: Digest, entry: Entry, told: str) -> set[str]:
     """Someone who opted out cannot be searched for, and an undisclosed fix only by its title."""
     texts = [entry.title]
     if not entry.undisclosed:
         texts += [*entry.facts.areas, *entry.change.labels, *entry.change.changelog_lines, entry.facts.theme or ""]
-        texts += [path for path, _ in entry.facts.footprint.main_files]
+        texts += [told, *(path for path, _ in entry.facts.footprint.main_files)]
         texts += ["dependency bump"] if entry.facts.routine == "dependency" else []
     if entry.author and entry.author not in digest.unnamed:
         texts += [entry.author.login or "", entry.author.name or ""]

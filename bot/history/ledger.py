@@ -167,7 +167,8 @@ class Ledger:
                 self.equal_patches.append((commit.sha, change.sha))
 
     def _came_before_its_package(self, own: Release, main: Release) -> bool:
-        return own == self.packages.series[self.packages.name_of(own.tag)][0] and main.published_at < own.published_at
+        before = takewhile(lambda each: each != own, self.packages.series[self.packages.name_of(own.tag)])
+        return all(each.prerelease for each in before) and main.published_at < own.published_at
 
     def _may_be_in_a_package(self, change: Change, main: Name) -> bool:
         """Whether another series has it, which it touches or which has lately been livelier than the main one."""

@@ -127,7 +127,7 @@ class NotesFinder:
             named = {folder for folder in own if _is_named_for(folder, version_of(release).text)}
             if named:
                 places[release] = [(self._head, path) for path in paths if _folder(path) in named]
-            elif before := release_before(release, self._packages):
+            elif (before := release_before(release, self._packages)) and self._packages.stands_alone(release):
                 shared = [folder for folder in own if not _last_number(folder)][:_MOST_CANDIDATES]
                 compared[release] = shared, (before.sha, f"{release.sha}^", release.sha)
         listed = await self._reader.folders(
@@ -209,7 +209,8 @@ class NotesFinder:
         name = self._packages.name_of(release.tag)
         changelogs = list(filter(is_changelog, paths))
         own = [path for path in changelogs if name in self._packages.holding(_folder(path))]
-        namesakes = [path for path in changelogs if not name and self._packages.is_project_folder(_folder(path))]
+        is_main = self._packages.is_main(release) or not name
+        namesakes = [path for path in changelogs if is_main and self._packages.is_project_folder(_folder(path))]
         is_shared = self._packages.main_at(release.published_at) in (name, None)
         # The one at the top may only point to the one in the documentation.
         top = [path for path in changelogs if is_shared and "/" not in path]

@@ -194,7 +194,7 @@ class Packages:
         return self.name_of(release.tag) == self.main_at(release.published_at)
 
     def of(self, change: Change) -> list[Name]:
-        """Those whose folders hold most of its files, or that its title names. Otherwise the main one."""
+        """Those whose folders between them hold most of its files, or that its title names. Otherwise the main one."""
         main, others = self._active(_month_of(change.landed_at))
         if others:
             folders = _folders(file.path for file in change.files[:_FILES_READ])
@@ -205,6 +205,7 @@ class Packages:
             )
             needed = 1 if main is None else in_main + 1 if in_main else len(folders) / 2
             found = [name for name, count in counts.most_common() if count >= needed]
+            found = found or (list(counts) if counts.total() >= needed else [])
             if found := found or ([] if in_main else sorted(others & self._in_title(change.title))):
                 return found
             # Where the main package is one among others, an unknown package's folder need not be its.
@@ -230,8 +231,14 @@ class Packages:
         return self._named_by([*parts, *shortened, *joined])
 
     def is_project_folder(self, folder: str) -> bool:
-        """Whether it bears the repository's name, as the main package's does in a workspace."""
-        return spelling(folder.rpartition("/")[2]) == self._project
+        """Whether it is named as the main package's is in a workspace."""
+        is_core = folder == "packages/core" and not self.holding(folder)
+        return is_core or spelling(folder.rpartition("/")[2]) == self._project
+
+    def stands_alone(self, release: Release) -> bool:
+        """Whether no other version of another package was tagged with it, and used up news fragments too."""
+        others = (each for own in self.series.values() for each in own if each.sha == release.sha)
+        return all(is_part_of(each, release) for each in others)
 
     def _in_title(self, title: str) -> set[Name]:
         return {name for tag in read_title(title).tags for name in self._named_by(_parts(tag))}
@@ -295,9 +302,10 @@ def are_tagged_together(one: Release, other: Release) -> bool:
 
 def is_part_of(release: Release, main: Release) -> bool:
     """A workspace tags whichever packages are due on one commit, so only for Go modules does the commit tell."""
-    is_go_module = "/" in release.tag and "@" not in release.tag
-    is_same_version = version_of(release).version == version_of(main).version
-    return (is_go_module or is_same_version) and are_tagged_together(release, main)
+    if not are_tagged_together(release, main):
+        return False
+    is_go_module = any("/" in each.tag and "@" not in each.tag for each in (release, main))
+    return is_go_module or version_of(release).version == version_of(main).version
 
 
 def chief(releases: Sequence[Release]) -> Release:

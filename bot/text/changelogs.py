@@ -8,7 +8,7 @@ from functools import lru_cache, partial
 from itertools import pairwise, takewhile
 
 from bot.text import lexicon
-from bot.text.descriptions import advisories_in, sentences
+from bot.text.descriptions import advisories_in, sentences, without_advisories
 from bot.text.lexicon import wording
 from bot.text.markdown_blocks import CODE_SPAN, Block, plain_line, read_blocks
 
@@ -74,7 +74,7 @@ _NUMBER = r"(?:(?:PR |[Ii]ssue )?(?:[\w/-]{0,80}[a-z\d]|GH)?#\d+|(?:GH-|PR )\d+)
 _COMMIT = r"`?(?=[a-f]{0,39}\d)[0-9a-f]{7,40}`?"
 _LOGIN = r"@[\w-]+(?:\[bot\])?"
 _ONE_REFERENCE = rf"\[?(?:{_NUMBER}|{_COMMIT}|{_LOGIN})\]?"
-_ONE_ROLE = r"[{:](?:[\w-]*issue|pr|tickets?|user|ghsa)[}:]`[^`]*`"
+_ONE_ROLE = r"[{:](?:[\w-]*issue|pr|pull|bug|tickets?|user|ghsa)[}:]`[^`]*`"
 _ROLES = rf"{_ONE_ROLE}(?:(?:,? and |, | ){_ONE_ROLE}){{0,20}}"
 _BRACKETED = rf"\((?:{_ONE_REFERENCE}[,; ]*(?:by |and )?)+\)"
 _FURTHER_CREDIT = rf"{_ONE_REFERENCE}|{_BRACKETED}|\([\w@\[\], .-]{{1,80}}\)|\[[\w-]{{1,30}}\]"
@@ -86,7 +86,7 @@ _CREDITS = re.compile(
 """A number or an author, and whatever labels and names follow it to the end of the sentence."""
 _REFERENCE = re.compile(
     rf" ?{_BRACKETED}| \({_ONE_REFERENCE}[;,] thanks [^()]{{1,100}}\)| by {_LOGIN}(?: in [^\s;]+)?"
-    rf"|(?: (?:--? )?by)? ?(?:\({_ROLES}\)|{_ROLES})"
+    rf"|(?: (?:--? )?by| in)? ?(?:\({_ROLES}\)|{_ROLES})"
     rf"|^(?:{_NUMBER}, ){{1,20}}{_NUMBER}: |^(?:{_ONE_REFERENCE}:? )+(?:Thanks \S+ - )?|(?: {_ONE_REFERENCE},?)+$"
 )
 _RST_LINK = re.compile(r"`([^`<>]{1,200}) <https?://[^`<>]{1,300}>`__?")
@@ -337,7 +337,7 @@ def _prose_entries(version: str, under: str, heading: Block, blocks: Sequence[Bl
     if _WARNS.match(under):
         titled = f"{name}: {text}" if _is_short(heading) else f"**{name}.** {text}"
         opens_a_list = any(block.opens_entry for block in blocks[1:2]) or text.endswith(":")
-        text = text if _WARNS.fullmatch(_plain(name)) else titled
+        text = text if _WARNS.fullmatch(_plain(without_advisories(name))) else titled
         return [] if opens_a_list else [ChangelogEntry(version, under, text, is_story=True)]
     is_named_feature = under and not (_NAMES_A_KIND.search(under) or _NO_FEATURE.search(under)) and text.endswith(".")
     is_feature = is_named_feature or (under.startswith(_STORY) and not advisories_in(name))

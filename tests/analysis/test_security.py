@@ -163,7 +163,7 @@ def test_an_advisory_is_told_once_on_its_fix_under_the_release_that_has_it():
     digest = digest_of(changes, known={"releases": [noting(line), later]})
     assert [(notice.entries[0].id, notice.releases) for notice in digest.security] == [("acme/api#1", (FIXED,))]
     assert sections_of(digest)["Security"] == [f"{GHSA}: Fix in session.py, in v2.4.1."]
-    assert "Upgrade to v2.4.1 or later for" in lead_of(digest)
+    assert "Upgrade to v2.4.2 for" in lead_of(digest)
 
 
 @pytest.mark.parametrize(("day", "is_told"), [(-20, True), (-200, False)])
@@ -222,7 +222,7 @@ def test_the_advice_does_not_claim_a_fix_that_came_out_later():
     later = Release("acme/api", "v2.4.2", datetime(2025, 10, 9, tzinfo=UTC))
     fixes = [change(1, "security: escape names", released_in=("v2.4.2",)), change(2, "security: check codes", **OUT)]
     digest = digest_of(fixes, known={"releases": [FIXED, later]})
-    assert "Upgrade to v2.4.1 for a security fix." in lead_of(digest)
+    assert "Upgrade to v2.4.1 for the security fix below." in lead_of(digest)
     assert sections_of(digest)["Security"] == ["Check codes, in v2.4.1.", "Escape names, released later in v2.4.2."]
 
 

@@ -299,7 +299,7 @@ def test_of_two_advisories_that_stand_apart_in_a_note_neither_is_called_its_own(
     said = "Check a result, which was a cause of CVE-2025-00001 in a client"
     note = f"[Security] {said}. For all of the details, please see CVE-2025-00002."
     digest = digest_of(filler(1), known={"releases": [replace(release("v2.0.1"), notes=(note,))]})
-    assert "for security fixes" in lead_of(digest)
+    assert "for the security fixes below" in lead_of(digest)
     assert sections_of(digest)["Security"] == [f"{said}, in v2.0.1."]
 
 
@@ -317,10 +317,10 @@ def test_a_patch_has_a_line_beside_a_great_release_and_declared_fixes_stand_apar
     assert told["Released in v2.0.1:"] == ["Fix the installer on Windows."]
 
 
-def test_a_fix_that_several_series_released_at_once_stands_under_the_newest():
+def test_a_fix_that_several_series_released_at_once_stands_under_them_all():
     fix = change(1, "fix: keep rows on restart", lines=200, released_in=("v1.9.4", "v2.0.1"))
     digest = digest_of([fix], known={"releases": [release("v1.9.4"), release("v2.0.1")]})
-    assert list(labelled(digest)) == ["Released in v2.0.1:"]
+    assert list(labelled(digest)) == ["Released in v1.9.4 and v2.0.1:"]
 
 
 @pytest.mark.parametrize(
@@ -341,3 +341,18 @@ def test_a_note_is_not_lent_to_a_change_that_only_its_later_items_cite():
     tidying = change(1, "Tidy the types", changelog_lines=(note,), released_in=("v2.1.0",))
     digest = digest_of([tidying], known={"releases": [replace(release("v2.1.0"), notes=(note,))]})
     assert [line.entry for line in digest.changelog] == [None]
+
+
+def test_a_packages_warning_is_not_lent_to_another_that_was_tagged_with_it():
+    store = replace(release("@acme/store@4.0.0"), sha="a" * 40, notes=("[Major Changes] Remove the old hooks (#1)",))
+    core = replace(release("api@5.3.0"), sha="a" * 40)
+    removal = change(1, "Modernise the store", released_in=(core.tag, store.tag))
+    digest = digest_of([removal], known={"releases": [core, store]})
+    assert list(labelled(digest)) == ["Released in @acme/store@4.0.0:"]
+    assert "Read the upgrade notes for @acme/store@4.0.0." in lead_of(digest)
+
+
+def test_readers_are_sent_to_the_last_patch_that_has_a_security_fix():
+    mended = replace(release("v2.0.1"), notes=("[Security] Check the owner of a file",))
+    digest = digest_of(filler(1), known={"releases": [mended, release("v2.0.2", 22)]})
+    assert "Upgrade to v2.0.2 for the security fixes below." in lead_of(digest)

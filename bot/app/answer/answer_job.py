@@ -31,11 +31,15 @@ from bot.resources import TEMPLATES
 from bot.store import comment_requests, installations, jobs, meta, posts, repositories
 from bot.store.rows import Post, Reply, Request
 from bot.store.webhook_events import KEPT_FOR
+from bot.text.lexicon import read_table
 
 _log = logging.getLogger(__name__)
 # Past their limit, a contributor's corrections are kept, and take effect together.
 _PAST_LIMIT = timedelta(minutes=15)
-_WHAT_I_CAN = "I can shorten or lengthen this, answer a question, and hide, lead with or correct a numbered change."
+_WHAT_I_CAN = (
+    "I answer questions on the merged work. For someone with write access, I shorten or lengthen this, and hide, "
+    "lead with or reword a numbered change; anything else they can edit by hand."
+)
 _SEE_HELP = "`/digest help` lists the commands."
 _EVERY = timedelta(minutes=1)
 _RECENT = timedelta(days=62)
@@ -225,6 +229,8 @@ async def _obey(talk: Conversation, command: Command) -> None:
             talk.say(f"I have changed nothing. {question}", talk.target.post.sources)
         case "unsure":
             talk.say(f"I have changed nothing: I cannot do that, or did not understand it. {_WHAT_I_CAN} {_SEE_HELP}")
+        case "help" if command.value:
+            talk.say(read_table("help_topics")[command.value]["answer"])
         case "help":
             talk.say((TEMPLATES / "markdown" / "help.md").read_text("utf-8").strip())
         case _ if isinstance(command, Mistake):

@@ -6,21 +6,22 @@ import logging
 import re
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from datetime import datetime
+from datetime import UTC, datetime
 
 from sqlalchemy import Connection
 
-from bot.analysis.search import described, hides, keywords
+from bot.analysis.search import hides, keywords, named_by
 from bot.app.answer import questions
 from bot.app.commands.command_types import Command
 from bot.app.commands.conversation import Said
 from bot.app.commands.parse import MAX_COMMANDS, UNSURE, commands_in, parse_comment, with_understood
-from bot.app.commands.plain_words import Wish, wishes_in
+from bot.app.commands.plain_words import SPOKEN_OF, Wish, wishes_in
 from bot.app.digests.edit_job import Task, ask_for_edition, editor_for, task_of
 from bot.app.runtime import Runtime
 from bot.app.target import Obstacle, Target, locate
 from bot.config.digest_yml import Hide
 from bot.config.settings import Settings
+from bot.domain.period import Month
 from bot.store import comment_requests, jobs, people, preferences
 from bot.store.rows import Request
 from bot.writing.editor.dossier import dossier_of
@@ -65,7 +66,7 @@ async def consult(service: Runtime, key: str) -> None:
 async def _understand(
     runtime: Runtime, target: Target, request: Request, text: str, context: _Context | None
 ) -> list[str]:
-    if context:
+    if context and not text.startswith(SPOKEN_OF):
         try:
             async with editor_for(runtime, target, context.task) as (editor, cap):
                 asked = text, request.comment.login, context.shown
@@ -73,7 +74,7 @@ async def _understand(
             return [_permitted(line, text) for line in said[:MAX_COMMANDS]]
         except ModelError as error:
             _log.warning("a comment on %s is read without the editor: %s", target.post.key, error)
-    wishes = wishes_in(text)
+    wishes = [_with_year(each, runtime.now()) for each in wishes_in(text)]
     if any(each.about for each in wishes):
         with suppress(Obstacle):
             wishes = await runtime.build(
@@ -84,6 +85,13 @@ async def _understand(
         for each in wishes
     )
     return [_permitted(line, text) for line in lines][:MAX_COMMANDS]
+
+
+def _with_year(wish: Wish, now: datetime) -> Wish:
+    """A bare month is the last one of that name that is over."""
+    past = (Month.of(now, UTC) - back for back in range(1, 13))
+    meant = (each for each in past if wish.command in (f"month {each.name.lower()}", f"month {each.name.lower()[:3]}"))
+    return next((replace(wish, command=f"month {each}") for each in meant), wish)
 
 
 def _permitted(line: str, typed: str) -> str:
@@ -104,7 +112,7 @@ def _letters(text: str) -> str:
 def _with_changes_named(
     connection: Connection, settings: Settings, target: Target, wishes: list[Wish], may_see_hidden: bool
 ) -> list[Wish]:
-    """A description is sure if it fits one change, or is the tag or label of those that are to be hidden or shown."""
+    """A description is sure if it fits one title, or is the tag or label of those that are to be hidden or shown."""
     _, digest = questions.searchable(connection, settings, target)
 
     def named(wish: Wish) -> Wish:
@@ -113,11 +121,14 @@ def _with_changes_named(
         tagged = list(filter(hides(rule), digest.entries)) if words and verb in ("hide", "show", "always") else []
         if verb == "always":
             return Wish(wish.command.replace("{}", wish.about), is_sure=wish.is_sure and bool(tagged))
-        found = tagged or described(digest, words, with_hidden=True, every=True)
+        found = tagged or named_by(digest, words)
         found = [each for each in found if each.hidden == (verb == "show") and (may_see_hidden or not each.hidden)]
         refs = " ".join(questions.ref_of(each, target) for each in found[:_MOST_DESCRIBED])
-        is_sure = wish.is_sure and len(found) <= (_MOST_DESCRIBED if tagged else 1)
-        return Wish(wish.command.replace("{}", refs, 1), is_sure=is_sure) if found else wish
+        is_one_thing = tagged or len({each.title for each in found}) == 1
+        is_sure = wish.is_sure and bool(is_one_thing) and len(found) <= _MOST_DESCRIBED
+        if not found:
+            return Wish(wish.otherwise) if wish.otherwise else wish
+        return Wish(wish.command.replace("{}", refs, 1), is_sure=is_sure)
 
     return [named(wish) if wish.about else wish for wish in wishes]
 

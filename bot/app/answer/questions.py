@@ -12,7 +12,8 @@ from bot.analysis.change_facts import quote_of
 from bot.analysis.digest import Digest, Entry, WrittenAccount
 from bot.analysis.group.themes import read_accounts, worth_reading
 from bot.analysis.profiles import build_packet, profile_in
-from bot.analysis.search import described, keywords
+from bot.analysis.search import keywords, nearest
+from bot.analysis.security import is_sensitive
 from bot.analysis.timeline import Timeline, record_begins
 from bot.app.commands.arguments import refs_in
 from bot.app.commands.command_types import Ref
@@ -40,14 +41,16 @@ from bot.store import change_queries, preferences, repositories
 from bot.store.rows import Repo
 from bot.writing.brief import Brief
 from bot.writing.builtin import outline
-from bot.writing.builtin.change_titles import title_of
+from bot.writing.builtin.change_titles import line_words, title_of
 from bot.writing.builtin.overview import write_overview, write_packet
 from bot.writing.editor.edition import released_in_time, write
 from bot.writing.narrative import Cite, Narrative, Sentence, Span
 from bot.writing.phrases import ENGLISH
-from bot.writing.spans import Parts, and_more, counted, quotation, sentence
+from bot.writing.spans import Parts, and_more, counted, marked, quotation, sentence
 
-_ONLY_A_SEARCH = "I answer with a search of the titles, labels and main files of merged work."
+_NO_MORE = "That is all that a search of my record tells. For more, ask the maintainers or open an issue."
+_FEW_WORDS = 2
+"""A longer question is likely to ask for more than a search can give."""
 _MOST_LISTED = 10
 _MOST_SUGGESTED = 3
 _MOST_REPOSITORIES_READ = 5
@@ -71,10 +74,12 @@ def searchable(connection: Connection, settings: Settings, target: Target) -> tu
 
 def answer(connection: Connection, settings: Settings, target: Target, question: str) -> Said:
     made, digest = searchable(connection, settings, target)
-    opening, lines = _found(digest, question)
+    edited = (line for section in made.narrative.sections if made.narrative.model for line in section.sentences)
+    opening, lines = _found(digest, question, {line.cited[0]: line for line in edited if len(line.cited) == 1})
     more = [f"-{and_more(len(lines) - _MOST_LISTED)}"] if lines[_MOST_LISTED:] else []
     listed = [*(f"- {line}" for line in in_markdown(digest, target, lines[:_MOST_LISTED])), *more]
-    return "\n\n".join(filter(None, (opening, "\n".join(listed)))), list(made.inputs.sources)
+    closing = _NO_MORE if keywords(question)[_FEW_WORDS:] else ""
+    return "\n\n".join(filter(None, (opening, "\n".join(listed), closing))), list(made.inputs.sources)
 
 
 def in_markdown(digest: Digest, target: Target, sentences: Sequence[Sentence]) -> list[str]:
@@ -87,7 +92,7 @@ def suggestions(connection: Connection, settings: Settings, target: Target, comp
     made, digest = searchable(connection, settings, target)
     told = [id_ for each in made.narrative.highlights for id_ in each.changes[:1]]
     untold = [item.visible[0] for item in digest.items if item.visible and set(item.ids).isdisjoint(told)]
-    missed = [entry for entry in described(digest, keywords(complaint)) if entry.id not in told]
+    missed = [entry for entry in nearest(digest, keywords(complaint)) if entry.id not in told]
     offers = [("highlight", "would lead with", entry) for entry in missed[:2] or untold[:1]]
     offers += [("hide", "would leave out", digest.by_id[id_]) for id_ in told[1:][-1:] if not missed]
     lines = [
@@ -104,17 +109,19 @@ def ref_of(entry: Entry, target: Target) -> str:
     return str(Ref.to(entry.change, in_its_repository=bool(target.repo)))
 
 
-def _found(digest: Digest, question: str) -> tuple[str, list[Sentence]]:
+def _found(digest: Digest, question: str, told: Mapping[str, Sentence]) -> tuple[str, list[Sentence]]:
+    """`told` has what the editor wrote of single changes, by their ids."""
     period = escape(digest.period.phrase)
     shown = [entry for entry in digest.by_id.values() if not entry.hidden]
     if refs := refs_in(question):
         meant = {ref: [entry for entry in shown if _is_meant(ref, entry)] for ref in refs}
         missing = [code(str(ref)) for ref in refs if not meant[ref]]
         opening = f"This digest does not hold {series(missing, conjunction='or')}." if missing else ""
-        return opening, [_line(digest, entry, in_full=True) for entries in meant.values() for entry in entries]
+        named = [entry for entries in meant.values() for entry in entries]
+        return opening, [_line(digest, entry, told.get(entry.id), in_full=True) for entry in named]
     if _FIGURES.search(question):
         return f"For {period}: {figures.totals(digest, ENGLISH)}.", []
-    is_general = not described(digest, keywords(_UNRELEASED.sub("", question)))
+    is_general = not nearest(digest, keywords(_UNRELEASED.sub("", question)))
     if _UNRELEASED.search(question) and digest.releasing and is_general:
         mains = (item.visible[0] for item in digest.items if item.visible)
         waiting = [_line(digest, each) for each in mains if released_in_time(digest, each) == ()]
@@ -123,8 +130,10 @@ def _found(digest: Digest, question: str) -> tuple[str, list[Sentence]]:
     words = keywords(question)
     tagged = [each for each in digest.releases if {each.tag.casefold(), each.tag.removeprefix("v")} & set(words)]
     subject = [word for word in words if not any(each.search(word) for each in (*_TOPICS.values(), _VERSION))]
-    entries = described(digest, subject) or described(digest, keywords(" ".join(subject).replace("_", " ")))
-    found = [_line(digest, each, in_full=len(entries) <= _MOST_SUGGESTED) for each in entries]
+    texts = {line.entry.id: line.title for line in digest.changelog if line.entry}
+    texts |= {id_: each.text for id_, each in told.items()}
+    entries = nearest(digest, subject, texts) or nearest(digest, keywords(" ".join(subject).replace("_", " ")), texts)
+    found = [_line(digest, each, told.get(each.id), in_full=len(entries) <= _MOST_SUGGESTED) for each in entries]
     if topics:
         plain = outline.write(digest, "detailed")
         sections = [each for each in (*plain.sections, *plain.folded) if each.role in topics]
@@ -135,10 +144,10 @@ def _found(digest: Digest, question: str) -> tuple[str, list[Sentence]]:
         ]
         about = " or ".join({"security": "security fixes", "upgrade": "breaking changes"}[each] for each in topics)
         if notes or not found:
-            return "" if notes else f"This digest lists no {about} for {period}.", notes
+            return "" if notes else f"This digest lists no {about} for {period}, but unmarked ones may exist.", notes
         return f"This digest lists no {about}. These changes come nearest to your question.", found
     if found:
-        return f"{_ONLY_A_SEARCH} It finds {counted(len(entries), 'change')} in {period}.", found
+        return f"In {period}, {counted(len(entries), 'change comes', 'changes come')} nearest to that.", found
     if tagged:
         held = [entry for entry in shown if tagged[0] in (entry.releases or ())]
         held.sort(key=lambda entry: -entry.facts.importance)
@@ -150,7 +159,7 @@ def _found(digest: Digest, question: str) -> tuple[str, list[Sentence]]:
     if not words:
         short = outline.write(digest, "brief")
         return "", [*short.lead, *(line for each in short.sections for line in each.sentences)]
-    return f"{_ONLY_A_SEARCH} It finds nothing on that in {period}. A maintainer may know more.", []
+    return f"I find nothing on that in the work that was merged or released in {period}.", []
 
 
 def _is_meant(ref: Ref, entry: Entry) -> bool:
@@ -158,9 +167,15 @@ def _is_meant(ref: Ref, entry: Entry) -> bool:
     return ref.means(entry.change) and (ref.repository or name).casefold() in (name, name.partition("/")[2])
 
 
-def _line(digest: Digest, entry: Entry, *, in_full: bool = False) -> Sentence:
+def _line(digest: Digest, entry: Entry, told: Sentence | None = None, *, in_full: bool = False) -> Sentence:
     author = entry.author.display if entry.author and entry.author not in digest.unnamed else ""
-    parts: Parts = [*title_of(entry), Cite((entry.id,), author), Span(".")]
+    notes = (line for line in digest.changelog if line.entry is entry and not is_sensitive(line))
+    note = None if entry.retitled else next(notes, None)
+    parts: Parts = [*title_of(entry, line_words(note) if note else None), Cite((entry.id,), author), Span(".")]
+    if told:
+        parts = list(told.parts)
+    elif note and note.further and in_full:
+        parts += marked(f" {' '.join(note.further[:_MOST_SUGGESTED])}")
     if in_full:
         parts.append(Span(f" Merged on {entry.change.landed_at.astimezone(digest.zone).date()}."))
     if reviewers := [each.display for each in entry.reviewers if in_full and each not in digest.unnamed]:

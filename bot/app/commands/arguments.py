@@ -12,6 +12,7 @@ from bot.domain.period import Month
 from bot.domain.period_text import FORMS, RELATIVE, calendar_period
 from bot.errors import InputError
 from bot.text.globs import is_valid_path
+from bot.text.lexicon import read_table
 
 _NAME = r"[\w.-]{1,100}"
 _NUMBER = r"0*(?P<number>[1-9][0-9]{0,8})"
@@ -280,5 +281,5 @@ READERS: dict[str, _Reader] = {
     "ask": _ask,
     "always": _always,
     "forget": _forget,
-    "help": lambda text: Command("help"),
+    "help": lambda text: Command("help", value=text.lower() if text.lower() in read_table("help_topics") else ""),
 }

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from bot.app.commands.arguments import READERS, Misread
 from bot.app.commands.command_types import Command, Mistake
-from bot.app.commands.plain_words import ADDRESSED
+from bot.app.commands.plain_words import ADDRESSED, SPOKEN_OF
 from bot.config.fixed_words import STYLES, Vocabulary
 from bot.domain.github_records import Comment
 from bot.github.auth import Authenticator
@@ -28,11 +28,13 @@ _DIGEST = Vocabulary({"digest": ("digestbot",)})
 _VERB = re.compile(r"(?:please\s+)?(opt\s+(?:in|out)\b|[^\s#:]*):?\s*(.*)", re.IGNORECASE | re.DOTALL)
 _APPENDED = re.compile(r">|--$|Sent from my |On .{1,200} wrote:$")
 _READS_AS_A_SENTENCE = re.compile(
-    r"always|ask|because|reason|note that|help \w|re(?:write|run|fresh) \w|rename|retitle \S+ (?:to|as) |.*\?",
+    r"always|ask|because|reason|note that|help \w+ \w|re(?:write|run|fresh) \w|rename|retitle \S+ (?:to|as) |.*\?",
     re.I,
 )
 """After a mention, these would pass for a command with a text."""
 _NOT_ADDRESSED = re.compile(r'"[^"\n]{0,300}"|“[^“”\n]{0,300}”|<(code|kbd)>[^<]*')
+_SPOKEN_OF = re.compile(r"\A\s*@\w|\b(?:the|a|ping) \0|\w,? \0 (?:posts|posted|says|said|wrote)\b|\bnot asking you \0")
+"""With NUL in place of the mention."""
 UNSURE = "/digest unsure"
 """Begins the line that stands for plain words which were not understood for certain."""
 _OTHER_SLASH = re.compile(r"\s*/([a-zA-Z]{4,10})\s+(\S.*)")
@@ -88,7 +90,9 @@ def parse_comment(body: str | None, slug: str | None) -> list[Command]:
         commands.append(read)
     text = "\n".join(prose.values())
     if is_asked or mention.search(_NOT_ADDRESSED.sub(" ", _INLINE.sub(" ", text))):
-        commands.append(Command("plain", text=mention.sub("", _INLINE.sub(_without_markup, text)).strip()))
+        opening_words = SPOKEN_OF * (not is_asked and bool(_SPOKEN_OF.search(mention.sub("\0", text))))
+        said = mention.sub("", _INLINE.sub(_without_markup, text)).strip()
+        commands.append(Command("plain", text=opening_words + said))
     return commands
 
 

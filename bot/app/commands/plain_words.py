@@ -9,9 +9,12 @@ from pathlib import Path
 
 from bot.app.commands.arguments import place_named, take_refs
 from bot.app.commands.command_types import Ref
+from bot.text.lexicon import read_table
 
 ADDRESSED = "Digestbot, "
 """Stands for the mention that a request begins with."""
+SPOKEN_OF = "Of Digestbot: "
+"""Begins a comment that speaks of the bot to others."""
 LONGEST = 1500
 """Of a comment, in characters."""
 _LONGEST_CLAUSE = 160
@@ -36,6 +39,8 @@ class Wish:
     """What follows `/digest`. It holds `{}` where the changes that `about` describes must be named."""
     about: str = ""
     is_sure: bool = True
+    otherwise: str = ""
+    """The command that answers if `about` describes no change."""
 
 
 @dataclass(frozen=True)
@@ -49,40 +54,65 @@ class _Clause:
 
 def wishes_in(text: str) -> list[Wish]:
     """Chatter holds none. What is negated, hedged or only hinted at is not sure."""
-    is_addressed, text = text.startswith(ADDRESSED), text.removeprefix(ADDRESSED)
+    opening = next((each for each in (ADDRESSED, SPOKEN_OF) if text.startswith(each)), "")
+    text = text.removeprefix(opening)
     masked, values = _masked(text[:LONGEST].replace("\u2019", "'"))
-    wishes: list[Wish] = []
-    doubts: list[Wish] = []
-    is_hedged = bool(text[LONGEST:] or _pattern(r"\b<hesitation>\b").search(masked.lower()))
     named = next((value for token, value in values.items() if token.startswith("REFS")), "")
+    stated, doubts, is_asked = _read(masked, values, named, is_addressed=opening == ADDRESSED)
+    if text[LONGEST:] or _holds("hesitation", masked):
+        stated = [replace(each, is_sure=each.command.startswith(("ask ", "help"))) for each in stated]
+    if opening == SPOKEN_OF:
+        return [each for each in stated if each.is_sure]
+    if _holds("withdrawn", masked):
+        return stated or doubts[-1:]
+    question = [Wish(f"ask {' '.join(text[:LONGEST].split())}")]
+    is_request = bool(_pattern("<request>").search(text.lower()))
+    topic = _topic(masked) if is_request or opening or not _holds("thanks", masked) else None
+    if stated:
+        described = (replace(each, otherwise=topic.command) if each.about and topic else each for each in stated)
+        return [*described, *question * is_asked]
+    if topic and not (doubts and named):
+        return [*question * (is_asked and bool(named)), topic]
+    if is_asked or doubts:
+        return question if is_asked else doubts[-1:]
+    if ("?" in text or (opening and _holds("trouble", masked))) and not _holds("polite_request", masked):
+        return question
+    is_chatter = _holds("thanks", masked) or not (named or opening)
+    return [] if is_chatter and not is_request else [Wish("", is_sure=False)]
+
+
+def _read(
+    masked: str, values: dict[str, str], named: str, *, is_addressed: bool
+) -> tuple[list[Wish], list[Wish], bool]:
+    """What its clauses state, what they only hint at, and whether one is a question."""
+    stated: list[Wish] = []
+    doubts: list[Wish] = []
+    is_asked = is_taken_back = False
     for sentence in _SENTENCE.findall(masked):
         for clause in _clauses(sentence, values):
             named = clause.values.get("REFS", named)
             if wish := _stated(clause, named):
-                wishes.append(wish)
+                stated.append(wish)
             elif _is_question(clause, is_marked="?" in sentence or (is_addressed and masked.startswith(sentence))):
-                wishes.append(Wish(f"ask {' '.join(text[:LONGEST].split())}"))
+                is_asked = True
                 break
             elif wish := _hinted(clause, named):
                 doubts.append(wish)
-                is_hedged |= bool(_pattern(r"\b<negation>\b").search(clause.words))
+                is_taken_back |= _holds("negation", clause.words)
             else:
-                is_hedged |= bool(
-                    _pattern(r"(?:<negation>|do not|leave it|keep it)(?: do)?(?: it| that| as is)?").fullmatch(
-                        clause.words
-                    )
-                    and wishes
-                )
-    if is_hedged or {Wish("regenerate brief"), Wish("regenerate detailed")} <= set(wishes):
-        wishes = [replace(each, is_sure=each.command.startswith("ask ")) for each in wishes]
-    if wishes or doubts:
-        return _without_repeats(wishes) or doubts[-1:]
-    if _pattern(r"\b<withdrawn>\b").search(text.lower()):
-        return []
-    if "?" in text and not _pattern(r"\b(?:can|could|would) (?:you|we)\b").search(text.lower()):
-        return [Wish(f"ask {' '.join(text[:LONGEST].split())}")]
-    is_chatter = _pattern(r"\b<thanks>\b").search(text.lower()) or not (named or is_addressed)
-    return [] if is_chatter and not _pattern("<request>").search(text.lower()) else [Wish("", is_sure=False)]
+                is_taken_back |= bool(stated and _pattern("<taken_back>").fullmatch(clause.words))
+    is_taken_back |= {Wish("regenerate brief"), Wish("regenerate detailed")} <= set(stated)
+    return _without_repeats([replace(each, is_sure=not is_taken_back) for each in stated]), doubts, is_asked
+
+
+def _holds(phrase: str, text: str) -> bool:
+    return bool(_pattern(rf"\b<{phrase}>\b").search(text.lower()))
+
+
+def _topic(masked: str) -> Wish | None:
+    words = re.sub(r"\b(refs|text|login)\d+", lambda found: found[1].upper(), masked.lower())
+    asked = (name for name, topic in read_table("help_topics").items() if _pattern(topic["asks"]).search(words))
+    return next((Wish(f"help {name}") for name in asked), None)
 
 
 def _masked(text: str) -> tuple[str, dict[str, str]]:
@@ -141,7 +171,7 @@ def _wish(command: str, parts: dict[str, str], clause: _Clause, named: str) -> W
     elif what in _PRONOUNS or _pattern(r"REFS|\b(?:<negation>|<question>|me|my|rules?)\b").search(what):
         return None
     elif what:
-        what, about = "{}", what
+        what, about = "{}", what if "{text}" in command else what.replace("TEXT", clause.values.get("TEXT", ""))
     values = {name.lower(): value for name, value in clause.values.items()}
     return Wish(command.format_map(parts | values | {"what": what, "all": clause.sentence}), about)
 

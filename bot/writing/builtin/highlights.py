@@ -4,11 +4,11 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 
 from bot.analysis.digest import ChangelogLine, Digest, WorkItem
-from bot.analysis.notices import DEPENDENCY_LINE, first_wave
+from bot.analysis.notices import DEPENDENCY_LINE, first_wave, releases_of
 from bot.analysis.rank.highlights import FEATURE_HEADING, LEADING_HEADING, NEWS_HEADING, UPKEEP_HEADING, is_news
 from bot.text.lexicon import stems
 from bot.writing.builtin.change_titles import as_a_line, is_declared_fix, line_words, wording, work_line
-from bot.writing.builtin.lead import line_of, opens_a_series, version_number
+from bot.writing.builtin.lead import opens_a_series
 from bot.writing.builtin.notice_sections import (
     MOST_NAMED,
     Releases,
@@ -128,7 +128,7 @@ def highlight_sections(digest: Digest, announced: Sequence[ChangelogLine], chose
     """Released work, then work that is only merged, each under one label."""
     by_release: defaultdict[Releases, list[Sentence]] = defaultdict(list)
     for line in announced:
-        by_release[None if is_of_one_release(digest) else line.releases[:1]].append(announcement(line))
+        by_release[None if is_of_one_release(digest) else first_wave(line.releases)].append(announcement(line))
     fixes = {work_line(items, digest) for items in chosen if is_declared_fix(items[0])}
     for items in sorted(chosen, key=lambda items: items[0].kind != "feature"):
         by_release[None if is_of_one_release(digest) else _label_of(digest, items[0])].append(work_line(items, digest))
@@ -158,18 +158,14 @@ def highlight_sections(digest: Digest, announced: Sequence[ChangelogLine], chose
 
 
 def _releases_of(item: WorkItem) -> Releases:
-    """Where the ledger is unsure, the notes that list it tell."""
-    known = item.visible[0].releases
-    return item.line.releases if known is None and item.line and item.line.releases else known
+    return releases_of(item.line) if item.line else item.visible[0].releases
 
 
 def _label_of(digest: Digest, item: WorkItem) -> Releases:
-    """A fix that came out in several series at once stands under the newest."""
-    if not (releases := _releases_of(item)):
-        return releases
-    first = without_companions(releases)[0]
-    wave = [each for each in first_wave(releases) if each in digest.releases and line_of(each) == line_of(first)]
-    return (max(wave, key=version_number, default=first),)
+    """Users of a series that a label left out would take it for unmended."""
+    releases = _releases_of(item)
+    wave = without_companions(first_wave(releases or ()))
+    return releases and (tuple(each for each in wave if each in digest.releases) or tuple(wave[:1]))
 
 
 def announced_lines(digest: Digest, news: Sequence[WorkItem], told: Collection[str], most: int) -> list[ChangelogLine]:

@@ -33,6 +33,10 @@ def opens_a_series(release: Release) -> bool:
     return not release.prerelease and not any(version_number(release)[2:])
 
 
+def _is_major(release: Release) -> bool:
+    return version_number(release)[:1] > (1,) and not any(version_number(release)[1:])
+
+
 def version_number(release: Release) -> tuple[int, ...]:
     tag = read_tag(release.tag)
     return tag.version if tag else ()
@@ -63,11 +67,13 @@ def _released(digest: Digest) -> Iterator[Sentence]:
 
 
 def _foremost(made: Sequence[Release], tagged: Sequence[Release]) -> list[Release]:
-    """Of the chief package: its greatest new series, and the last release of each series."""
+    """The chief package's greatest new series, another's major release, and the chief's last one of each series."""
     own = sorted((each for each in tagged if line_of(each) == line_of(chief(made))), key=version_number)
     major_first = sorted(filter(opens_a_series, reversed(own)), key=lambda each: any(version_number(each)[1:]))
     last_ones = {version_number(each)[:2]: each for each in own}
-    return list(dict.fromkeys([*major_first[:1], *reversed(last_ones.values())]))[:_MOST_RELEASES]
+    majors = [each for each in made if each not in own and _is_major(each)]
+    named = [*major_first[:1], *([chief(majors)] if majors else []), *reversed(last_ones.values())]
+    return list(dict.fromkeys(named))[:_MOST_RELEASES]
 
 
 def _dated(digest: Digest, releases: Sequence[Release]) -> Parts:
@@ -91,7 +97,7 @@ def _to_do(digest: Digest) -> Iterator[Sentence]:
     if fixes:
         names = advisory_names(fixes[0]) if len(fixes) == 1 else []
         is_one = len(fixes) == 1 and bool(names or fixes[0].entries)
-        what = f"the fix of {' and '.join(names)}" if names else "a security fix" if is_one else "security fixes"
+        what = f"the fix of {' and '.join(names)}" if names else f"the security fix{'' if is_one else 'es'} below"
         basis = [entry.id for notice in fixes for entry in notice.entries]
         if digest.scope.kind == "repository" and (targets := _with_every_fix(digest, fixes)):
             later = " or later" if _is_followed(digest, targets[-1]) else ""
@@ -113,7 +119,7 @@ def _is_followed(digest: Digest, release: Release) -> bool:
 
 
 def _with_every_fix(digest: Digest, fixes: Sequence[Notice]) -> list[Release]:
-    """The first release of each series that has all of them. None where they are in different packages."""
+    """The last release of each series that has all of them. None where they are in different packages."""
 
     def has(release: Release, first: Release) -> bool:
         is_later = version_number(release) >= version_number(first) and release.published_at >= first.published_at
@@ -124,13 +130,13 @@ def _with_every_fix(digest: Digest, fixes: Sequence[Notice]) -> list[Release]:
         for release in sorted(digest.releases, key=version_number)
         if not release.prerelease and all(any(has(release, first) for first in fix.releases or ()) for fix in fixes)
     ]
-    first_ones = {(line_of(release), version_number(release)[:2]): release for release in reversed(whole)}
+    last_ones = list({(line_of(release), version_number(release)[:2]): release for release in whole}.values())
     carrying = [
         each
-        for each in reversed(first_ones.values())
+        for each in last_ones
         if any(version_number(each)[:2] == version_number(first)[:2] for fix in fixes for first in fix.releases or ())
     ]
-    return carrying if carrying[1:] else whole[:1]
+    return carrying if carrying[1:] else last_ones[:1]
 
 
 def _landed(digest: Digest) -> Iterator[Sentence]:

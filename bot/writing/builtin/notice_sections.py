@@ -1,5 +1,6 @@
 """The sections Security and Before you upgrade, and the labels that say which release has what stands under them."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -7,7 +8,7 @@ from dataclasses import replace
 from bot.analysis.digest import Digest, Notice
 from bot.domain.change import Release
 from bot.domain.facts import Headline
-from bot.history.release_tags import are_tagged_together, chief
+from bot.history.release_tags import chief, is_part_of
 from bot.text.changelogs import plain_entry, split_entry
 from bot.text.descriptions import without_advisories
 from bot.text.lexicon import stems
@@ -22,6 +23,7 @@ MOST_SERIES = 8
 _LONGEST_NOTE = 320
 _MOST_ADVISORIES_NAMED = 2
 _RELEASES_COMPARED = 8
+_SECURITY_TAG = re.compile(r"^security: ", re.I)
 _FATES = {"removal": "Removed", "deprecation": "Deprecated"}
 _WORDS_FOR_A_FATE = ("remov", "deprecat", "drop", "delet", "no longer", "discontinu")
 
@@ -71,7 +73,7 @@ def release_label(digest: Digest, releases: Releases, *, is_first: bool) -> Sent
         return None if is_first or is_of_one_release(digest) else sentence("Other changes:")
     if not releases:
         return sentence("Merged, not released yet:")
-    names = release_names(digest, releases)
+    names = release_names(digest, releases, most=MOST_SERIES)
     if is_later(digest, releases):
         return sentence("Merged, and released later in ", *names, ":")
     return sentence("In the prerelease " if releases[0].prerelease else "Released in ", *names, ":")
@@ -104,11 +106,11 @@ def release_names(
 
 
 def without_companions(releases: Sequence[Release]) -> list[Release]:
-    """Of the tags that a workspace made for one release, the chief one stands for all."""
+    """Of the tags that a workspace made for one version, the chief one stands for all."""
     groups: list[list[Release]] = []
     for release in releases:
         near = groups[-_RELEASES_COMPARED:]
-        if group := next((each for each in near if any(are_tagged_together(release, one) for one in each[-2:])), None):
+        if group := next((each for each in near if any(is_part_of(release, one) for one in each[-2:])), None):
             group.append(release)
         else:
             groups.append([release])
@@ -146,7 +148,7 @@ def _cite(notice: Notice) -> Cite:
 def _title(notice: Notice) -> Parts:
     entry = notice.entries[0] if notice.entries else None
     words = line_words(notice.line) if notice.line else notice.entries[0].headline
-    text = without_advisories(words.text) if advisory_names(notice) else words.text
+    text = _SECURITY_TAG.sub("", without_advisories(words.text) if advisory_names(notice) else words.text)
     says_nothing = read_title(text).says_nothing or len(text.partition(" (")[0].split()) < 2
     if entry and (entry.retitled or not notice.line or (says_nothing and notice.advisories)):
         own, written = entry.headline, entry.change.changelog_lines

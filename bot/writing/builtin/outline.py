@@ -32,9 +32,8 @@ from bot.writing.builtin.notice_sections import (
     upgrade_sections,
 )
 from bot.writing.narrative import Narrative, Section
-from bot.writing.spans import sentence, word_count
+from bot.writing.spans import word_count
 
-_IN_THEIR_WORDS = "Each entry is in its authors’ own words."
 _LONGEST_WEEK = timedelta(days=10)
 _SHORTEST_QUARTER = timedelta(days=80)
 
@@ -88,7 +87,8 @@ def write(digest: Digest, style: Style = "standard") -> Narrative:
     announced = announced_lines(digest, news, {*noted, *told}, limits.highlights // 2)
     told |= {line.entry.id for line in announced if line.entry}
     said = [*lead, *lasting, *map(announcement, announced), *(line for each in notes for line in each.sentences)]
-    written = [*announced, *(each.line for each in digest.upgrade_notes[: limits.upgrade_notes] if each.line)]
+    warned = (*digest.security[: limits.security_notes], *digest.upgrade_notes[: limits.upgrade_notes])
+    written = [*announced, *(each.line for each in warned if each.line)]
     rest = [item for item in news if item.visible[0].id not in told and not is_told_by(item, written)]
     room = limits.words - word_count(said)
     chosen = choose(digest, rest, limits.highlights, room, len(announced), is_full=limits == _LIMITS["detailed"])
@@ -101,7 +101,6 @@ def write(digest: Digest, style: Style = "standard") -> Narrative:
     return Narrative(
         tuple(lead),
         tuple(section for section in sections if section.sentences),
-        closing=(sentence(_IN_THEIR_WORDS),) if chosen or announced else (),
         folded=folded,
         highlights=tuple(map(as_data, (*asked, *chosen))),
     )

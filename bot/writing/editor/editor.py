@@ -13,6 +13,7 @@ from pydantic_ai.tools import ToolDefinition
 
 from bot.config.settings import ModelSettings
 from bot.resources import templates
+from bot.text.lexicon import read_table
 from bot.writing.builtin.initiatives import title_search
 from bot.writing.editor.checks import Checked, Draft, Evidence, ListedClaim, undisclosed
 from bot.writing.editor.dossier import Dossier, Item, common_words, quoted
@@ -112,7 +113,8 @@ async def understand(
     async with connected(settings, allowance) as model:
         index = _parts(dossier.changes, min(model.context, _LONGEST_INDEX) // 2)[0]
         values = {"dossier": dossier, "index": index, "text": text[:_LONGEST_COMMENT], "login": login, "shown": shown}
-        return (await _ask(model, "understand", _Commands, **values)).commands
+        topics = [(name, topic["about"]) for name, topic in read_table("help_topics").items()]
+        return (await _ask(model, "understand", _Commands, topics=topics, **values)).commands
 
 
 async def check_connection(settings: ModelSettings) -> None:

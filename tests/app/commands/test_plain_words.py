@@ -1,3 +1,5 @@
+from datetime import timedelta
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -48,7 +50,7 @@ def read(comment):
         ("@bot #12 (the favicons) is security related", ["move #12 security"]),
         ("@bot hide the follow-up of #12", ["hide #12?"]),
         ("@bot move the image thing above the rest", ["highlight <the image thing>"]),
-        ("@bot reword it to say that the leaks are fixed", ["regenerate reword it to say that the leaks are fixed"]),
+        ("@bot reword it to say that the leaks are fixed", ["help wording"]),
         ("@bot give me the three most important changes", ["ask what matters most?"]),
         ("@bot I set the flag and nothing happens?", ["ask I set the flag and nothing happens?"]),
         ("@bot how do I use the new flag?", ["ask how do I use the new flag?"]),
@@ -57,6 +59,14 @@ def read(comment):
         ("@bot move #12 above #13", ["highlight #12"]),
         ("@bot hide the PR which fixes #12", ["hide #12?"]),
         ("@bot hide #12 (do not do it yet)", ["hide #12?"]),
+        ("@bot is there an RSS feed for these?", ["help following"]),
+        ("@bot why is #12 not a highlight?", ["ask why is #12 not a highlight?", "help selection"]),
+        ("@bot please use my handle, and not my full name", ["help names"]),
+        ("@bot don't close this", ["help nothing"]),
+        ("@bot shorter next time, please", ["always brief"]),
+        ("@bot the flag gives me an error", ["ask the flag gives me an error"]),
+        ("@ada I saw it in the @bot post. Is search next?", []),
+        ("Read the @bot post first. And hide #12 please", ["hide #12"]),
         ("@bot thanks, this is great", []),
         ("@bot always a pleasure", []),
         ("> @bot hide #12\n\nNo.", []),
@@ -94,6 +104,18 @@ async def test_the_reply_says_what_was_done_and_how_to_undo_it_and_a_reinstall_k
     assert (len(post.replies), text(post)) == (replies, shown)
     assert "export" not in shown and "paging" in shown and "empty query" in shown
     assert {(row.field, row.value) for row in await scene.bot.rows("corrections")} >= {("kind", "fix")}
+
+
+@once
+async def test_a_comment_on_the_bot_itself_a_described_change_and_a_bare_month(scene):
+    api = scene.api()
+    api.merge("feat: add quotas", "bob", at=SEPTEMBER - timedelta(days=30))
+    await scene.install()
+    post, bot = api.post(), f"@{scene.github.app.slug}"
+    assert "schedule takes weekly" in await scene.say(post, f"{bot} can we get these weekly?", "carol")
+    assert "Retitled #1" in await scene.say(post, f'{bot} reword the paging line to "Pages at last"')
+    assert "/digest retitle #12 TEXT" in await scene.say(post, f'{bot} reword the llama line to "Alpacas"')
+    assert "August" in await scene.say(post, f"{bot} could you do one for August too?")
 
 
 @once
