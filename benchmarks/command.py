@@ -2,17 +2,14 @@
 
 import asyncio
 import statistics
-import tempfile
 import time
-from datetime import UTC, datetime
 from pathlib import Path
 
 from benchmarks.invented import invent, merge
-from bot.domain.period import Month
+from benchmarks.server import LAST_MONTH, run, serving
 from tests.fake_github import FakeGitHub
-from tests.processes import Server, until
+from tests.processes import until
 
-MONTH = Month.of(datetime.now(UTC), UTC) - 1
 CHANGES, ROUNDS = 200, 5
 
 
@@ -31,13 +28,11 @@ async def regenerate(github: FakeGitHub, pull, round_: str) -> float:
 
 
 async def measure(folder: Path) -> None:
-    async with FakeGitHub() as github, Server(folder, github.environment) as server:
+    async with serving(folder, {}) as (github, _):
         api, large = github.repository("acme/api"), [github.repository(f"large/repo{n}") for n in range(4)]
-        pulls = [merge(api, work) for work in invent(CHANGES, 1, 25, MONTH, MONTH)]
-        for work in invent(20_000, len(large), 200, MONTH - 11, MONTH):
+        pulls = [merge(api, work) for work in invent(CHANGES, 1, 25, LAST_MONTH, LAST_MONTH)]
+        for work in invent(20_000, len(large), 200, LAST_MONTH - 11, LAST_MONTH):
             merge(large[work.repository], work)
-        await server.ready()
-        github.webhooks.url = f"{server.url}/webhook"
         github.install("acme")
         await until(lambda: github.posts)
         for name in ("alone", "while another installation reads its history"):
@@ -50,10 +45,5 @@ async def measure(folder: Path) -> None:
             print(f"{len(batches)} batches read meanwhile, the last {time.monotonic() - batches[-1].at:.1f} s ago")
 
 
-def main() -> None:
-    with tempfile.TemporaryDirectory() as folder:
-        asyncio.run(measure(Path(folder)))
-
-
 if __name__ == "__main__":
-    main()
+    run(measure)

@@ -1,17 +1,15 @@
 """From `/digest hide` to the rewritten post, with pacing on: python -m benchmarks.hide [CHANGES]"""
 
-import asyncio
 import statistics
-import sys
-import tempfile
 import time
 from pathlib import Path
 
-from benchmarks.command import MONTH, ROUNDS
 from benchmarks.invented import invent, merge
-from benchmarks.machine import cpu_seconds
+from benchmarks.server import LAST_MONTH, cpu_seconds, run, serving
 from tests.fake_github import FakeGitHub
 from tests.processes import Server, until
+
+ROUNDS = 5
 
 
 async def hide(github: FakeGitHub, server: Server, number: int) -> tuple[float, float, float]:
@@ -27,13 +25,11 @@ async def hide(github: FakeGitHub, server: Server, number: int) -> tuple[float, 
     return rewrite.at - started, time.monotonic() - started, cpu_seconds(server.process.pid) - before
 
 
-async def measure(folder: Path, changes: int) -> None:
-    async with FakeGitHub() as github, Server(folder, github.environment | {"HISTORY_MONTHS": "1"}) as server:
+async def measure(folder: Path, changes: int = 3000) -> None:
+    async with serving(folder, {"HISTORY_MONTHS": "1"}) as (github, server):
         api = github.repository("acme/api")
-        for work in invent(changes, 1, 100, MONTH, MONTH):
+        for work in invent(changes, 1, 100, LAST_MONTH, LAST_MONTH):
             merge(api, work)
-        await server.ready()
-        github.webhooks.url = f"{server.url}/webhook"
         github.install("acme")
         await until(lambda: github.posts, timeout=900)
         await until(lambda: time.monotonic() - github.requests[-1].at > 5)
@@ -42,10 +38,5 @@ async def measure(folder: Path, changes: int) -> None:
             print(f"{changes:,} changes, {name}: median {statistics.median(times):.2f} s, worst {max(times):.2f} s")
 
 
-def main(changes: int = 3000) -> None:
-    with tempfile.TemporaryDirectory() as folder:
-        asyncio.run(measure(Path(folder), changes))
-
-
 if __name__ == "__main__":
-    main(*map(int, sys.argv[1:]))
+    run(measure)

@@ -2,12 +2,11 @@
 
 import asyncio
 import sys
-import tempfile
 import time
-from datetime import UTC, datetime, timedelta
+from datetime import UTC
 from pathlib import Path
 
-from tests.fake_github import Clock, FakeGitHub
+from benchmarks.server import LAST_MONTH, UNPACED, run, serving
 from tests.processes import Server, until
 
 TARGET_MS = 250
@@ -36,34 +35,24 @@ async def slowest_answer(server: Server) -> float:
     return slowest * 1000
 
 
-async def measure(folder: Path) -> dict[str, float]:
-    now = datetime.now(UTC)
-    async with FakeGitHub(clock=Clock(now.isoformat())) as github:
+async def measure(folder: Path) -> None:
+    async with serving(folder, UNPACED) as (github, server):
         repo = github.repository("acme/api")
-        repo.merge("Add paging", "alice", at=now.replace(day=1) - timedelta(days=9), files=["src/" + "a" * 200])
+        repo.merge("Add paging", "alice", at=LAST_MONTH.at(10, 12, UTC), files=["src/" + "a" * 200])
         github.install("acme")
-        async with Server(folder, github.environment | {"WRITE_INTERVAL": "0"}) as server:
-            await server.ready()
-            github.webhooks.url = f"{server.url}/webhook"
-            await until(lambda: repo.posts, timeout=60)
-            slowest = {"nothing": await slowest_answer(server)}
-            for name, comment in COMMENTS.items():
-                for _ in range(COPIES):
-                    repo.posts[0].comment(comment, "stranger")
-                slowest[f"{COPIES} comments of {name}"] = await slowest_answer(server)
-            for name, config in CONFIGS.items():
-                repo.configure(config)
-                slowest[name] = await slowest_answer(server)
-            return slowest
-
-
-def main() -> None:
-    with tempfile.TemporaryDirectory() as folder:
-        slowest = asyncio.run(measure(Path(folder)))
+        await until(lambda: repo.posts)
+        slowest = {"nothing": await slowest_answer(server)}
+        for name, comment in COMMENTS.items():
+            for _ in range(COPIES):
+                repo.posts[0].comment(comment, "stranger")
+            slowest[f"{COPIES} comments of {name}"] = await slowest_answer(server)
+        for name, config in CONFIGS.items():
+            repo.configure(config)
+            slowest[name] = await slowest_answer(server)
     for name, milliseconds in slowest.items():
         print(f"{milliseconds:5.0f} ms behind {name}")
     sys.exit(max(slowest.values()) > TARGET_MS)
 
 
 if __name__ == "__main__":
-    main()
+    run(measure)

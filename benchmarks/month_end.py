@@ -3,20 +3,16 @@
 The real app runs against the fake, on a clock that skips the waits. An argument of 10 runs a tenth of the size.
 """
 
-import asyncio
-import sys
-import tempfile
 from collections import Counter
 from datetime import UTC
 from pathlib import Path
 
 from benchmarks.invented import invent, merge
 from benchmarks.organization import CHANGES, MONTH, NOW, PEOPLE, REPOSITORIES
+from benchmarks.server import PATIENCE, run
 from benchmarks.stored import CONFIG
 from tests.fake_github import Clock, FakeGitHub
 from tests.harness import running
-
-PATIENCE = 3600
 
 
 def cost(github: FakeGitHub) -> str:
@@ -25,7 +21,7 @@ def cost(github: FakeGitHub) -> str:
     return f"{calls.points:,} GraphQL points, {rest:,} REST requests, {len(calls.writes):,} writes"
 
 
-async def measure(folder: Path, part: int) -> None:
+async def measure(folder: Path, part: int = 1) -> None:
     async with running(
         folder, github=FakeGitHub(clock=Clock(NOW - (NOW - MONTH.end(UTC)) * 2)), history_months=1
     ) as bot:
@@ -51,10 +47,5 @@ async def measure(folder: Path, part: int) -> None:
         )
 
 
-def main(part: int = 1) -> None:
-    with tempfile.TemporaryDirectory() as folder:
-        asyncio.run(measure(Path(folder), part))
-
-
 if __name__ == "__main__":
-    main(*map(int, sys.argv[1:]))
+    run(measure)

@@ -1,8 +1,6 @@
 """A sweep with nothing due, over 10,000 repositories: python -m benchmarks.sweep"""
 
-import asyncio
 import statistics
-import tempfile
 import time
 from datetime import timedelta
 from pathlib import Path
@@ -10,6 +8,7 @@ from pathlib import Path
 from sqlalchemy import Connection
 
 from benchmarks import stored
+from benchmarks.server import run
 from bot.store import jobs
 from tests.harness import Bot, running
 
@@ -41,10 +40,5 @@ async def measure(folder: Path) -> None:
         )
 
 
-def main() -> None:
-    with tempfile.TemporaryDirectory() as folder:
-        asyncio.run(measure(Path(folder)))
-
-
 if __name__ == "__main__":
-    main()
+    run(measure)

@@ -1,32 +1,28 @@
-"""Signed deliveries a second, beside a Probot app that does nothing: python -m benchmarks.webhooks [SECONDS]
+"""Signed deliveries a second, beside a Probot app that does nothing: python -m benchmarks.webhooks
 
 Needs wrk, Node.js and npm.
 """
 
 import asyncio
-import hmac
 import json
 import os
 import shutil
 import sqlite3
 import statistics
 import sys
-import tempfile
 from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
 import aiohttp
-import psutil
 
-from benchmarks.machine import peak_memory
+from benchmarks.server import DELIVERY_BYTES, cpu_seconds, peak_memory, run, signature_of
 from tests.fake_github import FakeGitHub
 from tests.postgres import free_port
 from tests.processes import ROOT, Server, until
 
 PROBOT = "probot@14.3.2"
-SIZE, CONNECTIONS, ROUNDS = 24_000, 32, 3
-SECONDS = int(sys.argv[1]) if sys.argv[1:] else 10
+CONNECTIONS, ROUNDS, SECONDS = 32, 3, 10
 EXAMPLES = ROOT / "tests/node_modules/@octokit/webhooks-examples/api.github.com/index.json"
 SCRIPT = """
 local file, count = io.open(os.getenv("BODY"), "rb"), 0
@@ -50,11 +46,11 @@ def merged_pull_request(installation: int, repository: int) -> bytes:
     payload = next(example for example in event["examples"] if example["action"] == "closed")
     payload["installation"], payload["repository"]["id"] = {"id": installation, "node_id": "MDIz"}, repository
     payload["pull_request"] |= {"merged": True, "body": ""}
-    payload["pull_request"]["body"] = "x" * (SIZE - len(json.dumps(payload, separators=(",", ":"))))
+    payload["pull_request"]["body"] = "x" * (DELIVERY_BYTES - len(json.dumps(payload, separators=(",", ":"))))
     return json.dumps(payload, separators=(",", ":")).encode()
 
 
-async def run(*command: str | Path, **options) -> str:
+async def output_of(*command: str | Path, **options) -> str:
     process = await asyncio.create_subprocess_exec(*command, stdout=asyncio.subprocess.PIPE, **options)
     output, _ = await process.communicate()
     if process.returncode:
@@ -69,15 +65,10 @@ class Round(NamedTuple):
     p99_milliseconds: float
 
 
-def cpu_seconds(pid: int) -> float:
-    times = psutil.Process(pid).cpu_times()
-    return times.user + times.system
-
-
 async def load(url: str, pid: int, folder: Path, signature: str, round_: int) -> Round:
     cpu_before = cpu_seconds(pid)
     environment = os.environ | {"BODY": str(folder / "body.json"), "SIGNATURE": signature, "ROUND": str(round_)}
-    output = await run(
+    output = await output_of(
         "wrk", "-t1", f"-c{CONNECTIONS}", f"-d{SECONDS}s", "-s", folder / "load.lua", url, env=environment
     )
     answered, microseconds, p99, errors = map(float, output.splitlines()[-1].split())
@@ -89,7 +80,7 @@ async def load(url: str, pid: int, folder: Path, signature: str, round_: int) ->
 async def start_probot(folder: Path, github: FakeGitHub, port: int) -> asyncio.subprocess.Process:
     (folder / "package.json").write_text('{"private": true}')
     (folder / "index.js").write_text('module.exports = (app) => app.on("pull_request.closed", async () => {});')
-    await run("npm", "install", "--silent", PROBOT, cwd=folder)
+    await output_of("npm", "install", "--silent", PROBOT, cwd=folder)
     own = {"PORT": str(port), "HOST": "127.0.0.1", "LOG_LEVEL": "error", "NODE_ENV": "production"}
     local = {"GHE_HOST": github.url.removeprefix("http://"), "GHE_PROTOCOL": "http"}
     environment = os.environ | github.environment | own | local
@@ -109,13 +100,15 @@ async def start_probot(folder: Path, github: FakeGitHub, port: int) -> asyncio.s
 
 
 async def measure(folder: Path) -> None:
+    if missing := [name for name in ("wrk", "node", "npm") if not shutil.which(name)]:
+        sys.exit(f"this benchmark needs {' and '.join(missing)}")
     async with FakeGitHub() as github, Server(folder, github.environment) as server:
         repo = github.repository("acme/api")
         repo.merge("Add paging")
         body = merged_pull_request(github.install("acme").id, repo.id)
         (folder / "body.json").write_bytes(body)
         (folder / "load.lua").write_text(SCRIPT)
-        signature = "sha256=" + hmac.new(github.app.webhook_secret.encode(), body, "sha256").hexdigest()
+        signature = signature_of(body, github)
         probot = await start_probot(folder, github, port := free_port())
         try:
             await server.ready()
@@ -143,12 +136,5 @@ async def measure(folder: Path) -> None:
     print(f"{answered:,} answered, {stored:,} on disk after kill -9")
 
 
-def main() -> None:
-    if missing := [name for name in ("wrk", "node", "npm") if not shutil.which(name)]:
-        sys.exit(f"this benchmark needs {' and '.join(missing)}")
-    with tempfile.TemporaryDirectory() as folder:
-        asyncio.run(measure(Path(folder)))
-
-
 if __name__ == "__main__":
-    main()
+    run(measure)

@@ -4,10 +4,7 @@ Each of several installations has that many changes, analysed beforehand. One in
 so only several can be shared. Writes are not spaced. The fake GitHub and PostgreSQL run on the same cores.
 """
 
-import asyncio
 import re
-import sys
-import tempfile
 import time
 from contextlib import AsyncExitStack, closing
 from datetime import UTC, datetime
@@ -17,9 +14,8 @@ import aiohttp
 from sqlalchemy import Connection
 
 from benchmarks import stored
-from benchmarks.command import MONTH
 from benchmarks.invented import invent
-from benchmarks.machine import cpu_seconds
+from benchmarks.server import LAST_MONTH, PATIENCE, UNPACED, cpu_seconds, run
 from bot.config.settings import load_settings
 from bot.store import jobs
 from bot.store.database import Database
@@ -29,11 +25,10 @@ from tests.processes import Server, until
 
 INSTALLATIONS, REPOSITORIES, PEOPLE = 6, 4, 15
 DIGESTS = INSTALLATIONS * (REPOSITORIES + PEOPLE + 1)
-PATIENCE = 1800
 
 
 def record(connection: Connection, installation: int, repos: list[int], people: list[int], changes: int) -> None:
-    stored.record(connection, repos, invent(changes, len(repos), PEOPLE, MONTH, MONTH), people)
+    stored.record(connection, repos, invent(changes, len(repos), PEOPLE, LAST_MONTH, LAST_MONTH), people)
     jobs.enqueue(connection, "analyse", repos, installation, datetime.now(UTC))
 
 
@@ -43,7 +38,7 @@ async def posts_by(worker: Server) -> int:
     return int(found[1]) if found else 0
 
 
-async def measure(folder: Path, url: str, count: int, changes: int) -> float:
+async def month_end(folder: Path, url: str, count: int, changes: int) -> float:
     async with FakeGitHub() as github, AsyncExitStack() as stack:
         installed = {}
         for owner in (f"org{number}" for number in range(INSTALLATIONS)):
@@ -51,7 +46,7 @@ async def measure(folder: Path, url: str, count: int, changes: int) -> float:
             repos = [github.repository(f"{owner}/repo{number}").id for number in range(REPOSITORIES)]
             installed[github.install(owner).id] = repos
         people = [github.user(f"person{number}").id for number in range(PEOPLE)]
-        environment = github.environment | {"DATABASE_URL": url, "HISTORY_MONTHS": "1", "WRITE_INTERVAL": "0"}
+        environment = github.environment | UNPACED | {"DATABASE_URL": url}
         workers = [Server(folder, environment, "worker", port_flag=True) for _ in range(count)]
         for worker in workers:
             await stack.enter_async_context(worker)
@@ -81,11 +76,11 @@ async def measure(folder: Path, url: str, count: int, changes: int) -> float:
         return seconds
 
 
-def main(changes: int = 1500) -> None:
-    with tempfile.TemporaryDirectory() as folder, Postgres() as postgres:
-        one, two = (asyncio.run(measure(Path(folder), postgres.new_database(), count, changes)) for count in (1, 2))
+async def measure(folder: Path, changes: int = 1500) -> None:
+    with Postgres() as postgres:
+        one, two = [await month_end(folder, postgres.new_database(), count, changes) for count in (1, 2)]
     print(f"two workers are {one / two:.2f} times as fast as one")
 
 
 if __name__ == "__main__":
-    main(*map(int, sys.argv[1:]))
+    run(measure)

@@ -1,0 +1,99 @@
+"""A real server beside the fake GitHub, and what it costs while it works."""
+
+import asyncio
+import hmac
+import json
+import multiprocessing
+import re
+import statistics
+import sys
+import tempfile
+import time
+import uuid
+from collections.abc import AsyncIterator, Callable, Coroutine
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import asynccontextmanager, closing
+from datetime import UTC, datetime
+from http.client import HTTPConnection
+from pathlib import Path
+
+import psutil
+
+from bot.domain.period import Month
+from tests.fake_github import FakeGitHub
+from tests.processes import Server
+
+LAST_MONTH = Month.of(datetime.now(UTC), UTC) - 1
+PATIENCE = 3600
+UNPACED = {"HISTORY_MONTHS": "1", "WRITE_INTERVAL": "0"}
+PER_SECOND, DELIVERY_BYTES = 50, 24_000
+
+
+def run(measure: Callable[..., Coroutine]) -> None:
+    """Calls it with an empty folder, then the numbers on the command line."""
+    with tempfile.TemporaryDirectory() as folder:
+        asyncio.run(measure(Path(folder), *map(int, sys.argv[1:])))
+
+
+@asynccontextmanager
+async def serving(folder: Path, settings: dict[str, str]) -> AsyncIterator[tuple[FakeGitHub, Server]]:
+    async with FakeGitHub() as github, Server(folder, github.environment | settings) as server:
+        await server.ready()
+        github.webhooks.url = f"{server.url}/webhook"
+        yield github, server
+
+
+def signature_of(body: bytes, github: FakeGitHub) -> str:
+    return "sha256=" + hmac.new(github.app.webhook_secret.encode(), body, "sha256").hexdigest()
+
+
+@asynccontextmanager
+async def timed_pushes(github: FakeGitHub, server: Server, installation: int, repository: int) -> AsyncIterator[None]:
+    """Sends them meanwhile, from a process that the fake GitHub cannot hold up, and prints how long they took."""
+    pushed = {"id": repository, "default_branch": "main", "description": "x" * DELIVERY_BYTES}
+    body = json.dumps({"ref": "refs/heads/main", "repository": pushed, "installation": {"id": installation}}).encode()
+    with tempfile.TemporaryDirectory() as folder, ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        done = Path(folder, "done")
+        await asyncio.wrap_future(pool.submit(peak_memory, server.process.pid))  # so that it has started
+        sending = asyncio.wrap_future(pool.submit(_send_until, done, server.port, body, signature_of(body, github)))
+        try:
+            yield
+        finally:
+            done.touch()
+        times = await sending
+    median, p99 = statistics.median(times), statistics.quantiles(times, n=100)[-1]
+    took = f"median {median:.0f} ms, p99 {p99:.0f} ms, worst {max(times):.0f} ms"
+    print(f"/webhook, {len(times):,} deliveries in {len(times) / PER_SECOND:.0f} s: {took}", flush=True)
+
+
+def _send_until(done: Path, port: int, body: bytes, signature: str) -> list[float]:
+    """Milliseconds from when each was due to be sent, so that a slow answer also counts against those behind it."""
+    headers = {"Content-Type": "application/json", "X-GitHub-Event": "push", "X-Hub-Signature-256": signature}
+    times, started = [], time.monotonic()
+    with closing(HTTPConnection("127.0.0.1", port)) as connection:
+        while not done.exists():
+            due = started + len(times) / PER_SECOND
+            time.sleep(max(due - time.monotonic(), 0))
+            connection.request("POST", "/webhook", body, headers | {"X-GitHub-Delivery": str(uuid.uuid4())})
+            response = connection.getresponse()
+            response.read()
+            assert response.status == 202, response.status
+            times.append(1000 * (time.monotonic() - due))
+    return times
+
+
+def peak_memory(pid: int) -> float:
+    """Megabytes resident at the highest, on Linux."""
+    return int(re.findall(r"VmHWM:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())[0]) * 1024 / 1e6
+
+
+def family(pid: int | None = None) -> list[psutil.Process]:
+    """A process, this one by default, and then all that it started."""
+    process = psutil.Process(pid)
+    return [process, *process.children(recursive=True)]
+
+
+def cpu_seconds(pid: int | None = None) -> float:
+    """Of the whole family, with its members that have ended."""
+    times = (process.cpu_times() for process in family(pid))
+    return sum(each.user + each.system + each.children_user + each.children_system for each in times)
