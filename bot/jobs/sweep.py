@@ -6,7 +6,8 @@ Each installation has a few places in each lane, so none can crowd out another.
 import asyncio
 import contextvars
 import logging
-from collections import Counter
+import time
+from collections import Counter, deque
 from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
@@ -31,7 +32,8 @@ BATCH = 1000
 _log = logging.getLogger(__name__)
 GRACE = 4
 """Seconds that running jobs get to finish when the process stops."""
-_FLOOD = 4
+_FLOOD = 5
+"""So many webhooks within the length of a pause."""
 _INTAKE_PAUSE = 0.2
 
 
@@ -131,6 +133,7 @@ class Sweep:
         self._runtime = runtime
         self._runner = runner
         self._task: asyncio.Task[None] | None = None
+        self._last_events = deque[float](maxlen=_FLOOD)
         self._wanted = self._closed = self._failing = False
         scheduler.add_job(self._on_schedule, "interval", seconds=1, misfire_grace_time=None)
 
@@ -170,8 +173,9 @@ class Sweep:
                 self._failing = True
                 return
             self._failing = False
+            self._last_events.extend([now := time.monotonic()] * taken)
             if taken == BATCH:
                 self._wanted = True
-            elif taken > _FLOOD:
-                # In a flood of webhooks, few large batches leave more time for answering them.
+            elif len(self._last_events) == _FLOOD and now - self._last_events[0] < _INTAKE_PAUSE:
+                # A sweep costs several times what a delivery does, and the next delivery waits for its commit.
                 await asyncio.sleep(_INTAKE_PAUSE)

@@ -6,7 +6,8 @@ from datetime import timedelta
 import pytest
 
 from bot.errors import InputError
-from bot.store import jobs
+from bot.jobs import sweep
+from bot.store import jobs, webhook_events
 from tests.processes import until
 
 
@@ -81,3 +82,17 @@ async def test_another_apps_database_is_refused(bot, github):
     await bot.install("acme")
     with pytest.raises(InputError, match=f"belongs to App {github.app.id}"):
         await bot.restart(app_id="999")
+
+
+async def test_a_stream_of_single_deliveries_is_stored_without_a_sweep_for_each(bot, github, monkeypatch):
+    api = active_repository(github, "acme/api")
+    await bot.install("acme")
+    with monkeypatch.context() as patch:
+        patch.setattr(sweep, "_INTAKE_PAUSE", 3600)
+        for number in range(12):
+            api.merge(f"Add filter {number}", "alice", at="2025-09-11")
+            await github.webhooks.flush()
+            await asyncio.sleep(0.05)
+        assert len(await bot.read(webhook_events.pending)) >= 6
+    await bot.restart()
+    assert "Add filter 11" in api.post().body
