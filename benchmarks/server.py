@@ -12,11 +12,11 @@ import time
 import uuid
 from collections.abc import AsyncIterator, Callable, Coroutine
 from concurrent.futures import ProcessPoolExecutor
-from contextlib import asynccontextmanager, closing
+from contextlib import asynccontextmanager
 from datetime import UTC, datetime
-from http.client import HTTPConnection
 from pathlib import Path
 
+import aiohttp
 import psutil
 
 from bot.domain.period import Month
@@ -53,9 +53,9 @@ async def timed_pushes(github: FakeGitHub, server: Server, installation: int, re
     pushed = {"id": repository, "default_branch": "main", "description": "x" * DELIVERY_BYTES}
     body = json.dumps({"ref": "refs/heads/main", "repository": pushed, "installation": {"id": installation}}).encode()
     with tempfile.TemporaryDirectory() as folder, ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-        done = Path(folder, "done")
+        done, url = Path(folder, "done"), github.webhooks.url
         await asyncio.wrap_future(pool.submit(peak_memory, server.process.pid))  # so that it has started
-        sending = asyncio.wrap_future(pool.submit(_send_until, done, server.port, body, signature_of(body, github)))
+        sending = asyncio.wrap_future(pool.submit(_send_until, done, url, body, signature_of(body, github)))
         try:
             yield
         finally:
@@ -66,20 +66,25 @@ async def timed_pushes(github: FakeGitHub, server: Server, installation: int, re
     print(f"/webhook, {len(times):,} deliveries in {len(times) / PER_SECOND:.0f} s: {took}", flush=True)
 
 
-def _send_until(done: Path, port: int, body: bytes, signature: str) -> list[float]:
-    """Milliseconds from when each was due to be sent, so that a slow answer also counts against those behind it."""
+def _send_until(done: Path, url: str, body: bytes, signature: str) -> list[float]:
+    """Like GitHub, it sends each without waiting for the others. Returns milliseconds from when each was due."""
     headers = {"Content-Type": "application/json", "X-GitHub-Event": "push", "X-Hub-Signature-256": signature}
-    times, started = [], time.monotonic()
-    with closing(HTTPConnection("127.0.0.1", port)) as connection:
-        while not done.exists():
-            due = started + len(times) / PER_SECOND
-            time.sleep(max(due - time.monotonic(), 0))
-            connection.request("POST", "/webhook", body, headers | {"X-GitHub-Delivery": str(uuid.uuid4())})
-            response = connection.getresponse()
-            response.read()
+
+    async def send(session: aiohttp.ClientSession, due: float) -> float:
+        async with session.post(url, data=body, headers={"X-GitHub-Delivery": str(uuid.uuid4())}) as response:
             assert response.status == 202, response.status
-            times.append(1000 * (time.monotonic() - due))
-    return times
+        return 1000 * (time.monotonic() - due)
+
+    async def send_all() -> list[float]:
+        sent, started = [], time.monotonic()
+        async with aiohttp.ClientSession(headers=headers) as session:
+            while not done.exists():
+                due = started + len(sent) / PER_SECOND
+                await asyncio.sleep(due - time.monotonic())
+                sent.append(asyncio.create_task(send(session, due)))
+            return await asyncio.gather(*sent)
+
+    return asyncio.run(send_all())
 
 
 def peak_memory(pid: int) -> float:
