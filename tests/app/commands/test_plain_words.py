@@ -1,5 +1,3 @@
-from datetime import timedelta
-
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -109,7 +107,7 @@ async def test_the_reply_says_what_was_done_and_how_to_undo_it_and_a_reinstall_k
 @once
 async def test_a_comment_on_the_bot_itself_a_described_change_and_a_bare_month(scene):
     api = scene.api()
-    api.merge("feat: add quotas", "bob", at=SEPTEMBER - timedelta(days=30))
+    api.merge("feat: add quotas", "bob", at="2025-08-12")
     await scene.install()
     post, bot = api.post(), f"@{scene.github.app.slug}"
     assert "schedule takes weekly" in await scene.say(post, f"{bot} can we get these weekly?", "carol")
