@@ -48,11 +48,6 @@ _TRAILER = re.compile(
     r"|[.,] NFCI?| (?:by doing|with|in|including|for)(?: the)? following(?: \w+)?|(?<!\.)\.|[:,;。]|(?<=\w)!)$"
 )
 _LONGEST_TRAILER = 120
-_CASUAL_STOP = re.compile(
-    r"(?<=[\w`)]{2})(?<!\betc)(?<!\b(?:vs|eg|ie|cf|no))"
-    r"(?<!\bapprox)(?<!\b(?:max|min))(?<!\b(?:misc|incl)) ?\. (?=[a-z`]\S* )"
-)
-"""A full stop that no capital follows. Before a single word, it ends an abbreviation."""
 _MARKDOWN_LINK = re.compile(r"\[([^\[\]]+)\]\(https?://[^)\s]+\)")
 _BRANCH_NAME = re.compile(r"[\w-]+/[\w/. -]+|[a-zA-Z0-9]+(?:[-_][a-zA-Z0-9]+){2,}|patch[- ]\d+")
 _RUN_ON = re.compile(r"[A-Z]\w+(?:-[A-Z][A-Za-z]\w+){3,}|[A-Z]\w+(?:-[A-Z][A-Z]\w+){2}")
@@ -133,7 +128,6 @@ def is_kind_tag(tag: str) -> bool:
 
 def first_sentence(text: str) -> str:
     first = next(sentences(text), "")
-    first = _CASUAL_STOP.split(first, maxsplit=1)[0] if ". " in first else first
     text = first if " " in first and first.count("`") % 2 == 0 else text
     while trailer := _TRAILER.search(text, max(0, len(text) - _LONGEST_TRAILER)):
         if trailer[0] == ":" and _LAST_EMOJI.search(text, max(0, len(text) - _LONGEST_TRAILER)):

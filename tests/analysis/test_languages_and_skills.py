@@ -59,10 +59,10 @@ def test_what_one_change_shows(title, files, expected):
     assert {skill.name for skill in skills(work((title, files)))} == expected
 
 
-def test_a_hint_counts_only_among_work_that_plainly_shows_the_skill():
+def test_a_change_with_a_single_hint_is_no_evidence():
     hinted, plain = ("Pad the kernel", {"pad.py": 5}), ("Pad rows", {"norm.cu": 5})
     assert skills(work(hinted)) == ()
-    assert [skills(work(hinted, *[plain] * count))[0].weight for count in (1, 4)] == [1, 5]
+    assert skills(work(hinted, *[plain] * 4))[0].weight == 4
 
 
 def test_one_word_is_no_skill_however_often_it_recurs():

@@ -15,7 +15,6 @@ from bot.text import lexicon
 from bot.text.lexicon import read_table, wording
 from bot.text.titles import Title, read_title
 
-_ADDS = re.compile(r"(add(s|ed)?|new)\b", re.IGNORECASE)
 TITLE_LIMIT = 300
 _WORD = re.compile(r"[^\W_]+")
 _EMOJI_CODE = re.compile(r"(?<!\w):[a-z_0-9+-]+:(?!\w)")
@@ -54,7 +53,7 @@ def classify(
     labelled = (verdict for verdict in from_labels(labels, extra_labels) if not _is_incidental(verdict.kind, files))
     tagged = from_tags(parts)
     # A bug in the CI or in a test is no fix of the product.
-    if labels and (area := tagged or _from_paths("", files)) and area.kind in _ONLY:
+    if labels and (area := tagged or _from_paths(files)) and area.kind in _ONLY:
         is_stated = area.kind == "ci" or area is not _ONLY[area.kind]
         ruled = {"fix", "feature"} - extra_labels.keys() if is_stated else set()
         labelled = (verdict for verdict in labelled if verdict.kind not in ruled)
@@ -64,7 +63,7 @@ def classify(
         from_revert(parts)
         or next(labelled, None)
         or tagged
-        or _from_paths(parts.rest, files)
+        or _from_paths(files)
         or from_wording(parts.rest)
         or _from_part_of_a_label(labels)
         or _from_model(model or shipped_model(), parts.rest, body, files)
@@ -93,13 +92,9 @@ def _lines(wanted: str, files: Sequence[FileChange]) -> int:
     return sum(file.added + file.deleted for file in files if role(file.path) == wanted)
 
 
-def _from_paths(text: str, files: Sequence[FileChange]) -> Verdict | None:
+def _from_paths(files: Sequence[FileChange]) -> Verdict | None:
     only = role(files[0].path) if files else ""
-    if only in _ONLY and all(role(file.path) == only for file in files):
-        return _ONLY[only]
-    if only == "code" and _ADDS.match(text) and not any(file.added or file.deleted for file in files):
-        return Verdict("feature", "title adds something, in binary files")
-    return None
+    return _ONLY[only] if only in _ONLY and all(role(file.path) == only for file in files) else None
 
 
 def _from_model(model: Model, text: str, body: str, files: Sequence[FileChange]) -> Verdict:
@@ -193,45 +188,30 @@ def _kinds(table: str) -> dict[str, Kind]:
     return {word: kind for kind, words in read_table("kinds")[table].items() for word in words}
 
 
-@dataclass(frozen=True, slots=True)
-class _Rule:
-    pattern: re.Pattern[str]
-    verdict: Verdict | None
-    never: tuple[Kind, ...]
-    over_upkeep: bool
-
-
 def from_wording(text: str, *, over_upkeep: bool = False) -> Verdict | None:
     """With `over_upkeep`, the feature or fix that a title states, for a change that looks like upkeep."""
-    rules = (rule for rule in _rules().values() if rule.verdict and rule.over_upkeep == over_upkeep)
-    verdict = next((rule.verdict for rule in rules if rule.pattern.match(text)), None)
-    return None if over_upkeep and is_worded_as("tooling", text) else verdict
+    for name, rule in read_table("kind_wording").items():
+        if "kind" in rule and rule.get("over_upkeep", False) == over_upkeep and is_worded_as(name, text):
+            return None if over_upkeep and is_worded_as("tooling", text) else Verdict(rule["kind"], rule["reason"])
+    return None
 
 
 def ruled_out(text: str) -> set[Kind]:
-    return {kind for rule in _rules().values() if rule.never and rule.pattern.match(text) for kind in rule.never}
+    rules = read_table("kind_wording").items()
+    return {kind for name, rule in rules if "never" in rule and is_worded_as(name, text) for kind in rule["never"]}
 
 
 def is_worded_as(rule: str, text: str) -> bool:
-    return bool(_rules()[rule].pattern.match(text))
+    return bool(_pattern(rule).match(text))
 
 
 @cache
-def _rules() -> dict[str, _Rule]:
-    return {
-        name: _Rule(
-            re.compile(rule["pattern"], re.IGNORECASE | re.VERBOSE),
-            Verdict(rule["kind"], rule["reason"]) if "kind" in rule else None,
-            tuple(rule.get("never", ())),
-            rule.get("over_upkeep", False),
-        )
-        for name, rule in read_table("kind_wording").items()
-    }
+def _pattern(rule: str) -> re.Pattern[str]:
+    return re.compile(read_table("kind_wording")[rule]["pattern"], re.IGNORECASE | re.VERBOSE)
 
 
 _RAISE = r"(?:auto-?)?(?:bump|updat|upgrad|downgrad|rais|roll|pin)(?:e|es|s|ed|ned|ing)?"
 _RAISES = re.compile(rf"{_RAISE} ", re.I)
-_LOCK_FILE = re.compile(r"(?:[-.]lock(?:\.json|\.yaml)?|go\.sum)$")
 _VERSION = r"`?v?\d+(?:\.[\dx]+)+[\w.+-]*`?"
 _RELEASE = re.compile(
     rf"(?:{_RAISE}|set|increment|change) (?:the )?(?:(?:package|crate|dev|project|patch|minor|next|release) )*"
@@ -257,22 +237,14 @@ _DEPENDENCY = re.compile(r"\b(?:submodules?|dependenc(?:y|ies)|deps|lock ?file|p
 _NO_DEPENDENCY = wording("no_dependency")
 
 
-def routine_of(title: Title, files: Sequence[FileChange]) -> tuple[Routine | None, str | None]:
+def routine_of(title: Title) -> tuple[Routine | None, str | None]:
     """Which routine it is, if any, and the dependency that it updates."""
     if _is_release(title.text) and not {"fix", "feat"} & {*title.declared}:
         return "release", None
     if _TRANSLATION.match(title.text):
         return "translation", None
     named = _bumped(title)
-    return ("dependency", named or None) if named is not None or _only_relocks(title, files) else (None, None)
-
-
-def _only_relocks(title: Title, files: Sequence[FileChange]) -> bool:
-    """`Upgrade compatible` names no package, and its files show what it is: a lock file, and no code."""
-    if title.breaking or not _RAISES.match(title.text) or _NO_DEPENDENCY.search(title.text):
-        return False
-    others = [file.path for file in files if not _LOCK_FILE.search(file.path)]
-    return len(others) < len(files) and all(role(path) != "code" for path in others)
+    return (None, None) if named is None else ("dependency", named or None)
 
 
 def _is_release(text: str) -> bool:

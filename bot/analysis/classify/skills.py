@@ -22,8 +22,6 @@ ROLE_SHARE = {"ci": 0.4, "test": 0.85, "docs": 0.7}
 # In a large body of work, one change in this many is needed, so that a stray word makes no skill.
 CHANGES_PER_WITNESS = 40
 MOST_WITNESSES = 4
-# "Kernel" may mean many things, but not among changes of which this many are plainly about GPUs.
-USUAL_SHARE = 0.15
 
 Cue = tuple[str, str]
 """A list of the vocabulary (such as "terms") and a word in it."""
@@ -50,24 +48,14 @@ def skills(work: Sequence[Entry]) -> tuple[Evidence, ...]:
 
 def _backing(cues_by_change: Mapping[str, Sequence[str]], all_changes: int) -> tuple[str, ...]:
     """The changes behind one skill, or none when together they are too little."""
-    firm = {change: cues for change, cues in cues_by_change.items() if _is_firm(cues)}
-    needed = min(1 + all_changes // CHANGES_PER_WITNESS, MOST_WITNESSES)
-    every = {cue for cues in firm.values() for cue in cues}
-    is_one_hinted_change = len(firm) == 1 and all(cue.startswith("hints:") for cue in every)
-    if len(firm) < needed or is_one_hinted_change or _is_one_word(every):
-        return ()
-    is_usual = len(firm) >= max(MOST_WITNESSES, USUAL_SHARE * all_changes)
-    return tuple(cues_by_change if is_usual else firm)
-
-
-def _is_firm(cues: Sequence[str]) -> bool:
-    return len(cues) > 1 or not cues[0].startswith("hints:")
-
-
-def _is_one_word(cues: set[str]) -> bool:
-    """However often it recurs, in titles or in paths, one word may mean something else in this project."""
-    words = {cue.partition(":")[2] for cue in cues}
-    return len(words) == 1 and not any(cue.startswith(("files:", "role:")) for cue in cues)
+    firm = {change: cues for change, cues in cues_by_change.items() if cues[1:] or not cues[0].startswith("hints:")}
+    every = {tuple(cue.split(":", 1)) for cues in firm.values() for cue in cues}
+    sources, words = {source for source, _ in every}, {word for _, word in every}
+    is_one_hinted_change = len(firm) == 1 and sources == {"hints"}
+    # However often it recurs, in titles or in paths, one word may mean something else in this project.
+    is_one_word = len(words) == 1 and sources.isdisjoint(("files", "role"))
+    is_enough = len(firm) >= min(1 + all_changes // CHANGES_PER_WITNESS, MOST_WITNESSES)
+    return tuple(firm) if is_enough and not (is_one_hinted_change or is_one_word) else ()
 
 
 def skill_cues(title: str, files: tuple[FileChange, ...]) -> tuple[tuple[str, str], ...]:
@@ -93,12 +81,7 @@ def _shown_by(title: str, files: tuple[FileChange, ...]) -> Mapping[str, frozens
     for name, skill in read_table("skills").items():
         if (its_role := skill.get("role")) and roles[its_role] >= ROLE_SHARE[its_role]:
             found[name] |= {("role", its_role)}
-    by_files = {name for name, cues in found.items() if any(source == "files" for source, _ in cues)}
-    return {
-        name: cues
-        for name, cues in found.items()
-        if read_table("skills")[name].get("unless") not in by_files or any(source != "hints" for source, _ in cues)
-    }
+    return found
 
 
 def _shares(files: tuple[FileChange, ...]) -> tuple[defaultdict[str, float], defaultdict[Cue, float]]:

@@ -25,6 +25,13 @@ _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.S)
 _NO_PLAN = re.compile(r"\W*(?:backlog|future|next|later|someday|icebox|triage|unplanned|unscheduled|tbd)\W*", re.I)
 _ONLY_A_VERSION = re.compile(r"(?:release |version |v)?\d+\.[\dx][\w.-]*", re.I)
 _PACKAGE = re.compile(r"(?:[^/]+/)?(?:packages|crates|modules|plugins|apps|services|pkg|internal|libs)/([^/]+)/")
+_MOST_READ = 40
+_FEWEST_LINES = 15
+_MOST_CITED = 40
+"""A page that cites more is a list of changes, and no account of one piece of work."""
+_LONGEST_TITLE = 120
+_ACCOUNT = re.compile(r"blog|post|news|rfc|adr|design|report|proposal", re.I)
+_TITLE = re.compile(r"""^(?:title: *["']?|# +)([^\n]*[^\s"'])""", re.M)
 
 
 def configured_theme(change: Change, title: Title, themes: Mapping[str, Sequence[str]]) -> str | None:
@@ -111,15 +118,6 @@ def _matches(change: Change, title: Title, pattern: str) -> bool:
     labelled = (found[1] for label in change.labels if (found := _AREA_LABEL.fullmatch(label)))
     named = map(key_of, (*title.tags, *change.labels, *labelled, *words))
     return key_of(pattern) in named or bool(re.search(rf"(?<!\w){re.escape(pattern)}(?!\w)", change.title, re.I))
-
-
-_MOST_READ = 40
-_FEWEST_LINES = 15
-_MOST_CITED = 40
-"""A page that cites more is a list of changes, and no account of one piece of work."""
-_LONGEST_TITLE = 120
-_ACCOUNT = re.compile(r"blog|post|news|rfc|adr|design|report|proposal", re.I)
-_TITLE = re.compile(r"""^(?:title: *["']?|# +)([^\n]*[^\s"'])""", re.M)
 
 
 def worth_reading(histories: Iterable[History], repositories: Collection[str]) -> dict[str, list[str]]:

@@ -3,7 +3,6 @@
 import re
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
-from functools import lru_cache
 
 from bot.analysis.digest import Entry
 from bot.domain.change import Change
@@ -16,8 +15,7 @@ from bot.text.titles import spelling
 LARGEST_ISSUE_GROUP = 6
 """An issue that more changes than this refer to is an umbrella over several pieces of work."""
 _OPENING_READ = 600
-_NEIGHBOURS = 6
-_CLOSE_TITLES = 0.75
+_PADDING = frozenset(("a", "an", "the", "again", "another", "more"))
 _ISSUE = r"(?:(?:https?://[^/\s]+/)?([\w.-]+/[\w.-]+)(?:/issues/|/pull/|#)|#)(\d{1,9})"
 _PROGRESS = re.compile(rf"\b(?:progress (?:on|towards?)|part of|towards?|contributes to|step \w+ of):? {_ISSUE}", re.I)
 _FOLLOW_UP = re.compile(
@@ -50,7 +48,7 @@ def group(entries: Sequence[Entry], corrections: Corrections) -> list[list[Entry
     groups = _Groups(entries)
     free = [entry for entry in entries if entry.id not in corrections.ungrouped and not entry.undisclosed]
     standing = [entry for entry in free if entry.is_delivered]
-    for together in (*_chains(free), *_stacks(free), *_sharing_a_key(standing), *_close_titles(standing)):
+    for together in (*_chains(free), *_stacks(free), *_sharing_a_key(standing)):
         groups.join(entry.id for entry in together)
     for ids in corrections.groups:
         groups.join(ids - corrections.ungrouped)
@@ -108,12 +106,16 @@ def _title_keys(entry: Entry) -> Iterator[Hashable]:
     title = entry.headline
     if name := entry.facts.dependency:
         yield entry.change.repository, spelling(name)
-    elif entry.headline.vague:
+    elif title.vague:
         return
     elif _PART.search(entry.title):
         yield entry.author, "parts", title.tags, spelling(without_part(title.text))
     elif len(title.text.split()) > 3:
         yield entry.author, title.tags, spelling(title.text)
+    if entry.author and not title.vague:
+        words = frozenset(title.text.lower().split()) - _PADDING
+        files = entry.facts.footprint.main_files
+        yield from ((entry.author, title.tags, words, entry.change.repository, path) for path, _ in files)
 
 
 def without_part(text: str) -> str:
@@ -130,28 +132,3 @@ def continued_work(change: Change) -> tuple[Reference, ...]:
     text = change.title + "".join(f"\n{each.text}" for each in passages)[:_OPENING_READ]
     found = filter(None, (pattern.search(text) for pattern in (_PROGRESS, _FOLLOW_UP)))
     return tuple(((each[1] or change.repository).lower(), int(each[2])) for each in found)
-
-
-def _close_titles(entries: Sequence[Entry]) -> Iterator[tuple[Entry, Entry]]:
-    """Each change is compared only with its author's last few, which keeps the time linear."""
-    recent = defaultdict[object, list[Entry]](list)
-    for entry in entries:
-        if entry.author and not entry.headline.vague:
-            yield from ((other, entry) for other in recent[entry.author][-_NEIGHBOURS:] if _are_close(other, entry))
-            recent[entry.author].append(entry)
-
-
-def _are_close(one: Entry, other: Entry) -> bool:
-    first, second = _words(one.headline.text), _words(other.headline.text)
-    if not (first <= second or second <= first) or one.headline.tags != other.headline.tags:
-        return False
-    if len(first & second) < _CLOSE_TITLES * len(first | second) or not all(map(lexicon.is_common, first ^ second)):
-        return False
-    if one.change.repository != other.change.repository:
-        return first == second and len(first) > 2
-    return not dict(one.facts.footprint.main_files).keys().isdisjoint(dict(other.facts.footprint.main_files))
-
-
-@lru_cache(1 << 10)
-def _words(text: str) -> frozenset[str]:
-    return frozenset(re.findall(r"[\w.]+", text.lower())) - {"a", "an", "the"}
