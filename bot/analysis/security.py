@@ -27,6 +27,11 @@ _ATTACK = (
     r"|(?:auth\w*|acl|permission) bypass|prototype pollution|request smuggling|timing attacks?"
 )
 _FIXES_AN_ATTACK = re.compile(rf"\b(?:fix|prevent|mitigat|block|clos)\w*\b.{{0,60}}\b(?:{_ATTACK})\b", re.I)
+_GUARDS = re.compile(
+    r"\b(?:fix|prevent|harden|enforc|saniti|validat|check|verif|restrict|block|reject|disallow|escap|limit|mitigat"
+    r"|patch|vulnerab)",
+    re.I,
+)
 _FIXES_AN_ADVISORY = re.compile(
     r"\b(?:fix|address|resolv|mitigat|patch|clos)\w{0,4}:? (?:\S{1,60} ){0,2}\S{0,100}(?:CVE|GHSA|RUSTSEC|PYSEC)-", re.I
 )
@@ -61,6 +66,8 @@ def security_of(change: Change, kind: Kind) -> Security | None:
         return None
     fixing = (text for text in said if _FIXES_AN_ADVISORY.search(text) and not _DENIAL.search(text))
     advisories = advisories_in(prose if change.advisory_merge else " ".join((change.title, *fixing)))
+    # In front of a title, `security:` may only name a part of the project.
+    is_marked = is_marked and not (change.title.lower().startswith("security:") and not _GUARDS.search(change.title))
     says_so = advisories or (kind != "feature" and (is_marked or _FIXES_AN_ATTACK.search(change.title)))
     is_declared = change.advisory_merge or bool(says_so and _reaches_users(change, kind))
     return Security(is_declared, advisories if is_declared else (), is_embargoed)

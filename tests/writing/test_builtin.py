@@ -356,3 +356,21 @@ def test_readers_are_sent_to_the_last_patch_that_has_a_security_fix():
     mended = replace(release("v2.0.1"), notes=("[Security] Check the owner of a file",))
     digest = digest_of(filler(1), known={"releases": [mended, release("v2.0.2", 22)]})
     assert "Upgrade to v2.0.2 for the security fixes below." in lead_of(digest)
+
+
+def test_notes_are_not_believed_of_a_pull_request_that_their_release_lacks():
+    notes = ("[Added] Add old paging ([#90](https://github.com/acme/api/pull/90))", "[Added] Add a dark mode for all")
+    digest = digest_of(filler(1), known={"releases": [replace(release("v2.1.0"), notes=notes)]})
+    assert "dark mode" in above_the_fold(digest) and "old paging" not in above_the_fold(digest)
+
+
+def test_a_workspaces_package_brings_only_what_its_notes_list():
+    package = replace(release("@acme/api@2.0.1"), notes=("Add paging to all lists (#1)",))
+    digest = digest_of(features(released_in=(package.tag,))[:2], known={"releases": [package]})
+    assert labelled(digest) == {"Released in @acme/api@2.0.1:": ["Add paging."]}
+
+
+@pytest.mark.parametrize(("title", "is_a_fix"), [("enforce ownership of files", True), ("grant a role to pods", False)])
+def test_security_in_front_of_a_title_may_only_name_an_area(title, is_a_fix):
+    tagged = change(1, f"security: {title}", released_in=("v2.0.1",))
+    assert bool(digest_of([tagged], known={"releases": [release("v2.0.1")]}).security) == is_a_fix

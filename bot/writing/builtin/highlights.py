@@ -1,5 +1,6 @@
 """Which work stands under Highlights, and under which release's label."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 
@@ -32,6 +33,9 @@ _MOST_TOLD_APART = 4
 _KEPT_FOR_FIXES = 2
 _LONGEST_ANNOUNCEMENT = 260
 _MOST_CONSIDERED = 300
+_CITES_A_PULL_REQUEST = re.compile(r"/pull/\d|[:{](?:pr|pull)[:}]`")
+"""If that is none of its release's changes, generated notes may have reached back too far."""
+_RAISED = re.compile(r"\bfrom v?\d[\w.]* to v?\d[\w.]*$")
 
 Line = list[WorkItem]
 """One change, or the same change in several parts of the project."""
@@ -49,6 +53,8 @@ def news_of(digest: Digest) -> list[WorkItem]:
     # Notes that say which changes they mean also show which ones their maintainers thought no news.
     lines = Counter((each, bool(line.entry)) for line in digest.changelog for each in line.releases)
     curated = {each for each, _ in lines if lines[each, True] > max(lines[each, False], FEWEST_HIGHLIGHTS)}
+    # A workspace's package is released for what its notes list, whatever else its tag happens to follow.
+    curated |= {each for each in digest.releases if "@" in each.tag and each.notes}
     items = [
         item
         for item in (*own, *earlier)
@@ -178,6 +184,7 @@ def announced_lines(digest: Digest, news: Sequence[WorkItem], told: Collection[s
         for line in listed
         if len(line.title) <= _LONGEST_ANNOUNCEMENT
         if not (line.entry and (line.entry.is_corrected or line.entry.id in told))
+        if line.entry or not _CITES_A_PULL_REQUEST.search(line.text)
     ]
     great = [line for line in listed if opens_a_series(line.releases[0])]
     lines = _of_great_releases(great, [line for line in free if opens_a_series(line.releases[0])])[:most]
@@ -201,7 +208,7 @@ def _of_great_releases(listed: Sequence[ChangelogLine], free: Sequence[Changelog
 
 
 def _is_upkeep(line: ChangelogLine) -> bool:
-    return bool(UPKEEP_HEADING.search(line.heading) or DEPENDENCY_LINE.match(line.title))
+    return bool(UPKEEP_HEADING.search(line.heading) or DEPENDENCY_LINE.match(line.title) or _RAISED.search(line.title))
 
 
 def announcement(line: ChangelogLine) -> Sentence:

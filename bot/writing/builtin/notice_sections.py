@@ -156,9 +156,8 @@ def _title(notice: Notice) -> Parts:
             own = Headline(read_title(plain_entry(split_entry(written[0])[1])).text)
         text = without_advisories(own.text) if advisory_names(notice) else own.text
         text = "Fixed" if notice.advisories and len(text.partition(" (")[0].split()) == 1 else text
-        return title_of(
-            entry, replace(own, text=text or own.text, tags=tuple(tag for tag in own.tags if tag.lower() != "security"))
-        )
+        tags = tuple(tag for tag in own.tags if tag.lower() != "security" and without_advisories(tag))
+        return title_of(entry, replace(own, text=text or own.text, tags=tags))
     if says_nothing and notice.advisories:
         return [Span("Fixed")]
     shown = ": ".join([*filter(without_advisories, words.tags[-1:]), text])
