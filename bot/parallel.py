@@ -1,5 +1,6 @@
 """Work in child processes, which spreads a command over the machine's cores."""
 
+import gc
 import os
 import signal
 import sys
@@ -13,7 +14,7 @@ import msgspec
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
 WORKERS = min(os.cpu_count() or 1, 4)
-_BATCH = 100
+_FIRST, _WORTH_FORKING, _BATCHES = 10, 200, 16 * WORKERS
 _LOOK_FOR_PARENT = 0.5
 _inherited: list[Callable[[int], bytes]] = []
 
@@ -23,19 +24,22 @@ def in_processes(function: Callable[[_Item], _Result], items: Sequence[_Item], r
 
     The processes are forks, which have the items without a copy. Forking is safe only on Linux and without threads.
     """
-    # The first batch also loads the models and templates, once for all.
-    yield from map(function, items[:_BATCH])
-    if len(items) < 3 * _BATCH or WORKERS == 1 or sys.platform != "linux" or threading.active_count() > 1:
-        yield from map(function, items[_BATCH:])
+    # The first few also load the models and templates, once for all.
+    yield from map(function, items[:_FIRST])
+    if len(items) < _WORTH_FORKING or WORKERS == 1 or sys.platform != "linux" or threading.active_count() > 1:
+        yield from map(function, items[_FIRST:])
         return
     from concurrent.futures import ProcessPoolExecutor
     from multiprocessing import get_context
 
-    def batch(start: int) -> bytes:
-        return msgspec.msgpack.encode(list(map(function, items[start : start + _BATCH])))
+    size = len(items) // _BATCHES + 1
 
+    def batch(start: int) -> bytes:
+        return msgspec.msgpack.encode(list(map(function, items[start : start + size])))
+
+    gc.freeze()  # A collection in a fork would make it copy every page.
     with ProcessPoolExecutor(WORKERS, get_context("fork"), _begin, (batch, os.getpid())) as pool:
-        for encoded in pool.map(_run, range(_BATCH, len(items), _BATCH)):
+        for encoded in pool.map(_run, range(_FIRST, len(items), size)):
             yield from msgspec.msgpack.decode(encoded, type=list[result])
 
 

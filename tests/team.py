@@ -65,7 +65,7 @@ def build_site(
     site = gather(
         Timeline(histories, config or Config(), corrections),
         scope,
-        lambda digests: [write(digest) for digest in digests],
+        write,
         write_overview,
         opted_out,
         teams or {},

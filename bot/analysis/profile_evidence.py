@@ -1,7 +1,7 @@
 """Which changes bear on one person's profile, so that the lines of the others need not be counted."""
 
 from collections.abc import Mapping, Set
-from datetime import timedelta
+from datetime import timedelta, tzinfo
 
 from bot.analysis.classify.file_roles import role
 from bot.analysis.credit import credit
@@ -9,12 +9,14 @@ from bot.analysis.group.reverts import LOOK_BACK, Backports, Reverts, revert_cla
 from bot.config.digest_yml import Config
 from bot.domain.change import Change, Person
 from bot.domain.facts import Footprint
+from bot.domain.period import Month
 from bot.history.release_notes import is_changelog
 
-_LONGEST_MONTH = timedelta(days=32)
+_LONGEST_PUSH = timedelta(hours=1)
+"""The commits of a rebased pull request count in the month of the last."""
 
 
-def bearing_on(person: Person, paths: Mapping[Change, Set[str]]) -> set[str]:
+def bearing_on(person: Person, paths: Mapping[Change, Set[str]], zone: tzinfo) -> set[str]:
     """The ids among these changes, which are given oldest first, each with the paths that it touched."""
     changes, config = list(paths), Config()
     credits = {change: who for change in changes if (who := credit(change, config))}
@@ -27,17 +29,16 @@ def bearing_on(person: Person, paths: Mapping[Change, Set[str]]) -> set[str]:
     originals = filter(None, (*map(reverts.restores.get, own), *map(copies.original, own)))
     wanted = {*own, *unmatched, *originals}
     hosts = {each.number for each in own} - {None}
-    worked_on: dict[str, list[Change]] = {}
-    for change in (each for each in own if credits[each].author == person):
-        for path in paths[change]:
-            worked_on.setdefault(path, []).append(change)
+
+    def places(change: Change) -> set[tuple[str, Month]]:
+        months = {Month.of(change.landed_at + wait, zone) for wait in (timedelta(), _LONGEST_PUSH)}
+        return {(path, month) for path in paths[change] if role(path) == "code" for month in months}
+
+    worked_on = {place for each in own if credits[each].author == person for place in places(each)}
     for at, change in enumerate(changes):
         if change in unmatched:  # a revert in its author's own words is known by its lines
             wanted.update(each for each in changes[max(0, at - LOOK_BACK) : at] if paths[each] & paths[change])
-        nearby = (each for path in paths[change] if role(path) == "code" for each in worked_on.get(path, ()))
-        is_colleagues = not credits[change].automated and any(
-            abs(each.landed_at - change.landed_at) < _LONGEST_MONTH for each in nearby
-        )
+        is_colleagues = not (credits[change].automated or worked_on.isdisjoint(places(change)))
         has_page = any(path.endswith((".md", ".mdx", ".rst")) or is_changelog(path) for path in paths[change])
         if is_colleagues or has_page or change.part_of in hosts:
             wanted.add(change)

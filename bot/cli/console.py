@@ -1,10 +1,7 @@
 """What a command shows while it works."""
 
-import gc
 import sys
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Self
 
 from bot.render.markdown_escaping import one_line
@@ -40,14 +37,3 @@ class Console:
     def clear(self) -> None:
         if sys.stderr.isatty():
             print("\r\x1b[K", end="", file=sys.stderr, flush=True)
-
-
-@contextmanager
-def without_collecting() -> Iterator[None]:
-    """A history or a digest is very many objects and no garbage, in which Python would search for some many times."""
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.freeze()
-        gc.enable()

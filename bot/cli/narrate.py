@@ -43,29 +43,34 @@ class Narrator:
         self._histories = histories
         self._style = style
         self._settings = _model_settings()
+        self._editions: dict[Digest, Edition | None] = {}
         self._warned: set[str] = set()
         self._is_down = False
 
-    def narrate(self, digests: Sequence[Digest]) -> list[Narrative]:
-        """Repositories go first for their findings, and newer months in case the monthly tokens run out."""
-        newest = sorted(digests, key=lambda digest: digest.period.first_day, reverse=True)
-        written = {}
-        with Console() as shown:
-            for number, digest in enumerate(sorted(newest, key=lambda one: _WRITTEN_FIRST.index(one.scope.kind)), 1):
-                shown.progress(f"Writing digest {number:,} of {len(digests):,}")
-                brief, edition = self._as_posted(digest)
-                written[digest] = write(digest, brief, edition or self._edition(digest, brief, shown))
-        return [written[digest] for digest in digests]
+    def edit(self, digests: Iterable[Digest], profiles: Iterable[Profile] = ()) -> None:
+        """Repositories go first for their findings, and newer months in case the monthly tokens run out.
 
-    def as_posted(self, digests: Sequence[Digest]) -> list[Narrative]:
-        """It asks no model."""
-        return [write(digest, *self._as_posted(digest)) for digest in digests]
+        The editor tells a profile's projects from what it wrote of its months.
+        """
+        ordered = sorted(
+            digests, key=lambda one: (_WRITTEN_FIRST.index(one.scope.kind), -one.period.first_day.toordinal())
+        )
+        ordered += (each.whole for each in profiles if each.whole)
+        with Console() as shown:
+            for number, digest in enumerate(ordered, 1):
+                shown.progress(f"Writing digest {number:,} of {len(ordered):,}")
+                brief, posted = self._as_posted(digest)
+                self._editions[digest] = posted or self._edition(digest, brief, shown)
+
+    def narrative(self, digest: Digest) -> Narrative:
+        """It asks no model, so any process may call it."""
+        brief, posted = self._as_posted(digest)
+        return write(digest, brief, self._editions.get(digest, posted))
 
     def overview(self, profile: Profile, months: Sequence[Narrative]) -> Narrative:
-        """The editor tells the projects from what it wrote of the `months`."""
-        if not (self._settings and profile.whole):
-            return write_overview(profile, months)
-        return write_overview(profile, months, *self.narrate([profile.whole]))
+        return write_overview(
+            profile, months, self.narrative(profile.whole) if self._settings and profile.whole else None
+        )
 
     def accounts(self, timeline: Timeline, person: Person | None) -> list[WrittenAccount]:
         """The posts and docs that cite work, where this person or anyone worked."""

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from importlib import import_module
 
 from bot.analysis.digest import Digest
-from bot.cli.console import Console, without_collecting
+from bot.cli.console import Console
 from bot.cli.recorded_work import RecordedWork, Sources, open_work
 from bot.cli.scopes import asked_scope, selectors
 from bot.config.digest_yml import Config, Style
@@ -38,7 +38,7 @@ def preview(
     from bot.cli.narrate import Narrator
 
     scope = asked_scope(work, histories, name, selected, who)
-    with Console("Building the digest"), without_collecting():
+    with Console("Building the digest"):
         corrections = work.own_corrections.get(scope.key(asked), work.corrections)
         digest = build_digest(scope, asked, histories, settings, corrections, overrides=work.overrides)
     digest = digest.without_naming(work.opted_out)
@@ -46,8 +46,11 @@ def preview(
     if digest.is_quiet and (digest.entries or scope.is_partial or not work.clones):
         whose = f"by {scope.name}" if scope.person else f"by people in {scope.name}"
         Console().warn(f"no changes {whose} in {digest.period.phrase}; --period chooses another")
-    [narrative] = Narrator(work, histories, settings.style if style else None).narrate([digest])
-    sys.stdout.buffer.write(_rendered(digest, narrative, format, settings).rstrip("\n").encode() + b"\n")
+    narrator = Narrator(work, histories, style)
+    narrator.edit([digest])
+    sys.stdout.buffer.write(
+        _rendered(digest, narrator.narrative(digest), format, settings).rstrip("\n").encode() + b"\n"
+    )
     sys.stdout.flush()
     work.save_caches()
 

@@ -73,8 +73,9 @@ def profile(
 
 
 def _packet(packet: ReviewPacket, found: Profile, narrator: Narrator, format: str) -> str:
-    months = narrator.as_posted(found.months)
-    narrative = write_packet(packet, months, *narrator.narrate([packet.digest]))
+    months = list(map(narrator.narrative, found.months))
+    narrator.edit([packet.digest])
+    narrative = write_packet(packet, months, narrator.narrative(packet.digest))
     if format == "json":
         return json.dumps(packet_json(packet, narrative, found, months), indent=2, ensure_ascii=False)
     if format == "html":
@@ -101,7 +102,8 @@ async def _sample(found: Profile, work: RecordedWork) -> dict[str, tuple[str, st
 
 
 def _rendered(found: Profile, narrator: Narrator, format: str, review: Review | None) -> str:
-    narratives = narrator.narrate(found.months)
+    narrator.edit(found.months, [found])
+    narratives = list(map(narrator.narrative, found.months))
     overview = narrator.overview(found, narratives)
     if format == "json":
         return json.dumps(profile_json(found, overview, narratives, review=review), indent=2, ensure_ascii=False)
@@ -148,7 +150,9 @@ def _site_content(work: RecordedWork, since: Month | None, until: Month | None, 
     teams = {name: team_scope(work, histories, name, team) for name, team in work.teams.items()}
     former_keys, accounts = _former_keys(timeline.people(), histories, work.config), narrator.accounts(timeline, None)
     scope = whole_scope(work, histories)
-    return gather(timeline, scope, narrator.narrate, narrator.overview, work.opted_out, teams, former_keys, accounts)
+    site = gather(timeline, scope, narrator.narrative, narrator.overview, work.opted_out, teams, former_keys, accounts)
+    narrator.edit(site.digests, site.profiles)
+    return site
 
 
 def _former_keys(people: set[Person], histories: Sequence[History], config: Config) -> dict[Person, set[str]]:

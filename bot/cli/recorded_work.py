@@ -1,5 +1,7 @@
 """The work that a command tells of: read from clones, from GitHub, or from the app's database."""
 
+import atexit
+import gc
 import os
 import re
 from collections.abc import AsyncIterator, Collection, Mapping, Sequence
@@ -11,7 +13,7 @@ from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from bot.cli.console import Console, without_collecting
+from bot.cli.console import Console
 from bot.config.digest_yml import Config, Team
 from bot.domain.change import History, Person
 from bot.domain.corrections import NO_CORRECTIONS, Corrections
@@ -84,7 +86,7 @@ class RecordedWork:
             return self.github.histories(since, until, self.config)
         if not self.clones:
             return self.stored
-        with Console() as shown, without_collecting():
+        with Console() as shown:
             read = partial(read_histories, config=self.config, progress=shown.progress, warn=shown.warn)
             return read(self.clones, since=since, until=until, contributor=self.person)
 
@@ -107,7 +109,7 @@ class RecordedWork:
         if self.github:
             found, history = self.github.tag_range(period, self.config)
             return found, [history]
-        with Console() as shown, without_collecting():
+        with Console() as shown:
             found, history = read_tag_range(self.clones[0], period, self.config, shown.progress, shown.warn)
         if not history.changes:
             shown.warn(f"{self.clones[0].name} has no changes in {found.phrase}")
@@ -122,6 +124,9 @@ class RecordedWork:
 
 def open_work(sources: Sources, person: str | None = None) -> RecordedWork:
     """With no source at all, it is the work of the `person`."""
+    # Work is very many objects and little garbage, in which Python would search again and again, and at its exit.
+    gc.set_threshold(1_000_000)
+    atexit.register(gc.freeze)
     given = sum(map(bool, (sources.names, sources.org, sources.from_app)))
     if given > 1 or not (given or person):
         raise InputError("give either sources or --from-app ORG or --org ORG")

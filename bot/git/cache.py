@@ -1,8 +1,6 @@
 """What earlier commands worked out about one clone: its commits and people, and its changes' files and facts."""
 
 import hashlib
-import os
-import tempfile
 import zlib
 from collections.abc import Callable
 from contextlib import suppress
@@ -12,6 +10,7 @@ from typing import Any, TypeVar
 import msgspec
 from platformdirs import user_cache_path
 
+from bot.config.credentials import replacing
 from bot.resources import code_version
 
 _T = TypeVar("_T")
@@ -47,9 +46,8 @@ class Cache:
                 with suppress(OSError, UnicodeError):
                     kept = msgspec.msgpack.encode(table)
                     self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-                    with tempfile.NamedTemporaryFile(dir=self._folder, delete=False) as draft:
-                        draft.writelines([_seal(version, kept), b"\n", kept])
-                    os.replace(draft.name, self._folder / name)
+                    with replacing(self._folder / name) as draft:
+                        draft.write_bytes(_seal(version, kept) + b"\n" + kept)
 
 
 def checksum(*values: object) -> str:

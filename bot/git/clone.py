@@ -40,6 +40,7 @@ _SETTINGS = (
     "i18n.logOutputEncoding=UTF-8",
 )
 _PIECE_BYTES = 1 << 16
+_LOCAL, _ORIGIN = "refs/heads/", "refs/remotes/origin/"
 _USUAL_DEFAULTS = ("main", "master", "trunk", "develop")
 
 
@@ -113,6 +114,11 @@ class Clone:
         file = self.git_dir / "info" / "attributes"
         return file.read_bytes() if file.is_file() else b""
 
+    @cached_property
+    def objects(self) -> str | None:
+        """It differs once a partial clone has gained some of the files that it lacked."""
+        return self.ask("count-objects", "-v")
+
     def attempt(self, *arguments: str, lines: Iterable[str] = ()) -> "subprocess.CompletedProcess[bytes]":
         return run_git(*self._options, *arguments, lines=lines)
 
@@ -182,8 +188,12 @@ class Clone:
 
 def counted_branches(clone: Clone, globs: Sequence[str] = ()) -> list[Branch]:
     """The default branch first. Empty when the repository has no commits."""
-    local, remote = _tips(clone, "refs/heads/"), _tips(clone, "refs/remotes/origin/")
-    remote.pop("HEAD", None)
+    layout = "--format=%(refname) %(objectname) %(symref:strip=3)"
+    refs = [line.split(" ") for line in clone.read("for-each-ref", layout, _LOCAL, _ORIGIN).split("\n")[:-1]]
+    local, remote = (
+        {ref.removeprefix(prefix): sha for ref, sha, _ in refs if ref.startswith(prefix) and ref != f"{_ORIGIN}HEAD"}
+        for prefix in (_LOCAL, _ORIGIN)
+    )
 
     def branch(name: str) -> Branch:
         ours, theirs = local.get(name, remote.get(name, "")), remote.get(name, local.get(name, ""))
@@ -191,7 +201,10 @@ def counted_branches(clone: Clone, globs: Sequence[str] = ()) -> list[Branch]:
         return Branch(name, ours if is_current else theirs)
 
     names = sorted({*local, *remote})
-    default = _default_name(clone, names)
+    told, head = next((target for ref, _, target in refs if ref == f"{_ORIGIN}HEAD"), ""), checked_out(clone)
+    # A bare repository's HEAD is its default branch. A work tree's is whatever someone is working on.
+    trusted = head if clone.work_tree is None or head in _USUAL_DEFAULTS else ""
+    default = next((name for name in (told, trusted, *_USUAL_DEFAULTS, head) if name in names), None)
     if default is None and (detached := clone.ask("rev-parse", "--verify", "--quiet", "HEAD^{commit}")):
         first = Branch("HEAD", detached)
     elif names:
@@ -203,17 +216,4 @@ def counted_branches(clone: Clone, globs: Sequence[str] = ()) -> list[Branch]:
 
 
 def checked_out(clone: Clone) -> str:
-    return (clone.ask("symbolic-ref", "--quiet", "HEAD") or "").removeprefix("refs/heads/")
-
-
-def _tips(clone: Clone, prefix: str) -> dict[str, str]:
-    listing = clone.read("for-each-ref", "--format=%(refname) %(objectname)", prefix)
-    return dict(line.removeprefix(prefix).split(" ") for line in listing.split("\n") if line)
-
-
-def _default_name(clone: Clone, names: Sequence[str]) -> str | None:
-    """A bare repository's HEAD is its default branch. A work tree's is whatever someone is working on."""
-    told = (clone.ask("symbolic-ref", "--quiet", "refs/remotes/origin/HEAD") or "").removeprefix("refs/remotes/origin/")
-    head = checked_out(clone)
-    trusted = head if clone.work_tree is None or head in _USUAL_DEFAULTS else ""
-    return next((name for name in (told, trusted, *_USUAL_DEFAULTS, head) if name in names), None)
+    return (clone.ask("symbolic-ref", "--quiet", "HEAD") or "").removeprefix(_LOCAL)

@@ -87,8 +87,7 @@ class CloneGraph:
     @cached_property
     def notes(self) -> NotesFinder:
         clone, tags = self.source.clone, self.reader.tags_with_messages
-        objects = clone.ask("count-objects", "-v")  # A partial clone may gain the files that it lacks.
-        known = clone.cache.table("notes", Described, self.source.name, self.head, tags, objects)
+        known = clone.cache.table("notes", Described, self.source.name, self.head, tags, clone.objects)
         return NotesFinder(self.reader, self.ledger.packages, self.head or "", at_once, known)
 
     @property
@@ -104,7 +103,7 @@ class CloneGraph:
                 (each.branch, each.time, each.number),
                 (each.part_of, each.imported),
             )
-            for each in find_landings(self.counted, self.branches, owner=owner, counted=globs, cut_off=self.cut_off)
+            for each in find_landings(self.commits, self.branches, owner=owner, counted=globs, cut_off=self.cut_off)
             if not each.carries
         ]
 

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager
-from dataclasses import dataclass, field
 
 from bot.domain.change import FileChange
 from bot.git.clone import Clone
@@ -13,24 +12,19 @@ from bot.parallel import WORKERS
 
 ParentsOf = Mapping[str, Sequence[str]]
 """Commits by id, each with its parents."""
+Files = tuple[FileChange, ...]
 
 DIFF_TREE = ("diff-tree", "--stdin", "-r", "--root", "--ignore-submodules=none", "--no-ext-diff", "--no-textconv")
 _NUMSTAT = (*DIFF_TREE, "--always", "-z", "--numstat", "-M", "-l1000")
 _RAW = (*DIFF_TREE, "--always", "-z", "--raw", "--no-abbrev", "--no-renames")
 _SMALLEST_BATCH = 10
-_LARGEST_BATCH = 200
-
-
-@dataclass
-class Stats:
-    files: dict[str, tuple[FileChange, ...]] = field(default_factory=dict)
-    incomplete: set[str] = field(default_factory=set)
-    """Commits with a file whose content the clone lacks. It is listed with no lines."""
+_LARGEST_BATCH = 100
 
 
 @contextmanager
 def counting_pool() -> Iterator[Executor]:
-    pool = ThreadPoolExecutor(WORKERS)
+    """It leaves a core to Python, whose work would otherwise end last."""
+    pool = ThreadPoolExecutor(max(WORKERS - 1, 1))
     try:
         yield pool
     finally:
@@ -38,39 +32,55 @@ def counting_pool() -> Iterator[Executor]:
 
 
 class Counting:
-    """Git counts in the background until `stats` is asked for."""
+    """Git counts each commit against its first parent, in the background until `files` is asked for."""
 
     def __init__(self, clone: Clone, pool: Executor) -> None:
         self._clone, self._pool = clone, pool
+        self._whole = clone.cache.table("files", Files, clone.attributes, clone.shallow_commits)
+        self._partial = clone.cache.table("partial", Files, clone.attributes, clone.shallow_commits, clone.objects)
         self._asked: set[str] = set()
-        self._batches: list[Future[Stats]] = []
+        self._batches: list[tuple[Future[None], ParentsOf]] = []
 
     def add(self, commits: ParentsOf) -> None:
-        new = [(sha, parents) for sha, parents in commits.items() if sha not in self._asked]
+        new = [sha for sha in commits if not (sha in self._asked or sha in self._whole or sha in self._partial)]
         self._asked.update(commits)
-        _known(self._clone)  # Threads must not load it at once.
         size = min(_LARGEST_BATCH, len(new) // WORKERS + _SMALLEST_BATCH)
         for at in range(0, len(new), size):
-            self._batches.append(self._pool.submit(_count_lines, self._clone, dict(new[at : at + size])))
+            batch = {sha: commits[sha] for sha in new[at : at + size]}
+            self._batches.append((self._pool.submit(self._count, batch), batch))
 
-    def stats(self, progress: Report = silent) -> Stats:
-        total = Stats()
-        for stats in map(Future.result, self._batches):
-            total.files |= stats.files
-            total.incomplete |= stats.incomplete
-            progress(f"{len(total.files):,} of {len(self._asked):,} changes")
-        return total
+    def files(self, progress: Report = silent) -> dict[str, Files]:
+        """This thread has nothing else to do now, and takes the batches that are still waiting."""
+        for future, batch in reversed(self._batches):
+            if future.cancel():
+                self._count(batch)
+            else:
+                future.result()
+            progress(f"{len(self._asked) - self.incomplete:,} of {len(self._asked):,} changes")
+        return {sha: table[sha] for table in (self._partial, self._whole) for sha in self._asked if sha in table}
 
+    @property
+    def incomplete(self) -> int:
+        """How many commits have a file whose content the clone lacks. That is listed with no lines."""
+        return len(self._asked.difference(self._whole))
 
-def _count_lines(clone: Clone, commits: ParentsOf) -> Stats:
-    """Each commit against its first parent. One that has none is not cached, since a shallow clone may gain it."""
-    known = _known(clone)
-    stats = Stats({sha: known[sha] for sha, parents in commits.items() if parents and sha in known})
-    stats.files |= _counted(clone, {sha: commits[sha] for sha in commits if sha not in stats.files})
-    if rest := {sha: commits[sha] for sha in commits if sha not in stats.files}:
-        _count_around_gaps(clone, rest, stats)
-    known |= {sha: stats.files[sha] for sha in commits if commits[sha] and sha not in stats.incomplete}
-    return stats
+    def _count(self, commits: ParentsOf) -> None:
+        """Git gives up at the first missing file. Those are then found first, and it is asked about the rest."""
+        clone = self._clone
+        self._whole |= _counted(clone, commits)
+        if not (rest := {sha: parents for sha, parents in commits.items() if sha not in self._whole}):
+            return
+        blobs = _changed_blobs(clone, rest)
+        present = _present(clone, (blob for paths in blobs.values() for pair in paths.values() for blob in pair))
+        for sha, parents in list(rest.items()):
+            paths = blobs.get(sha, {})
+            missing = [path for path, pair in paths.items() if not present.issuperset(pair)]
+            if missing or sha not in blobs:
+                others = _counted(clone, {sha: parents}, missing) if len(missing) < min(len(paths), 1000) else {}
+                uncounted = (FileChange(path, 0, 0) for path in (missing if others else paths))
+                self._partial[sha] = (*others.get(sha, ()), *uncounted)
+                del rest[sha]
+        self._whole |= _counted(clone, rest)
 
 
 def changed_paths(clone: Clone, commits: ParentsOf) -> Mapping[str, list[str]]:
@@ -81,35 +91,12 @@ def changed_paths(clone: Clone, commits: ParentsOf) -> Mapping[str, list[str]]:
     return known
 
 
-def _known(clone: Clone) -> dict[str, tuple[FileChange, ...]]:
-    return clone.cache.table("files", tuple[FileChange, ...], clone.attributes)
-
-
-def _count_around_gaps(clone: Clone, commits: ParentsOf, stats: Stats) -> None:
-    """Git gives up at the first missing file, so find those first and ask about the rest."""
-    blobs = _changed_blobs(clone, commits)
-    present = _present(clone, (blob for paths in blobs.values() for pair in paths.values() for blob in pair))
-    whole = {}
-    for sha, parents in commits.items():
-        paths = blobs.get(sha)
-        missing = [path for path, pair in (paths or {}).items() if not present.issuperset(pair)]
-        if paths is not None and not missing:
-            whole[sha] = parents
-            continue
-        others = _counted(clone, {sha: parents}, missing) if len(missing) < min(len(paths or ()), 1000) else {}
-        uncounted = missing if others else paths or ()
-        stats.files[sha] = (*others.get(sha, ()), *(FileChange(path, 0, 0) for path in uncounted))
-        stats.incomplete.add(sha)
-    stats.files |= _counted(clone, whole)
-    stats.incomplete |= whole.keys() - stats.files.keys()
-
-
 def pairs(commits: ParentsOf) -> Iterator[str]:
     """As `diff-tree` reads them."""
     return (" ".join([sha, *parents[:1]]) for sha, parents in commits.items())
 
 
-def _counted(clone: Clone, commits: ParentsOf, without: Sequence[str] = ()) -> dict[str, tuple[FileChange, ...]]:
+def _counted(clone: Clone, commits: ParentsOf, without: Sequence[str] = ()) -> dict[str, Files]:
     """Those that git finished."""
     if not commits:
         return {}

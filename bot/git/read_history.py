@@ -21,7 +21,7 @@ from bot.errors import InputError
 from bot.git.cache import checksum
 from bot.git.clone import checked_out, counted_branches
 from bot.git.graph import CloneGraph, originals, people_in_all, read_additions, with_own_lines
-from bot.git.numstat import Counting, ParentsOf, Stats, changed_paths, counting_pool
+from bot.git.numstat import Counting, Files, ParentsOf, changed_paths, counting_pool
 from bot.git.reader import CloneReader, answer, read_messages
 from bot.git.source import Report, Source, open_sources, silent
 from bot.history.changes import described_by, misnumbered, one_per_pull_request, read_draft, summed, to_change
@@ -188,19 +188,20 @@ class _Reading:
                 self.aliases.append((owner, wrote.pop()))
 
     def count_for(self, person: Person) -> None:
-        listed = self._listing.result()
-        self._count([each for each, change in self._changes.items() if each in listed and change.author == person])
-        wanted = bearing_on(person, {change: listed.get(each, set()) for each, change in self._changes.items()})
-        self._count([each for each, change in self._changes.items() if each in listed and change.id in wanted])
+        whole = {each: self._changes[each] for each in self._to_count if each in self._changes}
+        self._count([each for each, change in whole.items() if change.author == person])
+        listed, zone = self._listing.result(), self.graph.config.zone
+        wanted = bearing_on(person, {change: listed.get(each, set()) for each, change in self._changes.items()}, zone)
+        self._count([each for each, change in whole.items() if change.id in wanted])
 
     def history(self, progress: Report, warn: Report) -> History:
         graph, selection, people = self.graph, self._selection, self._people
         self.with_notes(selection.made)  # while git counts
-        stats = self._counting.stats(lambda done: progress(f"Reading {self._name}: {done}"))
-        changes = one_per_pull_request(_with_files(change, each, stats) for each, change in self._changes.items())
+        files = self._counting.files(lambda done: progress(f"Reading {self._name}: {done}"))
+        changes = one_per_pull_request(_with_files(change, each, files) for each, change in self._changes.items())
         additions = read_additions(graph, changes, warn)
         changes = self._placed(with_own_lines(graph, changes, additions))
-        for warning in self._warnings(stats):
+        for warning in self._warnings():
             warn(f"{self._name} {warning}")
         commits = [commit for each in selection.before for commit in (each.commit, *each.merged)]
         authors = {author for commit in commits for author in (commit.author, *commit.coauthors)}
@@ -309,7 +310,7 @@ class _Reading:
                 return text_of(text)
         return ""
 
-    def _warnings(self, stats: Stats) -> Iterator[str]:
+    def _warnings(self) -> Iterator[str]:
         graph, clone = self.graph, self.graph.source.clone
         if not graph.branches:
             yield "has no commits"
@@ -320,7 +321,7 @@ class _Reading:
         if graph.cut_off:
             day = moment(max(commit.time for commit in graph.cut_off.values())).astimezone(graph.config.zone).date()
             yield f"is a shallow clone: work up to {day} may be missing; `git fetch --unshallow` brings it"
-        if count := len(stats.incomplete):
+        if count := self._counting.incomplete:
             changes = "1 change" if count == 1 else f"{count:,} changes"
             yield f"is missing file contents (blobs) for {changes}, so the line counts leave those files out"
 
@@ -330,6 +331,6 @@ def _may_revert(landing: Landing) -> bool:
     return is_mentioned or may_revert(landing.commit.subject, "")
 
 
-def _with_files(change: Change, landing: Landing, stats: Stats) -> Change:
-    files = summed(stats.files.get(commit.sha, ()) for commit in landing.diffed)
+def _with_files(change: Change, landing: Landing, counted: Mapping[str, Files]) -> Change:
+    files = summed(counted.get(commit.sha, ()) for commit in landing.diffed)
     return replace(change, files=files) if files else change

@@ -77,7 +77,7 @@ class CloneReader:
         with counting_pool() as pool:
             counting = Counting(self._clone, pool)
             counting.add(self._parents(shas))
-            return dict(counting.stats().files)
+            return dict(counting.files())
 
     async def commit_at(self, moment: datetime, branch: str = "HEAD") -> str | None:
         named = (each.tip for each in counted_branches(self._clone, [branch]) if each.name == branch)

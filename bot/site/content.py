@@ -1,9 +1,9 @@
-"""Everything that a site tells, worked out before any page is drawn."""
+"""Everything that a site tells, worked out before its pages are drawn."""
 
 from collections import Counter
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from string import ascii_uppercase
 
 from bot.analysis.digest import Digest, WrittenAccount
@@ -27,10 +27,16 @@ class Site:
     profiles: Sequence[Profile]
     """Alphabetically."""
     opted_out: Collection[Person]
-    narratives: Mapping[Digest, Narrative]
-    overviews: Mapping[Profile, Narrative]
+    narrative: Callable[[Digest], Narrative]
+    overview: Callable[[Profile, Sequence[Narrative]], Narrative]
+    """Words are made by the process that draws the page."""
     former_keys: Mapping[Person, Collection[str]]
     """The keys that an earlier build may have known someone by."""
+
+    @property
+    def digests(self) -> list[Digest]:
+        works = (self.overall, *self.repositories.values(), *self.teams.values(), *self.profiles)
+        return list({digest: None for work in works for digest in work.months})
 
     @cached_property
     def months(self) -> frozenset[Period]:
@@ -65,8 +71,8 @@ class Site:
 def gather(
     timeline: Timeline,
     scope: Scope,
-    narrate: Callable[[Sequence[Digest]], Sequence[Narrative]],
-    write_overview: Callable[[Profile, Sequence[Narrative]], Narrative],
+    narrative: Callable[[Digest], Narrative],
+    overview: Callable[[Profile, Sequence[Narrative]], Narrative],
     opted_out: Collection[Person] = (),
     teams: Mapping[str, Scope] = {},
     former_keys: Mapping[Person, Collection[str]] = {},
@@ -92,19 +98,8 @@ def gather(
         for name in sorted(teams, key=str.casefold)
         if not teams[name].is_only_of(opted_out) and (months := months_of(teams[name]))
     }
-    works = (overall, *repositories.values(), *by_team.values(), *profiles)
-    digests = list({digest: None for work in works for digest in work.months})
-    narratives = dict(zip(digests, narrate(digests), strict=True))
     return Site(
-        scope.name,
-        overall,
-        repositories,
-        by_team,
-        profiles,
-        opted_out,
-        narratives,
-        {profile: write_overview(profile, [narratives[month] for month in profile.months]) for profile in profiles},
-        former_keys,
+        scope.name, overall, repositories, by_team, profiles, opted_out, cache(narrative), overview, former_keys
     )
 
 

@@ -135,12 +135,13 @@ class _Pages:
             for name, work in self.site.repositories.items()
             if digest.is_roll_up and any(part.period == digest.period for part in work.months)
         }
-        context |= digest_context(digest, self.site.narratives[digest], self.site.opted_out, posts)
+        context |= digest_context(digest, self.site.narrative(digest), self.site.opted_out, posts)
         return self._draw(path, "digest.html", parts=parts, **context)
 
     def _profile(self, path: str, profile: Profile) -> str:
-        narratives = [self.site.narratives[digest] for digest in profile.months]
-        return self._draw(path, "profile.html", **profile_context(profile, self.site.overviews[profile], narratives))
+        narratives = [self.site.narrative(digest) for digest in profile.months]
+        overview = self.site.overview(profile, narratives)
+        return self._draw(path, "profile.html", **profile_context(profile, overview, narratives))
 
     def _draw(self, path: str, template: str, team: str | None = None, **context: Any) -> str:
         at = self.at.seen_from(path).within(team)
@@ -158,7 +159,7 @@ def feed(site: Site, at: Addresses, prose: Prose, base_url: str, earlier_feed: s
         {
             "id": kept.get(f"{digest.period}.html") or _identifier(digest.title),
             "digest": digest,
-            "document": prose.document(digest, site.narratives[digest]),
+            "document": prose.document(digest, site.narrative(digest)),
             "updated": _updated(digest),
         }
         for digest in digests

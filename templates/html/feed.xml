@@ -12,7 +12,7 @@
 <title>{{ entry.digest.title }}</title>
 <updated>{{ entry.updated }}</updated>
 <link rel="alternate" type="text/html" href="{{ base_url }}{{ at.month(entry.digest.period) }}"/>
-<summary>{{ site.narratives[entry.digest].lead|join(" ", attribute="text") }}</summary>
+<summary>{{ site.narrative(entry.digest).lead|join(" ", attribute="text") }}</summary>
 <content type="html">{% filter forceescape %}{% import "parts.html" as part %}<p>{{ entry.document.lead|paragraph }}</p>{{ part.sections(entry.document, 2) }}{% endfilter %}</content>
 </entry>
 {% endfor %}

@@ -185,7 +185,7 @@ def test_a_later_revert_updates_the_feed_entry_of_the_month_that_it_rewrites(tmp
 def test_a_standalone_digest_needs_no_other_file_and_links_every_change(tmp_path):
     site = build_site(tmp_path / "site")
     digest = site.overall.months[1]
-    html = digest_html(digest, site.narratives[digest])
+    html = digest_html(digest, site.narrative(digest))
     assert set(re.findall(r'(?:href|src)="([^"]*)"', html)) == {
         f"https://github.com/acme/api/pull/{number}" for number in (4, 5, 6, 7)
     }
@@ -202,7 +202,7 @@ def test_an_opt_out_leaves_no_old_address_behind(tmp_path):
 def test_prose_in_another_language_says_so_and_runs_its_own_way(tmp_path):
     site = build_site(tmp_path)
     digest = site.overall.months[1]
-    assert 'class="lead" lang="he" dir="rtl"' in digest_html(digest, replace(site.narratives[digest], language="he"))
+    assert 'class="lead" lang="he" dir="rtl"' in digest_html(digest, replace(site.narrative(digest), language="he"))
 
 
 def test_notes_that_find_no_room_are_in_a_fold(tmp_path):
