@@ -12,6 +12,7 @@ from itertools import groupby
 from operator import attrgetter
 from typing import Any, TypeVar
 
+from bot.batches import batches
 from bot.render.document import Document, Group, Line, Run, by_heading, paragraph
 from bot.render.markdown_escaping import one_line
 from bot.resources import templates
@@ -140,7 +141,8 @@ def _slack(document: Document) -> dict[str, Any]:
     title = document.title.replace("<", "‹").replace(">", "›")[:_LONGEST_HEADER]
     blocks: list[dict[str, Any]] = [{"type": "header", "text": {"type": "plain_text", "text": title, "emoji": False}}]
     for lines in _slack_sections(document):
-        blocks += [{"type": "section", "text": _mrkdwn(text)} for text in _packed(lines)]
+        packed = batches(filter(None, lines), lambda line: len(line) + 1, _LONGEST_SECTION + 1)
+        blocks += [{"type": "section", "text": _mrkdwn("\n".join(batch))} for batch in packed if batch]
     if document.model:
         blocks.append({"type": "context", "elements": [_mrkdwn(_slack_line((Run(document.credit(document.model)),)))]})
     # `text` is what a notification shows.
@@ -157,16 +159,6 @@ def _slack_sections(document: Document) -> Iterator[list[str]]:
         yield lines
     link = _slack_run(Run(document.link_text, url=document.url)) if document.url else ""
     yield [_slack_line(paragraph(document.closing)), document.omission, link]
-
-
-def _packed(lines: Iterable[str]) -> list[str]:
-    texts: list[str] = []
-    for line in filter(None, lines):
-        if texts and len(texts[-1]) + len(line) < _LONGEST_SECTION:
-            texts[-1] += f"\n{line}"
-        else:
-            texts.append(line)
-    return texts
 
 
 def _mrkdwn(text: str) -> dict[str, Any]:

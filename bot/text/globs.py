@@ -6,6 +6,8 @@ from fnmatch import fnmatchcase
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
+from bot.batches import batches
+
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
 
@@ -60,8 +62,9 @@ def path_matcher(globs: Sequence[str]) -> Callable[[str], bool]:
 
 def last_path_match(globs: Sequence[str]) -> Callable[[str], int | None]:
     """Finds the place of the `.gitignore` pattern that decides a path. As in git, a malformed one matches nothing."""
-    specs = [(batch, _compiled([globs[place] for place in batch])) for batch in _batches(globs)]
-    specs.reverse()
+    valid = (place for place, glob in enumerate(globs) if _is_valid(glob))
+    runs = batches(valid, lambda place: len(globs[place]), _CHARACTERS_AT_ONCE)
+    specs = [(batch, _compiled([globs[place] for place in batch])) for batch in reversed(runs) if batch]
 
     def last_match(path: str) -> int | None:
         encodable = path.encode(errors="replace").decode()
@@ -80,22 +83,6 @@ def _is_valid(glob: str) -> bool:
         return len(glob) <= _LONGEST_GLOB and any(each.include is not None for each in _compiled([glob]).patterns)
     except (ValueError, re.error, re2.error):
         return False
-
-
-def _batches(globs: Sequence[str]) -> Iterator[list[int]]:
-    """The places of the valid globs, in runs that RE2 can compile together."""
-    batch: list[int] = []
-    characters = 0
-    for place, glob in enumerate(globs):
-        if characters > _CHARACTERS_AT_ONCE:
-            yield batch
-            batch = []
-            characters = 0
-        if _is_valid(glob):
-            batch.append(place)
-            characters += len(glob)
-    if batch:
-        yield batch
 
 
 def _compiled(globs: Sequence[str]) -> "GitIgnoreSpec":

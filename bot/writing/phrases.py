@@ -32,9 +32,6 @@ class Phrases:
     language: str = "en"
     translations: NullTranslations = NullTranslations()  # noqa: RUF009
 
-    def __reduce__(self) -> tuple[object, ...]:
-        return phrases_in, (self.language,)
-
     def say(self, phrase: str, **values: object) -> str:
         return self.translations.gettext(phrase).format(**values)
 

@@ -29,14 +29,12 @@ from bot.domain.period import Period
 from bot.domain.scope import Scope
 from bot.github.accounts import find_account
 from bot.github.reader import GitHubReader
-from bot.render import figures
-from bot.render.digest_markdown import Extras, digest_markdown
+from bot.render.digest_markdown import Extras, digest_markdown, totals_line
 from bot.render.document import Prose
 from bot.render.links import Links
 from bot.render.markdown_escaping import code, escape
 from bot.render.markdown_inline import line_markdown
-from bot.render.packet_formats import packet_markdown
-from bot.render.profile_markdown import profile_markdown
+from bot.render.profile_markdown import packet_markdown, profile_markdown
 from bot.store import change_queries, preferences, repositories
 from bot.store.rows import Repo
 from bot.writing.brief import Brief
@@ -120,7 +118,7 @@ def _found(digest: Digest, question: str, told: Mapping[str, Sentence]) -> tuple
         named = [entry for entries in meant.values() for entry in entries]
         return opening, [_line(digest, entry, told.get(entry.id), in_full=True) for entry in named]
     if _FIGURES.search(question):
-        return f"For {period}: {figures.totals(digest, ENGLISH)}.", []
+        return f"For {period}: {totals_line(digest, ENGLISH)}.", []
     is_general = not nearest(digest, keywords(_UNRELEASED.sub("", question)))
     if _UNRELEASED.search(question) and digest.releasing and is_general:
         mains = (item.visible[0] for item in digest.items if item.visible)

@@ -11,6 +11,7 @@ from pydantic import BaseModel, Field
 from pydantic_ai import Agent, ModelRetry, PromptedOutput, RunContext, Tool, ToolOutput, UsageLimits, exceptions
 from pydantic_ai.tools import ToolDefinition
 
+from bot.batches import batches
 from bot.config.settings import ModelSettings
 from bot.resources import templates
 from bot.text.lexicon import read_table
@@ -302,13 +303,7 @@ def _merged(kept: Sequence[Statement], new: Sequence[Statement]) -> tuple[Statem
 
 
 def _parts(items: Sequence[Item], characters: int) -> list[list[Item]]:
-    parts, used = [list[Item]()], 0
-    for item in items:
-        if (used := used + len(item.line)) > characters:
-            parts.append([])
-            used = len(item.line)
-        parts[-1].append(item)
-    return parts
+    return batches(items, lambda item: len(item.line), characters)
 
 
 def _may_lack_tools(error: exceptions.AgentRunError) -> bool:

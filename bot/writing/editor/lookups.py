@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from bot.analysis.classify.file_roles import is_notes_file, looks_generated, role
+from bot.batches import batches
 from bot.domain.change import Change
 from bot.domain.repository_reader import NoText, ReadFailed, RepositoryReader
 from bot.writing.editor.dossier import Dossier, Item, quoted
@@ -309,13 +310,7 @@ def _matching(lines: Iterable[str], search: str, around: int = 0) -> list[str]:
 
 
 def _paged(lines: Iterable[str], page: int, size: int) -> str:
-    pages, used = [list[str]()], 0
-    for line in (_cut(line, size // 4) for line in lines):
-        if used + len(line) > size:
-            pages.append([])
-            used = 0
-        pages[-1].append(line)
-        used += len(line) + 1
+    pages = batches((_cut(line, size // 4) for line in lines), lambda line: len(line) + 1, size + 1)
     page = min(max(page, 1), len(pages))
     return "\n".join([*pages[page - 1], *([f"[page {page} of {len(pages)}]"] if pages[1:] else [])])
 
