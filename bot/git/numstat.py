@@ -51,12 +51,14 @@ class Counting:
 
     def files(self, progress: Report = silent) -> dict[str, Files]:
         """This thread has nothing else to do now, and takes the batches that are still waiting."""
+        done, total = 0, sum(len(batch) for _, batch in self._batches)
         for future, batch in reversed(self._batches):
             if future.cancel():
                 self._count(batch)
             else:
                 future.result()
-            progress(f"{len(self._asked) - self.incomplete:,} of {len(self._asked):,} changes")
+            done += len(batch)
+            progress(f"{done:,} of {total:,} changes")
         return {sha: table[sha] for table in (self._partial, self._whole) for sha in self._asked if sha in table}
 
     @property
