@@ -68,7 +68,8 @@ async def month_end(runtime: Runtime) -> str:
     due = await runtime.db.read(posts.of_installation, 1)
     for post in sorted(due, key=lambda post: post.scope == "organization"):
         made = await compose(runtime, await runtime.db.read(locate, post.key))
-        await runtime.db.write(posts.set_written, post.key, made.text.fingerprint, made.sources, made.text.contents)
+        written = {"fingerprint": made.fingerprint, "sources": sorted(made.sources), "contents": made.contents}
+        await runtime.db.write(posts.change, post.key, **written)
     return f"month end, {len(due):,} digests"
 
 

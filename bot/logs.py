@@ -12,8 +12,8 @@ from types import TracebackType
 from urllib.parse import unquote
 
 from pydantic import SecretStr
+from yarl import URL
 
-from bot.config.addresses import MailServer
 from bot.config.settings import Settings
 
 REDACTED = "[redacted]"
@@ -73,7 +73,7 @@ def hide_secrets(settings: Settings) -> None:
     if password := _URL_PASSWORD.search(settings.database_url):
         values += [password[2], unquote(password[2])]
     if settings.smtp_url:
-        values.append(MailServer.parse(settings.smtp_url).password or "")
+        values.append(URL(settings.smtp_url.get_secret_value()).password or "")
     for channel in settings.channels.values():
         values += [channel.url.get_secret_value(), *channel.recipients]
     # Line by line, so that part of a key is hidden too. Hiding a very short word would show which it is.

@@ -18,7 +18,7 @@ from bot.channels import markers
 from bot.channels.boards import Discussions, Issues, ensure_label
 from bot.cli.from_github import find_token
 from bot.cli.post import Posting, posting_settings
-from bot.config.credentials import read_credentials
+from bot.config.credentials import Credentials
 from bot.domain.github_records import Comment
 from bot.errors import InputError
 from bot.github import client
@@ -201,7 +201,7 @@ class Trial:
         await board.set_closed(thread, True)
         await board.set_closed(thread, False)
         first = await board.reply(thread, None, "A comment.")
-        comment = Comment(thread.node_id, 0, first, None, 0, self.our_login, "", datetime.now(UTC))
+        comment = Comment(thread.node_id, 0, first, 0, self.our_login, "", datetime.now(UTC))
         await board.react(comment)
         second = await board.reply(thread, comment, "A reply.")
         await board.edit_reply(second, "An edited reply.")
@@ -230,7 +230,7 @@ class Trial:
         if self.app:
             self.results[PERMISSIONS] = True
             # GitHub need not list that event. Where this is broken, it refuses the set-up page's registration.
-            if (saved := read_credentials(self.settings.data_dir)) and saved.app_id == self.settings.app_id:
+            if (saved := Credentials.read(self.settings.data_dir)) and saved.app_id == self.settings.app_id:
                 self.results[MANIFEST] = True
 
 

@@ -97,10 +97,8 @@ def analyse_outdated(
     texts = change_queries.texts_of(connection, (row.id for row in outdated))
     made: dict[tuple[int, str], LeanRow] = {}
     for start in range(0, len(outdated), _SAVED_AT_ONCE):
-        some = [
-            _analysed(row, texts[row.id].parsed(), origins[row.id[0]])
-            for row in outdated[start : start + _SAVED_AT_ONCE]
-        ]
+        batch = outdated[start : start + _SAVED_AT_ONCE]
+        some = [_analysed(row, texts[row.id].parsed(), origins[row.id[0]]) for row in batch]
         change_queries.save_analyses(connection, ((row, texts[row.id]) for row in some))
         made.update({row.id: row for row in some})
     return made

@@ -12,6 +12,7 @@ from bot.config.digest_yml import team_key
 from bot.store import backup, deliveries, installations, jobs, meta, posts, repositories
 from bot.store.rows import Delivery, Installation, MessageReason, MessageState, Post, Repo
 
+_RESTORED = "restored:{}"
 _SEND_AGAIN = "Look in the channel; if it is missing, `digestbot retry` sends it."
 _SENTENCES: dict[MessageReason, str] = {
     "no_channel": "The server has no such channel for this owner: `{setting}__URL` and `{setting}__OWNER` set one.",
@@ -44,16 +45,18 @@ def follow_post(
     draft = posts.get(connection, post.twins[1])
     if (draft or post).asked_for and post not in newest_posts(posts.of_installation(connection, installed.id)):
         return
-    wanted = [(key, channel) for channel in channels]
-    restored_at = _restored_at(connection, installed.installation)
-    if restored_at and post.planned_at < restored_at:
-        deliveries.add(connection, installed.id, wanted, now, state="unclear", reason="restored")
-    elif post.attempts:
-        deliveries.add(connection, installed.id, wanted, now)
-        _wake(connection, installed.id, channels, now)
-    else:
-        # The post was there already, so whoever made it may have sent it too.
-        deliveries.add(connection, installed.id, wanted, now, state="unclear", reason="adopted")
+    restored_at = _restored_at(connection, installed.id)
+    # If the post was there already, whoever made it may have sent it too.
+    doubt: MessageReason | None = None if post.attempts else "adopted"
+    doubt = "restored" if restored_at and post.planned_at < restored_at else doubt
+    _add(connection, installed.id, [(key, channel) for channel in channels], doubt, now)
+
+
+def _add(
+    connection: Connection, installation: int, wanted: list[tuple[str, str]], doubt: MessageReason | None, now: datetime
+) -> None:
+    deliveries.add(connection, installation, wanted, now, state="unclear" if doubt else "due", reason=doubt)
+    _wake(connection, installation, [channel for _, channel in wanted if not doubt], now)
 
 
 def offer_newest(connection: Connection, installation: int, now: datetime, again: MessageState) -> int:
@@ -68,21 +71,18 @@ def offer_newest(connection: Connection, installation: int, now: datetime, again
         for channel in channels_for(installed, repos.get(post.repository_id or 0), post.team)
     }
     known = {(each.post, each.channel): each for each in deliveries.of_installation(connection, installation)}
-    new = wanted - known.keys()
     stopped = [each for id_, each in known.items() if id_ in wanted and each.state == again]
-    if _restored_at(connection, installed.installation):
-        deliveries.add(connection, installation, sorted(new), now, state="unclear", reason="restored")
+    is_restored = _restored_at(connection, installation)
+    _add(connection, installation, sorted(wanted - known.keys()), "restored" if is_restored else None, now)
+    if is_restored:
         _make_unclear(connection, stopped)
-        return 0
-    deliveries.add(connection, installation, sorted(new), now)
-    _wake(connection, installation, {channel for _, channel in new}, now)
-    return _make_due(connection, stopped, now)
+    return 0 if is_restored else _make_due(connection, stopped, now)
 
 
 def doubt_after_restore(connection: Connection, now: datetime) -> None:
     """A restored database has forgotten what was sent since its backup, so nothing that it lacks counts as due."""
     for installation in installations.every(connection) if backup.may_be_restored(connection) else ():
-        meta.put(connection, _restored_key(installation), now.isoformat())
+        meta.put(connection, _RESTORED.format(installation.id), now.isoformat())
         installations.change(connection, installation.id, config_read_at=None)
         waiting = [each for each in deliveries.of_installation(connection, installation.id) if each.state == "due"]
         _make_unclear(connection, waiting)
@@ -91,21 +91,17 @@ def doubt_after_restore(connection: Connection, now: datetime) -> None:
 
 def end_doubt(connection: Connection, installation: Installation, now: datetime) -> None:
     """Once every digest.yml has been read again, a channel that one of them gains is really new."""
-    since = _restored_at(connection, installation)
+    since = _restored_at(connection, installation.id)
     if since and installation.surveyed_at and installation.surveyed_at >= since:
         unread = jobs.of_installation(connection, installation.id, "sync")
         if all(job.set_aside for job in unread):
             offer_newest(connection, installation.id, now, "skipped")
-            meta.remove(connection, _restored_key(installation))
+            meta.remove(connection, _RESTORED.format(installation.id))
 
 
-def _restored_at(connection: Connection, installation: Installation) -> datetime | None:
-    stored = meta.get(connection, _restored_key(installation))
+def _restored_at(connection: Connection, installation: int) -> datetime | None:
+    stored = meta.get(connection, _RESTORED.format(installation))
     return datetime.fromisoformat(stored) if stored else None
-
-
-def _restored_key(installation: Installation) -> str:
-    return f"restored:{installation.id}"
 
 
 def _make_unclear(connection: Connection, found: Iterable[Delivery]) -> None:

@@ -11,7 +11,8 @@ from sqlalchemy import Connection
 from bot.analysis.change_facts import Rules
 from bot.app.change_loader import Origin
 from bot.config.digest_yml import Config, Schedule, Team, Weekday, team_key
-from bot.config.load_digest_yml import NOT_UTF8, ConfigError, ConfigFile, parse, resolve
+from bot.config.digest_yml_values import NOT_UTF8, ConfigError
+from bot.config.load_digest_yml import ConfigFile, parse, resolve
 from bot.domain.change import Release
 from bot.domain.github_records import ConfigText, Facts
 from bot.domain.period import Month, Quarter, Recurring, Week, Year, local_time
@@ -97,9 +98,8 @@ def installations_of(connection: Connection, owner: str | None) -> list[Installa
     if not (every := every_installation(connection)):
         raise InputError("no installation is recorded; install the App, and start the server")
     if not (chosen := [each for each in every if owner is None or each.login.lower() == owner.lower()]):
-        raise InputError(
-            f"the App is not installed on {owner}; choose one of {', '.join(each.login for each in every)}"
-        )
+        logins = ", ".join(each.login for each in every)
+        raise InputError(f"the App is not installed on {owner}; choose one of {logins}")
     return chosen
 
 
@@ -124,7 +124,7 @@ def _named(connection: Connection, installation: Installation, name: str | None)
         return None
     full_name = name if "/" in name else f"{installation.login}/{name}"
     if current := repositories.named(connection, installation.id, full_name):
-        return current[0]
+        return current
     everything = repositories.of_installation(connection, installation.id).values()
     # The organisation may have been renamed, before or after the repository was.
     return next((repo for typed in (full_name, name) for repo in everything if is_named(repo, typed)), None)

@@ -6,7 +6,7 @@ The database may be a scratch one, or one that is kept so that the next run read
 import asyncio
 import re
 from collections.abc import AsyncIterator, Callable, Collection, Sequence
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from datetime import datetime, tzinfo
 from functools import partial
 
@@ -55,12 +55,13 @@ _PULLS_AT_ONCE = 50
 
 @asynccontextmanager
 async def run_once(
-    settings: Settings, token: str, database: Database, on_request: Callable[[], None] | None = None
+    settings: Settings, token: str, database: Database, on_request: Callable[[], None] = lambda: None
 ) -> AsyncIterator["Run"]:
     """Whatever GitHub refuses inside becomes an InputError that names the way out."""
     try:
         async with open_session() as session:
-            identity = PlainToken(session, settings, token, on_request)
+            identity = PlainToken(session, settings, token)
+            identity.on_request = on_request
             yield Run(settings, database, identity, pulls_at_once=_PULLS_AT_ONCE)
     except Wait as wait:
         raise InputError(f"a GitHub rate limit is reached; run again in {wait.seconds // 60 + 1:.0f} min") from None
@@ -165,9 +166,8 @@ class Run(Runtime):
 
     async def read_pulls(self, found: Found, pulls: Sequence[ListedPull], since: datetime) -> Repo:
         """Only these, so the database must be one in which no repository is read whole."""
-        db = self.db
-        [repo] = await db.write(_add, [found], (False, None), self.now())
-        await db.write(repositories.change, repo.id, wanted_since=since, read_since=since)
+        [repo] = await self.db.write(_add, [found], (False, None), self.now())
+        await self.db.write(repositories.change, repo.id, wanted_since=since, read_since=since)
         await (await self._recorder(repo.id)).read_only(pulls)
         return repo
 
@@ -256,7 +256,11 @@ class Run(Runtime):
         before = markers.sent_to((await target.fetch(self.session(installation))).body)
         lacking = [name for name in wanted if name in again or name not in before]
         await self.db.write(deliveries.replace, installation, key, lacking, self.now())
-        noted = before | {name for name in lacking if _may_send(self.settings, target, name)}
+        noted = set(before)
+        for name in lacking:
+            with suppress(Withheld):
+                channel_for(self.settings, target, name)
+                noted.add(name)
         if noted != before:
             await self.do("send", installation, key, partial(_note_channels, target, noted))
         try:
@@ -297,14 +301,6 @@ def _want(connection: Connection, repo: Repo, since: datetime, added_at: datetim
     wanted, read = min(since, repo.wanted_since), min(since, repo.read_since or since)
     values = {"wanted_since": wanted, "read_since": read, "added_at": min(added_at, repo.added_at)}
     repositories.change(connection, repo.id, read_pushed_at=None, **values)
-
-
-def _may_send(settings: Settings, target: Target, name: str) -> bool:
-    try:
-        channel_for(settings, target, name)
-    except Withheld:
-        return False
-    return True
 
 
 async def _write(afresh: bool, runtime: Runtime, key: str) -> None:

@@ -67,7 +67,7 @@ def recheck_work(
     """
     keys = set(posts.keys_drawing_on(connection, repo.installation_id, repo.id, periods, persons))
     if more_to_come:
-        roll_ups = keys - {post.key for post in posts.about(connection, repo.id)}
+        roll_ups = keys - {post.key for post in posts.where(connection, repository_id=repo.id)}
         jobs.enqueue(connection, "publish", roll_ups, repo.installation_id, now + _ROLL_UP_WAIT)
         keys -= roll_ups
     jobs.enqueue(connection, "publish", keys, repo.installation_id, now)
@@ -89,10 +89,9 @@ def recheck_newest(connection: Connection, installation: int, repo: Repo | None,
 def recheck_privacy(connection: Connection, installation: int, repo: Repo | None, now: datetime) -> None:
     """Whatever shows the repository or lives in it, or with None every post, goes ahead of any queue."""
     everything = posts.of_installation(connection, installation)
-    exposed = {
-        post.key for post in everything if (repo.id in (*post.sources, post.place_id) if repo else post.place_id)
-    }
+    exposed = {post.key for post in everything if post.place_id}
     if repo:
+        exposed = {post.key for post in everything if repo.id in (*post.sources, post.place_id)}
         exposed |= comment_requests.posts_with_replies_from(connection, installation, repo.id)
         # These may newly show it.
         look_at(connection, [post for post in everything if post.repository_id is None], now)
@@ -109,8 +108,7 @@ def search_anew(connection: Connection, repo_id: int, installation: int, now: da
 
 def retry_skipped(connection: Connection, installation: int, now: datetime) -> int:
     """Only the newest: an older period that was skipped stays so."""
-    recent = recent_posts(connection, installation, now)
-    skipped = [post for post in recent if post.state == "skipped"]
+    skipped = [post for post in recent_posts(connection, installation, now) if post.state == "skipped"]
     look_at(connection, skipped, now)
     return len(skipped)
 

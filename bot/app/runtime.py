@@ -110,11 +110,9 @@ class Session(Runtime):
         return self.identity.client(self.installation, self._take_turn)
 
     def board(self, place: Facts, medium: Medium) -> Board:
-        return (
-            Issues(self.client, place.name, self.identity.login)
-            if medium == "issue"
-            else Discussions(self.client, place)
-        )
+        if medium == "issue":
+            return Issues(self.client, place.name, self.identity.login)
+        return Discussions(self.client, place)
 
     async def _take_turn(self) -> None:
         booked = False

@@ -14,9 +14,10 @@ from bot.config.digest_yml import Config, Medium
 from bot.domain.github_records import Facts, Thread
 from bot.domain.scope import Scope
 from bot.errors import InputError
+from bot.render.digest_markdown import MOST_COMMENTS
 from bot.render.markdown_escaping import code, escape
 from bot.store import posts, preferences, repositories
-from bot.store.rows import DigestId, Post, Reason, Repo
+from bot.store.rows import Contents, DigestId, Post, Reason, Repo
 
 BUSIEST = 10
 _SENTENCES: dict[Reason, str] = {
@@ -136,8 +137,7 @@ class Target:
 
     def config(self) -> Config:
         """Raises Obstacle while digests of this subject are paused or off."""
-        post = self.post
-        config = self.installed.config(self.repo)
+        post, config = self.post, self.installed.config(self.repo)
         if post.repository_id and not self.repo:
             raise Obstacle("not_installed")
         if not config:
@@ -151,6 +151,12 @@ class Target:
         if self.repo and not self.audience.may_see(self.repo):
             raise Obstacle("private", PRIVATE_DRAFTS if self.installed.drafts else None)
         return config
+
+    def most_texts(self, written: Contents) -> int:
+        """The post, and the comments in which its lists go on. An upgrade adds none to those that are there."""
+        if self.post.predates_upgrade:
+            return bool(self.post.node_id) + len(written.comments)
+        return 1 + MOST_COMMENTS
 
     def writable_place(self) -> tuple[Repo, Medium]:
         """Raises Obstacle."""
@@ -170,7 +176,7 @@ class Target:
     def _require_wanted(self) -> None:
         post = self.post
         installed, defaults = self.installed, self.installed.defaults
-        if post.predates_upgrade:
+        if not self.most_texts(Contents()):
             raise Obstacle("predates_upgrade")
         if post.reason == "not_busiest" and not (installed.installation.config or (self.repo and self.repo.config)):
             raise Obstacle("not_busiest")

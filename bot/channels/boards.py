@@ -105,7 +105,7 @@ class Issues:
                 continue
             if _is_own_words(await self.client.node("EditorOf", each["node_id"]), user["login"]):
                 who = user["id"], user["login"]
-                yield Comment(thread.node_id, each["id"], each["node_id"], None, *who, each["body"], at)
+                yield Comment(thread.node_id, each["id"], each["node_id"], *who, each["body"], at)
 
     async def edit_reply(self, reply_id: str, body: str) -> None:
         await self.client.patch(_COMMENT, self._at(id=reply_id), data={"body": body})
@@ -192,7 +192,7 @@ class Discussions:
                 continue
             if user.get("databaseId") and _may_ask(each["body"]) and _is_own_words(each, user["login"]):
                 who = user["databaseId"], user["login"]
-                yield Comment(thread.node_id, each["databaseId"], each["id"], None, *who, each["body"], at)
+                yield Comment(thread.node_id, each["databaseId"], each["id"], *who, each["body"], at)
 
     async def edit_reply(self, reply_id: str, body: str) -> None:
         await self.client.query("UpdateDiscussionComment", id=reply_id, body=body)

@@ -17,8 +17,9 @@ from typing import Any
 import aiohttp
 from aiosmtplib import SMTP, SMTPAuthenticationError, SMTPException, SMTPRecipientRefused, SMTPResponseException
 from pydantic import SecretStr
+from yarl import URL
 
-from bot.config.addresses import Channel, MailServer, is_loopback
+from bot.config.addresses import SMTP_PORTS, Channel, is_loopback
 from bot.config.settings import Settings
 from bot.network import proxy_for, retry_after, why_unreachable
 from bot.render.document import Document
@@ -73,7 +74,7 @@ def sender_for(channel: Channel, settings: Settings, failures: int = 0) -> "Slac
         return Slack(channel.url)
     assert settings.smtp_url and settings.mail_from
     waits_for_all = failures < _ATTEMPTS_FOR_ALL_RECIPIENTS
-    return Mail(MailServer.parse(settings.smtp_url), settings.mail_from, channel.recipients, waits_for_all)
+    return Mail(settings.smtp_url, settings.mail_from, channel.recipients, waits_for_all)
 
 
 @dataclass(frozen=True)
@@ -113,7 +114,7 @@ class Slack:
 
 @dataclass(frozen=True)
 class Mail:
-    server: MailServer
+    server: SecretStr
     sender: str
     recipients: Sequence[str] = field(repr=False)
     waits_for_all: bool = True
@@ -155,16 +156,16 @@ class Mail:
             client.close()
 
     def _client(self) -> SMTP:
-        server = self.server
+        server = URL(self.server.get_secret_value())
         # None means where it is offered. Elsewhere than on this machine, a server that does not offer it is refused.
-        start_tls = None if is_loopback(server.host) else True
+        start_tls = None if is_loopback(server.host or "") else True
         return SMTP(
             hostname=server.host,
-            port=server.port,
+            port=server.explicit_port or SMTP_PORTS[server.scheme],
             username=server.user,
             password=server.password,
-            use_tls=server.implicit_tls,
-            start_tls=False if server.implicit_tls else start_tls,
+            use_tls=server.scheme == "smtps",
+            start_tls=False if server.scheme == "smtps" else start_tls,
             timeout=_MAIL_TIMEOUT,
         )
 

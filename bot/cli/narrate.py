@@ -17,7 +17,7 @@ from bot.analysis.profiles import Profile
 from bot.analysis.timeline import Timeline
 from bot.cli.console import Console
 from bot.cli.recorded_work import RecordedWork
-from bot.config.credentials import MODEL_FILE_NAME
+from bot.config.credentials import SavedModel
 from bot.config.digest_yml import Style
 from bot.domain.change import Change, History, Person
 from bot.domain.period import Period
@@ -210,7 +210,7 @@ def _key(scope: Scope, period: Period, repositories: Iterable[str]) -> str:
 
 def _model_settings() -> "ModelSettings | None":
     folder = Path(os.environ.get("DATA_DIR") or user_data_path("digestbot", appauthor=False)).expanduser()
-    files = Path(".env"), folder / MODEL_FILE_NAME
+    files = Path(".env"), folder / SavedModel.FILE
     if not (any(name.upper().startswith("LLM_") for name in os.environ) or any(map(os.path.exists, files))):
         return None
     from bot.config.settings import load_model_settings  # slow to import, and most runs have no settings

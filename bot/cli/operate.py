@@ -23,13 +23,13 @@ from bot.app.operate.retry import retry_waiting
 from bot.app.problems import in_utc
 from bot.app.runtime import real_time
 from bot.config.addresses import channel_name, database_address
-from bot.config.credentials import FILE_NAME
+from bot.config.credentials import Credentials
 from bot.config.load_digest_yml import read_file
 from bot.config.settings import load_settings
 from bot.domain.period import Month
 from bot.errors import InputError
 from bot.resources import templates
-from bot.store.backup import transfer, write_backup
+from bot.store.backup import copy_to, write_backup
 from bot.store.database import sqlite_file
 from bot.store.migrate import existing_database
 from bot.writing.spans import and_more, counted, some_of
@@ -97,7 +97,7 @@ def erase(who: str, dry_run: bool) -> None:
 
 def backup(file: Path, overwrite: bool) -> None:
     settings = load_settings()
-    live, credentials = sqlite_file(settings.database_url), settings.data_dir / FILE_NAME
+    live, credentials = sqlite_file(settings.database_url), settings.data_dir / Credentials.FILE
     in_use = [credentials, *(Path(f"{live}{suffix}") for suffix in ("", "-wal", "-shm", ".lock", ".stamp") if live)]
     if file.resolve() in [path.resolve() for path in in_use]:
         raise InputError(f"{file} is one of the server's own files; name another")
@@ -115,23 +115,19 @@ def copy_database(target: str) -> None:
     settings = load_settings()
     if not (file := sqlite_file(settings.database_url)):
         raise InputError("DATABASE_URL already names PostgreSQL; run this with the SQLite server's settings")
-    url = _postgres_address(target)
+    if not target.lower().startswith("postgres"):
+        raise InputError("the target must look like postgresql://USER:PASSWORD@HOST/NAME")
+    try:
+        url = database_address(target)
+    except ValueError as error:
+        raise InputError(f"the target {error}") from None
     try:
         with existing_database(settings.database_url) as source, FileLock(f"{file}.lock", timeout=0):
-            rows = transfer(source, url)
+            rows = copy_to(source, url)
     except Timeout:
         raise InputError("the server is running, and what it does next would not be copied; stop it first") from None
     print(f"Copied and verified {rows:,} rows. Set DATABASE_URL to the new database, and start the server.")
     print(f"Keep DATA_DIR for any credentials saved there. Delete {file} once all is well.")
-
-
-def _postgres_address(typed: str) -> str:
-    if not typed.lower().startswith("postgres"):
-        raise InputError("the target must look like postgresql://USER:PASSWORD@HOST/NAME")
-    try:
-        return database_address(typed)
-    except ValueError as error:
-        raise InputError(f"the target {error}") from None
 
 
 def retry() -> None:

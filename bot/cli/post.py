@@ -189,7 +189,7 @@ class Posting:
             problem = explanation(post) or "the post was deleted meanwhile; run again"
             raise InputError(f"{problem} {PERMISSIONS}" if post.reason == "refused" else problem)
         elif target.repo and not self.urls:
-            self.first_text = (await compose(run, target)).text.pages[0]
+            self.first_text = (await compose(run, target)).pages[0]
         if failure := (await run.db.read(editions.get, installation, key)).failure:
             self.remark(f"the built-in writer stood in: {SENTENCES[cast(Failure, failure)]}")
         self._tell(str(post.url))
@@ -251,7 +251,7 @@ async def _show(run: Run, key: str) -> bool:
         if obstacle.reason not in (*_NO_FAILURE, "quiet"):
             raise InputError(str(obstacle)) from None
         return obstacle.reason != "quiet"
-    print(f"# {composition.text.title}\n", *composition.text.pages, sep="\n", flush=True)
+    print(f"# {composition.title}\n", *composition.pages, sep="\n", flush=True)
     return True
 
 

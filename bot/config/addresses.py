@@ -1,7 +1,6 @@
 """Addresses of GitHub, the database, channels and the mail server. They may be secrets, so no error quotes one."""
 
 import re
-from dataclasses import dataclass, field
 from email.errors import HeaderParseError
 from email.headerregistry import Address
 from email.policy import SMTP
@@ -17,7 +16,7 @@ GITHUB_API = "https://api.github.com"
 # github.com and ghe.com serve the API from a subdomain; Enterprise Server serves it from a path.
 _CLOUD = re.compile(r"(https?://)(?:api\.|www\.)?(github\.com|[^./]+\.ghe\.com)(?:/.*)?", re.IGNORECASE)
 _MAILTO = "mailto:"
-_SMTP_PORTS = {"smtp": 587, "smtps": 465}
+SMTP_PORTS = {"smtp": 587, "smtps": 465}
 
 
 def web_address(text: str) -> str:
@@ -83,26 +82,6 @@ def database_address(text: str) -> str:
     return address
 
 
-@dataclass(frozen=True)
-class MailServer:
-    host: str
-    port: int
-    implicit_tls: bool
-    user: str | None = field(repr=False)
-    password: str | None = field(repr=False)
-
-    @classmethod
-    def parse(cls, address: SecretStr) -> "MailServer":
-        url = _url(address.get_secret_value())
-        if not url.host or url.scheme not in _SMTP_PORTS or url.path_qs.strip("/") or url.fragment:
-            raise ValueError(
-                "must look like smtp://USER:PASSWORD@HOST:587 or smtps://…, with / ? # in a password as %2F %3F %23"
-            )
-        return cls(
-            url.host, url.explicit_port or _SMTP_PORTS[url.scheme], url.scheme == "smtps", url.user, url.password
-        )
-
-
 def is_loopback(host: str) -> bool:
     try:
         return ip_address(host).is_loopback
@@ -121,7 +100,11 @@ def channel_name(typed: str) -> str:
 
 
 def mail_server(address: SecretStr) -> SecretStr:
-    MailServer.parse(address)
+    url = _url(address.get_secret_value())
+    if not url.host or url.scheme not in SMTP_PORTS or url.path_qs.strip("/") or url.fragment:
+        raise ValueError(
+            "must look like smtp://USER:PASSWORD@HOST:587 or smtps://…, with / ? # in a password as %2F %3F %23"
+        )
     return address
 
 

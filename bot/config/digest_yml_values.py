@@ -1,25 +1,37 @@
-"""The values of a digest.yml as people write them. Scalars stay text, so the label `no` is read as typed."""
+"""The values of a digest.yml as people write them, read by the types of `Config`.
+
+Scalars stay text unless their type says otherwise, so the label `no` is read as typed.
+"""
 
 import re
 import zoneinfo
 from collections.abc import Callable, Iterator
-from functools import cache
-from typing import Any
+from functools import cache, partial
+from types import NoneType
+from typing import Any, get_args, get_origin
 
 import yaml
 from pathspec import GitIgnoreSpec
 
 from bot.config.digest_yml import Config, Hide, Ignore, Team, team_key
-from bot.config.fixed_words import KINDS, MEDIA, READERS, SCHEDULES, SCOPES, STYLES, WEEKDAYS, Vocabulary, quoted
+from bot.config.fixed_words import VOCABULARIES, Vocabulary, quoted
 from bot.errors import InputError
 
 MAX_BYTES = 64 * 1024
 MAX_VALUES = 5000
 MAX_DEPTH = 8
+MAX_VALUE_LENGTH = 256
+MAX_GUIDANCE = 2000
 NOT_UTF8 = "the file is not UTF-8 text; save it as UTF-8"
 
 _STANDARD_TAG = re.compile(r"tag:yaml\.org,2002:(str|int|float|bool|null|seq|map)")
 _NEEDS_QUOTES = "put a value in quotes if it starts with * @ ! or & or holds [ ] { } or a colon"
+_SELECTORS = ("members", "paths", "repositories", "labels", "codeowner")
+_TEAM_NAME = re.compile(r"\w[\w .&+-]{0,39}")
+_WORDS: dict[Any, Vocabulary[Any]] = VOCABULARIES | {
+    model: Vocabulary(dict.fromkeys(model.model_fields, ())) for model in (Config, Team, Hide, Ignore)
+}
+"""By type, the values that it may have, or its keys."""
 
 
 class ConfigError(InputError):
@@ -27,8 +39,6 @@ class ConfigError(InputError):
 
     def __init__(self, problem: str, *, line: int | None = None, key: str | None = None) -> None:
         super().__init__(": ".join(part for part in (line and f"line {line}", key, problem) if part))
-        self.line = line
-        self.key = key
 
 
 def line_of(node: yaml.Node) -> int:
@@ -111,23 +121,28 @@ def _syntax_advice(error: yaml.MarkedYAMLError, source: str) -> str:
     return 'check the indentation here and above, and write each setting as "key: value"'
 
 
-MAX_VALUE_LENGTH = 256
-MAX_GUIDANCE = 2000
-
-_Reader = Callable[[yaml.Node, str], Any]
-_KEYS = Vocabulary(dict.fromkeys(Config.model_fields, ()))
-_IGNORE_KEYS = Vocabulary(dict.fromkeys(Ignore.model_fields, ()))
-_HIDE_KEYS = Vocabulary(dict.fromkeys(Hide.model_fields, ()))
-_TEAM_KEYS = Vocabulary(dict.fromkeys(Team.model_fields, ()))
-_SELECTORS = ("members", "paths", "repositories", "labels", "codeowner")
-_TEAM_NAME = re.compile(r"\w[\w .&+-]{0,39}")
-
-
 def read_values(root: yaml.Node) -> tuple[dict[str, Any], dict[str, int]]:
     """The keys that the file sets, and the line of each."""
-    entries = list(_entries(root, "", _KEYS))
-    values = {key: _READERS.get(key, _text())(node, key) for key, node, _ in entries}
-    return values, {key: line for key, _, line in entries}
+    return _value(root, Config, ""), {key: line for key, _, line in _entries(root, "", _WORDS[Config])}
+
+
+def _value(node: yaml.Node, kind: Any, key: str, convert: Callable[[str], str] = str) -> Any:
+    """`key` is its place in the file. `convert` tidies each text in it, or raises ValueError."""
+    kind = get_args(kind)[0] if NoneType in get_args(kind) else kind
+    if reader := {"teams": _teams, "people": _people, "guidance": _guidance}.get(key):
+        return reader(node, key)
+    if kind in (Config, Team, Hide, Ignore):
+        return {
+            name: _value(own, kind.model_fields[name].annotation, f"{key}.{name}".lstrip("."), _TIDY.get(name, str))
+            for name, own, _ in _entries(node, key, _WORDS[kind])
+        }
+    if get_origin(kind) is dict:
+        keys, values = get_args(kind)
+        return {name: _value(own, values, f"{key}.{name}") for name, own, _ in _entries(node, key, _WORDS.get(keys))}
+    if get_origin(kind) is tuple:
+        items = (_value(item, get_args(kind)[0], key, convert) for item in _items(node) if not is_null(item))
+        return tuple(dict.fromkeys(items))
+    return _text(node, key, partial(_one_of, _WORDS[kind]) if kind in _WORDS else convert)
 
 
 def _entries(node: yaml.Node, parent: str, keys: Vocabulary[Any] | None) -> Iterator[tuple[str, yaml.Node, int]]:
@@ -147,33 +162,27 @@ def _entries(node: yaml.Node, parent: str, keys: Vocabulary[Any] | None) -> Iter
 
 
 def _key(node: yaml.Node, parent: str, keys: Vocabulary[Any] | None) -> str:
-    typed: str = _text()(node, parent)
+    typed = _text(node, parent)
     if keys is None:
         return typed
     if key := keys.find(typed):
         return str(key)
+    of_file, of_ignore, of_team = (_WORDS[model].find(typed) for model in (Config, Ignore, Team))
     advice = keys.advice(typed)
-    if not parent and _IGNORE_KEYS.find(typed) and _TEAM_KEYS.find(typed):
+    if parent and of_file:
+        advice = "it can be set only for the whole file" if keys is _WORDS[Team] else "remove its indentation"
+    elif not parent and of_ignore and of_team:
         advice = 'for a digest of these, put it in a team under "teams:"; to leave them out, indent it under "ignore:"'
-    elif not parent and _IGNORE_KEYS.find(typed):
-        advice = 'indent it under "ignore:"'
-    elif not parent and _TEAM_KEYS.find(typed):
-        advice = 'put it in a team under "teams:"'
-    elif parent and _KEYS.find(typed) and keys is _TEAM_KEYS:
-        advice = "it can be set only for the whole file"
-    elif parent and _KEYS.find(typed):
-        advice = "remove its indentation"
+    elif not parent and (of_ignore or of_team):
+        advice = 'indent it under "ignore:"' if of_ignore else 'put it in a team under "teams:"'
     raise ConfigError(f"unknown key {quoted(typed)}; {advice}", line=line_of(node), key=parent)
 
 
-def _text(convert: Callable[[str], Any] = str) -> _Reader:
-    def read(node: yaml.Node, key: str) -> Any:
-        try:
-            return convert(_scalar(node))
-        except ValueError as error:
-            raise ConfigError(str(error), line=line_of(node), key=key) from None
-
-    return read
+def _text(node: yaml.Node, key: str, convert: Callable[[str], str] = str) -> str:
+    try:
+        return convert(_scalar(node))
+    except ValueError as error:
+        raise ConfigError(str(error), line=line_of(node), key=key) from None
 
 
 def _scalar(node: yaml.Node) -> str:
@@ -193,13 +202,6 @@ def _guidance(node: yaml.Node, key: str) -> str:
     return " ".join(re.sub(r"[\x00-\x1f\ud800-\udfff]", " ", node.value).split())
 
 
-def _list(convert: Callable[[str], Any] = str) -> _Reader:
-    def read(node: yaml.Node, key: str) -> tuple[Any, ...]:
-        return tuple(dict.fromkeys(_text(convert)(item, key) for item in _items(node) if not is_null(item)))
-
-    return read
-
-
 def _items(node: yaml.Node) -> list[yaml.Node]:
     if isinstance(node, yaml.SequenceNode):
         return list(node.value)
@@ -209,23 +211,10 @@ def _items(node: yaml.Node) -> list[yaml.Node]:
     return [node]
 
 
-def _lists(keys: Vocabulary[Any] | None, **readers: _Reader) -> _Reader:
-    """A key that has no reader holds a list of texts."""
-
-    def read(node: yaml.Node, parent: str) -> dict[str, Any]:
-        entries = _entries(node, parent, keys)
-        return {key: readers.get(key, _list())(value, f"{parent}.{key}") for key, value, _ in entries}
-
-    return read
-
-
-def _one_of(words: Vocabulary[Any]) -> Callable[[str], str]:
-    def convert(text: str) -> str:
-        if word := words.find(text):
-            return str(word)
-        raise ValueError(f"unknown value {quoted(text)}; {words.advice(text)}")
-
-    return convert
+def _one_of(words: Vocabulary[str], text: str) -> str:
+    if word := words.find(text):
+        return word
+    raise ValueError(f"unknown value {quoted(text)}; {words.advice(text)}")
 
 
 def _repository(text: str) -> str:
@@ -290,7 +279,7 @@ def _people(node: yaml.Node, parent: str) -> dict[str, tuple[str, ...]]:
         login = typed.removeprefix("@")
         if not re.fullmatch(r"[\w-]+", login, re.ASCII):
             raise ConfigError(f"{quoted(typed)} is not a GitHub login", line=line, key=parent)
-        people[login] = _list(lambda text: text.removeprefix("@"))(value, f"{parent}.{login}")
+        people[login] = _value(value, tuple[str, ...], f"{parent}.{login}", _TIDY["authors"])
         for name in (login, *people[login]):
             if (owner := owners.setdefault(name.casefold(), login)) != login:
                 raise ConfigError(f"{quoted(name)} is already listed for {owner}", line=line, key=parent)
@@ -304,7 +293,7 @@ def _teams(node: yaml.Node, parent: str) -> dict[str, dict[str, Any]]:
     teams = {}
     lines: dict[str, int] = {}
     for name_node, value in node.value:
-        name, line = _text()(name_node, parent), line_of(name_node)
+        name, line = _text(name_node, parent), line_of(name_node)
         if not _TEAM_NAME.fullmatch(name):
             problem = f"{quoted(name)} cannot name a team; use up to 40 letters, digits, spaces and hyphens"
             raise ConfigError(problem, line=line, key=parent)
@@ -312,18 +301,14 @@ def _teams(node: yaml.Node, parent: str) -> dict[str, dict[str, Any]]:
             raise ConfigError(f"{quoted(name)} is already set on line {lines[team_key(name)]}", line=line, key=parent)
         lines[team_key(name)] = line
         where = f"{parent}.{name}"
-        teams[name] = {} if is_null(value) else _TEAM(value, where)
+        teams[name] = {} if is_null(value) else _value(value, Team, where)
         if not any(map(teams[name].get, _SELECTORS)):
             problem = f"a team needs a selector; give it at least one of {', '.join(_SELECTORS)}"
             raise ConfigError(problem, line=line, key=where)
+        if "release" in teams[name].get("schedule", ()):
+            problem = "a release covers a whole repository; a team can be weekly, monthly, quarterly or yearly"
+            raise ConfigError(problem, line=line, key=f"{where}.schedule")
     return teams
-
-
-def _team_schedule(text: str) -> str:
-    schedule = _one_of(SCHEDULES)(text)
-    if schedule == "release":
-        raise ValueError("a release covers a whole repository; a team can be weekly, monthly, quarterly or yearly")
-    return schedule
 
 
 def _member(text: str) -> str:
@@ -332,38 +317,18 @@ def _member(text: str) -> str:
     return text.removeprefix("@")
 
 
-_TEAM = _lists(
-    _TEAM_KEYS,
-    members=_list(_member),
-    paths=_list(_path),
-    repositories=_list(_repository),
-    codeowner=_text(),
-    schedule=_list(_team_schedule),
-    send=_list(_channel),
-)
-
-
-_READERS: dict[str, _Reader] = {
-    "digests": _list(_one_of(SCOPES)),
-    "repositories": _list(_repository),
-    "teams": _teams,
-    "schedule": _list(_one_of(SCHEDULES)),
-    "weekday": _text(_one_of(WEEKDAYS)),
-    "send": _list(_channel),
-    "post_as": _text(_one_of(MEDIA)),
-    "hub": _text(_repository),
-    "drafts": _text(_repository),
-    "timezone": _text(_zone),
-    "day": _text(_day),
-    "hour": _text(_hour),
-    "style": _text(_one_of(STYLES)),
-    "language": _text(_language),
-    "audience": _text(_one_of(READERS)),
-    "branches": _list(lambda text: text.removeprefix("refs/heads/")),
-    "labels": _lists(KINDS),
-    "themes": _lists(None),
-    "people": _people,
-    "guidance": _guidance,
-    "hide": _lists(_HIDE_KEYS, paths=_list(_path)),
-    "ignore": _lists(_IGNORE_KEYS, authors=_list(lambda text: text.removeprefix("@")), paths=_list(_path)),
+_TIDY: dict[str, Callable[[str], str]] = {
+    "repositories": _repository,
+    "hub": _repository,
+    "drafts": _repository,
+    "send": _channel,
+    "timezone": _zone,
+    "day": _day,
+    "hour": _hour,
+    "language": _language,
+    "paths": _path,
+    "members": _member,
+    "branches": lambda text: text.removeprefix("refs/heads/"),
+    "authors": lambda text: text.removeprefix("@"),
 }
+"""By key, wherever it stands."""

@@ -6,7 +6,7 @@ import tomllib
 import unicodedata
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 from bot.config.digest_yml import DigestKind, Kind, Medium, Readers, Schedule, Style, Weekday
 
@@ -44,9 +44,7 @@ def _fold(text: str) -> str:
 
 _SYNONYMS = tomllib.loads(Path(__file__).with_name("synonyms.toml").read_text("utf-8"))
 KINDS: Vocabulary[Kind] = Vocabulary(_SYNONYMS["kind"])
-SCOPES: Vocabulary[DigestKind] = Vocabulary(_SYNONYMS["scope"])
 STYLES: Vocabulary[Style] = Vocabulary(_SYNONYMS["style"])
-READERS: Vocabulary[Readers] = Vocabulary(_SYNONYMS["audience"])
-SCHEDULES: Vocabulary[Schedule] = Vocabulary(_SYNONYMS["schedule"])
-WEEKDAYS: Vocabulary[Weekday] = Vocabulary(_SYNONYMS["weekday"])
-MEDIA: Vocabulary[Medium] = Vocabulary(_SYNONYMS["medium"])
+_OTHERS = {DigestKind: "scope", Readers: "audience", Schedule: "schedule", Weekday: "weekday", Medium: "medium"}
+VOCABULARIES: dict[Any, Vocabulary[Any]] = {kind: Vocabulary(_SYNONYMS[name]) for kind, name in _OTHERS.items()}
+VOCABULARIES |= {Kind: KINDS, Style: STYLES}

@@ -1,18 +1,16 @@
 """Reads a digest.yml, and lays a repository's over its organisation's."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
 
 from bot.config.digest_yml import Config
-from bot.config.digest_yml_values import MAX_BYTES, NOT_UTF8, ConfigError, read_document, read_values
+from bot.config.digest_yml_values import MAX_BYTES, ConfigError, read_document, read_values
 from bot.config.fixed_words import Vocabulary, quoted
 from bot.errors import InputError
-
-__all__ = ["MAX_BYTES", "NOT_UTF8", "ConfigError", "ConfigFile", "load_file", "parse", "read_file", "resolve"]
 
 ORGANIZATION_ONLY = ("hub", "drafts", "include_private", "repositories")
 _NESTED = ("labels", "themes", "people", "ignore", "hide")
@@ -30,11 +28,11 @@ _EXPECTED = {
 class ConfigFile:
     """The keys that one valid file sets."""
 
-    values: Mapping[str, Any] = field(default_factory=dict)
-    lines: Mapping[str, int] = field(default_factory=dict)
-    warnings: tuple[str, ...] = ()
+    values: Mapping[str, Any]
+    lines: Mapping[str, int]
+    warnings: tuple[str, ...]
     """One line for each key that is set and has no effect."""
-    text: str = field(default="", compare=False)
+    text: str
 
 
 def parse(text: str, *, organization: bool = True) -> ConfigFile:
@@ -107,8 +105,7 @@ def _validated(values: dict[str, Any], lines: dict[str, int]) -> Config:
         key = min((str(problem["loc"][0]) for problem in error.errors()), key=lambda key: lines[key])
         nearest = Vocabulary({"true": (), "false": ()}).nearest(values[key])
         expected = _EXPECTED.get(key, f'true or false; did you mean "{nearest}"?' if nearest else "true or false")
-        problem = f"{quoted(values[key])} is not {expected}"
-        raise ConfigError(problem, line=lines[key], key=key) from None
+        raise ConfigError(f"{quoted(values[key])} is not {expected}", line=lines[key], key=key) from None
 
 
 def _check_hub(config: Config, lines: Mapping[str, int]) -> None:

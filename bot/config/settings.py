@@ -1,8 +1,6 @@
 """Every setting, and loading them: the environment, then .env, then what the set-up page saved."""
 
 import secrets
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, TypeVar
 
@@ -13,16 +11,7 @@ from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from bot.config import addresses
 from bot.config.addresses import Channel, channel_name, mail_sender, mail_server
-from bot.config.credentials import (
-    Credentials,
-    SavedModel,
-    key_from_file,
-    key_from_text,
-    read_credentials,
-    read_model,
-    read_private_key,
-    write_credentials,
-)
+from bot.config.credentials import Credentials, SavedModel, key_from_file, key_from_text, read_private_key
 from bot.errors import InputError
 
 _Address = Annotated[str, AfterValidator(addresses.web_address)]
@@ -103,7 +92,7 @@ class ModelSettings(BaseSettings):
         """With this model, by default the one saved in DATA_DIR. Nothing of it is mixed into one that is given."""
         if self.is_given("llm_model"):
             return self
-        values = (saved or read_model(self.data_dir)).model_dump(exclude={"version"})
+        values = (saved or SavedModel.read(self.data_dir)).model_dump(exclude={"version"})
         values["llm_api_key"] = values["llm_api_key"] and SecretStr(values["llm_api_key"])
         values = {name: value for name, value in values.items() if not self.is_given(name)}
         chosen = self.model_copy(update=values)
@@ -197,17 +186,21 @@ def load_model_settings(**overrides: Any) -> ModelSettings:
 
 def load_source_settings() -> Settings:
     """For a command that only reads GitHub: the server's own settings keep their defaults, whatever .env says."""
-    given = _validated(_SourceSettings, {})
-    given = _validated(_SourceSettings, _implied_address(given))
+    given = _validated(_SourceSettings, _implied_address(_validated(_SourceSettings, {})))
     return Settings.model_construct(given.model_fields_set, **dict(given))
 
 
 def load_settings(**overrides: Any) -> Settings:
     """An override of None is no override, so a command can pass its options as they came."""
     overrides = {name: value for name, value in overrides.items() if value is not None or name == "_env_file"}
-    _check_env_file(overrides.get("_env_file", Settings.model_config["env_file"]))
     settings = _validated(Settings, overrides)
-    if implied := _saved(settings) | _implied(settings):
+    implied = _saved(settings) | _implied_address(settings)
+    if settings.private_key_path and not settings.private_key:
+        try:
+            implied["private_key"] = key_from_file(settings.private_key_path)
+        except ValueError as error:
+            raise InputError(f"PRIVATE_KEY_PATH {error}") from None
+    if implied:
         settings = _validated(Settings, overrides | implied)
     settings.require(_APP, given_any=("app_id", "private_key"))
     return settings.with_model()
@@ -222,7 +215,7 @@ def save_credentials(settings: Settings, app_id: str | int, private_key: str, we
         webhook_secret=secret.get_secret_value(),
         **settings.model_dump(include=set(GITHUB_ADDRESSES)),
     )
-    write_credentials(settings.data_dir, saved)
+    saved.write(settings.data_dir)
     app = {"app_id": saved.app_id, "private_key": SecretStr(saved.private_key), "webhook_secret": secret}
     return settings.model_copy(update=app)
 
@@ -232,19 +225,9 @@ def _implied_address(settings: _SourceSettings) -> dict[str, str]:
     return {"github_api_url": addresses.api_of(settings.github_server_url)} if is_implied else {}
 
 
-def _implied(settings: Settings) -> dict[str, str]:
-    implied = _implied_address(settings)
-    if settings.private_key_path and not settings.private_key:
-        try:
-            implied["private_key"] = key_from_file(settings.private_key_path)
-        except ValueError as error:
-            raise InputError(f"PRIVATE_KEY_PATH {error}") from None
-    return implied
-
-
 def _saved(settings: Settings) -> dict[str, str]:
     """What the set-up page saved and the environment leaves open. Another App's credentials are never mixed in."""
-    saved = read_credentials(settings.data_dir)
+    saved = Credentials.read(settings.data_dir)
     if saved is None or settings.app_id not in (None, saved.app_id):
         return {}
     names = set(_APP) - settings.model_fields_set
@@ -258,8 +241,13 @@ _S = TypeVar("_S", bound=ModelSettings)
 
 def _validated(kind: type[_S], values: dict[str, Any]) -> _S:
     try:
-        with _reading_env_file():
-            return kind(**values)
+        if kind is Settings and (path := values.get("_env_file", ".env")) and Path(path).is_file():
+            _check_env_file(path)
+        return kind(**values)
+    except UnicodeDecodeError:
+        raise InputError(".env is not UTF-8 text; save it as UTF-8") from None
+    except OSError as error:
+        raise InputError(f"cannot read .env: {error.strerror}") from None
     except ValidationError as error:
         first = error.errors()[0]
         problem = first["msg"].removeprefix("Value error, ").replace("Input should", "must").partition(", unable")[0]
@@ -267,23 +255,11 @@ def _validated(kind: type[_S], values: dict[str, Any]) -> _S:
         raise InputError(f"{name} {_PROBLEMS.get(first['type'], problem)}") from None
 
 
-def _check_env_file(path: Any) -> None:
+def _check_env_file(path: str) -> None:
     """dotenv would skip a line that it cannot read, and the app would start without that setting."""
-    if not path or not Path(path).is_file():
-        return
-    with _reading_env_file(), open(path, encoding="utf-8-sig") as file:
+    with open(path, encoding="utf-8-sig") as file:
         for binding in parse_stream(file):
             if binding.error:
                 text = binding.original.string
                 line = binding.original.line + text[: -len(text.lstrip())].count("\n")
                 raise InputError(f"line {line} of .env is not NAME=value (a key of several lines needs double quotes)")
-
-
-@contextmanager
-def _reading_env_file() -> Iterator[None]:
-    try:
-        yield
-    except UnicodeDecodeError:
-        raise InputError(".env is not UTF-8 text; save it as UTF-8") from None
-    except OSError as error:
-        raise InputError(f"cannot read .env: {error.strerror}") from None

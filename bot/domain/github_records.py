@@ -91,7 +91,6 @@ class Comment:
     thread: str
     id: int
     node_id: str
-    parent_id: int | None
     user_id: int
     login: str
     body: str

@@ -21,17 +21,18 @@ _JWT_SECONDS = 540
 _REPLICATION_SECONDS = 10
 
 
-class App:
+class App(Credential):
     def __init__(self, session: aiohttp.ClientSession, settings: Settings) -> None:
-        self._client = partial(Client, session, settings)
+        super().__init__()
+        self._client, self._settings = partial(Client, session, settings), settings
         self._installations: dict[int, _InstallationToken] = {}
         self._described: TTLCache[str, Json] = TTLCache(1, 3600)
-        self.api = self._client(_AppCredential(settings))
+        self._signed: TTLCache[str, str] = TTLCache(1, 240)  # loading the key to sign takes tens of milliseconds
+        self.api = self._client(self)
 
     def client(self, installation: int, pace: Pace | None = None) -> Client:
-        return self._client(
-            self._installations.setdefault(installation, _InstallationToken(self.api, installation)), pace
-        )
+        token = self._installations.setdefault(installation, _InstallationToken(self.api, installation))
+        return self._client(token, pace)
 
     async def describe(self) -> Json:
         if (described := self._described.get("app")) is None:
@@ -45,14 +46,6 @@ class App:
     async def slug(self) -> str:
         """The name by which a comment calls on us."""
         return str((await self.describe())["slug"])
-
-
-class _AppCredential(Credential):
-    def __init__(self, settings: Settings) -> None:
-        super().__init__()
-        self._settings = settings
-        # Loading the key to sign takes tens of milliseconds.
-        self._signed: TTLCache[str, str] = TTLCache(1, 240)
 
     async def header(self) -> str:
         app_id, key = self._settings.app_id, self._settings.private_key
@@ -97,18 +90,12 @@ class _InstallationToken(Credential):
 class PlainToken(Credential):
     """A workflow's GITHUB_TOKEN, or a personal one."""
 
-    def __init__(
-        self,
-        session: aiohttp.ClientSession,
-        settings: Settings,
-        token: str,
-        on_request: Callable[[], None] | None = None,
-    ) -> None:
+    def __init__(self, session: aiohttp.ClientSession, settings: Settings, token: str) -> None:
         super().__init__()
         self._client = partial(Client, session, settings, self)
         self._token = token
-        self._on_request = on_request
         self._login: str | None = None
+        self.on_request: Callable[[], None] = lambda: None
 
     def client(self, installation: int, pace: Pace | None = None) -> Client:
         return self._client(pace)
@@ -122,12 +109,8 @@ class PlainToken(Credential):
         return "digestbot"
 
     async def header(self) -> str:
-        if self._on_request:
-            self._on_request()
+        self.on_request()
         return f"token {self._token}"
-
-    def reject(self, header: str) -> None:
-        """There is no other token to try."""
 
 
 Authenticator = App | PlainToken

@@ -3,12 +3,11 @@
 import asyncio
 import json
 import re
-from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator, Awaitable, Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import aiohttp
 from gidgethub.abc import GitHubAPI
@@ -17,7 +16,7 @@ from yarl import URL
 
 from bot import metrics
 from bot.config.settings import Settings
-from bot.github.errors import GitHubError, Limits, Refused, TooSlow, Unavailable, Wait, ignoring, reserve_wait
+from bot.github.errors import GitHubError, Limits, Refused, TooSlow, Unavailable, Wait, ignoring, until_reset
 from bot.network import proxy_for, why_unreachable
 
 Json = dict[str, Any]
@@ -30,8 +29,6 @@ _ATTEMPTS = 4
 _LONGEST_SLEEP = 10
 _TRIES_OF_A_NEW_TOKEN = 3
 _GAVE_UP = (502, 504)
-
-
 _DEFINITIONS = {
     match[2]: match[0].strip()
     for path in sorted((Path(__file__).parent / "queries").glob("*.graphql"))
@@ -78,24 +75,22 @@ class FieldError:
         return Refused(_STATUSES.get(self.kind, _UNPROCESSABLE), str(self))
 
 
-@dataclass(frozen=True)
-class Answer:
+class Answer(NamedTuple):
     data: Json
     errors: list[FieldError]
 
 
-class Credential(ABC):
+class Credential:
     def __init__(self) -> None:
         self.limits = Limits()
 
-    @abstractmethod
-    async def header(self) -> str: ...
+    async def header(self) -> str:
+        raise NotImplementedError
 
     def is_new(self, header: str) -> bool:
         """Whether it is so new that some of GitHub's servers may not know it yet."""
         return False
 
-    @abstractmethod
     def reject(self, header: str) -> None:
         """GitHub answered 401 to this header."""
 
@@ -118,8 +113,9 @@ class Client(GitHubAPI):
 
     def leave_reserve(self, reserve: float) -> None:
         """Stop long work before it spends the part of the hourly budget that posts and commands need."""
-        if wait := reserve_wait(self._latest_headers, reserve):
-            raise Wait(wait, share=True)
+        left, limit = (int(self._latest_headers.get(f"x-ratelimit-{each}", 0)) for each in ("remaining", "limit"))
+        if left < reserve * limit and "x-ratelimit-reset" in self._latest_headers:
+            raise Wait(until_reset(self._latest_headers), share=True)
 
     async def find(self, url: str, variables: Mapping[str, Any] = {}) -> Json | None:
         """Like `getitem`, with None for a 404."""
@@ -131,14 +127,10 @@ class Client(GitHubAPI):
     async def ask(self, name: str, *, can_shrink: bool = False, copies: int = 0, **variables: Any) -> Answer:
         """Run one of our operations. If it times out and `can_shrink`, it is not sent again."""
         text = repeated(name, copies) if copies else document(name)
-        _, _, body = await self._exchange(
-            "POST",
-            self._settings.github_graphql_url,
-            create_headers(self.requester, accept="application/json") | {"content-type": "application/json"},
-            json.dumps({"query": text, "variables": variables}).encode(),
-            writes=text.startswith("mutation"),
-            can_shrink=can_shrink,
-        )
+        url, sent = self._settings.github_graphql_url, json.dumps({"query": text, "variables": variables}).encode()
+        headers = create_headers(self.requester, accept="application/json") | {"content-type": "application/json"}
+        writes = text.startswith("mutation")
+        _, _, body = await self._exchange("POST", url, headers, sent, writes=writes, can_shrink=can_shrink)
         return read_answer(name, body)
 
     async def query(self, name: str, **variables: Any) -> Json:
@@ -181,11 +173,10 @@ class Client(GitHubAPI):
             page = (await self.page(name, id_, after=after, **variables))[connection]
             if page is None:
                 raise Refused(403, f"{name}: this app may not read {connection}")
-            for node in filter(None, page["nodes"]):
+            for node in nodes_of(page):
                 yield node
-            if not page["pageInfo"]["hasNextPage"]:
+            if not (after := next_cursor(page)):
                 return
-            after = page["pageInfo"]["endCursor"]
 
     async def for_each(self, name: str, id_: str, values: Sequence[str], largest: int, **variables: Any) -> list[Json]:
         """Runs an operation that takes `$each` for many values at once. Its fields come without `_each`."""
@@ -267,6 +258,15 @@ class Client(GitHubAPI):
         return response.status, response.headers, content
 
 
+def nodes_of(page: Json | None) -> list[Json]:
+    """GitHub gives null for a page or a node that it withholds."""
+    return [node for node in page["nodes"] if node] if page else []
+
+
+def next_cursor(page: Json) -> str | None:
+    return page["pageInfo"]["endCursor"] if page["pageInfo"]["hasNextPage"] else None
+
+
 def _is_json(content: bytes) -> bool:
     try:
         json.loads(content)
@@ -279,11 +279,7 @@ def _is_json(content: bytes) -> bool:
 def document(name: str) -> str:
     used = [name]
     for definition in used:
-        used.extend(
-            spread
-            for spread in dict.fromkeys(re.findall(r"\.\.\.(\w+)", _DEFINITIONS[definition]))
-            if spread not in used
-        )
+        used += sorted(set(re.findall(r"\.\.\.(\w+)", _DEFINITIONS[definition])) - set(used))
     return "\n\n".join(_DEFINITIONS[definition] for definition in used)
 
 

@@ -7,14 +7,14 @@ from datetime import UTC, datetime
 
 from bot.domain.change import Change, Person
 from bot.domain.github_records import Landed
-from bot.github.accounts import ProperAuthors, from_git_actor
-from bot.github.client import FULL_PAGE, Client, Json
+from bot.github.accounts import ProperAuthors, from_git_actor, identity_of
+from bot.github.client import FULL_PAGE, Client, Json, nodes_of
 from bot.github.errors import Refused
 from bot.github.pulls import listed
 from bot.history.aliases import Aliases
 from bot.history.changes import Draft, described_by, read_draft, to_change
 from bot.history.cherry_picks import picked_from
-from bot.history.commits import Branch, Commit, Graph, Landing, Pull, clean_name, clean_text, moment, seconds_of
+from bot.history.commits import Branch, Commit, Landing, Pull, clean_text, moment, seconds_of
 from bot.history.identities import Identity
 from bot.history.landings import find_landings, line, line_parents
 
@@ -62,16 +62,13 @@ class Ancestry:
         await self.start_at(sha)
 
     def merged_pulls(self, node: Json) -> list[Json]:
-        pulls = (node["associatedPullRequests"] or {"nodes": []})["nodes"]
-        return [each for each in pulls if each and each["mergedAt"] and self._is_ours(each)]
-
-    def _is_ours(self, pull: Json) -> bool:
-        return bool(pull["repository"]["databaseId"] == self.repository_id)
+        merged = (each for each in nodes_of(node["associatedPullRequests"]) if each["mergedAt"])
+        return [each for each in merged if each["repository"]["databaseId"] == self.repository_id]
 
     async def _next_page(self, listing: _Listing, count: int) -> None:
         found = await self.client.page("Commits", self.node_id, count, start=listing.start, after=listing.cursor)
         history = found["object"] and found["object"]["history"]
-        for node in filter(None, history["nodes"] if history else ()):
+        for node in nodes_of(history):
             self.graph[node["oid"]] = self._commit(node)
             self.nodes[node["oid"]] = node
             self._listed_in[node["oid"]] = listing
@@ -81,12 +78,11 @@ class Ancestry:
         listing.has_more = history["pageInfo"]["hasNextPage"]
 
     def _commit(self, node: Json) -> Commit:
-        author: Json = next(filter(None, node["authors"]["nodes"]), {})
         return Commit(
             sha=node["oid"],
             parents=[parent["oid"] for parent in node["parents"]["nodes"]],
             time=seconds_of(node["committedDate"]),
-            author=Identity(clean_name(author.get("name") or ""), clean_name(author.get("email") or "")),
+            author=identity_of(next(iter(nodes_of(node["authors"])), {})),
             subject=clean_text(node["message"].strip().partition("\n")[0]).strip(),
             authored=seconds_of(node["authoredDate"]),
             picked_from=picked_from(node["message"]),
@@ -190,7 +186,8 @@ class Walker:
                 break
             ends = self._open_ends(line(graph, [default.tip], default.name, set()), default.name)
             # What the default branch is not yet seen to hold passes for a merged branch's own, even its first commit.
-            is_doubtful = ends and any(each.imported == "" for each in landings) and _has_root(graph)
+            has_root = any(not commit.parents for commit in graph.values())
+            is_doubtful = ends and has_root and any(each.imported == "" for each in landings)
             if not unfinished and not is_doubtful:
                 break
             for sha, child in ends:
@@ -221,10 +218,6 @@ def _count_older(commits: Sequence[Commit], since: datetime) -> int:
     return next((index for index, commit in enumerate(commits) if moment(commit.time) >= since), len(commits))
 
 
-def _has_root(graph: Graph) -> bool:
-    return any(not commit.parents for commit in graph.values())
-
-
 async def to_landed(
     ancestry: Ancestry, repository: str, landings: Sequence[Landing], authors: ProperAuthors, aliases: Aliases
 ) -> list[Landed]:
@@ -233,8 +226,8 @@ async def to_landed(
     texts = {commit.sha: clean_text(nodes[commit.sha]["message"]) for each in landings for commit in described_by(each)}
     drafts = [read_draft(landing, texts, repository) for landing in reversed(landings)]
     direct = (commit for each in landings if not each.pull for commit in (each.octopus or each.commit, *each.merged))
-    authors.note(actor for node in nodes.values() for actor in node["authors"]["nodes"] if actor)
-    await authors.learn(actor for commit in direct for actor in nodes[commit.sha]["authors"]["nodes"] if actor)
+    authors.note(actor for node in nodes.values() for actor in nodes_of(node["authors"]))
+    await authors.learn(actor for commit in direct for actor in nodes_of(nodes[commit.sha]["authors"]))
 
     def who(written: Identity) -> Person | None:
         person = from_git_actor(authors.actor(written))
@@ -247,10 +240,7 @@ async def to_landed(
 def _landed(ancestry: Ancestry, draft: Draft, change: Change) -> Landed:
     landing = draft.landing
     node = ancestry.nodes[landing.commit.sha]
-    tied = (
-        *ancestry.merged_pulls(node),
-        *ancestry.merged_pulls(ancestry.nodes[(landing.octopus or landing.commit).sha]),
-    )
+    tied = ancestry.merged_pulls(node) + ancestry.merged_pulls(ancestry.nodes[(landing.octopus or landing.commit).sha])
     pull = next((listed(each) for each in tied if landing.pull and each["number"] == landing.pull.number), None)
     return Landed(
         change,

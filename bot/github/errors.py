@@ -80,21 +80,13 @@ class Limits:
         if (seconds := retry_after(headers)) is not None:
             return seconds
         if exhausted and "x-ratelimit-reset" in headers:
-            return _until_reset(headers)
+            return until_reset(headers)
         guess = self._guess
         self._guess = min(guess * 2, _LONGEST_GUESS)
         return guess
 
 
-def reserve_wait(headers: Mapping[str, str], reserve: float) -> float | None:
-    """Seconds until the hourly budget is renewed, if less than the `reserve` part of it is left."""
-    if "x-ratelimit-reset" not in headers:
-        return None
-    low = int(headers["x-ratelimit-remaining"]) < reserve * int(headers["x-ratelimit-limit"])
-    return _until_reset(headers) if low else None
-
-
-def _until_reset(headers: Mapping[str, str]) -> float:
+def until_reset(headers: Mapping[str, str]) -> float:
     return max(float(headers["x-ratelimit-reset"]) - time.time(), 0) + 1
 
 

@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from bot.domain.change import BranchCommit, Change, ClosedIssue, FileChange, Person
 from bot.domain.github_records import ListedPull
 from bot.github.accounts import ProperAuthors, from_actor, from_git_actor, identity_of
-from bot.github.client import Answer, Client, FieldError, Json
+from bot.github.client import Answer, Client, FieldError, Json, next_cursor, nodes_of
 from bot.github.errors import Refused, TooSlow, Unavailable, ignoring
 from bot.github.reader import files_of
 from bot.github.repository_facts import Found, can_write, moment, require_reachable
@@ -22,13 +22,6 @@ MOST_FOUND = 1000
 _OVERFLOW = {"files": "MoreFiles", "reviews": "MoreReviews", "commits": "MoreCommits"}
 
 
-@dataclass(frozen=True)
-class IndexPage:
-    pulls: list[ListedPull]
-    """Most recently updated first."""
-    next_cursor: str | None
-
-
 @dataclass
 class PullsRead:
     pulls: list[tuple[ListedPull, Change]] = field(default_factory=list)
@@ -39,10 +32,10 @@ class PullsRead:
     """The numbers of those that an outsider edited after the merge, and whose earlier text GitHub does not give."""
 
 
-async def read_index(client: Client, node_id: str, after: str | None) -> IndexPage:
+async def read_index(client: Client, node_id: str, after: str | None) -> tuple[list[ListedPull], str | None]:
+    """One page, the most recently updated first, and the cursor of the next."""
     page = (await client.page("MergedIndex", node_id, after=after))["pullRequests"]
-    more = page["pageInfo"]["hasNextPage"]
-    return IndexPage([listed(node) for node in page["nodes"] if node], page["pageInfo"]["endCursor"] if more else None)
+    return list(map(listed, nodes_of(page))), next_cursor(page)
 
 
 async def search_merged(
@@ -60,13 +53,12 @@ async def search_merged(
         if error := next((each for each in answer.errors if each.kind != "FORBIDDEN" or not each.path[1:]), None):
             raise error.exception("SearchPulls")
         page = answer.data["search"]
-        for node in _nodes(page):
+        for node in nodes_of(page):
             home = homes.setdefault(node["repository"]["id"], Found.of(node["repository"]))
             if private or home.facts.visibility == "public":
                 found.setdefault(home, []).append(listed(node))
-        if not page["pageInfo"]["hasNextPage"]:
+        if not (after := next_cursor(page)):
             return found
-        after = page["pageInfo"]["endCursor"]
 
 
 def listed(node: Json) -> ListedPull:
@@ -108,23 +100,23 @@ class _Edits:
     async def trusted_text(self, node: Json, problems: list[str]) -> tuple[str | None, str | None]:
         """The title and description as they stood at the merge, or as a writer last left them. None where unknown."""
         merged = node["mergedAt"]
-        is_renamed = not node["renames"] or any(each["createdAt"] >= merged for each in _nodes(node["renames"]))
+        is_renamed = not node["renames"] or any(each["createdAt"] >= merged for each in nodes_of(node["renames"]))
         is_edited = (node["lastEditedAt"] or "") >= merged
         title, body = None if is_renamed else node["title"], None if is_edited else node["body"] or ""
         if is_renamed or is_edited:
             try:
                 history = await self._client.page("Edits", node["id"], merged=merged)
                 if is_renamed:
-                    title = await self._title(_nodes(history["renames"]))
+                    title = await self._title(nodes_of(history["renames"]))
                 if is_edited:
-                    body = await self._body(_nodes(history["userContentEdits"]), merged)
+                    body = await self._body(nodes_of(history["userContentEdits"]), merged)
             except (Unavailable, Refused) as error:
                 problems.append(f"its edits: {error}")
         return title, body
 
     async def drop_outsiders_parents(self, node: Json, problems: list[str]) -> None:
         """A parent issue names an initiative, and whoever opened it can retitle it."""
-        for issue in _nodes(node["closingIssuesReferences"]):
+        for issue in nodes_of(node["closingIssuesReferences"]):
             parent, issue["parent"] = issue["parent"], None
             try:
                 if parent and await self._is_writer(parent["author"]):
@@ -197,9 +189,10 @@ async def _change(client: Client, repository: str, node: Json, authors: ProperAu
     commits = [each["commit"] for each in await _whole(client, node, "commits", problems)]
     author = _author(node, commits)
     coauthors = await _coauthors(commits, node["mergeCommit"], authors)
-    assignees = [person for each in _nodes(node["assignees"]) if (person := from_actor(each)) and not person.bot]
+    assignees = [person for each in nodes_of(node["assignees"]) if (person := from_actor(each)) and not person.bot]
     reviewers = [from_actor(review["author"]) for review in reviews if review["state"] != "PENDING"]
-    own = [commit for commit in map(_branch_commit, commits) if not merge_subject(commit.title)]
+    titled = (BranchCommit(each["oid"], clean_text(each["message"].partition("\n")[0])) for each in commits)
+    own = [commit for commit in titled if not merge_subject(commit.title)]
     listed_commits = node["commits"]["totalCount"] if node["commits"] else 1
     return Change(
         repository=repository,
@@ -210,11 +203,11 @@ async def _change(client: Client, repository: str, node: Json, authors: ProperAu
         author=author,
         landed_at=moment(node["mergedAt"]),
         files=tuple(await _files(client, repository, node, problems)),
-        labels=tuple(clean_text(label["name"]) for label in _nodes(node["labels"])),
+        labels=tuple(clean_text(label["name"]) for label in nodes_of(node["labels"])),
         coauthors=others(coauthors, author),
         reviewers=others(reviewers, author),
         requester=assignees[0] if assignees and author and author.bot else None,
-        closes=tuple(map(_closed_issue, _nodes(node["closingIssuesReferences"]))),
+        closes=tuple(map(_closed_issue, nodes_of(node["closingIssuesReferences"]))),
         milestone=clean_text(node["milestone"]["title"]) if node["milestone"] else None,
         commits=max(listed_commits - (len(commits) - len(own)), 1),
         branch_commits=tuple(own),
@@ -231,15 +224,11 @@ def _closed_issue(node: Json) -> ClosedIssue:
     return replace(issue, plan=clean_text(plan["title"]), plan_repository_id=plan.get("repository", home)["databaseId"])
 
 
-def _branch_commit(node: Json) -> BranchCommit:
-    return BranchCommit(node["oid"], clean_text(node["message"].partition("\n")[0]))
-
-
 def _author(node: Json, commits: list[Json]) -> Person | None:
     """An export bot such as Copybara opens a pull request for someone's commit, and then pushes that very commit."""
     opener, landed = from_actor(node["author"]), node["mergeCommit"]
     if opener and opener.bot and landed and [landed["oid"]] == [commit["oid"] for commit in commits]:
-        return next(map(from_git_actor, _nodes(landed["authors"])), None) or opener
+        return next(map(from_git_actor, nodes_of(landed["authors"])), None) or opener
     return opener
 
 
@@ -260,26 +249,22 @@ async def _files(client: Client, repository: str, node: Json, problems: list[str
 
 async def _whole(client: Client, node: Json, connection: str, problems: list[str]) -> list[Json]:
     page = node.get(connection)
-    found = _nodes(page)
-    if page and page["pageInfo"]["hasNextPage"]:
+    found = nodes_of(page)
+    if after := page and next_cursor(page):
         try:
-            async for each in client.walk(_OVERFLOW[connection], node["id"], connection, page["pageInfo"]["endCursor"]):
+            async for each in client.walk(_OVERFLOW[connection], node["id"], connection, after):
                 found.append(each)
         except (Unavailable, Refused) as error:
             problems.append(f"its {connection}: {error}")
     return found
 
 
-def _nodes(connection: Json | None) -> list[Json]:
-    return [node for node in connection["nodes"] if node] if connection else []
-
-
 async def _coauthors(commits: list[Json], merge_commit: Json | None, authors: ProperAuthors) -> list[Person | None]:
-    signatures = [_nodes(each["authors"]) for each in commits if not each["message"].startswith("Merge ")]
+    signatures = [nodes_of(each["authors"]) for each in commits if not each["message"].startswith("Merge ")]
     # A commit's own author without an account is nearly always the pull request's, at an address GitHub does not know.
     aliases = {signed[0]["email"] for signed in signatures if signed and not signed[0]["user"]}
     # The merge commit's first author may be whoever merged; the rest are trailers.
-    trailers = _nodes(merge_commit["authors"])[1:] if merge_commit else []
+    trailers = nodes_of(merge_commit["authors"])[1:] if merge_commit else []
     actors = [actor for signed in (*signatures, trailers) for actor in signed]
     await authors.learn(actors)
     proper = ((actor["email"], authors.actor(identity_of(actor))) for actor in actors)

@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 from bot.domain.change import Change, FileChange, Release
 from bot.domain.github_records import Facts, ListedRelease, ReleaseList
 from bot.domain.repository_reader import Diff, NoText, Place, is_place, is_revision
-from bot.github.client import Client, Json
+from bot.github.client import Client, Json, next_cursor, nodes_of
 from bot.github.errors import Refused, ignoring
 from bot.github.repository_facts import url_parts
 from bot.history.cherry_picks import names_of_original
@@ -43,21 +43,10 @@ class GitHubReader:
         return [clean_text(entry["path"]) for entry in tree["tree"] if entry["type"] == "blob"] if tree else []
 
     async def diff(self, change: Change, paths: Collection[str] = ()) -> Diff:
-        diff, unseen = {}, set(paths)
-        async for file in changed(self.client, self.repository.name, change.number or change.sha):
-            if file.get("patch") and (not paths or file["filename"] in paths):
-                diff[clean_text(file["filename"])] = clean_text(file["patch"])
-            unseen.discard(file["filename"])
-            if paths and not unseen:
-                break
-        return diff
+        return await self._diff(change.number or change.sha, paths)
 
     async def commit_diffs(self, shas: Sequence[str]) -> dict[str, Diff]:
-        diffs = {}
-        for sha in shas:
-            files = [file async for file in changed(self.client, self.repository.name, sha) if file.get("patch")]
-            diffs[sha] = {clean_text(file["filename"]): clean_text(file["patch"]) for file in files}
-        return diffs
+        return {sha: await self._diff(sha, ()) for sha in shas}
 
     async def changed_files(self, shas: Sequence[str]) -> dict[str, Sequence[FileChange]]:
         return {sha: await files_of(self.client, self.repository.name, sha) for sha in shas}
@@ -73,14 +62,13 @@ class GitHubReader:
             tip = (await self.client.page("Line", node_id, tip=branch, since=moment.isoformat(), after=after))["tip"]
             if not tip:
                 return None
-            for node in filter(None, tip["history"]["nodes"]):
+            for node in nodes_of(tip["history"]):
                 parents[node["oid"]] = next((parent["oid"] for parent in node["parents"]["nodes"]), None)
-            if not tip["history"]["pageInfo"]["hasNextPage"]:
+            if not (after := next_cursor(tip["history"])):
                 sha: str | None = tip["oid"]
                 while sha in parents:
                     sha = parents[sha]
                 return sha
-            after = tip["history"]["pageInfo"]["endCursor"]
         if not parents:
             return None
         until = (moment - timedelta(seconds=1)).isoformat()
@@ -92,7 +80,8 @@ class GitHubReader:
         return sorted((each.release for each in listing.releases), key=lambda release: release.published_at)
 
     async def release_texts(self, tags: Sequence[str]) -> list[str]:
-        return await read_descriptions(self.client, self.repository.node_id, tags)
+        found = await self.client.for_each("Descriptions", self.repository.node_id, tags, _DESCRIPTIONS_AT_ONCE)
+        return list(map(_description, found))
 
     async def commits_between(self, base: str, last: str, most: int = 500) -> dict[str, str] | None:
         if not (is_revision(base) and is_revision(last)):
@@ -106,6 +95,16 @@ class GitHubReader:
             if len(found) >= min(most, compared["total_commits"]):
                 break
         return dict(found[:most])
+
+    async def _diff(self, which: int | str, paths: Collection[str]) -> Diff:
+        diff, unseen = {}, set(paths)
+        async for file in changed(self.client, self.repository.name, which):
+            if file.get("patch") and (not paths or file["filename"] in paths):
+                diff[clean_text(file["filename"])] = clean_text(file["patch"])
+            unseen.discard(file["filename"])
+            if paths and not unseen:
+                break
+        return diff
 
     async def _objects(self, operation: str, places: Iterable[Place]) -> dict[Place, Json | None]:
         found: dict[Place, Json | None] = dict.fromkeys(places)
@@ -170,10 +169,10 @@ async def list_releases(
             page = page or (await client.page(operation, repository.node_id, after=after))[name]
             if not page:
                 raise Refused(403, f"this app may not read its {name}")
-            listed = [each for node in page["nodes"] if node and (each := read(repository.name, node))]
+            listed = [each for node in nodes_of(page) if (each := read(repository.name, node))]
             wanted = [each for each in listed if name == "releases" or read_tag(each.release.tag)]
             found |= {each.release.tag: each for each in wanted}
-            if not page["pageInfo"]["hasNextPage"]:
+            if not (after := next_cursor(page)):
                 break
             oldest = min((each.release.published_at for each in listed), default=None)
             # Both lists go by the date of the commit, so a new tag may stand behind old ones.
@@ -181,7 +180,6 @@ async def list_releases(
             if listed_at and oldest and oldest < listed_at and new.isdisjoint(each.release.tag for each in wanted):
                 ends.append(oldest)
                 break
-            after = page["pageInfo"]["endCursor"]
             page = None
         else:
             ends.append(oldest or datetime.now(UTC))
@@ -215,18 +213,13 @@ def _of_release(repository: str, node: Json) -> ListedRelease | None:
 async def read_ancestors(client: Client, node_id: str, starts: Sequence[str]) -> dict[str, Ancestor]:
     """Each of these commits, and its nearest ancestors."""
     found = await client.for_each("Ancestors", node_id, starts, _HISTORIES_AT_ONCE)
-    histories = [each["commit"]["history"]["nodes"] for each in found if each["commit"]]
-    return {node["oid"]: to_ancestor(node) for nodes in histories for node in nodes if node}
+    histories = [each["commit"]["history"] for each in found if each["commit"]]
+    return {node["oid"]: to_ancestor(node) for history in histories for node in nodes_of(history)}
 
 
 def to_ancestor(node: Json) -> Ancestor:
     parents = [parent["oid"] for parent in node["parents"]["nodes"]]
     return Ancestor(parents, seconds_of(node["committedDate"]), names_of_original(clean_text(node["message"]).strip()))
-
-
-async def read_descriptions(client: Client, node_id: str, tags: Sequence[str]) -> list[str]:
-    """For each tag, the body of its release, or else its own message."""
-    return list(map(_description, await client.for_each("Descriptions", node_id, tags, _DESCRIPTIONS_AT_ONCE)))
 
 
 def _description(node: Json) -> str:

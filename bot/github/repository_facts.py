@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from bot.config.load_digest_yml import MAX_BYTES
+from bot.config.digest_yml_values import MAX_BYTES
 from bot.domain.github_records import ConfigText, Facts
-from bot.github.client import Client, Json
+from bot.github.client import Client, Json, next_cursor, nodes_of
 from bot.github.errors import Refused, Unavailable, ignoring
 from bot.history.commits import Branch, clean_text, seconds_of
 from bot.text.changelogs import find_changelog
@@ -65,11 +65,9 @@ async def owned_by(client: Client, owner: str) -> list[Found]:
     found: list[Found] = []
     after = None
     while account := (await client.query("OwnedBy", owner=owner, after=after))["repositoryOwner"]:
-        page = account["repositories"]
-        found += [Found.of(node) for node in page["nodes"] if node]
-        if not page["pageInfo"]["hasNextPage"]:
+        found += map(Found.of, nodes_of(account["repositories"]))
+        if not (after := next_cursor(account["repositories"])):
             break
-        after = page["pageInfo"]["endCursor"]
     return found
 
 
@@ -89,10 +87,9 @@ async def require_reachable(client: Client, name: str) -> None:
 
 async def current_facts(client: Client, node_ids: Sequence[str]) -> list[Facts]:
     """Those that we can no longer see are left out."""
-    facts = []
+    facts: list[Facts] = []
     for start in range(0, len(node_ids), 100):
-        data = await client.query("Repositories", ids=node_ids[start : start + 100])
-        facts += [_from_graphql(node) for node in data["nodes"] if node]
+        facts += map(_from_graphql, nodes_of(await client.query("Repositories", ids=node_ids[start : start + 100])))
     return facts
 
 
@@ -109,6 +106,7 @@ async def read_snapshot(client: Client, node_id: str) -> Snapshot:
         node, problem = await client.node("Essentials", node_id), str(error)
     branch = node["defaultBranchRef"]
     folders = {"": node.get("root"), "docs/": node.get("docs"), "doc/": node.get("doc")}
+    entries = ((folder, each) for folder, tree in folders.items() for each in (tree or {}).get("entries") or ())
     return Snapshot(
         facts=_from_graphql(node),
         default_branch=branch and branch["name"],
@@ -116,12 +114,7 @@ async def read_snapshot(client: Client, node_id: str) -> Snapshot:
         config=_config(node, _OWN_CONFIG),
         gitattributes=_text(node["gitattributes"]),
         codeowners=(node["githubOwners"] or node["rootOwners"] or node["docsOwners"] or {"text": ""})["text"],
-        changelog_path=find_changelog(
-            folder + entry["name"]
-            for folder, tree in folders.items()
-            for entry in (tree or {}).get("entries") or ()
-            if entry["type"] == "blob"
-        ),
+        changelog_path=find_changelog(folder + each["name"] for folder, each in entries if each["type"] == "blob"),
         mailmap=node["mailmap"] and node["mailmap"]["oid"],
         first_pages={name: node.get(name) for name in ("releases", "tags")},
         problem=problem,

@@ -59,7 +59,6 @@ class _Comment(_Identified):
     user: _User | None
     body: str | None
     updated_at: Annotated[datetime, Meta(tz=True)]
-    parent_id: _Id | None = None
 
 
 class Payload(Struct):
@@ -132,5 +131,5 @@ def _command_comment(payload: Payload) -> Comment | None:
     # Maintainers can edit anyone's comment, but not speak for them.
     if payload.action == "edited" and (not payload.sender or payload.sender.id != user.id):
         return None
-    where = thread.node_id, comment.id, comment.node_id, comment.parent_id
+    where = thread.node_id, comment.id, comment.node_id
     return Comment(*where, user.id, user.login, comment.body or "", comment.updated_at)

@@ -98,7 +98,7 @@ def _job_for(connection: Connection, hint: Hint) -> tuple[str, object] | None:
     if hint.comment:
         # Kept even with no post: we may not have learnt yet that this thread is ours.
         comment_requests.add(connection, hint.installation, hint.comment)
-        post = posts.at_thread(connection, hint.comment.thread)
+        post = posts.first(connection, node_id=hint.comment.thread)
         return ("acknowledge", post.key) if post and post.installation_id == hint.installation else None
     repo = repositories.get(connection, hint.repository) if hint.repository else None
     return ("sync", repo.id) if repo and repo.installation_id == hint.installation else ("survey", hint.installation)

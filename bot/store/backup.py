@@ -89,18 +89,20 @@ def _dump_postgres(url: URL, output: Path) -> None:
         raise InputError(" ".join(done.stderr.split()) or f"pg_dump ended with status {done.returncode}")
 
 
-def transfer(source: Database, url: str) -> int:
-    """All or nothing. Returns the number of rows."""
+def copy_to(source: Database, url: str) -> int:
+    """Into an empty database. Returns the number of rows."""
     try:
         _require_empty(url)
-        with (
-            closing(open_database(url)) as target,
-            source.transaction(write=False) as reading,
-            target.transaction() as writing,
-        ):
-            return sum(_copy(table, reading, writing) for table in metadata.sorted_tables)
+        with closing(open_database(url)) as target:
+            return transfer(source, target)
     except DBAPIError as error:
         raise InputError(f"nothing was copied: {str(error.orig).splitlines()[0]}") from None
+
+
+def transfer(source: Database, target: Database) -> int:
+    """All or nothing."""
+    with source.transaction(write=False) as reading, target.transaction() as writing:
+        return sum(_copy(table, reading, writing) for table in metadata.sorted_tables)
 
 
 def _require_empty(url: str) -> None:

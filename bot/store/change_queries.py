@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import ColumnElement, Connection, Row, Text, bindparam, cast, func, or_, select, true, update
 
 from bot.domain.change import Change, Release
-from bot.store.changes import LeanRow, Touched, rows_of, to_change
+from bot.store.changes import TOOK_PART_IN, LeanRow, Touched, rows_of, to_change
 from bot.store.database import upsert, writable
 from bot.store.people import erased_names
 from bot.store.rows import Repo
@@ -31,17 +31,12 @@ _TOOK_PART = (
     participants.c.landed_at >= bindparam("start"),
     participants.c.landed_at < bindparam("end"),
 )
-_THEIR_CHANGES = _COMPLETE.join(
-    participants,
-    (participants.c.repository_id == changes.c.repository_id) & (participants.c.change_key == changes.c.key),
-).where(*_TOOK_PART)
+_THEIR_CHANGES = _COMPLETE.join(participants, TOOK_PART_IN).where(*_TOOK_PART)
 _THEIR_REPOSITORIES = select(participants.c.repository_id).where(*_TOOK_PART)
 _CHANGELOGS = select(changelogs).where(
     changelogs.c.repository_id.in_(bindparam("repos")),
     changelogs.c.month.between(bindparam("first"), bindparam("last")),
 )
-
-
 _ONE = update(changes).where(changes.c.repository_id == bindparam("repo"), changes.c.key == bindparam("which"))
 _DETAILS = cast(changes.c.details, Text)
 _LINES = func.coalesce(cast(changes.c.changelog_lines, Text), "")
@@ -95,9 +90,8 @@ def repositories_of(connection: Connection, person: str, start: datetime, end: d
 
 
 def participants_of(connection: Connection, repo_id: int, change_key: str) -> set[str]:
-    return set(
-        connection.scalars(select(participants.c.person).filter_by(repository_id=repo_id, change_key=change_key))
-    )
+    query = select(participants.c.person).filter_by(repository_id=repo_id, change_key=change_key)
+    return set(connection.scalars(query))
 
 
 def first_landings(connection: Connection, repo_id: int) -> dict[str, datetime]:
@@ -131,13 +125,11 @@ def without_release(connection: Connection, repo: Repo) -> dict[str, Change]:
 def set_releases(
     connection: Connection, repo_id: int, found: Mapping[str, Sequence[Release] | None], touched: Touched
 ) -> None:
-    def values(releases: Sequence[Release] | None) -> dict[str, Any]:
-        return {
-            "released_in": None if releases is None else [release.tag for release in releases],
-            "released_at": releases[0].published_at if releases else None,
-        }
-
-    _set(connection, repo_id, {key: values(each) for key, each in found.items()}, touched, release_known=True)
+    values = {}
+    for key, own in found.items():
+        tags = None if own is None else [release.tag for release in own]
+        values[key] = {"released_in": tags, "released_at": own[0].published_at if own else None}
+    _set(connection, repo_id, values, touched, release_known=True)
 
 
 def doubt_unreleased(connection: Connection, repo: Repo, touched: Touched) -> None:
@@ -201,9 +193,8 @@ class Texts(NamedTuple):
     details: str
     changelog_lines: str
 
-    def parsed(self) -> dict[str, Any]:
-        details: dict[str, Any] = json.loads(self.details)
-        return details
+    def parsed(self) -> Any:
+        return json.loads(self.details)
 
 
 def texts_of(connection: Connection, ids: Iterable[tuple[int, str]]) -> dict[tuple[int, str], Texts]:

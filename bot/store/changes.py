@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import astuple, dataclass, field
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, Row, delete, select, update
@@ -18,9 +18,8 @@ from bot.store.database import upsert
 from bot.store.rows import Repo
 from bot.store.tables import changes, participants, pending_pulls, repositories
 
-NEVER_READ_AGAIN = datetime(9999, 1, 1, tzinfo=UTC)
-"""Earlier releases, which kept no hashes of erased names, gave this time of reading to a text that had held one."""
 TEXTS = ("title", "body", "closes", "branch_commits", "milestone")
+TOOK_PART_IN = (participants.c.repository_id == changes.c.repository_id) & (participants.c.change_key == changes.c.key)
 _ROLES = ("author", "requester")
 _SHARED_ROLES = ("coauthors", "reviewers")
 _RARE = {"advisory_merge": False, "part_of": None, "imported": None, "problem": None, "milestone": None}
@@ -80,7 +79,8 @@ def save(
     connection: Connection, repo: Repo, recorded: Mapping[str, tuple[Change, datetime | None]], touched: Touched
 ) -> None:
     """Each change comes with the time that GitHub last updated it; a direct commit has none, nor yet its files."""
-    everyone = [person for change, _ in recorded.values() for person in _people(change)]
+    roles = ((each.author, each.requester, *each.coauthors, *each.reviewers) for each, _ in recorded.values())
+    everyone = [person for persons in roles for person in persons if person]
     people.save(connection, repo.installation_id, everyone)
     namesakes = people.namesakes(connection, repo.installation_id, everyone)
     for alias, key in own_aliases(change for change, _ in recorded.values()).items():
@@ -98,12 +98,13 @@ def save(
             continue
         if old and not updated_at:
             row = _with_recorded_text(row, old)
-        rows.append(row | {"release_known": None} | _analysis_after(old, row["details"]))
+        # Reading a change again keeps its analysis, unless something in it has changed.
+        analysed = old if old and old["details"] == row["details"] else _NO_ANALYSIS
+        rows.append(row | {"release_known": None} | {name: analysed[name] for name in _NO_ANALYSIS})
         if not old or old | row != old | {"updated_at": updated_at}:
             touched.add(row).add(old or row)
     upsert(connection, changes, rows)
-    for_people = [(row, person) for row in rows for person in set(people_in(row["details"]))]
-    add_participants(connection, for_people)
+    add_participants(connection, [(row, person) for row in rows for person in set(people_in(row["details"]))])
 
 
 def add_participants(connection: Connection, pairs: Iterable[tuple[Mapping[str, Any], str]]) -> None:
@@ -153,10 +154,8 @@ def without_files(connection: Connection, repo_id: int, since: datetime, now: da
 def problems(connection: Connection, installation: int) -> list[tuple[str, str]]:
     """The ids of the changes that are listed plainly, each with its error."""
     query = select(repositories.c.name, changes.c.key, changes.c.problem).join(changes)
-    found = connection.execute(
-        query.where(repositories.c.installation_id == installation, changes.c.problem.is_not(None))
-    )
-    return sorted((row.name + row.key, row.problem) for row in found)
+    query = query.where(repositories.c.installation_id == installation, changes.c.problem.is_not(None))
+    return sorted((row.name + row.key, row.problem) for row in connection.execute(query))
 
 
 def note_pulls(
@@ -231,8 +230,9 @@ def _rekey(connection: Connection, installation: int, namesakes: Mapping[str, st
         return
     ours = select(repositories.c.id).where(repositories.c.installation_id == installation)
     theirs = participants.c.person.in_(namesakes) & participants.c.repository_id.in_(ours)
-    of_change = (participants.c.repository_id == changes.c.repository_id) & (participants.c.change_key == changes.c.key)
-    found = connection.execute(select(changes, participants.c.person).join(participants, of_change).where(theirs)).all()
+    found = connection.execute(
+        select(changes, participants.c.person).join(participants, TOOK_PART_IN).where(theirs)
+    ).all()
     connection.execute(delete(participants).where(theirs))
     for row in found:
         details = row.details | {role: namesakes.get(row.details[role], row.details[role]) for role in _ROLES}
@@ -243,21 +243,12 @@ def _rekey(connection: Connection, installation: int, namesakes: Mapping[str, st
         touched.people.add(namesakes[row.person])
 
 
-def _analysis_after(old: Mapping[str, Any] | None, details: Mapping[str, Any]) -> dict[str, Any]:
-    """Reading a change again keeps its analysis, unless something in it has changed."""
-    return {name: old[name] for name in _NO_ANALYSIS} if old and old["details"] == details else _NO_ANALYSIS
-
-
 def _with_recorded_text(row: dict[str, Any], old: Mapping[str, Any]) -> dict[str, Any]:
     """A commit's words and files never change, but a name may have been erased from ours."""
     was_titled = read_message(old["details"]["title"]).titled and "imported" not in row["details"]
     kept = ["body", "closes", "branch_commits", "files", *(["title"] if was_titled else [])]
     details = row["details"] | {name: old["details"][name] for name in kept}
     return row | {"has_files": old["has_files"], "details": details}
-
-
-def _people(change: Change) -> list[Person]:
-    return [person for person in (change.author, change.requester, *change.coauthors, *change.reviewers) if person]
 
 
 def _lists(values: Iterable[Any]) -> list[list[Any]]:

@@ -28,11 +28,7 @@ _CHUNK = 500
 
 def known(connection: Connection, repo_id: int, branch: str | None, shas: Collection[str]) -> set[str]:
     """Those recorded on that branch or on the default one."""
-    return {row.sha for row in _rows(connection, repo_id, shas) if row.branch in (None, branch)}
-
-
-def is_recorded(connection: Connection, repo_id: int, sha: str) -> bool:
-    return bool(_rows(connection, repo_id, [sha]))
+    return {row.sha for row in rows_of(connection, repo_id, shas) if row.branch in (None, branch)}
 
 
 def numbers_of_copies(connection: Connection, repo_id: int) -> dict[str, int]:
@@ -77,16 +73,11 @@ def save(
         _save(connection, repo, line[start : start + _CHUNK], heirs, touched)
 
 
-def _shape(landed: Landed) -> dict[str, Any]:
-    facts = {"carries": landed.carries or None, "part_of": landed.change.part_of, "imported": landed.change.imported}
-    return {name: value for name, value in facts.items() if value is not None}
-
-
 def _save(
     connection: Connection, repo: Repo, line: Sequence[Landed], heirs: dict[str, Row[Any]], touched: Touched
 ) -> None:
     shas = [each.change.sha for each in line]
-    before = heirs | {row.sha: row for row in _rows(connection, repo.id, shas)}
+    before = heirs | {row.sha: row for row in rows_of(connection, repo.id, shas)}
     rows = []
     obsolete: list[str] = []
     moved: dict[str, ListedPull] = {}
@@ -144,6 +135,7 @@ def _row(repo_id: int, landed: Landed, old: Row[Any] | None) -> dict[str, Any]:
     change = landed.change
     # A commit stays where it was first counted, until it reaches the default branch.
     stays = old and old.shape is not None and change.branch is not None and not (old.branch or "").startswith(OF_A_TAG)
+    shape = {"carries": landed.carries or None, "part_of": change.part_of, "imported": change.imported}
     return {
         "repository_id": repo_id,
         "sha": change.sha,
@@ -153,7 +145,7 @@ def _row(repo_id: int, landed: Landed, old: Row[Any] | None) -> dict[str, Any]:
         "landed_at": min(old.landed_at, change.landed_at) if old else change.landed_at,
         "branch": old.branch if old and stays else change.branch,
         "via": old.via if old and stays else landed.via,
-        "shape": _shape(landed),
+        "shape": {name: value for name, value in shape.items() if value is not None},
     }
 
 
@@ -205,7 +197,7 @@ def drop_rewritten(
     return heirs
 
 
-def _rows(connection: Connection, repo_id: int, shas: Collection[str]) -> Sequence[Row[Any]]:
+def rows_of(connection: Connection, repo_id: int, shas: Collection[str]) -> Sequence[Row[Any]]:
     return connection.execute(select(commits).where(commits.c.repository_id == repo_id, commits.c.sha.in_(shas))).all()
 
 

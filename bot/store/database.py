@@ -10,20 +10,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, Concatenate, Generic, ParamSpec, TypeVar, cast
 
-from sqlalchemy import (
-    ColumnElement,
-    Connection,
-    Engine,
-    Select,
-    Table,
-    and_,
-    bindparam,
-    create_engine,
-    event,
-    make_url,
-    select,
-    update,
-)
+from sqlalchemy import ColumnElement, Connection, Engine, Select, Table, and_, bindparam, create_engine, event, make_url
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.exc import NoResultFound
 from sqlalchemy.sql.operators import eq, in_op
@@ -81,7 +68,11 @@ class Rows(Generic[_T]):
         self._kind: Callable[..., _T] = kind
         self._table = table
         self._key = next(iter(table.primary_key))
-        every = select(*table.c[*(each.name for each in fields(cast(Any, kind)))]).order_by(*order)
+        every = (
+            table.select()
+            .with_only_columns(*table.c[*(each.name for each in fields(cast(Any, kind)))])
+            .order_by(*order)
+        )
 
         @cache  # building a statement takes longer than running most
         def query(*wanted: tuple[str, bool]) -> Select[Any]:
@@ -94,8 +85,11 @@ class Rows(Generic[_T]):
         query = self._query(*((name, not isinstance(value, list)) for name, value in wanted.items()))
         return [self._kind(*row) for row in connection.execute(query.where(*tests) if tests else query, wanted)]
 
+    def first(self, connection: Connection, /, *tests: ColumnElement[bool], **wanted: Any) -> _T | None:
+        return next(iter(self.where(connection, *tests, **wanted)), None)
+
     def get(self, connection: Connection, key: int | str) -> _T | None:
-        return next(iter(self.where(connection, **{self._key.name: key})), None)
+        return self.first(connection, **{self._key.name: key})
 
     def require(self, connection: Connection, key: int | str) -> _T:
         if not (found := self.get(connection, key)):
@@ -103,7 +97,7 @@ class Rows(Generic[_T]):
         return found
 
     def change(self, connection: Connection, key: int | str, /, **values: Any) -> None:
-        connection.execute(update(self._table).where(self._key == key).values(values))
+        connection.execute(self._table.update().where(self._key == key).values(values))
 
 
 def writable(connection: Connection) -> AbstractContextManager[Connection]:
@@ -142,9 +136,8 @@ def _sqlite(url: str, file: Path) -> Engine:
 
 
 def _postgres(url: str) -> Engine:
-    return create_engine(
-        url, pool_pre_ping=True, pool_size=10, connect_args={"connect_timeout": 5}, hide_parameters=True
-    )
+    options = {"connect_timeout": 5}
+    return create_engine(url, pool_pre_ping=True, pool_size=10, connect_args=options, hide_parameters=True)
 
 
 def same_row(table: Table, row: object) -> ColumnElement[bool]:

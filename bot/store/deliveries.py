@@ -40,7 +40,7 @@ def next_due(connection: Connection, installation: int, channel: str) -> Deliver
 def latest_answer(connection: Connection, installation: int, channel: str) -> Delivery | None:
     latest = select(func.max(table.c.answered_at)).filter_by(installation_id=installation, channel=channel)
     is_latest = table.c.answered_at == latest.correlate(None).scalar_subquery()
-    return next(iter(_ROWS.where(connection, is_latest, installation_id=installation, channel=channel)), None)
+    return _ROWS.first(connection, is_latest, installation_id=installation, channel=channel)
 
 
 def move(connection: Connection, delivery: Delivery, state: MessageState, /, **values: Any) -> bool:

@@ -14,7 +14,7 @@ _ROWS = Rows(StoredEdition, editions)
 
 
 def get(connection: Connection, installation: int, key: str) -> StoredEdition:
-    return by_keys(connection, installation, [key]).get(key, StoredEdition(installation, key))
+    return _ROWS.first(connection, installation_id=installation, key=key) or StoredEdition(installation, key)
 
 
 def by_keys(connection: Connection, installation: int, wanted: Collection[str]) -> dict[str, StoredEdition]:

@@ -1,14 +1,14 @@
 """Taking a person out of the record. Their changes stay, credited to nobody, so that totals hold."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from datetime import datetime
 from typing import Any
 
 from sqlalchemy import Column, Connection, Row, Table, delete, select, update
 
 from bot.domain.period import Month
-from bot.store import changes, preferences, releases, tables
+from bot.store import changes, preferences, releases, tables, webhook_events
 from bot.store.changes import Touched
 from bot.store.database import same_row
 from bot.text.erased_names import ErasedPerson
@@ -86,6 +86,14 @@ def _from_choice(connection: Connection, table: Table, row: Row[Any], subject: s
     value = row.value | {"value": text} if is_outsiders else text
     connection.execute(update(table).where(same_row(table, row)).values(value=value))
     return True
+
+
+def from_webhooks(connection: Connection, installation: int, is_theirs: Callable[[int], bool]) -> int:
+    """Drops the comments that wait to be taken in, by their author's id. Returns how many."""
+    waiting = (each for each in webhook_events.pending(connection).items() if each[1].installation == installation)
+    theirs = [id_ for id_, hint in waiting if hint.comment and is_theirs(hint.comment.user_id)]
+    webhook_events.mark_handled(connection, theirs)
+    return len(theirs)
 
 
 def stored_comments(connection: Connection, installation: int) -> list[Row[Any]]:

@@ -38,6 +38,7 @@ LANES = {
 """The most pressing first."""
 LANE_OF = {kind: name for name, lane in LANES.items() for kind in lane.kinds}
 _ROWS = Rows(Job, jobs, "not_before", "target")
+first = _ROWS.first
 
 
 def enqueue(
@@ -69,22 +70,18 @@ def enqueue(
 
 
 def get(connection: Connection, kind: str, target: str) -> Job | None:
-    return next(iter(_ROWS.where(connection, kind=kind, target=target)), None)
+    return first(connection, kind=kind, target=target)
 
 
 def busy_lanes(connection: Connection, now: datetime) -> set[tuple[int, str]]:
     """The installations and lanes that have a job due, less those that wait for a limit or a search."""
-    due = connection.execute(select(jobs.c.installation_id, jobs.c.lane).where(jobs.c.not_before <= now).distinct())
-    lanes = {(row[0], row[1]) for row in due}
-    if not lanes:
-        return lanes
-    held = connection.execute(select(holds.c.installation_id, holds.c.lane).where(holds.c.until > now))
-    lanes -= {(row[0], row[1]) for row in held}
+    due = select(jobs.c.installation_id, jobs.c.lane).where(jobs.c.not_before <= now).distinct()
+    held = select(holds.c.installation_id, holds.c.lane).where(holds.c.until > now)
+    lanes = {(id_, lane) for id_, lane in connection.execute(due.except_(held))}
     # An opt-out or a correction that the database has lost may stand under any post.
     searching = select(jobs.c.installation_id).where(jobs.c.kind == "search", jobs.c.failures < SET_ASIDE_AFTER)
-    return lanes - {
-        (id_, lane) for id_ in connection.scalars(searching.distinct()) for lane in ("write", "send", "edit")
-    }
+    waiting = connection.scalars(searching.distinct()) if lanes else ()
+    return lanes - {(id_, lane) for id_ in waiting for lane in ("write", "send", "edit")}
 
 
 def due_in(connection: Connection, installation: int, lane: str, now: datetime, limit: int) -> list[Job]:
@@ -98,10 +95,6 @@ def of_installation(connection: Connection, installation: int, *kinds: str) -> l
 
 def failing_without_installation(connection: Connection) -> list[Job]:
     return _ROWS.where(connection, jobs.c.failures > 0, jobs.c.installation_id.not_in(select(installations.c.id)))
-
-
-def any_of_kind(connection: Connection, kind: str) -> bool:
-    return bool(_ROWS.where(connection, kind=kind))
 
 
 def any_due_about_a_repository(connection: Connection, installation: int, now: datetime) -> bool:
@@ -135,9 +128,8 @@ def finish(connection: Connection, job: Job, again_at: datetime | None, soonest:
 
 
 def fail(connection: Connection, job: Job, error: str, again_at: datetime) -> None:
-    connection.execute(
-        update(jobs).where(same_row(jobs, job)).values(failures=job.failures + 1, error=error, not_before=again_at)
-    )
+    failed = {"failures": job.failures + 1, "error": error, "not_before": again_at}
+    connection.execute(update(jobs).where(same_row(jobs, job)).values(failed))
 
 
 def postpone(connection: Connection, job: Job, until: datetime, lanes: Iterable[str]) -> None:
@@ -157,10 +149,8 @@ def resume(connection: Connection, installation: int, now: datetime) -> None:
 
 
 def set_aside_targets(connection: Connection, installation: int, *kinds: str) -> set[str]:
-    stuck, lanes = jobs.c.failures >= SET_ASIDE_AFTER, [LANE_OF[kind] for kind in kinds]
-    return {
-        job.target for job in _ROWS.where(connection, stuck, installation_id=installation, kind=[*kinds], lane=lanes)
-    }
+    theirs = {"installation_id": installation, "kind": list(kinds), "lane": [LANE_OF[kind] for kind in kinds]}
+    return {job.target for job in _ROWS.where(connection, jobs.c.failures >= SET_ASIDE_AFTER, **theirs)}
 
 
 def count_waiting(connection: Connection, now: datetime) -> dict[str, int]:

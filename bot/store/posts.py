@@ -1,7 +1,7 @@
 """One row for each digest, draft or notice, whether or not it is on GitHub yet."""
 
 from collections.abc import Collection, Iterable
-from dataclasses import fields, replace
+from dataclasses import asdict, replace
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
@@ -11,24 +11,18 @@ from bot.domain.period import Month, Period, PeriodKind
 from bot.domain.period_text import parse_period
 from bot.domain.tag_range import TagRange
 from bot.store.database import Rows, insert_new
-from bot.store.rows import DRAFT, Contents, DigestId, Post, PostState, Reason, series_of
+from bot.store.rows import DRAFT, Contents, DigestId, Post, PostState, series_of
 from bot.store.tables import posts, releases
 
 _IRREGULAR: tuple[PeriodKind, ...] = ("days", "release")
 _GONE_AFTER = timedelta(days=1)
-
-
 _ROWS = Rows(Post, posts, "key")
-get, change = _ROWS.get, _ROWS.change
-
-
-def at_thread(connection: Connection, node_id: str) -> Post | None:
-    return next(iter(_ROWS.where(connection, node_id=node_id)), None)
+get, first, where, change = _ROWS.get, _ROWS.first, _ROWS.where, _ROWS.change
 
 
 def of_installation(connection: Connection, installation: int, periods: Collection[Period] | None = None) -> list[Post]:
     within = {} if periods is None else {"period": list(map(str, periods))}
-    return _ROWS.where(connection, installation_id=installation, **within)
+    return where(connection, installation_id=installation, **within)
 
 
 def recent_threads(connection: Connection, installation: int, since: datetime) -> dict[str, str]:
@@ -42,12 +36,12 @@ def recent_threads(connection: Connection, installation: int, since: datetime) -
 
 
 def notices(connection: Connection, installation: int) -> list[Post]:
-    return _ROWS.where(connection, posts.c.installation_id == installation, posts.c.period.is_(None))
+    return where(connection, installation_id=installation, scope="notice")
 
 
 def held_up(connection: Connection, installation: int, state: PostState) -> list[Post]:
     """The digests in that state that something keeps from being written."""
-    held = _ROWS.where(connection, posts.c.reason.is_not(None), installation_id=installation, state=state)
+    held = where(connection, posts.c.reason.is_not(None), installation_id=installation, state=state)
     return [post for post in held if post.period]
 
 
@@ -55,7 +49,7 @@ def posted_in_series(connection: Connection, post: Post) -> list[Post]:
     """The digests of the same scope and kind of period that are on GitHub, oldest first, without drafts."""
     names = "installation_id", "scope", "repository_id", "person", "team", "period_kind"
     same = [posts.c[name] == getattr(post, name) for name in names]
-    return [each for each in _ROWS.where(connection, posts.c.state == "posted", *same) if not each.is_draft]
+    return [each for each in where(connection, posts.c.state == "posted", *same) if not each.is_draft]
 
 
 def keys_drawing_on(
@@ -99,35 +93,26 @@ def add_digests(
     connection: Connection, installation: int, digests: Iterable[tuple[DigestId, bool]], now: datetime, /, **values: Any
 ) -> list[str]:
     """Each comes with whether it is a draft. Returns their keys."""
-    rows = [_digest_row(digest, draft, installation, now) | values for digest, draft in digests]
-    insert_new(connection, posts, rows)
-    return [str(row["key"]) for row in rows]
+    new = [Post.of(digest, draft, installation, now) for digest, draft in digests]
+    insert_new(connection, posts, [asdict(post) | values for post in new])
+    return [post.key for post in new]
 
 
 def unsaved(key: str, installation: int, account_id: int, place_id: int) -> Post | None:
     """What a marker tells of a post that may have no row. None unless it is a digest of that account, or its draft."""
     if not (digest := DigestId.parse(key.removesuffix(DRAFT), account_id)):
         return None
-    row = _digest_row(digest, key.endswith(DRAFT), installation, datetime.min.replace(tzinfo=UTC))
-    values: dict[str, Any] = {column.name: row.get(column.name) for column in fields(Post)}
-    return replace(Post(**values), place_id=place_id)
+    return replace(
+        Post.of(digest, key.endswith(DRAFT), installation, datetime.min.replace(tzinfo=UTC)), place_id=place_id
+    )
 
 
 def add_notice(connection: Connection, installation: int, key: str, repo_id: int, now: datetime) -> None:
-    insert_new(connection, posts, [_new(key, installation, now) | {"scope": "notice", "repository_id": repo_id}])
-
-
-def set_reason(connection: Connection, key: str, reason: Reason | None, detail: str | None = None) -> None:
-    change(connection, key, reason=reason, detail=detail)
+    insert_new(connection, posts, [asdict(Post(key, installation, now, "notice", repo_id))])
 
 
 def remove(connection: Connection, key: str) -> None:
     connection.execute(delete(posts).where(posts.c.key == key))
-
-
-def about(connection: Connection, repo_id: int) -> list[Post]:
-    """In any installation."""
-    return _ROWS.where(connection, posts.c.repository_id == repo_id)
 
 
 def start_over(connection: Connection, key: str) -> None:
@@ -156,10 +141,6 @@ def record_missing(connection: Connection, key: str, is_certain: bool, now: date
         change(connection, key, missing_since=since or now)
 
 
-def set_written(connection: Connection, key: str, fingerprint: str, sources: Collection[int], shown: Contents) -> None:
-    change(connection, key, reason=None, detail=None, fingerprint=fingerprint, sources=sorted(sources), contents=shown)
-
-
 def release_unposted(connection: Connection, installation: int, repo_id: int | None) -> None:
     """An edit of digest.yml, the organisation's or this repository's, may post what an upgrade alone must not."""
     held = (posts.c.installation_id == installation) & posts.c.predates_upgrade & posts.c.node_id.is_(None)
@@ -169,19 +150,3 @@ def release_unposted(connection: Connection, installation: int, repo_id: int | N
 
 def contents(connection: Connection, key: str) -> Contents:
     return connection.scalar(select(posts.c.contents).filter_by(key=key)) or Contents()
-
-
-def _new(key: str, installation: int, now: datetime) -> dict[str, Any]:
-    blank = {"state": "due", "asked_for": False, "attempts": 0, "finished": False, "sources": []}
-    return blank | {"key": key, "installation_id": installation, "planned_at": now}
-
-
-def _digest_row(digest: DigestId, draft: bool, installation: int, now: datetime) -> dict[str, Any]:
-    return _new(digest.key(draft=draft), installation, now) | {
-        "scope": digest.scope,
-        "repository_id": digest.repository_id,
-        "person": digest.person,
-        "team": digest.team,
-        "period": str(digest.period),
-        "period_kind": digest.period.kind,
-    }

@@ -2,33 +2,37 @@
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import astuple
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Any
 
-from sqlalchemy import Connection, Row, delete, select, update
+from sqlalchemy import ColumnElement, Connection, Row, bindparam, delete, select, update
 
 from bot.domain.change import FileChange, Guide, Release
 from bot.domain.github_records import ReleaseList
 from bot.history.commits import Ancestor
 from bot.history.release_notes import Described
 from bot.history.release_tags import without_aliases
-from bot.store.changes import NEVER_READ_AGAIN, Touched
+from bot.store.changes import Touched
 from bot.store.database import insert_new, upsert
 from bot.store.people import erased_names
 from bot.store.rows import Repo
 from bot.store.tables import ancestors, changes, releases
 
+_NEVER_READ_AGAIN = datetime(9999, 1, 1, tzinfo=UTC)
+"""Earlier releases, which kept no hashes of erased names, gave this time of reading to a text that had held one."""
+_LISTED = "tag", "published_at", "prerelease", "sha"
 _WITHOUT_NOTES = select(*(column for column in releases.c if column.name != "notes"))
 
 
-def of_repository(connection: Connection, repo: Repo) -> list[Release]:
+def of_repository(connection: Connection, repo: Repo, *tests: ColumnElement[bool]) -> list[Release]:
     """Oldest first, and without their notes."""
-    return [_release(repo, row) for row in _rows(connection, repo.id)]
+    query = _WITHOUT_NOTES.where(releases.c.repository_id == repo.id, *tests)
+    return [_release(repo, row) for row in connection.execute(query.order_by(releases.c.published_at, releases.c.tag))]
 
 
 def announced(connection: Connection, repo: Repo) -> list[Release]:
     """Like `of_repository`, without side tags."""
-    return [_release(repo, row) for row in _rows(connection, repo.id) if not row.side_tag]
+    return of_repository(connection, repo, releases.c.side_tag.is_not(True))
 
 
 def repositories_with_any(connection: Connection, repo_ids: Collection[int]) -> set[int]:
@@ -51,25 +55,23 @@ def with_notes(
 
 
 def save(connection: Connection, repo: Repo, listing: ReleaseList, deleted: Collection[str], touched: Touched) -> None:
-    rows = {row.tag: row for row in _rows(connection, repo.id)}
-    before = {tag: _release(repo, row) for tag, row in rows.items()}
-    after = {tag: release for tag, release in before.items() if tag not in deleted}
-    edited = []
-    for listed in listing.releases:
-        tag = listed.release.tag
-        row = rows.get(tag)
-        # In a partial list, a tag's release may be on a page that was not read.
-        if not (row and listing.reaches_back_to and listed.is_bare_tag and row.sha == listed.release.sha):
-            after[tag] = listed.release
-        if row and row.notes_read_at and listed.updated_at >= row.notes_read_at:
-            edited.append(tag)
-    after = {each.tag: each for each in without_aliases(after.values())}
     ours = releases.c.repository_id == repo.id
-    if edited:
-        connection.execute(update(releases).where(ours, releases.c.tag.in_(edited)).values(notes_read_at=None))
+    before = {each.tag: each for each in of_repository(connection, repo)}
+    after = {tag: release for tag, release in before.items() if tag not in deleted}
+    for listed in listing.releases:
+        known = before.get(listed.release.tag)
+        # In a partial list, a tag's release may be on a page that was not read.
+        if not (known and listing.reaches_back_to and listed.is_bare_tag and known.sha == listed.release.sha):
+            after[listed.release.tag] = listed.release
+    after = {each.tag: each for each in without_aliases(after.values())}
+    if updated := [{"which": each.release.tag, "at": each.updated_at} for each in listing.releases]:
+        edited = releases.c.tag == bindparam("which"), releases.c.notes_read_at <= bindparam("at")
+        connection.execute(update(releases).where(ours, *edited).values(notes_read_at=None), updated)
     if after != before:
         connection.execute(delete(releases).where(ours, releases.c.tag.in_(before.keys() - after.keys())))
-        upsert(connection, releases, [_row(repo.id, each) for tag, each in after.items() if each != before.get(tag)])
+        new = [each for tag, each in after.items() if each != before.get(tag)]
+        rows = [{"repository_id": repo.id} | {name: getattr(each, name) for name in _LISTED} for each in new]
+        upsert(connection, releases, rows)
         place_anew(connection, repo.id)
         # One that an older version recorded gains its commit here, and that is no news.
         was, now = ({(tag, each.published_at) for tag, each in state.items()} for state in (before, after))
@@ -83,12 +85,10 @@ def place_anew(connection: Connection, repo_id: int) -> None:
 
 def needing_notes(connection: Connection, repo: Repo, since: datetime, stale_since: datetime | None) -> list[Release]:
     """Those after `since` whose notes are unread, and all after `stale_since`, unless a name was erased from them."""
-
-    def is_stale(row: Row[Any]) -> bool:
-        return bool(stale_since and row.published_at >= stale_since and row.notes_read_at < NEVER_READ_AGAIN)
-
-    rows = [row for row in _rows(connection, repo.id) if row.published_at >= since and row.sha]
-    return [_release(repo, row) for row in rows if not row.notes_read_at or is_stale(row)]
+    unread: ColumnElement[bool] = releases.c.notes_read_at.is_(None)
+    if stale_since:
+        unread |= (releases.c.published_at >= stale_since) & (releases.c.notes_read_at < _NEVER_READ_AGAIN)
+    return of_repository(connection, repo, releases.c.published_at >= since, releases.c.sha != "", unread)
 
 
 def save_notes(
@@ -99,7 +99,7 @@ def save_notes(
     ours = releases.c.repository_id == repo_id
     are_new = False
     for row in connection.execute(select(releases).where(ours, releases.c.tag.in_(by_tag))).all():
-        if row.notes_read_at != NEVER_READ_AGAIN:
+        if row.notes_read_at != _NEVER_READ_AGAIN:
             found = by_tag[row.tag]
             notes = erased.unnamed(list(found.release.notes))
             guides = [list(astuple(each)) for each in found.release.guides]
@@ -145,16 +145,6 @@ def save_comparisons(
         connection.execute(update(ancestors).where(ours, ancestors.c.sha == sha).values(originals=[*known, original]))
 
 
-def _rows(connection: Connection, repo_id: int) -> Sequence[Row[Any]]:
-    query = _WITHOUT_NOTES.where(releases.c.repository_id == repo_id)
-    return connection.execute(query.order_by(releases.c.published_at, releases.c.tag)).all()
-
-
 def _release(repo: Repo, row: Row[Any], notes: Sequence[str] = ()) -> Release:
     guides = tuple(Guide(*each) for each in row.guides or ())
     return Release(repo.name, row.tag, row.published_at, row.prerelease, row.sha, tuple(notes), guides)
-
-
-def _row(repo_id: int, release: Release) -> dict[str, Any]:
-    stored = "tag", "published_at", "prerelease", "sha"
-    return {"repository_id": repo_id} | {name: getattr(release, name) for name in stored}

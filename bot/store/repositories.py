@@ -25,8 +25,8 @@ def unread(connection: Connection, installation: int, since: datetime) -> list[R
     return _ROWS.where(connection, repositories.c.wanted_since <= since, not_reached, installation_id=installation)
 
 
-def named(connection: Connection, installation: int, name: str) -> list[Repo]:
-    return _ROWS.where(connection, func.lower(repositories.c.name) == name.lower(), installation_id=installation)
+def named(connection: Connection, installation: int, name: str) -> Repo | None:
+    return _ROWS.first(connection, func.lower(repositories.c.name) == name.lower(), installation_id=installation)
 
 
 def awaiting_advisories(connection: Connection, installation: int, now: datetime) -> set[int]:

@@ -206,35 +206,40 @@ def series_of(key: str) -> str:
 class Post:
     key: str
     installation_id: int
+    planned_at: datetime
     scope: ScopeKind | Literal["notice"]
     repository_id: int | None
-    person: str | None
-    team: str | None
-    period: str | None
+    person: str | None = None
+    team: str | None = None
+    period: str | None = None
     """Its key; None for a notice."""
-    period_kind: PeriodKind | None
-    state: PostState
-    reason: Reason | None
+    period_kind: PeriodKind | None = None
+    state: PostState = "due"
+    reason: Reason | None = None
     """Why it is skipped or not updated. For a notice, None once the problem is solved."""
-    detail: str | None
+    detail: str | None = None
     """The words for a reason that has no fixed ones. For a notice, its text."""
-    missing_since: datetime | None
-    asked_for: bool
-    planned_at: datetime
-    place_id: int | None
-    medium: Medium | None
-    attempts: int
+    missing_since: datetime | None = None
+    asked_for: bool = False
+    place_id: int | None = None
+    medium: Medium | None = None
+    attempts: int = 0
     """How often creating it was begun."""
-    node_id: str | None
-    number: int | None
-    url: str | None
-    finished: bool
+    node_id: str | None = None
+    number: int | None = None
+    url: str | None = None
+    finished: bool = False
     """Whether it has its label, and has closed the one before."""
-    fingerprint: str | None
-    sources: list[int]
+    fingerprint: str | None = None
+    sources: list[int] = field(default_factory=list)
     """The repositories that its text on GitHub may draw on."""
-    predates_upgrade: bool | None
+    predates_upgrade: bool | None = None
     """An upgrade posts nothing new: until a person acts, this one is not created, and gains no further comment."""
+
+    @classmethod
+    def of(cls, digest: DigestId, draft: bool, installation: int, now: datetime) -> "Post":
+        subject = digest.scope, digest.repository_id, digest.person, digest.team
+        return cls(digest.key(draft=draft), installation, now, *subject, str(digest.period), digest.period.kind)
 
     @property
     def is_draft(self) -> bool:

@@ -1,14 +1,35 @@
-from dataclasses import fields
+"""The tables. A column is declared by the Python type of its values."""
+
+from dataclasses import fields, is_dataclass
 from datetime import UTC, datetime
 from types import NoneType, UnionType
-from typing import Any, Literal, Union, get_args, get_origin
+from typing import Any, Literal, NewType, Union, get_args, get_origin
 
 import msgspec
 import sqlalchemy as sa
-from sqlalchemy import BigInteger, Boolean, Column, ForeignKey, Index, Integer, Table, Text
+from sqlalchemy import Index
 
-from bot.domain.github_records import Comment, ConfigText, Hint
+from bot.domain.change import Person
+from bot.domain.github_records import Hint
 from bot.store import rows
+
+Small = NewType("Small", int)
+Words = NewType("Words", str)
+"""People's text. It is stored as JSON, since PostgreSQL's text type refuses some characters."""
+Installation = NewType("Installation", int)
+Repository = NewType("Repository", int)
+PostKey = NewType("PostKey", str)
+RequestKey = NewType("RequestKey", str)
+_PARENTS: dict[Any, str] = {
+    Installation: "installations.id",
+    Repository: "repositories.id",
+    PostKey: "posts.key",
+    RequestKey: "requests.key",
+}
+"""A row is deleted with the one that it refers to."""
+_OWNERS = {"installation_id": Installation, "repository_id": Repository}
+_JSON = sa.JSON(none_as_null=True)
+metadata = sa.MetaData()
 
 
 class Moment(sa.TypeDecorator[datetime]):
@@ -24,14 +45,10 @@ class Moment(sa.TypeDecorator[datetime]):
         return value and value.replace(tzinfo=UTC)
 
 
-# People's text goes in JSON columns, since PostgreSQL's text type refuses some characters.
-Value = sa.JSON(none_as_null=True)
-
-
 class Holding(sa.TypeDecorator[Any]):
     """A value of one of our classes, stored as JSON."""
 
-    impl = Value
+    impl = _JSON
     cache_ok = True
 
     def __init__(self, kind: type) -> None:
@@ -45,305 +62,202 @@ class Holding(sa.TypeDecorator[Any]):
         return None if value is None else msgspec.convert(value, self.kind)
 
 
-_TYPES: dict[Any, Any] = {str: Text, Literal: Text, int: BigInteger, bool: Boolean, datetime: Moment}
-metadata = sa.MetaData()
+_TYPES: dict[Any, Any] = {
+    str: sa.Text,
+    Literal: sa.Text,
+    int: sa.BigInteger,
+    Small: sa.Integer,
+    bool: sa.Boolean,
+    bytes: sa.LargeBinary,
+    datetime: Moment,
+}
 
 
-def _of(parent: str, name: str, **options: Any) -> Column[int]:
-    return Column(name, BigInteger, ForeignKey(f"{parent}.id", ondelete="CASCADE"), nullable=False, **options)
+def _table(name: str, primary_key: str, row: Any = None, /, **columns: Any) -> sa.Table:
+    return sa.Table(name, metadata, *definition(primary_key, row, **columns))
 
 
-def _installation(**options: Any) -> Column[int]:
-    return _of("installations", "installation_id", **options)
+def definition(primary_key: str, row: Any = None, /, **columns: Any) -> list[sa.schema.SchemaItem]:
+    """A column for each field of `row`, and for the owner in the key. `columns` adds others, or overrides."""
+    key = primary_key.split()
+    owner = {each: _OWNERS[each] for each in key if each in _OWNERS}
+    columns = {each.name: each.type for each in (fields(row) if row else ())} | owner | columns
+    return [*map(column, columns, columns.values()), sa.PrimaryKeyConstraint(*key)]
 
 
-def _repository() -> Column[int]:
-    return _of("repositories", "repository_id", primary_key=True)
+def column(name: str, declared: Any) -> sa.Column[Any]:
+    kind, *others = get_args(declared) if get_origin(declared) in (Union, UnionType) else [declared]
+    if kind in _PARENTS:
+        parent = sa.ForeignKey(_PARENTS[kind], ondelete="CASCADE")
+        return sa.Column(name, _TYPES[kind.__supertype__], parent, nullable=False, autoincrement=False)
+    base = get_origin(kind) or kind
+    stored_as = Holding(kind) if is_dataclass(kind) or base is tuple else _TYPES.get(base, _JSON)
+    return sa.Column(name, stored_as, nullable=NoneType in others, autoincrement=False)
 
 
-def _table_of(row: Any, name: str, key: str, *more: Column[Any] | Index, **types: Any) -> Table:
-    """A column for each field of `row`, unless `more` has it. `types` are those that a field's type does not give."""
-    columns = []
-    for each in (each for each in fields(row) if each.name not in [given.name for given in more]):
-        kinds = get_args(each.type) if get_origin(each.type) in (Union, UnionType) else [each.type]
-        stored_as = types.get(each.name) or _TYPES.get(get_origin(kinds[0]) or kinds[0], Value)
-        columns.append(Column(each.name, stored_as, nullable=NoneType in kinds, autoincrement=False))
-    return Table(name, metadata, *columns, *more, sa.PrimaryKeyConstraint(*key.split()))
+def _where_set(column: sa.Column[Any]) -> dict[str, Any]:
+    return {"sqlite_where": column.is_not(None), "postgresql_where": column.is_not(None)}
 
 
-def _where_set(name: str, column: str, tested: str) -> Index:
-    is_set = sa.text(f"{tested} IS NOT NULL")
-    return Index(name, column, sqlite_where=is_set, postgresql_where=is_set)
+meta = _table("meta", "key", key=str, value=str)
 
+events = _table("events", "delivery", delivery=str, received_at=datetime, hint=Hint | None)
+Index("events_pending", events.c.received_at, **_where_set(events.c.hint))
 
-meta = Table("meta", metadata, Column("key", Text, primary_key=True), Column("value", Text, nullable=False))
+jobs = _table("jobs", "kind target", rows.Job, version=Small, failures=Small, error=Words | None)
+Index("jobs_due", *jobs.c["not_before", "installation_id", "lane"])
+Index("jobs_in_lane", *jobs.c["installation_id", "lane", "not_before", "target"])
 
-events = Table(
-    "events",
-    metadata,
-    Column("delivery", Text, primary_key=True),
-    Column("received_at", Moment, nullable=False),
-    Column("hint", Holding(Hint)),
-    _where_set("events_pending", "received_at", "hint"),
-)
+holds = _table("holds", "installation_id lane", installation_id=int, lane=str, until=datetime)
 
-jobs = _table_of(
-    rows.Job,
-    "jobs",
-    "kind target",
-    Index("jobs_due", "not_before", "installation_id", "lane"),
-    Index("jobs_in_lane", "installation_id", "lane", "not_before", "target"),
-    version=Integer,
-    failures=Integer,
-    error=Value,
-)
+installations = _table("installations", "id", rows.Installation)
 
-installations = _table_of(
-    rows.Installation, "installations", "id", config=Holding(ConfigText), valid_config=Holding(ConfigText)
-)
+writes = _table("writes", "installation_id at", at=datetime)
 
-holds = Table(
-    "holds",
-    metadata,
-    Column("installation_id", BigInteger, primary_key=True),
-    Column("lane", Text, primary_key=True),
-    Column("until", Moment, nullable=False),
-)
+repositories = _table("repositories", "id", rows.Repo, installation_id=Installation)
+Index(None, repositories.c.installation_id)
 
-writes = Table("writes", metadata, _installation(primary_key=True), Column("at", Moment, primary_key=True))
+readings = _table("readings", "repository_id", rows.Reading, gitattributes=Words | None, codeowners=Words | None)
 
-repositories = _table_of(rows.Repo, "repositories", "id", _installation(index=True), config=Holding(ConfigText))
+pending_pulls = _table("pending_pulls", "repository_id node_id", node_id=str, merged_at=datetime)
 
-readings = _table_of(rows.Reading, "readings", "repository_id", _repository(), gitattributes=Value, codeowners=Value)
+gaps = _table("gaps", "repository_id item", item=str, error=Words, failures=Small, retry_at=datetime)
 
-pending_pulls = Table(
-    "pending_pulls",
-    metadata,
-    _repository(),
-    Column("node_id", Text, primary_key=True),
-    Column("merged_at", Moment, nullable=False),
-)
-
-gaps = Table(
-    "gaps",
-    metadata,
-    _repository(),
-    Column("item", Text, primary_key=True),
-    Column("error", Value, nullable=False),
-    Column("failures", Integer, nullable=False),
-    Column("retry_at", Moment, nullable=False),
-)
-
-commits = Table(
+commits = _table(
     "commits",
-    metadata,
-    _repository(),
-    Column("sha", Text, primary_key=True),
-    Column("change_key", Text, nullable=False),
-    Column("fingerprint", Text, nullable=False),
-    Column("claimed_number", Integer),
-    Column("landed_at", Moment, nullable=False),
-    Column("branch", Text),
-    Column("via", Text),
-    Column("shape", Value),
-    Index("commits_of_change", "repository_id", "change_key"),
+    "repository_id sha",
+    sha=str,
+    change_key=str,
+    fingerprint=str,
+    claimed_number=Small | None,
+    landed_at=datetime,
+    branch=str | None,
+    via=str | None,
+    shape=dict | None,
 )
+Index("commits_of_change", *commits.c["repository_id", "change_key"])
 
-changes = Table(
+changes = _table(
     "changes",
-    metadata,
-    _repository(),
-    Column("key", Text, primary_key=True),
-    Column("number", Integer),
-    Column("sha", Text, nullable=False),
-    Column("branch", Text),
-    Column("author", Text),
-    Column("landed_at", Moment, nullable=False),
-    Column("updated_at", Moment),
-    Column("may_revert", Boolean, nullable=False),
-    Column("has_files", Boolean, nullable=False),
-    Column("details", Value, nullable=False),
-    Column("problem", Text),
-    Column("changelog_lines", Value),
-    Column("released_in", Value),
-    Column("released_at", Moment),
-    Column("release_known", Boolean),
-    Column("analysis_version", Text),
-    Column("analysis", sa.LargeBinary),
-    _where_set("changes_with_problems", "problem", "problem"),
-    Index("changes_by_release", "repository_id", "released_at"),
-    Index("changes_by_time", "repository_id", "landed_at", "author"),
-    Index("changes_that_revert", "repository_id", "may_revert", "landed_at"),
+    "repository_id key",
+    key=str,
+    number=Small | None,
+    sha=str,
+    branch=str | None,
+    author=str | None,
+    landed_at=datetime,
+    updated_at=datetime | None,
+    may_revert=bool,
+    has_files=bool,
+    details=dict,
+    problem=str | None,
+    changelog_lines=list | None,
+    released_in=list | None,
+    released_at=datetime | None,
+    release_known=bool | None,
+    analysis_version=str | None,
+    analysis=bytes | None,
 )
+Index("changes_with_problems", changes.c.problem, **_where_set(changes.c.problem))
+Index("changes_by_release", *changes.c["repository_id", "released_at"])
+Index("changes_by_time", *changes.c["repository_id", "landed_at", "author"])
+Index("changes_that_revert", *changes.c["repository_id", "may_revert", "landed_at"])
 
-releases = Table(
+releases = _table(
     "releases",
-    metadata,
-    _repository(),
-    Column("tag", Text, primary_key=True),
-    Column("published_at", Moment, nullable=False),
-    Column("prerelease", Boolean, nullable=False),
-    Column("sha", Text, nullable=False),
-    Column("notes", Value),
-    Column("notes_read_at", Moment),
-    Column("guides", Value),
-    Column("side_tag", Boolean),
+    "repository_id tag",
+    tag=str,
+    published_at=datetime,
+    prerelease=bool,
+    sha=str,
+    notes=list | None,
+    notes_read_at=datetime | None,
+    guides=list | None,
+    side_tag=bool | None,
 )
 
-ancestors = Table(
-    "ancestors",
-    metadata,
-    _repository(),
-    Column("sha", Text, primary_key=True),
-    Column("parents", Value, nullable=False),
-    Column("time", BigInteger, nullable=False),
-    Column("originals", Value, nullable=False),
-    Column("files", Value),
-)
+ancestors = _table("ancestors", "repository_id sha", sha=str, parents=list, time=int, originals=list, files=list | None)
 
-participants = Table(
-    "participants",
-    metadata,
-    _repository(),
-    Column("change_key", Text, primary_key=True),
-    Column("person", Text, primary_key=True),
-    Column("landed_at", Moment, nullable=False),
-    Index("participants_by_person", "person", "landed_at"),
-    Index("participants_by_time", "repository_id", "landed_at", "person"),
-)
+participants = _table("participants", "repository_id change_key person", change_key=str, person=str, landed_at=datetime)
+Index("participants_by_person", *participants.c["person", "landed_at"])
+Index("participants_by_time", *participants.c["repository_id", "landed_at", "person"])
 
-people = Table(
-    "people",
-    metadata,
-    _installation(primary_key=True),
-    Column("key", Text, primary_key=True),
-    Column("login", Text),
-    Column("name", Text),
-    Column("emails", Holding(tuple[str, ...]), nullable=False),
-    Column("bot", Boolean, nullable=False),
-    Column("erased", Boolean, nullable=False),
-    Index("people_by_name", "installation_id", "name"),
-)
+people = _table("people", "installation_id key", Person, erased=bool)
+Index("people_by_name", *people.c["installation_id", "name"])
 
 # It belongs to no installation, so that an erasure outlasts them all.
-erased = Table(
-    "erased",
-    metadata,
-    Column("kind", Text, primary_key=True),
-    Column("value", Text, primary_key=True),
-    Column("words", Integer, nullable=False),
-)
+erased = _table("erased", "kind value", kind=str, value=str, words=Small)
 
-first_timers = Table(
-    "first_timers",
-    metadata,
-    _repository(),
-    Column("person", Text, primary_key=True),
-    Column("proven", Boolean, nullable=False),
-)
+first_timers = _table("first_timers", "repository_id person", person=str, proven=bool)
 
-changelogs = Table(
-    "changelogs",
-    metadata,
-    _repository(),
-    Column("month", Text, primary_key=True),
-    Column("span", Text, nullable=False),
-    Column("entries", Value, nullable=False),
-)
+changelogs = _table("changelogs", "repository_id month", month=str, span=str, entries=list)
 
-posts = _table_of(
-    rows.Post,
+posts = _table(
     "posts",
     "key",
-    _installation(),
-    Column("node_id", Text, index=True),
-    Column("contents", Holding(rows.Contents)),
-    Index("posts_by_period", "installation_id", "period", "scope"),
-    Index("posts_by_subject", "installation_id", "scope", "person", "repository_id"),
-    reason=Value,
-    detail=Value,
-    attempts=Integer,
-    number=Integer,
+    rows.Post,
+    installation_id=Installation,
+    reason=Words | None,
+    detail=Words | None,
+    attempts=Small,
+    number=Small | None,
+    contents=rows.Contents | None,
 )
+Index(None, posts.c.node_id)
+Index("posts_by_period", *posts.c["installation_id", "period", "scope"])
+Index("posts_by_subject", *posts.c["installation_id", "scope", "person", "repository_id"])
 
-channel_deliveries = _table_of(
-    rows.Delivery,
+channel_deliveries = _table(
     "channel_deliveries",
     "post channel",
-    Column("post", Text, ForeignKey("posts.key", ondelete="CASCADE")),
-    _installation(),
-    Index("deliveries_by_channel", "installation_id", "channel", "state"),
-    error=Value,
-    failures=Integer,
+    rows.Delivery,
+    post=PostKey,
+    installation_id=Installation,
+    error=Words | None,
+    failures=Small,
 )
+Index("deliveries_by_channel", *channel_deliveries.c["installation_id", "channel", "state"])
 
-found_texts = _table_of(
-    rows.FoundText, "found_texts", "repository_id thread reply_id", _of("repositories", "repository_id"), number=Integer
-)
+found_texts = _table("found_texts", "repository_id thread reply_id", rows.FoundText, number=Small)
 
-replays = Table(
-    "replays",
-    metadata,
-    _repository(),
-    Column("thread", Text, primary_key=True),
-    Column("key", Text, nullable=False),
-    Column("requests", Value, nullable=False),
-    Column("listed", Value),
-)
+replays = _table("replays", "repository_id thread", thread=str, key=str, requests=list, listed=dict | None)
 
-corrections = Table(
+corrections = _table(
     "corrections",
-    metadata,
-    _repository(),
-    Column("change_key", Text, primary_key=True),
-    Column("digest", Text, primary_key=True),
-    Column("field", Text, primary_key=True),
-    Column("value", Value),
-    Column("at", Moment, nullable=False),
+    "repository_id change_key digest field",
+    change_key=str,
+    digest=str,
+    field=str,
+    value=object | None,
+    at=datetime,
 )
 
-choices = Table(
-    "choices",
-    metadata,
-    _installation(primary_key=True),
-    Column("subject", Text, primary_key=True),
-    Column("field", Text, primary_key=True),
-    Column("value", Value),
-    Column("at", Moment, nullable=False),
-)
+choices = _table("choices", "installation_id subject field", subject=str, field=str, value=object | None, at=datetime)
 
-requests = Table(
+requests = _table(
     "requests",
-    metadata,
-    Column("key", Text, primary_key=True),
-    _installation(),
-    Column("thread", Text, nullable=False, index=True),
-    Column("user_id", BigInteger, nullable=False),
-    Column("comment", Holding(Comment), nullable=False),
-    Column("written_at", Moment, nullable=False),
-    Column("state", Text, nullable=False),
-    Column("role", Text),
-    Column("silent", Boolean, nullable=False),
-    Column("contents_before", Holding(rows.Contents)),
+    "key",
+    rows.Request,
+    installation_id=Installation,
+    thread=str,
+    user_id=int,
+    written_at=datetime,
+    state=str,
 )
+Index(None, requests.c.thread)
 
-replies = Table(
+replies = _table(
     "replies",
-    metadata,
-    Column("key", Text, ForeignKey("requests.key", ondelete="CASCADE"), primary_key=True),
-    Column("post", Text, ForeignKey("posts.key", ondelete="CASCADE"), nullable=False, index=True),
-    Column("text", Value),
-    Column("sources", Value, nullable=False),
-    Column("attempted", Boolean, nullable=False),
-    Column("remote_id", Text),
+    "key",
+    key=RequestKey,
+    post=PostKey,
+    text=Words | None,
+    sources=list,
+    attempted=bool,
+    remote_id=str | None,
 )
+Index(None, replies.c.post)
 
-editions = _table_of(rows.StoredEdition, "editions", "installation_id key", _installation())
+editions = _table("editions", "installation_id key", rows.StoredEdition)
 
-model_usage = Table(
-    "model_usage",
-    metadata,
-    _installation(primary_key=True),
-    Column("month", Text, primary_key=True),
-    Column("tokens", BigInteger, nullable=False),
-)
+model_usage = _table("model_usage", "installation_id month", month=str, tokens=int)

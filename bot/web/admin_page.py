@@ -17,7 +17,7 @@ from bot.app.operate.report import DigestStatus, Status, report
 from bot.app.operate.retry import Retried, check_everything, look_for_installations, look_for_news
 from bot.app.problems import channel_topic
 from bot.config.addresses import web_address
-from bot.config.credentials import SavedModel, read_model, write_model
+from bot.config.credentials import SavedModel
 from bot.errors import InputError
 from bot.history.identities import folded
 from bot.store import jobs
@@ -251,7 +251,7 @@ class EditorPage(Page):
             "editor",
             status=400 if problem else 200,
             providers=_PROVIDERS,
-            form=form or Form.of(read_model(settings.data_dir)),
+            form=form or Form.of(SavedModel.read(settings.data_dir)),
             problem=problem,
             private=await service.db.read(private_repositories),
             sample=await replace(service.runtime, urgent=True).build(sample, settings) if settings.llm_model else None,
@@ -267,11 +267,11 @@ class EditorPage(Page):
         form = Form(provider, name, address, "private" in posted, "code" in posted)
         try:
             if posted.get("do") == "off":
-                write_model(settings.data_dir, SavedModel())
+                SavedModel().write(settings.data_dir)
             elif posted.get("do") != "sample":
-                chosen = form.chosen(posted.get("key", ""), read_model(settings.data_dir))
+                chosen = form.chosen(posted.get("key", ""), SavedModel.read(settings.data_dir))
                 await (await load_editor()).check_connection(settings.with_model(chosen))
-                write_model(settings.data_dir, chosen)
+                chosen.write(settings.data_dir)
         except ModelError as error:
             return await self.show(request, form, _ABOUT_THE_FORM.get(error.failure, SENTENCES[error.failure]))
         except InputError as error:

@@ -102,7 +102,7 @@ def application(service: Service) -> web.Application:
     return app
 
 
-class Inbox:
+class Webhook:
     """Deliveries that arrive during one commit share the next."""
 
     def __init__(self, service: Service) -> None:
@@ -111,7 +111,7 @@ class Inbox:
         self._next_commit: asyncio.Task[None] | None = None
         self._committing = asyncio.Lock()
 
-    async def store(self, delivery: str, hint: Hint) -> None:
+    async def _store(self, delivery: str, hint: Hint) -> None:
         """Returns once it is on disk."""
         self._waiting.setdefault(delivery, hint)
         self._next_commit = self._next_commit or asyncio.create_task(self._commit())
@@ -124,12 +124,6 @@ class Inbox:
             self._next_commit = None
             await self._service.db.write(webhook_events.add, batch, self._service.now())
         self._service.wake()
-
-
-class Webhook:
-    def __init__(self, service: Service) -> None:
-        self._service = service
-        self._inbox = Inbox(service)
 
     async def receive(self, request: web.Request) -> web.Response:
         secret = self._service.settings.webhook_secret
@@ -153,7 +147,7 @@ class Webhook:
         if not hint:
             return _answer(202, "ignored", "Nothing to do.")
         try:
-            await self._inbox.store(delivery, hint)
+            await self._store(delivery, hint)
         except SQLAlchemyError as error:
             with logs.context(delivery=delivery, installation=hint.installation):
                 _log.error("could not store a delivery: %s", first_line(error))

@@ -15,7 +15,7 @@ from yarl import URL
 
 from bot.app.sync.follow_installations import APP_URL
 from bot.config import addresses
-from bot.config.credentials import key_from_text, read_credentials
+from bot.config.credentials import Credentials, key_from_text
 from bot.config.settings import GITHUB_ADDRESSES, Settings, save_credentials
 from bot.errors import InputError
 from bot.github.auth import App
@@ -136,7 +136,7 @@ class Registering(Page):
 
     async def _register(self, code: str) -> Registration:
         settings = await self._settings()
-        if saved := read_credentials(settings.data_dir):  # as by another process that shares the folder
+        if saved := Credentials.read(settings.data_dir):  # as by another process that shares the folder
             raise InputError(f"The credentials of App {saved.app_id} are already saved in {settings.data_dir}")
         # Kept until it is on disk: GitHub will not give the key again.
         app = self._unsaved = self._unsaved or await redeem(settings, code)

@@ -21,7 +21,7 @@ from sqlalchemy import select
 from bot.channels import markers
 from bot.channels.boards import Gone, Issues, ensure_label
 from bot.config.settings import load_settings
-from bot.domain.github_records import Comment, Thread
+from bot.domain.github_records import Thread
 from bot.github.accounts import find_account
 from bot.github.reader import files_of
 from bot.github.repository_facts import can_write, get_repository
@@ -133,8 +133,7 @@ async def checks(service, person):
     assert (request.thread, request.comment.body) == (thread.node_id, "/digest regenerate ✓")
     yield "a signed comment webhook is verified, and its command is queued"
 
-    comment = Comment(**request.comment)
-    reply = await board.reply(thread, comment, "Working on it")
+    reply = await board.reply(thread, request.comment, "Working on it")
     await board.edit_reply(reply, "Done")
     assert [each async for each in board.own_replies(thread)] == [(reply, "Done")]
     yield "a reply is written, edited and found again"

@@ -31,7 +31,7 @@ def _held(connection, settings, post):
     digest = made.digest
     return {
         "post": [digest.title, post.state, post.url],
-        "choices": [made.brief.style, digest.note, composed(connection, settings, target).text.mention],
+        "choices": [made.brief.style, digest.note, composed(connection, settings, target).mention],
         "changes": {entry.id: _facts(entry) for entry in digest.entries},
         "groups": sorted(sorted(item.ids) for item in digest.items if len(item.ids) > 1),
         "releases": [release.tag for release in digest.releases],

@@ -65,14 +65,14 @@ async def report(burst: Sequence[Conversation], written: Written, all_read: bool
         talk.say(f"Guidance needs a language model, and {lack}, so the built-in writer wrote this.")
     elif composition.has_guidance and not lack:
         talk.say("Guidance is remembered for this digest. `/digest regenerate reset` forgets it.")
-    if before.text == composition.text.contents.text and not composition.awaited:
+    if before.text == composition.contents.text and not composition.awaited:
         complaint = guided[-1].text if guided else ""
         talk.say(*await talk.session.build(suggestions, talk.session.settings, talk.target, complaint))
 
 
 def _differences(talk: Conversation, before: Contents, written: Written) -> list[str]:
     composition = written.composition
-    contents, links = composition.text.contents, composition.text.links
+    contents, links = composition.contents, composition.links
     after = contents.changes
     if composition.awaited:
         return [

@@ -7,7 +7,7 @@ import logging
 import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 from sqlalchemy import Connection
@@ -30,7 +30,6 @@ from bot.github.repository_facts import id_of_repository, moment
 from bot.store import comment_requests, found_texts, jobs, people, posts, preferences, repositories
 from bot.store.found_texts import Listed, Replay
 from bot.store.rows import DigestId, FoundText, Post, Repo, Request, repository_in
-from bot.text.erased_names import ErasedNames
 
 _log = logging.getLogger(__name__)
 _MEDIA: tuple[Medium, ...] = ("issue", "discussion")
@@ -45,7 +44,7 @@ async def search(runtime: Runtime, target: str) -> None:
     place = await runtime.db.read(repositories.get, int(target))
     if not place or not (installed := await runtime.db.read(load_installation_config, place.installation_id)):
         return
-    finder = await _Finder.of(runtime.session(installed.id), installed, place)
+    finder = await runtime.db.read(_Finder, runtime.session(installed.id), installed, place)
     started = runtime.now()
     since = place.searched_at
     if not since and runtime.is_app:
@@ -68,21 +67,20 @@ async def recall_choices(session: Session, target: Target) -> None:
 
     A command or a retraction does not wait for the search, and then the post's own thread is examined here.
     """
-    post = target.post
-    if (place := target.place) and not target.is_frozen and await session.db.read(_awaits_search, place):
-        finder = await _Finder.of(session, target.installed, place)
+    db, post = session.db, target.post
+    if (place := target.place) and not target.is_frozen and await db.read(_awaits_search, place):
+        finder = await db.read(_Finder, session, target.installed, place)
         medium = post.medium or target.writable_place()[1]
         remote = RemotePost(session, post, place, medium)
         with suppress(Refused):  # writing is then refused too, and says why
             if thread := post.thread or (await remote.listing()).get(post.key):
                 await finder.examine(medium, await remote.fetch(thread))
     is_unasked = not (post.node_id or post.asked_for)
-    if is_unasked and "withdrawn" in await session.db.read(preferences.chosen, target.installed.id, post.key):
+    if is_unasked and "withdrawn" in await db.read(preferences.chosen, target.installed.id, post.key):
         raise Obstacle("withdrawn")
-    if post.person and not post.node_id:
-        failing = await session.db.read(jobs.set_aside_targets, target.installed.id, "search")
-        if failing:
-            raise Obstacle("reading")  # their opt-out may stand where the search fails
+    failing = await db.read(jobs.set_aside_targets, target.installed.id, "search") if post.person else ()
+    if failing and not post.node_id:
+        raise Obstacle("reading")  # their opt-out may stand where the search fails
     await replay_waiting(session, target)
 
 
@@ -122,28 +120,17 @@ async def _retract(session: Session, text: FoundText, place: Repo, audience: Aud
         await session.db.write(_after_withdrawal, audience.installed, text, session.now())
 
 
-@dataclass(frozen=True)
 class _Finder:
     """Examines our threads in one repository."""
 
-    session: Session
-    installed: InstallationConfig
-    place: Repo
-    repos: Mapping[int, Repo]
-    ids: dict[str, int]
-    """Of repositories, by their present and former names in lower case."""
-    erased_keys: set[str]
-    erased_names: ErasedNames
-    corrected: set[str] = field(default_factory=set)
-    """The keys of the posts under which it found a choice."""
-
-    @classmethod
-    async def of(cls, session: Session, installed: InstallationConfig, place: Repo) -> "_Finder":
-        repos = await session.db.read(repositories.of_installation, installed.id)
-        ids = {name: repo.id for repo in repos.values() for name in repo.former_names}
-        ids |= {repo.name.lower(): repo.id for repo in repos.values()}
-        erased = await session.db.read(people.erased_keys), await session.db.read(people.erased_names)
-        return cls(session, installed, place, repos, ids, *erased)
+    def __init__(self, connection: Connection, session: Session, installed: InstallationConfig, place: Repo) -> None:
+        self.session, self.installed, self.place = session, installed, place
+        self.repos = repositories.of_installation(connection, installed.id)
+        self.ids = {name: repo.id for repo in self.repos.values() for name in repo.former_names}
+        self.ids |= {repo.name.lower(): repo.id for repo in self.repos.values()}
+        self.erased_keys, self.erased_names = people.erased_keys(connection), people.erased_names(connection)
+        self.corrected: set[str] = set()
+        """The keys of the posts under which it found a choice."""
 
     async def examine(self, medium: Medium, thread: Thread) -> None:
         if not (key := markers.key_of(thread.body)):
@@ -290,7 +277,7 @@ def _what_is_known(
     connection: Connection, key: str, thread: Thread, pages: list[str]
 ) -> tuple[Post | None, bool, set[str]]:
     """The post's row if that knows of its posting, whether it knows this text, and the keys of the replies it knows."""
-    post = posts.at_thread(connection, thread.node_id)
+    post = posts.first(connection, node_id=thread.node_id)
     if not post or post.state != "posted":
         begun = posts.get(connection, key)
         return (begun if begun and begun.is_in_doubt else None), False, set()
@@ -324,7 +311,7 @@ def _leaking(connection: Connection, installation: int) -> list[tuple[FoundText,
 
 def _hand_to_its_post(connection: Connection, text: FoundText, now: datetime) -> bool:
     """A post that has a row by now is retracted in the usual way."""
-    post = None if text.reply_id else posts.at_thread(connection, text.thread)
+    post = None if text.reply_id else posts.first(connection, node_id=text.thread)
     if not post or post.state != "posted":
         return False
     posts.change(connection, post.key, sources=sorted({*post.sources, *text.sources}))

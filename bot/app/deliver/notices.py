@@ -17,7 +17,7 @@ from bot.channels.boards import NoSuchCategory
 from bot.config.digest_yml import Medium
 from bot.github.errors import Refused
 from bot.store import jobs, posts, repositories
-from bot.store.rows import Reason, Repo
+from bot.store.rows import Contents, Reason, Repo
 
 _PREFIX = "notice:"
 _POSTING = ("own-posts", "roll-ups")
@@ -39,7 +39,7 @@ def set_configuration(connection: Connection, installation: int, problems: Itera
             _set(connection, place, key, problem.text, now)
     for notice in posts.notices(connection, installation):
         if notice.reason and notice.key not in current and not notice.key.endswith(_POSTING):
-            posts.set_reason(connection, notice.key, None)
+            posts.change(connection, notice.key, reason=None, detail=None)
             jobs.enqueue(connection, "publish", [notice.key], installation, now)
 
 
@@ -59,7 +59,7 @@ def reconsider(connection: Connection, target: Target, now: datetime) -> None:
 
 async def publish(runtime: Runtime, key: str) -> datetime | None:
     target = await runtime.db.read(locate, key)
-    if not target or target.post.predates_upgrade:
+    if not (target and target.most_texts(Contents())):
         return None
     if target.repo and target.post.state != "gone" and (place := await runtime.db.read(_place, target, target.repo)):
         try:
@@ -118,7 +118,7 @@ def _try_again(connection: Connection, target: Target, now: datetime) -> bool:
     located = filter(None, (locate(connection, each.key) for each in skipped if each.reason == "unpostable"))
     held = [each.post.key for each in located if each.place and _posting_key(each, each.place) == target.post.key]
     if not held:
-        posts.set_reason(connection, target.post.key, None)
+        posts.change(connection, target.post.key, reason=None, detail=None)
     jobs.enqueue(connection, "publish", held[-1:] or [target.post.key], target.installed.id, now)
     return bool(held)
 
@@ -131,7 +131,7 @@ def _set(connection: Connection, repo: Repo, key: str, text: str | None, now: da
     if text and before and before.state == "gone":
         posts.start_over(connection, key)
     reason: Reason = "unpostable" if key.endswith(_POSTING) else "misconfigured"
-    posts.set_reason(connection, key, reason if text else None, text)
+    posts.change(connection, key, reason=reason if text else None, detail=text)
     jobs.enqueue(connection, "publish", [key], repo.installation_id, now)
     return True
 

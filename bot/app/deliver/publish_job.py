@@ -5,7 +5,6 @@ People's edits win, and a new post closes the one before.
 
 import logging
 import re
-from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
@@ -27,6 +26,7 @@ from bot.app.sync.record_changes import Recorder
 from bot.app.target import Obstacle, Target, clear, explain, locate, no_category, no_such_range
 from bot.channels import markers
 from bot.channels.boards import Board, Gone, NoSuchCategory, continuations
+from bot.domain.change import Person
 from bot.domain.github_records import Thread
 from bot.domain.period import Recurring
 from bot.domain.tag_range import TagRange
@@ -48,29 +48,18 @@ class Written:
     """Whether GitHub had another text before."""
 
 
-@dataclass(frozen=True)
-class EditedDraft:
-    """As its destination is to have it."""
-
-    title: str
-    body: str
-    comments: list[str]
-    sources: list[int]
-
-
 async def publish(runtime: Runtime, key: str) -> datetime | None:
-    if notices.is_notice(key):
-        return await notices.publish(runtime, key) or await _next_look(runtime, key)
-    await refresh(runtime, key)
+    if not notices.is_notice(key):
+        await refresh(runtime, key)
+    elif again_at := await notices.publish(runtime, key):
+        return again_at
     post = await runtime.db.read(posts.get, key)
-    if post and post.reason in ("reading", "editing"):
-        return runtime.now() + LOOK_AGAIN
-    return await _next_look(runtime, key) if post and post.missing_since else None
+    is_waiting = post and post.reason in ("reading", "editing")
+    return runtime.now() + LOOK_AGAIN if is_waiting else _next_look(post, runtime.now())
 
 
-async def _next_look(runtime: Runtime, key: str) -> datetime | None:
+def _next_look(post: Post | None, now: datetime) -> datetime | None:
     """None unless the post is missing. The pauses double."""
-    post, now = await runtime.db.read(posts.get, key), runtime.now()
     return now + max(now - post.missing_since, timedelta(minutes=1)) if post and post.missing_since else None
 
 
@@ -92,7 +81,7 @@ async def retract(runtime: Runtime, key: str) -> datetime | None:
         elif leaking:
             await refresh(session, key)
         await withdraw_replies(session, target, replies)
-    return await _next_look(runtime, key)
+    return _next_look(await runtime.db.read(posts.get, key), runtime.now())
 
 
 async def refresh(runtime: Runtime, key: str, *, afresh: bool = False, after_body: AfterBody = None) -> Written | None:
@@ -104,15 +93,14 @@ async def refresh(runtime: Runtime, key: str, *, afresh: bool = False, after_bod
     leaking = await runtime.db.read(is_leaking, target)
     async with noting_if_gone(runtime, key):
         try:
-            return await _write(session, target, leaking=leaking, afresh=afresh, after_body=after_body)
+            return await _write(session, target, leaking, afresh, after_body)
         except Obstacle as obstacle:
             if is_stuck := leaking and target.is_frozen:
                 await runtime.db.write(jobs.enqueue, "retract", [key], target.installed.id, runtime.now())
             elif leaking:
                 await withdraw_post(session, target)
-            await runtime.db.write(
-                _record_obstacle, target, Obstacle("frozen") if is_stuck else obstacle, runtime.now()
-            )
+            cause = Obstacle("frozen") if is_stuck else obstacle
+            await runtime.db.write(_record_obstacle, target, cause, runtime.now())
     return None
 
 
@@ -148,9 +136,7 @@ def _record_obstacle(connection: Connection, target: Target, obstacle: Obstacle,
         notices.set_posting(connection, target, str(obstacle), now)
 
 
-async def _write(
-    session: Session, target: Target, *, leaking: bool, afresh: bool, after_body: AfterBody
-) -> Written | None:
+async def _write(session: Session, target: Target, leaking: bool, afresh: bool, after: AfterBody) -> Written | None:
     """Raises Obstacle and Gone."""
     post = target.post
     if isinstance(period := target.id.period, TagRange):
@@ -163,19 +149,18 @@ async def _write(
     tags: list[markers.Tag] = [] if composition.hides_changes else ["whole"]
     if awaited and not session.is_app:  # the next run with a token knows only what the post says
         tags.append("interim")
-    remote = RemotePost(session, post, *target.writable_place(), tags, after_body)
+    remote = RemotePost(session, post, *target.writable_place(), tags, after)
     if awaited and not (post.node_id or post.attempts or awaited.failure):
         await session.db.write(ask_editor, target, awaited, size, session.now())
         raise Obstacle("editing")
     written = None
     try:
-        if leaking or afresh or post.missing_since or composition.text.fingerprint != post.fingerprint:
-            written = await _deliver(remote, composition, leaking, afresh)
+        if leaking or afresh or post.missing_since or composition.fingerprint != post.fingerprint:
+            written = await _deliver(remote, target, composition, overwrite=leaking or afresh)
         elif post.reason not in (None, "edited"):
-            await session.db.write(posts.set_reason, post.key, None)
+            await session.db.write(posts.change, post.key, reason=None, detail=None)
     except NoSuchCategory as error:
-        reason = no_category(remote.place, composition.config.category, error.existing)
-        raise Obstacle("unpostable", reason) from None
+        raise Obstacle("unpostable", no_category(remote.place, target.config().category, error.existing)) from None
     except Refused as error:
         if error.status not in FINAL_REFUSALS:
             raise
@@ -197,49 +182,44 @@ async def _read_tag_range(session: Session, target: Target, period: TagRange) ->
         raise no_such_range(error) from None
 
 
-async def _deliver(remote: RemotePost, composition: Composition, leaking: bool, afresh: bool) -> Written | None:
+async def _deliver(remote: RemotePost, target: Target, text: Composition, *, overwrite: bool) -> Written | None:
     session, post = remote.session, remote.post
-    sources, text = composition.sources, composition.text
-    await clear(remote.session, composition.target.audience, sources.values())
-    await _confirm_login(remote, composition)
+    await clear(session, target.audience, text.sources.values())
+    if text.person:
+        await _confirm_login(session, text.person)
     thread = post.thread or await remote.adopt()
     current = thread and await remote.fetch(thread)
-    if current and is_edited(current, composition.before, text.title) and not (leaking or afresh):
-        # An edited draft was published, and the run stopped before its comments were copied.
-        if post.attempts and not post.fingerprint and (draft := await _edited_draft(remote, composition)):
-            await remote.go_on(current, draft.comments)
-        kept = {} if post.thread else {"sources": sorted(sources)}
-        await session.db.write(
-            posts.change, post.key, fingerprint=text.fingerprint, reason="edited", detail=None, **kept
-        )
-        return None
-    draft = None if current else await _edited_draft(remote, composition)
-    pages = text.pages
-    shown = {*sources, *(draft.sources if draft else ())}
-    replaced = bool(current and await remote.rewrite(current, text.title, pages, shown, overwrite=leaking or afresh))
+    shown, replaced = set(text.sources), False
     if not current:
-        title, body = (draft.title, draft.body) if draft else (text.title, remote.marked(pages[0], shown))
-        created = await remote.create(title, body, shown, composition.config.category)
-        await remote.go_on(created, draft.comments if draft else pages[1:])
+        as_written = text.title, [remote.marked(text.pages[0], shown), *text.pages[1:]], shown
+        title, (body, *comments), shown = await _edited_draft(remote, target, text) or as_written
+        await remote.go_on(await remote.create(title, body, shown, target.config().category), comments)
         _log.info("posted %s", post.key)
-    await session.db.write(_record, composition, shown, session.now())
-    return Written(composition, replaced)
+    elif overwrite or not is_edited(current, text.before, text.title):
+        replaced = await remote.rewrite(current, text.title, text.pages, shown, overwrite=overwrite)
+    else:
+        # An edited draft was published, and the run stopped before its comments were copied.
+        if post.attempts and not post.fingerprint and (draft := await _edited_draft(remote, target, text)):
+            await remote.go_on(current, draft[1][1:])
+        edited = {"reason": "edited", "detail": None, "fingerprint": text.fingerprint}
+        await session.db.write(posts.change, post.key, **edited, **({} if post.thread else {"sources": sorted(shown)}))
+        return None
+    await session.db.write(_record, target, text, shown, session.now())
+    return Written(text, replaced)
 
 
-async def _confirm_login(remote: RemotePost, composition: Composition) -> None:
-    if not (person := composition.scope.person):
-        return
-    account = await current_account(remote.session.client, person.key)
-    if not account:
+async def _confirm_login(session: Session, person: Person) -> None:
+    if not (account := await current_account(session.client, person.key)):
         raise Obstacle("no_account")
     if account.login != person.login:
-        await remote.session.db.write(people.save, remote.post.installation_id, [account])
+        await session.db.write(people.save, session.installation, [account])
         raise Outdated
 
 
-def _record(connection: Connection, composition: Composition, sources: Collection[int], now: datetime) -> None:
-    target, text, post = composition.target, composition.text, composition.target.post
-    posts.set_written(connection, post.key, text.fingerprint, sources, text.contents)
+def _record(connection: Connection, target: Target, text: Composition, sources: set[int], now: datetime) -> None:
+    post = target.post
+    written = {"fingerprint": text.fingerprint, "sources": sorted(sources), "contents": text.contents}
+    posts.change(connection, post.key, reason=None, detail=None, **written)
     if not post.node_id and not post.is_draft:
         notices.set_posting(connection, target, None, now)
     # Whoever recorded a change of visibility or an erasure just now could not know what this post holds.
@@ -247,33 +227,29 @@ def _record(connection: Connection, composition: Composition, sources: Collectio
         jobs.enqueue(connection, "retract", [post.key], post.installation_id, now)
 
 
-async def _edited_draft(remote: RemotePost, composition: Composition) -> EditedDraft | None:
-    session, final = remote.session, composition.target
+async def _edited_draft(remote: RemotePost, final: Target, text: Composition) -> tuple[str, list[str], set[int]] | None:
+    """Its title, pages and sources, as its destination is to have them."""
+    session = remote.session
     draft = None if final.post.is_draft else await session.db.read(locate, final.id.key(draft=True))
-    if not (draft and draft.post.state == "posted" and draft.post.thread):
+    if not (draft and draft.post.state == "posted" and draft.post.thread) or await session.db.read(is_leaking, draft):
         return None
-    if await session.db.read(is_leaking, draft):
-        return None
-    sources = await session.db.read(repositories.of_installation, draft.installed.id, draft.post.sources)
-    await clear(session, draft.audience, sources.values())
+    own = await session.db.read(repositories.of_installation, draft.installed.id, draft.post.sources)
+    await clear(session, draft.audience, own.values())
     try:
         current = await draft.fetch(session)
     except Gone as gone:
         if gone.is_certain:
             return None
         raise Unavailable("GitHub does not find the draft, whose edits would be lost") from gone
-    written = await session.db.read(posts.contents, draft.post.key)
-    if not is_edited(current, written, DRAFT_PREFIX + composition.text.title):
+    if not is_edited(current, await session.db.read(posts.contents, draft.post.key), DRAFT_PREFIX + text.title):
         return None
-    text = _DRAFT_BANNER.sub("", current.body, count=1).strip()
-    mention = f"\n\nFor @{composition.text.mention}, who subscribed." if composition.text.mention else ""
+    sources = {*text.sources, *draft.post.sources}
+    body = _DRAFT_BANNER.sub("", current.body, count=1).strip()
+    body += f"\n\nFor @{text.mention}, who subscribed." if text.mention else ""
     # The marker of the text that we would have written, so that the post counts as edited too.
-    plain = composition.text.pages[0]
-    marker = remote.marked(plain, {*composition.sources, *draft.post.sources}).removeprefix(plain.strip())
-    comments = [
-        markers.unmarked(each[2]) for each in await continuations(draft.board(session), current, draft.post.key)
-    ]
-    return EditedDraft(current.title.removeprefix(DRAFT_PREFIX), text + mention + marker, comments, draft.post.sources)
+    body += remote.marked(text.pages[0], sources).removeprefix(text.pages[0].strip())
+    comments = await continuations(draft.board(session), current, draft.post.key)
+    return current.title.removeprefix(DRAFT_PREFIX), [body, *(markers.unmarked(each) for *_, each in comments)], sources
 
 
 async def _finish(session: Session, key: str) -> None:

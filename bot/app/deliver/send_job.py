@@ -1,8 +1,9 @@
 """The job that sends one channel its messages, one at a time and each at most once."""
 
 import logging
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import datetime, timedelta
+from typing import NamedTuple
 
 from sqlalchemy import Connection
 
@@ -29,10 +30,6 @@ _MOST_DOUBLINGS = 8
 _LOOK_FOR_THE_EDITOR = timedelta(minutes=5)
 
 
-class _AwaitsEditor(Exception):
-    """A message cannot be corrected later, so it waits a while for the editor's text."""
-
-
 async def send(runtime: Runtime, target: str) -> datetime | None:
     installation, _, channel = target.partition(":")
     # No two of these jobs run for one channel, so whoever left a row like that has stopped.
@@ -42,21 +39,21 @@ async def send(runtime: Runtime, target: str) -> datetime | None:
     if delivery.not_before > runtime.now():
         return delivery.not_before
     try:
-        await _attempt(runtime, delivery)
-    except _AwaitsEditor:
-        return runtime.now() + _LOOK_FOR_THE_EDITOR
+        if not (located := await runtime.db.read(locate, delivery.post)):
+            raise Withheld("post_unavailable")
+        address = channel_for(runtime.settings, located, channel)
+        document = await _compose(runtime.session(located.installed.id), located, address)
     except Withheld as withheld:
         await runtime.db.write(deliveries.move, delivery, "skipped", reason=withheld.reason)
         return runtime.now()
+    if not document:
+        return runtime.now() + _LOOK_FOR_THE_EDITOR
+    await _attempt(runtime, delivery, address, document)
     # Slack takes one message a second.
     return runtime.now() + timedelta(seconds=runtime.settings.write_interval)
 
 
-async def _attempt(runtime: Runtime, delivery: Delivery) -> None:
-    if not (target := await runtime.db.read(locate, delivery.post)):
-        raise Withheld("post_unavailable")
-    channel = channel_for(runtime.settings, target, delivery.channel)
-    document = await _compose(runtime.session(target.installed.id), target, channel)
+async def _attempt(runtime: Runtime, delivery: Delivery, channel: Channel, document: Document) -> None:
     if not await runtime.db.write(_claim, delivery):
         raise Outdated
     try:
@@ -97,8 +94,7 @@ def _record_answer(
         outdated_posts.replan(connection, delivery.installation_id, now)  # which opens or closes the notice
 
 
-@dataclass(frozen=True)
-class _Message:
+class _Message(NamedTuple):
     sources: list[Repo]
     before: Contents
     title: str
@@ -134,8 +130,11 @@ def made_for_channel(connection: Connection, settings: Settings, target: Target,
     return made
 
 
-async def _compose(session: Session, target: Target, channel: Channel) -> Document:
-    """GitHub is asked last whether all of it may still be seen, so send it at once. Raises Withheld and the like."""
+async def _compose(session: Session, target: Target, channel: Channel) -> Document | None:
+    """GitHub is asked last whether all of it may still be seen, so send it at once. Raises Withheld.
+
+    A message cannot be corrected later, so for a while this gives None if the editor's text is still to come.
+    """
     if not (target.post.state == "posted" and target.post.thread and target.place):
         raise Withheld("post_unavailable")
     message = await session.build(_message, session.settings, target, channel)
@@ -143,7 +142,7 @@ async def _compose(session: Session, target: Target, channel: Channel) -> Docume
         since = awaited.failure and awaited.failing_since
         if not since or (session.is_app and session.now() < since + MESSAGES_WAIT):
             await session.db.write(ask_editor, target, awaited, message.size, session.now())
-            raise _AwaitsEditor
+            return None
     await clear(session, replace(target, public_only=not channel.private).audience, message.sources)
     try:
         current = await target.fetch(session)
@@ -167,6 +166,6 @@ def _message(connection: Connection, settings: Settings, target: Target, channel
         replace(posts.contents(connection, target.post.key), changes={}),
         title_of_post(target, made.digest),
         digest_document(made.digest, made.narrative),
-        replace(made.stored, text=None) if made.awaits_editor else None,
+        made.awaited,
         made.digest.totals.changes,
     )

@@ -151,31 +151,21 @@ def _task(connection: Connection, settings: Settings, target: Target) -> Task | 
         made = made_for(connection, settings, target)
     except Obstacle:
         return None
-    if not (made.awaits_editor and made.model):
+    if not (made.awaited and made.model):
         return None
-    previous = target.id.period.previous
-    last = _editions(connection, target.audience, [target.id.of_period(previous)] if previous else [])
-    dossier = dossier_of(
-        made.digest,
-        made.brief,
-        made.model,
-        earlier=None if made.stored.write_anew else made.edition,
-        related=_editions(connection, target.audience, _related(target.id, made)),
-        last=next(iter(last), None),
-    )
+    before = [target.id.of_period(previous)] if (previous := target.id.period.previous) else []
+    last = next(iter(_editions(connection, target.audience, before)), None)
+    earlier = None if made.stored.write_anew else made.edition
+    related = _editions(connection, target.audience, _related(target.id, made))
+    dossier = dossier_of(made.digest, made.brief, made.model, earlier=earlier, related=related, last=last)
     return task_of(made, dossier)
 
 
 def task_of(made: MadeDigest, dossier: Dossier | None) -> Task:
-    entries = listed(made.digest)
-    keys = made.inputs.work.keys
-    return Task(
-        dossier,
-        made.question,
-        made.inputs.sources,
-        bool(made.brief.guidance) or any(map(is_reworded, entries)),
-        {entry.id: (keys[entry.id][0], entry.change.sha, entry.change.landed_at) for entry in entries},
-    )
+    entries, keys = listed(made.digest), made.inputs.work.keys
+    has_comments = bool(made.brief.guidance) or any(map(is_reworded, entries))
+    changes = {entry.id: (keys[entry.id][0], entry.change.sha, entry.change.landed_at) for entry in entries}
+    return Task(dossier, made.question, made.inputs.sources, has_comments, changes)
 
 
 def _related(id_: DigestId, made: MadeDigest) -> list[DigestId]:

@@ -55,11 +55,12 @@ class MadeDigest:
         return checksum(request_of(self.model or "", self.brief), states(self.digest), self.limits)
 
     @property
-    def awaits_editor(self) -> bool:
+    def awaited(self) -> StoredEdition | None:
+        """The edition, without its text, if the editor has still to write or revise it."""
         if not self.model or self.digest.is_quiet or self.stored.failed_on == self.question:
-            return False
-        request = request_of(self.model, self.brief)
-        return self.stored.write_anew or not (self.edition and is_current(self.edition, self.digest, request))
+            return None
+        is_written = self.edition and is_current(self.edition, self.digest, request_of(self.model, self.brief))
+        return None if is_written and not self.stored.write_anew else replace(self.stored, text=None)
 
 
 def make_digest(

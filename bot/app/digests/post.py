@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
-from functools import partial
 
 from sqlalchemy import Connection
 
@@ -12,10 +11,10 @@ from bot.app.digests.make import MadeDigest, make_digest, why_no_model
 from bot.app.runtime import Runtime
 from bot.app.target import Obstacle, Target
 from bot.channels import markers
-from bot.config.digest_yml import Config
 from bot.config.settings import Settings
+from bot.domain.change import Person
 from bot.domain.scope import Scope
-from bot.render.digest_markdown import MOST_COMMENTS, Extras, digest_pages
+from bot.render.digest_markdown import Extras, digest_pages
 from bot.render.links import Links
 from bot.render.markdown_escaping import code
 from bot.store import jobs, posts, preferences
@@ -27,7 +26,7 @@ DRAFT_PREFIX = "Draft: "
 
 
 @dataclass(frozen=True)
-class PostText:
+class Composition:
     title: str
     pages: list[str]
     """The post's body, then the comments in which its lists go on."""
@@ -36,6 +35,16 @@ class PostText:
     """As `Contents.changes`."""
     links: dict[str, str]
     """When it is written afresh, a link in Markdown to each change that is not hidden, by the ids of `shown`."""
+    person: Person | None
+    sources: dict[int, Repo]
+    visible: list[int]
+    """The repositories that were looked at, with or without work in them."""
+    changes: int
+    hides_changes: bool
+    has_guidance: bool
+    awaited: StoredEdition | None
+    before: Contents
+    """Without its changes, of which a roll-up has 100,000."""
 
     @property
     def fingerprint(self) -> str:
@@ -48,28 +57,10 @@ class PostText:
         return Contents(markers.checksum(self.title), body, self.shown, comments)
 
 
-@dataclass(frozen=True)
-class Composition:
-    target: Target
-    scope: Scope
-    config: Config
-    text: PostText
-    before: Contents
-    """Without its changes, of which a roll-up has 100,000."""
-    sources: dict[int, Repo]
-    visible: list[int]
-    """The repositories that were looked at, with or without work in them."""
-    changes: int
-    hides_changes: bool
-    has_guidance: bool
-    awaited: StoredEdition | None
-    """The edition that the editor has still to write or revise."""
-
-
 async def compose(runtime: Runtime, target: Target, *, leaking: bool = False, afresh: bool = False) -> Composition:
     """Raises Obstacle."""
     slug = await runtime.identity.slug() if runtime.is_app else None
-    return await runtime.build(partial(composed, slug=slug, leaking=leaking, afresh=afresh), runtime.settings, target)
+    return await runtime.build(composed, runtime.settings, target, slug, leaking, afresh)
 
 
 def made_for(connection: Connection, settings: Settings, target: Target) -> MadeDigest:
@@ -94,27 +85,21 @@ def composed(
     digest, inputs = made.digest, made.inputs
     _require_whole(connection, target, made, before, leaking=leaking, afresh=afresh)
     extras, link = _extras(connection, settings, target, made, slug), inputs.linker(target.repo)
-    most = len(before.comments) if target.post.predates_upgrade else MOST_COMMENTS
-    entries = digest.by_id.values()
-    text = PostText(
+    most, entries = max(target.most_texts(before) - 1, 0), digest.by_id.values()
+    return Composition(
         title_of_post(target, digest),
         digest_pages(digest, made.narrative, style=made.brief.style, extras=extras, limit=LIMIT, most_comments=most),
         extras.mention,
         {inputs.stored_id(entry.id): _how_shown(entry) for entry in entries},
         {inputs.stored_id(entry.id): link(entry.change) for entry in entries if afresh and not entry.hidden},
-    )
-    return Composition(
-        target,
-        digest.scope,
-        inputs.config,
-        text,
-        replace(before, changes={}),
+        digest.scope.person,
         inputs.sources,
         list(inputs.work.repos),
         digest.totals.changes,
         bool(inputs.corrections.hidden) or any(entry.hidden for entry in digest.entries),
         bool(preferences.chosen(connection, target.installed.id, str(target.id)).get("guidance")),
-        replace(made.stored, text=None) if made.awaits_editor else None,
+        made.awaited,
+        replace(before, changes={}),
     )
 
 
@@ -143,12 +128,8 @@ def _extras(connection: Connection, settings: Settings, target: Target, made: Ma
     if lack := why_no_model(settings, made.inputs.sources.values()):
         keys = made.brief.keys_needing_a_model
         banners += [f"`{key}` in `digest.yml` needs a language model, and {lack}." for key in keys]
-    extras = Extras(
-        home=target.home,
-        mention=_subscriber(connection, target, made.digest.scope),
-        banners=tuple(banners),
-        app_slug=slug,
-    )
+    mention = _subscriber(connection, target, made.digest.scope)
+    extras = Extras(home=target.home, mention=mention, banners=tuple(banners), app_slug=slug)
     links_to_notes = made.digest.is_roll_up and (made.digest.security or made.digest.upgrade_notes)
     has_links = target.id.scope == "organization" or links_to_notes
     return _with_other_posts(connection, target, made.inputs, extras) if has_links else extras

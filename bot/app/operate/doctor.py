@@ -179,9 +179,8 @@ class Doctor:
             return
         problems = await db.read(lambda it: [*Problems(it, self.settings, installed, session.now()).of_set_up()])
         found = [Finding.of(installed.login, each) for each in problems]
-        found += await _of_places(
-            session.client, installed, (await db.read(repositories.of_installation, id_)).values()
-        )
+        repos = await db.read(repositories.of_installation, id_)
+        found += await _of_places(session.client, installed, repos.values())
         if all(finding.verdict != "FAILED" for finding in found):
             text = f"{counted(len(listed), 'repository', 'repositories')}, and no invalid digest.yml."
             self.tell(Finding("ok", installed.login, text))

@@ -13,18 +13,7 @@ from bot.domain.change import Person
 from bot.domain.period import Month
 from bot.errors import InputError
 from bot.github.accounts import account_key
-from bot.store import (
-    changes,
-    comment_requests,
-    editions,
-    found_texts,
-    installations,
-    jobs,
-    people,
-    posts,
-    repositories,
-    webhook_events,
-)
+from bot.store import changes, comment_requests, editions, found_texts, installations, jobs, people, posts, repositories
 from bot.store import erasure as erase
 from bot.store.changes import Touched
 from bot.store.database import Database
@@ -57,15 +46,10 @@ def erase_person(database: Database, who: str, now: datetime, *, dry_run: bool) 
     return erasure
 
 
-@dataclass
 class _Eraser:
-    _connection: Connection
-    _installation: int
-    _erasure: Erasure
-    _now: datetime
-
-    def __post_init__(self) -> None:
-        self._person, self._counts = self._erasure.person, self._erasure.counts
+    def __init__(self, connection: Connection, installation: int, erasure: Erasure, now: datetime) -> None:
+        self._connection, self._installation, self._erasure, self._now = connection, installation, erasure, now
+        self._person, self._counts = erasure.person, erasure.counts
         self._outdated: set[str] = set()
 
     def run(self, named: dict[int, list[str]]) -> None:
@@ -78,12 +62,15 @@ class _Eraser:
         subjects = erase.from_choices(self._connection, self._installation, self._person)
         self._counts["choice"] += len(subjects)
         self._outdated.update(subjects)
-        self._from_waiting_webhooks()
+        self._counts["comment"] += erase.from_webhooks(self._connection, self._installation, self._is_theirs)
         self._from_comments()
         if texts := editions.forget(self._connection, self._installation, self._is_named_in):
             self._counts["text by the editor"] += len(texts)
             self._outdated.update(key.removesuffix(PUBLIC_PART) for key in texts)
         self._revisit_posts()
+
+    def _is_theirs(self, user_id: int) -> bool:
+        return account_key(user_id) in self._person.keys
 
     def _is_named_in(self, edition: StoredEdition) -> bool:
         statements = (edition.text or {}).get("statements", ())
@@ -110,22 +97,11 @@ class _Eraser:
         for change in changes.rows_of(self._connection, repo_id, keys).values():
             self._outdate(repo_id, outdated_posts.months_of(change["landed_at"]), None)
 
-    def _from_waiting_webhooks(self) -> None:
-        theirs = [
-            delivery
-            for delivery, hint in webhook_events.pending(self._connection).items()
-            if hint.installation == self._installation
-            and hint.comment
-            and account_key(hint.comment.user_id) in self._person.keys
-        ]
-        webhook_events.mark_handled(self._connection, theirs)
-        self._counts["comment"] += len(theirs)
-
     def _from_comments(self) -> None:
         """The rows stay, emptied: they keep a redelivered comment from running again, and lead to our reply."""
         connection = self._connection
         for row in erase.stored_comments(connection, self._installation):
-            if account_key(row.user_id) in self._person.keys:
+            if self._is_theirs(row.user_id):
                 comment = replace(row.comment, user_id=0, login="", body="")
             else:
                 comment = replace(row.comment, body=self._person.unnamed_command(row.comment.body))

@@ -4,19 +4,18 @@ The planner and the checks before posting run as they do on the server, but on a
 """
 
 from collections.abc import Iterator
-from contextlib import closing
-from dataclasses import asdict, dataclass, replace
+from contextlib import suppress
+from dataclasses import asdict, replace
 from datetime import UTC, datetime
 from itertools import groupby
-from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, NamedTuple
 
 from pydantic import BaseModel
 from sqlalchemy import Connection
 
 from bot.app import due_messages
 from bot.app.deliver.send_job import channel_for, made_for_channel
-from bot.app.digests.make import why_no_model
+from bot.app.digests.make import make_digest, why_no_model
 from bot.app.digests.post import composed, made_for
 from bot.app.due_messages import channels_for, offer_newest
 from bot.app.installation_config import InstallationConfig, Running, installations_of, is_named, running_schedules
@@ -33,7 +32,8 @@ from bot.errors import InputError
 from bot.store import deliveries, editions, installations, posts, repositories
 from bot.store.backup import transfer
 from bot.store.database import Database
-from bot.store.rows import DigestId, Installation, Post, Repo, series_of
+from bot.store.migrate import scratch_database
+from bot.store.rows import DigestId, Post, Repo, series_of
 from bot.writing.editor.cost import Cost, estimate
 
 
@@ -91,12 +91,10 @@ class Forecast(BaseModel):
     rounds: list[Round]
 
 
-_PATH = ".github/digest.yml"
 _FREE = Cost(0, 0)
 
 
-@dataclass(frozen=True)
-class Trial:
+class Trial(NamedTuple):
     """A digest.yml to go by in place of the committed one."""
 
     text: str
@@ -108,21 +106,19 @@ def forecast(
     database: Database, settings: Settings, now: datetime, owner: str | None = None, trial: Trial | None = None
 ) -> list[Forecast]:
     """Blocks while it builds each digest that is due."""
-    with TemporaryDirectory(prefix="digestbot-") as folder:
-        url = f"sqlite:///{folder}/copy.db"
-        transfer(database, url)
-        with closing(Database(url)) as copy, copy.transaction() as connection:
-            chosen = installations_of(connection, owner)
-            if trial and chosen[1:]:
-                logins = ", ".join(each.login for each in chosen)
-                raise InputError(f"say whose digest.yml it is, with --owner and one of {logins}")
+    with scratch_database() as copy:
+        transfer(database, copy)
+        with copy.transaction() as connection:
             if trial:
-                _put_in_place(connection, chosen[0].installation, trial)
+                _put_in_place(connection, installations_of(connection, owner), trial)
             return [_Forecaster(connection, settings, each, now).run() for each in installations_of(connection, owner)]
 
 
-def _put_in_place(connection: Connection, installation: Installation, trial: Trial) -> None:
-    file = ConfigText(_PATH, trial.text)
+def _put_in_place(connection: Connection, chosen: list[InstallationConfig], trial: Trial) -> None:
+    if chosen[1:]:
+        logins = ", ".join(each.login for each in chosen)
+        raise InputError(f"say whose digest.yml it is, with --owner and one of {logins}")
+    [installation], file = chosen, ConfigText(".github/digest.yml", trial.text)
     if trial.repository is None:
         installations.change(connection, installation.id, config=file, valid_config=file)
         return
@@ -132,15 +128,10 @@ def _put_in_place(connection: Connection, installation: Installation, trial: Tri
     repositories.change(connection, repo.id, config=file)
 
 
-@dataclass
 class _Forecaster:
-    _connection: Connection
-    _settings: Settings
-    _installed: InstallationConfig
-    _now: datetime
-
-    def __post_init__(self) -> None:
-        self._repos = repositories.of_installation(self._connection, self._installed.id)
+    def __init__(self, connection: Connection, settings: Settings, installed: InstallationConfig, now: datetime):
+        self._connection, self._settings, self._installed, self._now = connection, settings, installed, now
+        self._repos = repositories.of_installation(connection, installed.id)
         self._told = set[str]()
 
     def run(self) -> Forecast:
@@ -222,20 +213,17 @@ class _Forecaster:
             return 1, estimate(self._settings, "repository", 0) if is_edited else _FREE
         composition = composed(self._connection, self._settings, target)
         cost = estimate(self._settings, target.id.scope, composition.changes) if composition.awaited else _FREE
-        return len(composition.text.pages), cost
+        return len(composition.pages), cost
 
     def _why(self, target: Target, obstacle: Obstacle) -> str:
-        if obstacle.reason in ("quiet", "nothing_visible") and not target.repo and target.post.scope != "contributor":
-            for_operator = _SeenByOperator(**vars(target))
-            if target.place and not self._is_quiet(for_operator):
-                return why_hub_shows_nothing(self._installed)
+        is_roll_up = target.place and not target.repo and target.post.scope != "contributor"
+        if is_roll_up and obstacle.reason in ("quiet", "nothing_visible"):
+            operator = Audience(self._installed, ())
+            with suppress(Obstacle):
+                whole = make_digest(self._connection, self._settings, target.id, operator, target.config())
+                if not whole.digest.is_quiet:
+                    return why_hub_shows_nothing(self._installed)
         return explain(obstacle.reason, obstacle.detail, target.id.period.kind)
-
-    def _is_quiet(self, target: Target) -> bool:
-        try:
-            return made_for(self._connection, self._settings, target).digest.is_quiet
-        except Obstacle:
-            return True
 
     def _add_waiting_messages(self, found: Round) -> None:
         offer_newest(self._connection, self._installed.id, self._now, "skipped")
@@ -262,12 +250,6 @@ class _Forecaster:
         period = target.id.period
         subject = subject_of(self._connection, self._installed, self._repos, target.post)
         return {"period": str(period), "label": period.label, "subject": subject}
-
-
-class _SeenByOperator(Target):
-    @property
-    def audience(self) -> Audience:
-        return Audience(self.installed, ())
 
 
 def _series(post: Post) -> tuple[str, str | None]:

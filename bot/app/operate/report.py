@@ -163,18 +163,16 @@ class Status(BaseModel):
 
 
 def report(connection: Connection, settings: Settings, now: datetime, month: Month | None = None) -> Status:
-    failing = jobs.failing_without_installation(connection)
+    failing, installed = jobs.failing_without_installation(connection), every_installation(connection)
     return Status(
         jobs_due=jobs.count_waiting(connection, now)["due"],
         problems=list(of_failing(failing, {})),
         failing=[FailingJob.of(job, {}) for job in failing],
-        installations=[
-            _installation(connection, settings, each, now, month) for each in every_installation(connection)
-        ],
+        installations=[_installation(connection, settings, each, now, month) for each in installed],
         limits=[Limit.of(id_, lanes) for id_, lanes in jobs.held_lanes(connection, now).items()],
         app_url=meta.get(connection, APP_URL),
         is_busy=any(installation != jobs.APP for installation, _ in jobs.busy_lanes(connection, now)),
-        is_being_installed=jobs.any_of_kind(connection, "account"),
+        is_being_installed=jobs.first(connection, kind="account") is not None,
     )
 
 

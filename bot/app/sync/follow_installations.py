@@ -15,7 +15,7 @@ from bot.domain.github_records import ConfigText, Facts, Hint
 from bot.domain.period import Month
 from bot.errors import InputError
 from bot.github.client import Client, Json
-from bot.github.errors import Refused, ignoring
+from bot.github.errors import Refused, Unavailable, ignoring
 from bot.github.repository_facts import current_facts, list_repositories, moment, read_defaults
 from bot.github.webhook_payloads import Payload, hint_of, hint_without_payload, may_matter
 from bot.store import gaps, installations, jobs, meta, posts, repositories, webhook_events
@@ -46,9 +46,10 @@ async def discover(runtime: Runtime, _: str) -> datetime:
 
 
 async def account(runtime: Runtime, target: str) -> None:
-    # Removal cannot be undone, so only a 404 counts: an empty answer fails, and is tried again.
     with ignoring(404):
         found = await runtime.app.api.getitem("/app/installations/{installation_id}", {"installation_id": target})
+        if not found:  # removal cannot be undone, so only a 404 counts
+            raise Unavailable("GitHub's answer about the installation was empty")
         await runtime.db.write(_save, _account(found), runtime.now())
         return
     await runtime.db.write(installations.remove, int(target))
@@ -214,7 +215,7 @@ def _record(
 
 def _take_over_keys(connection: Connection, repo_id: int, installation: int, now: datetime) -> None:
     """A former owner's drafts and notices give up their keys. The search finds them again, to withdraw them."""
-    for post in posts.about(connection, repo_id):
+    for post in posts.where(connection, repository_id=repo_id):
         if post.installation_id != installation:
             posts.remove(connection, post.key)
             if post.place_id:

@@ -15,7 +15,7 @@ from bot.app.runtime import Runtime, Session
 from bot.app.sync.follow_installations import history_start, observe, refresh_defaults
 from bot.app.sync.record_changes import Recorder
 from bot.app.sync.record_notes import record_advisories, record_changelog, record_release_notes
-from bot.app.sync.record_releases import EARLIER_WORK_WITHIN, StoredRange, record_release_list, start_of_releases, trace
+from bot.app.sync.record_releases import EARLIER_WORK_WITHIN, record_release_list, start_of_releases, trace
 from bot.app.sync.recording import config_of
 from bot.domain.change import Person
 from bot.domain.period import Month, Quarter
@@ -26,7 +26,6 @@ from bot.github.errors import Refused
 from bot.github.repository_facts import Snapshot, read_snapshot
 from bot.history.commits import Branch, reachable
 from bot.store import change_queries, commits, gaps, jobs, people, posts, releases, repositories
-from bot.store.commits import has_whole_history
 from bot.store.rows import Repo
 
 _BACKFILL_RESERVE = 0.3
@@ -125,15 +124,9 @@ def _save_snapshot(connection: Connection, repo_id: int, snapshot: Snapshot, now
     observe(connection, repo, snapshot.facts, now)
     config = None if holds_defaults(snapshot.facts) else snapshot.config
     codeowners = people.erased_names(connection).unnamed(snapshot.codeowners or "")
-    repositories.change_reading(
-        connection,
-        repo_id,
-        default_branch=snapshot.default_branch,
-        changelog_path=reading.changelog_path if snapshot.problem else snapshot.changelog_path,
-        mailmap=snapshot.mailmap,
-        gitattributes=snapshot.gitattributes,
-        codeowners=codeowners,
-    )
+    read = {name: getattr(snapshot, name) for name in ("default_branch", "mailmap", "gitattributes")}
+    changelog_path = reading.changelog_path if snapshot.problem else snapshot.changelog_path
+    repositories.change_reading(connection, repo_id, changelog_path=changelog_path, codeowners=codeowners, **read)
     if config != repo.config:
         repositories.change(connection, repo_id, config=config)
         posts.release_unposted(connection, repo.installation_id, repo_id)
@@ -173,7 +166,7 @@ def _extend(connection: Connection, repo: Repo, month: Month, since: datetime, n
     persons = change_queries.accounts_in(connection, installation, [repo.id], *span) if more else None
     periods = outdated_posts.periods_over([month, month + 1])
     outdated_posts.recheck_work(connection, repo, periods, persons, now, more_to_come=more)
-    if not more or has_whole_history(connection, repo, repositories.reading(connection, repo.id)):
+    if not more or commits.has_whole_history(connection, repo, repositories.reading(connection, repo.id)):
         recent = outdated_posts.recent_periods(connection, installation, now, repo)
         outdated_posts.recheck_work(connection, repo, recent, (), now, more_to_come=more)
     begins_a_quarter = Quarter.containing(month.first_day).first_day == month.first_day
@@ -181,25 +174,19 @@ def _extend(connection: Connection, repo: Repo, month: Month, since: datetime, n
         outdated_posts.replan(connection, installation, now)
 
 
-async def record_rest(recorder: Recorder, found: StoredRange) -> None:
-    """Once the default branch is read that far back: the commits of a maintenance branch, and the notes."""
-    db, repo = recorder.db, recorder.repo
-    last = found.difference.ends.last
-    graph = await db.read(releases.graph, repo.id)
+async def prepare(recorder: Recorder, asked: TagRange) -> None:
+    """Reads what it can at once, and leaves older history to the backfill. Raises InputError."""
+    db, repo, found = recorder.db, recorder.repo, await trace(recorder, asked)
+    if not repo.is_read_since(found.start):
+        await db.write(want_since, repo.id, found.start, recorder.now())
+        return
+    last, graph = found.difference.ends.last, await db.read(releases.graph, repo.id)
+    # A release may be tagged on a maintenance branch, whose commits are not read otherwise.
     if last and last.sha not in await asyncio.to_thread(reachable, graph, [(await recorder.reading()).head or ""]):
-        if not await db.read(commits.is_recorded, repo.id, last.sha):
+        if not await db.read(commits.rows_of, repo.id, [last.sha]):
             await recorder.read_apart(Branch(commits.OF_A_TAG + last.tag, last.sha), found.start)
         await recorder.read_details(repo.read_since or found.start)
     await record_release_notes(recorder)
-
-
-async def prepare(recorder: Recorder, asked: TagRange) -> None:
-    """Reads what it can at once, and leaves older history to the backfill. Raises InputError."""
-    found = await trace(recorder, asked)
-    if recorder.repo.is_read_since(found.start):
-        await record_rest(recorder, found)
-    else:
-        await recorder.db.write(want_since, recorder.repo.id, found.start, recorder.now())
 
 
 async def prove_first_timers(session: Session, repo_id: int) -> None:
@@ -209,21 +196,19 @@ async def prove_first_timers(session: Session, repo_id: int) -> None:
         return
     recorder = await Recorder.begin(session, repo)
     async with recorder.optional("newcomers", "nobody is called a first-time contributor"):
-        new = await new_since(
-            session.client, repo.node_id, [str(person.login) for person in candidates], repo.wanted_since
-        )
+        logins = [str(person.login) for person in candidates]
+        new = await new_since(session.client, repo.node_id, logins, repo.wanted_since)
         await session.db.write(_save_proofs, repo, candidates, new, session.now())
 
 
 def _unproven(connection: Connection, repo_id: int) -> tuple[Repo, dict[Person, datetime]]:
     repo, reading = repositories.require(connection, repo_id), repositories.reading(connection, repo_id)
-    if not repo.is_read_since(repo.wanted_since) or has_whole_history(connection, repo, reading):
+    if not repo.is_read_since(repo.wanted_since) or commits.has_whole_history(connection, repo, reading):
         return repo, {}
     asked, recent = change_queries.first_timer_proofs(connection, repo_id), history_start(repo.added_at, 1)
     firsts = change_queries.first_landings(connection, repo_id)
-    persons = people.by_keys(
-        connection, repo.installation_id, {key for key in firsts if firsts[key] >= recent} - asked.keys()
-    )
+    unasked = {key for key in firsts if firsts[key] >= recent} - asked.keys()
+    persons = people.by_keys(connection, repo.installation_id, unasked)
     return repo, {person: firsts[key] for key, person in persons.items() if person.login and is_person(person)}
 
 

@@ -64,12 +64,12 @@ class Recorder(Recording):
         if last_seen and self.repo.checked_at and last_seen + _INDEX_OVERLAP < self.repo.checked_at:
             last_seen = None  # that second was long over when it was listed, so no update in it can have been missed
         while True:
-            page = await read_index(self.client, self.repo.node_id, cursor)
-            if not page.pulls:
+            pulls, cursor = await read_index(self.client, self.repo.node_id, cursor)
+            if not pulls:
                 break
-            newest = newest or page.pulls[0].updated_at
-            await self.db.write(changes.note_pulls, self.repo, page.pulls, last_seen)
-            if not (cursor := page.next_cursor) or page.pulls[-1].updated_at < stop:
+            newest = newest or pulls[0].updated_at
+            await self.db.write(changes.note_pulls, self.repo, pulls, last_seen)
+            if not cursor or pulls[-1].updated_at < stop:
                 break
         if newest and newest != reading.newest_update:
             await self.db.write(repositories.change_reading, self.repo.id, newest_update=newest)
@@ -81,12 +81,11 @@ class Recorder(Recording):
         cursor, indexed = (reading.index_cursor, reading.indexed_since or UNREAD) if resumes else (None, UNREAD)
         while indexed >= since:
             self.client.leave_reserve(self.reserve)
-            page = await read_index(self.client, self.repo.node_id, cursor)
-            indexed = page.pulls[-1].updated_at if page.next_cursor and page.pulls else _EVER
-            is_first = page.pulls and not (cursor or reading.newest_update)
-            newest = {"newest_update": page.pulls[0].updated_at} if is_first else {}
-            cursor, pages = page.next_cursor, pages + 1
-            await self.db.write(self._save_index, page.pulls, index_cursor=cursor, indexed_since=indexed, **newest)
+            is_first = not (cursor or reading.newest_update)
+            pulls, cursor = await read_index(self.client, self.repo.node_id, cursor)
+            indexed, pages = pulls[-1].updated_at if cursor and pulls else _EVER, pages + 1
+            newest = {"newest_update": pulls[0].updated_at} if is_first and pulls else {}
+            await self.db.write(self._save_index, pulls, index_cursor=cursor, indexed_since=indexed, **newest)
         if pages > 1:
             # One that was updated during the walk has jumped ahead of the cursor.
             await self._index_newest(None)
@@ -102,9 +101,8 @@ class Recorder(Recording):
             for listed, change in read.pulls:
                 if row := recorded.get(pull_key(listed.number)):
                     change = replace(change, title=row["details"]["title"], body=row["details"]["body"])
-                joined.append(
-                    (listed, aliases.applied(replace(change, branch=None) if counts_every_branch else change))
-                )
+                change = replace(change, branch=None) if counts_every_branch else change
+                joined.append((listed, aliases.applied(change)))
             commits.save_pulls(connection, self.repo, joined, self.config.branches, touched)
             changes.clear_pending(connection, self.repo.id, set(asked) - read.errors.keys())
             self.save_gaps(connection, asked, read.errors)
@@ -206,8 +204,7 @@ class Recorder(Recording):
         return await self.db.read(commits.known, self.repo.id, branch, shas)
 
     def _walker(self, reading: Reading) -> Walker:
-        owner = self.repo.owner
-        return Walker(self._ancestry, owner, reading.default_branch or "", self.config.branches)
+        return Walker(self._ancestry, self.repo.owner, reading.default_branch or "", self.config.branches)
 
     @cached_property
     def _ancestry(self) -> Ancestry:

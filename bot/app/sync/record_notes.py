@@ -59,8 +59,7 @@ async def record_changelog_lines(recording: Recording) -> None:
         return
     async with recording.optional("changelog lines", "changelog lines are not tied to their changes"):
         while changes:
-            added: dict[str, dict[str, str]] = {key: {} for key in changes}
-            await _add_fragments(recording, changes, added)
+            added = await _read_fragments(recording, changes)
             additions = await _add_changelog(recording, changes, added)
             lines = await asyncio.to_thread(_lines, changes, added, additions)
             await recording.record(change_queries.set_lines, repo.id, lines)
@@ -96,16 +95,12 @@ def _awaiting(changes: Mapping[str, Change], published: set[str]) -> list[str]:
     return [key for key, text in texts.items() if not published.issuperset(advisories_in(text))]
 
 
-async def _add_fragments(recording: Recording, changes: Mapping[str, Change], added: dict[str, dict[str, str]]) -> None:
-    fragments = [
-        (key, change.sha, path)
-        for key, change in changes.items()
-        for path in notes_files(file for file in change.files if not file.deleted)
-        if is_fragment(path)
-    ]
-    texts = await recording.reader.files((sha, path) for _, sha, path in fragments)
-    for key, sha, path in fragments:
-        added[key][path] = text_of(texts[sha, path])
+async def _read_fragments(recording: Recording, changes: Mapping[str, Change]) -> dict[str, dict[str, str]]:
+    """For each change, by path, the text of those that it added."""
+    written = {key: notes_files(file for file in each.files if not file.deleted) for key, each in changes.items()}
+    places = {key: [(changes[key].sha, path) for path in paths if is_fragment(path)] for key, paths in written.items()}
+    texts = await recording.reader.files(place for own in places.values() for place in own)
+    return {key: {path: text_of(texts[sha, path]) for sha, path in own} for key, own in places.items()}
 
 
 async def _add_changelog(
@@ -147,9 +142,8 @@ def _unread_spans(
     read = {row.span for row in change_queries.changelog_rows(connection, [repo.id], str(first), str(last))}
     spans = []
     for month in first.through(last):
-        before, after = (
-            commits.last_before(connection, repo.id, each.start(config.zone)) for each in (month, month + 1)
-        )
+        before = commits.last_before(connection, repo.id, month.start(config.zone))
+        after = commits.last_before(connection, repo.id, month.end(config.zone))
         if before and after and before != after and f"{before}..{after}" not in read:
             spans.append((month, path, before, after))
     return spans

@@ -1,4 +1,4 @@
-from tests.fake_model import claim, submit
+from tests.fake_model import Http, claim, submit
 from tests.scene import SEPTEMBER, once
 
 
@@ -42,6 +42,25 @@ async def test_the_editor_answers_with_what_passes_its_checks(scene, model):
     lead = [claim("Tokens now rotate [#3].", "Rotate authentication"), claim("It is 40% faster [#3].", "Rotate")]
     model.script += [submit(lead=lead), {"verdicts": [{"number": 1}]}, submit(lead=lead)]
     assert await scene.say(post, "/digest ask what changed in auth?") == "Tokens now rotate (#3)."
+
+
+@once
+async def test_a_model_that_is_turned_off_sees_no_comment_that_still_waits(scene, model):
+    await scene.bot.restart(**model.settings)
+    post = await released(scene)
+    runtime = scene.bot.service.runtime
+
+    def turn_off(_):
+        runtime.settings = runtime.settings.model_copy(update={"llm_model": None})
+        return Http(400)
+
+    model.answer = turn_off
+    scene.github.webhooks.url = None  # so that one look finds both comments, and one job has both
+    post.comment("/digest ask what about billing?", "alice")
+    post.comment("/digest ask what about zeppelins?", "alice")
+    await scene.later(minutes=2)
+    assert len(post.replies) == 2
+    assert "billing" in model.prompts and "zeppelins" not in model.prompts
 
 
 async def test_an_answer_is_withdrawn_with_the_work_that_it_tells_of(scene):

@@ -101,7 +101,7 @@ async def test_an_upgrade_adds_none_until_someone_gives_a_command(scene, monkeyp
     api = busy(scene)
     api.release("v1.0.0", at="2025-09-20")
     with monkeypatch.context() as older_version:
-        older_version.setattr(post_text, "MOST_COMMENTS", 0)
+        older_version.setattr("bot.app.target.MOST_COMMENTS", 0)
         await scene.install()
     post = api.post()
 

@@ -1,7 +1,10 @@
 """Webhooks are a hint: the record comes right whether they arrive once, twice or never."""
 
+import pytest
+from aiohttp import web
+
 from bot.app.sync.follow_installations import confirm
-from bot.store import repositories
+from bot.store import jobs, repositories
 from tests.app.sync.record import recorded
 
 
@@ -129,3 +132,23 @@ async def test_a_former_owners_job_leaves_a_transferred_repository_alone(bot, gi
     session = bot.service.runtime.session(former.id)
     assert not await confirm(session, [stale])
     assert (await bot.read(repositories.require, api.id)).visibility == "private"
+
+
+@pytest.mark.parametrize("answer", [web.HTTPNoContent, web.HTTPForbidden, web.HTTPBadGateway])
+async def test_an_installation_is_removed_only_when_github_does_not_find_it(bot, github, answer):
+    await installed(bot, github)
+    [installation] = await bot.rows("installations")
+
+    async def look_again_and_get(response):
+        github.faults.clear()
+        github.faults.run(f"GET /app/installations/{installation.id}", response, times=None)
+        await bot.service.db.write(jobs.enqueue, "account", [installation.id], installation.id, bot.now())
+        await bot.service.db.write(jobs.retry_failed, bot.now())
+        await bot.settle(failing=True)
+
+    await look_again_and_get(answer)
+    assert [job.kind for job in await bot.rows("jobs") if job.failures] == ["account"]
+    assert set(await recorded(bot)) == {"Add paging"}
+
+    await look_again_and_get(web.HTTPNotFound)
+    assert await bot.rows("installations") == await bot.rows("changes") == []

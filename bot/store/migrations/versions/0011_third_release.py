@@ -1,50 +1,31 @@
 """Add the ledger, choices that outlast an installation, and the editor's texts."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 import sqlalchemy as sa
 from alembic import op
+
+from bot.store.migrations.steps import add, create
+from bot.store.tables import Small
 
 revision = "0011"
 down_revision = "0010"
 
 
 def upgrade() -> None:
-    _add_ledger()
-    _add_lasting_choices()
-    _add_editions()
-    _hold_back_new_posts()
+    add("readings", releases_listed_at=datetime, advisories=list, advisories_due_at=datetime)
+    add("releases", guides=list, side_tag=bool)
+    add("ancestors", files=list)
 
-
-def _add_ledger() -> None:
-    op.add_column("readings", sa.Column("releases_listed_at", sa.DateTime()))
-    op.add_column("readings", sa.Column("advisories", sa.JSON()))
-    op.add_column("readings", sa.Column("advisories_due_at", sa.DateTime()))
-    op.add_column("releases", sa.Column("guides", sa.JSON()))
-    op.add_column("releases", sa.Column("side_tag", sa.Boolean()))
-    op.add_column("ancestors", sa.Column("files", sa.JSON()))
-
-
-def _add_lasting_choices() -> None:
-    op.create_table(
-        "erased",
-        sa.Column("kind", sa.Text(), primary_key=True),
-        sa.Column("value", sa.Text(), primary_key=True),
-        sa.Column("words", sa.Integer(), nullable=False),
-    )
+    create("erased", "kind value", kind=str, value=str, words=Small)
     op.execute("INSERT INTO erased SELECT DISTINCT 'key', key, 0 FROM people WHERE erased")
-    op.create_table(
-        "replays",
-        sa.Column(
-            "repository_id", sa.BigInteger(), sa.ForeignKey("repositories.id", ondelete="CASCADE"), nullable=False
-        ),
-        sa.Column("thread", sa.Text(), nullable=False),
-        sa.Column("key", sa.Text(), nullable=False),
-        sa.Column("requests", sa.JSON(), nullable=False),
-        sa.Column("listed", sa.JSON()),
-        sa.PrimaryKeyConstraint("repository_id", "thread"),
-    )
+    create("replays", "repository_id thread", thread=str, key=str, requests=list, listed=dict | None)
     _sort_out_choices()
+
+    op.drop_table("model_answers")  # no prompt of today could find one of these cached answers
+    create("editions", "installation_id key", key=str, sources=list, has_comments=bool, write_anew=bool)
+    add("editions", text=dict, failure=str, failed_on=str, failing_since=datetime)
+    _hold_back_new_posts()
 
 
 def _sort_out_choices() -> None:
@@ -73,9 +54,8 @@ def _sort_out_choices() -> None:
                 value = {"person": f"github:{comment.user_id}", "value": row.value}
                 connection.execute(table.update().where(*this).values(field=f"outsider_{row.field}", value=value))
             elif _left_a_private_hub(row, comment):
-                key = {column.name: getattr(row, column.name) for column in table.primary_key} | {
-                    "digest": comment.post
-                }
+                key = {column.name: getattr(row, column.name) for column in table.primary_key}
+                key["digest"] = comment.post
                 connection.execute(table.delete().filter_by(**key).where(table.c.at < row.at))
                 if not connection.execute(sa.select(table).filter_by(**key)).first():
                     connection.execute(table.insert().values(key | {"value": row.value, "at": row.at}))
@@ -93,29 +73,11 @@ def _left_a_private_hub(row: sa.Row[tuple[object, ...]], comment: sa.Row[tuple[o
     )
 
 
-def _add_editions() -> None:
-    """Cached answers go, since no prompt of today could find one."""
-    op.drop_table("model_answers")
-    installation = sa.ForeignKey("installations.id", ondelete="CASCADE")
-    op.create_table(
-        "editions",
-        sa.Column("installation_id", sa.BigInteger(), installation, primary_key=True),
-        sa.Column("key", sa.Text(), primary_key=True),
-        sa.Column("text", sa.JSON()),
-        sa.Column("sources", sa.JSON(), nullable=False),
-        sa.Column("has_comments", sa.Boolean(), nullable=False),
-        sa.Column("write_anew", sa.Boolean(), nullable=False),
-        sa.Column("failure", sa.Text()),
-        sa.Column("failed_on", sa.Text()),
-        sa.Column("failing_since", sa.DateTime()),
-    )
-
-
 def _hold_back_new_posts() -> None:
     """An upgrade posts no digest that was passed over, no comment and no notice."""
     op.drop_column("posts", "single_text")
     op.drop_column("readings", "upgrading")
-    op.add_column("posts", sa.Column("predates_upgrade", sa.Boolean()))
+    add("posts", predates_upgrade=bool)
     op.execute(
         """UPDATE posts SET predates_upgrade = TRUE WHERE period IS NOT NULL
         AND (node_id IS NOT NULL OR CAST(reason AS TEXT) IN ('"quiet"', '"too_few"'))"""
