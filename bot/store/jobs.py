@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, case, delete, func, select, text, update
+from sqlalchemy import Connection, bindparam, case, delete, func, select, text, update
 
 from bot.store.database import Rows, insert, same_row, upsert
 from bot.store.rows import SET_ASIDE_AFTER, Job
@@ -39,6 +39,9 @@ LANES = {
 LANE_OF = {kind: name for name, lane in LANES.items() for kind in lane.kinds}
 _ROWS = Rows(Job, jobs, "not_before", "target")
 first = _ROWS.first
+_HELD = select(holds.c.installation_id, holds.c.lane).where(holds.c.until > bindparam("now"))
+_BUSY = select(jobs.c.installation_id, jobs.c.lane).where(jobs.c.not_before <= bindparam("now")).except_(_HELD)
+_SEARCHING = select(jobs.c.installation_id).where(jobs.c.kind == "search", jobs.c.failures < SET_ASIDE_AFTER)
 
 
 def enqueue(
@@ -75,12 +78,9 @@ def get(connection: Connection, kind: str, target: str) -> Job | None:
 
 def busy_lanes(connection: Connection, now: datetime) -> set[tuple[int, str]]:
     """The installations and lanes that have a job due, less those that wait for a limit or a search."""
-    due = select(jobs.c.installation_id, jobs.c.lane).where(jobs.c.not_before <= now).distinct()
-    held = select(holds.c.installation_id, holds.c.lane).where(holds.c.until > now)
-    lanes = {(id_, lane) for id_, lane in connection.execute(due.except_(held))}
+    lanes = {(id_, lane) for id_, lane in connection.execute(_BUSY, {"now": now})}
     # An opt-out or a correction that the database has lost may stand under any post.
-    searching = select(jobs.c.installation_id).where(jobs.c.kind == "search", jobs.c.failures < SET_ASIDE_AFTER)
-    waiting = connection.scalars(searching.distinct()) if lanes else ()
+    waiting = connection.scalars(_SEARCHING.distinct()) if lanes else ()
     return lanes - {(id_, lane) for id_ in waiting for lane in ("write", "send", "edit")}
 
 
