@@ -25,8 +25,9 @@ from bot.domain.scope import Scope
 from bot.errors import InputError
 from bot.writing.brief import Brief
 from bot.writing.builtin.overview import write_overview
-from bot.writing.editor.edition import Edition, checksum, is_current, request_of, write
+from bot.writing.editor.edition import Edition, checksum, is_current, request_of
 from bot.writing.editor.failures import ModelError
+from bot.writing.editor.layout import write
 from bot.writing.narrative import Narrative
 from bot.writing.review import Review
 

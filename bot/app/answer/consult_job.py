@@ -25,8 +25,9 @@ from bot.domain.period import Month
 from bot.store import comment_requests, jobs, people, preferences
 from bot.store.rows import Request
 from bot.writing.editor.dossier import dossier_of
-from bot.writing.editor.edition import Edition, as_answer
+from bot.writing.editor.edition import Edition
 from bot.writing.editor.failures import ModelError
+from bot.writing.editor.layout import as_answer
 
 _log = logging.getLogger(__name__)
 _MOST_DESCRIBED = 12

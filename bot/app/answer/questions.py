@@ -41,7 +41,8 @@ from bot.writing.brief import Brief
 from bot.writing.builtin import outline
 from bot.writing.builtin.change_titles import line_words, title_of
 from bot.writing.builtin.overview import write_overview, write_packet
-from bot.writing.editor.edition import released_in_time, write
+from bot.writing.editor.edition import released_in_time
+from bot.writing.editor.layout import write
 from bot.writing.narrative import Cite, Narrative, Sentence, Span
 from bot.writing.phrases import ENGLISH
 from bot.writing.spans import Parts, and_more, counted, marked, quotation, sentence

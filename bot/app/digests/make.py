@@ -26,7 +26,8 @@ from bot.store import editions, people, posts, preferences, repositories
 from bot.store.migrate import existing_database
 from bot.store.rows import DigestId, Repo, StoredEdition
 from bot.writing.brief import Brief
-from bot.writing.editor.edition import Edition, checksum, is_current, request_of, states, write
+from bot.writing.editor.edition import Edition, checksum, is_current, request_of, states
+from bot.writing.editor.layout import write
 from bot.writing.narrative import Narrative
 
 PUBLIC_PART = " public"

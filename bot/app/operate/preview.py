@@ -23,8 +23,8 @@ from bot.errors import InputError
 from bot.render.html import digest_html, opening_html
 from bot.store import change_queries, editions, installations, jobs, people, posts, preferences, repositories
 from bot.store.rows import DigestId, Repo
-from bot.writing.editor.edition import write
 from bot.writing.editor.failures import SENTENCES, Failure
+from bot.writing.editor.layout import write
 
 
 def preview(connection: Connection, subject: str, period: str, settings: Settings, now: datetime) -> str:

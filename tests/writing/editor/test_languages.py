@@ -7,7 +7,7 @@ from babel.messages.pofile import read_po
 
 from bot.config.load_digest_yml import parse, resolve
 from bot.errors import InputError
-from bot.writing.editor.edition import HEADINGS
+from bot.writing.editor.layout import HEADINGS
 from bot.writing.phrases import CATALOGUES, KIND_HEADINGS
 
 SOURCES = [("bot/render/*.py", "python"), ("bot/writing/**.py", "python"), ("templates/markdown/*.j2", "jinja2")]

@@ -1,0 +1,361 @@
+"""The narrative that code makes of an edition.
+
+An edition is applied to today's digest, so a correction or a retraction takes effect without a model.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import chain, groupby
+from operator import attrgetter
+
+from bot.analysis.digest import Digest, Notice
+from bot.analysis.group.themes import key_of
+from bot.config.digest_yml import Style
+from bot.domain.change import Person, Release
+from bot.writing.brief import Brief
+from bot.writing.builtin import outline
+from bot.writing.builtin.change_titles import title_of, typed
+from bot.writing.builtin.contributor import months_of
+from bot.writing.builtin.initiatives import (
+    Initiative,
+    action_line,
+    declared,
+    extent,
+    found_by_editor,
+    plain_line,
+    shares,
+)
+from bot.writing.builtin.lead import help_given
+from bot.writing.editor.edition import (
+    LEAD,
+    MARKUP,
+    UNRELEASED,
+    WARNINGS,
+    Edition,
+    Statement,
+    is_reworded,
+    keys_in,
+    listed,
+    most_words,
+    must_be_told,
+    notices,
+    states,
+)
+from bot.writing.narrative import Cite, Narrative, Section, Sentence, Span, ToldHighlight
+from bot.writing.phrases import Phrases, phrases_in
+from bot.writing.spans import MOST_LINKS_OF_A_PROJECT, Parts, marked, sentence, strong, word_count
+
+HEADINGS = {
+    "security": "Security",
+    "upgrade": "Before you upgrade",
+    "initiatives": "Initiatives",
+    "highlights": "Highlights",
+    "delivered": "Delivered",
+    "fixed": "Fixed",
+    "skills": "Skills",
+}
+_LINKS_OF_OTHER_PROJECTS = 6
+_SAYS_UNRELEASED = re.compile(r"unreleased|\bnot (?:yet )?released|next release|await\w*(?: \w+){0,2} release", re.I)
+_FEWEST_STORIES = 2
+_MOST_NAMES = 3
+_Sections = tuple[Section, ...]
+
+
+def write(digest: Digest, brief: Brief, edition: Edition | None = None) -> Narrative:
+    """The editor's words as far as they still hold, and otherwise the built-in writer's."""
+    statements = edition.standing(states(digest)) if edition and edition.fits(digest) else []
+    if not (edition and statements):
+        return outline.write(digest, brief.style)
+    layout = _Layout(digest, brief.style, phrases_in(edition.language))
+    statements = layout.with_corrections(statements)
+    while True:
+        narrative = layout.narrative(statements)
+        stories = [each for each in statements if each.section not in (LEAD, *WARNINGS)]
+        spare = [each for each in stories[_FEWEST_STORIES:] if not layout.must_stay(each)]
+        if _words(narrative) <= most_words(digest, brief.style) or not spare:
+            return replace(narrative, model=edition.model, language=edition.language)
+        statements.remove(spare[-1])
+
+
+def as_answer(digest: Digest, edition: Edition) -> tuple[list[Sentence], list[Sentence]]:
+    """The sentences and the list in which the editor answered a question, as far as they still hold."""
+    layout, statements = _Layout(digest, "brief", phrases_in(edition.language)), edition.standing(states(digest))
+    lead = [layout.sentence(each) for each in statements if each.section == LEAD]
+    return lead, [layout.sentence(each) for each in statements if each.section != LEAD]
+
+
+@dataclass(frozen=True)
+class _Layout:
+    digest: Digest
+    style: Style
+    phrases: Phrases
+
+    def with_corrections(self, statements: Sequence[Statement]) -> list[Statement]:
+        """A writer's own words replace the editor's, and what someone highlighted comes first."""
+        entries = listed(self.digest)
+        reworded = {entry.id for entry in entries if is_reworded(entry)}
+        kept: list[Statement] = []
+        for each in statements:
+            if each.section not in (LEAD, "skills") and (own := [id_ for id_ in each.cited if id_ in reworded]):
+                section = each.section.replace("initiatives", "highlights")
+                kept += [replace(_pinned(id_, section), release=each.release, heading=each.heading) for id_ in own]
+            else:
+                kept.append(each)
+        told = {id_ for each in kept if each.section != LEAD for id_ in each.cited}
+        main = "delivered" if self.digest.scope.person else "highlights"
+        kept += [_pinned(entry.id, main) for entry in entries if entry.highlighted and entry.id not in told]
+        unique = {(each.section, each.text or each.rests_on): each for each in kept}
+        return sorted(unique.values(), key=lambda each: each.section == LEAD or not self._is_asked_for(each))
+
+    def must_stay(self, statement: Statement) -> bool:
+        return self._is_asked_for(statement) or self._declared_as(statement) is not None
+
+    def _is_asked_for(self, statement: Statement) -> bool:
+        return any(self.digest.by_id[id_].highlighted for id_ in statement.cited)
+
+    def _declared_as(self, statement: Statement) -> Initiative | None:
+        own = (each for each in self._declared if key_of(each.name) == key_of(statement.name))
+        return next(own, None) if statement.section == "initiatives" else None
+
+    @cached_property
+    def _declared(self) -> list[Initiative]:
+        return declared(self.digest)
+
+    def narrative(self, statements: Sequence[Statement]) -> Narrative:
+        return self._roll_up(statements) if self.digest.is_roll_up else self._single(statements)
+
+    def sentences(self, statements: Sequence[Statement], *sections: str) -> tuple[Sentence, ...]:
+        return tuple(self.sentence(each) for each in statements if each.section in sections)
+
+    def _roll_up(self, statements: Sequence[Statement]) -> Narrative:
+        """The declared initiatives lead, also those that the editor passed over. Warnings are one line and a fold."""
+        digest, phrases = self.digest, self.phrases
+        initiatives = [(self._declared_as(each), each) for each in statements if each.section == "initiatives"]
+        own = [each for initiative, each in initiatives if not initiative]
+        told: dict[Initiative, Statement | None] = dict.fromkeys(self._declared)
+        told |= {initiative: each for initiative, each in initiatives if initiative}
+        told |= zip(found_by_editor(digest, [(each.name, each.cited, each.search) for each in own]), own, strict=True)
+        told = {initiative: said for initiative, said in told.items() if initiative.entries}
+        lines = tuple(
+            _followed_by(self.sentence(said), extent(digest, each, phrases))
+            if said
+            else plain_line(digest, each, phrases)
+            for each, said in told.items()
+        )
+        lead, stories = self.sentences(statements, LEAD), self.sentences(statements, "highlights")
+        warnings = self.sentences(statements, *WARNINGS)
+        warned = (digest.by_id[id_] for line in warnings for id_ in line.cited)
+        found = (Notice("change", entry.change.repository, (entry,)) for entry in warned)
+        steps = (each for each in statements if each.section == "upgrade" and each.name and each.cited)
+        named = [(each.name, Cite(tuple(each.cited), most=2)) for each in steps]
+        action = action_line(replace(digest, upgrade_notes=(*digest.upgrade_notes, *found)), phrases, named)
+        # Lines without a label come first, or they would seem to stand under another's.
+        notes = [Section("upgrade", "Before you upgrade", warnings), *outline.all_notes(digest)]
+        return Narrative(
+            (*(lead or outline.write(digest, self.style).lead[:-1]), action),
+            self._translated([Section("theme", "Initiatives", lines), Section("highlights", "Highlights", stories)]),
+            tuple(self._closing()) if lead else (),
+            self._translated(sorted(notes, key=lambda each: each.role != "security")),
+            tuple(map(_as_data, (*lines, *stories))),
+            shares=() if self.style == "brief" else shares(digest, list(told), phrases),
+        )
+
+    def _single(self, statements: Sequence[Statement]) -> Narrative:
+        """The digest of a repository or a person."""
+        lead = self.sentences(statements, LEAD)
+        above, folded = self._untold_notes(statements)
+        if self.digest.scope.person:
+            statements = sorted(statements, key=lambda each: [LEAD, *HEADINGS].index(each.section))
+        groups = defaultdict(list)
+        for each in (each for each in statements if each.section != LEAD):
+            groups[each.heading or self.phrases.say(HEADINGS[each.section])].append(each)
+        own = [section for heading, members in groups.items() for section in self._sections(heading, members)]
+        # Lines without a label come first, or they would seem to stand under another's.
+        places = list(dict.fromkeys(each.heading for each in (*above, *own)))
+        return Narrative(
+            lead or outline.write(self.digest, self.style).lead,
+            tuple(sorted([*own, *above], key=lambda each: (places.index(each.heading), bool(each.label)))),
+            tuple(self._closing()) if lead else (),
+            folded,
+            tuple(map(_as_data, self.sentences(statements, "highlights", "delivered"))),
+        )
+
+    def _untold_notes(self, statements: Sequence[Statement]) -> tuple[_Sections, _Sections]:
+        """What maintainers declared and the editor left out, in the built-in words: above the fold, and in it."""
+        told = {id_ for each in statements if each.section != LEAD for id_ in (*each.rests_on, *each.cited)}
+        warned = {id_ for each in statements if each.section in WARNINGS for id_ in each.cited}
+        untold = {
+            notice
+            for id_, notice in notices(self.digest).items()
+            if id_ not in told and warned.isdisjoint(entry.id for entry in notice.entries)
+        }
+        has_warned = any(each.section == "upgrade" for each in statements)
+        urgent = {each for each in untold if must_be_told(each) and not (has_warned and each.level == "breaking")}
+        above, overflow = self._built_in(urgent)
+        return self._translated(above), self._translated(chain(overflow, *self._built_in(untold - urgent)))
+
+    def _built_in(self, chosen: Collection[Notice]) -> tuple[_Sections, _Sections]:
+        if not chosen or self.digest.scope.person:
+            return (), ()
+        security = tuple(each for each in self.digest.security if each in chosen)
+        upgrade_notes = tuple(each for each in self.digest.upgrade_notes if each in chosen)
+        narrowed = replace(self.digest, security=security, upgrade_notes=upgrade_notes)
+        return outline.notice_sections(narrowed, outline.limits_for(self.style, narrowed.period))
+
+    def _translated(self, sections: Iterable[Section]) -> _Sections:
+        return tuple(replace(each, heading=self.phrases.say(each.heading)) for each in sections if each.sentences)
+
+    def _sections(self, heading: str, statements: Sequence[Statement]) -> Iterator[Section]:
+        """The heading tells the release of all its lines, or else each line tells its own."""
+        tag, *others = {each.release for each in statements}
+        is_said = others or self.digest.scope.person or (tag == UNRELEASED and _SAYS_UNRELEASED.search(heading))
+        if not is_said and (unsaid := self._unsaid(tag, heading)):
+            heading = f"{heading} ({unsaid})"
+
+        def line(each: Statement) -> Sentence:
+            if self.digest.scope.person:
+                return self._with_span(each)
+            return _with_tag(self.sentence(each), self._unsaid(each.release, each.text) if others else "")
+
+        for role, together in groupby(statements, attrgetter("section")):
+            yield Section(role, heading, tuple(map(line, together)))
+
+    def _unsaid(self, tag: str | None, said: str) -> str:
+        """Words for this release, unless what is said names it."""
+        if tag == UNRELEASED and any(each.prerelease for each in self.digest.releases):
+            return self.phrases.say("in no stable release yet")
+        if tag == UNRELEASED:
+            return self.phrases.say("not yet released")
+        version = re.escape((tag or "").rpartition("@")[2].lstrip("v"))
+        return "" if not tag or re.search(rf"(?<![\d.]){version}(?![\w-]|\.\d)", said) else tag
+
+    def _with_span(self, statement: Statement) -> Sentence:
+        """A project of several months gets its span, links to all its changes, and the post that cites it."""
+        said, digest = self.sentence(statement), self.digest
+        if not (digest.scope.person and digest.spans_months and statement.cited) or statement.section == "skills":
+            return said
+        entries = [digest.by_id[id_] for id_ in statement.cited]
+        accounts = filter(None, (theme.account for theme in digest.themes))
+        pages = [page for page in accounts if 2 * sum(map(page.cites, entries)) > len(entries)]
+        most = MOST_LINKS_OF_A_PROJECT if pages else _LINKS_OF_OTHER_PROJECTS
+        parts = [replace(part, most=most) if isinstance(part, Cite) else part for part in said.parts]
+        parts.append(Span(f" {months_of(digest, entries, self.phrases)}."))
+        for page in pages:
+            link = Span(page.title, repository=page.repository, path=page.path)
+            parts += [Span(" "), *self.phrases.around("See “{page}”.", [link])]
+        return sentence(*parts, basis=said.basis)
+
+    def sentence(self, statement: Statement) -> Sentence:
+        if not statement.text:
+            [entry] = (self.digest.by_id[id_] for id_ in statement.cited)
+            why: Parts = [Span(" "), *typed(entry.why)] if entry.why else []
+            return sentence(*strong(title_of(entry)), Cite((entry.id,)), ".", *why)
+        parts: Parts = []
+        position = 0
+        for found in MARKUP.finditer(statement.text):
+            keys = [key for key in keys_in(found["keys"] or "") if key in statement.cites]
+            if not (found["bold"] or found["label"] or keys):
+                continue
+            parts += self._linked(marked(statement.text[position : found.start()]))
+            position = found.end()
+            if found["bold"]:
+                parts += self._linked(strong(marked(found["bold"])))
+            elif found["label"]:
+                parts.append(Span(found["label"], release=self._releases.get(found["tag"]), path=found["path"]))
+            else:
+                ids = tuple(dict.fromkeys(id_ for key in keys for id_ in statement.cites[key]))
+                names = self._authors(ids) if statement.section in ("highlights", *WARNINGS) else ""
+                opened, closed = "(" in found[0], found[0].endswith(")")
+                parts += [Span(" (" * (opened and not closed)), Cite(ids, names), Span(")" * (closed and not opened))]
+        parts += self._linked(marked(statement.text[position:]))
+        return sentence(*parts, basis=(id_ for id_ in statement.rests_on if id_ in self.digest.by_id))
+
+    def _authors(self, ids: Sequence[str]) -> str:
+        """Nobody, for a change that many wrote: the part that is told of may be anyone's."""
+        entries = [self.digest.by_id[id_] for id_ in ids]
+        if self._only_author or any(len(entry.coauthors) >= _MOST_NAMES for entry in entries):
+            return ""
+        # Whoever wrote whole commits of a merged branch may have written its main part.
+        others = (each for entry in entries if entry.change.branch_commits for each in entry.coauthors)
+        authors = dict.fromkeys((*(entry.author for entry in entries), *others))
+        names = [each.display for each in authors if each and each not in self.digest.unnamed and not each.bot]
+        return self.phrases.series(names) if 0 < len(names) <= _MOST_NAMES else ""
+
+    @cached_property
+    def _only_author(self) -> Person | None:
+        """They are named once, at the end."""
+        author, *others = {entry.author for entry in listed(self.digest)} or {None}
+        return None if others or author in self.digest.unnamed or self.digest.scope.person else author
+
+    def _linked(self, parts: Sequence[Span | Cite]) -> Iterator[Span | Cite]:
+        """A tag links to its release."""
+        pattern = rf"(?<![\w.-])({'|'.join(map(re.escape, self._releases))})(?![\w-]|\.\w)"
+        for part in parts:
+            if self._releases and isinstance(part, Span) and "code" not in part.style:
+                pieces = re.split(pattern, part.text, flags=re.ASCII)
+                yield from (replace(part, text=piece, release=self._releases.get(piece)) for piece in pieces)
+            else:
+                yield part
+
+    @cached_property
+    def _releases(self) -> dict[str, Release]:
+        """By tag, less those that two repositories share."""
+        holding = (each for entry in listed(self.digest) for each in entry.releases or ())
+        by_tag = defaultdict(list)
+        for release in {*self.digest.releases, *holding}:
+            by_tag[release.tag].append(release)
+        return {tag: found[0] for tag, found in sorted(by_tag.items()) if len(found) == 1}
+
+    def _closing(self) -> Iterator[Sentence]:
+        digest, count = self.digest, self.phrases.count
+        changes = count("{count} change", "{count} changes", digest.totals.changes)
+        basis = [entry.id for entry in digest.entries if not (entry.automated or entry.hidden)]
+        if self._only_author and digest.totals.changes:
+            yield sentence(
+                self.phrases.say("{work}, by {people}.", work=changes, people=self._only_author.display), basis=basis
+            )
+        elif not digest.scope.person and digest.totals.contributors > 1:
+            people = digest.totals.contributors
+            text = count("{changes} by {count} person.", "{changes} by {count} people.", people, changes=changes)
+            # Work from earlier periods may be told above, and is not counted.
+            period = digest.period.label if self.phrases.language == "en" else str(digest.period)
+            yield sentence(f"{period}: {text}", basis=basis)
+        if self.phrases.language == "en":
+            yield from help_given(digest)
+        elif helped := {entry.id: entry for entry in (*digest.coauthored, *digest.reviewed)}:
+            text = count("Also helped with {count} change.", "Also helped with {count} changes.", len(helped))
+            yield sentence(text, basis=(entry.id for entry in helped.values() if not entry.hidden))
+
+
+def _followed_by(said: Sentence, text: str) -> Sentence:
+    return sentence(*said.parts, f" {text}", basis=said.basis)
+
+
+def _with_tag(line: Sentence, tag: str) -> Sentence:
+    """It stands first in the last citation."""
+    if not tag:
+        return line
+    cites = [part for part in line.parts if isinstance(part, Cite)]
+    if not cites:
+        return sentence(*line.parts, f" ({tag})", basis=line.basis)
+    tagged = replace(cites[-1], tag=tag)
+    return replace(line, parts=tuple(tagged if part is cites[-1] else part for part in line.parts))
+
+
+def _pinned(id_: str, section: str) -> Statement:
+    """It has no text of the editor's, so the change's title and reason are shown."""
+    return Statement(section, "", None, {id_: (id_,)}, (id_,))
+
+
+def _as_data(line: Sentence) -> ToldHighlight:
+    bold = "".join(part.text for part in line.parts if isinstance(part, Span) and "strong" in part.style)
+    return ToldHighlight(bold or line.text, line.text if bold else None, line.cited)
+
+
+def _words(narrative: Narrative) -> int:
+    lines = [line for section in narrative.sections for line in (*section.sentences, *filter(None, [section.label]))]
+    headings = {section.heading for section in narrative.sections}
+    return word_count([*narrative.lead, *lines, *narrative.closing, *map(sentence, headings)])
