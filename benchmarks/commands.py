@@ -16,9 +16,8 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from bot.domain.period import Month, Period
+from bot.domain.period import Month, Period, TagRange
 from bot.domain.period_text import parse_period
-from bot.domain.tag_range import TagRange
 from bot.git.clone import Clone, counted_branches
 from bot.git.reader import CloneReader
 from bot.git.source import Source, open_source

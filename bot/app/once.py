@@ -33,8 +33,7 @@ from bot.channels.boards import replies_by_key
 from bot.config.digest_yml import Config, Medium
 from bot.config.settings import Settings
 from bot.domain.github_records import ConfigText, ListedPull, Thread
-from bot.domain.period import Period
-from bot.domain.tag_range import TagRange
+from bot.domain.period import Period, TagRange
 from bot.errors import InputError
 from bot.github.auth import PlainToken
 from bot.github.client import open_session

@@ -26,9 +26,8 @@ from bot.app.sync.read_repository import ask_recheck, want_since
 from bot.app.target import BUSIEST
 from bot.config.digest_yml import Config
 from bot.config.settings import Settings
-from bot.domain.period import Period, Recurring
+from bot.domain.period import Period, Recurring, TagRange
 from bot.domain.scope import ScopeKind
-from bot.domain.tag_range import TagRange
 from bot.store import change_queries, installations, jobs, posts, preferences, releases, repositories
 from bot.store.rows import DigestId, Progress, Repo
 

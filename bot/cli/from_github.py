@@ -25,9 +25,8 @@ from bot.cli.console import Console
 from bot.config.digest_yml import Config
 from bot.config.settings import Settings
 from bot.domain.change import History
-from bot.domain.period import Month, Period
+from bot.domain.period import Month, Period, TagRange
 from bot.domain.repository_reader import RepositoryReader
-from bot.domain.tag_range import TagRange
 from bot.errors import InputError
 from bot.github.pulls import MOST_FOUND, search_merged
 from bot.github.reader import GitHubReader

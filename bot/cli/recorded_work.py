@@ -17,10 +17,9 @@ from bot.cli.console import Console
 from bot.config.digest_yml import Config, Team
 from bot.domain.change import History, Person
 from bot.domain.corrections import NO_CORRECTIONS, Corrections
-from bot.domain.period import Period
+from bot.domain.period import Period, TagRange
 from bot.domain.period_text import FORMS, parse_period
 from bot.domain.repository_reader import RepositoryReader
-from bot.domain.tag_range import TagRange
 from bot.errors import InputError
 from bot.git.clone import counted_branches
 from bot.git.read_history import read_histories, read_tag_range

@@ -4,8 +4,7 @@ import re
 from contextlib import suppress
 from datetime import date
 
-from bot.domain.period import YEAR_PATTERN, Days, Half, Month, Period, Quarter, Recurring, Week, Year
-from bot.domain.tag_range import TagRange
+from bot.domain.period import YEAR_PATTERN, Days, Half, Month, Period, Quarter, Recurring, TagRange, Week, Year
 from bot.errors import InputError
 
 FORMS = "2025-W37, 2025-09, 2025-Q3, 2025-H2, 2025, 2025-09-01..2025-09-14 or last-week"

@@ -14,9 +14,8 @@ from bot.analysis.profile_evidence import bearing_on
 from bot.config.digest_yml import Config
 from bot.domain.change import Analyse, Change, History, Person, Release, Repository
 from bot.domain.facts import Facts
-from bot.domain.period import Month, Period
+from bot.domain.period import Month, Period, TagRange
 from bot.domain.repository_reader import NoText, text_of
-from bot.domain.tag_range import TagRange
 from bot.errors import InputError
 from bot.git.cache import checksum
 from bot.git.clone import checked_out, counted_branches

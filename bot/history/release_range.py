@@ -11,8 +11,8 @@ from typing import TypeVar
 from packaging.version import Version
 
 from bot.domain.change import Change, History, Release
+from bot.domain.period import Contents, TagRange
 from bot.domain.period_text import FORMS
-from bot.domain.tag_range import Contents, TagRange
 from bot.errors import InputError
 from bot.history.cherry_picks import names_of, names_of_original, with_doubtful
 from bot.history.commits import Parents, reachable

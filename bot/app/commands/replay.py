@@ -16,7 +16,7 @@ from bot.app.target import Target, found_target
 from bot.channels import markers
 from bot.config.digest_yml import Config
 from bot.domain.github_records import Comment
-from bot.domain.tag_range import TagRange
+from bot.domain.period import TagRange
 from bot.github.accounts import account_key
 from bot.github.repository_facts import can_write
 from bot.store import comment_requests, found_texts, people, preferences, repositories

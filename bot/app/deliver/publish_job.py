@@ -28,8 +28,7 @@ from bot.channels import markers
 from bot.channels.boards import Board, Gone, NoSuchCategory, continuations
 from bot.domain.change import Person
 from bot.domain.github_records import Thread
-from bot.domain.period import Recurring
-from bot.domain.tag_range import TagRange
+from bot.domain.period import Recurring, TagRange
 from bot.errors import InputError
 from bot.github.accounts import current_account
 from bot.github.errors import Refused, Unavailable

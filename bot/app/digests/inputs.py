@@ -18,9 +18,8 @@ from bot.app.target import no_such_range
 from bot.config.digest_yml import Config
 from bot.domain.change import Change, History, Person, Repository
 from bot.domain.corrections import Corrections
-from bot.domain.period import Month, Period
+from bot.domain.period import Month, Period, TagRange
 from bot.domain.scope import Scope
-from bot.domain.tag_range import TagRange
 from bot.errors import InputError
 from bot.history.release_range import narrowed
 from bot.render.links import Links

@@ -15,10 +15,9 @@ from bot.app.privacy import Audience
 from bot.app.target import Obstacle, Target, locate
 from bot.config.digest_yml import team_key
 from bot.config.settings import Settings
-from bot.domain.period import Month, Period, Week
+from bot.domain.period import Month, Period, TagRange, Week
 from bot.domain.period_text import parse_period
 from bot.domain.scope import Scope
-from bot.domain.tag_range import TagRange
 from bot.errors import InputError
 from bot.render.html import digest_html, opening_html
 from bot.store import change_queries, editions, installations, jobs, people, posts, preferences, repositories

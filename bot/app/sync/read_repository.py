@@ -18,8 +18,7 @@ from bot.app.sync.record_notes import record_advisories, record_changelog, recor
 from bot.app.sync.record_releases import EARLIER_WORK_WITHIN, record_release_list, start_of_releases, trace
 from bot.app.sync.recording import config_of
 from bot.domain.change import Person
-from bot.domain.period import Month, Quarter
-from bot.domain.tag_range import TagRange
+from bot.domain.period import Month, Quarter, TagRange
 from bot.github.accounts import new_since
 from bot.github.commits import UNREAD
 from bot.github.errors import Refused

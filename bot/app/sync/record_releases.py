@@ -10,8 +10,7 @@ from sqlalchemy import Connection
 
 from bot.app.sync.recording import Recording
 from bot.domain.change import Release
-from bot.domain.period import Period
-from bot.domain.tag_range import TagRange
+from bot.domain.period import Period, TagRange
 from bot.errors import InputError
 from bot.github.reader import deleted_tags, list_releases, read_ancestors
 from bot.github.repository_facts import Snapshot
