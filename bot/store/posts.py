@@ -1,7 +1,7 @@
 """One row for each digest, draft or notice, whether or not it is on GitHub yet."""
 
 from collections.abc import Collection, Iterable
-from dataclasses import asdict, replace
+from dataclasses import asdict, fields, replace
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
@@ -15,6 +15,7 @@ from bot.store.tables import posts, releases
 
 _IRREGULAR: tuple[PeriodKind, ...] = ("days", "release")
 _GONE_AFTER = timedelta(days=1)
+_FIELDS = [each.name for each in fields(Post)]
 _ROWS = Rows(Post, posts, "key")
 get, first, where, change = _ROWS.get, _ROWS.first, _ROWS.where, _ROWS.change
 
@@ -93,7 +94,7 @@ def add_digests(
 ) -> list[str]:
     """Each comes with whether it is a draft. Returns their keys."""
     new = [Post.of(digest, draft, installation, now) for digest, draft in digests]
-    insert_new(connection, posts, [asdict(post) | values for post in new])
+    insert_new(connection, posts, [{name: getattr(post, name) for name in _FIELDS} | values for post in new])
     return [post.key for post in new]
 
 
