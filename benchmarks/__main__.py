@@ -6,8 +6,7 @@ import sys
 NAMES = (
     "webhooks",
     "busy_webhook",
-    "command",
-    "hide",
+    "comments",
     "organization",
     "editor_month",
     "workers",

@@ -16,6 +16,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+from benchmarks.invented import PARTS, THINGS
 from bot.domain.period import Month, Period, TagRange
 from bot.domain.period_text import parse_period
 from bot.git.clone import Clone, counted_branches
@@ -25,9 +26,6 @@ from bot.history.release_range import find_ends
 from tests.site_links import broken_links
 
 SECONDS_APART = 200
-VERBS = ["Add", "Fix", "Remove", "Update", "Speed up", "Document", "Test", "Refactor"]
-PARTS = ["parser", "cache", "router", "scheduler", "exporter", "index", "planner", "client", "storage", "console"]
-TOPICS = ["retries", "paging", "timeouts", "limits", "headers", "encoding", "locking", "metrics", "defaults", "errors"]
 
 
 class Row(NamedTuple):
@@ -182,9 +180,8 @@ def rewind(source: Source, month: Month, folder: Path) -> None:
 def made_up(path: Path, size: int, month: Month, messages: list[str]) -> str:
     chance, start, stream = random.Random(1), int(month.start(UTC).timestamp()), []
     for number in range(1, size + 1):
-        part, topic, author = chance.choice(PARTS), chance.choice(TOPICS), chance.randrange(size // 10)
-        title = f"{chance.choice(VERBS)} {part} {topic} for {chance.choice(TOPICS)} v{chance.randrange(99)} (#{number})"
-        message = messages[number % len(messages)] if messages else title
+        part, topic, author = chance.choice(PARTS), chance.choice(THINGS), chance.randrange(size // 10)
+        message = messages[number % len(messages)]
         text = "".join(f"value_{line} = {chance.randrange(5)}\n" for line in range(40))
         stream += [
             "commit refs/heads/main",

@@ -9,7 +9,7 @@ from itertools import accumulate
 from bot.domain.period import Month
 
 _VERBS = ("Add", "Fix", "Speed up", "Refactor", "Document", "Test", "Remove", "Update", "Support", "Handle")
-_PARTS = [
+PARTS = [
     "parser",
     "cache",
     "scheduler",
@@ -23,7 +23,7 @@ _PARTS = [
     "planner",
     "indexer",
 ]
-_THINGS = [
+THINGS = [
     "retries",
     "timeouts",
     "paging",
@@ -55,8 +55,8 @@ def invent(count: int, repositories: int, people: int, first: Month, last: Month
     dice, start = random.Random(1), first.start(UTC)
     weights = [list(accumulate(1 / (rank + 10) for rank in range(size))) for size in (repositories, people)]
     for index in range(count):
-        part, thing, other = dice.choice(_PARTS), dice.choice(_THINGS), dice.choice(_THINGS)
-        name = f"{thing}_{dice.choice(_PARTS)}_{dice.randrange(100)}"
+        part, thing, other = dice.choice(PARTS), dice.choice(THINGS), dice.choice(THINGS)
+        name = f"{thing}_{dice.choice(PARTS)}_{dice.randrange(100)}"
         [repository] = dice.choices(range(repositories), cum_weights=weights[0])
         author, reviewer = dice.choices(range(people), cum_weights=weights[1], k=2)
         yield Work(
