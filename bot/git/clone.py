@@ -145,16 +145,12 @@ class Clone:
         return None if finished.returncode else finished.stdout.decode(errors="replace").strip()
 
     def file(self, commit: str, path: str) -> str | None:
-        finished = self.attempt("cat-file", "blob", f"{commit}:{path}")
-        return None if finished.returncode else finished.stdout.decode("utf-8-sig", errors="replace")
+        return self.files([(commit, path)])[0]
 
     def files(self, places: Sequence[tuple[str, str]]) -> list[str | None]:
-        """Like `file`, for many commits and paths in one process."""
-        if len(places) <= 1:
-            return [self.file(*place) for place in places]
         finished = self.attempt("cat-file", "--batch", lines=(f"{commit}:{path}" for commit, path in places))
         if finished.returncode:  # git gives up at the first file that a partial clone lacks
-            return [self.file(*place) for place in places]
+            return [self.file(*place) if places[1:] else None for place in places]
         output, texts = io.BytesIO(finished.stdout), list[str | None]()
         for _ in places:
             header = re.fullmatch(rb"\w+ (\w+) (\d+)\n", output.readline())

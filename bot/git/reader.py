@@ -48,7 +48,7 @@ class CloneReader:
     async def files(self, places: Iterable[Place]) -> dict[Place, str | NoText]:
         found: dict[Place, str | NoText] = dict.fromkeys(places, NoText.MISSING)
         asked = {place: (commit, place[1]) for place in filter(is_place, found) if (commit := self._commit(place[0]))}
-        texts = self._clone.files(list(asked.values()))
+        texts = self._clone.files(list(asked.values())) if asked else []
         for (place, (commit, path)), text in zip(asked.items(), texts, strict=True):
             if text is not None:
                 found[place] = NoText.NOT_UTF8 if "\0" in text else text

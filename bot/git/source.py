@@ -1,11 +1,14 @@
 """A SOURCE on the command line: where its history is, what it is called, and the cached copy of one that is a URL."""
 
 import hashlib
+import os
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import unquote
+
+from platformdirs import user_cache_path
 
 from bot.errors import InputError
 from bot.git.clone import Clone, GitError, run_git
@@ -80,8 +83,6 @@ def cached_clone(url: str, remote: Remote, warn: Callable[[str], None]) -> Clone
 
 
 def cache_folder(remote: Remote) -> Path:
-    from platformdirs import user_cache_path
-
     return user_cache_path("digestbot").absolute() / "clones" / hashlib.sha256(str(remote).encode()).hexdigest()[:20]
 
 
@@ -134,11 +135,11 @@ def open_sources(texts: Sequence[str | Source], progress: Report = silent, warn:
 
 
 def open_source(text: str, progress: Report = silent, warn: Report = silent, *, update: bool = True) -> Source:
-    named = None if _exists(text) else _NAMED.fullmatch(text)
+    named = None if os.path.exists(text) else _NAMED.fullmatch(text)
     place = named["place"] if named else text
     if not place.strip():
         raise InputError("a source is empty; give a folder, a git URL or OWNER/NAME=PATH")
-    if remote := None if _exists(place) else Remote.parse(place):
+    if remote := None if os.path.exists(place) else Remote.parse(place):
         progress(f"Fetching {remote}")
         is_current = not update and cache_folder(remote).exists()
         clone = Clone(cache_folder(remote)) if is_current else cached_clone(place, remote, warn)
@@ -156,19 +157,12 @@ def open_source(text: str, progress: Report = silent, warn: Report = silent, *, 
 
 
 def _local(place: str) -> Clone:
-    if not _exists(place) and "@" in place:
+    if not os.path.exists(place) and "@" in place:
         raise InputError(f"'…@{place.rpartition('@')[2]}' is neither a folder nor a git URL")
     try:
         return Clone.at(Path(place).expanduser())
     except (OSError, RuntimeError) as error:
         raise InputError(f"cannot open {place[:200]!r}: {getattr(error, 'strerror', error)}") from None
-
-
-def _exists(place: str) -> bool:
-    try:
-        return bool(place) and Path(place).exists()
-    except OSError:
-        return False
 
 
 def _origin(clone: Clone) -> str:
