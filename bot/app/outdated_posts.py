@@ -11,7 +11,7 @@ from bot.store import comment_requests, jobs, posts, repositories
 from bot.store.rows import Post, Repo
 
 WIDEST_OFFSET = timedelta(hours=14)
-_ROLL_UP_WAIT = timedelta(minutes=10)
+ROLL_UP_WAIT = timedelta(minutes=10)
 _OTHER_SERIES: tuple[type[Recurring], ...] = (Week, Quarter, Half, Year)
 
 
@@ -68,7 +68,7 @@ def recheck_work(
     keys = set(posts.keys_drawing_on(connection, repo.installation_id, repo.id, periods, persons))
     if more_to_come:
         roll_ups = keys - {post.key for post in posts.where(connection, repository_id=repo.id)}
-        jobs.enqueue(connection, "publish", roll_ups, repo.installation_id, now + _ROLL_UP_WAIT)
+        jobs.enqueue(connection, "publish", roll_ups, repo.installation_id, now + ROLL_UP_WAIT)
         keys -= roll_ups
     jobs.enqueue(connection, "publish", keys, repo.installation_id, now)
 

@@ -157,8 +157,11 @@ class RemotePost:
         if installation and self.post.period and not self.post.is_draft:
             # Its draft and the organisation's digest link to it.
             overview = DigestId("organization", parse_period(self.post.period), installation.account_id)
-            linking = {self.post.twins[1], overview.key(draft=True), str(overview)} - {self.post.key}
-            outdated_posts.recheck(connection, linking, now)
+            outdated_posts.recheck(connection, [self.post.twins[1]], now)
+            # The editor's digests come one by one, and a rewrite after each would take half of the hour's writes.
+            more_to_come = self.session.is_app and jobs.due_in(connection, installation.id, "edit", now, limit=1)
+            then = now + outdated_posts.ROLL_UP_WAIT if more_to_come else now
+            outdated_posts.recheck(connection, {overview.key(draft=True), str(overview)} - {self.post.key}, then)
         if comment_requests.on_thread(connection, thread.node_id, "new"):
             jobs.enqueue(connection, "acknowledge", [self.post.key], self.post.installation_id, now)
 

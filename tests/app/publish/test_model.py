@@ -1,5 +1,8 @@
 """The app with the editor."""
 
+import asyncio
+import threading
+
 import pytest
 
 from tests.fake_model import Completion, Http, call, faithful, index_in, task_of, text_of
@@ -208,3 +211,25 @@ async def test_a_retraction_does_not_wait_for_the_model(scene, model):
     lab.set_visibility("private")
     await until(lambda: "teleporter" not in hub.post().body)
     model.closing.set()
+
+
+@once
+async def test_the_organisations_digest_is_not_rewritten_for_each_digest_that_the_editor_finishes(scene, model):
+    people = "bob", "carol", "dave"
+    scene.repository("api", *((f"Add an export for {name}", name) for name in people))
+    hub, turn = scene.repository("hub"), threading.Semaphore(0)
+
+    def in_turn(request):
+        if task_of(request) == "edit" and len(index_in(request)) == 1 and request["messages"][-1]["role"] == "user":
+            turn.acquire(timeout=60)
+        return faithful(request)
+
+    model.answer = in_turn
+    installing = asyncio.create_task(scene.install(hub="hub", digests=["organization", "contributor"]))
+    for posted in range(1, len(people) + 1):
+        await until(lambda posted=posted: len(hub.posts) == posted)
+        await asyncio.sleep(0.5)
+        turn.release()
+    await installing
+    overview, *theirs = hub.posts
+    assert len(overview.versions) == 2 and all(f"/{post.number})" in overview.body for post in theirs)
