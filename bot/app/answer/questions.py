@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 
@@ -47,7 +47,9 @@ from bot.writing.narrative import Cite, Narrative, Sentence, Span
 from bot.writing.phrases import ENGLISH
 from bot.writing.spans import Parts, and_more, counted, marked, quotation, sentence
 
-_NO_MORE = "That is all that a search of my record tells. For more, ask the maintainers or open an issue."
+_NO_MORE = (
+    "That is all that a search of my record tells. For more, ask the maintainers; `/digest help` tells what I can do."
+)
 _FEW_WORDS = 2
 """A longer question is likely to ask for more than a search can give."""
 _MOST_LISTED = 10
@@ -55,9 +57,14 @@ _MOST_SUGGESTED = 3
 _MOST_REPOSITORIES_READ = 5
 _TOPICS = {
     "security": re.compile(r"secur|vulnerab|\bcves?\b", re.I),
-    "upgrade": re.compile(r"\bbreak|upgrad|deprecat", re.I),
+    "upgrade": re.compile(r"\bbreak|(?<!after )(?<!since )upgrad|deprecat", re.I),
 }
-_FIGURES = re.compile(r"\bhow many (?:changes|prs|pull|commits|people|contributors)|\bcompared? (?:to|with)", re.I)
+_FIGURES = re.compile(
+    r"\bhow many (?:changes|prs|pull|commits|people|contributors)|\bcompared? (?:to|with)|\b(?:drop|down|up) from", re.I
+)
+_KIND = re.compile(
+    r"\b(?:why|how come)\b.*\b(?:under|bucket|categor|classif|filed|listed as|section|an? (?:fix|feature))", re.I
+)
 _UNRELEASED = re.compile(
     r"unreleased|n[o']t(?: yet| been)* released|next release|(?:after|since) (?:the )?v?\d+\.\d.*", re.I
 )
@@ -77,7 +84,7 @@ def answer(connection: Connection, settings: Settings, target: Target, question:
     opening, lines = _found(digest, question, {line.cited[0]: line for line in edited if len(line.cited) == 1})
     more = [f"-{and_more(len(lines) - _MOST_LISTED)}"] if lines[_MOST_LISTED:] else []
     listed = [*(f"- {line}" for line in in_markdown(digest, target, lines[:_MOST_LISTED])), *more]
-    closing = _NO_MORE if keywords(question)[_FEW_WORDS:] else ""
+    closing = _NO_MORE if keywords(question)[_FEW_WORDS:] or not lines else ""
     return "\n\n".join(filter(None, (opening, "\n".join(listed), closing))), list(made.inputs.sources)
 
 
@@ -112,14 +119,24 @@ def _found(digest: Digest, question: str, told: Mapping[str, Sentence]) -> tuple
     """`told` has what the editor wrote of single changes, by their ids."""
     period = escape(digest.period.phrase)
     shown = [entry for entry in digest.by_id.values() if not entry.hidden]
-    if refs := refs_in(question):
-        meant = {ref: [entry for entry in shown if _is_meant(ref, entry)] for ref in refs}
-        missing = [code(str(ref)) for ref in refs if not meant[ref]]
+    meant = {ref: [entry for entry in shown if _is_meant(ref, entry)] for ref in refs_in(question)}
+    # A bare number may as well be a figure.
+    missing = [code(str(ref)) for ref in meant if not meant[ref] and not re.search(rf"\s{ref.number}\b", question)]
+    if missing or any(meant.values()):
         opening = f"This digest does not hold {series(missing, conjunction='or')}." if missing else ""
         named = [entry for entries in meant.values() for entry in entries]
-        return opening, [_line(digest, entry, told.get(entry.id), in_full=True) for entry in named]
+        lines = [_line(digest, entry, told.get(entry.id), in_full=True) for entry in named]
+        if named and _KIND.search(question):
+            lines = [sentence(*title_of(e), Cite((e.id,)), f" is filed as {e.kind}: {e.reason}.") for e in named]
+            opening += " A writer can correct that with `/digest move #12 KIND`."
+        return opening.strip(), lines
     if _FIGURES.search(question):
-        return f"For {period}: {totals_line(digest, ENGLISH)}.", []
+        before = f" The period before had {digest.previous_changes:,}." if digest.previous_changes is not None else ""
+        return f"For {period}: {totals_line(digest, ENGLISH)}.{before} My record does not tell why.", []
+    for called, belongs, what in _groups(digest):
+        if re.search(called, question, re.I):
+            members = [_line(digest, entry) for entry in digest.entries if belongs(entry) and not entry.hidden]
+            return f"In {period}, {counted(len(members), 'change')} {what}.", members
     is_general = not nearest(digest, keywords(_UNRELEASED.sub("", question)))
     if _UNRELEASED.search(question) and digest.releasing and is_general:
         mains = (item.visible[0] for item in digest.items if item.visible)
@@ -152,13 +169,20 @@ def _found(digest: Digest, question: str, told: Mapping[str, Sentence]) -> tuple
         held.sort(key=lambda entry: -entry.facts.importance)
         lines = [_line(digest, each) for each in held]
         return f"This digest has {counted(len(held), 'change')} that came with it.", lines
-    if not words and _RELEASES.search(question):
+    if not subject and (_RELEASES.search(question) or words):
         made = [sentence(Span(each.tag, release=each), f", on {each.published_at.date()}") for each in digest.releases]
-        return f"My record of {period} has {counted(len(made), 'release')}.", made
+        return f"I know of {counted(len(made), 'release')} in {period}; the releases page has any others.", made
     if not words:
         short = outline.write(digest, "brief")
         return "", [*short.lead, *(line for each in short.sections for line in each.sentences)]
     return f"I find nothing on that in the work that was merged or released in {period}.", []
+
+
+def _groups(digest: Digest) -> Iterator[tuple[str, Callable[[Entry], bool], str]]:
+    """The changes behind a figure: what a question calls them, which they are, and what the answer says."""
+    yield r"newcomer|first.tim|new contrib", lambda entry: entry.author in digest.newcomers, "came from newcomers"
+    yield r"\bai.assist|declared ai", lambda entry: entry.ai_assisted, "had an agent as author or mentioned AI help"
+    yield r"automated|\bbots\b", lambda entry: entry.automated, "came from bots"
 
 
 def _is_meant(ref: Ref, entry: Entry) -> bool:

@@ -129,7 +129,7 @@ async def _set_subscribed(talk: Conversation, subscribed: bool) -> None:
     await talk.choose_for_commenter("subscribed", subscribed)
     talk.say_how_to_undo("unsubscribe" if subscribed else "subscribe")
     if not subscribed:
-        talk.say("Digests will not mention you.")
+        talk.say("Digests will not mention you. To stop hearing of this thread, use GitHub's Unsubscribe button.")
     elif "contributor" in (talk.target.installed.config(talk.target.repo) or Config()).digests:
         talk.say("Future digests about you will mention you.")
     else:

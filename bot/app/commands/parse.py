@@ -28,7 +28,8 @@ _DIGEST = Vocabulary({"digest": ("digestbot",)})
 _VERB = re.compile(r"(?:please\s+)?(opt\s+(?:in|out)\b|[^\s#:]*):?\s*(.*)", re.IGNORECASE | re.DOTALL)
 _APPENDED = re.compile(r">|--$|Sent from my |On .{1,200} wrote:$")
 _READS_AS_A_SENTENCE = re.compile(
-    r"always|ask|because|reason|note that|help \w+ \w|re(?:write|run|fresh) \w|rename|retitle \S+ (?:to|as) |.*\?",
+    r"always|ask|because|reason|note that|help \w+ \w|re(?:write|run|fresh) \w|regenerate (?:this|it),|rename"
+    r"|retitle \S+ (?:to|as) |.*\?",
     re.I,
 )
 """After a mention, these would pass for a command with a text."""

@@ -71,7 +71,7 @@ def wishes_in(text: str) -> list[Wish]:
     if stated:
         described = (replace(each, otherwise=topic.command) if each.about and topic else each for each in stated)
         return [*described, *question * is_asked]
-    if topic and not (doubts and named):
+    if topic and ("?" in text or not (doubts and named)):
         return [*question * (is_asked and bool(named)), topic]
     if is_asked or doubts:
         return question if is_asked else doubts[-1:]

@@ -23,7 +23,7 @@ async def test_subscribing_and_opting_out_apply_to_future_digests(scene):
     await scene.later(minutes=10)
     assert await scene.say(api.post(), "/digest subscribe") == "Future digests about you will mention you."
     await scene.say(api.post(), "/digest subscribe", "carol")
-    assert await scene.say(api.post(), "/digest unsubscribe", "carol") == "Digests will not mention you."
+    assert "Digests will not mention you." in await scene.say(api.post(), "/digest unsubscribe", "carol")
     assert "no more digests" in await scene.say(api.post(), "/digest optout", "bob")
     await scene.say(hub.post("alice"), "/digest note Rewritten")
     assert "opted out" in await scene.say(hub.post("bob"), "/digest month 2025-08")

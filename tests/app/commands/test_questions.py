@@ -26,6 +26,10 @@ async def test_the_record_answers(scene):
     assert "1 piece of work awaited" in (reply := await ask("what is not released yet?")) and "passkeys" in reply
     assert "4 pull requests" in await ask("how many changes were there?")
     assert "passkeys" in await ask("I heard that passkeys are neat, but how would my old phone cope?")
+    assert "0 changes came from bots" in await ask("which were automated?")
+    assert "filed as feature: " in await ask("why is #1 under features?")
+    assert "4 pull requests" in await ask("why the drop from 65 to 39?")
+    assert "1 release in September 2025" in await ask("when did 2.0.0 come out?")
     assert "nothing on that" in await ask("what about billing?")
     assert "passkeys" in await ask("what did carol do?")
 
