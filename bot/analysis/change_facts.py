@@ -76,7 +76,7 @@ def analyse(change: Change, rules: Rules, *, with_quote: bool = True) -> Facts:
     verdict = verdict_of(change, written, rules)
     security = security_of(change, verdict.kind)
     title, words = headline(change, written, authored or change.files, is_sensitive=security is not None)
-    routine, dependency = routine_of(title)
+    routine, dependency = routine_of(title, change.files)
     features = importance_features(change, title, verdict, authored)
     weight = _NOT_NEWS if words.vague or routine else importance(features)
     is_breaking = _declares_breaking(change, title)

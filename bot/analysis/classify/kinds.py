@@ -212,6 +212,7 @@ def _pattern(rule: str) -> re.Pattern[str]:
 
 _RAISE = r"(?:auto-?)?(?:bump|updat|upgrad|downgrad|rais|roll|pin)(?:e|es|s|ed|ned|ing)?"
 _RAISES = re.compile(rf"{_RAISE} ", re.I)
+_LOCK_FILE = re.compile(r"(?:[-.]lock(?:\.json|\.yaml)?|go\.sum)$")
 _VERSION = r"`?v?\d+(?:\.[\dx]+)+[\w.+-]*`?"
 _RELEASE = re.compile(
     rf"(?:{_RAISE}|set|increment|change) (?:the )?(?:(?:package|crate|dev|project|patch|minor|next|release) )*"
@@ -237,14 +238,22 @@ _DEPENDENCY = re.compile(r"\b(?:submodules?|dependenc(?:y|ies)|deps|lock ?file|p
 _NO_DEPENDENCY = wording("no_dependency")
 
 
-def routine_of(title: Title) -> tuple[Routine | None, str | None]:
+def routine_of(title: Title, files: Sequence[FileChange]) -> tuple[Routine | None, str | None]:
     """Which routine it is, if any, and the dependency that it updates."""
     if _is_release(title.text) and not {"fix", "feat"} & {*title.declared}:
         return "release", None
     if _TRANSLATION.match(title.text):
         return "translation", None
     named = _bumped(title)
-    return (None, None) if named is None else ("dependency", named or None)
+    return ("dependency", named or None) if named is not None or _only_relocks(title, files) else (None, None)
+
+
+def _only_relocks(title: Title, files: Sequence[FileChange]) -> bool:
+    """`Upgrade compatible` names no package, and its files show what it is: a lock file, and no code."""
+    if title.breaking or not _RAISES.match(title.text) or _NO_DEPENDENCY.search(title.text):
+        return False
+    others = [file.path for file in files if not _LOCK_FILE.search(file.path)]
+    return len(others) < len(files) and all(role(path) != "code" for path in others)
 
 
 def _is_release(text: str) -> bool:
