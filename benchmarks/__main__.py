@@ -18,8 +18,9 @@ NAMES = (
 
 if unknown := set(sys.argv[1:]) - set(NAMES):
     sys.exit(f"there is no benchmark {min(unknown)}; choose from {', '.join(NAMES)}")
-failed = False
+failed = []
 for name in sys.argv[1:] or NAMES:
     print(f"== {name}", flush=True)
-    failed |= bool(subprocess.run([sys.executable, "-m", f"benchmarks.{name}"]).returncode)
-sys.exit(failed)
+    if subprocess.call([sys.executable, "-m", f"benchmarks.{name}"]):
+        failed.append(name)
+sys.exit(f"failed: {', '.join(failed)}" if failed else 0)

@@ -66,7 +66,7 @@ def main() -> None:
             print(f"| {name} | {' | '.join(measured(rows[name], asked.runs, Path(folder)))} |", flush=True)
     print(f"best of {asked.runs}; {os.cpu_count()} cores, load average {os.getloadavg()[0]:.1f}")
     if asked.server is not None:
-        subprocess.run([sys.executable, "-m", "benchmarks", *asked.server], check=True)
+        sys.exit(subprocess.call([sys.executable, "-m", "benchmarks", *asked.server]))
 
 
 def rows_of(asked: argparse.Namespace, folder: Path) -> dict[str, Row]:

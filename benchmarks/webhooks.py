@@ -68,9 +68,8 @@ class Round(NamedTuple):
 async def load(url: str, pid: int, folder: Path, signature: str, round_: int) -> Round:
     cpu_before = cpu_seconds(pid)
     environment = os.environ | {"BODY": str(folder / "body.json"), "SIGNATURE": signature, "ROUND": str(round_)}
-    output = await output_of(
-        "wrk", "-t1", f"-c{CONNECTIONS}", f"-d{SECONDS}s", "-s", folder / "load.lua", url, env=environment
-    )
+    options = "-t1", f"-c{CONNECTIONS}", f"-d{SECONDS}s", "--timeout", "10s"  # as long as GitHub waits
+    output = await output_of("wrk", *options, "-s", folder / "load.lua", url, env=environment)
     answered, microseconds, p99, errors = map(float, output.splitlines()[-1].split())
     if errors:
         sys.exit(f"{url} failed {errors:.0f} deliveries")
