@@ -58,11 +58,11 @@ def changelog_lines(
     fresh = set(map(_key, added))
     lines = []
     for key, alike in wordings.items():
-        heading, text = split_entry(alike[0])
         entry = matcher.find(alike[0], releases[key])
-        if _SAYS_NOTHING.match(plain_entry(text)) or any(matcher.is_left_out(line, entry) for line in alike):
+        if not (entry or key in fresh or any(release in made for release in releases[key])):
             continue
-        if entry or key in fresh or any(release in made for release in releases[key]):
+        heading, text = split_entry(alike[0])
+        if not (_SAYS_NOTHING.match(plain_entry(text)) or any(matcher.is_left_out(line, entry) for line in alike)):
             lines.append(ChangelogLine(history.repository.name, heading, text, entry, tuple(releases[key])))
     return lines
 

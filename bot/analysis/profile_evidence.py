@@ -6,18 +6,23 @@ from datetime import timedelta, tzinfo
 from bot.analysis.classify.file_roles import role
 from bot.analysis.credit import credit
 from bot.analysis.group.reverts import LOOK_BACK, Backports, Reverts, revert_claim, says_revert
+from bot.analysis.group.themes import may_be_an_account
 from bot.config.digest_yml import Config
 from bot.domain.change import Change, Person
 from bot.domain.facts import Footprint
 from bot.domain.period import Month
 from bot.history.release_notes import is_changelog
 
+_LONGEST_MONTH = timedelta(days=32)
 _LONGEST_PUSH = timedelta(hours=1)
 """The commits of a rebased pull request count in the month of the last."""
 
 
-def bearing_on(person: Person, paths: Mapping[Change, Set[str]], zone: tzinfo) -> set[str]:
-    """The ids among these changes, which are given oldest first, each with the paths that it touched."""
+def bearing_on(person: Person, paths: Mapping[Change, Set[str]], zone: tzinfo) -> tuple[set[str], set[str]]:
+    """The ids of the changes whose releases matter, and of those whose lines do.
+
+    They are given oldest first, each with the paths that it touched.
+    """
     changes, config = list(paths), Config()
     credits = {change: who for change in changes if (who := credit(change, config))}
     own = {each for each, who in credits.items() if person in (who.author, *who.coauthors, *who.reviewers)}
@@ -27,19 +32,23 @@ def bearing_on(person: Person, paths: Mapping[Change, Set[str]], zone: tzinfo) -
     reverts = Reverts(changes, claims, lambda _: Footprint())
     unmatched = {each for each in claims if says_revert(each.title)} - {*reverts.undoes, *reverts.restores}
     originals = filter(None, (*map(reverts.restores.get, own), *map(copies.original, own)))
-    wanted = {*own, *unmatched, *originals}
     hosts = {each.number for each in own} - {None}
+    counted = {*own, *unmatched, *originals, *(each for each in changes if each.part_of in hosts)}
+    for at, change in enumerate(changes):
+        if change in unmatched:  # a revert in its author's own words is known by its lines
+            counted.update(each for each in changes[max(0, at - LOOK_BACK) : at] if paths[each] & paths[change])
+    told = {*counted, *claims, *reverts.events}
 
     def places(change: Change) -> set[tuple[str, Month]]:
         months = {Month.of(change.landed_at + wait, zone) for wait in (timedelta(), _LONGEST_PUSH)}
         return {(path, month) for path in paths[change] if role(path) == "code" for month in months}
 
     worked_on = {place for each in own if credits[each].author == person for place in places(each)}
-    for at, change in enumerate(changes):
-        if change in unmatched:  # a revert in its author's own words is known by its lines
-            wanted.update(each for each in changes[max(0, at - LOOK_BACK) : at] if paths[each] & paths[change])
+    times = [each.landed_at for each in own]
+    span = (min(times) - _LONGEST_MONTH, max(times) + _LONGEST_MONTH) if own else None
+    for change in changes:
         is_colleagues = not (credits[change].automated or worked_on.isdisjoint(places(change)))
-        has_page = any(path.endswith((".md", ".mdx", ".rst")) or is_changelog(path) for path in paths[change])
-        if is_colleagues or has_page or change.part_of in hosts:
-            wanted.add(change)
-    return {change.id for change in wanted}
+        has_news = span and span[0] <= change.landed_at <= span[1] and any(map(is_changelog, paths[change]))
+        if is_colleagues or has_news or any(map(may_be_an_account, paths[change])):
+            counted.add(change)
+    return {each.id for each in told}, {each.id for each in counted}

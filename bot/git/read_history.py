@@ -158,7 +158,8 @@ class _Reading:
         """Sets git to work in the background."""
         self._selection, graph = selection, self.graph
         # A theme may go by paths, and its size is set beside that in the period before.
-        self._to_count = [*selection.asked, *selection.candidates, *(selection.context if graph.config.themes else ())]
+        self._to_place = [*selection.asked, *selection.candidates]
+        self._to_count = [*self._to_place, *(selection.context if graph.config.themes else ())]
         if self._counts_all:
             self._count(self._to_count)
         else:
@@ -190,8 +191,12 @@ class _Reading:
         whole = {each: self._changes[each] for each in self._to_count if each in self._changes}
         self._count([each for each, change in whole.items() if change.author == person])
         listed, zone = self._listing.result(), self.graph.config.zone
-        wanted = bearing_on(person, {change: listed.get(each, set()) for each, change in self._changes.items()}, zone)
-        self._count([each for each, change in whole.items() if change.id in wanted])
+        told, counted = bearing_on(person, {one: listed.get(each, set()) for each, one in self._changes.items()}, zone)
+        self._count([each for each, change in whole.items() if change.id in counted])
+        untold = {each for each in self._selection.asked if whole[each].id not in told}
+        self._to_place = [each for each in self._to_place if each not in untold]
+        if not self._selection.candidates:  # a profile tells of no release, unless that holds their work
+            self._selection = replace(self._selection, made=())
 
     def history(self, progress: Report, warn: Report) -> History:
         graph, selection, people = self.graph, self._selection, self._people
@@ -279,7 +284,7 @@ class _Reading:
     def _placed(self, changes: Sequence[Change]) -> list[Change]:
         """The context has no files, and so no releases."""
         selection, ledger = self._selection, self.graph.ledger
-        shas = {each.commit.sha for each in (*selection.asked, *selection.candidates)}
+        shas = {each.commit.sha for each in self._to_place}
         if not (whole := [each for each in changes if each.sha in shas]):
             return list(changes)
         ledger.hear_notes(self.with_notes(ledger.on_branches(whole)))

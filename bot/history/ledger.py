@@ -210,17 +210,17 @@ class Ledger:
     def _witnessed(self, change: Change, searched: Collection[Release]) -> Iterator[Release]:
         if not searched:
             return
-        landed = change.landed_at.timestamp()
+        landed, tags = change.landed_at.timestamp(), {each.tag for each in searched}
         for name in names_of(change):
             latest = inf if is_commit(name) else COPIED_WITHIN if is_title(name) else NUMBERED_WITHIN
             for copy in self._copies.get(name, ()):
                 if (
                     -_MADE_EARLIER <= copy.time - landed <= latest
                     and copy.sha != change.sha
-                    and copy.release in searched
+                    and copy.release.tag in tags
                 ):
                     yield copy.release
-        suspects = [each for each in self._suspects(change) if each.release in searched]
+        suspects = [each for each in self._suspects(change) if each.release.tag in tags]
         if suspects and (fragments := _new_fragments(change.files)):
             yield from (each.release for each in suspects if fragments <= _new_fragments(self.files.get(each.sha, ())))
         citing = {*self._citing.get(f"#{change.number}", ()), *self._citing.get(change.sha[:SHORT_SHA], ())}

@@ -120,17 +120,18 @@ def _matches(change: Change, title: Title, pattern: str) -> bool:
     return key_of(pattern) in named or bool(re.search(rf"(?<!\w){re.escape(pattern)}(?!\w)", change.title, re.I))
 
 
+def may_be_an_account(path: str) -> bool:
+    return path.endswith((".md", ".mdx", ".rst")) and not (is_notes_file(path) or looks_generated(path))
+
+
 def worth_reading(histories: Iterable[History], repositories: Collection[str]) -> dict[str, list[str]]:
     """By repository, the pages of which anyone wrote a fair part."""
     found = {}
     for history in (each for each in histories if each.repository.name in repositories):
         files = (file for change in history.changes for file in change.files if file.added >= _FEWEST_LINES)
-        pages = [file for file in files if file.path.endswith((".md", ".mdx", ".rst"))]
+        pages = [file for file in files if may_be_an_account(file.path)]
         pages.sort(key=lambda file: (not _ACCOUNT.search(file.path), -file.added))
-        paths = dict.fromkeys(
-            each.path for each in pages if not (is_notes_file(each.path) or looks_generated(each.path))
-        )
-        if paths:
+        if paths := dict.fromkeys(each.path for each in pages):
             found[history.repository.name] = list(paths)[:_MOST_READ]
     return found
 
