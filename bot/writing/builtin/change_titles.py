@@ -75,6 +75,7 @@ def wording(item: WorkItem) -> Headline:
     if (
         repeats
         or words.text.startswith(("Backport ", ". ", ":", "<", "|"))
+        or ":. " in words.text
         or len(words.text) > LONGEST_TITLE
         or len(words.text.split()) < _FEWEST_CHANGELOG_WORDS
     ):
@@ -137,7 +138,7 @@ def line_of_work(theme: Theme) -> Sentence:
 
 
 def examples(theme: Theme) -> Parts:
-    chosen = list(filter(is_news, theme.items))[:_EXAMPLES]
+    chosen = sorted(filter(is_news, theme.items), key=lambda item: not item.for_users)[:_EXAMPLES]
     return series([quoted(item.visible[0], wording(item), under=theme.name) for item in chosen])
 
 

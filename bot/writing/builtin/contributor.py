@@ -26,6 +26,8 @@ from bot.writing.spans import MOST_LINKS_OF_A_PROJECT, Parts, counted, quotation
 
 _MOST_SKILLS = 4
 _MOST_FINDINGS = 2
+_FEWEST_LINES = 4
+_SLIGHTEST = 0.1
 _SINGLES_BESIDE_PROJECTS = 3
 _SAYS_CARRIED = re.compile(r"\W*(?:[\w./-]+\W+)?(?:backport|cherry[- ]?pick)", re.I)
 
@@ -51,6 +53,7 @@ def write_contributor(digest: Digest, most: int, findings: Sequence[Sentence] = 
     singles.sort(key=lambda item: (item.visible[0] not in noted, not _findings_of([item], findings)))
     fixes = [item for item in singles if item.visible[0] in noted or is_declared_fix(item)]
     rest = [item for item in singles if item not in fixes][: max(most - len(themes), 1)]
+    rest = [item for at, item in enumerate(rest) if item.importance >= _SLIGHTEST or at + len(themes) < _FEWEST_LINES]
     fixes = fixes[: max(most // 2, most - len(themes) - len(rest))]
 
     if digest.spans_months and len(themes) >= _SINGLES_BESIDE_PROJECTS:
@@ -114,7 +117,9 @@ def _project(digest: Digest, theme: Theme, findings: Sequence[Sentence]) -> Sent
     # More work may lie in an area than its titles and labels show.
     size = ("at least " if theme.source == "area" else "") + counted(len(entries), "change")
     size += f", {months_of(digest, entries)}" if digest.spans_months else ""
-    told: Parts = [Span(", including "), *named, Span(".")] if (named := examples(theme)) else [Span(".")]
+    named = examples(theme)
+    told: Parts = [Span(", including "), *named, Span(".")] if named else [Span(".")]
+    cited = cited if named or account else Cite(tuple(entry.id for entry in entries))
     if known := _findings_of(theme.items, findings)[:_MOST_FINDINGS]:
         told = [Span("."), *(part for each in known for part in (Span(" "), *each.parts))]
     return sentence(*name, size, cited, *told, basis=(entry.id for entry in entries))
@@ -141,4 +146,4 @@ def _carried_line(digest: Digest, items: Sequence[WorkItem]) -> Iterator[Sentenc
 def _releases_line(digest: Digest) -> Iterator[Sentence]:
     ids = tuple(each.id for item in digest.items for each in item.visible if each.facts.routine == "release")
     if ids:
-        yield sentence(f"Release work, in {counted(len(ids), 'change')}", Cite(ids), ".")
+        yield sentence("Work on releases", Cite(ids), ".")

@@ -69,7 +69,8 @@ def found_by_editor(digest: Digest, stated: Sequence[tuple[str, Sequence[str], s
 def told_plainly(digest: Digest) -> tuple[list[Section], list[Initiative]]:
     """Where few initiatives are declared, the largest areas follow under a heading of their own."""
     initiatives = declared(digest)
-    areas = [_of_theme(digest, theme) for theme in digest.themes if theme.source == "area"]
+    felt = (theme for theme in digest.themes if any(item.for_users for item in theme.items))
+    areas = [_of_theme(digest, theme) for theme in felt if theme.source == "area"]
     fewest = max(_FEWEST_CHANGES_OF_AN_AREA, _SMALLEST_SHARE_OF_AN_AREA * digest.totals.changes)
     areas = [each for each in areas if len(each.entries) >= fewest]
     areas = areas[: max(_FEWEST_LINES - len(initiatives), 0)]

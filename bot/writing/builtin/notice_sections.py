@@ -97,12 +97,11 @@ def is_of_one_release(digest: Digest) -> bool:
 def release_names(
     digest: Digest, releases: Sequence[Release], conjunction: str = "and", most: int = MOST_NAMED
 ) -> Parts:
-    several = len(digest.repositories) > 1
-    names = [
-        [Span(f"{each.repository.rpartition('/')[2]} {each.tag}" if several else each.tag, release=each)]
-        for each in without_companions(releases)[-most:]
-    ]
-    return series(names, conjunction)
+    def name(release: Release) -> str:
+        place = release.repository.rpartition("/")[2]
+        return f"{place} {release.tag}" if digest.repositories[1:] and place not in release.tag else release.tag
+
+    return series([[Span(name(each), release=each)] for each in without_companions(releases)[-most:]], conjunction)
 
 
 def without_companions(releases: Sequence[Release]) -> list[Release]:
