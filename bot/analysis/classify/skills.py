@@ -81,7 +81,12 @@ def _shown_by(title: str, files: tuple[FileChange, ...]) -> Mapping[str, frozens
     for name, skill in read_table("skills").items():
         if (its_role := skill.get("role")) and roles[its_role] >= ROLE_SHARE[its_role]:
             found[name] |= {("role", its_role)}
-    return found
+    by_files = {name for name, cues in found.items() if any(source == "files" for source, _ in cues)}
+    return {
+        name: cues
+        for name, cues in found.items()
+        if read_table("skills")[name].get("unless") not in by_files or any(source != "hints" for source, _ in cues)
+    }
 
 
 def _shares(files: tuple[FileChange, ...]) -> tuple[defaultdict[str, float], defaultdict[Cue, float]]:

@@ -66,7 +66,7 @@ _KIND = re.compile(
     r"\b(?:why|how come)\b.*\b(?:under|bucket|categor|classif|filed|listed as|section|an? (?:fix|feature))", re.I
 )
 _UNRELEASED = re.compile(
-    r"unreleased|n[o']t(?: yet| been)* released|next release|(?:after|since) (?:the )?v?\d+\.\d.*", re.I
+    r"unreleased|n[o']t(?: yet| been)* (?:released|made it)|next release|(?:after|since) (?:the )?v?\d+\.\d.*", re.I
 )
 _VERSION = re.compile(r"^v?\d+\.\d")
 _RELEASES = re.compile(r"\breleases?\b|\bversions?\b", re.I)
@@ -160,7 +160,10 @@ def _found(digest: Digest, question: str, told: Mapping[str, Sentence]) -> tuple
         ]
         about = " or ".join({"security": "security fixes", "upgrade": "breaking changes"}[each] for each in topics)
         if notes or not found:
-            return "" if notes else f"This digest lists no {about} for {period}, but unmarked ones may exist.", notes
+            listed = "This is all that the digest lists on that, with any advisory ids that I know."
+            return (
+                listed if "security" in topics else ""
+            ) if notes else f"This digest lists no {about} for {period}, but unmarked ones may exist.", notes
         return f"This digest lists no {about}. These changes come nearest to your question.", found
     if found:
         return f"In {period}, {counted(len(entries), 'change comes', 'changes come')} nearest to that.", found

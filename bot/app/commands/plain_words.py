@@ -64,7 +64,7 @@ def wishes_in(text: str) -> list[Wish]:
     if opening == SPOKEN_OF:
         return [each for each in stated if each.is_sure]
     if _holds("withdrawn", masked):
-        return stated or doubts[-1:]
+        return stated or (doubts[-1:] if opening or "please" in text else [])
     question = [Wish(f"ask {' '.join(text[:LONGEST].split())}")]
     is_request = bool(_pattern("<request>").search(text.lower()))
     topic = _topic(masked) if is_request or opening or not _holds("thanks", masked) else None
@@ -141,7 +141,8 @@ def _clauses(sentence: str, values: dict[str, str]) -> Iterator[_Clause]:
     sentence = _pattern(_ASIDE).sub(r"\1\2", sentence)
     sentence = _pattern(r"(<always>),").sub(r"\1", sentence.lower())
     for part in _CLAUSE_END.split(re.sub(r"\b(refs|text|login)\d+", lambda found: found[0].upper(), sentence)):
-        own = {found[1]: values[found[0]] for found in [*_PLACEHOLDER.finditer(part)][::-1] if found[0] in values}
+        held = [(found[1], values[found[0]]) for found in _PLACEHOLDER.finditer(part) if found[0] in values]
+        own = dict(held[::-1]) | {"LAST_TEXT": dict(held).get("TEXT", "")}
         words = " ".join(re.findall(r"[\w'./*;-]*[\w/*]", _PLACEHOLDER.sub(r"\1", part)))
         words = _pattern(r"^(?:<courtesy>(?: |$))*|(?: <ending>)*$").sub("", words[:_LONGEST_CLAUSE])
         if words:
@@ -171,7 +172,7 @@ def _wish(command: str, parts: dict[str, str], clause: _Clause, named: str) -> W
     elif what in _PRONOUNS or _pattern(r"REFS|\b(?:<negation>|<question>|me|my|rules?)\b").search(what):
         return None
     elif what:
-        what, about = "{}", what if "{text}" in command else what.replace("TEXT", clause.values.get("TEXT", ""))
+        what, about = "{}", what.replace("TEXT", clause.values.get("TEXT", ""))
     values = {name.lower(): value for name, value in clause.values.items()}
     return Wish(command.format_map(parts | values | {"what": what, "all": clause.sentence}), about)
 
@@ -189,7 +190,7 @@ def _hinted(clause: _Clause, named: str) -> Wish | None:
     for request in sorted(_TABLE["request"], key=lambda each: "says" in each):
         is_hinted = "hint" in request and _pattern(rf"\b(?:{request['hint']})\b").search(clause.words)
         if is_hinted:
-            blanks = {"what": named or "#NUMBER", "text": "TEXT", "login": "LOGIN", "kind": "KIND"}
+            blanks = {"what": named or "#NUMBER", "last_text": "TEXT", "login": "LOGIN", "kind": "KIND"}
             return Wish(request["command"].format_map(blanks), is_sure=False)
     return None
 

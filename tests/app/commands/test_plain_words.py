@@ -60,6 +60,7 @@ def read(comment):
         ("@bot is there an RSS feed for these?", ["help following"]),
         ("@bot why is #12 not a highlight?", ["ask why is #12 not a highlight?", "help selection"]),
         ("@bot please use my handle, and not my full name", ["help names"]),
+        ('@bot reword "Add paging" to "Pages"', ["retitle <Add paging> Pages"]),
         ("@bot don't close this", ["help nothing"]),
         ("@bot shorter next time, please", ["always brief"]),
         ("@bot the flag gives me an error", ["ask the flag gives me an error"]),
