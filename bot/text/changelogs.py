@@ -368,6 +368,8 @@ def _under(above: dict[int, str], heading: Block) -> str:
     for lower in [each for each in above if each > level]:
         del above[lower]
     parents = [text for each, text in above.items() if each < level]
+    if "dependencies" in map(str.lower, parents) and "secur" not in name.lower():
+        return "Dependencies"
     warnings = list(filter(_WARNS.fullmatch, parents))
     if heading.level and warnings and not (_NAMES_A_KIND.search(name) and len(name.split()) < _LONGEST_GROUP_NAME):
         return f"{warnings[-1]} {name}"

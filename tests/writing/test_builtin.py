@@ -197,7 +197,7 @@ def test_the_lead_says_what_was_released_and_how_much_landed(tags, told):
     ("others", "label"),
     [
         ([()], "Merged, not released yet:"),
-        ([("v2.1.0",)], "Merged, and released later in v2.1.0:"),
+        ([("v2.1.0",)], "Merged for v2.1.0, which came out later:"),
         ([(), ("v2.1.0",)], "Merged for a later release:"),
         ([None], "Other changes:"),
     ],
@@ -374,3 +374,17 @@ def test_a_workspaces_package_brings_only_what_its_notes_list():
 def test_security_in_front_of_a_title_may_only_name_an_area(title, is_a_fix):
     tagged = change(1, f"security: {title}", released_in=("v2.0.1",))
     assert bool(digest_of([tagged], known={"releases": [release("v2.0.1")]}).security) == is_a_fix
+
+
+def test_work_that_a_later_change_seems_to_take_back_is_no_highlight():
+    added = change(1, "feat: inject a paint polyfill into pages", lines=300, day=1)
+    dropped = change(2, "fix: drop the paint polyfill", day=5)
+    assert "Inject" in above_the_fold(digest_of([added]))
+    assert "Inject" not in above_the_fold(digest_of([added, dropped]))
+
+
+def test_a_list_of_dependencies_is_neither_news_nor_a_warning():
+    text = "## v2.1.0\n## Dependencies\n### Added\n- example.org/new: v1.0.1\n### Removed\n- example.org/old: v0.2.6\n"
+    notes = tuple(map(joined_entry, entries_of_version(text, "2.1.0")))
+    digest = digest_of(filler(1), known={"releases": [replace(release("v2.1.0"), notes=notes)]})
+    assert len(notes) == 2 and "example.org" not in above_the_fold(digest)

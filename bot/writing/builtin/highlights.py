@@ -4,7 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 
-from bot.analysis.digest import ChangelogLine, Digest, WorkItem
+from bot.analysis.digest import ChangelogLine, Digest, Entry, WorkItem
 from bot.analysis.notices import DEPENDENCY_LINE, first_wave, releases_of
 from bot.analysis.rank.highlights import FEATURE_HEADING, LEADING_HEADING, NEWS_HEADING, UPKEEP_HEADING, is_news
 from bot.text.lexicon import stems
@@ -35,6 +35,7 @@ _LONGEST_ANNOUNCEMENT = 260
 _MOST_CONSIDERED = 300
 _CITES_A_PULL_REQUEST = re.compile(r"/pull/\d|[:{](?:pr|pull)[:}]`")
 """If that is none of its release's changes, generated notes may have reached back too far."""
+_UNDOES = re.compile(r"(?:partial\w* )?(?:drop|remove|revert|undo|roll back)\b", re.I)
 _RAISED = re.compile(r"\bfrom v?\d[\w.]* to v?\d[\w.]*$")
 
 Line = list[WorkItem]
@@ -55,10 +56,12 @@ def news_of(digest: Digest) -> list[WorkItem]:
     curated = {each for each, _ in lines if lines[each, True] > max(lines[each, False], FEWEST_HIGHLIGHTS)}
     # A workspace's package is released for what its notes list, whatever else its tag happens to follow.
     curated |= {each for each in digest.releases if "@" in each.tag and each.notes}
+    undoing = [entry for entry in digest.entries if _UNDOES.match(entry.headline.text)][-_MOST_CONSIDERED:]
     items = [
         item
         for item in (*own, *earlier)
         if item.line or item.visible[0].is_corrected or curated.isdisjoint(item.visible[0].releases or ())
+        if item.visible[0].is_corrected or not any(_may_undo(each, item.visible[0]) for each in undoing)
     ]
     return sorted(
         items,
@@ -66,6 +69,15 @@ def news_of(digest: Digest) -> list[WorkItem]:
             -item.importance - _PREFERRED * (_is_out(digest, item) + item.for_users + (item.kind == "feature"))
         ),
     )
+
+
+def _may_undo(later: Entry, entry: Entry) -> bool:
+    """Work is often taken back without a revert."""
+    if later.change.landed_at <= entry.change.landed_at or later.change.repository != entry.change.repository:
+        return False
+    subject, own = stems(later.headline.text.partition(" ")[2]), stems(entry.headline.text)
+    is_named = entry.change.number and f"#{entry.change.number}" in later.title
+    return bool(is_named) or (len(subject & own) > max(1, len(subject) / 3) and not _UNDOES.match(entry.headline.text))
 
 
 def may_be_told(item: WorkItem) -> bool:

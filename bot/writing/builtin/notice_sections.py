@@ -75,7 +75,7 @@ def release_label(digest: Digest, releases: Releases, *, is_first: bool) -> Sent
         return sentence("Merged, not released yet:")
     names = release_names(digest, releases, most=MOST_SERIES)
     if is_later(digest, releases):
-        return sentence("Merged, and released later in ", *names, ":")
+        return sentence("Merged for ", *names, ", which came out later:")
     return sentence("In the prerelease " if releases[0].prerelease else "Released in ", *names, ":")
 
 
