@@ -21,8 +21,8 @@ _FIRST_CREDIT = re.compile(r"\(\[?#\d.{0,400}?(?=(?: [a-z][\w-]{0,30}){5}|$)")
 """What follows it may be further items, each with a credit of its own."""
 _CITED_COMMIT = re.compile(r"\b[0-9a-f]{7}(?=[0-9a-f]{0,33}\b)")
 _SAYS_NOTHING = re.compile(
-    r"\W*(?:(?:none|nothing|n/a)(?: yet| here| has changed)?\W*)?$|(?:there (?:are|were) )?no (?:\w+ ){0,2}(?:changes|fixes)\b"
-    r"|updated dependencies \[",
+    r"\W*(?:(?:none|nothing|n/a)(?: yet| here| has changed)?\W*)?$"
+    r"|(?:there (?:are|were) )?no (?:\w+ ){0,2}(?:changes|fixes)\b|updated dependencies \[",
     re.I,
 )
 _ENOUGH_TO_RECOGNISE = 80

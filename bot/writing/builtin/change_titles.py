@@ -21,6 +21,7 @@ _FEWEST_NEW_WORDS = 4
 _LONGEST_NAME = 40
 _EXAMPLES = 2
 _FIXES_HEADING = re.compile(r"(?:bug ?)?fix(?:e[sd])?", re.I)
+_IS_BROKEN = re.compile(r":\. | (?:for|of|to|with|the|and)$")
 _FAULT = re.compile(r"\b(?:fix(?:e[sd])?|bug(?:fix)?|repair|regression|crash)\b", re.I)
 _SAYS_FIX = re.compile(
     r"\b(?:fix|bug|correct|resolv|repair|no longer|now\b)|^(?:don.?t|do not|never|always|only|\w+ly) ", re.I
@@ -75,7 +76,7 @@ def wording(item: WorkItem) -> Headline:
     if (
         repeats
         or words.text.startswith(("Backport ", ". ", ":", "<", "|"))
-        or ":. " in words.text
+        or _IS_BROKEN.search(words.text)
         or len(words.text) > LONGEST_TITLE
         or len(words.text.split()) < _FEWEST_CHANGELOG_WORDS
     ):

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator, Sequence
 from bot.analysis.digest import ChangelogLine, Digest, Entry, WorkItem
 from bot.analysis.notices import DEPENDENCY_LINE, first_wave, releases_of
 from bot.analysis.rank.highlights import FEATURE_HEADING, LEADING_HEADING, NEWS_HEADING, UPKEEP_HEADING, is_news
-from bot.text.lexicon import stems
+from bot.text.lexicon import stems, verb
 from bot.writing.builtin.change_titles import as_a_line, is_declared_fix, line_words, wording, work_line
 from bot.writing.builtin.lead import opens_a_series
 from bot.writing.builtin.notice_sections import (
@@ -202,7 +202,7 @@ def announced_lines(digest: Digest, news: Sequence[WorkItem], told: Collection[s
     lines = _of_great_releases(great, [line for line in free if opens_a_series(line.releases[0])])[:most]
     spoken_for = {each for item in news if item.for_users for each in _releases_of(item) or ()}
     spoken_for |= {each for line in (*lines, *filter(None, noted)) for each in line.releases}
-    plain = (line for line in reversed(free) if not line.entry and not _is_upkeep(line))
+    plain = (line for line in reversed(free) if not line.entry and _tells_of_work(line))
     first_ones = {line.releases[0]: line for line in plain if spoken_for.isdisjoint(line.releases)}
     return [*lines, *(first_ones.values() if len(digest.releases) <= _MOST_TOLD_APART < most else ())]
 
@@ -216,7 +216,14 @@ def _of_great_releases(listed: Sequence[ChangelogLine], free: Sequence[Changelog
     if 2 * len(untold) <= len(listed):
         return [line for line in news if FEATURE_HEADING.search(line.heading)][:MOST_NAMED]
     # Where most lines cite no change, the notes are the only account of the release in its maintainers' words.
-    return news or [line for line in free[:1] if not line.heading]
+    return news or [line for line in free[:1] if not line.heading and _tells_of_work(line)]
+
+
+def _tells_of_work(line: ChangelogLine) -> bool:
+    """Notes also hold links, tables of versions and words on the release itself."""
+    first, *rest = line.title.lower().split() or [""]
+    is_work = verb(first) or NEWS_HEADING.search(line.heading) or "fix" in line.heading.lower()
+    return bool(is_work) and "release" not in rest and not _is_upkeep(line)
 
 
 def _is_upkeep(line: ChangelogLine) -> bool:
