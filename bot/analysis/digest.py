@@ -51,6 +51,7 @@ class Entry:
     moved_to: Place | None = None
     hidden: bool = False
     highlighted: bool = False
+    folded: bool = False
     grouped: bool = False
 
     @property
@@ -97,7 +98,8 @@ class Entry:
 
     @property
     def is_corrected(self) -> bool:
-        return self.why is not None or any((self.retitled, self.moved_to, self.hidden, self.highlighted, self.grouped))
+        is_placed = self.moved_to or self.hidden or self.highlighted or self.folded
+        return bool(is_placed or self.retitled or self.grouped) or self.why is not None
 
     @property
     def is_old(self) -> bool:

@@ -158,6 +158,7 @@ class Records:
             moved_to=said.kinds.get(id_),
             hidden=not said.hidden.isdisjoint(ids),
             highlighted=id_ in said.highlighted,
+            folded=id_ in said.folded,
             grouped=any(id_ in group for group in said.groups),
         )
 

@@ -35,6 +35,8 @@ class Corrections:
     hide: Hide = field(default_factory=Hide)
     """What the standing rules hide."""
     highlighted: frozenset[str] = frozenset()
+    folded: frozenset[str] = frozenset()
+    """Those that stay in the list, and are no highlights."""
     groups: tuple[frozenset[str], ...] = ()
     ungrouped: frozenset[str] = frozenset()
     note: str | None = None
@@ -45,7 +47,8 @@ class Corrections:
     @cached_property
     def changes(self) -> frozenset[str]:
         """Those that they alter."""
-        return self.hidden.union(self.kinds, self.titles, self.reasons, self.credits, self.highlighted, *self.groups)
+        placed = self.hidden | self.highlighted | self.folded
+        return placed.union(self.kinds, self.titles, self.reasons, self.credits, *self.groups)
 
 
 NO_CORRECTIONS = Corrections()

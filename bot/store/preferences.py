@@ -138,6 +138,7 @@ def load_corrections(
         shown=frozenset(id_ for id_, how in said["prominence"].items() if how is None),
         hide=hidden_by(governing_rules(connection, installation, digest)),
         highlighted=frozenset(id_ for id_, how in said["prominence"].items() if how == "highlighted"),
+        folded=frozenset(id_ for id_, how in said["prominence"].items() if how == "folded"),
         ungrouped=frozenset(groups.pop(None, ())),
         groups=tuple(frozenset(members) for members in groups.values() if len(members) > 1),
         note=said["note"].get(""),

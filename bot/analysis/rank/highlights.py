@@ -43,7 +43,7 @@ def work_items(groups: Sequence[Sequence[Entry]], lines: Sequence[ChangelogLine]
 
 def is_news(item: WorkItem) -> bool:
     """Whether it can stand above the fold."""
-    if not item.visible or item.highlighted:
+    if not item.visible or item.highlighted or any(entry.folded for entry in item.visible):
         return item.highlighted
     main = item.visible[0]
     # A later change may have raised the version again, and a backport is meant for another release than its own.

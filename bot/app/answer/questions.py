@@ -18,6 +18,7 @@ from bot.analysis.timeline import Timeline, record_begins
 from bot.app.commands.arguments import refs_in
 from bot.app.commands.command_types import Ref
 from bot.app.commands.conversation import Conversation, Declined, Said, series
+from bot.app.commands.plain_words import nearest_topic
 from bot.app.digests.inputs import for_all_time, for_digest
 from bot.app.digests.make import MadeDigest, posted_digests
 from bot.app.digests.post import made_for
@@ -37,6 +38,7 @@ from bot.render.markdown_inline import line_markdown
 from bot.render.profile_markdown import packet_markdown, profile_markdown
 from bot.store import change_queries, preferences, repositories
 from bot.store.rows import Repo
+from bot.text.lexicon import read_table
 from bot.writing.brief import Brief
 from bot.writing.builtin import outline
 from bot.writing.builtin.change_titles import line_words, title_of
@@ -121,7 +123,7 @@ def _found(digest: Digest, question: str, told: Mapping[str, Sentence]) -> tuple
     shown = [entry for entry in digest.by_id.values() if not entry.hidden]
     meant = {ref: [entry for entry in shown if _is_meant(ref, entry)] for ref in refs_in(question)}
     # A bare number may as well be a figure.
-    missing = [code(str(ref)) for ref in meant if not meant[ref] and not re.search(rf"\s{ref.number}\b", question)]
+    missing = [code(str(ref)) for ref in meant if not meant[ref] and not re.search(rf"(?<!\S){ref.number}\b", question)]
     if missing or any(meant.values()):
         opening = f"This digest does not hold {series(missing, conjunction='or')}." if missing else ""
         named = [entry for entries in meant.values() for entry in entries]
@@ -178,13 +180,15 @@ def _found(digest: Digest, question: str, told: Mapping[str, Sentence]) -> tuple
     if not words:
         short = outline.write(digest, "brief")
         return "", [*short.lead, *(line for each in short.sections for line in each.sentences)]
+    if topic := nearest_topic(question):
+        return read_table("help_topics")[topic]["answer"], []
     return f"I find nothing on that in the work that was merged or released in {period}.", []
 
 
 def _groups(digest: Digest) -> Iterator[tuple[str, Callable[[Entry], bool], str]]:
     """The changes behind a figure: what a question calls them, which they are, and what the answer says."""
     yield r"newcomer|first.tim|new contrib", lambda entry: entry.author in digest.newcomers, "came from newcomers"
-    yield r"\bai.assist|declared ai", lambda entry: entry.ai_assisted, "had an agent as author or mentioned AI help"
+    yield r"\bai.assist|declared ai", lambda entry: entry.ai_assisted, "bore an AI tool's name or trailer"
     yield r"automated|\bbots\b", lambda entry: entry.automated, "came from bots"
 
 

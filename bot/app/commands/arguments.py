@@ -265,7 +265,7 @@ def _is_period(typed: str) -> bool:
 
 
 READERS: dict[str, _Reader] = {
-    **{verb: partial(_only_refs, verb) for verb in ("hide", "show", "highlight", "group", "ungroup")},
+    **{verb: partial(_only_refs, verb) for verb in ("hide", "show", "highlight", "fold", "group", "ungroup")},
     **{
         verb: partial(_nothing, verb)
         for verb in ("publish", "me", "rules", "subscribe", "unsubscribe", "optout", "optin")

@@ -65,7 +65,7 @@ class Mistake(Command):
 
 
 PUBLISH = Command("publish")
-CORRECTIONS = ("move", "hide", "show", "highlight", "retitle", "why", "credit", "group", "ungroup")
+CORRECTIONS = ("move", "hide", "show", "highlight", "fold", "retitle", "why", "credit", "group", "ungroup")
 CHOICES = (*CORRECTIONS, "regenerate", "note", "subscribe", "unsubscribe", "optout", "optin", "always", "forget")
 """What is stored, and outlasts its comment."""
 REFUSAL = "That command needs write access to this repository. `/digest help` lists those that anyone may use."

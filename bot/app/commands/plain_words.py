@@ -78,7 +78,9 @@ def wishes_in(text: str) -> list[Wish]:
     if ("?" in text or (opening and _holds("trouble", masked))) and not _holds("polite_request", masked):
         return question
     is_chatter = _holds("thanks", masked) or not (named or opening)
-    return [] if is_chatter and not is_request else [Wish("", is_sure=False)]
+    if is_chatter and not is_request:
+        return []
+    return [Wish(f"help {near}") if (near := nearest_topic(text)) else Wish("", is_sure=False)]
 
 
 def _read(
@@ -103,6 +105,13 @@ def _read(
                 is_taken_back |= bool(stated and _pattern("<taken_back>").fullmatch(clause.words))
     is_taken_back |= {Wish("regenerate brief"), Wish("regenerate detailed")} <= set(stated)
     return _without_repeats([replace(each, is_sure=not is_taken_back) for each in stated]), doubts, is_asked
+
+
+def nearest_topic(text: str) -> str | None:
+    """The topic of help that shares the most words with it, if any."""
+    own = set(re.findall(r"[\w-]+", text.lower()))
+    shared = {name: len(own & {*topic.get("words", "").split()}) for name, topic in read_table("help_topics").items()}
+    return max(filter(shared.get, shared), key=shared.__getitem__, default=None)
 
 
 def _holds(phrase: str, text: str) -> bool:

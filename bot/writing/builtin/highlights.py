@@ -81,7 +81,7 @@ def _may_undo(later: Entry, entry: Entry) -> bool:
 
 
 def may_be_told(item: WorkItem) -> bool:
-    return bool(item.visible) and not item.visible[0].undisclosed
+    return bool(item.visible) and not (item.visible[0].undisclosed or item.visible[0].folded)
 
 
 def _takes_back_released_work(item: WorkItem) -> bool:

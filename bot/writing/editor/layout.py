@@ -98,7 +98,10 @@ class _Layout:
         entries = listed(self.digest)
         reworded = {entry.id for entry in entries if is_reworded(entry)}
         kept: list[Statement] = []
+        folded = {entry.id for entry in entries if entry.folded}
         for each in statements:
+            if each.section not in (LEAD, *WARNINGS) and each.cited and folded.issuperset(each.cited[:1]):
+                continue
             if each.section not in (LEAD, "skills") and (own := [id_ for id_ in each.cited if id_ in reworded]):
                 section = each.section.replace("initiatives", "highlights")
                 kept += [replace(_pinned(id_, section), release=each.release, heading=each.heading) for id_ in own]
@@ -106,7 +109,8 @@ class _Layout:
                 kept.append(each)
         told = {id_ for each in kept if each.section != LEAD for id_ in each.cited}
         main = "delivered" if self.digest.scope.person else "highlights"
-        kept += [_pinned(entry.id, main) for entry in entries if entry.highlighted and entry.id not in told]
+        asked = (entry for entry in self.digest.by_id.values() if entry.highlighted and not entry.hidden)
+        kept += [_pinned(entry.id, main) for entry in asked if entry.id not in told]
         unique = {(each.section, each.text or each.rests_on): each for each in kept}
         return sorted(unique.values(), key=lambda each: each.section == LEAD or not self._is_asked_for(each))
 

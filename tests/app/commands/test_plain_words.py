@@ -61,6 +61,9 @@ def read(comment):
         ("@bot why is #12 not a highlight?", ["ask why is #12 not a highlight?", "help selection"]),
         ("@bot please use my handle, and not my full name", ["help names"]),
         ('@bot reword "Add paging" to "Pages"', ["retitle <Add paging> Pages"]),
+        ("@bot take #12 out of the highlights", ["fold #12"]),
+        ("@bot #12 is a permissions fix and should be under Security as well", ["move #12 security"]),
+        ("@bot you spelt my username wrongly, please mend that", ["help names"]),
         ("@bot don't close this", ["help nothing"]),
         ("@bot shorter next time, please", ["always brief"]),
         ("@bot the flag gives me an error", ["ask the flag gives me an error"]),
@@ -115,6 +118,24 @@ async def test_a_comment_on_the_bot_itself_a_described_change_and_a_bare_month(s
     assert "Retitled #1" in await scene.say(post, f'{bot} reword the paging line to "Pages at last"')
     assert "/digest retitle #12 TEXT" in await scene.say(post, f'{bot} reword the llama line to "Alpacas"')
     assert "August" in await scene.say(post, f"{bot} could you do one for August too?")
+
+
+@once
+@pytest.mark.parametrize("is_edited", [False, True])
+async def test_a_folded_change_leaves_the_highlights_and_stays_in_the_list(scene, model, is_edited):
+    api = scene.api()
+    await scene.bot.restart(**(model.settings if is_edited else {}))
+    await scene.install()
+
+    def parts():
+        above, _, below = api.post().body.partition("<details")
+        return "/pull/2)" in above.partition("###")[2], "/pull/2)" in below
+
+    assert parts() == (True, True)
+    await scene.say(api.post(), "/digest fold #2")
+    assert parts() == (False, True)
+    await scene.say(api.post(), "/digest show #2")
+    assert parts() == (True, True)
 
 
 @once
