@@ -11,6 +11,9 @@ from bot.history.commit_messages import Message
 from bot.history.commits import Commit, Landing
 from bot.history.identities import Identity, Usage, folded, is_own_alias, merge_identities
 
+_MOST_COMMITS_OF_ONE_PIECE = 20
+"""In a short branch, others' commits are as a rule their help with the first one."""
+
 Who = Callable[[Identity], Person | None]
 
 
@@ -80,11 +83,14 @@ def writers(landing: Landing, message: Message, who: Who) -> list[Person]:
     counts = Counter(filter(None, (who(commit.author) for commit in landing.work or landing.merged)))
     opener = next(iter(counts), None)
     fork_owner = folded(message.merged_owner or "")
+    branch_owner = (message.merged_branch or "").partition("/")[0]
+    is_one_piece = counts.total() <= _MOST_COMMITS_OF_ONE_PIECE
 
     def claim(person: Person) -> tuple[int, ...]:
         # A formatter's commits do not make a branch its own, and a maintainer's do not take a bot's.
         is_person = nature_of(person) == "person"
-        return fork_owner in _handles(person), person == opener and not is_person, is_person, counts[person]
+        is_its_bot = not is_person and (person == opener or person.display == f"{branch_owner}[bot]")
+        return fork_owner in _handles(person), is_its_bot, is_person, person == opener and is_one_piece, counts[person]
 
     return sorted(counts, key=claim, reverse=True)
 

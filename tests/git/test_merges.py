@@ -38,7 +38,7 @@ def test_a_merge_is_one_change_by_the_branchs_author_under_a_real_title(repo):
     ("owner", "authors", "credited"),
     [
         ("bolind", [ADA, ADA, BO], "Bo Lindqvist"),
-        ("acme", [BO, ADA], "Bo Lindqvist"),
+        ("acme", [BO, ADA, ADA], "Bo Lindqvist"),
         ("acme", [BO, MERGE_BOT, MERGE_BOT], "Bo Lindqvist"),
         ("acme", [DEPENDABOT, ADA, ADA], "dependabot[bot]"),
     ],

@@ -89,7 +89,8 @@ def wording(item: WorkItem) -> Headline:
 def is_declared_fix(item: WorkItem) -> bool:
     """A guessed kind is not enough to say that something was broken."""
     main, line = item.visible[0], item.line
-    if line and not main.moved_to and any(map(_FIXES_HEADING.fullmatch, (line.heading, *line.title.split()[:1]))):
+    said = (line.heading if line else "", *wording(item).text.split()[:1])
+    if not main.moved_to and any(map(_FIXES_HEADING.fullmatch, said)):
         return True
     return item.kind == "fix" and bool(main.facts.declares_fix or main.moved_to or _FAULT.search(main.title))
 

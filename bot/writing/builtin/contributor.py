@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from bot.analysis.classify.skills import languages, skills, worth_naming
+from bot.analysis.classify.skills import skills
 from bot.analysis.digest import Digest, Entry, Theme, WorkItem
 from bot.analysis.rank.highlights import is_news
 from bot.domain.period import Month
@@ -22,10 +22,11 @@ from bot.writing.builtin.lead import help_given, write_lead
 from bot.writing.builtin.notice_sections import advisory_names, release_names
 from bot.writing.narrative import Cite, Narrative, Section, Sentence, Span
 from bot.writing.phrases import ENGLISH, Phrases
-from bot.writing.spans import MOST_LINKS_OF_A_PROJECT, Parts, counted, quotation, sentence
+from bot.writing.spans import MOST_LINKS_OF_A_PROJECT, Parts, counted, quotation, sentence, series
 
 _MOST_SKILLS = 4
 _MOST_FINDINGS = 2
+_MOST_RELEASES = 4
 _FEWEST_LINES = 4
 _SLIGHTEST = 0.1
 _SINGLES_BESIDE_PROJECTS = 3
@@ -46,6 +47,7 @@ def write_contributor(digest: Digest, most: int, findings: Sequence[Sentence] = 
 
     themes = [replace(each, items=tuple(item for item in each.items if item not in carried)) for each in digest.themes]
     themes = [theme for theme in themes if theme.items[1:]]
+    themes = [theme for theme in themes if theme.source != "area" or any(map(is_news, theme.items))]
     themes = themes[: max(most // 2, sum(theme.source != "area" for theme in themes))]
     in_themes = {item for theme in themes for item in theme.items}
     news = [item for item in own if is_news(item) or item.visible[0] in noted] or own[:1]
@@ -64,7 +66,7 @@ def write_contributor(digest: Digest, most: int, findings: Sequence[Sentence] = 
 
     projects = (_project(digest, theme, findings) for theme in themes)
     standing = [entry for item in own for entry in item.visible if entry.is_delivered and not entry.is_routine]
-    evidence = [each for each in skills(standing) if each.changes[1:]] or worth_naming(languages(standing))[:1]
+    evidence = [each for each in skills(standing) if each.changes[1:]]
     shown_skills = (sentence(Span(each.name, "strong"), Cite(each.changes)) for each in evidence[:_MOST_SKILLS])
     upkeep = (*_carried_line(digest, carried), *_releases_line(digest))
     sections = (
@@ -144,6 +146,6 @@ def _carried_line(digest: Digest, items: Sequence[WorkItem]) -> Iterator[Sentenc
 
 
 def _releases_line(digest: Digest) -> Iterator[Sentence]:
-    ids = tuple(each.id for item in digest.items for each in item.visible if each.facts.routine == "release")
-    if ids:
-        yield sentence("Work on releases", Cite(ids), ".")
+    if entries := [each for each in digest.entries if each.facts.routine == "release" and not each.hidden]:
+        named = series([quoted(each) for each in entries[-_MOST_RELEASES:]])
+        yield sentence("Work on releases", ", including " if entries[_MOST_RELEASES:] else ": ", *named, ".")

@@ -68,6 +68,10 @@ def _released(digest: Digest) -> Iterator[Sentence]:
 
 def _foremost(made: Sequence[Release], tagged: Sequence[Release]) -> list[Release]:
     """The chief package's greatest new series, another's major release, and the chief's last one of each series."""
+    if len(places := {each.repository for each in made}) > 1:
+        of_each = ([each for each in made if each.repository == name] for name in sorted(places))
+        first_ones = (_foremost(own, own)[0] for own in of_each)
+        return sorted(first_ones, key=lambda each: not opens_a_series(each))[:_MOST_RELEASES]
     own = sorted((each for each in tagged if line_of(each) == line_of(chief(made))), key=version_number)
     major_first = sorted(filter(opens_a_series, reversed(own)), key=lambda each: any(version_number(each)[1:]))
     last_ones = {version_number(each)[:2]: each for each in own}
