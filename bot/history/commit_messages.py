@@ -200,7 +200,7 @@ def _merge_title(merge: Mapping[str, str], body: str) -> tuple[str | None, str]:
         return merge["title"], re.sub(r"\AMerge in \S+ from \S+ to \S+\s*", "", body)
     first, _, rest = body.partition("\n")
     if merge.get("advisory"):  # it lists its commits
-        first = first.removeprefix("* ")
+        first = "" if rest[:1].islower() else first.removeprefix("* ")  # a wrapped paragraph is no title
     if not first or _TRAILER.match(first) or (first.startswith("* ") and not merge.get("number")):
         return None, body
     bors = re.fullmatch(r"[0-9]+: (.+) r=\S* a=\S+", first)

@@ -405,7 +405,7 @@ def plain_text(text: str) -> str:
 def plain_entry(text: str) -> str:
     """The first sentence of an entry's plain text, without its closing mark."""
     first = next(sentences(plain_text(text)), "")
-    return re.sub(r"(?:,? including|,? as follows|[,;] see)?[\s.:,;]*$", "", first).lstrip(":- ")
+    return re.sub(r"(?:,? including|,? as follows|[,;] see| --)?[\s.:,;]*$", "", first).lstrip(":- ")
 
 
 def title_and_sentences(text: str) -> tuple[str, tuple[str, ...]]:

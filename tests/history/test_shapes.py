@@ -153,7 +153,7 @@ async def test_a_formatters_commits_do_not_make_a_merge_automated(repo, septembe
 async def test_an_advisorys_merge_has_the_works_own_title(repo, september):
     repo.merge("Merge commit from fork", [("Escape the redirect", BO)])
     repo.commit("Merge pull request from GHSA-abcd-efgh-ijkl\n\n* Check the token's audience\n\n* Test it", author=BO)
-    repo.commit("Merge commit from fork", author=BO)
+    repo.commit("Merge commit from fork\n\nLinks got past the old\nguard of the host.", author=BO)
     assert [(entry.title, entry.change.advisory_merge) for entry in (await september()).entries] == [
         ("Escape the redirect", True),
         ("Check the token's audience", True),

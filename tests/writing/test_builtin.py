@@ -388,3 +388,10 @@ def test_a_list_of_dependencies_is_neither_news_nor_a_warning():
     notes = tuple(map(joined_entry, entries_of_version(text, "2.1.0")))
     digest = digest_of(filler(1), known={"releases": [replace(release("v2.1.0"), notes=notes)]})
     assert len(notes) == 2 and "example.org" not in above_the_fold(digest)
+
+
+def test_work_of_a_version_without_a_tag_is_not_told_as_the_next_ones():
+    package = replace(release("@acme/api@2.0.2"), notes=("Add sorting to all lists (#2)",))
+    paging, sorting = features(released_in=(package.tag,))[:2]
+    paging = replace(paging, changelog_lines=("[Changes] Add paging to all of the lists",))
+    assert "paging" not in above_the_fold(digest_of([paging, sorting], known={"releases": [package]}))

@@ -46,6 +46,11 @@ def skills(work: Sequence[Entry]) -> tuple[Evidence, ...]:
     return tuple(sorted(found, key=lambda skill: (-skill.weight, skill.name)))
 
 
+def is_specific(skill: str) -> bool:
+    """Testing, documentation and the like are part of most work."""
+    return "role" not in read_table("skills")[skill]
+
+
 def _backing(cues_by_change: Mapping[str, Sequence[str]], all_changes: int) -> tuple[str, ...]:
     """The changes behind one skill, or none when together they are too little."""
     firm = {change: cues for change, cues in cues_by_change.items() if cues[1:] or not cues[0].startswith("hints:")}

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from bot.analysis.classify.skills import skills
+from bot.analysis.classify.skills import is_specific, skills
 from bot.analysis.digest import Digest, Entry, Theme, WorkItem
 from bot.analysis.rank.highlights import is_news
 from bot.domain.period import Month
@@ -66,7 +66,7 @@ def write_contributor(digest: Digest, most: int, findings: Sequence[Sentence] = 
 
     projects = (_project(digest, theme, findings) for theme in themes)
     standing = [entry for item in own for entry in item.visible if entry.is_delivered and not entry.is_routine]
-    evidence = [each for each in skills(standing) if each.changes[1:]]
+    evidence = [each for each in skills(standing) if each.changes[1:] or is_specific(each.name)]
     shown_skills = (sentence(Span(each.name, "strong"), Cite(each.changes)) for each in evidence[:_MOST_SKILLS])
     upkeep = (*_carried_line(digest, carried), *_releases_line(digest))
     sections = (

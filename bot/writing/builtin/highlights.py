@@ -9,7 +9,7 @@ from bot.analysis.notices import DEPENDENCY_LINE, first_wave, releases_of
 from bot.analysis.rank.highlights import FEATURE_HEADING, LEADING_HEADING, NEWS_HEADING, UPKEEP_HEADING, is_news
 from bot.text.lexicon import stems, verb
 from bot.writing.builtin.change_titles import as_a_line, is_declared_fix, line_words, wording, work_line
-from bot.writing.builtin.lead import opens_a_series
+from bot.writing.builtin.lead import line_of, opens_a_series
 from bot.writing.builtin.notice_sections import (
     MOST_NAMED,
     Releases,
@@ -30,6 +30,7 @@ _CLEAR_NEWS = 0.35
 _SLIGHTEST_EARLIER = 0.5
 _PREFERRED = 0.1
 _MOST_TOLD_APART = 4
+_MOST_PACKAGES_NAMED = 2
 _KEPT_FOR_FIXES = 2
 _LONGEST_ANNOUNCEMENT = 260
 _MOST_CONSIDERED = 300
@@ -56,11 +57,13 @@ def news_of(digest: Digest) -> list[WorkItem]:
     curated = {each for each, _ in lines if lines[each, True] > max(lines[each, False], FEWEST_HIGHLIGHTS)}
     # A workspace's package is released for what its notes list, whatever else its tag happens to follow.
     curated |= {each for each in digest.releases if "@" in each.tag and each.notes}
+    # A version may be published without a tag, and its work then seems to belong to the next one.
+    listed = {line.entry for line in digest.changelog if line.releases}
     undoing = [entry for entry in digest.entries if _UNDOES.match(entry.headline.text)][-_MOST_CONSIDERED:]
     items = [
         item
         for item in (*own, *earlier)
-        if item.line or item.visible[0].is_corrected or curated.isdisjoint(item.visible[0].releases or ())
+        if item.visible[0] in listed or item.visible[0].is_corrected or curated.isdisjoint(_releases_of(item) or ())
         if item.visible[0].is_corrected or not any(_may_undo(each, item.visible[0]) for each in undoing)
     ]
     return sorted(
@@ -155,9 +158,11 @@ def highlight_sections(digest: Digest, announced: Sequence[ChangelogLine], chose
     early = [each for each in ordered if each and each not in out and not is_later(digest, each)]
     waiting = [each for each in ordered if each is not None and each not in (*out, *early)]
     groups: list[tuple[Sequence[Releases], str | None]] = [([each], None) for each in out]
-    if len(out) > _MOST_TOLD_APART:
+    is_crowded = any(len(set(map(line_of, each))) > _MOST_PACKAGES_NAMED for each in out)
+    if len(out) > _MOST_TOLD_APART or is_crowded:
         fullest = max(out, key=lambda each: len(by_release[each]))
-        apart = [fullest] if opens_a_series(fullest[0]) and len(by_release[fullest]) >= FEWEST_HIGHLIGHTS else []
+        is_great = opens_a_series(fullest[0]) and len(by_release[fullest]) >= FEWEST_HIGHLIGHTS
+        apart = [fullest] if is_great and not is_crowded else []
         label = f"{'Also released' if apart else 'Released'} in {digest.period.name}:"
         others = sorted((each for each in out if each not in apart), key=lambda each: not opens_a_series(each[0]))
         groups = [(apart, None), (others, label)]
