@@ -15,7 +15,8 @@ from sqlalchemy import Connection
 
 from benchmarks import stored
 from benchmarks.invented import invent
-from benchmarks.server import LAST_MONTH, PATIENCE, UNPACED, family, run, serving, timed_pushes
+from benchmarks.machine import family
+from benchmarks.server import LAST_MONTH, PATIENCE, UNPACED, run, serving, timed_pushes
 from bot.store import jobs, posts, preferences
 from bot.store.database import Database
 from tests.processes import until

@@ -12,7 +12,8 @@ from pathlib import Path
 from sqlalchemy import Connection
 
 from benchmarks.invented import invent, merge
-from benchmarks.server import LAST_MONTH, PATIENCE, UNPACED, cpu_seconds, run, serving, timed_pushes
+from benchmarks.machine import cpu_seconds
+from benchmarks.server import LAST_MONTH, PATIENCE, UNPACED, run, serving, timed_pushes
 from bot.store import jobs, posts
 from bot.store.database import Database
 from tests.fake_model import FakeModel, faithful

@@ -19,7 +19,7 @@ from datetime import UTC
 
 from benchmarks import stored
 from benchmarks.invented import invent
-from benchmarks.server import cpu_seconds, family, peak_memory
+from benchmarks.machine import cpu_seconds, family, peak_memory
 from bot.app.digests.post import compose
 from bot.app.plan import plan
 from bot.app.runtime import Runtime

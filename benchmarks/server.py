@@ -1,10 +1,9 @@
-"""A real server beside the fake GitHub, and what it costs while it works."""
+"""A real server beside the fake GitHub, and how long its webhook takes meanwhile."""
 
 import asyncio
 import hmac
 import json
 import multiprocessing
-import re
 import statistics
 import sys
 import tempfile
@@ -17,8 +16,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 import aiohttp
-import psutil
 
+from benchmarks.machine import peak_memory
 from bot.domain.period import Month
 from tests.fake_github import FakeGitHub
 from tests.processes import Server
@@ -85,20 +84,3 @@ def _send_until(done: Path, url: str, body: bytes, signature: str) -> list[float
             return await asyncio.gather(*sent)
 
     return asyncio.run(send_all())
-
-
-def peak_memory(pid: int) -> float:
-    """Megabytes resident at the highest, on Linux."""
-    return int(re.findall(r"VmHWM:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())[0]) * 1024 / 1e6
-
-
-def family(pid: int | None = None) -> list[psutil.Process]:
-    """A process, this one by default, and then all that it started."""
-    process = psutil.Process(pid)
-    return [process, *process.children(recursive=True)]
-
-
-def cpu_seconds(pid: int | None = None) -> float:
-    """Of the whole family, with its members that have ended."""
-    times = (process.cpu_times() for process in family(pid))
-    return sum(each.user + each.system + each.children_user + each.children_system for each in times)

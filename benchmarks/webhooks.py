@@ -16,7 +16,8 @@ from typing import NamedTuple
 
 import aiohttp
 
-from benchmarks.server import DELIVERY_BYTES, cpu_seconds, peak_memory, run, signature_of
+from benchmarks.machine import cpu_seconds, peak_memory
+from benchmarks.server import DELIVERY_BYTES, run, signature_of
 from tests.fake_github import FakeGitHub
 from tests.postgres import free_port
 from tests.processes import ROOT, Server, until

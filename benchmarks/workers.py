@@ -15,7 +15,8 @@ from sqlalchemy import Connection
 
 from benchmarks import stored
 from benchmarks.invented import invent
-from benchmarks.server import LAST_MONTH, PATIENCE, UNPACED, cpu_seconds, run
+from benchmarks.machine import cpu_seconds
+from benchmarks.server import LAST_MONTH, PATIENCE, UNPACED, run
 from bot.config.settings import load_settings
 from bot.store import jobs
 from bot.store.database import Database
