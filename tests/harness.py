@@ -33,9 +33,9 @@ class ThreadsForProcesses(BuildPool):
 
     database = None
 
-    async def _send(self, request):
+    async def _send(self, *request):
         sent = pickle.dumps(request)
-        return pickle.loads(await asyncio.to_thread(lambda: pickle.dumps(respond(pickle.loads(sent), self.database))))
+        return pickle.loads(await asyncio.to_thread(lambda: pickle.dumps(respond(self.database, *pickle.loads(sent)))))
 
 
 class Bot:

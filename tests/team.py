@@ -3,6 +3,7 @@
 import hashlib
 from dataclasses import replace
 from datetime import UTC, datetime
+from functools import partial
 
 from bot.analysis.timeline import Timeline
 from bot.config.digest_yml import Config
@@ -10,7 +11,7 @@ from bot.domain.change import Change, FileChange, History, Person, Repository
 from bot.domain.corrections import NO_CORRECTIONS
 from bot.domain.scope import Scope
 from bot.site.content import gather
-from bot.site.folder import read_earlier_build, write_site
+from bot.site.folder import write_site
 from bot.site.pages import site_files
 from bot.writing.builtin.outline import write
 from bot.writing.builtin.overview import write_overview
@@ -70,5 +71,5 @@ def build_site(
         opted_out,
         teams or {},
     )
-    write_site(folder, site_files(site, base_url, read_earlier_build(folder)))
+    write_site(folder, partial(site_files, site, base_url))
     return site

@@ -6,6 +6,7 @@ import re
 import sys
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 from bot.analysis.classify.file_roles import looks_generated, role
@@ -25,7 +26,7 @@ from bot.render.html import packet_html, profile_html
 from bot.render.json_formats import packet_json, profile_json
 from bot.render.profile_markdown import packet_markdown, profile_markdown
 from bot.site.content import Site, gather
-from bot.site.folder import read_earlier_build, write_site
+from bot.site.folder import write_site
 from bot.site.pages import site_files
 from bot.writing.builtin.overview import write_packet
 from bot.writing.review import SAMPLE_SIZE, Review
@@ -121,7 +122,7 @@ def site(sources: Sources, out: Path, since: Month | None, until: Month | None, 
     work = open_work(sources)
     with Console() as shown:
         content = _site_content(work, since, until, shown)
-        removed = write_site(out, site_files(content, address, read_earlier_build(out)), shown.progress)
+        removed = write_site(out, partial(site_files, content, address), shown.progress)
     work.save_caches()
     print(out / "index.html")
     months, people = counted(content.overall.active_months, "month"), counted(len(content.profiles), "profile")

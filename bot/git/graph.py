@@ -2,27 +2,27 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache, cached_property, partial
 
 from bot.config.digest_yml import Config
-from bot.domain.change import Change, Person, Release
+from bot.domain.change import Change, Person
 from bot.domain.period import Month
 from bot.domain.repository_reader import Diff, NoText, text_of
 from bot.git.cache import checksum
 from bot.git.clone import Clone, counted_branches
 from bot.git.reader import CloneReader, answer, read_diffs, read_messages
-from bot.git.source import Report, Source
+from bot.git.source import Report
 from bot.history.aliases import Aliases, Mailmap, people_of
 from bot.history.changes import identity_of
 from bot.history.cherry_picks import names_of_original, picked_from
 from bot.history.commit_messages import people_in
-from bot.history.commits import Branch, Commit, Graph, Landing, clean_time, first_parents, moment, reachable
+from bot.history.commits import Commit, Graph, Landing, clean_time, first_parents, moment, reachable
 from bot.history.identities import Identity
 from bot.history.landings import find_landings
 from bot.history.ledger import Ledger
 from bot.history.release_notes import Additions, Described, NotesFinder, at_once, changelog_additions, is_changelog
-from bot.history.release_tags import read_tag, without_aliases
+from bot.history.release_tags import without_aliases
 from bot.text.changelogs import find_changelog
 from bot.text.fragments import MOST_FILES_OF_ONE_CHANGE, lines_added, notes_files
 
@@ -30,31 +30,22 @@ _FIELDS = ("%P", "%ct", "%at", "%an", "%ae", "%s", "%B")
 _KeptLanding = tuple[list[str], list[str], tuple[str | None, int, int | None], tuple[int | None, str | None]]
 
 
-@dataclass
 class CloneGraph:
     """All of history: dates do not always rise along a branch, so no date is a safe place to stop."""
 
-    source: Source
-    reader: CloneReader
-    config: Config
-    branches: Sequence[Branch]
-    """Those whose changes count, the first as the default branch."""
-    head: str | None
-    """The tip of the repository's real default branch."""
-    releases: Sequence[Release]
-    commits: Graph
-    """Also those that only releases have."""
-
-    @classmethod
-    def read(cls, source: Source, reader: CloneReader, config: Config, also: Sequence[str] = ()) -> "CloneGraph":
-        clone = source.clone
-        branches = counted_branches(clone, config.branches)
-        releases = without_aliases(each for each in reader.all_tags if read_tag(each.tag)) if branches else []
-        tips = list(dict.fromkeys([*(each.tip for each in branches), *(each.sha for each in releases), *also]))
-        commits = clone.cache.result(
-            "commits", dict[str, Commit], partial(_walk, clone, tips), tips, clone.shallow_commits
+    def __init__(self, reader: CloneReader, config: Config, also: Sequence[str] = ()) -> None:
+        self.source, self.reader, self.config, clone = reader.source, reader, config, reader.source.clone
+        self.branches = counted_branches(clone, config.branches)
+        """Those whose changes count, the first as the default branch."""
+        self.head = self.tip
+        """The tip of the repository's real default branch."""
+        self.releases = without_aliases(answer(reader.tags())) if self.branches else []
+        tips = list(
+            dict.fromkeys([*(each.tip for each in self.branches), *(each.sha for each in self.releases), *also])
         )
-        return cls(source, reader, config, branches, branches[0].tip if branches else None, releases, commits)
+        walk = partial(_walk, clone, tips)
+        self.commits: Graph = clone.cache.result("commits", dict[str, Commit], walk, tips, clone.shallow_commits)
+        """Also those that only releases have."""
 
     @cached_property
     def version(self) -> str:

@@ -88,7 +88,7 @@ def read_histories(
         readings = []
         for source in open_sources(sources, progress, warn):
             progress(f"Reading {source.name}")
-            reading = _Reading(CloneGraph.read(source, CloneReader(source), config), pool, counts_all=not contributor)
+            reading = _Reading(CloneGraph(CloneReader(source), config), pool, counts_all=not contributor)
             reading.begin(reading.of_period(since, until, warn))
             readings.append(reading)
         for reading, own in zip(readings, people_in_all([each.graph for each in readings], config), strict=True):
@@ -109,12 +109,12 @@ def read_tag_range(
     if not (reader.all_tags or counted_branches(source.clone)):
         raise InputError(f"{source.name} has no commits")
     ends = find_ends(asked, source.name, reader.all_tags)
-    graph = CloneGraph.read(source, reader, config, [each.sha for each in (ends.base, ends.last) if each])
+    graph = CloneGraph(reader, config, [each.sha for each in (ends.base, ends.last) if each])
     tip = ends.last.sha if ends.last else graph.head or ""
     if ends.base and source.clone.shallow_commits and not source.clone.ask("merge-base", ends.base.sha, tip):
         raise InputError(f"{source.name} is a shallow clone that lacks part of {asked}; run `git fetch --unshallow`")
     found = difference(ends, reader.all_tags, graph.commits, tip, partial(originals, source.clone))
-    graph = replace(graph, branches=[Branch(graph.branches[0].name, tip)])
+    graph.branches = [Branch(graph.branches[0].name, tip)]
     within = [each for each in graph.landings if each.commit.sha in found.commits]
     before = [each for each in graph.landings if each.commit.sha not in found.commits]
     times = [each.time for each in within] or [graph.commits[tip].time]

@@ -34,7 +34,7 @@ def answer(asking: Coroutine[Any, Any, _T]) -> _T:
 
 class CloneReader:
     def __init__(self, source: Source) -> None:
-        self._clone, self._name = source.clone, source.name
+        self.source, self._clone, self._name = source, source.clone, source.name
         self._folder = cache(self._listed)
 
     async def description(self) -> str:

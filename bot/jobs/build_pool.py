@@ -29,17 +29,6 @@ _database = cache(Database)
 
 
 @dataclass(frozen=True)
-class Request:
-    """All that a process is sent. It reads the rest from the database."""
-
-    function: Callable[..., Any]
-    """Takes the database, then the arguments."""
-    arguments: tuple[Any, ...]
-    database_url: str
-    parent: int = field(default_factory=os.getpid)
-
-
-@dataclass(frozen=True)
 class Response:
     result: Any = None
     error: Exception | None = None
@@ -61,7 +50,7 @@ class BuildPool:
         """An urgent request never waits for one that is not. Raises BuildFailed, and what the function does."""
         try:
             async with self._urgent if urgent else self._scheduled, asyncio.timeout(self._timeout):
-                response = await self._send(Request(function, arguments, self._database_url))
+                response = await self._send(function, arguments)
         except TimeoutError:
             raise BuildFailed(f"building took longer than BUILD_TIMEOUT ({self._timeout:g} s)") from None
         except BrokenWorkerProcess:
@@ -73,8 +62,8 @@ class BuildPool:
             raise response.error
         return response.result
 
-    async def _send(self, request: Request) -> Response:
-        response = await _in_a_process(_serve, request)
+    async def _send(self, function: Callable[..., Any], arguments: tuple[Any, ...]) -> Response:
+        response = await _in_a_process(_serve, os.getpid(), self._database_url, function, arguments)
         if response.was_large:
             # Stop this worker to free its memory. AnyIO gives the next call to the worker that it used last.
             with suppress(BrokenWorkerProcess):
@@ -82,23 +71,23 @@ class BuildPool:
         return response
 
 
-async def _in_a_process(function: Callable[[Any], _T], argument: object) -> _T:
-    return await to_process.run_sync(function, argument, cancellable=True, limiter=CapacityLimiter(math.inf))
+async def _in_a_process(function: Callable[..., _T], *arguments: object) -> _T:
+    return await to_process.run_sync(function, *arguments, cancellable=True, limiter=CapacityLimiter(math.inf))
 
 
-def respond(request: Request, database: Database) -> Response:
+def respond(database: Database, function: Callable[..., Any], arguments: tuple[Any, ...]) -> Response:
     try:
-        return Response(request.function(database, *request.arguments))
+        return Response(function(database, *arguments))
     except Exception as error:
         # Pickling drops a traceback.
         error.add_note("".join(["In the process that builds:\n", *traceback.format_tb(error.__traceback__)]).rstrip())
         return Response(error=error)
 
 
-def _serve(request: Request) -> Response:
-    log = _set_up(request.parent)
+def _serve(parent: int, database_url: str, function: Callable[..., Any], arguments: tuple[Any, ...]) -> Response:
+    log = _set_up(parent)
     started = time.process_time()
-    response = respond(request, _database(request.database_url))
+    response = respond(_database(database_url), function, arguments)
     records = [log.get() for _ in range(log.qsize())]
     return replace(response, log=records, was_large=time.process_time() - started > _LARGE_BUILD)
 

@@ -3,12 +3,12 @@
 import json
 from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 
 from pydantic import TypeAdapter, ValidationError
 
 from bot.errors import InputError
+from bot.git.source import Report, silent
 from bot.parallel import in_processes
 
 MANIFEST = ".digestbot-site.json"
@@ -19,25 +19,14 @@ Page = Callable[[], str]
 """Draws a file's text."""
 
 
-@dataclass(frozen=True)
-class EarlierBuild:
-    files: Collection[str] = ()
-    feed: str = ""
-
-
-def read_earlier_build(folder: Path) -> EarlierBuild:
-    try:
-        files = _read_manifest(folder)
-        has_feed = FEED in files and (folder / FEED).is_file()
-        return EarlierBuild(files, (folder / FEED).read_text("utf-8-sig", errors="replace") if has_feed else "")
-    except OSError as error:
-        raise _cannot_write(folder, error) from error
-
-
-def write_site(folder: Path, files: Mapping[str, Page], progress: Callable[[str], None] = lambda message: None) -> int:
-    """Returns how many files of the earlier build were no longer due, and so removed."""
+def write_site(
+    folder: Path, make: Callable[[Collection[str], str], Mapping[str, Page]], progress: Report = silent
+) -> int:
+    """`make` is given the earlier build's files and feed. Returns how many of those were no longer due, and removed."""
     try:
         earlier = _read_manifest(folder)
+        has_feed = FEED in earlier and (folder / FEED).is_file()
+        files = make(earlier, (folder / FEED).read_text("utf-8-sig", errors="replace") if has_feed else "")
         _refuse_to_overwrite(folder, files, earlier)
         folder.mkdir(parents=True, exist_ok=True)
         # Listed before they are written, so that the build after an interrupted one knows them as ours.
@@ -48,7 +37,7 @@ def write_site(folder: Path, files: Mapping[str, Page], progress: Callable[[str]
             progress(f"Writing page {number:,} of {len(files):,}")
         _write_manifest(folder, files)
     except OSError as error:
-        raise _cannot_write(folder, error) from error
+        raise InputError(f"cannot write the site to {error.filename or folder}: {error.strerror}") from error
     return removed
 
 
@@ -57,10 +46,6 @@ def _write_page(path: Path, content: bytes) -> None:
     if not path.is_file() or path.read_bytes() != content:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(content)
-
-
-def _cannot_write(folder: Path, error: OSError) -> InputError:
-    return InputError(f"cannot write the site to {error.filename or folder}: {error.strerror}")
 
 
 def _read_manifest(folder: Path) -> set[str]:

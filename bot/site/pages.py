@@ -21,20 +21,19 @@ from bot.render.document import Prose
 from bot.render.html import digest_context, profile_context, render
 from bot.render.page_addresses import Addresses, fingerprint
 from bot.site.content import Site
-from bot.site.folder import FEED, EarlierBuild, Page
+from bot.site.folder import FEED, Page
 from bot.writing.builtin.overview import write_summary
 
 
-def site_files(site: Site, base_url: str = "", earlier: EarlierBuild | None = None) -> dict[str, Page]:
+def site_files(site: Site, base_url: str, earlier_files: Collection[str], earlier_feed: str) -> dict[str, Page]:
     """By path. `base_url` ends with a slash; without it the feed's links are relative."""
-    earlier = earlier or EarlierBuild()
     pages = _Pages(site)
-    moved = moved_profiles(site, pages.at, earlier.files)
+    moved = moved_profiles(site, pages.at, earlier_files)
     redirects = {
         old: partial(render, "moved.html", href=posixpath.relpath(new, posixpath.dirname(old)))
         for old, new in moved.items()
     }
-    return redirects | dict(pages.files(base_url, earlier.feed))
+    return redirects | dict(pages.files(base_url, earlier_feed))
 
 
 class _Pages:

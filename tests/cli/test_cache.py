@@ -78,6 +78,17 @@ def test_other_settings_and_another_version_have_changes_analysed_again(run, rep
     assert "Add paging" in work
 
 
+def test_a_file_that_the_clone_lacks_is_counted_once_it_is_there(run, repo, work):
+    sha = repo.git("rev-parse", "HEAD:paging.py").strip()
+    blob = repo.path / ".git/objects" / sha[:2] / sha[2:]
+    aside = blob.rename(repo.path / "aside")
+    assert run(*PREVIEW)["totals"]["additions"] == 1
+    work.clear()
+    assert (run(*PREVIEW)["totals"]["additions"], work) == (1, [])
+    aside.rename(blob)
+    assert run(*PREVIEW)["totals"]["additions"] == 4
+
+
 def test_people_follow_a_mailmap_that_is_not_yet_committed(run, repo):
     assert run(*PREVIEW)["totals"]["contributors"] == 2
     (repo.path / ".mailmap").write_text(f"{ADA} {BO}\n")
@@ -97,6 +108,7 @@ def test_a_profile_counts_only_what_bears_on_it_and_equals_one_that_counts_all(r
     repo.commit("Add a queue", {"queue.py": "line\n" * 20})
     repo.commit("Revert that, as it broke the build", {"queue.py": None}, author=BO)
     unrelated = repo.commit("Bump left-pad from 1 to 2", {"package.json": "2\n"}, author=DEPENDABOT)
+    repo.tag("v1.0.0")
     profile = "profile", "api", "--contributor", "Ada Moreno"
     found = run(*profile)
     assert unrelated not in work
@@ -104,6 +116,7 @@ def test_a_profile_counts_only_what_bears_on_it_and_equals_one_that_counts_all(r
     assert run(*profile, "--config", "digest.yml") == found
     assert unrelated in work
     assert [each["person"]["name"] for each in found["network"]] == ["Cy Okafor"]
+    assert "v1.0.0" in json.dumps(found)
     assert found["signals"]["not_reverted"]["count"] == 4
 
 
