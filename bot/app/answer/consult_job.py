@@ -10,12 +10,12 @@ from datetime import UTC, datetime
 
 from sqlalchemy import Connection
 
-from bot.analysis.search import hides, keywords, named_by
+from bot.analysis.search import hides, keywords, named_by, nearest
 from bot.app.answer import questions
 from bot.app.commands.command_types import Command
 from bot.app.commands.conversation import Said
 from bot.app.commands.parse import MAX_COMMANDS, UNSURE, commands_in, parse_comment, with_understood
-from bot.app.commands.plain_words import SPOKEN_OF, Wish, wishes_in
+from bot.app.commands.plain_words import SPOKEN_OF, Wish, unmet, wishes_in
 from bot.app.digests.edit_job import Task, ask_for_edition, editor_for, task_of
 from bot.app.runtime import Runtime
 from bot.app.target import Obstacle, Target, locate
@@ -124,12 +124,12 @@ def _with_changes_named(
             return Wish(wish.command.replace("{}", wish.about), is_sure=wish.is_sure and bool(tagged))
         found = tagged or named_by(digest, words)
         found = [each for each in found if each.hidden == (verb == "show") and (may_see_hidden or not each.hidden)]
-        refs = " ".join(questions.ref_of(each, target) for each in found[:_MOST_DESCRIBED])
         is_one_thing = tagged or len({each.title for each in found}) == 1
         is_sure = wish.is_sure and bool(is_one_thing) and len(found) <= _MOST_DESCRIBED
-        if not found:
-            return Wish(wish.otherwise) if wish.otherwise else wish
-        return Wish(wish.command.replace("{}", refs, 1), is_sure=is_sure)
+        if not found and verb not in ("show", "hide"):
+            found, is_sure = nearest(digest, words)[:1], False
+        refs = " ".join(questions.ref_of(each, target) for each in found[:_MOST_DESCRIBED])
+        return Wish(wish.command.replace("{}", refs, 1), is_sure=is_sure) if found else unmet(wish.otherwise)
 
     return [named(wish) if wish.about else wish for wish in wishes]
 

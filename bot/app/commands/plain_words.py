@@ -40,7 +40,7 @@ class Wish:
     about: str = ""
     is_sure: bool = True
     otherwise: str = ""
-    """The command that answers if `about` describes no change."""
+    """The topic of help that answers if `about` describes no change."""
 
 
 @dataclass(frozen=True)
@@ -64,23 +64,27 @@ def wishes_in(text: str) -> list[Wish]:
     if opening == SPOKEN_OF:
         return [each for each in stated if each.is_sure]
     if _holds("withdrawn", masked):
-        return stated or (doubts[-1:] if opening or "please" in text else [])
+        return stated or (doubts[-1:] if named and (opening or "please" in text) else [])
     question = [Wish(f"ask {' '.join(text[:LONGEST].split())}")]
     is_request = bool(_pattern("<request>").search(text.lower()))
-    topic = _topic(masked) if is_request or opening or not _holds("thanks", masked) else None
+    topic = _topic(masked, is_asked=is_asked) if is_request or opening or not _holds("thanks", masked) else None
+    otherwise = topic or nearest_topic(text) or ""
     if stated:
-        described = (replace(each, otherwise=topic.command) if each.about and topic else each for each in stated)
-        return [*described, *question * is_asked]
+        return [*(replace(each, otherwise=otherwise) if each.about else each for each in stated), *question * is_asked]
     if topic and ("?" in text or not (doubts and named)):
-        return [*question * (is_asked and bool(named)), topic]
+        return [*question * (is_asked and bool(named)), Wish(f"help {topic}")]
     if is_asked or doubts:
-        return question if is_asked else doubts[-1:]
+        return (
+            question
+            if is_asked
+            else [replace(doubts[-1], about=text * ("{}" in doubts[-1].command), otherwise=otherwise)]
+        )
     if ("?" in text or (opening and _holds("trouble", masked))) and not _holds("polite_request", masked):
         return question
     is_chatter = _holds("thanks", masked) or not (named or opening)
     if is_chatter and not is_request:
         return []
-    return [Wish(f"help {near}") if (near := nearest_topic(text)) else Wish("", is_sure=False)]
+    return [unmet(otherwise)]
 
 
 def _read(
@@ -107,6 +111,11 @@ def _read(
     return _without_repeats([replace(each, is_sure=not is_taken_back) for each in stated]), doubts, is_asked
 
 
+def unmet(topic: str) -> Wish:
+    """What answers a request that is not understood."""
+    return Wish(f"help {topic}") if topic else Wish("", is_sure=False)
+
+
 def nearest_topic(text: str) -> str | None:
     """The topic of help that shares the most words with it, if any."""
     own = set(re.findall(r"[\w-]+", text.lower()))
@@ -118,10 +127,11 @@ def _holds(phrase: str, text: str) -> bool:
     return bool(_pattern(rf"\b<{phrase}>\b").search(text.lower()))
 
 
-def _topic(masked: str) -> Wish | None:
+def _topic(masked: str, *, is_asked: bool) -> str | None:
+    """A question that speaks of spelling or wording is as a rule about the work."""
     words = re.sub(r"\b(refs|text|login)\d+", lambda found: found[1].upper(), masked.lower())
     asked = (name for name, topic in read_table("help_topics").items() if _pattern(topic["asks"]).search(words))
-    return next((Wish(f"help {name}") for name in asked), None)
+    return next((name for name in asked if not (is_asked and name == "wording")), None)
 
 
 def _masked(text: str) -> tuple[str, dict[str, str]]:
@@ -199,7 +209,7 @@ def _hinted(clause: _Clause, named: str) -> Wish | None:
     for request in sorted(_TABLE["request"], key=lambda each: "says" in each):
         is_hinted = "hint" in request and _pattern(rf"\b(?:{request['hint']})\b").search(clause.words)
         if is_hinted:
-            blanks = {"what": named or "#NUMBER", "last_text": "TEXT", "login": "LOGIN", "kind": "KIND"}
+            blanks = {"what": named or "{}", "last_text": "TEXT", "login": "LOGIN", "kind": "KIND"}
             return Wish(request["command"].format_map(blanks), is_sure=False)
     return None
 

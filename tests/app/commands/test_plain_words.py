@@ -117,6 +117,9 @@ async def test_a_comment_on_the_bot_itself_a_described_change_and_a_bare_month(s
     assert "schedule takes weekly" in await scene.say(post, f"{bot} can we get these weekly?", "carol")
     assert "Retitled #1" in await scene.say(post, f'{bot} reword the paging line to "Pages at last"')
     assert "/digest retitle #12 TEXT" in await scene.say(post, f'{bot} reword the llama line to "Alpacas"')
+    asked = await scene.say(post, f"The empty query crash matters most. {bot} can you put it at the top?")
+    assert "Would you like /digest highlight #2?" in asked
+    assert "/digest hide" not in await scene.say(post, f"{bot} remove the llama")
     assert "August" in await scene.say(post, f"{bot} could you do one for August too?")
 
 
