@@ -109,3 +109,13 @@ def test_pages_about_routers_are_no_back_end_work():
     assert "Back-end development" not in [skill.name for skill in digest_of(pages, person=ONE).skills]
     served = [replace(each, files=(replace(each.files[0], path=f"app/{each.number}.py"),)) for each in pages]
     assert "Back-end development" in [skill.name for skill in digest_of(served, person=ONE).skills]
+
+
+def test_one_change_is_evidence_only_of_a_specific_skill():
+    changes = [
+        change(1, "Fix a deadlock and a data race in the pool", "src/pool.py"),
+        change(2, "Cover paging", "tests/test_paging.py"),
+        change(3, "Update the dependencies of the loader", "src/loader.py"),
+    ]
+    told = " ".join(sections_of(digest_of(changes, person=ONE))["Skills"])
+    assert "Concurrency" in told and "Testing" not in told and "Dependency" not in told

@@ -48,7 +48,7 @@ def skills(work: Sequence[Entry]) -> tuple[Evidence, ...]:
 
 def is_specific(skill: str) -> bool:
     """Testing, documentation and the like are part of most work."""
-    return "role" not in read_table("skills")[skill]
+    return skill != DEPENDENCIES and "role" not in read_table("skills")[skill]
 
 
 def _backing(cues_by_change: Mapping[str, Sequence[str]], all_changes: int) -> tuple[str, ...]:
