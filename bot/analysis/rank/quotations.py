@@ -33,7 +33,7 @@ _NO_SENTENCE = re.compile(
     r"~~|^(?:feat|fix|chore|docs|perf|refactor|style|test|ci)(?:\([^()]*\))?!?: |: (?:\d\.$|\[)|^[^\w`\"“_*]|(?:#"
     r"|\bGH-)\d"
 )
-_UNFINISHED = re.compile(r"(?:[:?,;…]|\.\.\.|\b(?:an?|the|and|or|with|by|to|of|that|like|is))$")
+_UNFINISHED = re.compile(r"(?:[:?,;…]|\.\.\.|\b(?:an?|the|and|or|with|by|to|of|that|like|as|is))$")
 _CONTINUES = re.compile(
     r"(?:This|That|These|It|They|However|But|So|As a (?:result|consequence)|Therefore|Thus|Consequently|Unfortunately"
     r"|When th(?:is|at)|In (?:this|that|some|such)|If (?:it|this|that|they)|Without|Otherwise|Now)\b"

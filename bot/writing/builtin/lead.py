@@ -53,7 +53,7 @@ def _released(digest: Digest) -> Iterator[Sentence]:
     kind = "release" if stable else "prerelease"
     # Where several tags make one release, any count would differ from that of the figures.
     others = counted(len(made) - len(named), f"other {kind}") if made == tagged else f"other {kind}s"
-    opening = "" if stable else "The prereleases " if named[1:] else "The prerelease "
+    opening = "" if stable else "As prereleases, " if named[1:] else "The prerelease "
     is_all = len(named) >= max(len(made), len(versions))
     yield sentence(opening, *_dated(digest, named), "." if is_all else f", beside {others}.")
     ahead = [each for each in digest.releases if each.prerelease and not _is_followed(digest, each)]
