@@ -96,7 +96,8 @@ def test_an_organisation_tells_the_work_and_links_to_the_other_posts():
     )
     page = render(body)
     assert re.match(
-        r"In September, .* landed in 2 repositories. No marked .* Highlights Add (paging|a dark theme)", page.text
+        r"In September, .* landed in 2 repositories. Nothing was found .* Highlights Add (paging|a dark theme)",
+        page.text,
     )
     assert "<details open><summary>2 repositories" in body
     assert "[acme/web](https://redirect.github.com/acme/web/issues/5): 1 change" in body

@@ -1,6 +1,6 @@
 import re
 from dataclasses import replace
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from itertools import cycle
 
 import pytest
@@ -395,3 +395,10 @@ def test_work_of_a_version_without_a_tag_is_not_told_as_the_next_ones():
     paging, sorting = features(released_in=(package.tag,))[:2]
     paging = replace(paging, changelog_lines=("[Changes] Add paging to all of the lists",))
     assert "paging" not in above_the_fold(digest_of([paging, sorting], known={"releases": [package]}))
+
+
+def test_work_is_no_highlight_if_its_author_reverts_something_in_its_files_that_day():
+    added = change(1, "feat: add wheels for Python 3.10", "src/wheels.py", lines=300, day=1)
+    reverted = change(2, "Revert: changes pending review", "src/wheels.py", day=1)
+    reverted = replace(reverted, landed_at=added.landed_at + timedelta(hours=1), author=added.author)
+    assert "wheels" not in above_the_fold(digest_of([added, reverted, *features(10)[:3]]))

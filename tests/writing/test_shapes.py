@@ -59,7 +59,7 @@ def test_one_line_says_what_needs_action_and_links_to_that_repositorys_digest():
 
 def test_no_mark_is_not_told_as_an_all_clear():
     unmarked = [each for each in organisation() if "!" not in each.title]
-    assert "was found, but there may be unmarked ones." in body_of(digest_of(unmarked))
+    assert "though a breaking change may be unmarked." in body_of(digest_of(unmarked))
 
 
 def test_the_chart_adds_up_and_a_name_cannot_leave_it():

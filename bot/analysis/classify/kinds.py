@@ -258,7 +258,7 @@ def _only_relocks(title: Title, files: Sequence[FileChange]) -> bool:
 
 def _is_release(text: str) -> bool:
     return bool(_RELEASE.fullmatch(text)) and not re.match(
-        rf"(?:{_RAISE}|use|add|drop|support|test) (?!to|version)\S+ v?\d", text, re.I
+        rf"(?:{_RAISE}|use|add|drop|support|test) (?!to|version)\S+ v?\d|(?:drop|support|test) \d", text, re.I
     )
 
 

@@ -71,7 +71,8 @@ def line_words(line: ChangelogLine) -> Headline:
 def wording(item: WorkItem) -> Headline:
     """A changelog is written for users, so its line is the better title where it is as short as one."""
     own = item.visible[0].headline
-    words = line_words(item.line) if item.line else own
+    # A line that one of several parts wrote need not be true of the others.
+    words = line_words(item.line) if item.line and not _same_work(item)[1:] else own
     repeats = spelling(own.text) in spelling(words.text) and not _adds_to(own.text, words.text)
     if (
         repeats

@@ -18,6 +18,7 @@ from bot.writing.builtin.change_titles import (
     wording,
     work_line,
 )
+from bot.writing.builtin.highlights import still_standing
 from bot.writing.builtin.lead import help_given, write_lead
 from bot.writing.builtin.notice_sections import advisory_names, release_names
 from bot.writing.narrative import Cite, Narrative, Section, Sentence, Span
@@ -28,6 +29,7 @@ _MOST_SKILLS = 4
 _MOST_FINDINGS = 2
 _MOST_RELEASES = 4
 _FEWEST_LINES = 4
+_FEWEST_LINES_OF_A_SKILL = 10
 _SLIGHTEST = 0.1
 _SINGLES_BESIDE_PROJECTS = 3
 _SAYS_CARRIED = re.compile(r"\W*(?:[\w./-]+\W+)?(?:backport|cherry[- ]?pick)", re.I)
@@ -50,7 +52,7 @@ def write_contributor(digest: Digest, most: int, findings: Sequence[Sentence] = 
     themes = [theme for theme in themes if theme.source != "area" or any(map(is_news, theme.items))]
     themes = themes[: max(most // 2, sum(theme.source != "area" for theme in themes))]
     in_themes = {item for theme in themes for item in theme.items}
-    news = [item for item in own if is_news(item) or item.visible[0] in noted] or own[:1]
+    news = still_standing(digest, [item for item in own if is_news(item) or item.visible[0] in noted]) or own[:1]
     singles = [item for item in news if item not in in_themes and not item.highlighted]
     singles.sort(key=lambda item: (item.visible[0] not in noted, not _findings_of([item], findings)))
     fixes = [item for item in singles if item.visible[0] in noted or is_declared_fix(item)]
@@ -58,6 +60,11 @@ def write_contributor(digest: Digest, most: int, findings: Sequence[Sentence] = 
     rest = [item for at, item in enumerate(rest) if item.importance >= _SLIGHTEST or at + len(themes) < _FEWEST_LINES]
     fixes = fixes[: max(most // 2, most - len(themes) - len(rest))]
 
+    fixes = [
+        item
+        for at, item in enumerate(fixes)
+        if item.for_users or item.visible[0] in noted or at + len(rest) < _FEWEST_LINES
+    ]
     if digest.spans_months and len(themes) >= _SINGLES_BESIDE_PROJECTS:
         rest, fixes = rest[:_SINGLES_BESIDE_PROJECTS], fixes[:_SINGLES_BESIDE_PROJECTS]
 
@@ -66,7 +73,10 @@ def write_contributor(digest: Digest, most: int, findings: Sequence[Sentence] = 
 
     projects = (_project(digest, theme, findings) for theme in themes)
     standing = [entry for item in own for entry in item.visible if entry.is_delivered and not entry.is_routine]
-    evidence = [each for each in skills(standing) if each.changes[1:] or is_specific(each.name)]
+    weighty = {entry.id for entry in standing if entry.additions >= _FEWEST_LINES_OF_A_SKILL}
+    evidence = [
+        each for each in skills(standing) if each.changes[1:] or (is_specific(each.name) and each.changes[0] in weighty)
+    ]
     shown_skills = (sentence(Span(each.name, "strong"), Cite(each.changes)) for each in evidence[:_MOST_SKILLS])
     upkeep = (*_carried_line(digest, carried), *_releases_line(digest))
     sections = (
@@ -146,6 +156,7 @@ def _carried_line(digest: Digest, items: Sequence[WorkItem]) -> Iterator[Sentenc
 
 
 def _releases_line(digest: Digest) -> Iterator[Sentence]:
-    if entries := [each for each in digest.entries if each.facts.routine == "release" and not each.hidden]:
+    steps = (each for each in digest.entries if each.facts.routine == "release" and not each.hidden)
+    if entries := [each for each in steps if not each.title.lower().startswith("merge ")]:
         named = series([quoted(each) for each in entries[-_MOST_RELEASES:]])
         yield sentence("Work on releases", ", including " if entries[_MOST_RELEASES:] else ": ", *named, ".")

@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
+from datetime import timedelta
 
 from bot.analysis.digest import ChangelogLine, Digest, Entry, WorkItem
 from bot.analysis.notices import DEPENDENCY_LINE, first_wave, releases_of
@@ -59,25 +60,38 @@ def news_of(digest: Digest) -> list[WorkItem]:
     curated |= {each for each in digest.releases if "@" in each.tag and each.notes}
     # A version may be published without a tag, and its work then seems to belong to the next one.
     listed = {line.entry for line in digest.changelog if line.releases}
-    undoing = [entry for entry in digest.entries if _UNDOES.match(entry.headline.text)][-_MOST_CONSIDERED:]
     items = [
         item
         for item in (*own, *earlier)
         if item.visible[0] in listed or item.visible[0].is_corrected or curated.isdisjoint(_releases_of(item) or ())
-        if item.visible[0].is_corrected or not any(_may_undo(each, item.visible[0]) for each in undoing)
     ]
     return sorted(
-        items,
+        still_standing(digest, items),
         key=lambda item: (
             -item.importance - _PREFERRED * (_is_out(digest, item) + item.for_users + (item.kind == "feature"))
         ),
     )
 
 
+def still_standing(digest: Digest, items: Sequence[WorkItem]) -> list[WorkItem]:
+    """Work is often taken back without a revert that names it."""
+    undoing = [each for each in digest.entries if each.kind == "revert" or _UNDOES.match(each.headline.text)]
+    doubted = {
+        item
+        for item in items[:_MOST_CONSIDERED]
+        if item.kind != "revert" and not item.visible[0].is_corrected
+        if any(_may_undo(each, item.visible[0]) for each in undoing[-_MOST_CONSIDERED:] if not each.undoes)
+    }
+    return [item for item in items if item not in doubted]
+
+
 def _may_undo(later: Entry, entry: Entry) -> bool:
-    """Work is often taken back without a revert."""
     if later.change.landed_at <= entry.change.landed_at or later.change.repository != entry.change.repository:
         return False
+    if later.kind == "revert" and later.author == entry.author:
+        paths = [{path for path, _ in each.facts.footprint.main_files} for each in (later, entry)]
+        if paths[0] & paths[1] and later.change.landed_at - entry.change.landed_at < timedelta(days=1):
+            return True
     subject, own = stems(later.headline.text.partition(" ")[2]), stems(entry.headline.text)
     is_named = entry.change.number and f"#{entry.change.number}" in later.title
     return bool(is_named) or (len(subject & own) > max(1, len(subject) / 3) and not _UNDOES.match(entry.headline.text))

@@ -132,9 +132,7 @@ def action_line(digest: Digest, phrases: Phrases = ENGLISH, named: Sequence[tupl
     if places := _places(digest, phrases, "change"):
         clauses.append(phrases.around("upgrade notes in {places}", places))
     if not clauses:
-        return sentence(
-            phrases.say("No marked breaking change or security fix was found, but there may be unmarked ones.")
-        )
+        return sentence(phrases.say("Nothing was found that needs action, though a breaking change may be unmarked."))
     parts = [part for clause in clauses for part in (Span("; "), *clause)][1:]
     return sentence(Span(phrases.say("May need action:"), "strong"), " ", *parts, ".")
 

@@ -23,6 +23,7 @@ from bot.writing.builtin.highlights import (
     is_told_by,
     may_be_told,
     news_of,
+    still_standing,
 )
 from bot.writing.builtin.initiatives import shares, told_plainly
 from bot.writing.builtin.lead import write_lead
@@ -113,6 +114,7 @@ def _write_roll_up(digest: Digest, limits: Limits) -> Narrative:
     noted = (entry.id for notice in digest.security for entry in notice.entries)
     told = {*noted, *(id_ for section in sections for line in section.sentences for id_ in line.cited)}
     news = [item for item in digest.items if is_news(item) and not item.highlighted and item.visible[0].id not in told]
+    news = still_standing(digest, news)
     if not (news or told or asked):
         news = [item for item in digest.items if item.kind != "revert" and may_be_told(item)][:1]
     count = max(limits.highlights // 2 - len(initiatives), 0 if initiatives else FEWEST_HIGHLIGHTS)
