@@ -9,6 +9,7 @@ from typing import Literal
 from bot.domain.facts import Facts
 from bot.domain.period import Month
 
+_MAIL_HOST = re.compile(r"(?<=\w)@[\w-]{1,60}(?:\.[\w-]{1,60}){1,5}$")
 _SURNAME_FIRST = re.compile(r"^([\w'-]+), (?![JS]r|Inc\b|Ltd)([^\W\da-z][^\W\dA-Z][\w' -]*)$")
 
 
@@ -28,8 +29,8 @@ class Person:
 
     @property
     def display(self) -> str:
-        """`Moreno, Ada` would read as two people in a list."""
-        name = self.name or self.login or "unknown"
+        """`Moreno, Ada` would read as two people in a list, and some give their address as their name."""
+        name = _MAIL_HOST.sub("", self.name or self.login or "unknown")
         return _SURNAME_FIRST.sub(r"\2 \1", name) if "," in name else name
 
 

@@ -310,8 +310,8 @@ def _list_entries(version: str, heading: str, blocks: Sequence[Block]) -> list[C
 
 
 def _within(heading: str, group: str) -> str:
-    is_part_of_a_warning = group and _WARNS.match(heading) and not _NAMES_A_KIND.search(group)
-    return f"{heading} {group}" if is_part_of_a_warning else group or heading
+    must_be_kept = _WARNS.match(heading) or heading.lower() in ("fixed", "fixes", "bug fixes")
+    return f"{heading} {group}" if group and must_be_kept and not _NAMES_A_KIND.search(group) else group or heading
 
 
 def _stands_apart(nested: str, above: ChangelogEntry) -> bool:

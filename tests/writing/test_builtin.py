@@ -402,3 +402,15 @@ def test_work_is_no_highlight_if_its_author_reverts_something_in_its_files_that_
     reverted = change(2, "Revert: changes pending review", "src/wheels.py", day=1)
     reverted = replace(reverted, landed_at=added.landed_at + timedelta(hours=1), author=added.author)
     assert "wheels" not in above_the_fold(digest_of([added, reverted, *features(10)[:3]]))
+
+
+def test_a_fault_in_a_group_under_fixed_is_told_as_fixed():
+    text = "## v2.1.0\n### Fixed\n- DNS:\n  - CAA management deletes the entries of others (#1)\n"
+    notes = tuple(map(joined_entry, entries_of_version(text, "2.1.0")))
+    fix = change(1, "fix: keep foreign entries", lines=200, released_in=("v2.1.0",))
+    digest = digest_of([fix], known={"releases": [replace(release("v2.1.0"), notes=notes)]})
+    assert first_line(digest).text == "Fixed: CAA management deletes the entries of others."
+
+
+def test_an_address_that_serves_as_a_name_loses_its_host():
+    assert replace(ONE, name="ada@example.org").display == "ada"
