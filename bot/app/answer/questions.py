@@ -82,8 +82,7 @@ def searchable(connection: Connection, settings: Settings, target: Target) -> tu
 
 def answer(connection: Connection, settings: Settings, target: Target, question: str) -> Said:
     made, digest = searchable(connection, settings, target)
-    edited = (line for section in made.narrative.sections if made.narrative.model for line in section.sentences)
-    opening, lines = _found(digest, question, {line.cited[0]: line for line in edited if len(line.cited) == 1})
+    opening, lines = _found(digest, question, made.narrative if made.narrative.model else None)
     more = [f"-{and_more(len(lines) - _MOST_LISTED)}"] if lines[_MOST_LISTED:] else []
     listed = [*(f"- {line}" for line in in_markdown(digest, target, lines[:_MOST_LISTED])), *more]
     closing = _NO_MORE if keywords(question)[_FEW_WORDS:] or not lines else ""
@@ -117,8 +116,10 @@ def ref_of(entry: Entry, target: Target) -> str:
     return str(Ref.to(entry.change, in_its_repository=bool(target.repo)))
 
 
-def _found(digest: Digest, question: str, told: Mapping[str, Sentence]) -> tuple[str, list[Sentence]]:
-    """`told` has what the editor wrote of single changes, by their ids."""
+def _found(digest: Digest, question: str, edited: Narrative | None) -> tuple[str, list[Sentence]]:
+    """Where the editor wrote the post, the answer is in its words."""
+    said = (line for section in (edited.sections if edited else ()) for line in section.sentences)
+    told = {line.cited[0]: line for line in said if len(line.cited) == 1}
     period = escape(digest.period.phrase)
     shown = [entry for entry in digest.by_id.values() if not entry.hidden]
     meant = {ref: [entry for entry in shown if _is_meant(ref, entry)] for ref in refs_in(question)}
@@ -143,18 +144,19 @@ def _found(digest: Digest, question: str, told: Mapping[str, Sentence]) -> tuple
     if _UNRELEASED.search(question) and digest.releasing and is_general:
         mains = (item.visible[0] for item in digest.items if item.visible)
         waiting = [_line(digest, each) for each in mains if released_in_time(digest, each) == ()]
-        return f"{counted(len(waiting), 'piece')} of work awaited a release when {period} ended.", waiting
+        return f"{counted(len(waiting), 'piece')} of merged work awaited a release when {period} ended.", waiting
     topics = [name for name, pattern in _TOPICS.items() if pattern.search(question)]
     words = keywords(question)
     tagged = [each for each in digest.releases if {each.tag.casefold(), each.tag.removeprefix("v")} & set(words)]
     subject = [word for word in words if not any(each.search(word) for each in (*_TOPICS.values(), _VERSION))]
+    subject = [word for word in subject if not (topics and word in ("fix", "fixes"))]
     texts = {line.entry.id: line.title for line in digest.changelog if line.entry}
     texts |= {id_: each.text for id_, each in told.items()}
     entries = nearest(digest, subject, texts) or nearest(digest, keywords(" ".join(subject).replace("_", " ")), texts)
     found = [_line(digest, each, told.get(each.id), in_full=len(entries) <= _MOST_SUGGESTED) for each in entries]
     if topics:
-        plain = outline.write(digest, "detailed")
-        sections = [each for each in (*plain.sections, *plain.folded) if each.role in topics]
+        post = edited or outline.write(digest, "detailed")
+        sections = [each for each in (*post.sections, *post.folded) if each.role in topics]
         notes = [
             sentence(*(each.label.parts if each.label else ()), " " * bool(each.label), *line.parts)
             for each in sections

@@ -256,7 +256,8 @@ class _Layout:
         if not statement.text:
             [entry] = (self.digest.by_id[id_] for id_ in statement.cited)
             why: Parts = [Span(" "), *typed(entry.why)] if entry.why else []
-            return sentence(*strong(title_of(entry)), Cite((entry.id,)), ".", *why)
+            names = self._authors([entry.id]) if statement.section in ("highlights", *WARNINGS) else ""
+            return sentence(*strong(title_of(entry)), Cite((entry.id,), names), ".", *why)
         parts: Parts = []
         position = 0
         for found in MARKUP.finditer(statement.text):

@@ -23,7 +23,8 @@ async def test_the_record_answers(scene):
     assert "Released in v1.0.0 on 2025-09-12" in await ask("is #3 released?")
     assert "No release holds it yet" in await ask("is #4 released?")
     assert "no security fixes" in await ask("any vulnerabilities?")
-    assert "1 piece of work awaited" in (reply := await ask("what is not released yet?")) and "passkeys" in reply
+    assert "empty query" not in await ask("any security fixes?")
+    assert "1 piece of merged work awaited" in (reply := await ask("what is not released yet?")) and "passkeys" in reply
     assert "4 pull requests" in await ask("how many changes were there?")
     assert "passkeys" in await ask("I heard that passkeys are neat, but how would my old phone cope?")
     assert "0 changes came from bots" in await ask("which were automated?")
