@@ -67,6 +67,7 @@ def test_what_a_change_declares(title, fields, line):
     [
         change(1, "Rename the pool", labels=("non-breaking",)),
         change(1, "Rename the pool", body="BREAKING CHANGE: none"),
+        change(1, "Rename the pool", body="Breaking changes:\n- _shouldn't_ be any, as it was internal"),
         change(1, "Rename the pool", body="<!-- BREAKING CHANGE: say what breaks -->"),
         change(1, "Enable retries by default"),
         change(1, "Deprecate the old parser"),

@@ -94,7 +94,9 @@ def is_declared_fix(item: WorkItem) -> bool:
     said = (line.heading if line else "", *wording(item).text.split()[:1])
     if not main.moved_to and any(map(_FIXES_HEADING.fullmatch, said)):
         return True
-    return item.kind == "fix" and bool(main.facts.declares_fix or main.moved_to or _FAULT.search(main.title))
+    # Some projects tag a deprecation as a fix, so that it makes a patch release.
+    is_tagged = main.facts.declares_fix and not main.headline.text.lower().startswith("deprecat")
+    return item.kind == "fix" and bool(is_tagged or main.moved_to or _FAULT.search(main.headline.text))
 
 
 def cite(items: Iterable[WorkItem]) -> Cite:
