@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 
 from bot.analysis.digest import Entry
 from bot.domain.change import Change
@@ -48,7 +48,8 @@ def group(entries: Sequence[Entry], corrections: Corrections) -> list[list[Entry
     groups = _Groups(entries)
     free = [entry for entry in entries if entry.id not in corrections.ungrouped and not entry.undisclosed]
     standing = [entry for entry in free if entry.is_delivered]
-    for together in (*_chains(free), *_stacks(free), *_sharing_a_key(standing)):
+    same_work = (each for each in _sharing(_work_keys, standing) if len(each) <= LARGEST_ISSUE_GROUP)
+    for together in (*_chains(free), *_stacks(free), *same_work, *_sharing(_title_keys, standing)):
         groups.join(entry.id for entry in together)
     for ids in corrections.groups:
         groups.join(ids - corrections.ungrouped)
@@ -78,16 +79,12 @@ def _stacks(entries: Sequence[Entry]) -> Iterator[list[Entry]]:
             yield [host, entry]
 
 
-def _sharing_a_key(entries: Sequence[Entry]) -> Iterator[list[Entry]]:
-    by_work: defaultdict[Hashable, list[Entry]] = defaultdict(list)
-    by_title: defaultdict[Hashable, list[Entry]] = defaultdict(list)
+def _sharing(keys: Callable[[Entry], Iterable[Hashable]], entries: Sequence[Entry]) -> list[list[Entry]]:
+    by_key: defaultdict[Hashable, list[Entry]] = defaultdict(list)
     for entry in entries:
-        for key in _work_keys(entry):
-            by_work[key].append(entry)
-        for key in _title_keys(entry):
-            by_title[key].append(entry)
-    yield from (shared for shared in by_work.values() if 1 < len(shared) <= LARGEST_ISSUE_GROUP)
-    yield from (shared for shared in by_title.values() if len(shared) > 1)
+        for key in keys(entry):
+            by_key[key].append(entry)
+    return [shared for shared in by_key.values() if len(shared) > 1]
 
 
 def _work_keys(entry: Entry) -> Iterator[Hashable]:
@@ -113,7 +110,7 @@ def _title_keys(entry: Entry) -> Iterator[Hashable]:
     elif len(title.text.split()) > 3:
         yield entry.author, title.tags, spelling(title.text)
     if entry.author and not title.vague:
-        words = frozenset(title.text.lower().split()) - _PADDING
+        words = " ".join(sorted(set(title.text.lower().split()) - _PADDING))  # a set of them takes ten times the room
         files = entry.facts.footprint.main_files
         yield from ((entry.author, title.tags, words, entry.change.repository, path) for path, _ in files)
 
