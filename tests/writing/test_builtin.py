@@ -5,7 +5,7 @@ from itertools import cycle
 
 import pytest
 
-from bot.domain.change import BranchCommit, ClosedIssue, Release
+from bot.domain.change import BranchCommit, ClosedIssue, FileChange, Release
 from bot.domain.period import Quarter, Week
 from bot.text.changelogs import entries_of_version, joined_entry
 from bot.writing.builtin.outline import write
@@ -378,8 +378,9 @@ def test_security_in_front_of_a_title_may_only_name_an_area(title, is_a_fix):
 
 def test_work_that_a_later_change_seems_to_take_back_is_no_highlight():
     added = change(1, "feat: inject a paint polyfill into pages", lines=300, day=1)
-    dropped = change(2, "fix: drop the paint polyfill", day=5)
-    assert "Inject" in above_the_fold(digest_of([added]))
+    tidied = change(2, "fix: drop the flag of the paint polyfill", day=5)
+    dropped = replace(tidied, files=(FileChange("src/paint.py", 0, 300),))
+    assert "Inject" in above_the_fold(digest_of([added, tidied]))
     assert "Inject" not in above_the_fold(digest_of([added, dropped]))
 
 

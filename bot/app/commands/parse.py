@@ -34,9 +34,7 @@ _READS_AS_A_SENTENCE = re.compile(
 )
 """After a mention, these would pass for a command with a text."""
 _NOT_ADDRESSED = re.compile(r'"[^"\n]{0,300}"|“[^“”\n]{0,300}”|<(code|kbd)>[^<]*')
-_SPOKEN_OF = re.compile(
-    r"\A\s*@\w|\b(?:the|a|ping) \0|\w,? \0 (?:posts|posted|says|said|wrote|is not)\b|\bnot asking you \0"
-)
+_SPOKEN_OF = re.compile(r"\b(?:the|a|ping) \0|\w,? \0 (?:posts|posted|says|said|wrote|is not)\b|\bnot asking you \0")
 """With NUL in place of the mention."""
 UNSURE = "/digest unsure"
 """Begins the line that stands for plain words which were not understood for certain."""

@@ -73,12 +73,11 @@ def wishes_in(text: str) -> list[Wish]:
         return [*(replace(each, otherwise=otherwise) if each.about else each for each in stated), *question * is_asked]
     if topic and ("?" in text or not (doubts and named)):
         return [*question * (is_asked and bool(named)), Wish(f"help {topic}")]
-    if is_asked or doubts:
-        return (
-            question
-            if is_asked
-            else [replace(doubts[-1], about=text * ("{}" in doubts[-1].command), otherwise=otherwise)]
-        )
+    if is_asked:
+        return question
+    if doubts:
+        about = text[:LONGEST] if "{}" in doubts[-1].command else ""
+        return [replace(doubts[-1], about=about, otherwise=otherwise)]
     if ("?" in text or (opening and _holds("trouble", masked))) and not _holds("polite_request", masked):
         return question
     is_chatter = _holds("thanks", masked) or not (named or opening)

@@ -93,8 +93,9 @@ def _may_undo(later: Entry, entry: Entry) -> bool:
         if paths[0] & paths[1] and later.change.landed_at - entry.change.landed_at < timedelta(days=1):
             return True
     subject, own = stems(later.headline.text.partition(" ")[2]), stems(entry.headline.text)
-    is_named = entry.change.number and f"#{entry.change.number}" in later.title
-    return bool(is_named) or (len(subject & own) > max(1, len(subject) / 3) and not _UNDOES.match(entry.headline.text))
+    is_alike = len(subject & own) > max(1, len(subject) / 3) and not _UNDOES.match(entry.headline.text)
+    is_named = bool(entry.change.number) and f"#{entry.change.number}" in later.title
+    return is_named or (is_alike and 2 * later.deletions >= entry.additions)
 
 
 def may_be_told(item: WorkItem) -> bool:

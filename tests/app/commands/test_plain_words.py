@@ -64,6 +64,7 @@ def read(comment):
         ("@bot take #12 out of the highlights", ["fold #12"]),
         ("@bot #12 is a permissions fix and should be under Security as well", ["move #12 security"]),
         ("@bot you spelt my username wrongly, please mend that", ["help names"]),
+        ("@ada for you. @bot what changed in auth?", ["ask @ada for you. what changed in auth?"]),
         ("@bot don't close this", ["help nothing"]),
         ("@bot shorter next time, please", ["always brief"]),
         ("@bot the flag gives me an error", ["ask the flag gives me an error"]),
