@@ -282,6 +282,12 @@ class Digest:
             entry.id: entry for entry in (*earlier, *listed, *noted, *self.reviewed, *self.coauthored, *self.entries)
         }
 
+    @cached_property
+    def grouped(self) -> dict[str, str]:
+        """For each change that a writer grouped, the id of the first in its group."""
+        groups = ([entry.id for entry in item.visible if entry.grouped] for item in (*self.items, *self.earlier_items))
+        return {id_: ids[0] for ids in groups for id_ in ids}
+
     @property
     def title(self) -> str:
         return f"{self.period.label} digest: {self.scope.name}"

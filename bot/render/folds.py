@@ -176,7 +176,7 @@ class Lists:
             )
         by_kind = defaultdict(list)
         for entry in self._shown:
-            by_kind[entry.kind].append(entry)
+            by_kind[self.digest.by_id[self.digest.grouped.get(entry.id, entry.id)].kind].append(entry)
         return self._listed(
             summary, {phrases.say(name): by_kind[kind] for kind, name in KIND_HEADINGS.items()}, longest
         )
@@ -211,7 +211,8 @@ class Lists:
         cited = change_link(change, self.links)
         if longest != _WHOLE_TITLE:
             cited = cited.replace(f"/{change.sha})", f"/{change.sha[:_SHORT_ID]})")
-        return f"- {_typed_markdown(entry.new_title or shortened(title, longest))} ({cited}){self._fate(entry)}"
+        indent = "  " if self.digest.grouped.get(entry.id, entry.id) != entry.id else ""
+        return f"{indent}- {_typed_markdown(entry.new_title or shortened(title, longest))} ({cited}){self._fate(entry)}"
 
     def _quoted(self, entry: Entry) -> str:
         return f"“{_markdown(title_of(entry, longest=_LONGEST_ASIDE))}{self._fate(entry)}”"

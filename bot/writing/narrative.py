@@ -82,3 +82,8 @@ class Narrative:
     language: str = "en"
     shares: tuple[tuple[str, int], ...] = ()
     """Where the work went, in changes, for a chart."""
+
+    @property
+    def lines(self) -> list[Sentence]:
+        """Those of its lists above the fold."""
+        return [line for section in self.sections for line in section.sentences]

@@ -7,7 +7,7 @@ from bot.domain.change import Person, Release
 from bot.render.digest_markdown import Extras, digest_pages
 from bot.writing.builtin.outline import write
 from tests.rendered import render
-from tests.work import ONE, THREE, TWO, body_of, change, digest_of, filler, numbered
+from tests.work import ONE, THREE, TWO, body_of, change, digest_of, filler, ids, numbered
 
 ORGANISATION = [
     change(1, "feat: add paging", reviewers=(THREE,)),
@@ -126,3 +126,10 @@ def test_the_chart_sums_to_the_total():
     bars = re.findall(r"^(\w+) +(\d+) [█▏]+$", body_of(digest_of(changes)), re.M)
     assert (len(bars), bars[-1][0]) == (6, "Other")
     assert sum(int(count) for _, count in bars) == len(changes)
+
+
+def test_grouped_changes_stand_together_in_the_folded_list():
+    changes = numbered(["feat: add paging", "feat: add export", "fix: handle an empty query"])
+    listed = body_of(digest_of(changes, groups=(ids(1, 3),))).partition("All 3 changes")[2]
+    assert re.search(r"^- feat: add paging .*\n  - fix: handle an empty query ", listed, re.M)
+    assert "Fixes" not in listed

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from functools import cached_property
 
 from sqlalchemy import Connection
 
@@ -52,6 +53,7 @@ from bot.writing.spans import Parts, and_more, counted, marked, quotation, sente
 _NO_MORE = (
     "That is all that a search of my record tells. For more, ask the maintainers; `/digest help` tells what I can do."
 )
+_ALL_ON_SECURITY = "This is all that the digest lists on that, with any advisory ids that I know."
 _FEW_WORDS = 2
 """A longer question is likely to ask for more than a search can give."""
 _MOST_LISTED = 10
@@ -72,6 +74,8 @@ _UNRELEASED = re.compile(
 )
 _VERSION = re.compile(r"^v?\d+\.\d")
 _RELEASES = re.compile(r"\breleases?\b|\bversions?\b", re.I)
+_Answer = tuple[str, list[Sentence]]
+"""An opening in Markdown, and a list."""
 
 
 def searchable(connection: Connection, settings: Settings, target: Target) -> tuple[MadeDigest, Digest]:
@@ -82,7 +86,7 @@ def searchable(connection: Connection, settings: Settings, target: Target) -> tu
 
 def answer(connection: Connection, settings: Settings, target: Target, question: str) -> Said:
     made, digest = searchable(connection, settings, target)
-    opening, lines = _found(digest, question, made.narrative if made.narrative.model else None)
+    opening, lines = _Question(question, digest, made.narrative if made.narrative.model else None).answer()
     more = [f"-{and_more(len(lines) - _MOST_LISTED)}"] if lines[_MOST_LISTED:] else []
     listed = [*(f"- {line}" for line in in_markdown(digest, target, lines[:_MOST_LISTED])), *more]
     closing = _NO_MORE if keywords(question)[_FEW_WORDS:] or not lines else ""
@@ -116,75 +120,132 @@ def ref_of(entry: Entry, target: Target) -> str:
     return str(Ref.to(entry.change, in_its_repository=bool(target.repo)))
 
 
-def _found(digest: Digest, question: str, edited: Narrative | None) -> tuple[str, list[Sentence]]:
+@dataclass(frozen=True)
+class _Question:
+    """Each `about_` method answers one sort of question, and gives None for any other."""
+
+    text: str
+    digest: Digest
+    edited: Narrative | None
     """Where the editor wrote the post, the answer is in its words."""
-    said = (line for section in (edited.sections if edited else ()) for line in section.sentences)
-    told = {line.cited[0]: line for line in said if len(line.cited) == 1}
-    period = escape(digest.period.phrase)
-    shown = [entry for entry in digest.by_id.values() if not entry.hidden]
-    meant = {ref: [entry for entry in shown if _is_meant(ref, entry)] for ref in refs_in(question)}
-    # A bare number may as well be a figure.
-    missing = [code(str(ref)) for ref in meant if not meant[ref] and not re.search(rf"(?<!\S){ref.number}\b", question)]
-    if missing or any(meant.values()):
-        opening = f"This digest does not hold {series(missing, conjunction='or')}." if missing else ""
+
+    def answer(self) -> _Answer:
+        return (
+            self.about_named_changes()
+            or self.about_figures()
+            or self.about_unreleased_work()
+            or self.about_warnings()
+            or self.about_a_subject()
+            or self.about_releases()
+            or self.otherwise()
+        )
+
+    def about_named_changes(self) -> _Answer | None:
+        meant = {ref: [entry for entry in self._shown if _is_meant(ref, entry)] for ref in refs_in(self.text)}
         named = [entry for entries in meant.values() for entry in entries]
-        lines = [_line(digest, entry, told.get(entry.id), in_full=True) for entry in named]
-        if named and _KIND.search(question):
+        # A bare number may as well be a figure.
+        missing = [ref for ref in meant if not meant[ref] and not re.search(rf"(?<!\S){ref.number}\b", self.text)]
+        if not (named or missing):
+            return None
+        names = series([code(str(ref)) for ref in missing], conjunction="or")
+        opening = f"This digest does not hold {names}." if missing else ""
+        if named and _KIND.search(self.text):
             lines = [sentence(*title_of(e), Cite((e.id,)), f" is filed as {e.kind}: {e.reason}.") for e in named]
-            opening += " A writer can correct that with `/digest move #12 KIND`."
-        return opening.strip(), lines
-    if _FIGURES.search(question):
-        before = f" The period before had {digest.previous_changes:,}." if digest.previous_changes is not None else ""
-        return f"For {period}: {totals_line(digest, ENGLISH)}.{before} My record does not tell why.", []
-    for called, belongs, what in _groups(digest):
-        if re.search(called, question, re.I):
-            members = [_line(digest, entry) for entry in digest.entries if belongs(entry) and not entry.hidden]
-            return f"In {period}, {counted(len(members), 'change')} {what}.", members
-    is_general = not nearest(digest, keywords(_UNRELEASED.sub("", question)))
-    if _UNRELEASED.search(question) and digest.releasing and is_general:
+            return f"{opening} A writer can correct that with `/digest move #12 KIND`.".strip(), lines
+        return opening, [_line(self.digest, entry, self._told.get(entry.id), in_full=True) for entry in named]
+
+    def about_figures(self) -> _Answer | None:
+        """The totals, or the changes behind one of them."""
+        digest, count = self.digest, self.digest.previous_changes
+        if _FIGURES.search(self.text):
+            before = "" if count is None else f" The period before had {count:,}."
+            return f"For {self._period}: {totals_line(digest, ENGLISH)}.{before} My record does not tell why.", []
+        for called, belongs, what in _groups(digest):
+            if re.search(called, self.text, re.I):
+                members = [_line(digest, entry) for entry in digest.entries if belongs(entry) and not entry.hidden]
+                return f"In {self._period}, {counted(len(members), 'change')} {what}.", members
+        return None
+
+    def about_unreleased_work(self) -> _Answer | None:
+        digest, (rest, is_asked) = self.digest, _UNRELEASED.subn("", self.text)
+        if not (is_asked and digest.releasing) or nearest(digest, keywords(rest)):
+            return None
         mains = (item.visible[0] for item in digest.items if item.visible)
         waiting = [_line(digest, each) for each in mains if released_in_time(digest, each) == ()]
-        return f"{counted(len(waiting), 'piece')} of merged work awaited a release when {period} ended.", waiting
-    topics = [name for name, pattern in _TOPICS.items() if pattern.search(question)]
-    words = keywords(question)
-    tagged = [each for each in digest.releases if {each.tag.casefold(), each.tag.removeprefix("v")} & set(words)]
-    subject = [word for word in words if not any(each.search(word) for each in (*_TOPICS.values(), _VERSION))]
-    subject = [word for word in subject if not (topics and word in ("fix", "fixes"))]
-    texts = {line.entry.id: line.title for line in digest.changelog if line.entry}
-    texts |= {id_: each.text for id_, each in told.items()}
-    entries = nearest(digest, subject, texts) or nearest(digest, keywords(" ".join(subject).replace("_", " ")), texts)
-    found = [_line(digest, each, told.get(each.id), in_full=len(entries) <= _MOST_SUGGESTED) for each in entries]
-    if topics:
-        post = edited or outline.write(digest, "detailed")
-        sections = [each for each in (*post.sections, *post.folded) if each.role in topics]
+        return f"{counted(len(waiting), 'piece')} of merged work awaited a release when {self._period} ended.", waiting
+
+    def about_warnings(self) -> _Answer | None:
+        if not (topics := self._topics):
+            return None
+        post = self.edited or outline.write(self.digest, "detailed")
         notes = [
-            sentence(*(each.label.parts if each.label else ()), " " * bool(each.label), *line.parts)
-            for each in sections
-            for line in each.sentences
+            sentence(*section.label.parts, " ", *line.parts) if section.label else line
+            for section in (*post.sections, *post.folded)
+            if section.role in topics
+            for line in section.sentences
         ]
+        if notes:
+            return _ALL_ON_SECURITY if "security" in topics else "", notes
         about = " or ".join({"security": "security fixes", "upgrade": "breaking changes"}[each] for each in topics)
-        if notes or not found:
-            listed = "This is all that the digest lists on that, with any advisory ids that I know."
-            return (
-                listed if "security" in topics else ""
-            ) if notes else f"This digest lists no {about} for {period}, but unmarked ones may exist.", notes
-        return f"This digest lists no {about}. These changes come nearest to your question.", found
-    if found:
-        return f"In {period}, {counted(len(entries), 'change comes', 'changes come')} nearest to that.", found
-    if tagged:
-        held = [entry for entry in shown if tagged[0] in (entry.releases or ())]
-        held.sort(key=lambda entry: -entry.facts.importance)
-        lines = [_line(digest, each) for each in held]
-        return f"This digest has {counted(len(held), 'change')} that came with it.", lines
-    if not subject and (_RELEASES.search(question) or words):
-        made = [sentence(Span(each.tag, release=each), f", on {each.published_at.date()}") for each in digest.releases]
-        return f"I know of {counted(len(made), 'release')} in {period}; the releases page has any others.", made
-    if not words:
-        short = outline.write(digest, "brief")
-        return "", [*short.lead, *(line for each in short.sections for line in each.sentences)]
-    if topic := nearest_topic(question):
-        return read_table("help_topics")[topic]["answer"], []
-    return f"I find nothing on that in the work that was merged or released in {period}.", []
+        if found := self._nearest():
+            return f"This digest lists no {about}. These changes come nearest to your question.", found
+        return f"This digest lists no {about} for {self._period}, but unmarked ones may exist.", []
+
+    def about_a_subject(self) -> _Answer | None:
+        if not (found := self._nearest()):
+            return None
+        return f"In {self._period}, {counted(len(found), 'change comes', 'changes come')} nearest to that.", found
+
+    def about_releases(self) -> _Answer | None:
+        releases, words = self.digest.releases, set(keywords(self.text))
+        if named := [each for each in releases if {each.tag.casefold(), each.tag.removeprefix("v")} & words]:
+            held = [entry for entry in self._shown if named[0] in (entry.releases or ())]
+            lines = [_line(self.digest, each) for each in sorted(held, key=lambda entry: -entry.facts.importance)]
+            return f"This digest has {counted(len(held), 'change')} that came with it.", lines
+        if self._subject or not (words or _RELEASES.search(self.text)):
+            return None
+        made = [sentence(Span(each.tag, release=each), f", on {each.published_at.date()}") for each in releases]
+        return f"I know of {counted(len(made), 'release')} in {self._period}; the releases page has any others.", made
+
+    def otherwise(self) -> _Answer:
+        if not keywords(self.text):
+            short = outline.write(self.digest, "brief")
+            return "", [*short.lead, *short.lines]
+        if topic := nearest_topic(self.text):
+            return read_table("help_topics")[topic]["answer"], []
+        return f"I find nothing on that in the work that was merged or released in {self._period}.", []
+
+    def _nearest(self) -> list[Sentence]:
+        """The words of an identifier are searched for only if it is not found whole."""
+        digest, told = self.digest, self._told
+        texts = {line.entry.id: line.title for line in digest.changelog if line.entry}
+        texts |= {id_: each.text for id_, each in told.items()}
+        found = nearest(digest, self._subject, texts)
+        if not found and "_" in (words := " ".join(self._subject)):
+            found = nearest(digest, keywords(words.replace("_", " ")), texts)
+        return [_line(digest, each, told.get(each.id), in_full=len(found) <= _MOST_SUGGESTED) for each in found]
+
+    @property
+    def _subject(self) -> list[str]:
+        """Its keywords, less those for a sort of warning or a version."""
+        words = [word for word in keywords(self.text) if not (self._topics and word in ("fix", "fixes"))]
+        return [word for word in words if not any(each.search(word) for each in (*_TOPICS.values(), _VERSION))]
+
+    @property
+    def _topics(self) -> list[str]:
+        return [name for name, pattern in _TOPICS.items() if pattern.search(self.text)]
+
+    @cached_property
+    def _told(self) -> dict[str, Sentence]:
+        return {line.cited[0]: line for line in (self.edited.lines if self.edited else ()) if len(line.cited) == 1}
+
+    @property
+    def _shown(self) -> list[Entry]:
+        return [entry for entry in self.digest.by_id.values() if not entry.hidden]
+
+    @property
+    def _period(self) -> str:
+        return escape(self.digest.period.phrase)
 
 
 def _groups(digest: Digest) -> Iterator[tuple[str, Callable[[Entry], bool], str]]:

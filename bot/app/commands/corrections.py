@@ -220,11 +220,7 @@ async def _meaning(talk: Conversation, command: Command) -> tuple[str, Any, str]
         "fold": ("prominence", "folded", "Took {} out of the highlights. The list and any warning keep it."),
         "retitle": ("title", text, "Saved your wording of {}." if talk.outsider else "Retitled {}."),
         "why": ("reason", text, "Gave {} your reason." if text else "Removed the reason of {}."),
-        "group": (
-            "group",
-            f"{talk.request.key}:{command.refs[0]}",
-            "Grouped {} as one piece of work. The folded list keeps each.",
-        ),
+        "group": ("group", f"{talk.request.key}:{command.refs[0]}", "Grouped {} as one piece of work."),
         "ungroup": ("group", None, "Ungrouped {}."),
     }[command.verb]
 

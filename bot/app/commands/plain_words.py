@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
+from string import digits
 
 from bot.app.commands.arguments import place_named, take_refs
 from bot.app.commands.command_types import Ref
@@ -30,7 +31,7 @@ _SENTENCE = re.compile(r"(?:[^.!?\n]|[.!?](?=\w))+[.!?]*")
 _CLAUSE_END = re.compile(r"[,;:()]\s|[()]|\s[-–—]+\s|—|\s(?:and|but|so|because|since|as it|as they|then)\s")
 _ASIDE = r"(REFS\d+) \((?![^()]{0,60}(?i:\b<negation>\b))[^()]{1,60}\)|\((REFS\d+)\)?"
 _PRONOUNS = ("it", "that", "this", "them", "those", "these", "both", "that one", "this one")
-_PLACEHOLDER = re.compile(r"(REFS|TEXT|LOGIN)(\d+)")
+_PLACEHOLDER = re.compile(r"((?:REFS|TEXT|LOGIN)\d+)")
 
 
 @dataclass(frozen=True)
@@ -128,7 +129,7 @@ def _holds(phrase: str, text: str) -> bool:
 
 def _topic(masked: str, *, is_asked: bool) -> str | None:
     """A question that speaks of spelling or wording is as a rule about the work."""
-    words = re.sub(r"\b(refs|text|login)\d+", lambda found: found[1].upper(), masked.lower())
+    words = _unnumbered(_lowered(masked))
     asked = (name for name, topic in read_table("help_topics").items() if _pattern(topic["asks"]).search(words))
     return next((name for name in asked if not (is_asked and name == "wording")), None)
 
@@ -154,14 +155,23 @@ def _masked(text: str) -> tuple[str, dict[str, str]]:
     return masked + text[position:], values
 
 
+def _lowered(masked: str) -> str:
+    """Placeholders keep their capitals, which tell them from typed words."""
+    return "".join(each if _PLACEHOLDER.fullmatch(each) else each.lower() for each in _PLACEHOLDER.split(masked))
+
+
+def _unnumbered(masked: str) -> str:
+    return _PLACEHOLDER.sub(lambda found: found[0].rstrip(digits), masked)
+
+
 def _clauses(sentence: str, values: dict[str, str]) -> Iterator[_Clause]:
     typed = _PLACEHOLDER.sub(lambda found: values[found[0]], sentence).strip()
     sentence = _pattern(_ASIDE).sub(r"\1\2", sentence)
-    sentence = _pattern(r"(<always>),").sub(r"\1", sentence.lower())
-    for part in _CLAUSE_END.split(re.sub(r"\b(refs|text|login)\d+", lambda found: found[0].upper(), sentence)):
-        held = [(found[1], values[found[0]]) for found in _PLACEHOLDER.finditer(part) if found[0] in values]
+    sentence = _pattern(r"(<always>),").sub(r"\1", _lowered(sentence))
+    for part in _CLAUSE_END.split(sentence):
+        held = [(_unnumbered(each), values[each]) for each in _PLACEHOLDER.findall(part) if each in values]
         own = dict(held[::-1]) | {"LAST_TEXT": dict(held).get("TEXT", "")}
-        words = " ".join(re.findall(r"[\w'./*;-]*[\w/*]", _PLACEHOLDER.sub(r"\1", part)))
+        words = " ".join(re.findall(r"[\w'./*;-]*[\w/*]", _unnumbered(part)))
         words = _pattern(r"^(?:<courtesy>(?: |$))*|(?: <ending>)*$").sub("", words[:_LONGEST_CLAUSE])
         if words:
             yield _Clause(words, own, typed)

@@ -10,7 +10,16 @@ from pydantic import BaseModel, Field
 
 from bot.analysis.group.themes import key_of
 from bot.writing.editor.dossier import Dossier, Item, quoted
-from bot.writing.editor.edition import LEAD, MARKUP, UNRELEASED, WARNINGS, Statement, keys_in
+from bot.writing.editor.edition import (
+    LEAD,
+    UNRELEASED,
+    WARNINGS,
+    Statement,
+    keys_in,
+    markup_in,
+    without_bold,
+    without_links,
+)
 from bot.writing.editor.lookups import Passage
 from bot.writing.spans import marked
 
@@ -110,19 +119,13 @@ class Checked:
 
     @cached_property
     def _keys(self) -> list[str]:
-        return list(
-            dict.fromkeys(key for each in MARKUP.finditer(self.claim.text) for key in keys_in(each["keys"] or ""))
-        )
+        return list(dict.fromkeys(key for each in markup_in(self.claim.text) for key in keys_in(each)))
 
     @cached_property
     def _words(self) -> str:
         """Its heading and text, without citations and the targets of links."""
-
-        def shown(found: re.Match[str]) -> str:
-            is_citation = any(key in self.dossier.by_key for key in keys_in(found["keys"] or ""))
-            return "" if is_citation else found["bold"] or found["label"] or found[0]
-
-        return unicodedata.normalize("NFKC", f"{self.heading} {MARKUP.sub(shown, self.claim.text)}")
+        text = without_bold(without_links(self.claim.text, self.dossier.by_key))
+        return unicodedata.normalize("NFKC", f"{self.heading} {text}")
 
     @property
     def _is_declared(self) -> bool:
@@ -141,7 +144,7 @@ class Checked:
             yield "an initiative opens with its name in bold, and a repository's name is none"
         if claim.section != LEAD and not self.cited and claim.release not in dossier.tags:
             yield "it cites no change, and names no release of the period"
-        for link in (found for found in MARKUP.finditer(claim.text) if found["label"]):
+        for link in (found for found in markup_in(claim.text) if found["label"]):
             guides = (f"{guide.path}@{each.tag}" for each in dossier.releases for guide in each.guides)
             known = {*guides, *(passage.file for passage in self.read.passages)}
             if f"{link['path']}@{link['tag']}" not in known or link["tag"] not in dossier.tags:

@@ -16,7 +16,6 @@ from bot.writing.brief import Brief
 from bot.writing.builtin.initiatives import declared
 from bot.writing.editor.edition import (
     LEAD,
-    MARKUP,
     UNRELEASED,
     Edition,
     Statement,
@@ -30,6 +29,7 @@ from bot.writing.editor.edition import (
     released_in_time,
     request_of,
     states,
+    without_links,
 )
 from bot.writing.spans import shortened
 
@@ -64,7 +64,7 @@ class Item:
     """Whether a writer has moved it to an ordinary kind."""
     is_earlier: bool = False
     reason: str | None = None
-    """A writer's, if one has reworded it."""
+    """What a writer gave with `/digest why`."""
 
 
 @dataclass(frozen=True)
@@ -133,7 +133,7 @@ class Dossier:
         """A statement of any edition, with the keys that its changes have here."""
         keys = " ".join(self.by_id[id_].key for id_ in statement.cited if id_ in self.by_id)
         under = f", under {quoted(statement.heading)}" if statement.heading and statement in self.kept else ""
-        return f"({statement.section}{under}) {quoted(_without_citations(statement))} [{keys}]"
+        return f"({statement.section}{under}) {quoted(without_links(statement.text, statement.cites))} [{keys}]"
 
 
 def dossier_of(
@@ -185,7 +185,7 @@ def dossier_of(
         ),
         left_out=digest.left_out,
         findings=tuple(findings[: _MOST_FINDINGS * (1 + has_projects)]),
-        last_digest=tuple(map(_without_citations, last.statements)) if last else (),
+        last_digest=tuple(without_links(each.text, each.cites) for each in last.statements) if last else (),
         seen=now,
         release_ids=release_ids(digest),
         most_words=most_words(digest, brief.style),
@@ -249,10 +249,6 @@ def common_words(titles: Iterable[str]) -> str:
     return ", ".join(f"{word} {count}" for word, count in telling[:_MOST_WORDS_LISTED])
 
 
-def _without_citations(statement: Statement) -> str:
-    return MARKUP.sub(lambda found: "" if found["keys"] else found["label"] or found[0], statement.text)
-
-
 def _sections(digest: Digest) -> tuple[str, ...]:
     if digest.scope.person:
         return ("delivered", "skills") if digest.spans_months else ("delivered", "fixed", "skills")
@@ -286,6 +282,7 @@ def _changes(digest: Digest, entries: Sequence[Entry], keys: Mapping[str, str]) 
     # A patch release may hold a copy that only its notes tell of.
     listed_in = {entry: each.releases or () for each in notices(digest).values() for entry in each.entries}
     private = {repository.name for repository in digest.repositories if repository.private}
+    grouped_with = {id_: keys.get(first) for id_, first in digest.grouped.items() if id_ != first}
     for entry in entries:
         if by_notes := [each for each in listed_in.get(entry, ()) if each not in (entry.releases or ())]:
             entry = replace(entry, releases=(*by_notes, *(entry.releases or ())))
@@ -298,7 +295,7 @@ def _changes(digest: Digest, entries: Sequence[Entry], keys: Mapping[str, str]) 
             f"+{entry.additions}-{entry.deletions}" if entry.id in own else "(earlier)",
             *([_NOT_STABLE if previews else UNRELEASED] if is_unreleased else [each.tag for each in in_time or ()]),
             *([f"({Month.of(entry.change.landed_at, digest.zone)})"] if digest.spans_months else []),
-            *_marks(entry),
+            *_marks(entry, grouped_with.get(entry.id)),
             quoted(shortened(entry.title.removesuffix(f" (#{entry.change.number})"), _LONGEST_TITLE)),
         ]
         yield Item(
@@ -312,7 +309,7 @@ def _changes(digest: Digest, entries: Sequence[Entry], keys: Mapping[str, str]) 
             may_disclose=bool(ever) or entry.id in known or entry.change.repository in private,
             is_no_warning=entry.moved_to not in (None, "security", "breaking"),
             is_earlier=entry.id not in own,
-            reason=entry.why or "" if is_reworded(entry) else None,
+            reason=entry.why,
         )
 
 
@@ -321,11 +318,12 @@ def _previews(digest: Digest, repository: str) -> tuple[str, ...]:
     return tuple(each.tag for each in digest.releases if each.prerelease and each.repository == repository)
 
 
-def _marks(entry: Entry) -> Iterator[str]:
+def _marks(entry: Entry, grouped_with: str | None) -> Iterator[str]:
     marks = {
         "(since reverted)": entry.reverted_by,
         "(carried over from another branch)": entry.copy_of,
         "(a maintainer wants it told first)": entry.highlighted,
+        f"(a maintainer wants it told in one entry with {grouped_with})": grouped_with,
         "(a maintainer's own wording will be shown: give it an entry of its own)": is_reworded(entry),
     }
     return (mark for mark, applies in marks.items() if applies)

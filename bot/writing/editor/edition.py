@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 
 from bot.analysis.digest import Digest, Entry, Notice
@@ -48,7 +48,7 @@ class Statement:
     @property
     def name(self) -> str:
         """The bold words that it opens with."""
-        found = MARKUP.match(self.text)
+        found = MARKUP.match(without_links(self.text, self.cites))
         return ((found and found["bold"]) or "").replace("`", "").strip(" :.,")
 
     @property
@@ -162,5 +162,26 @@ def must_be_told(notice: Notice) -> bool:
     return bool(notice.advisories) or notice.level == "breaking" or any(entry.moved_to for entry in notice.entries)
 
 
-def keys_in(citation: str) -> list[str]:
-    return re.findall(r"[^\s,;\[\]]+", citation)
+def markup_in(text: str) -> Iterator[re.Match[str]]:
+    """Also the links and citations inside bold text."""
+    for found in MARKUP.finditer(text):
+        yield from markup_in(found["bold"]) if found["bold"] else [found]
+
+
+def keys_in(markup: re.Match[str]) -> list[str]:
+    return re.findall(r"[^\s,;\[\]]+", markup["keys"] or "")
+
+
+def without_links(text: str, keys: Collection[str]) -> str:
+    """A link leaves its label, and a citation of one of these keys leaves nothing."""
+
+    def shown(found: re.Match[str]) -> str:
+        if found["bold"]:
+            return f"**{without_links(found['bold'], keys)}**"
+        return "" if any(key in keys for key in keys_in(found)) else found["label"] or found[0]
+
+    return MARKUP.sub(shown, text)
+
+
+def without_bold(text: str) -> str:
+    return MARKUP.sub(lambda found: found["bold"] or found[0], text)

@@ -8,10 +8,10 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import chain, groupby
+from itertools import chain, groupby, takewhile
 from operator import attrgetter
 
-from bot.analysis.digest import Digest, Notice
+from bot.analysis.digest import Digest, Entry, Notice
 from bot.analysis.group.themes import key_of
 from bot.config.digest_yml import Style
 from bot.domain.change import Person, Release
@@ -43,10 +43,11 @@ from bot.writing.editor.edition import (
     must_be_told,
     notices,
     states,
+    without_bold,
 )
 from bot.writing.narrative import Cite, Narrative, Section, Sentence, Span, ToldHighlight
 from bot.writing.phrases import Phrases, phrases_in
-from bot.writing.spans import MOST_LINKS_OF_A_PROJECT, Parts, marked, sentence, strong, word_count
+from bot.writing.spans import MOST_LINKS_OF_A_PROJECT, Part, Parts, marked, sentence, strong, word_count
 
 HEADINGS = {
     "security": "Security",
@@ -61,6 +62,9 @@ _LINKS_OF_OTHER_PROJECTS = 6
 _SAYS_UNRELEASED = re.compile(r"unreleased|\bnot (?:yet )?released|next release|await\w*(?: \w+){0,2} release", re.I)
 _FEWEST_STORIES = 2
 _MOST_NAMES = 3
+_OF_MANY_CHANGES = (LEAD, "initiatives", "skills")
+"""The sections whose statements cite changes only as examples."""
+_STOPS = ".:,\u3002\uff1a"
 _Sections = tuple[Section, ...]
 
 
@@ -83,8 +87,8 @@ def write(digest: Digest, brief: Brief, edition: Edition | None = None) -> Narra
 def as_answer(digest: Digest, edition: Edition) -> tuple[list[Sentence], list[Sentence]]:
     """The sentences and the list in which the editor answered a question, as far as they still hold."""
     layout, statements = _Layout(digest, "brief", phrases_in(edition.language)), edition.standing(states(digest))
-    lead = [layout.sentence(each) for each in statements if each.section == LEAD]
-    return lead, [layout.sentence(each) for each in statements if each.section != LEAD]
+    lead = [layout.as_written(each) for each in statements if each.section == LEAD]
+    return lead, [layout.as_written(each) for each in statements if each.section != LEAD]
 
 
 @dataclass(frozen=True)
@@ -94,28 +98,36 @@ class _Layout:
     phrases: Phrases
 
     def with_corrections(self, statements: Sequence[Statement]) -> list[Statement]:
-        """A writer's own words replace the editor's, and what someone highlighted comes first."""
-        entries = listed(self.digest)
-        reworded = {entry.id for entry in entries if is_reworded(entry)}
-        kept: list[Statement] = []
-        folded = {entry.id for entry in entries if entry.folded}
+        """What a writer highlighted comes first, and what they grouped is one entry.
+
+        Their wording of a change goes into the entry that it leads, or else gets an entry of its own.
+        """
+        by_id, main = self.digest.by_id, "delivered" if self.digest.scope.person else "highlights"
+        kept: dict[object, Statement] = {}
         for each in statements:
-            if each.section not in (LEAD, *WARNINGS) and each.cited and folded.issuperset(each.cited[:1]):
+            first = next(iter(each.cited), None)
+            if each.section not in (LEAD, *WARNINGS) and first and by_id[first].folded:
                 continue
-            if each.section not in (LEAD, "skills") and (own := [id_ for id_ in each.cited if id_ in reworded]):
-                section = each.section.replace("initiatives", "highlights")
-                kept += [replace(_pinned(id_, section), release=each.release, heading=each.heading) for id_ in own]
-            else:
-                kept.append(each)
-        told = {id_ for each in kept if each.section != LEAD for id_ in each.cited}
-        main = "delivered" if self.digest.scope.person else "highlights"
-        asked = (entry for entry in self.digest.by_id.values() if entry.highlighted and not entry.hidden)
-        kept += [_pinned(entry.id, main) for entry in asked if entry.id not in told]
-        unique = {(each.section, each.text or each.rests_on): each for each in kept}
-        return sorted(unique.values(), key=lambda each: each.section == LEAD or not self._is_asked_for(each))
+            group = self.digest.grouped.get(first or "") if each.section not in _OF_MANY_CHANGES else None
+            place = each.section, each.release, group or each.text
+            kept[place] = _joined(kept[place], each) if place in kept else each
+        entries = [each for each in kept.values() if each.section not in (LEAD, "skills")]
+        leading = {id_ for each in entries if each.section not in _OF_MANY_CHANGES for id_ in each.cited[:1]}
+        added = {
+            id_: _of_change(id_, each.section.replace("initiatives", main), each.release, each.heading)
+            for each in entries
+            for id_ in each.cited
+            if is_reworded(by_id[id_]) and id_ not in leading
+        }
+        told = {id_ for each in kept.values() if each.section != LEAD for id_ in each.cited}
+        asked = (entry.id for entry in by_id.values() if entry.highlighted and not entry.hidden)
+        added |= {id_: _of_change(id_, main) for id_ in asked if id_ not in told}
+        every = (*kept.values(), *added.values())
+        return sorted(every, key=lambda each: each.section == LEAD or not self._is_asked_for(each))
 
     def must_stay(self, statement: Statement) -> bool:
-        return self._is_asked_for(statement) or self._declared_as(statement) is not None
+        is_a_writers = any(is_reworded(self.digest.by_id[id_]) for id_ in statement.cited)
+        return is_a_writers or self._is_asked_for(statement) or self._declared_as(statement) is not None
 
     def _is_asked_for(self, statement: Statement) -> bool:
         return any(self.digest.by_id[id_].highlighted for id_ in statement.cited)
@@ -153,8 +165,8 @@ class _Layout:
         warnings = self.sentences(statements, *WARNINGS)
         warned = (digest.by_id[id_] for line in warnings for id_ in line.cited)
         found = (Notice("change", entry.change.repository, (entry,)) for entry in warned)
-        steps = (each for each in statements if each.section == "upgrade" and each.name and each.cited)
-        named = [(each.name, Cite(tuple(each.cited), most=2)) for each in steps]
+        steps = {tuple(each.cited): each.name for each in statements if each.section == "upgrade" and each.cited}
+        named = [(digest.by_id[ids[0]].new_title or name, Cite(ids, most=2)) for ids, name in steps.items() if name]
         action = action_line(replace(digest, upgrade_notes=(*digest.upgrade_notes, *found)), phrases, named)
         # Lines without a label come first, or they would seem to stand under another's.
         notes = [Section("upgrade", "Before you upgrade", warnings), *outline.all_notes(digest)]
@@ -222,7 +234,8 @@ class _Layout:
         def line(each: Statement) -> Sentence:
             if self.digest.scope.person:
                 return self._with_span(each)
-            return _with_tag(self.sentence(each), self._unsaid(each.release, each.text) if others else "")
+            said = self.sentence(each)
+            return _with_tag(said, self._unsaid(each.release, said.text) if others else "")
 
         for role, together in groupby(statements, attrgetter("section")):
             yield Section(role, heading, tuple(map(line, together)))
@@ -253,30 +266,41 @@ class _Layout:
         return sentence(*parts, basis=said.basis)
 
     def sentence(self, statement: Statement) -> Sentence:
-        if not statement.text:
-            [entry] = (self.digest.by_id[id_] for id_ in statement.cited)
-            why: Parts = [Span(" "), *typed(entry.why)] if entry.why else []
-            names = self._authors([entry.id]) if statement.section in ("highlights", *WARNINGS) else ""
-            return sentence(*strong(title_of(entry)), Cite((entry.id,), names), ".", *why)
-        parts: Parts = []
+        """With what a writer has said of its main change."""
+        said = self.as_written(statement)
+        if statement.cited and statement.section not in _OF_MANY_CHANGES:
+            main = self.digest.by_id[statement.cited[0]]
+            if is_reworded(main) or not said.parts:
+                return sentence(*_reworded(said.parts, main, self._cite(statement.cited, statement)), basis=said.basis)
+        return said
+
+    def as_written(self, statement: Statement) -> Sentence:
+        basis = (id_ for id_ in statement.rests_on if id_ in self.digest.by_id)
+        return sentence(*self._parts(statement.text, statement), basis=basis)
+
+    def _parts(self, text: str, statement: Statement) -> Iterator[Part]:
         position = 0
-        for found in MARKUP.finditer(statement.text):
-            keys = [key for key in keys_in(found["keys"] or "") if key in statement.cites]
+        for found in MARKUP.finditer(text):
+            keys = [key for key in keys_in(found) if key in statement.cites]
             if not (found["bold"] or found["label"] or keys):
                 continue
-            parts += self._linked(marked(statement.text[position : found.start()]))
+            yield from self._linked(marked(text[position : found.start()]))
             position = found.end()
             if found["bold"]:
-                parts += self._linked(strong(marked(found["bold"])))
-            elif found["label"]:
-                parts.append(Span(found["label"], release=self._releases.get(found["tag"]), path=found["path"]))
+                yield from strong(list(self._parts(found["bold"], statement)))
+            elif label := found["label"]:
+                link = Span(without_bold(label), release=self._releases.get(found["tag"]), path=found["path"])
+                yield from [link] if link.text == label else strong([link])
             else:
-                ids = tuple(dict.fromkeys(id_ for key in keys for id_ in statement.cites[key]))
-                names = self._authors(ids) if statement.section in ("highlights", *WARNINGS) else ""
+                # The pattern takes in the brackets around a citation, of which one may belong to the sentence.
                 opened, closed = "(" in found[0], found[0].endswith(")")
-                parts += [Span(" (" * (opened and not closed)), Cite(ids, names), Span(")" * (closed and not opened))]
-        parts += self._linked(marked(statement.text[position:]))
-        return sentence(*parts, basis=(id_ for id_ in statement.rests_on if id_ in self.digest.by_id))
+                cite = self._cite([id_ for key in keys for id_ in statement.cites[key]], statement)
+                yield from (Span(" (" * (opened > closed)), cite, Span(")" * (closed > opened)))
+        yield from self._linked(marked(text[position:]))
+
+    def _cite(self, ids: Sequence[str], statement: Statement) -> Cite:
+        names_authors = statement.section in ("highlights", *WARNINGS)
+        return Cite(tuple(dict.fromkeys(ids)), self._authors(ids) if names_authors else "")
 
     def _authors(self, ids: Sequence[str]) -> str:
         """Nobody, for a change that many wrote: the part that is told of may be anyone's."""
@@ -295,15 +319,15 @@ class _Layout:
         author, *others = {entry.author for entry in listed(self.digest)} or {None}
         return None if others or author in self.digest.unnamed or self.digest.scope.person else author
 
-    def _linked(self, parts: Sequence[Span | Cite]) -> Iterator[Span | Cite]:
+    def _linked(self, spans: Sequence[Span]) -> Iterator[Span]:
         """A tag links to its release."""
         pattern = rf"(?<![\w.-])({'|'.join(map(re.escape, self._releases))})(?![\w-]|\.\w)"
-        for part in parts:
-            if self._releases and isinstance(part, Span) and "code" not in part.style:
-                pieces = re.split(pattern, part.text, flags=re.ASCII)
-                yield from (replace(part, text=piece, release=self._releases.get(piece)) for piece in pieces)
+        for span in spans:
+            if self._releases and span.style != "code":
+                pieces = re.split(pattern, span.text, flags=re.ASCII)
+                yield from (replace(span, text=piece, release=self._releases.get(piece)) for piece in pieces)
             else:
-                yield part
+                yield span
 
     @cached_property
     def _releases(self) -> dict[str, Release]:
@@ -350,9 +374,36 @@ def _with_tag(line: Sentence, tag: str) -> Sentence:
     return replace(line, parts=tuple(tagged if part is cites[-1] else part for part in line.parts))
 
 
-def _pinned(id_: str, section: str) -> Statement:
-    """It has no text of the editor's, so the change's title and reason are shown."""
-    return Statement(section, "", None, {id_: (id_,)}, (id_,))
+def _of_change(id_: str, section: str, release: str | None = None, heading: str = "") -> Statement:
+    """An entry without text of the editor's. It shows the change's title, and any reason that a writer gave."""
+    return Statement(section, "", release, {id_: (id_,)}, (id_,), heading=heading)
+
+
+def _joined(first: Statement, second: Statement) -> Statement:
+    text = first.text if first.text == second.text else f"{first.text} {without_bold(second.text)}"
+    return replace(first, text=text, cites={**first.cites, **second.cites}, rests_on=first.rests_on + second.rests_on)
+
+
+def _reworded(written: Sequence[Part], entry: Entry, cite: Cite) -> Parts:
+    """A writer's title replaces the editor's bold opening, and their reason replaces what follows it."""
+    opening = [part for part in takewhile(_is_bold, written) if isinstance(part, Span)]
+    rest = written[len(opening) :]
+    title = strong(title_of(entry)) if entry.retitled or not opening else list[Part](opening)
+    if isinstance(last := title[-1], Span) and last.style == "strong":
+        title[-1] = replace(last, text=last.text.rstrip(_STOPS))
+    if entry.why is not None or not written:
+        return [*title, cite, Span("."), *([Span(" "), *typed(entry.why)] if entry.why else [])]
+    if opening and opening[-1].text[-1] in _STOPS:
+        return [*title, Span(opening[-1].text[-1], "strong"), *rest]
+    if opening and (not rest or isinstance(rest[0], Cite) or rest[0].text[0] in _STOPS):
+        return [*title, *rest]
+    # The opening is the subject of the explanation, which would make no sense without it.
+    subject = (replace(each, style="code" if "code" in each.style else "text") for each in opening)
+    return [*title, Span(":", "strong"), Span(" "), *subject, *rest]
+
+
+def _is_bold(part: Part) -> bool:
+    return isinstance(part, Span) and "strong" in part.style
 
 
 def _as_data(line: Sentence) -> ToldHighlight:

@@ -28,7 +28,7 @@ async def test_every_correction_shows_and_outlasts_regeneration_and_a_force_push
         "/digest highlight #6": "Highlighted #6.",
         "/digest retitle #1 Pages of results": "Retitled #1.",
         "/digest credit #2 octoadmin": "Credited #2 to octoadmin.",
-        "/digest group #5 #6": "Grouped #5 and #6 as one piece of work. The folded list keeps each.",
+        "/digest group #5 #6": "Grouped #5 and #6 as one piece of work.",
         f"@{scene.github.app.slug} note A calm month.": "Saved the note.",
     }
     assert await scene.say(post, "\n".join(answers)) == " ".join(answers.values())

@@ -58,8 +58,8 @@ async def test_corrections_change_only_their_own_entries_and_ask_no_model(scene,
     model.requests.clear()
     await scene.say(post, "/digest hide #2\n/digest retitle #3 Errors read better")
     top = text(post).partition("Figures")[0]
-    assert "Work on Add paging" in top and "Errors read better" in top
-    assert "empty query" not in top and "typo" not in top and not model.requests
+    assert "Work on Add paging" in top and "Errors read better: Work on Fix a typo" in top
+    assert "empty query" not in top and not model.requests
 
     await scene.say(post, "/digest hide #1")
     assert "paging" not in text(post) and "paging" not in model.prompts

@@ -47,6 +47,14 @@ def test_it_owns_the_words_and_code_owns_links_labels_and_credit(preview, model)
     assert top.index("Cursor paging") < top.index("### Highlights (not yet released)") < top.index("Sessions")
 
 
+@pytest.mark.parametrize("opening", ["**Read [the notes]({}) [#3]**", "[**the notes**]({}) [#3]"])
+def test_a_link_or_a_citation_may_be_bold(preview, model, opening):
+    model.script.append(call("file", path="CHANGELOG.md", at="v1.1.0"))
+    model.answer = writing(claim(opening.format("CHANGELOG.md@v1.1.0") + " first.", "flag is removed"))
+    line = r"\*\*(Read )?\[the notes\]\(https://github.com/acme/shop/tree/v1.1.0/CHANGELOG.md\)\*\* \(Ada Moreno, \[#3"
+    assert re.search(line, preview().top)
+
+
 def test_lines_of_several_releases_name_their_own_and_a_prerelease_is_not_denied(preview, model, repo):
     repo.tag("v1.1.1", date="2025-09-21")
     repo.commit("feat: add gift cards (#6)", date="2025-09-22")
@@ -131,6 +139,7 @@ def test_code_is_read_from_a_clone_only_on_request(preview, model):
         ("**Paging** landed [#77].", "orders timed out", None, "not in the index"),
         ("**Paging** landed.", "orders timed out", None, "cites no change"),
         ("**Paging** has [a guide](docs/x.md@v1.1.0) [#2].", "orders timed out", None, "links a file"),
+        ("**Paging has [a guide](docs/x.md@v1.1.0)** [#2].", "orders timed out", None, "links a file"),
         ("**Paging** landed [#2].", "orders timed out", "unreleased", "another release"),
         ("**Paging** landed [#2, #5].", "orders timed out", "v1.1.0", "another release: #5 unreleased"),
     ],
