@@ -6,7 +6,8 @@ Scalars stay text unless their type says otherwise, so the label `no` is read as
 import re
 import zoneinfo
 from collections.abc import Callable, Iterator
-from functools import cache, partial
+from contextlib import contextmanager
+from functools import cache
 from types import NoneType
 from typing import Any, get_args, get_origin
 
@@ -27,6 +28,8 @@ NOT_UTF8 = "the file is not UTF-8 text; save it as UTF-8"
 _STANDARD_TAG = re.compile(r"tag:yaml\.org,2002:(str|int|float|bool|null|seq|map)")
 _NEEDS_QUOTES = "put a value in quotes if it starts with * @ ! or & or holds [ ] { } or a colon"
 _SELECTORS = ("members", "paths", "repositories", "labels", "codeowner")
+_EXAMPLES = {"teams": "payments: {paths: [pay]}", "people": "login: [name]", "themes": "heading: [...]"}
+_UNPRINTABLE = re.compile(r"[\x00-\x1f\ud800-\udfff]")
 _TEAM_NAME = re.compile(r"\w[\w .&+-]{0,39}")
 _WORDS: dict[Any, Vocabulary[Any]] = VOCABULARIES | {
     model: Vocabulary(dict.fromkeys(model.model_fields, ())) for model in (Config, Team, Hide, Ignore)
@@ -123,50 +126,62 @@ def _syntax_advice(error: yaml.MarkedYAMLError, source: str) -> str:
 
 def read_values(root: yaml.Node) -> tuple[dict[str, Any], dict[str, int]]:
     """The keys that the file sets, and the line of each."""
-    return _value(root, Config, ""), {key: line for key, _, line in _entries(root, "", _WORDS[Config])}
+    return _value(root, Config, ""), {key: line_of(at) for key, at, _ in _entries(root, "", _WORDS[Config])}
 
 
-def _value(node: yaml.Node, kind: Any, key: str, convert: Callable[[str], str] = str) -> Any:
-    """`key` is its place in the file. `convert` tidies each text in it, or raises ValueError."""
+@contextmanager
+def _blaming(node: yaml.Node, key: str) -> Iterator[None]:
+    """Gives a ValueError its place in the file."""
+    try:
+        yield
+    except ValueError as error:
+        raise ConfigError(str(error), line=line_of(node), key=key) from None
+
+
+def _value(node: yaml.Node, kind: Any, key: str, tidy: Callable[[str], str] = str) -> Any:
+    """`key` is its place in the file. `tidy` is applied to each text in it, and may raise ValueError."""
     kind = get_args(kind)[0] if NoneType in get_args(kind) else kind
-    if reader := {"teams": _teams, "people": _people, "guidance": _guidance}.get(key):
-        return reader(node, key)
-    if kind in (Config, Team, Hide, Ignore):
-        return {
-            name: _value(own, kind.model_fields[name].annotation, f"{key}.{name}".lstrip("."), _TIDY.get(name, str))
-            for name, own, _ in _entries(node, key, _WORDS[kind])
-        }
-    if get_origin(kind) is dict:
-        keys, values = get_args(kind)
-        return {name: _value(own, values, f"{key}.{name}") for name, own, _ in _entries(node, key, _WORDS.get(keys))}
-    if get_origin(kind) is tuple:
-        items = (_value(item, get_args(kind)[0], key, convert) for item in _items(node) if not is_null(item))
-        return tuple(dict.fromkeys(items))
-    return _text(node, key, partial(_one_of, _WORDS[kind]) if kind in _WORDS else convert)
+    with _blaming(node, key):
+        if reader := {"teams": _teams, "people": _people, "guidance": _guidance}.get(key):
+            return reader(node)
+        if kind in (Config, Team, Hide, Ignore):
+            return {
+                name: _value(own, kind.model_fields[name].annotation, f"{key}.{name}".lstrip("."), _TIDY.get(name, str))
+                for name, _, own in _entries(node, key, _WORDS[kind])
+            }
+        if get_origin(kind) is dict:
+            keys, values = get_args(kind)
+            entries = _entries(node, key, _WORDS.get(keys))
+            return {name: _value(own, values, f"{key}.{name}") for name, _, own in entries}
+        if get_origin(kind) is tuple:
+            items = (_value(item, get_args(kind)[0], key, tidy) for item in _items(node) if not is_null(item))
+            return tuple(dict.fromkeys(items))
+        text = _scalar(node)
+        if kind in _WORDS and not _WORDS[kind].find(text):
+            raise ValueError(f"unknown value {quoted(text)}; {_WORDS[kind].advice(text)}")
+        return _WORDS[kind].find(text) if kind in _WORDS else tidy(text)
 
 
-def _entries(node: yaml.Node, parent: str, keys: Vocabulary[Any] | None) -> Iterator[tuple[str, yaml.Node, int]]:
-    """A key without a value counts as not set."""
+def _entries(node: yaml.Node, parent: str, keys: Vocabulary[str] | None) -> Iterator[tuple[str, yaml.Node, yaml.Node]]:
+    """Each key, its node and its value. Except for a team's name, a key without a value counts as not set."""
     if not isinstance(node, yaml.MappingNode):
         found = quoted(node.value) if isinstance(node, yaml.ScalarNode) else "a list"
-        example = f"{keys.words[0]}: ..." if keys else "heading: [...]"
-        raise ConfigError(f'expected lines like "{example}", not {found}', line=line_of(node), key=parent)
+        example = f"{keys.words[0]}: ..." if keys else _EXAMPLES[parent]
+        raise ValueError(f'expected lines like "{example}", not {found}')
     lines: dict[str, int] = {}
-    for key_node, value in node.value:
-        key, line = _key(key_node, parent, keys), line_of(key_node)
-        if key.casefold() in lines:
-            raise ConfigError(f"{quoted(key)} is already set on line {lines[key.casefold()]}", line=line, key=parent)
-        lines[key.casefold()] = line
-        if not is_null(value):
-            yield key, value, line
+    for at, value in node.value:
+        with _blaming(at, parent):
+            key = _known_key(_scalar(at), parent, keys) if keys else _scalar(at)
+            if (same := team_key(key) if parent == "teams" else key.casefold()) in lines:
+                raise ValueError(f"{quoted(key)} is already set on line {lines[same]}")
+        lines[same] = line_of(at)
+        if parent == "teams" or not is_null(value):
+            yield key, at, value
 
 
-def _key(node: yaml.Node, parent: str, keys: Vocabulary[Any] | None) -> str:
-    typed = _text(node, parent)
-    if keys is None:
-        return typed
+def _known_key(typed: str, parent: str, keys: Vocabulary[str]) -> str:
     if key := keys.find(typed):
-        return str(key)
+        return key
     of_file, of_ignore, of_team = (_WORDS[model].find(typed) for model in (Config, Ignore, Team))
     advice = keys.advice(typed)
     if parent and of_file:
@@ -175,14 +190,7 @@ def _key(node: yaml.Node, parent: str, keys: Vocabulary[Any] | None) -> str:
         advice = 'for a digest of these, put it in a team under "teams:"; to leave them out, indent it under "ignore:"'
     elif not parent and (of_ignore or of_team):
         advice = 'indent it under "ignore:"' if of_ignore else 'put it in a team under "teams:"'
-    raise ConfigError(f"unknown key {quoted(typed)}; {advice}", line=line_of(node), key=parent)
-
-
-def _text(node: yaml.Node, key: str, convert: Callable[[str], str] = str) -> str:
-    try:
-        return convert(_scalar(node))
-    except ValueError as error:
-        raise ConfigError(str(error), line=line_of(node), key=key) from None
+    raise ValueError(f"unknown key {quoted(typed)}; {advice}")
 
 
 def _scalar(node: yaml.Node) -> str:
@@ -190,16 +198,15 @@ def _scalar(node: yaml.Node) -> str:
         hint = "; put it in quotes if it holds a colon" if isinstance(node, yaml.MappingNode) else ", not a list"
         raise ValueError(f"expected a single value{hint}")
     text = " ".join(node.value.split())
-    if not 0 < len(text) <= MAX_VALUE_LENGTH or re.search(r"[\x00-\x1f\ud800-\udfff]", text):
+    if not 0 < len(text) <= MAX_VALUE_LENGTH or _UNPRINTABLE.search(text):
         raise ValueError(f"a value must be text of 1 to {MAX_VALUE_LENGTH} characters")
     return text
 
 
-def _guidance(node: yaml.Node, key: str) -> str:
+def _guidance(node: yaml.Node) -> str:
     if not isinstance(node, yaml.ScalarNode) or len(node.value) > MAX_GUIDANCE:
-        problem = f"expected text of up to {MAX_GUIDANCE:,} characters; put it in quotes if it holds a colon"
-        raise ConfigError(problem, line=line_of(node), key=key)
-    return " ".join(re.sub(r"[\x00-\x1f\ud800-\udfff]", " ", node.value).split())
+        raise ValueError(f"expected text of up to {MAX_GUIDANCE:,} characters; put it in quotes if it holds a colon")
+    return " ".join(_UNPRINTABLE.sub(" ", node.value).split())
 
 
 def _items(node: yaml.Node) -> list[yaml.Node]:
@@ -209,12 +216,6 @@ def _items(node: yaml.Node) -> list[yaml.Node]:
         parts = re.split(r",(?![^{]{0,256}\})", node.value)
         return [yaml.ScalarNode(node.tag, part, node.start_mark) for part in parts if part.strip()]
     return [node]
-
-
-def _one_of(words: Vocabulary[str], text: str) -> str:
-    if word := words.find(text):
-        return word
-    raise ValueError(f"unknown value {quoted(text)}; {words.advice(text)}")
 
 
 def _repository(text: str) -> str:
@@ -272,42 +273,31 @@ def _path(text: str) -> str:
     return pattern
 
 
-def _people(node: yaml.Node, parent: str) -> dict[str, tuple[str, ...]]:
-    people: dict[str, tuple[str, ...]] = {}
-    owners: dict[str, str] = {}
-    for typed, value, line in _entries(node, parent, None):
-        login = typed.removeprefix("@")
-        if not re.fullmatch(r"[\w-]+", login, re.ASCII):
-            raise ConfigError(f"{quoted(typed)} is not a GitHub login", line=line, key=parent)
-        people[login] = _value(value, tuple[str, ...], f"{parent}.{login}", _TIDY["authors"])
-        for name in (login, *people[login]):
-            if (owner := owners.setdefault(name.casefold(), login)) != login:
-                raise ConfigError(f"{quoted(name)} is already listed for {owner}", line=line, key=parent)
+def _people(node: yaml.Node) -> dict[str, tuple[str, ...]]:
+    people, owners = dict[str, tuple[str, ...]](), dict[str, str]()
+    for typed, at, value in _entries(node, "people", None):
+        with _blaming(at, "people"):
+            if not re.fullmatch(r"[\w-]+", login := typed.removeprefix("@"), re.ASCII):
+                raise ValueError(f"{quoted(typed)} is not a GitHub login")
+            people[login] = _value(value, tuple[str, ...], f"people.{login}", _TIDY["authors"])
+            for name in (login, *people[login]):
+                if (owner := owners.setdefault(name.casefold(), login)) != login:
+                    raise ValueError(f"{quoted(name)} is already listed for {owner}")
     return people
 
 
-def _teams(node: yaml.Node, parent: str) -> dict[str, dict[str, Any]]:
-    if not isinstance(node, yaml.MappingNode):
-        problem = 'expected names with their selectors, like "payments: {paths: [pay]}"'
-        raise ConfigError(problem, line=line_of(node), key=parent)
+def _teams(node: yaml.Node) -> dict[str, dict[str, Any]]:
     teams = {}
-    lines: dict[str, int] = {}
-    for name_node, value in node.value:
-        name, line = _text(name_node, parent), line_of(name_node)
+    for name, at, value in _entries(node, "teams", None):
         if not _TEAM_NAME.fullmatch(name):
             problem = f"{quoted(name)} cannot name a team; use up to 40 letters, digits, spaces and hyphens"
-            raise ConfigError(problem, line=line, key=parent)
-        if team_key(name) in lines:
-            raise ConfigError(f"{quoted(name)} is already set on line {lines[team_key(name)]}", line=line, key=parent)
-        lines[team_key(name)] = line
-        where = f"{parent}.{name}"
-        teams[name] = {} if is_null(value) else _value(value, Team, where)
-        if not any(map(teams[name].get, _SELECTORS)):
-            problem = f"a team needs a selector; give it at least one of {', '.join(_SELECTORS)}"
-            raise ConfigError(problem, line=line, key=where)
-        if "release" in teams[name].get("schedule", ()):
-            problem = "a release covers a whole repository; a team can be weekly, monthly, quarterly or yearly"
-            raise ConfigError(problem, line=line, key=f"{where}.schedule")
+            raise ConfigError(problem, line=line_of(at), key="teams")
+        with _blaming(at, f"teams.{name}"):
+            teams[name] = {} if is_null(value) else _value(value, Team, f"teams.{name}")
+            if not any(map(teams[name].get, _SELECTORS)):
+                raise ValueError(f"a team needs a selector; give it at least one of {', '.join(_SELECTORS)}")
+            if "release" in teams[name].get("schedule", ()):
+                raise ValueError("a release covers a whole repository; give a team another schedule")
     return teams
 
 

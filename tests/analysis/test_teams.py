@@ -110,7 +110,7 @@ def test_a_folder_has_only_its_own_releases_and_changelog_entries():
     [
         ("teams:\n  payments:\n    schedule: [weekly]", "line 2: teams.payments: a team needs a selector"),
         ("teams:\n  payments:", "a team needs a selector"),
-        ("teams: [payments]", "expected names with their selectors"),
+        ("teams: [payments]", 'expected lines like "payments: '),
         ("teams:\n  payments:\n    member: [ada]", 'did you mean "members"'),
         ("teams:\n  payments:\n    members: ['@acme/pay']", 'give it as "codeowner"'),
         ("teams:\n  a/b:\n    paths: [pay]", "cannot name a team"),

@@ -42,12 +42,12 @@ def test_one_line_out_for_each_change_in(classify, text):
 @pytest.mark.parametrize(
     ("line", "problem"),
     [
-        (b"Add export", "is not JSON"),
-        (b"[", "starts a JSON array"),
-        (b'[{"title": "a"}]', "expected one JSON object"),
-        (b'{"body": "a"}', '"title" is missing'),
-        (b'{"title": "a", "files": ["a.py"]}', '"files" must be a list of [path, added, deleted]'),
-        (b'{"title": "a", "labels": "bug"}', '"labels" must be a list'),
+        (b"Add export", "not JSON at column 1"),
+        (b"[", "give one JSON object a line"),
+        (b'[{"title": "a"}]', "Expected `object`, got `array`"),
+        (b'{"body": "a"}', "missing required field `title`"),
+        (b'{"title": "a", "files": ["a.py"]}', "Expected `array`, got `str` - at `$.files[0]`"),
+        (b'{"title": "a", "labels": "bug"}', "got `str` - at `$.labels`"),
         (b'{"title": "caf\xe9"}', "not UTF-8"),
     ],
 )
