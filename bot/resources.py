@@ -1,6 +1,7 @@
 """The files that ship beside the code, and a version that covers them all."""
 
 import hashlib
+import os
 import sys
 from functools import cache
 from pathlib import Path
@@ -37,9 +38,9 @@ def code_version() -> str:
     """Differs whenever the code, its data, the templates, a library or Python do. Results that are kept carry it."""
     libraries = sorted({each.name for folder in sys.path for each in Path(folder).glob("*.dist-info")})
     version = hashlib.sha256(ascii((sys.version, libraries)).encode())
-    for folder in (_PACKAGE, TEMPLATES):
-        for path in sorted(folder.rglob("*")):
-            if path.suffix != ".pyc" and path.is_file():
-                version.update(path.relative_to(folder).as_posix().encode())
-                version.update(hashlib.sha256(path.read_bytes()).digest())
+    for top in (_PACKAGE, TEMPLATES):
+        for folder, _, names in sorted(os.walk(top)):
+            for name in () if folder.endswith("__pycache__") else sorted(names):
+                with open(f"{folder}/{name}", "rb") as file:
+                    version.update(name.encode() + hashlib.sha256(file.read()).digest())
     return version.hexdigest()

@@ -10,14 +10,13 @@ from typing import Any, TypeVar
 import msgspec
 from platformdirs import user_cache_path
 
-from bot.config.credentials import replacing
 from bot.resources import code_version
 
 _T = TypeVar("_T")
 
 
 class Cache:
-    """A file for each table. If it is damaged, outdated or cannot be written, the work is done again."""
+    """A file for each table. If it is half written, outdated or cannot be written, the work is done again."""
 
     def __init__(self, git_dir: Path) -> None:
         self._folder = user_cache_path("digestbot") / "results" / checksum(git_dir)
@@ -46,8 +45,7 @@ class Cache:
                 with suppress(OSError, UnicodeError):
                     kept = msgspec.msgpack.encode(table)
                     self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-                    with replacing(self._folder / name) as draft:
-                        draft.write_bytes(_seal(version, kept) + b"\n" + kept)
+                    (self._folder / name).write_bytes(_seal(version, kept) + b"\n" + kept)
 
 
 def checksum(*values: object) -> str:

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -40,6 +41,7 @@ _SETTINGS = (
     "i18n.logOutputEncoding=UTF-8",
 )
 _PIECE_BYTES = 1 << 16
+_FOLDER = 40000
 _LOCAL, _ORIGIN = "refs/heads/", "refs/remotes/origin/"
 _USUAL_DEFAULTS = ("main", "master", "trunk", "develop")
 
@@ -125,16 +127,20 @@ class Clone:
     def read(self, *arguments: str, lines: Iterable[str] = ()) -> str:
         return self._checked(self.attempt(*arguments, lines=lines)).decode(errors="replace")
 
-    def fields(self, *arguments: str, lines: Iterable[str] = ()) -> Iterator[str]:
-        """The texts that end in NUL, while git still writes them. They are never all in memory."""
+    def rows(self, width: int, *arguments: str, lines: Iterable[str] = ()) -> Iterator[tuple[str, ...]]:
+        """Each of `width` texts that end in NUL, while git still writes them. They are never all in memory."""
+        fields = chain.from_iterable(self._fields((*self._options, *arguments), lines))
+        return zip(*[fields] * width, strict=False)
+
+    def _fields(self, arguments: Sequence[str], lines: Iterable[str]) -> Iterator[list[str]]:
         with tempfile.TemporaryFile() as errors:
-            with _running((*self._options, *arguments), lines, _READING, stdout=subprocess.PIPE, stderr=errors) as git:
+            with _running(arguments, lines, _READING, stdout=subprocess.PIPE, stderr=errors) as git:
                 unread = bytearray()
                 while git.stdout and (piece := git.stdout.read(_PIECE_BYTES)):
                     unread += piece
                     if b"\0" in piece:
                         whole, _, unread = unread.rpartition(b"\0")
-                        yield from whole.decode(errors="replace").split("\0")
+                        yield whole.decode(errors="replace").split("\0")
                 git.wait()
             errors.seek(0)
             self._checked(subprocess.CompletedProcess(git.args, git.returncode, b"", errors.read()))
@@ -144,19 +150,34 @@ class Clone:
         finished = self.attempt(*arguments)
         return None if finished.returncode else finished.stdout.decode(errors="replace").strip()
 
-    def file(self, commit: str, path: str) -> str | None:
-        return self.files([(commit, path)])[0]
-
     def files(self, places: Sequence[tuple[str, str]]) -> list[str | None]:
+        found = self._contents(places, b"blob")
+        return [each and each[1].decode("utf-8-sig", errors="replace") for each in found]
+
+    def folders(self, places: Sequence[tuple[str, str]]) -> list[list[str] | None]:
+        """The names in each, those of folders ending in a slash."""
+
+        def names(id_: bytes, tree: bytes) -> list[str]:
+            entries = re.findall(rb"(?s)(\d+) ([^\0]*)\0.{%d}" % (len(id_) // 2), tree)
+            return sorted(
+                name.decode(errors="replace") + ("/" if int(mode) == _FOLDER else "") for mode, name in entries
+            )
+
+        return [(each and names(*each)) or None for each in self._contents(places, b"tree")]
+
+    def _contents(self, places: Sequence[tuple[str, str]], kind: bytes) -> list[tuple[bytes, bytes] | None]:
+        """The id and the content of each object of that kind."""
+        if not places:
+            return []
         finished = self.attempt("cat-file", "--batch", lines=(f"{commit}:{path}" for commit, path in places))
-        if finished.returncode:  # git gives up at the first file that a partial clone lacks
-            return [self.file(*place) if places[1:] else None for place in places]
-        output, texts = io.BytesIO(finished.stdout), list[str | None]()
+        if finished.returncode:  # git gives up at the first object that a partial clone lacks
+            return [self._contents([place], kind)[0] if places[1:] else None for place in places]
+        output, found = io.BytesIO(finished.stdout), list[tuple[bytes, bytes] | None]()
         for _ in places:
-            header = re.fullmatch(rb"\w+ (\w+) (\d+)\n", output.readline())
-            content = output.read(int(header[2]) + 1)[:-1] if header else b""
-            texts.append(content.decode("utf-8-sig", errors="replace") if header and header[1] == b"blob" else None)
-        return texts
+            header = re.fullmatch(rb"(\w+) (\w+) (\d+)\n", output.readline())
+            content = output.read(int(header[3]) + 1)[:-1] if header else b""
+            found.append((header[1], content) if header and header[2] == kind else None)
+        return found
 
     def file_on_disk(self, path: str) -> str | None:
         """As it is in the work tree, so that an edit can be tried before it is committed."""
@@ -171,6 +192,16 @@ class Clone:
         listing = self.git_dir / self.read("rev-parse", "--git-path", "shallow").strip()
         return listing.read_text().split() if listing.exists() else []
 
+    @cached_property
+    def checked_out(self) -> str:
+        return (self.ask("symbolic-ref", "--quiet", "HEAD") or "").removeprefix(_LOCAL)
+
+    @cached_property
+    def refs(self) -> list[list[str]]:
+        """Of its own branches and the origin's: the name, the commit, and the branch that a symbolic one stands for."""
+        layout = "--format=%(refname) %(objectname) %(symref:strip=3)"
+        return [line.split(" ") for line in self.read("for-each-ref", layout, _LOCAL, _ORIGIN).split("\n")[:-1]]
+
     @property
     def _options(self) -> list[str]:
         settings = [part for setting in _SETTINGS for part in ("-c", setting)]
@@ -184,8 +215,7 @@ class Clone:
 
 def counted_branches(clone: Clone, globs: Sequence[str] = ()) -> list[Branch]:
     """The default branch first. Empty when the repository has no commits."""
-    layout = "--format=%(refname) %(objectname) %(symref:strip=3)"
-    refs = [line.split(" ") for line in clone.read("for-each-ref", layout, _LOCAL, _ORIGIN).split("\n")[:-1]]
+    refs = clone.refs
     local, remote = (
         {ref.removeprefix(prefix): sha for ref, sha, _ in refs if ref.startswith(prefix) and ref != f"{_ORIGIN}HEAD"}
         for prefix in (_LOCAL, _ORIGIN)
@@ -197,7 +227,7 @@ def counted_branches(clone: Clone, globs: Sequence[str] = ()) -> list[Branch]:
         return Branch(name, ours if is_current else theirs)
 
     names = sorted({*local, *remote})
-    told, head = next((target for ref, _, target in refs if ref == f"{_ORIGIN}HEAD"), ""), checked_out(clone)
+    told, head = next((target for ref, _, target in refs if ref == f"{_ORIGIN}HEAD"), ""), clone.checked_out
     # A bare repository's HEAD is its default branch. A work tree's is whatever someone is working on.
     trusted = head if clone.work_tree is None or head in _USUAL_DEFAULTS else ""
     default = next((name for name in (told, trusted, *_USUAL_DEFAULTS, head) if name in names), None)
@@ -209,7 +239,3 @@ def counted_branches(clone: Clone, globs: Sequence[str] = ()) -> list[Branch]:
         return []
     others = [name for name in names if name != first.name and matches_name(name, globs)]
     return [first, *map(branch, others)]
-
-
-def checked_out(clone: Clone) -> str:
-    return (clone.ask("symbolic-ref", "--quiet", "HEAD") or "").removeprefix(_LOCAL)

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cache, cached_property, partial
+from itertools import starmap
 
 from bot.config.digest_yml import Config
 from bot.domain.change import Change, Person
@@ -17,7 +18,7 @@ from bot.history.aliases import Aliases, Mailmap, people_of
 from bot.history.changes import identity_of
 from bot.history.cherry_picks import names_of_original, picked_from
 from bot.history.commit_messages import people_in
-from bot.history.commits import Commit, Graph, Landing, clean_time, first_parents, moment, reachable
+from bot.history.commits import YEAR_3000, Commit, Graph, Landing, first_parents, moment, reachable
 from bot.history.identities import Identity
 from bot.history.landings import find_landings
 from bot.history.ledger import Ledger
@@ -25,6 +26,7 @@ from bot.history.release_notes import Additions, Described, NotesFinder, at_once
 from bot.history.release_tags import without_aliases
 from bot.text.changelogs import find_changelog
 from bot.text.fragments import MOST_FILES_OF_ONE_CHANGE, lines_added, notes_files
+from bot.text.globs import CODEOWNERS_PLACES
 
 _FIELDS = ("%P", "%ct", "%at", "%an", "%ae", "%s", "%B")
 _KeptLanding = tuple[list[str], list[str], tuple[str | None, int, int | None], tuple[int | None, str | None]]
@@ -40,12 +42,13 @@ class CloneGraph:
         self.head = self.tip
         """The tip of the repository's real default branch."""
         self.releases = without_aliases(answer(reader.tags())) if self.branches else []
-        tips = list(
-            dict.fromkeys([*(each.tip for each in self.branches), *(each.sha for each in self.releases), *also])
-        )
-        walk = partial(_walk, clone, tips)
-        self.commits: Graph = clone.cache.result("commits", dict[str, Commit], walk, tips, clone.shallow_commits)
+        self._tips = [*(each.tip for each in self.branches), *(each.sha for each in self.releases), *also]
+
+    @cached_property
+    def commits(self) -> Graph:
         """Also those that only releases have."""
+        clone, tips = self.source.clone, list(dict.fromkeys(self._tips))
+        return clone.cache.result("commits", dict[str, Commit], lambda: _walk(clone, tips), tips, clone.shallow_commits)
 
     @cached_property
     def version(self) -> str:
@@ -98,13 +101,16 @@ class CloneGraph:
             if not each.carries
         ]
 
-    def file(self, path: str) -> str | NoText:
-        return answer(self.reader.files([(self.tip, path)]))[self.tip, path] if self.tip else NoText.MISSING
+    @cached_property
+    def files(self) -> dict[str, str | NoText]:
+        """Those that say how the repository is to be read, by path."""
+        places = [(self.tip or "", path) for path in (".mailmap", ".gitattributes", *CODEOWNERS_PLACES)]
+        return {path: text for (_, path), text in answer(self.reader.files(places)).items()}
 
 
 def people_in_all(graphs: Sequence[CloneGraph], config: Config) -> list[dict[Identity, Person]]:
     """Who is who takes all the repositories. It is kept with the first."""
-    maps = [f"{text_of(each.file('.mailmap'))}\n{each.source.clone.file_on_disk('.mailmap') or ''}" for each in graphs]
+    maps = [f"{text_of(each.files['.mailmap'])}\n{each.source.clone.file_on_disk('.mailmap') or ''}" for each in graphs]
 
     def merged() -> list[list[tuple[Identity, Person]]]:
         own = [(each.counted.values(), each.landings, Mailmap(text)) for each, text in zip(graphs, maps, strict=True)]
@@ -124,30 +130,24 @@ def originals(clone: Clone, shas: Sequence[str]) -> dict[str, list[str]]:
 
 def _walk(clone: Clone, tips: Sequence[str]) -> dict[str, Commit]:
     layout = "".join(f"%x00{placeholder}" for placeholder in _FIELDS)
-    fields = clone.fields("rev-list", f"--format={layout}%x00", "--stdin", lines=tips) if tips else iter(())
+    rows = clone.rows(1 + len(_FIELDS), "rev-list", f"--format={layout}%x00", "--stdin", lines=tips) if tips else ()
     identity = cache(identity_of)
     commits = {}
-    for header, parents, time, authored, name, email, subject, message in zip(
-        *[fields] * (1 + len(_FIELDS)), strict=False
-    ):
-        sha, has_trailers = header.split()[1], "ed-by:" in message.lower()
-        commits[sha] = Commit(
-            sha,
-            parents.split(),
-            _seconds(time),
-            identity(name, email),
-            subject,
-            _seconds(authored),
-            picked_from(message) if "picked from" in message else (),
-            coauthors=[identity(*pair) for pair in people_in("co-authored-by", message)] if has_trailers else (),
-            reviewers=[identity(*pair) for pair in people_in("reviewed-by", message)] if has_trailers else (),
-            mentions_revert="evert" in message,
-        )
+    for header, parents, time, authored, name, email, subject, message in rows:
+        sha = header.rpartition(" ")[2].rstrip()
+        commit = Commit(sha, parents.split(), _seconds(time), identity(name, email), subject, _seconds(authored))
+        commit.mentions_revert = "evert" in message
+        if "picked from" in message:
+            commit.picked_from = picked_from(message)
+        if "ed-by:" in message.lower():
+            commit.coauthors = list(starmap(identity, people_in("co-authored-by", message)))
+            commit.reviewers = list(starmap(identity, people_in("reviewed-by", message)))
+        commits[sha] = commit
     return commits
 
 
 def _seconds(text: str) -> int:
-    return clean_time(int(text)) if text.isdigit() else 0
+    return min(int(text), YEAR_3000) if text.isdigit() else 0
 
 
 _FOLDERS = ("", "docs", "doc")
@@ -167,16 +167,14 @@ def read_additions(graph: CloneGraph, changes: Iterable[Change], warn: Report) -
     for commit in map(graph.commits.__getitem__, first_parents(graph.commits, graph.tip) if touched else ()):
         if commit.time >= since:
             commits[Month.of(moment(commit.time), zone)].append(commit)
+    ends = {month: (own[-1].parents, own[0].sha) for month, own in sorted(commits.items()) if month in touched}
+    listed = answer(graph.reader.folders((last, folder) for _, last in ends.values() for folder in _FOLDERS))
     added, unreadable = {}, set()
     known = graph.source.clone.cache.table("additions", Additions, graph.source.name, graph.releases)
-    for month in sorted(touched.keys() & commits.keys()):
-        first, last = commits[month][-1], commits[month][0].sha
-        listed = answer(graph.reader.folders((last, folder) for folder in _FOLDERS))
-        path = find_changelog(
-            f"{folder}/{name}".lstrip("/") for (_, folder), own in listed.items() for name in own or ()
-        )
-        if path and path in touched[month] and first.parents:
-            before, after = answer(graph.reader.files([(first.parents[0], path), (last, path)])).values()
+    for month, (parents, last) in ends.items():
+        path = find_changelog(f"{each}/{name}".lstrip("/") for each in _FOLDERS for name in listed[last, each] or ())
+        if path and path in touched[month] and parents:
+            before, after = answer(graph.reader.files([(parents[0], path), (last, path)])).values()
             if (key := checksum(before, after)) not in known:
                 known[key] = changelog_additions(before, after, graph.ledger.packages)
             added[month] = known[key]

@@ -17,8 +17,8 @@ Files = tuple[FileChange, ...]
 DIFF_TREE = ("diff-tree", "--stdin", "-r", "--root", "--ignore-submodules=none", "--no-ext-diff", "--no-textconv")
 _NUMSTAT = (*DIFF_TREE, "--always", "-z", "--numstat", "-M", "-l1000")
 _RAW = (*DIFF_TREE, "--always", "-z", "--raw", "--no-abbrev", "--no-renames")
-_SMALLEST_BATCH = 10
-_LARGEST_BATCH = 100
+_SMALLEST_BATCH = 25
+_LARGEST_BATCH = 300
 
 
 @contextmanager
@@ -39,12 +39,26 @@ class Counting:
         self._whole = clone.cache.table("files", Files, clone.attributes, clone.shallow_commits)
         self._partial = clone.cache.table("partial", Files, clone.attributes, clone.shallow_commits, clone.objects)
         self._asked: set[str] = set()
+        self._begun: set[str] = set()
         self._batches: list[tuple[Future[None], ParentsOf]] = []
+        self._guessing: Future[None] | None = None
+
+    def guess(self, *revisions: str) -> None:
+        """Begins with these commits of the first parents' line, which are most of those that will be added."""
+        listing = "rev-list", "--first-parent", "--min-parents=1", "--parents", *revisions, "--"
+        self._guessing = self._pool.submit(lambda: self._begin(parents_in(self._clone.ask(*listing) or "")))
 
     def add(self, commits: ParentsOf) -> None:
-        new = [sha for sha in commits if not (sha in self._asked or sha in self._whole or sha in self._partial)]
+        if self._guessing and not self._guessing.cancel():
+            self._guessing.result()
         self._asked.update(commits)
-        size = min(_LARGEST_BATCH, len(new) // WORKERS + _SMALLEST_BATCH)
+        self._begin(commits)
+
+    def _begin(self, commits: ParentsOf) -> None:
+        """Neighbours share a batch: git then unpacks the versions of a file once."""
+        new = [sha for sha in commits if not (sha in self._begun or sha in self._whole or sha in self._partial)]
+        self._begun.update(new)
+        size = min(_LARGEST_BATCH, len(new) // (2 * WORKERS) + _SMALLEST_BATCH)
         for at in range(0, len(new), size):
             batch = {sha: commits[sha] for sha in new[at : at + size]}
             self._batches.append((self._pool.submit(self._count, batch), batch))
@@ -91,6 +105,11 @@ def changed_paths(clone: Clone, commits: ParentsOf) -> Mapping[str, list[str]]:
     blobs = _changed_blobs(clone, {sha: parents for sha, parents in commits.items() if sha not in known})
     known |= {sha: list(paths) for sha, paths in blobs.items()}
     return known
+
+
+def parents_in(listing: str) -> ParentsOf:
+    """From `rev-list --parents`."""
+    return {sha: parents for sha, *parents in map(str.split, listing.splitlines())}
 
 
 def pairs(commits: ParentsOf) -> Iterator[str]:

@@ -18,13 +18,13 @@ from bot.domain.period import Month, Period, TagRange
 from bot.domain.repository_reader import NoText, text_of
 from bot.errors import InputError
 from bot.git.cache import checksum
-from bot.git.clone import checked_out, counted_branches
+from bot.git.clone import counted_branches
 from bot.git.graph import CloneGraph, originals, people_in_all, read_additions, with_own_lines
 from bot.git.numstat import Counting, Files, ParentsOf, changed_paths, counting_pool
 from bot.git.reader import CloneReader, answer, read_messages
 from bot.git.source import Report, Source, open_sources, silent
 from bot.history.changes import described_by, misnumbered, one_per_pull_request, read_draft, summed, to_change
-from bot.history.commits import Branch, Landing, moment
+from bot.history.commits import Branch, Landing, clean_time, moment
 from bot.history.identities import Identity
 from bot.history.ledger import COPIED_WITHIN, NUMBERED_WITHIN, SHORT_SHA, place
 from bot.history.release_notes import at_once
@@ -113,13 +113,14 @@ def read_tag_range(
     tip = ends.last.sha if ends.last else graph.head or ""
     if ends.base and source.clone.shallow_commits and not source.clone.ask("merge-base", ends.base.sha, tip):
         raise InputError(f"{source.name} is a shallow clone that lacks part of {asked}; run `git fetch --unshallow`")
-    found = difference(ends, reader.all_tags, graph.commits, tip, partial(originals, source.clone))
-    graph.branches = [Branch(graph.branches[0].name, tip)]
-    within = [each for each in graph.landings if each.commit.sha in found.commits]
-    before = [each for each in graph.landings if each.commit.sha not in found.commits]
-    times = [each.time for each in within] or [graph.commits[tip].time]
     with counting_pool() as pool:
         reading = _Reading(graph, pool)
+        reading.counting.guess(tip, *([f"^{ends.base.sha}"] if ends.base else []))
+        found = difference(ends, reader.all_tags, graph.commits, tip, partial(originals, source.clone))
+        graph.branches = [Branch(graph.branches[0].name, tip)]
+        within = [each for each in graph.landings if each.commit.sha in found.commits]
+        before = [each for each in graph.landings if each.commit.sha not in found.commits]
+        times = [each.time for each in within] or [graph.commits[tip].time]
         reading.begin(_Selection(within, found.releases, before, min(times), max(times) + 1))
         reading.describe(*people_in_all([graph], config))
         history = reading.history(progress, warn)
@@ -131,13 +132,15 @@ class _Reading:
 
     def __init__(self, graph: CloneGraph, pool: Executor, *, counts_all: bool = True) -> None:
         self.graph, self._name, self._counts_all = graph, graph.source.name, counts_all
-        self._pool, self._counting = pool, Counting(graph.source.clone, pool)
+        self._pool, self.counting = pool, Counting(graph.source.clone, pool)
 
     def of_period(self, since: Period | None, until: Period | None, warn: Report) -> _Selection:
         graph, zone = self.graph, self.graph.config.zone
         start = since.start(zone).timestamp() if since else -inf
         trend_start = (since.previous or since).start(zone).timestamp() if since else -inf
         end = until.end(zone).timestamp() if until else inf
+        if graph.tip and self._counts_all:
+            self.counting.guess(graph.tip, f"--max-age={clean_time(start)}", f"--min-age={clean_time(end) - 1}")
         asked = [each for each in graph.landings if start <= each.time < end]
         self._count(asked if self._counts_all else ())
         if graph.landings and not asked:
@@ -201,7 +204,7 @@ class _Reading:
     def history(self, progress: Report, warn: Report) -> History:
         graph, selection, people = self.graph, self._selection, self._people
         self.with_notes(selection.made)  # while git counts
-        files = self._counting.files(lambda done: progress(f"Reading {self._name}: {done}"))
+        files = self.counting.files(lambda done: progress(f"Reading {self._name}: {done}"))
         changes = one_per_pull_request(_with_files(change, each, files) for each, change in self._changes.items())
         additions = read_additions(graph, changes, warn)
         changes = self._placed(with_own_lines(graph, changes, additions))
@@ -214,7 +217,7 @@ class _Reading:
         news = {
             month: added.news_at(month.end(graph.config.zone)) for month, added in additions.items() if month in months
         }
-        attributes, owners = text_of(graph.file(".gitattributes")), self._owners(warn)
+        attributes, owners = text_of(graph.files[".gitattributes"]), self._owners(warn)
         return CloneHistory(
             repository=Repository(self._name, graph.source.url, gitattributes=attributes, codeowners=owners),
             changes=changes,
@@ -232,7 +235,7 @@ class _Reading:
         return [each.release for each in answer(self.graph.notes.described(releases))]
 
     def _count(self, landings: Sequence[Landing]) -> None:
-        self._counting.add(self._diffed(landings))
+        self.counting.add(self._diffed(landings))
 
     def _paths_of(self, landings: Sequence[Landing]) -> dict[Landing, set[str]]:
         paths = changed_paths(self.graph.source.clone, self._diffed(landings))
@@ -308,7 +311,7 @@ class _Reading:
 
     def _owners(self, warn: Report) -> str:
         for path in CODEOWNERS_PLACES:
-            if (text := self.graph.file(path)) is NoText.NOT_UTF8:
+            if (text := self.graph.files[path]) is NoText.NOT_UTF8:
                 warn(f"{path} in {self._name} is not UTF-8, so it is not read")
             if text is not NoText.MISSING:
                 return text_of(text)
@@ -320,12 +323,12 @@ class _Reading:
             yield "has no commits"
             return
         default = graph.branches[0].name
-        if clone.work_tree and (head := checked_out(clone)) and head != default:
+        if clone.work_tree and (head := clone.checked_out) and head != default:
             yield f"is on {head!r}; its default branch {default!r} is what counts"
         if graph.cut_off:
             day = moment(max(commit.time for commit in graph.cut_off.values())).astimezone(graph.config.zone).date()
             yield f"is a shallow clone: work up to {day} may be missing; `git fetch --unshallow` brings it"
-        if count := self._counting.incomplete:
+        if count := self.counting.incomplete:
             changes = "1 change" if count == 1 else f"{count:,} changes"
             yield f"is missing file contents (blobs) for {changes}, so the line counts leave those files out"
 

@@ -1,15 +1,15 @@
 """A clone's answers about its files, diffs and tags. It never waits, so `answer` runs it without an event loop."""
 
 import re
-from collections.abc import Collection, Coroutine, Iterable, Sequence
+from collections.abc import Callable, Collection, Coroutine, Iterable, Sequence
 from datetime import datetime
-from functools import cache, cached_property
+from functools import cached_property
 from typing import Any, TypeVar
 
 from bot.domain.change import Change, FileChange, Release
 from bot.domain.repository_reader import Diff, NoText, Place, is_place, is_revision, text_of
 from bot.git.clone import Clone, counted_branches
-from bot.git.numstat import DIFF_TREE, Counting, ParentsOf, counting_pool, pairs
+from bot.git.numstat import DIFF_TREE, Counting, ParentsOf, counting_pool, pairs, parents_in
 from bot.git.source import Source
 from bot.history.commits import clean_text, moment
 from bot.history.release_tags import read_tag
@@ -35,7 +35,6 @@ def answer(asking: Coroutine[Any, Any, _T]) -> _T:
 class CloneReader:
     def __init__(self, source: Source) -> None:
         self.source, self._clone, self._name = source, source.clone, source.name
-        self._folder = cache(self._listed)
 
     async def description(self) -> str:
         """The README's first paragraph that names the project."""
@@ -46,18 +45,20 @@ class CloneReader:
         return next((text for text in prose if name in text.casefold()), "")
 
     async def files(self, places: Iterable[Place]) -> dict[Place, str | NoText]:
-        found: dict[Place, str | NoText] = dict.fromkeys(places, NoText.MISSING)
-        asked = {place: (commit, place[1]) for place in filter(is_place, found) if (commit := self._commit(place[0]))}
-        texts = self._clone.files(list(asked.values())) if asked else []
-        for (place, (commit, path)), text in zip(asked.items(), texts, strict=True):
-            if text is not None:
-                found[place] = NoText.NOT_UTF8 if "\0" in text else text
-            elif self._is_listed(commit, path):
-                found[place] = NoText.UNAVAILABLE
-        return found
+        texts = self._read(self._clone.files, places)
+        absent = {place: place[1].rpartition("/") for place, text in texts.items() if text is None and is_place(place)}
+        listed = await self.folders((revision, parts[0]) for (revision, _), parts in absent.items())
+        lacking = {place for place, (folder, _, name) in absent.items() if name in (listed[place[0], folder] or ())}
+
+        def checked(place: Place, text: str | None) -> str | NoText:
+            if text is None:
+                return NoText.UNAVAILABLE if place in lacking else NoText.MISSING
+            return NoText.NOT_UTF8 if "\0" in text else text
+
+        return {place: checked(place, text) for place, text in texts.items()}
 
     async def folders(self, places: Iterable[Place]) -> dict[Place, list[str] | None]:
-        return {place: self._folder(place) for place in dict.fromkeys(places)}
+        return self._read(lambda own: self._clone.folders([(at, path.strip("/")) for at, path in own]), places)
 
     async def paths(self, revision: str) -> list[str]:
         commit = self._commit(revision)
@@ -106,9 +107,9 @@ class CloneReader:
     @cached_property
     def tags_with_messages(self) -> dict[str, tuple[Release, str]]:
         layout = "".join(f"%({field})%00" for field in _TAG_FIELDS)
-        fields = self._clone.read("for-each-ref", f"--format={layout}", "refs/tags/").split("\0")
+        rows = self._clone.rows(len(_TAG_FIELDS), "for-each-ref", f"--format={layout}", "refs/tags/")
         found = {}
-        for ref, seconds, kind, target, own, message in zip(*[iter(fields)] * len(_TAG_FIELDS), strict=False):
+        for ref, seconds, kind, target, own, message in rows:
             name = ref.strip()
             # A tag can be made of another tag.
             sha = self._clone.ask("rev-parse", f"{own}^{{}}") if kind == "tag" else target or own
@@ -133,28 +134,19 @@ class CloneReader:
             sha = self.tags_with_messages[name][0].sha if name in self.tags_with_messages else name
         return sha + revision.removeprefix(name) if sha and re.fullmatch("[0-9a-f]{7,64}", sha) else None
 
-    def _is_listed(self, commit: str, path: str) -> bool:
-        listed = path and self._clone.ask("ls-tree", commit, "--", f":(literal){path.rstrip('/')}")
-        return bool(listed) and " blob " in str(listed).partition("\t")[0]
+    def _read(self, read: Callable[[list[Place]], list[_T | None]], places: Iterable[Place]) -> dict[Place, _T | None]:
+        found: dict[Place, _T | None] = dict.fromkeys(places)
+        asked = {place: (commit, place[1]) for place in filter(is_place, found) if (commit := self._commit(place[0]))}
+        return found | dict(zip(asked, read(list(asked.values())), strict=True))
 
-    def _listed(self, place: Place) -> list[str] | None:
-        commit = is_place(place) and self._commit(place[0])
-        listing = commit and self._clone.ask("ls-tree", "-z", f"{commit}:{place[1].strip('/')}")
-        if not listing:
-            return None
-        entries = (entry.split("\t", 1) for entry in listing.split("\0")[:-1])
-        return sorted(f"{name}/" if " tree " in kind else name for kind, name in entries)
-
-    def _parents(self, shas: Sequence[str]) -> dict[str, list[str]]:
+    def _parents(self, shas: Sequence[str]) -> ParentsOf:
         listing = self._clone.read("rev-list", "--no-walk=unsorted", "--parents", "--stdin", lines=shas) if shas else ""
-        return {sha: parents for sha, *parents in map(str.split, listing.splitlines())}
+        return parents_in(listing)
 
 
 def read_messages(clone: Clone, shas: Sequence[str]) -> dict[str, str]:
-    if not shas:
-        return {}
-    fields = clone.read("rev-list", "--no-walk=unsorted", "--format=%x00%B%x00", "--stdin", lines=shas).split("\0")
-    return {header.split()[1]: text for header, text in zip(fields[::2], fields[1::2], strict=False)}
+    rows = clone.rows(2, "rev-list", "--no-walk=unsorted", "--format=%x00%B%x00", "--stdin", lines=shas) if shas else ()
+    return {header.split()[1]: text for header, text in rows}
 
 
 def read_diffs(clone: Clone, parents: ParentsOf, paths: Collection[str] = ()) -> dict[str, Diff]:

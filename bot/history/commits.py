@@ -6,11 +6,13 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import NamedTuple
 
+from msgspec import Struct
+
 from bot.history.identities import Identity
 
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 _LONGEST_NAME = 200
-_YEAR_3000 = 32_503_680_000
+YEAR_3000 = 32_503_680_000
 
 
 def clean_text(text: str) -> str:
@@ -24,7 +26,7 @@ def clean_name(name: str) -> str:
 
 def clean_time(seconds: float) -> int:
     """Far enough from the calendar's ends that months can be added and time zones applied."""
-    return int(min(max(seconds, 0), _YEAR_3000))
+    return int(min(max(seconds, 0), YEAR_3000))
 
 
 def moment(seconds: float) -> datetime:
@@ -35,7 +37,7 @@ def seconds_of(iso_time: str) -> int:
     try:
         return clean_time(datetime.fromisoformat(iso_time).timestamp())
     except ValueError:  # git takes years of five digits
-        return _YEAR_3000
+        return YEAR_3000
 
 
 class Pull(NamedTuple):
@@ -47,7 +49,7 @@ class Pull(NamedTuple):
     merge_time: int | None
 
 
-class Commit(NamedTuple):
+class Commit(Struct, array_like=True, gc=False):
     sha: str
     parents: list[str]
     time: int
@@ -85,8 +87,7 @@ class Branch:
     tip: str
 
 
-@dataclass(slots=True, eq=False)
-class Landing:
+class Landing(Struct, eq=False):
     """The commits that are one change."""
 
     commit: Commit

@@ -1,7 +1,9 @@
 """Which commits are one change, and when and where it landed. Each commit belongs to one landing at most."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
+
+from msgspec.structs import replace
 
 from bot.history.commit_messages import (
     batch_numbers,
