@@ -3,8 +3,8 @@
 python -m benchmarks.organization [MONTHS [DIVISOR]]
 
 The changes are spread over MONTHS, 1 by default. A DIVISOR of 10 makes both organisations a tenth of the size.
-Times and memory are those of the server and its pool together. Memory is the sum of each process's peak over both
-steps, so shared libraries count in each.
+Times and memory are those of the server and its pool together. Memory is the sum of each process's peak, so
+shared libraries count in each.
 """
 
 import asyncio
@@ -13,6 +13,7 @@ import resource
 import sys
 import tempfile
 import time
+from collections.abc import Awaitable, Callable
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import closing
 from datetime import UTC
@@ -30,7 +31,7 @@ from bot.domain.period import Month
 from bot.github.auth import PlainToken
 from bot.github.client import open_session
 from bot.jobs.build_pool import BuildPool
-from bot.store import posts, repositories
+from bot.store import jobs, posts, repositories
 from bot.store.database import Database
 
 MONTH = Month(2025, 9)
@@ -56,9 +57,15 @@ def fill(url: str, part: int, months: int) -> None:
 
 async def record(runtime: Runtime) -> str:
     """The job that follows each reading of a repository, which a server spreads over the month."""
-    for repo in await runtime.db.read(repositories.of_installation, 1):
-        while await analyse(runtime, str(repo)):
-            pass
+    waiting = list(await runtime.db.read(repositories.of_installation, 1))
+
+    async def work() -> None:
+        while waiting:
+            repo = waiting.pop(0)
+            while await analyse(runtime, str(repo)):
+                pass
+
+    await asyncio.gather(*(work() for _ in range(jobs.LANES["analysis"].places)))
     return "analysing, as the changes are recorded"
 
 
@@ -73,29 +80,26 @@ async def month_end(runtime: Runtime) -> str:
     return f"month end, {len(due):,} digests"
 
 
-async def measure(url: str) -> float:
-    """Returns the month end's seconds of CPU."""
+async def measure(url: str, step: Callable[[Runtime], Awaitable[str]]) -> float:
+    """Returns its seconds of CPU."""
     settings = load_settings(_env_file=None, database_url=url, github_api_url="http://127.0.0.1:9")
     async with open_session() as session:
         with closing(open_database(url)) as database:
             identity = PlainToken(session, settings, "unused")
             runtime = Runtime(settings, database, identity, now=lambda: NOW, pool=BuildPool(settings))
-            for step in (record, month_end):
-                before, started = cpu_seconds(), time.monotonic()
-                name = await step(runtime)
-                seconds = cpu_seconds() - before
-                print(f"  {name}: {seconds:.1f} s of CPU, {time.monotonic() - started:.1f} s elapsed", flush=True)
+            before, started = cpu_seconds(), time.monotonic()
+            name = await step(runtime)
+            seconds, elapsed = cpu_seconds() - before, time.monotonic() - started
             server, *pool = (peak_memory(process.pid) for process in family())
-            # The pool has one process at a time here, and replaces it after a large digest.
-            assert len(pool) <= 1
-            builder = max([*pool, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1024 / 1e6])
-            print(f"  memory: {server + builder:.0f} MB, of which {builder:.0f} MB in the pool", flush=True)
+            # A process that has built a large digest is replaced.
+            memory = server + max(sum(pool), resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1024 / 1e6)
+            print(f"  {name}: {seconds:.1f} s of CPU, {elapsed:.1f} s elapsed, {memory:.0f} MB", flush=True)
             return seconds
 
 
-def serve(url: str) -> float:
+def serve(url: str, step: Callable[[Runtime], Awaitable[str]]) -> float:
     gc.set_threshold(50_000)  # A month is many small objects without cycles, which need no frequent scans.
-    return asyncio.run(measure(url))
+    return asyncio.run(measure(url, step))
 
 
 def main(months: int = 1, divisor: int = 1) -> None:
@@ -104,14 +108,15 @@ def main(months: int = 1, divisor: int = 1) -> None:
         print(
             f"{REPOSITORIES // part} repositories, {PEOPLE // part:,} people, {CHANGES // part:,} changes", flush=True
         )
-        # A process for each, so that inventing the work does not count as the server's memory.
+        # A process for each step, so that inventing the work does not count as the server's memory.
         with (
             tempfile.TemporaryDirectory() as folder,
             ProcessPoolExecutor(1, max_tasks_per_child=1) as processes,
         ):
             url = f"sqlite:///{folder}/digestbot.db"
             processes.submit(fill, url, part, months).result()
-            seconds[part] = processes.submit(serve, url).result()
+            for step in (record, month_end):
+                seconds[part] = processes.submit(serve, url, step).result()
     print(f"a month end of ten times the size takes {seconds[divisor] / seconds[10 * divisor]:.1f} times as long")
 
 

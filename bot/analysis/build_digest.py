@@ -164,7 +164,7 @@ def _left_out(records: Records, ids: Collection[str]) -> tuple[Change, ...]:
     indexes = records.indexes.values()
     changes = [change for index in indexes for change in index.changes if change.id in ids] if ids else []
     changes += [change for name in records.indexes for change in records.left_out(name) if change.id not in ids]
-    return tuple(replace(change, title="", body="", facts=None) for change in changes)
+    return tuple(replace(change, title="", body="", facts=None, read_body=None) for change in changes)
 
 
 def _totals(entries: Sequence[Entry], work: Sequence[Entry], items: Sequence[WorkItem]) -> Totals:

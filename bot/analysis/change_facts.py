@@ -110,7 +110,8 @@ def analyse(change: Change, rules: Rules, *, with_quote: bool = True) -> Facts:
 
 @lru_cache(1 << 10)
 def _quote(change: Change, headline: str) -> str:
-    return safe_to_quote(best_reason(change, headline)) or ""
+    described = replace(change, body=change.read_body(change)) if change.read_body else change
+    return safe_to_quote(best_reason(described, headline)) or ""
 
 
 def quote_of(change: Change, facts: Facts) -> str:

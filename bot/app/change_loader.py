@@ -11,8 +11,8 @@ from typing import Any, Literal, NamedTuple
 import msgspec
 from sqlalchemy import Connection
 
-from bot.analysis.change_facts import Rules, analyse
-from bot.domain.change import Change, Person
+from bot.analysis.change_facts import Rules, analyse, quote_of
+from bot.domain.change import Change
 from bot.domain.facts import Facts
 from bot.resources import code_version
 from bot.store import change_queries
@@ -24,6 +24,8 @@ Detail = Literal["facts", "files", "all"]
 _log = logging.getLogger(__name__)
 _SAVED_AT_ONCE = 50
 """On SQLite, webhooks wait while these are written."""
+_LIKELY_QUOTED = 0.5
+"""The importance from which a quotation is found ahead of the month end. Any other is found when a digest uses it."""
 _WORTH_COMPACTING = change_queries.BATCH // 2
 _DECODER = msgspec.msgpack.Decoder(tuple[dict[str, Any], Facts])
 
@@ -40,9 +42,6 @@ class Record(NamedTuple):
     details: dict[str, Any]
     facts: Facts | None
     """None where the analysis failed. The digest then meets the same error, and lists the change plainly."""
-
-    def change(self, repository: str, persons: Mapping[str, Person]) -> Change:
-        return to_change(self.row, self.details, repository, persons, self.facts)
 
 
 def load_records(
@@ -72,6 +71,11 @@ def _compact(facts: Facts) -> Facts:
 @lru_cache(1 << 12)
 def _first_equal(skills: tuple[tuple[str, str], ...]) -> tuple[tuple[str, str], ...]:
     return skills
+
+
+def body_of(connection: Connection, ids: Mapping[str, tuple[int, str]], change: Change) -> str:
+    texts = change_queries.texts_of(connection, [ids[change.id]]).values()
+    return next((each.parsed()["body"] for each in texts), "")
 
 
 def with_whole_stacks(
@@ -110,7 +114,10 @@ def _analysed(row: LeanRow, details: dict[str, Any], origin: Origin) -> LeanRow:
     encoded, problem = None, change.problem
     try:
         if not change.problem:
-            encoded = msgspec.msgpack.encode((details | {"body": "", "files": []}, analyse(change, origin.rules)))
+            facts = analyse(change, origin.rules, with_quote=False)
+            if facts.importance >= _LIKELY_QUOTED:
+                facts = replace(facts, quote=quote_of(change, facts))
+            encoded = msgspec.msgpack.encode((details | {"body": "", "files": []}, facts))
     except Exception as error:
         problem = type(error).__name__
         _log.warning("no analysis of %s can be stored: %s", change.id, problem)

@@ -4,10 +4,11 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
+from functools import partial
 
 from sqlalchemy import Connection
 
-from bot.app.change_loader import Detail, Record, load_records, with_whole_stacks
+from bot.app.change_loader import Detail, Record, body_of, load_records, with_whole_stacks
 from bot.app.installation_config import InstallationConfig
 from bot.domain.change import Change, ClosedIssue, Person, Release
 from bot.store import change_queries, changes, commits, people, releases, repositories
@@ -72,6 +73,7 @@ def visible_work(
     keys: dict[str, tuple[int, str]] = {}
     persons: dict[str, Person] = {}
     linked: dict[int, Repo] = {}
+    read_body = None if detail == "all" else partial(body_of, connection, keys)
     for rows in change_queries.batches(connection, repos, *span, person):
         wanted = [row for row in rows if (_is_counted(row, installed, repos) if only is None else row.sha in only)]
         records = load_records(connection, origins, wanted, detail)
@@ -80,7 +82,7 @@ def visible_work(
         linked |= _linked_repositories(connection, audience, records)
         for record in records:
             repo = repos[record.row.id[0]]
-            change = record.change(repo.name, persons)
+            change = changes.to_change(record.row, record.details, repo.name, persons, record.facts, read_body)
             if change.closes and (visible := _visible_issues(change, repo, linked)) != change.closes:
                 change = replace(change, closes=visible)
             found[repo.id].append(change)

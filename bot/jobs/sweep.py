@@ -24,6 +24,7 @@ from bot.logs import first_line
 from bot.store import comment_requests, installations, jobs, posts, repositories, webhook_events
 from bot.store.rows import series_of
 
+_WHEN_IDLE = ("history", "analysis")
 _AHEAD_OF_HISTORY = ("watch", "read", "write")
 _LOOK_PAST = 20
 QUEUES = {"quick": 8, "commands": 8, "ordinary": 8, "editor": 8, "consults": 4}
@@ -68,7 +69,7 @@ def next_tickets(connection: Connection, now: datetime, active: Collection[Ticke
     chosen = []
     for installation, lane in sorted(busy, key=lambda pair: (list(jobs.LANES).index(pair[1]), pair[0])):
         free = jobs.LANES[lane].places - taken[installation, lane]
-        if free <= 0 or (lane == "history" and any((installation, other) in busy for other in _AHEAD_OF_HISTORY)):
+        if free <= 0 or (lane in _WHEN_IDLE and any((installation, other) in busy for other in _AHEAD_OF_HISTORY)):
             continue
         due = jobs.due_in(connection, installation, lane, now, jobs.LANES[lane].places + _LOOK_PAST)
         # Other digests start from the editor's findings about repositories.

@@ -33,7 +33,8 @@ LANES = {
     "write": Lane(1, "ordinary", ("publish",)),
     "send": Lane(4, "ordinary", ("send",)),
     "search": Lane(1, "ordinary", ("search", "verify")),
-    "history": Lane(1, "ordinary", ("backfill", "analyse")),
+    "history": Lane(1, "ordinary", ("backfill",)),
+    "analysis": Lane(2, "ordinary", ("analyse",)),
 }
 """The most pressing first."""
 LANE_OF = {kind: name for name, lane in LANES.items() for kind in lane.kinds}

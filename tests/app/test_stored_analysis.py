@@ -79,9 +79,9 @@ def analysed(monkeypatch):
     """How often each change has been."""
     counts, real = Counter(), change_loader.analyse
 
-    def counting(change, rules):
+    def counting(change, rules, **options):
         counts[change.id] += 1
-        return real(change, rules)
+        return real(change, rules, **options)
 
     monkeypatch.setattr(change_loader, "analyse", counting)
     return counts
@@ -118,9 +118,11 @@ async def test_an_analysis_reads_nothing_that_can_change_while_it_stays_valid(sc
     people = "author", "coauthors", "reviewers"
     strict, real = without(Change, *people, "requester", "released_in", "landed_at"), change_loader.analyse
 
-    def analyse(change, rules):
+    def analyse(change, rules, **options):
         return real(
-            strict(**{field.name: getattr(change, field.name) for field in fields(change) if field.init}), rules
+            strict(**{field.name: getattr(change, field.name) for field in fields(change) if field.init}),
+            rules,
+            **options,
         )
 
     monkeypatch.setattr(change_loader, "analyse", analyse)
@@ -186,7 +188,7 @@ async def test_settings_and_code_are_part_of_the_version(scene, analysed, monkey
 
 
 @once
-async def test_a_roll_up_reads_stored_analysis_and_no_description(scene):
+async def test_a_roll_up_reads_stored_analysis_and_a_description_only_to_quote_it(scene):
     hub, api = scene.repository("hub"), scene.repository("api")
     for number in range(20):
         api.merge(f"Add endpoint{number}", f"person{number}", at=SEPTEMBER, body=WHY)
@@ -196,12 +198,14 @@ async def test_a_roll_up_reads_stored_analysis_and_no_description(scene):
     def statements(connection):
         sent = []
         event.listen(connection, "before_cursor_execute", lambda _, __, statement, *rest: sent.append(statement))
-        outline.write(made_for(connection, scene.bot.service.settings, locate(connection, post.key)).digest)
-        return sent
+        digest = made_for(connection, scene.bot.service.settings, locate(connection, post.key)).digest
+        assert [entry.facts.quote for entry in digest.entries] == [None] * 20
+        return list(sent), outline.write(digest).highlights
 
-    sent = await scene.bot.read(statements)
+    sent, highlights = await scene.bot.read(statements)
     assert "Add endpoint0" in text(hub.post())
     assert any("changes.analysis" in statement for statement in sent)
+    assert {each.reason for each in highlights} == {WHY}
     assert not any("changes.details" in statement for statement in sent)
 
 
@@ -210,10 +214,10 @@ async def test_a_name_that_is_erased_during_the_analysis_is_not_stored(scene, mo
     await scene.install()
     erasures = []
 
-    def interrupted(change, rules):
+    def interrupted(change, rules, **options):
         if "zquill" in change.title and not erasures:
             erasures.append(erase_person(scene.bot.service.db, "zquill", scene.bot.now(), dry_run=False))
-        return real(change, rules)
+        return real(change, rules, **options)
 
     monkeypatch.setattr(change_loader, "analyse", interrupted)
     api.merge("Add the export that zquill asked for", "zquill")
