@@ -97,9 +97,12 @@ class Entry:
         return self.new_title is not None
 
     @property
+    def is_reworded(self) -> bool:
+        return self.retitled or self.why is not None
+
+    @property
     def is_corrected(self) -> bool:
-        is_placed = self.moved_to or self.hidden or self.highlighted or self.folded
-        return bool(is_placed or self.retitled or self.grouped) or self.why is not None
+        return bool(self.moved_to or self.hidden or self.highlighted or self.folded or self.grouped or self.is_reworded)
 
     @property
     def is_old(self) -> bool:
@@ -208,6 +211,10 @@ class Notice:
     releases: tuple[Release, ...] | None = None
     """The first that carry it. Empty while it is not released, and None where that is not known."""
 
+    @property
+    def must_be_told(self) -> bool:
+        return bool(self.advisories) or self.level == "breaking" or any(entry.moved_to for entry in self.entries)
+
 
 @dataclass(frozen=True, slots=True)
 class Evidence:
@@ -300,6 +307,12 @@ class Digest:
     @property
     def spans_months(self) -> bool:
         return self.period.kind != "release" and self.period.last_day - self.period.first_day > _LONGER_THAN_A_MONTH
+
+    def released_in_time(self, work: Entry | Notice) -> tuple[Release, ...] | None:
+        """The releases that held it when the period ended. None where that is not known."""
+        if work.releases is None or self.period.kind == "release":
+            return work.releases
+        return tuple(each for each in work.releases if each.published_at < self.period.end(self.zone))
 
     def without_naming(self, people: Collection[Person]) -> "Digest":
         """Their work still counts."""

@@ -25,7 +25,7 @@ from bot.domain.scope import Scope
 from bot.errors import InputError
 from bot.writing.brief import Brief
 from bot.writing.builtin.overview import write_overview
-from bot.writing.editor.edition import Edition, checksum, is_current, request_of
+from bot.writing.editor.edition import Edition, checksum
 from bot.writing.editor.failures import ModelError
 from bot.writing.editor.layout import write
 from bot.writing.narrative import Narrative
@@ -112,7 +112,7 @@ class Narrator:
         names = [repository.name for repository in digest.repositories]
         key = _key(digest.scope, digest.period, names)
         earlier = self._cache.get(key)
-        if self._is_down or (earlier and is_current(earlier, digest, request_of(str(settings.llm_model), brief))):
+        if self._is_down or (earlier and earlier.is_current(Edition.blank(digest, brief, str(settings.llm_model)))):
             return earlier
         try:
             edition = self._edit(digest, brief, settings, earlier, shown)

@@ -18,7 +18,7 @@ from bot.render.document import Document, Prose, by_heading, digest_document, pa
 from bot.resources import templates
 from bot.writing.builtin.change_titles import title_of
 from bot.writing.narrative import Cite, Narrative, Sentence
-from bot.writing.review import BEST_SCORE, Review
+from bot.writing.review import Review
 from bot.writing.spans import and_more, counted, sentence
 
 # XML forbids the control characters, and the direction overrides would reverse the text that follows a title.
@@ -41,9 +41,7 @@ def opening_html(digest: Digest, narrative: Narrative) -> str:
 def profile_html(
     profile: Profile, overview: Narrative, narratives: Sequence[Narrative], *, review: Review | None = None
 ) -> str:
-    return render(
-        "profile.html", **profile_context(profile, overview, narratives), review=review, best_score=BEST_SCORE
-    )
+    return render("profile.html", **profile_context(profile, overview, narratives), review=review)
 
 
 def digest_context(

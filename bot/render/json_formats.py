@@ -11,7 +11,7 @@ from bot.domain.change import Person
 from bot.domain.period import Period
 from bot.render.links import Links
 from bot.writing.narrative import Narrative, Sentence
-from bot.writing.review import BEST_SCORE, Review
+from bot.writing.review import Review
 
 SCHEMA = 1
 
@@ -179,10 +179,10 @@ def _signal(signal: Signal) -> dict[str, Any]:
 def _review(review: Review) -> dict[str, Any]:
     return {
         "opinion_of": review.model,
-        "best_score": BEST_SCORE,
+        "best_score": review.best_score,
         "changes": list(review.changes),
         "scores": {
-            score.heading: {"mean": score.mean, "opinions": [asdict(opinion) for opinion in score.opinions]}
-            for score in review.scores
+            heading: {"mean": review.mean(heading), "opinions": list(map(asdict, opinions))}
+            for heading, opinions in review.opinions.items()
         },
     }

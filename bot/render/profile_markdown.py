@@ -12,7 +12,7 @@ from bot.render.links import Links
 from bot.render.markdown_escaping import escape
 from bot.render.markdown_inline import line_markdown, render, text_bars
 from bot.writing.narrative import Narrative
-from bot.writing.review import BEST_SCORE, Review
+from bot.writing.review import Review
 
 _CHART_MONTHS = 24
 _PEOPLE = 15
@@ -46,7 +46,6 @@ def profile_markdown(
             people=closest(profile.network, min(rows, _PEOPLE) if limit else rows),
             signals=signals,
             review=review,
-            best_score=BEST_SCORE,
             rows=rows,
             detailed=detailed,
             examples=lambda ids: f" {line_markdown(prose.citation(ids))}".rstrip(),

@@ -12,7 +12,7 @@ from bot.render.profile_markdown import profile_markdown
 from bot.render.profile_wording import share
 from bot.writing.builtin.outline import write
 from bot.writing.builtin.overview import write_overview
-from bot.writing.review import Opinion, Review, Score
+from bot.writing.review import Opinion, Review
 from tests import rendered
 from tests.team import AUTHOR, HISTORIES, PARTNER, REVIEWER, VISITOR, history, landed
 from tests.work import build_profile
@@ -70,7 +70,7 @@ def test_names_titles_paths_and_opinions_stay_text():
     changes = [
         landed(n, f"feat: add {HOSTILE}", who, "09-01", f"{HOSTILE}.py") for n, who in [(1, author), (2, partner)]
     ]
-    review = Review(HOSTILE, ("acme/api#1",), (Score("correctness", (Opinion("acme/api#1", 4, HOSTILE),)),))
+    review = Review(HOSTILE, ("acme/api#1",), {"correctness": [Opinion("acme/api#1", 4, HOSTILE)]})
     parts = told(author, [history(changes)])
     posted = rendered.render(profile_markdown(*parts, review=review))
     assert posted.live == []

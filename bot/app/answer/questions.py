@@ -44,7 +44,6 @@ from bot.writing.brief import Brief
 from bot.writing.builtin import outline
 from bot.writing.builtin.change_titles import line_words, title_of
 from bot.writing.builtin.overview import write_overview, write_packet
-from bot.writing.editor.edition import released_in_time
 from bot.writing.editor.layout import write
 from bot.writing.narrative import Cite, Narrative, Sentence, Span
 from bot.writing.phrases import ENGLISH
@@ -171,7 +170,7 @@ class _Question:
         if not (is_asked and digest.releasing) or nearest(digest, keywords(rest)):
             return None
         mains = (item.visible[0] for item in digest.items if item.visible)
-        waiting = [_line(digest, each) for each in mains if released_in_time(digest, each) == ()]
+        waiting = [_line(digest, each) for each in mains if digest.released_in_time(each) == ()]
         return f"{counted(len(waiting), 'piece')} of merged work awaited a release when {self._period} ended.", waiting
 
     def about_warnings(self) -> _Answer | None:

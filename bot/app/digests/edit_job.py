@@ -26,7 +26,7 @@ from bot.github.reader import GitHubReader
 from bot.store import editions, jobs, people, repositories
 from bot.store.rows import DigestId, Repo, StoredEdition
 from bot.writing.editor.dossier import Dossier, dossier_of
-from bot.writing.editor.edition import Edition, is_reworded, listed
+from bot.writing.editor.edition import Edition, listed
 from bot.writing.editor.failures import ModelError
 from bot.writing.editor.lookups import MOST_REQUESTS_TO_GITHUB, Sources
 
@@ -163,7 +163,7 @@ def _task(connection: Connection, settings: Settings, target: Target) -> Task | 
 
 def task_of(made: MadeDigest, dossier: Dossier | None) -> Task:
     entries, keys = listed(made.digest), made.inputs.work.keys
-    has_comments = bool(made.brief.guidance) or any(map(is_reworded, entries))
+    has_comments = bool(made.brief.guidance) or any(entry.is_reworded for entry in entries)
     changes = {entry.id: (keys[entry.id][0], entry.change.sha, entry.change.landed_at) for entry in entries}
     return Task(dossier, made.question, made.inputs.sources, has_comments, changes)
 

@@ -26,7 +26,7 @@ from bot.store import editions, people, posts, preferences, repositories
 from bot.store.migrate import existing_database
 from bot.store.rows import DigestId, Repo, StoredEdition
 from bot.writing.brief import Brief
-from bot.writing.editor.edition import Edition, checksum, is_current, request_of, states
+from bot.writing.editor.edition import Edition, checksum
 from bot.writing.editor.layout import write
 from bot.writing.narrative import Narrative
 
@@ -51,16 +51,20 @@ class MadeDigest:
         return write(self.digest, self.brief, self.edition)
 
     @cached_property
+    def _blank(self) -> Edition:
+        return Edition.blank(self.digest, self.brief, self.model or "")
+
+    @cached_property
     def question(self) -> str:
         """A checksum of all that the editor would be asked, and within which limits."""
-        return checksum(request_of(self.model or "", self.brief), states(self.digest), self.limits)
+        return checksum(self._blank, self.limits)
 
     @property
     def awaited(self) -> StoredEdition | None:
         """The edition, without its text, if the editor has still to write or revise it."""
         if not self.model or self.digest.is_quiet or self.stored.failed_on == self.question:
             return None
-        is_written = self.edition and is_current(self.edition, self.digest, request_of(self.model, self.brief))
+        is_written = self.edition and self.edition.is_current(self._blank)
         return None if is_written and not self.stored.write_anew else replace(self.stored, text=None)
 
 

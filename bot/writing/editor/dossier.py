@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
 
-from bot.analysis.digest import Digest, Entry
+from bot.analysis.digest import Digest, Entry, Notice
 from bot.domain.change import Change, Release
 from bot.domain.period import Month
 from bot.text import lexicon
@@ -16,19 +16,13 @@ from bot.writing.brief import Brief
 from bot.writing.builtin.initiatives import declared
 from bot.writing.editor.edition import (
     LEAD,
+    UNKNOWN,
     UNRELEASED,
     Edition,
     Statement,
-    in_any_period,
-    is_reworded,
     listed,
     most_words,
-    must_be_told,
     notices,
-    release_ids,
-    released_in_time,
-    request_of,
-    states,
     without_links,
 )
 from bot.writing.spans import shortened
@@ -52,7 +46,6 @@ class Item:
     key: str
     id: str
     line: str
-    repository: str
     changes: tuple[str, ...]
     releases: tuple[str, ...] | None = None
     """The tags that hold it, later ones too. None where that is not known."""
@@ -74,7 +67,8 @@ class Dossier:
     start: datetime
     end: datetime
     brief: Brief
-    request: str
+    edition: Edition
+    """What is to be written. In a revision, it has the earlier statements that stay."""
     sections: tuple[str, ...]
     repositories: tuple[str, ...]
     releases: tuple[Release, ...]
@@ -88,8 +82,6 @@ class Dossier:
     findings: tuple[Statement, ...]
     """What the editor has written of these changes in other digests."""
     last_digest: tuple[str, ...]
-    seen: Mapping[str, str]
-    release_ids: tuple[str, ...]
     most_words: int
     spans_months: bool
     groups: tuple[str, ...]
@@ -98,9 +90,7 @@ class Dossier:
     """The ids of the changes that the editor has already gone through in this person's monthly digests."""
     unplanned: tuple[str, ...]
     """In a roll-up, the titles of the changes that are in no declared initiative, also in the period before."""
-    kept: tuple[Statement, ...] = ()
-    """In a revision, what stands of the earlier edition."""
-    news: frozenset[str] = frozenset()
+    news: frozenset[str]
     """In a revision, the ids of what is new or has changed."""
     question: str | None = None
     """A reader's, to be answered in place of a digest."""
@@ -112,6 +102,10 @@ class Dossier:
     @cached_property
     def by_id(self) -> dict[str, Item]:
         return {item.id: item for item in (*self.changes, *self.notes)}
+
+    @property
+    def kept(self) -> tuple[Statement, ...]:
+        return self.edition.statements
 
     @property
     def has_lead(self) -> bool:
@@ -127,7 +121,7 @@ class Dossier:
             day = release.published_at.date()
             where = f" of {release.repository}" if self.repositories[1:] else ""
             guides = "".join(f"; {each.about}: {each.path}" for each in release.guides)
-            yield f"{release.tag}{where}, {day.day} {day:%B %Y}{', a prerelease' * release.prerelease}{guides}"
+            yield f"{release.tag}{where}, {day.day} {day:%B %Y}{', a prerelease' if release.prerelease else ''}{guides}"
 
     def retold(self, statement: Statement) -> str:
         """A statement of any edition, with the keys that its changes have here."""
@@ -149,30 +143,20 @@ def dossier_of(
     entries = listed(digest)
     if not entries:
         return None
-    now, request = states(digest), request_of(model, brief)
-    keys, related = _keys(entries), list(related)
+    blank, keys, related = Edition.blank(digest, brief, model), _keys(entries), list(related)
     has_projects = bool(digest.scope.person and digest.spans_months)
-    months = [
-        each for each in related if has_projects and each.request == request and _are_unchanged(each.seen, each, now)
-    ]
-    rank = {id_: at for at, id_ in enumerate(now)}
-    findings = sorted(_findings(related, now), key=lambda each: min(rank.get(id_, 0) for id_ in each.cited))
-    kept, news = tuple[Statement, ...](), frozenset[str]()
-    if earlier and earlier.request == request and earlier.fits(digest):
-        changed = earlier.news(now)
-        if len(changed) <= max(1, _MOST_NEWS_IN_A_REVISION * len(now)):
-            kept = tuple(earlier.standing(now))
-            if any(each.section == LEAD and each not in kept for each in earlier.statements):
-                kept = tuple(each for each in kept if each.section != LEAD)
-            lost = (id_ for each in earlier.statements if each not in kept for id_ in each.rests_on if id_ in now)
-            news = frozenset((*changed, *lost))
+    alike = (each for each in related if has_projects and each.request == blank.request)
+    months = [each for each in alike if _are_unchanged(each.seen, each, blank)]
+    rank = {id_: at for at, id_ in enumerate(blank.seen)}
+    findings = sorted(_findings(related, blank), key=lambda each: min(rank.get(id_, 0) for id_ in each.cited))
+    kept, news = _revision(earlier, blank)
     return Dossier(
         subject=f"the work of {digest.scope.person.display}" if digest.scope.person else digest.scope.name,
         period=digest.period.phrase,
         start=digest.period.start(digest.zone),
         end=digest.period.end(digest.zone),
         brief=brief,
-        request=request,
+        edition=replace(blank, statements=kept),
         sections=_sections(digest),
         repositories=tuple(dict.fromkeys(entry.change.repository for entry in entries)),
         releases=tuple(digest.releases or _releases_holding(digest, entries)),
@@ -184,16 +168,13 @@ def dossier_of(
             for line in digest.changelog
         ),
         left_out=digest.left_out,
-        findings=tuple(findings[: _MOST_FINDINGS * (1 + has_projects)]),
+        findings=tuple(findings[: 2 * _MOST_FINDINGS if has_projects else _MOST_FINDINGS]),
         last_digest=tuple(without_links(each.text, each.cites) for each in last.statements) if last else (),
-        seen=now,
-        release_ids=release_ids(digest),
         most_words=most_words(digest, brief.style),
         spans_months=digest.spans_months,
         groups=tuple(_groups(digest, keys)),
         told_in_months=frozenset(id_ for each in months for id_ in each.seen),
         unplanned=tuple(_unplanned(digest, entries)) if digest.is_roll_up else (),
-        kept=kept,
         news=news,
     )
 
@@ -203,20 +184,31 @@ def quoted(text: str) -> str:
     return json.dumps(text, ensure_ascii=False)
 
 
-def _findings(editions: Iterable[Edition], now: Mapping[str, str]) -> Iterator[Statement]:
+def _revision(earlier: Edition | None, blank: Edition) -> tuple[tuple[Statement, ...], frozenset[str]]:
+    """The statements that stay, and the ids that must be told anew. With much news, all is written afresh."""
+    now = blank.seen
+    most = max(1, _MOST_NEWS_IN_A_REVISION * len(now))
+    if not (earlier and earlier.may_be_revised_to(blank)) or len(news := earlier.news(now)) > most:
+        return (), frozenset()
+    kept = tuple(each for each in earlier.still_true(now) if each.section != LEAD or earlier.has_its_lead(now))
+    lost = (id_ for each in earlier.statements if each not in kept for id_ in each.rests_on if id_ in now)
+    return kept, frozenset((*news, *lost))
+
+
+def _findings(editions: Iterable[Edition], blank: Edition) -> Iterator[Statement]:
     """Only those that rest wholly on changes that this digest may show."""
     for edition in editions:
         has_entries = any(each.section not in (LEAD, "skills") for each in edition.statements)
         for each in edition.statements:
             is_story = each.cited and each.section != "skills" and not (each.section == LEAD and has_entries)
-            if is_story and _are_unchanged(each.rests_on, edition, now):
+            if is_story and _are_unchanged(each.rests_on, edition, blank):
                 yield each
 
 
-def _are_unchanged(ids: Iterable[str], edition: Edition, now: Mapping[str, str]) -> bool:
-    """Whether the changes among these are here too, and as the edition saw them."""
-    changes = (id_ for id_ in ids if not id_.startswith("note:"))
-    return all(in_any_period(now.get(id_, "")) == in_any_period(edition.seen[id_]) for id_ in changes)
+def _are_unchanged(ids: Iterable[str], edition: Edition, blank: Edition) -> bool:
+    """Whether the changes among these are here too, as the edition saw them. A longer period may see them released."""
+    pairs = ((blank.seen.get(id_, UNKNOWN), edition.seen[id_]) for id_ in ids if not id_.startswith("note:"))
+    return all((now.record, now.wording) == (then.record, then.wording) for now, then in pairs)
 
 
 def _groups(digest: Digest, keys: Mapping[str, str]) -> Iterator[str]:
@@ -258,7 +250,7 @@ def _sections(digest: Digest) -> tuple[str, ...]:
 
 
 def _releases_holding(digest: Digest, entries: Sequence[Entry]) -> list[Release]:
-    found = {each for entry in entries for each in released_in_time(digest, entry) or ()}
+    found = {each for entry in entries for each in digest.released_in_time(entry) or ()}
     return sorted(found, key=lambda each: (each.published_at, each.repository, each.tag))
 
 
@@ -286,14 +278,13 @@ def _changes(digest: Digest, entries: Sequence[Entry], keys: Mapping[str, str]) 
     for entry in entries:
         if by_notes := [each for each in listed_in.get(entry, ()) if each not in (entry.releases or ())]:
             entry = replace(entry, releases=(*by_notes, *(entry.releases or ())))
-        in_time, ever = released_in_time(digest, entry), entry.releases
-        is_unreleased = in_time == () and entry.change.repository in digest.releasing
-        previews = _previews(digest, entry.change.repository) if is_unreleased else ()
+        is_unreleased = digest.released_in_time(entry) == () and entry.change.repository in digest.releasing
+        status, tags = _release_status(digest, entry, entry.change.repository, is_unreleased)
         marks = [
             keys[entry.id],
             entry.kind,
             f"+{entry.additions}-{entry.deletions}" if entry.id in own else "(earlier)",
-            *([_NOT_STABLE if previews else UNRELEASED] if is_unreleased else [each.tag for each in in_time or ()]),
+            *(status or [each.tag for each in digest.released_in_time(entry) or ()]),
             *([f"({Month.of(entry.change.landed_at, digest.zone)})"] if digest.spans_months else []),
             *_marks(entry, grouped_with.get(entry.id)),
             quoted(shortened(entry.title.removesuffix(f" (#{entry.change.number})"), _LONGEST_TITLE)),
@@ -302,20 +293,26 @@ def _changes(digest: Digest, entries: Sequence[Entry], keys: Mapping[str, str]) 
             keys[entry.id],
             entry.id,
             " ".join(marks),
-            entry.change.repository,
             (entry.id,),
-            None if ever is None else (*previews, *(each.tag for each in ever)),
+            tags,
             is_unreleased,
-            may_disclose=bool(ever) or entry.id in known or entry.change.repository in private,
+            may_disclose=bool(entry.releases) or entry.id in known or entry.change.repository in private,
             is_no_warning=entry.moved_to not in (None, "security", "breaking"),
             is_earlier=entry.id not in own,
             reason=entry.why,
         )
 
 
-def _previews(digest: Digest, repository: str) -> tuple[str, ...]:
-    """The prereleases that may hold unreleased work. The ledger forgets them once a full release has it."""
-    return tuple(each.tag for each in digest.releases if each.prerelease and each.repository == repository)
+def _release_status(
+    digest: Digest, work: Entry | Notice, repository: str, is_unreleased: bool
+) -> tuple[list[str], tuple[str, ...] | None]:
+    """The index's word for work that is not released, and the tags that may hold the work.
+
+    Those include the period's prereleases, which the ledger forgets once a full release has it.
+    """
+    previews = [each.tag for each in digest.releases if each.prerelease and each.repository == repository]
+    tags = None if work.releases is None else tuple(each.tag for each in work.releases)
+    return ([_NOT_STABLE if previews else UNRELEASED], (*previews, *(tags or ()))) if is_unreleased else ([], tags)
 
 
 def _marks(entry: Entry, grouped_with: str | None) -> Iterator[str]:
@@ -324,28 +321,23 @@ def _marks(entry: Entry, grouped_with: str | None) -> Iterator[str]:
         "(carried over from another branch)": entry.copy_of,
         "(a maintainer wants it told first)": entry.highlighted,
         f"(a maintainer wants it told in one entry with {grouped_with})": grouped_with,
-        "(a maintainer's own wording will be shown: give it an entry of its own)": is_reworded(entry),
+        "(a maintainer's own wording will be shown: give it an entry of its own)": entry.is_reworded,
     }
     return (mark for mark, applies in marks.items() if applies)
 
 
 def _notes(digest: Digest, keys: Mapping[str, str]) -> Iterator[Item]:
     known = notices(digest)
-    urgent_first = sorted(
-        known, key=lambda id_: (not must_be_told(known[id_]), not released_in_time(digest, known[id_]))
-    )
+    urgent_first = sorted(known, key=lambda id_: (not known[id_].must_be_told, not digest.released_in_time(known[id_])))
     for number, id_ in enumerate(urgent_first[:_MOST_NOTES], 1):
         notice = known[id_]
-        in_time = released_in_time(digest, notice)
+        in_time = digest.released_in_time(notice)
         ids = tuple(entry.id for entry in notice.entries if entry.id in keys)
-        is_unreleased = in_time == ()
-        previews = _previews(digest, notice.repository) if is_unreleased else ()
-        tags = None if notice.releases is None else (*previews, *(each.tag for each in notice.releases))
-        is_required = must_be_told(notice) and number <= _MOST_REQUIRED and "security" in _sections(digest)
-        words = [f"n{number}", notice.level, *["(required)"] * is_required, *notice.advisories]
-        words += [_NOT_STABLE if previews else UNRELEASED] * is_unreleased
-        words += [f"{each.tag} ({each.published_at.date()})" for each in in_time or ()]
+        status, tags = _release_status(digest, notice, notice.repository, in_time == ())
+        is_required = notice.must_be_told and number <= _MOST_REQUIRED and "security" in _sections(digest)
+        words = [f"n{number}", notice.level, *(["(required)"] if is_required else []), *notice.advisories]
+        words += status or [f"{each.tag} ({each.published_at.date()})" for each in in_time or ()]
         text = notice.line.text if notice.line else " ".join(filter(None, (notice.entries[0].title, notice.quote)))
         words += [*(keys[each] for each in ids), quoted(shortened(text, _LONGEST_NOTE))]
         may_disclose = notice in digest.security or any(not each.prerelease for each in notice.releases or ())
-        yield Item(f"n{number}", id_, " ".join(words), notice.repository, ids, tags, is_unreleased, may_disclose)
+        yield Item(f"n{number}", id_, " ".join(words), ids, tags, in_time == (), may_disclose)

@@ -4,10 +4,11 @@ import hashlib
 import re
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
+from operator import eq
+from typing import NamedTuple
 
 from bot.analysis.digest import Digest, Entry, Notice
 from bot.config.digest_yml import Style
-from bot.domain.change import Release
 from bot.writing.brief import Brief
 
 LEAD = "lead"
@@ -56,53 +57,70 @@ class Statement:
         return list(dict.fromkeys(id_ for ids in self.cites.values() for id_ in ids))
 
 
+class State(NamedTuple):
+    """Checksums of what is known of a change or a note."""
+
+    record: str = ""
+    releases: str = ""
+    wording: str = ""
+    """A writer's title and reason."""
+
+    def is_like(self, other: "State") -> bool:
+        """Apart from its wording."""
+        return (self.record, self.releases) == (other.record, other.releases)
+
+
+UNKNOWN = State()
+
+
 @dataclass(frozen=True)
 class Edition:
     model: str
     request: str
     """A checksum of the model's name and of what it was asked for."""
     language: str
-    statements: tuple[Statement, ...]
-    seen: Mapping[str, str]
-    """As `states` gave it."""
+    seen: Mapping[str, State]
     releases: tuple[str, ...]
+    statements: tuple[Statement, ...] = ()
 
-    def standing(self, now: Mapping[str, str]) -> list[Statement]:
+    @classmethod
+    def blank(cls, digest: Digest, brief: Brief, model: str) -> "Edition":
+        """What an edition written now would rest on."""
+        return cls(model, checksum(model, brief), brief.language, states(digest), _release_ids(digest))
+
+    def is_current(self, blank: "Edition") -> bool:
+        """Hiding or rewording an entry needs no model. New work does, and so does a lead that no longer holds."""
+        return self.may_be_revised_to(blank) and self.has_its_lead(blank.seen) and not self.news(blank.seen)
+
+    def may_be_revised_to(self, blank: "Edition") -> bool:
+        return (self.request, self.releases) == (blank.request, blank.releases)
+
+    def has_same_releases(self, digest: Digest) -> bool:
+        return self.releases == _release_ids(digest)
+
+    def has_its_lead(self, now: Mapping[str, State]) -> bool:
+        return all(self._holds(each, now) for each in self.statements if each.section == LEAD)
+
+    def still_true(self, now: Mapping[str, State]) -> list[Statement]:
         """Those whose evidence is as it was. A hidden change is not in `now` at all."""
-        return [each for each in self.statements if all(self._holds(each, id_, now) for id_ in each.rests_on)]
+        return [each for each in self.statements if self._holds(each, now)]
 
-    def _holds(self, statement: Statement, id_: str, now: Mapping[str, str]) -> bool:
-        """An entry keeps its place when a writer rewords its change, and then shows their words."""
-        if statement.section == LEAD:
-            return now.get(id_) == self.seen[id_]
-        return _of_record(now.get(id_, "")) == _of_record(self.seen[id_])
-
-    def news(self, now: Mapping[str, str]) -> set[str]:
+    def news(self, now: Mapping[str, State]) -> set[str]:
         """The ids of what is new or has changed."""
-        return {id_ for id_, state in now.items() if _of_record(self.seen.get(id_, "")) != _of_record(state)}
+        return {id_ for id_, state in now.items() if not state.is_like(self.seen.get(id_, UNKNOWN))}
 
-    def fits(self, digest: Digest) -> bool:
-        return self.releases == release_ids(digest)
+    def _holds(self, statement: Statement, now: Mapping[str, State]) -> bool:
+        """An entry keeps its place when a writer rewords its change, and then shows their words."""
+        is_same = eq if statement.section == LEAD else State.is_like
+        return all(is_same(now.get(id_, UNKNOWN), self.seen[id_]) for id_ in statement.rests_on)
+
+
+def _release_ids(digest: Digest) -> tuple[str, ...]:
+    return tuple(sorted(f"{each.repository}@{each.tag}" for each in digest.releases))
 
 
 def checksum(*values: object) -> str:
     return hashlib.sha256(repr(values).encode()).hexdigest()[:16]
-
-
-def request_of(model: str, brief: Brief) -> str:
-    return checksum(model, brief)
-
-
-def is_current(edition: Edition, digest: Digest, request: str) -> bool:
-    """Hiding or rewording an entry needs no model. New work does, and so does a lead that no longer holds."""
-    now = states(digest)
-    standing = edition.standing(now)
-    has_its_lead = all(each in standing for each in edition.statements if each.section == LEAD)
-    return edition.request == request and edition.fits(digest) and has_its_lead and not edition.news(now)
-
-
-def release_ids(digest: Digest) -> tuple[str, ...]:
-    return tuple(sorted(f"{each.repository}@{each.tag}" for each in digest.releases))
 
 
 def listed(digest: Digest) -> list[Entry]:
@@ -122,44 +140,22 @@ def notices(digest: Digest) -> dict[str, Notice]:
     }
 
 
-def states(digest: Digest) -> dict[str, str]:
-    """By id, what is known of each change and note: checksums of its record and its releases, then of its wording."""
-    of_changes = {}
-    for entry in listed(digest):
-        tags = [each.tag for each in released_in_time(digest, entry) or ()]
-        record = f"{checksum(entry.facts.text_checksum, entry.moved_to, entry.reverted_by is None)}/{checksum(tags)}"
-        of_changes[entry.id] = f"{record}:{checksum(entry.title, entry.why) if is_reworded(entry) else ''}"
-    return of_changes | {id_: checksum(each.level, each.advisories) for id_, each in notices(digest).items()}
-
-
-def _of_record(state: str) -> str:
-    return state.partition(":")[0]
-
-
-def in_any_period(state: str) -> str:
-    """A longer period may see a change released, and what was found of it still holds."""
-    return re.sub(r"/\w+", "", state)
+def states(digest: Digest) -> dict[str, State]:
+    """Of each change and note, by id."""
+    of_changes = {
+        entry.id: State(
+            checksum(entry.facts.text_checksum, entry.moved_to, entry.reverted_by is None),
+            checksum([each.tag for each in digest.released_in_time(entry) or ()]),
+            checksum(entry.title, entry.why) if entry.is_reworded else "",
+        )
+        for entry in listed(digest)
+    }
+    return of_changes | {id_: State(checksum(each.level, each.advisories)) for id_, each in notices(digest).items()}
 
 
 def most_words(digest: Digest, style: Style) -> int:
     room = _ROOM_FOR_PROJECTS if digest.scope.person and digest.spans_months else 1
     return int(MOST_WORDS[style] * (_ROOM_FOR_INITIATIVES if digest.is_roll_up else room))
-
-
-def is_reworded(entry: Entry) -> bool:
-    return entry.retitled or entry.why is not None
-
-
-def released_in_time(digest: Digest, work: Entry | Notice) -> tuple[Release, ...] | None:
-    """The releases that held it when the period ended. None where that is not known."""
-    releases = work.releases
-    if releases is None or digest.period.kind == "release":
-        return releases
-    return tuple(each for each in releases if each.published_at < digest.period.end(digest.zone))
-
-
-def must_be_told(notice: Notice) -> bool:
-    return bool(notice.advisories) or notice.level == "breaking" or any(entry.moved_to for entry in notice.entries)
 
 
 def markup_in(text: str) -> Iterator[re.Match[str]]:

@@ -3,7 +3,7 @@
 import logging
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import groupby
 from typing import Any, TypeVar
 
@@ -22,7 +22,7 @@ from bot.writing.editor.edition import LEAD, Edition, Statement
 from bot.writing.editor.failures import Allowance, ModelError
 from bot.writing.editor.lookups import LookUps, Passage, Sources, without_chat_markers
 from bot.writing.editor.model import SMALL_CONTEXT, Metered, connected, failure_of
-from bot.writing.review import BEST_SCORE, HEADINGS, Opinion, Review, Score
+from bot.writing.review import BEST_SCORE, Opinion, Review
 
 _log = logging.getLogger(__name__)
 _Answer = TypeVar("_Answer", bound=BaseModel)
@@ -97,14 +97,7 @@ async def edit(
             statements = await _Run(model, dossier, sources, progress, with_tools=False).write()
     if not (statements or dossier.kept):
         raise ModelError("bad_answer")
-    return Edition(
-        str(settings.llm_model),
-        dossier.request,
-        dossier.brief.language,
-        _merged(dossier.kept, statements),
-        dossier.seen,
-        dossier.release_ids,
-    )
+    return replace(dossier.edition, statements=_merged(dossier.kept, statements))
 
 
 async def understand(
@@ -128,16 +121,13 @@ async def review(settings: ModelSettings, allowance: Allowance, diffs: dict[str,
     """An opinion of changes, each given by id as its title and its diff. Raises ModelError."""
     async with connected(settings, allowance) as model:
         room = model.context * _CHARACTERS_IN_A_TOKEN // 2
-        given = {
-            id_: await _ask(model, "review", _Scores, title=title[:200], diff=diff[:room], cut=len(diff) > room)
-            for id_, (title, diff) in diffs.items()
-        }
-    scores = []
-    for heading in HEADINGS:
-        said = {id_: getattr(each, heading) for id_, each in given.items()}
-        opinions = [Opinion(id_, one.score, one.reason[:400]) for id_, one in said.items() if one.score and one.reason]
-        scores += [Score(heading, tuple(opinions))] if opinions else []
-    return Review(str(settings.llm_model), tuple(given), tuple(scores))
+        opinions = {heading: list[Opinion]() for heading in _Scores.model_fields}
+        for id_, (title, diff) in diffs.items():
+            scores = await _ask(model, "review", _Scores, title=title[:200], diff=diff[:room], cut=len(diff) > room)
+            for heading, given in scores:
+                if given.score and given.reason:
+                    opinions[heading].append(Opinion(id_, given.score, given.reason[:400]))
+    return Review(str(settings.llm_model), tuple(diffs), {heading: own for heading, own in opinions.items() if own})
 
 
 @dataclass
@@ -251,8 +241,7 @@ class _Run:
     async def _second_reading(self, claims: Sequence[Checked]) -> dict[ListedClaim, list[str]]:
         """A separate request, which sees only the claims and their evidence, says whether each follows."""
         faults = {}
-        size = max(self.room // 2 // _CHARACTERS_TO_CHECK_A_CLAIM, 1)
-        for part in (claims[start : start + size] for start in range(0, len(claims), size)):
+        for part in filter(None, batches(claims, lambda _: _CHARACTERS_TO_CHECK_A_CLAIM, self.room // 2)):
             evidence = list(_evidence_for(part, self.dossier))
             reading = await _ask(self.model, "check", _Reading, facts=self.facts, evidence=evidence, claims=part)
             verdicts = {verdict.number: verdict for verdict in reading.verdicts}
@@ -294,12 +283,8 @@ def _merged(kept: Sequence[Statement], new: Sequence[Statement]) -> tuple[Statem
     """A new lead replaces the old one, and a new entry any that told of the same change."""
     has_lead = any(each.section == LEAD for each in new)
     retold = {(each.section, id_) for each in new for id_ in each.cited}
-    replaced = [
-        each
-        for each in kept
-        if (has_lead if each.section == LEAD else any((each.section, id_) in retold for id_ in each.cited))
-    ]
-    return (*(each for each in kept if each not in replaced), *new)
+    entries = (each for each in kept if not any((each.section, id_) in retold for id_ in each.cited))
+    return (*(each for each in entries if not (has_lead and each.section == LEAD)), *new)
 
 
 def _parts(items: Sequence[Item], characters: int) -> list[list[Item]]:

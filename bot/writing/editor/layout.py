@@ -36,11 +36,9 @@ from bot.writing.editor.edition import (
     WARNINGS,
     Edition,
     Statement,
-    is_reworded,
     keys_in,
     listed,
     most_words,
-    must_be_told,
     notices,
     states,
     without_bold,
@@ -70,7 +68,7 @@ _Sections = tuple[Section, ...]
 
 def write(digest: Digest, brief: Brief, edition: Edition | None = None) -> Narrative:
     """The editor's words as far as they still hold, and otherwise the built-in writer's."""
-    statements = edition.standing(states(digest)) if edition and edition.fits(digest) else []
+    statements = edition.still_true(states(digest)) if edition and edition.has_same_releases(digest) else []
     if not (edition and statements):
         return outline.write(digest, brief.style)
     layout = _Layout(digest, brief.style, phrases_in(edition.language))
@@ -86,7 +84,7 @@ def write(digest: Digest, brief: Brief, edition: Edition | None = None) -> Narra
 
 def as_answer(digest: Digest, edition: Edition) -> tuple[list[Sentence], list[Sentence]]:
     """The sentences and the list in which the editor answered a question, as far as they still hold."""
-    layout, statements = _Layout(digest, "brief", phrases_in(edition.language)), edition.standing(states(digest))
+    layout, statements = _Layout(digest, "brief", phrases_in(edition.language)), edition.still_true(states(digest))
     lead = [layout.as_written(each) for each in statements if each.section == LEAD]
     return lead, [layout.as_written(each) for each in statements if each.section != LEAD]
 
@@ -117,7 +115,7 @@ class _Layout:
             id_: _of_change(id_, each.section.replace("initiatives", main), each.release, each.heading)
             for each in entries
             for id_ in each.cited
-            if is_reworded(by_id[id_]) and id_ not in leading
+            if by_id[id_].is_reworded and id_ not in leading
         }
         told = {id_ for each in kept.values() if each.section != LEAD for id_ in each.cited}
         asked = (entry.id for entry in by_id.values() if entry.highlighted and not entry.hidden)
@@ -126,7 +124,7 @@ class _Layout:
         return sorted(every, key=lambda each: each.section == LEAD or not self._is_asked_for(each))
 
     def must_stay(self, statement: Statement) -> bool:
-        is_a_writers = any(is_reworded(self.digest.by_id[id_]) for id_ in statement.cited)
+        is_a_writers = any(self.digest.by_id[id_].is_reworded for id_ in statement.cited)
         return is_a_writers or self._is_asked_for(statement) or self._declared_as(statement) is not None
 
     def _is_asked_for(self, statement: Statement) -> bool:
@@ -209,7 +207,7 @@ class _Layout:
             if id_ not in told and warned.isdisjoint(entry.id for entry in notice.entries)
         }
         has_warned = any(each.section == "upgrade" for each in statements)
-        urgent = {each for each in untold if must_be_told(each) and not (has_warned and each.level == "breaking")}
+        urgent = {each for each in untold if each.must_be_told and not (has_warned and each.level == "breaking")}
         above, overflow = self._built_in(urgent)
         return self._translated(above), self._translated(chain(overflow, *self._built_in(untold - urgent)))
 
@@ -270,7 +268,7 @@ class _Layout:
         said = self.as_written(statement)
         if statement.cited and statement.section not in _OF_MANY_CHANGES:
             main = self.digest.by_id[statement.cited[0]]
-            if is_reworded(main) or not said.parts:
+            if main.is_reworded or not said.parts:
                 return sentence(*_reworded(said.parts, main, self._cite(statement.cited, statement)), basis=said.basis)
         return said
 

@@ -1,11 +1,13 @@
 """What writers' corrections do to a text that the editor has written."""
 
+from dataclasses import replace
+
 import pytest
 
 from bot.render.digest_markdown import Extras, digest_markdown
 from bot.writing.brief import Brief
 from bot.writing.editor.dossier import dossier_of
-from bot.writing.editor.edition import Edition, Statement, states
+from bot.writing.editor.edition import Edition, Statement
 from bot.writing.editor.layout import write
 from tests.rendered import render
 from tests.work import digest_of, ids, numbered
@@ -21,7 +23,7 @@ def entries(*texts, **corrections):
         Statement("highlights", text, None, cites, tuple(id_ for [id_] in cites.values()))
         for text, cites in zip(texts, cited, strict=True)
     ]
-    edition = Edition("model", "", "en", tuple(statements), states(digest_of(CHANGES)), ())
+    edition = replace(Edition.blank(digest_of(CHANGES), Brief(), "model"), statements=tuple(statements))
     digest = digest_of(CHANGES, **corrections)
     body = digest_markdown(digest, write(digest, Brief(), edition), extras=Extras(home="acme/api"))
     return [render(line).text for line in body.partition("<details")[0].splitlines() if line.startswith("- ")]
