@@ -37,7 +37,11 @@ _UPKEEP_LINE = re.compile(r"(?:chore|ci|tests?|docs?|style)(?:\([^()]{0,60}\))?:
 _BOILERPLATE = re.compile(
     r"you can find|\W*todo\b|(?:please )?(?:see|refer to)\b|for (?:more|details)|(?:none|n/a)\W*$", re.I
 )
-DEPENDENCY_LINE = re.compile(r"\b(?:bump|upgrad|updat|built with)\w*\b.{0,120}(?:\d\.\d|dependenc)", re.I)
+DEPENDENCY_LINE = re.compile(
+    r"^bump|\b(?:bump|upgrad|updat|built with)\w*\b.{0,120}"
+    r"(?:\d\.\d|dependenc|\b(?:image|module|package) ?(?:`|to |$))",
+    re.I,
+)
 _LOW_SEVERITY = re.compile(r"[(\[]low[)\]]|\blow[ -]severity|severity: low", re.I)
 _ENDS_SUPPORT = re.compile(
     r"(?:drop(?:ped|s)?|remov(?:ed?|es)) (?:support for [\w.]+ [v<]?\d|[\w.]+ v?\d[\d.]* support)"
@@ -97,6 +101,8 @@ def _merged(stated: Sequence[Notice], own: Sequence[Notice], made: Collection[Re
             continue
         if entry in told and (not notice.line or _is_listed(told[entry]) != _is_listed(notice)):
             continue
+        if entry in told and _is_reworded(notice, told[entry]):
+            continue
         if not notice.advisories and any(_is_same_fault(notice, each) for each in kept if each.advisories):
             continue
         if _is_listed(notice) or (entry and entry.moved_to) or not any(_may_repeat(notice, each) for each in uncited):
@@ -104,6 +110,16 @@ def _merged(stated: Sequence[Notice], own: Sequence[Notice], made: Collection[Re
             told |= dict.fromkeys(notice.entries, notice)
             kept.append(notice)
     return tuple(sorted(kept, key=lambda notice: _gravity(notice, made)))
+
+
+def _is_reworded(one: Notice, other: Notice) -> bool:
+    """The notes of each series may tell of one change in words of their own."""
+    return bool(
+        one.line
+        and other.line
+        and {*one.line.releases}.isdisjoint(other.line.releases)
+        and one.releases == other.releases
+    )
 
 
 def _is_same_fault(unnamed: Notice, named: Notice) -> bool:

@@ -33,7 +33,9 @@ _GUARDS = re.compile(
     re.I,
 )
 _FIXES_AN_ADVISORY = re.compile(
-    r"\b(?:fix|address|resolv|mitigat|patch|clos)\w{0,4}:? (?:\S{1,60} ){0,2}\S{0,100}(?:CVE|GHSA|RUSTSEC|PYSEC)-", re.I
+    r"\b(?:fix|address|resolv|mitigat|patch|clos)\w{0,4}:? (?!in )"
+    r"(?:\S{1,60} ){0,2}\S{0,100}(?:CVE|GHSA|RUSTSEC|PYSEC)-",
+    re.I,
 )
 _IN_PASSING = re.compile(r"\b[a-z]+ \W?(?:CVE|GHSA)-[\w-]{6,20}\W? (?!and )[a-z]")
 _DENIAL = wording("not_affected")

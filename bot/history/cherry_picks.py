@@ -24,6 +24,7 @@ _NUMBER_IN_BODY = re.compile(
     r"(?im)^(?:(?:(?:this is an? )?(?:automat\w+ |manual )?(?:back-?port|cherry.pick)\w{0,3}:? (?:of |from )?"
     r"(?:PR |pull request )?|PR-URL: )(?:#|https://\S{1,200}/pull/)(\d{1,9})\b|\* .{1,300}\(#(\d{1,9})\)\r?$)"
 )
+_REVERTED_IN_A_BATCH = re.compile(r'(?m)^\* Revert ".{1,300}\(#(\d{1,9})\)"')
 _AROUND_A_COPIED_TITLE = re.compile(
     r"(?i)^\W?back-?port\W?(?: of:?)? | into \S*(?:release|stable|\d)\S*"
     r"| \((?:main|master|v?\d+\.[\dx.]+|(?:#|GH-)\d+|(?:release|backport|cherry.pick)[^()]{0,60})\)"
@@ -33,6 +34,8 @@ _DOUBTFUL = "?"
 """Before the title of a commit that names a number, which is the better evidence."""
 UNDOES = "-"
 """Before the id of a commit that this one reverts."""
+BATCH = "*"
+"""Stands among the names of a commit that squashes several, and so may hold more than it names."""
 
 
 def names_of(change: Change) -> Iterator[str]:
@@ -48,9 +51,14 @@ def names_of_original(message: str) -> list[str]:
         return [UNDOES + sha for sha in _REVERTED.findall(body)]
     may_name = may_mention(body, "backport", "back-port", "cherry", "pr-url", "(#")
     in_body = ["".join(found) for found in _NUMBER_IN_BODY.findall(body)] if may_name else []
-    numbers = [f"#{number}" for number in (*_NUMBER_IN_SUBJECT.findall(subject), *in_body)]
+    taken_back = _REVERTED_IN_A_BATCH.findall(body) if in_body else []
+    numbers = [f"#{each}" for each in (*_NUMBER_IN_SUBJECT.findall(subject), *in_body) if each not in taken_back]
     title = read_message(message).title if subject.startswith("Merge") else subject
-    return [*picked_from(message), *numbers, *(_DOUBTFUL + name if numbers else name for name in title_name(title))]
+    titles = [_DOUBTFUL + name if numbers else name for name in title_name(title)]
+    is_batch = (
+        in_body and body.count("\n\n* ") + body.startswith("\n* ") > 1 and len(_NUMBER_IN_SUBJECT.findall(subject)) < 2
+    )
+    return [*picked_from(message), *numbers, *titles, *([BATCH] if is_batch else [])]
 
 
 def picked_from(message: str) -> list[str]:
@@ -59,7 +67,7 @@ def picked_from(message: str) -> list[str]:
 
 def with_doubtful(names: Iterable[str]) -> set[str]:
     """For comparing copies with each other, where either may have lost its number."""
-    return {name.removeprefix(_DOUBTFUL) for name in names}
+    return {name.removeprefix(_DOUBTFUL) for name in names if name != BATCH}
 
 
 def is_commit(name: str) -> bool:

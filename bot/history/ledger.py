@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 from bot.domain.change import Change, FileChange, Release
 from bot.domain.repository_reader import Diff, RepositoryReader
-from bot.history.cherry_picks import UNDOES, is_commit, is_title, names_of, picked_from, with_doubtful
+from bot.history.cherry_picks import BATCH, UNDOES, is_commit, is_title, names_of, picked_from, with_doubtful
 from bot.history.commits import Parents, first_parents
 from bot.history.release_notes import Compute, is_changelog
 from bot.history.release_tags import Name, Packages, is_part_of, read_tag, release_order, version_of
@@ -294,10 +294,10 @@ class Ledger:
         undone = {(name, each.release) for each in side for name in originals[each.sha] if name.startswith(UNDOES)}
         for commit in side:
             if (UNDOES + commit.sha, commit.release) not in undone:
-                self._explain(commit, with_doubtful(originals[commit.sha]))
+                self._explain(commit, with_doubtful(originals[commit.sha]), is_batch=BATCH in originals[commit.sha])
         self._unexplained.sort(key=_time)
 
-    def _explain(self, commit: _SideCommit, names: set[str]) -> None:
+    def _explain(self, commit: _SideCommit, names: set[str], *, is_batch: bool) -> None:
         def bearers(name: str) -> int:
             ages = (commit.time - self._graph[sha].time for sha in self._on_mainline.get(name, ()))
             return sum(-_MADE_EARLIER <= age <= COPIED_WITHIN for age in ages)
@@ -313,8 +313,7 @@ class Ledger:
         titles = [] if is_explained else [name for name in names if is_title(name) and bearers(name) <= 1]
         for name in (*exact, *titles):
             self._copies[name].append(commit)
-        # A batch of backports may hold more than it names.
-        is_batch = sum(name.startswith("#") and bool(bearers(name)) for name in exact) > 1
+        is_batch = is_batch or sum(name.startswith("#") and bool(bearers(name)) for name in exact) > 1
         is_merge = len(self._graph[commit.sha].parents) > 1
         if not is_merge and (is_batch or not (is_explained or any(map(bearers, titles)))):
             self._unexplained.append(commit)
@@ -411,8 +410,8 @@ def _work(files: Iterable[FileChange]) -> frozenset[FileChange]:
     return frozenset(file for file in files if not _is_notes(file.path))
 
 
-def _new_fragments(files: Iterable[FileChange]) -> set[str]:
-    return {file.path for file in files if file.added and not file.deleted and is_fragment(file.path)}
+def _new_fragments(files: Iterable[FileChange]) -> set[FileChange]:
+    return {file for file in files if file.added and not file.deleted and is_fragment(file.path)}
 
 
 def _paths(files: Iterable[FileChange]) -> set[str]:

@@ -11,7 +11,7 @@ from typing import Any, Literal, Protocol, TypeVar
 from bot.domain.change import Guide, Release
 from bot.domain.repository_reader import NoText, Place, RepositoryReader, text_of
 from bot.history.release_range import release_before
-from bot.history.release_tags import Packages, ReleaseTag, read_tag, version_of
+from bot.history.release_tags import Packages, ReleaseTag, package_of, read_tag, version_of
 from bot.text.changelogs import (
     MAX_ENTRIES,
     ChangelogEntry,
@@ -36,6 +36,7 @@ _FOLDERS_OF_PAGES: dict[str, Literal["upgrading", "features"]] = {
 }
 _FEWEST_PAGES = 3
 _MOST_CANDIDATES = 5
+_MOST_UNCLAIMED = 20
 _NEWEST_SECTIONS = 8
 _ENOUGH_TO_RECOGNISE = 30
 
@@ -93,7 +94,17 @@ class NotesFinder:
     async def _written_at_head(self, releases: Sequence[Release]) -> dict[Release, tuple[str, ...]]:
         """A section is often written, or corrected, after its tag."""
         paths = await self._paths_at(self._head)
-        return await self._in_pages({each: (self._head, self._pages(paths, each)) for each in releases})
+        pages = {each: self._pages(paths, each) for each in releases}
+        if homeless := [each for each in releases if "@" in each.tag and not pages[each]]:
+            titled = await self._by_title(paths)
+            pages |= {each: [titled[name]] for each in homeless if (name := package_of(each.tag)) in titled}
+        return await self._in_pages({each: (self._head, own) for each, own in pages.items()})
+
+    async def _by_title(self, paths: Sequence[str]) -> dict[str | None, str]:
+        """The changelogs in folders that no package is named for. Changesets heads each with its package's name."""
+        unclaimed = [path for path in filter(is_changelog, paths) if not self._packages.holding(_folder(path))]
+        texts = await self._reader.files((self._head, path) for path in unclaimed[:_MOST_UNCLAIMED])
+        return {text_of(text).partition("\n")[0].strip("# \r"): path for (_, path), text in texts.items()}
 
     async def _written_at_tag(self, releases: Sequence[Release]) -> dict[Release, tuple[str, ...]]:
         """A maintenance release may be written up only on its own branch, and a changelog may forget old releases."""

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import cache, lru_cache
@@ -14,7 +14,7 @@ from bot.domain.change import Change, Release
 from bot.text.fragments import is_fragment
 from bot.text.titles import read_title, spelling
 
-_START_OF_VERSION = re.compile(r"(?:^[a-z]*?|[-_/@])v?(?=[0-9])", re.IGNORECASE)
+_START_OF_VERSION = re.compile(r"(?:^[a-z]*?|[-_/@]|==)v?(?=[0-9])", re.IGNORECASE)
 _NOT_A_RELEASE = re.compile(r"(?<![a-z])(?:nightly|test|tmp|temp|backup|archive|snapshot|before|base|dev)(?![a-z])")
 _NOT_A_PACKAGE = ("", "r", "v", "rel", "release", "releases", "ver", "version")
 _LONGEST_TAG = 200
@@ -32,16 +32,20 @@ Name = tuple[str, ...]
 """Of a series: `@acme/dev-tools` is `("acme", "devtools")`, and plain version tags have an empty one."""
 _FILES_READ = 200
 _DEEPEST_SHORT_NAME = 2
+_DEEPEST_PACKAGE = 3
 _RELEASES_IN_STEP = 3
 _LONGEST_PAUSE = timedelta(days=540)
 _RETIRED_AFTER = timedelta(days=730)
 """Work on a package that has had no release for so long is not waiting for one."""
 _PREPARED_FOR = timedelta(days=365)
 """Work from longer before a package's first release came out with the main series."""
-_WORKSPACE_MEMBER = re.compile(r"packages/([^/]+)")
+_FEWEST_OF_A_WORKSPACE = 2
 _TAGGED_WITHIN = timedelta(days=14)
 """Two packages may also pass the same version years apart."""
-_LOCK_FILE = re.compile(r"[\w-]+[.-]lock(?:\.\w+)?")
+_GO_MODULES_WITHIN = timedelta(days=1)
+"""Those that build on each other are tagged in turn, each on the commit that raises the one before."""
+_WORD = re.compile(r"[^\W_]+")
+_LOCK_FILE = re.compile(r"[.-]lock(?:\.json|\.ya?ml)?$")
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,7 +79,7 @@ def read_tag(tag: str) -> ReleaseTag | None:
     """None for a tag that is no release, such as `latest` or `nightly-1.0.20250903`."""
     for start in _START_OF_VERSION.finditer(tag) if len(tag) <= _LONGEST_TAG else ():
         before, text = tag[: start.end()], tag[start.end() :]
-        package = re.sub(r"[-_/@]v?$|^v$|(?<=[a-z])v$", "", before, flags=re.IGNORECASE).removesuffix("-v")
+        package = re.sub(r"(?:[-_/@]|==)v?$|^v$|(?<=[a-z])v$", "", before, flags=re.IGNORECASE).removesuffix("-v")
         if not (version := _parsed(text)):
             continue
         # Whatever stands before the @ of `name@1.0.0` is a package's name, even `dev-server`.
@@ -159,7 +163,7 @@ def _parsed(text: str) -> Version | None:
 
 class Packages:
     def __init__(self, repository: str, releases: Iterable[Release]) -> None:
-        self._project = spelling(repository.rpartition("/")[2])
+        self._repository, self._project = repository, spelling(repository.rpartition("/")[2])
         by_name = defaultdict(list)
         for release in sorted(releases, key=release_order):
             if read_tag(release.tag):
@@ -171,14 +175,16 @@ class Packages:
         self.series: dict[Name, list[Release]] = {}
         """Each oldest first."""
         for name, own in by_name.items():
-            former = next((each for each in self.series if self._was_renamed(each, name, own)), None)
+            former = next((each for each in self.series if self._was_renamed(self.series[each][-1], own[0])), None)
             self.series[name] = own if former is None else [*self.series.pop(former), *own]
         self._names = {release.tag: name for name, own in self.series.items() for release in own}
         self._paths = {name for name, own in self.series.items() if len(name) > 1 and "@" not in own[-1].tag}
         self._by_folder: defaultdict[str, list[Name]] = defaultdict(list)
+        self._by_words: defaultdict[str, list[Name]] = defaultdict(list)
         for name in filter(None, self.series):
-            # `@acme/vue` may live in `vue-acme`.
-            for folder in {name[-1], "".join(name), name[-1] + self._project}:
+            if name not in self._paths:
+                self._by_words[self._short_name(self.series[name][-1])].append(name)
+            for folder in {name[-1], "".join(name)}:
                 self._by_folder[folder].append(name)
         self.holding = lru_cache(1 << 14)(self._holding)
         self._active = cache(self._active_at)
@@ -200,20 +206,15 @@ class Packages:
             folders = _folders(file.path for file in change.files[:_FILES_READ])
             counts = Counter(name for folder in folders for name in self.holding(folder) if name in others)
             # Where the main package has a folder too, files outside of all packages belong to none.
-            in_main = sum(
-                self._project in _parts(folder) and others.isdisjoint(self.holding(folder)) for folder in folders
-            )
+            in_main = sum(self._is_in_main(folder) and others.isdisjoint(self.holding(folder)) for folder in folders)
             needed = 1 if main is None else in_main + 1 if in_main else len(folders) / 2
             found = [name for name, count in counts.most_common() if count >= needed]
             found = found or (list(counts) if counts.total() >= needed else [])
             if found := found or ([] if in_main else sorted(others & self._in_title(change.title))):
                 return found
-            # Where the main package is one among others, an unknown package's folder need not be its.
-            strangers = (member[1] for folder in folders if (member := _WORKSPACE_MEMBER.match(folder)))
-            if (
-                main
-                and not in_main
-                and 2 * sum(self._project not in spelling(each) for each in strangers) > len(folders)
+            is_one_of_many = main and len(others) >= _FEWEST_OF_A_WORKSPACE
+            if not in_main and (
+                is_one_of_many or 2 * sum(self._resembles(each, others) for each in folders) > len(folders)
             ):
                 return []
         return [] if main is None else [main]
@@ -223,12 +224,23 @@ class Packages:
 
     def _holding(self, folder: str) -> list[Name]:
         """The packages that a folder is, or lies in."""
-        parts = _parts(folder)
-        # `acme-macros` may live in `crates/macros`, but not in `acme/src/macros`.
-        shortened = [self._project + part for part in parts[:_DEEPEST_SHORT_NAME] if self._project not in parts]
+        names = folder.split("/")
+        # `macros` may live in `crates/acme-macros`, but not in `acme/src/macros`.
+        own = next((names[: at + 1] for at, name in enumerate(names) if spelling(name) == self._project), names)
+        top = own[:_DEEPEST_SHORT_NAME]
         # And `plugin-auth` in `plugins/auth`.
-        joined = [parent.removesuffix("s") + part for parent, part in pairwise(parts[:_DEEPEST_SHORT_NAME])]
-        return self._named_by([*parts, *shortened, *joined])
+        joined = [f"{parent.removesuffix('s')}-{name}" for parent, name in pairwise(top)]
+        modules = [name for name in self._named_by(_parts(folder)) if name in self._paths]
+        return modules or self._named_by(_parts("/".join(own))) or self._with_words([*top, *joined])
+
+    def _is_in_main(self, folder: str) -> bool:
+        names = folder.split("/")
+        return any(self.is_project_folder("/".join(names[:depth])) for depth in range(1, _DEEPEST_PACKAGE + 1))
+
+    def _resembles(self, folder: str, packages: Collection[Name]) -> bool:
+        """`libs/sdk-py` may well be where `sdk` comes from, and so may `libs/sdk-js`."""
+        words = {word for name in folder.split("/")[:_DEEPEST_SHORT_NAME] for word in _WORD.findall(name.lower())}
+        return any(name in packages for word in words for name in self._by_words.get(word, ()))
 
     def is_project_folder(self, folder: str) -> bool:
         """Whether it is named as the main package's is in a workspace."""
@@ -241,7 +253,16 @@ class Packages:
         return all(is_part_of(each, release) for each in others)
 
     def _in_title(self, title: str) -> set[Name]:
-        return {name for tag in read_title(title).tags for name in self._named_by(_parts(tag))}
+        return {
+            name for tag in read_title(title).tags for name in self._named_by(_parts(tag)) or self._with_words([tag])
+        }
+
+    def _with_words(self, names: Iterable[str]) -> list[Name]:
+        found = (self._by_words.get(words, []) for name in names if (words := _own_words(name, self._repository)))
+        return list(dict.fromkeys(each[0] for each in found if len(each) == 1))
+
+    def _short_name(self, release: Release) -> str:
+        return _own_words((package_of(release.tag) or "").rpartition("/")[2], self._repository)
 
     def _named_by(self, parts: Sequence[str]) -> list[Name]:
         """Of `@billing/client` and `@search/client`, a folder `client` is the one that the folders above it name."""
@@ -260,7 +281,7 @@ class Packages:
         """The main series at that time, and the packages that were released apart from it."""
         active = {name: own for name, own in self.series.items() if own[-1].published_at >= moment - _RETIRED_AFTER}
         begun = {name: own for name, own in active.items() if own[0].published_at <= moment + _PREPARED_FOR} or active
-        plain = [name for name in begun if self._is_plain(name) or len(begun) == 1]
+        plain = [name for name, own in begun.items() if _is_the_project(own[-1]) or len(begun) == 1]
         main = max(plain, key=lambda name: begun[name][-1].published_at, default=None)
         return main, {name for name in begun if name != main and self._is_apart(name, main)}
 
@@ -268,16 +289,24 @@ class Packages:
         latest = [] if main is None else self.series[main][-_RELEASES_IN_STEP:]
         return not (_in_step(self.series[name], latest) or _left_behind(self.series[name], latest))
 
-    def _is_plain(self, name: Name) -> bool:
-        return not name or self._project in (name[-1], "".join(name))
-
-    def _was_renamed(self, former: Name, name: Name, own: Sequence[Release]) -> bool:
+    def _was_renamed(self, last: Release, first: Release) -> bool:
         """A project that gains a second package often begins to name the first in its tags, or gives it a scope."""
-        is_alike = (self._is_plain(former) and self._is_plain(name)) or former == name[1:]
-        last = self.series[former][-1]
-        return (
-            is_alike and last.published_at <= own[0].published_at and version_of(last).order < version_of(own[0]).order
-        )
+        is_alike = self._short_name(last) == self._short_name(first) and "/" not in (package_of(last.tag) or "")
+        is_alike = is_alike or (_is_the_project(last) and _is_the_project(first))
+        return is_alike and last.published_at <= first.published_at and version_of(last).order < version_of(first).order
+
+
+def _own_words(name: str, repository: str) -> str:
+    """What a package's or a folder's name adds to the project's: `http`, for `acme-http` in `acme/acme-web`."""
+    projects = {word for each in _WORD.findall(repository.lower()) for word in (each, each.removesuffix("js"))}
+    return "".join(word for word in _WORD.findall(name.lower()) if word not in projects)
+
+
+def _is_the_project(release: Release) -> bool:
+    name, project = _name_in(release.tag), release.repository.rpartition("/")[2]
+    # The tags of `acme/acme-web` may leave out the owner's name.
+    owner = spelling(release.repository.partition("/")[0])
+    return not name or spelling(project) in (name[-1], "".join(name), owner + "".join(name))
 
 
 def release_order(release: Release) -> tuple[datetime, tuple[int, ...], bool, str]:
@@ -285,35 +314,27 @@ def release_order(release: Release) -> tuple[datetime, tuple[int, ...], bool, st
     return release.published_at, tag.version if tag else (), not release.prerelease, release.tag
 
 
-def are_tagged_together(one: Release, other: Release) -> bool:
-    """A workspace tags several of its packages for one release, with one version or on one commit."""
-    first = read_tag(one.tag)
-    second = read_tag(other.tag)
-    if not (first and second) or one.repository != other.repository or first.prerelease != second.prerelease:
-        return False
-    is_one_line = first.package == second.package
-    is_one_time = abs(one.published_at - other.published_at) <= _TAGGED_WITHIN
-    return (
-        (first.version == second.version and not is_one_line and is_one_time)
-        or (bool(one.sha) and one.sha == other.sha)
-        or one == other
-    )
-
-
 def is_part_of(release: Release, main: Release) -> bool:
-    """A workspace tags whichever packages are due on one commit, so only for Go modules does the commit tell."""
-    if not are_tagged_together(release, main):
+    """Whether a workspace tagged both for one release. It tags whichever packages are due, so a commit tells little."""
+    first, second = read_tag(release.tag), read_tag(main.tag)
+    if not (first and second) or release.repository != main.repository or first.prerelease != second.prerelease:
         return False
-    is_go_module = any("/" in each.tag and "@" not in each.tag for each in (release, main))
-    return is_go_module or version_of(release).version == version_of(main).version
+    if first.package == second.package:
+        return release == main or (first.version == second.version and bool(main.sha) and release.sha == main.sha)
+    apart = abs(release.published_at - main.published_at)
+    is_one_commit = bool(main.sha) and release.sha == main.sha
+    if first.version == second.version:
+        return is_one_commit or apart <= _TAGGED_WITHIN
+    modules = ["/" in each.tag and "@" not in each.tag for each in (release, main)]
+    return (any(modules) and is_one_commit) or (all(modules) and apart <= _GO_MODULES_WITHIN)
 
 
 def chief(releases: Sequence[Release]) -> Release:
     """The newest of the package that is the project itself, or else its core, or else has the shortest name."""
 
     def plainness(release: Release) -> tuple[bool, bool, int]:
-        name, project = _name_in(release.tag), spelling(release.repository.rpartition("/")[2])
-        return name[-1:] not in ((), (project,)), not "".join(name).endswith("core"), len(package_of(release.tag) or "")
+        package = package_of(release.tag) or ""
+        return not _is_the_project(release), not package.endswith("core"), len(package)
 
     return min(reversed(releases), key=plainness)
 
@@ -327,8 +348,8 @@ def _parts(package: str) -> Name:
 
 
 def _folders(paths: Iterable[str]) -> list[str]:
-    """One for each file. News fragments and lock files lie in one place for all packages."""
-    return [path.rpartition("/")[0] for path in paths if not (is_fragment(path) or _LOCK_FILE.fullmatch(path))]
+    """One for each file. News fragments and lock files change for the work of other packages."""
+    return [path.rpartition("/")[0] for path in paths if not (is_fragment(path) or _LOCK_FILE.search(path))]
 
 
 def _month_of(moment: datetime) -> datetime:

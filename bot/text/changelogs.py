@@ -102,6 +102,7 @@ _ASIDE = re.compile(
     r" \((?:#\d+[;,] ){0,9}PR by @[^()]{1,120}\)|"
     r" \*Related [\w ]{1,60}:\*.*| Submitted by @[\w-]{1,40} \(See #\d+\)|"
     r" `[^`<>]{1,60}`_(?=\.?$)| \([^()]{1,80}, (?:PR |#)\d+\)| ?<!--[^<>]{0,200}-->| \(`?GHSA-[\w-]{14}`?\)"
+    r"|,? (?:refer to|see) <?https?://\S{1,200}/advisories/[\w-]{1,30}>?"
     r"|(?: in)? [(<]?https?://[\w./-]{1,200}/(?:pull|issues|commit)/\w{1,40}[)>]?"
 )
 _PROVENANCE = re.compile(
@@ -110,7 +111,7 @@ _PROVENANCE = re.compile(
     r"|^due to `?[0-9a-f]{7,40}`? - | \*\(.*\)\*:?| commit #?[0-9a-f]{7,40}\b"
 )
 _EMPHASISED_SCOPE = re.compile(r"^\*(\([^()]{1,60}\))\*")
-_BOLD_MARK = re.compile(r"\*\*(BREAKING(?: CHANGES?)?)\*\*(?!:)|^(BREAKING(?: CHANGES?)?)(?= )")
+_BOLD_MARK = re.compile(r"\*\*?((?i:BREAKING(?: CHANGES?)?))\*\*?(?![:*])|^(BREAKING(?: CHANGES?)?)(?= )")
 _DOUBLED_STOP = re.compile(r"(?<!\.)\.\.(?= |$)")
 
 

@@ -26,7 +26,10 @@ _FRAGMENT_FOLDER = re.compile(
     r"|unreleased|release[-_]?notes|migration[-_]guides)",
     re.I,
 )
-_NO_FRAGMENT = re.compile(r"^(?:readme|template|index|config|pre\.json|header|[_.])|\d[.-]\d+[.-]\w", re.I)
+_NO_FRAGMENT = re.compile(
+    r"^(?:readme|template|index|config|pre\.json|header|(?:current|next|unreleased|pending)\.|[_.])|\d[.-]\d+[.-]\w",
+    re.I,
+)
 _FRONT_MATTER = re.compile(r"---\n(.{0,2000}?)\n---\n", re.S)
 _TYPED_BLOCK = re.compile(r"^```release-note: ?([\w-]{1,30}) *\n(.*?)(?:^```|\Z)", re.S | re.M)
 _TYPE_OF_A_PAGE = {"migrationguides": "upgrade", "releasenotes": "highlight"}

@@ -89,6 +89,36 @@ async def test_not_released_needs_proof(repo, read):
     assert held(await read()) == {1: None, 2: ()}
 
 
+@pytest.mark.parametrize(
+    "body",
+    [
+        "* Close it\n\n* Add paging to the lists (#2)",
+        '* Close the pool on exit (#1)\n\n* Revert "Close the pool on exit (#1)"\n\n* Add paging to the lists (#2)',
+    ],
+)
+async def test_a_squashed_batch_may_hold_more_or_less_than_it_names(repo, read, body):
+    repo.commit("Close the pool on exit (#1)", FIX, date="2025-09-02")
+    repo.commit("Add paging to the lists (#2)")
+    patch_release(repo, (f"Prepare 1.0.1 (#9)\n\n{body}", {"pool.py": "close()\nflush()\n"}))
+    assert held(await read()) == {1: None, 2: ("v1.0.1",)}
+
+
+async def test_a_shared_page_of_pending_notes_shows_no_backport(repo, read):
+    repo.commit("Close the pool on exit (#1)", FIX | {"release-notes/current.yaml": "a: b\n"}, date="2025-09-02")
+    patch_release(repo, ("Other work", {"old.py": "x\n", "release-notes/current.yaml": "c: d\n"}))
+    assert not held(await read())[1]
+
+
+def test_a_packages_changelog_is_known_by_its_heading(repo):
+    repo.commit(
+        "Mend it (#1)", {"packages/react/CHANGELOG.md": "# wagon\n\n## 2.0.1\n\n- Wheels turn\n"}, date="2025-09-02"
+    )
+    repo.tag("wagon@2.0.1")
+    repo.commit("Add a flag (#2)", {"libs/cli/main.py": "1\n"})
+    repo.tag("cli==0.3.0", date="2025-09-03")
+    assert notes(of_clone(repo)) == {"wagon@2.0.1": ("Wheels turn",), "cli==0.3.0": ()}
+
+
 async def test_a_release_of_unrelated_history_proves_nothing(repo, read):
     repo.commit("Add paging to the lists (#1)", date="2025-09-02")
     repo.git("switch", "--quiet", "--orphan", "dist")
@@ -427,7 +457,7 @@ def test_a_workspaces_folders_are_known_by_the_words_of_their_packages_or_not_at
     for day, tag in enumerate(tags):
         repo.commit("Version packages", date=f"2025-09-1{day}")
         repo.tag(f"{tag}@2.{day + 1}.0", date=f"2025-09-1{day}")
-    assert held(of_clone(repo)) == {1: ("@api/vue@2.2.0",), 2: ("@api/plugin-auth@2.3.0",), 3: None, 4: ("api@2.1.0",)}
+    assert held(of_clone(repo)) == {1: ("@api/vue@2.2.0",), 2: ("@api/plugin-auth@2.3.0",), 3: None, 4: None}
 
 
 def test_packages_that_passed_the_same_versions_months_apart_are_not_released_as_one(repo):

@@ -178,7 +178,7 @@ def test_a_title_that_github_cut_is_completed_from_its_commit():
         (
             ["v2.3.9", "v2.4.0", "v2.4.1", "v2.3.10", "v2.4.2"],
             "v2.4.0 was released on 11 September, v2.3.10 on 13 September and v2.4.2 on 14 September, "
-            "beside 2 other releases. ",
+            "as well as 2 other releases. ",
         ),
         (
             ["v2.9.1", "v3.0.0-rc.1"],
@@ -270,7 +270,7 @@ def test_a_line_under_fixed_that_only_names_the_fault_says_that_it_is_fixed():
     notes = ("[Fixed] Stale rows in the cache after a restart (#1)",)
     changes = numbered(["Rebuild the cache"], lines=200, released_in=("v2.0.1",))
     digest = digest_of(changes, known={"releases": [replace(release("v2.0.1"), notes=notes)]})
-    assert first_line(digest).text == "Fixed: Stale rows in the cache after a restart."
+    assert labelled(digest) == {"Fixed in v2.0.1:": ["Stale rows in the cache after a restart."]}
 
 
 def test_a_change_that_an_advisorys_note_mentions_in_passing_is_not_its_fix():
@@ -320,7 +320,7 @@ def test_a_patch_has_a_line_beside_a_great_release_and_declared_fixes_stand_apar
 def test_a_fix_that_several_series_released_at_once_stands_under_them_all():
     fix = change(1, "fix: keep rows on restart", lines=200, released_in=("v1.9.4", "v2.0.1"))
     digest = digest_of([fix], known={"releases": [release("v1.9.4"), release("v2.0.1")]})
-    assert list(labelled(digest)) == ["Released in v1.9.4 and v2.0.1:"]
+    assert list(labelled(digest)) == ["Fixed in v1.9.4 and v2.0.1:"]
 
 
 @pytest.mark.parametrize(
@@ -410,7 +410,38 @@ def test_a_fault_in_a_group_under_fixed_is_told_as_fixed():
     notes = tuple(map(joined_entry, entries_of_version(text, "2.1.0")))
     fix = change(1, "fix: keep foreign entries", lines=200, released_in=("v2.1.0",))
     digest = digest_of([fix], known={"releases": [replace(release("v2.1.0"), notes=notes)]})
-    assert first_line(digest).text == "Fixed: CAA management deletes the entries of others."
+    assert labelled(digest) == {"Fixed in v2.1.0:": ["CAA management deletes the entries of others."]}
+
+
+def test_patches_of_one_series_share_a_label_that_names_their_package_once():
+    tags = ("@acme/store@2.0.1", "@acme/store@2.0.2")
+    changes = [
+        change(1, "fix(store): rows are lost on restart", lines=200, released_in=tags[:1]),
+        change(2, "fix(store): keep the order of keys", lines=200, released_in=tags[1:]),
+    ]
+    [(label, lines)] = labelled(digest_of(changes, known={"releases": [release(tags[0], 5), release(tags[1])]})).items()
+    assert label == "Fixed in @acme/store@2.0.1 to @acme/store@2.0.2:"
+    assert sorted(lines) == ["Keep the order of keys.", "Rows are lost on restart."]
+
+
+@pytest.mark.parametrize(("later", "advice"), [("v2.0.0", "v1.4.4 or later for"), ("v1.5.1", "v1.4.4 for")])
+def test_a_later_series_has_a_fix_only_if_it_began_after_it(later, advice):
+    fixed = replace(release("v1.4.4", 5), notes=("[Security] CVE-2025-00001 let images write files.",))
+    assert f"Upgrade to {advice} the fix" in lead_of(digest_of(filler(1), known={"releases": [fixed, release(later)]}))
+
+
+def test_a_new_image_is_no_fix_that_users_must_take():
+    patched = replace(release("v1.4.4"), notes=("[Security] Bumped the proxy image to `f2fb157`.",))
+    digest = digest_of(filler(1), known={"releases": [patched]})
+    assert [notice.level for notice in digest.security] == ["dependency"]
+    assert "Upgrade" not in lead_of(digest)
+
+
+def test_a_fix_that_two_series_word_differently_is_told_once():
+    notes = {"v1.4.4": "[Security] Escape the names of files (#1)", "v1.5.1": "[Security] File names are escaped (#1)"}
+    releases = [replace(release(tag), notes=(note,)) for tag, note in notes.items()]
+    digest = digest_of([change(1, "Escape names", released_in=tuple(notes))], known={"releases": releases})
+    assert [len(notice.releases) for notice in digest.security] == [2]
 
 
 def test_an_address_that_serves_as_a_name_loses_its_host():

@@ -16,6 +16,7 @@ from bot.writing.narrative import Cite, Sentence, Span, ToldHighlight
 from bot.writing.spans import Parts, capitalised, counted, marked, quotation, sentence, series, shortened, strong
 
 LONGEST_TITLE = 200
+LONGEST_ANNOUNCEMENT = 260
 _FEWEST_CHANGELOG_WORDS = 4
 _FEWEST_NEW_WORDS = 4
 _LONGEST_NAME = 40
@@ -38,10 +39,12 @@ def title_of(entry: Entry, words: Headline | None = None, *, under: str = "", lo
     if entry.retitled:
         return typed(entry.title)
     words = words or entry.headline
-    said = {*map(key_of, (*words.text.split(), under, entry.change.repository.rpartition("/")[2]))}
-    label = next((tag for tag in reversed(words.tags) if key_of(tag) not in said), "")
+    said = {*map(key_of, (*words.text.split(), under, *under.split(), entry.change.repository.rpartition("/")[2]))}
+    label = next((tag for tag in words.tags[-1:] if key_of(tag) not in said), "")
+    if under.startswith("Fixed"):
+        words = replace(words, text=words.text.removeprefix("Fixed: "))
     # `fix: page is blank` names the fault, and without its tag would read as news.
-    if entry.kind == "fix" and entry.facts.declares_fix and not words.vague and _names_only_the_fault(words.text):
+    elif entry.kind == "fix" and entry.facts.declares_fix and not words.vague and _names_only_the_fault(words.text):
         label = f"{label} fix" if label else "Fix"
     text = marked(shortened(words.text, longest))
     return [Span(f"{label}: "), *capitalised(text)] if label else as_a_line(shortened(words.text, longest))
@@ -67,6 +70,15 @@ def line_words(line: ChangelogLine) -> Headline:
     # Under `Fixed`, a line may only name the fault.
     is_bare = _FIXES_HEADING.fullmatch(line.heading) and _names_only_the_fault(line.title)
     return Headline(f"Fixed: {line.title}" if is_bare else line.title)
+
+
+def announcement(line: ChangelogLine) -> Sentence:
+    words = line_words(line)
+    title = as_a_line(": ".join([*words.tags[-1:], words.text]))
+    cited = Cite((line.entry.id,) if line.entry else ())
+    if line.text.startswith("**") and line.further and len(line.further[0]) <= LONGEST_ANNOUNCEMENT:
+        return sentence(*strong([*title, Span(":")]), " ", *marked(line.further[0].rstrip(".:")), cited, ".")
+    return sentence(*title, cited, ".")
 
 
 def wording(item: WorkItem) -> Headline:

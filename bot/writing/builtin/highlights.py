@@ -1,28 +1,28 @@
-"""Which work stands under Highlights, and under which release's label."""
+"""Which work, and which lines of the release notes, stand under Highlights."""
 
 import re
-from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections import Counter
+from collections.abc import Collection, Sequence
 from datetime import timedelta
 
 from bot.analysis.digest import ChangelogLine, Digest, Entry, WorkItem
 from bot.analysis.notices import DEPENDENCY_LINE, first_wave, releases_of
 from bot.analysis.rank.highlights import FEATURE_HEADING, LEADING_HEADING, NEWS_HEADING, UPKEEP_HEADING, is_news
 from bot.text.lexicon import stems, verb
-from bot.writing.builtin.change_titles import as_a_line, is_declared_fix, line_words, wording, work_line
-from bot.writing.builtin.lead import line_of, opens_a_series
+from bot.writing.builtin.change_titles import (
+    LONGEST_ANNOUNCEMENT,
+    is_declared_fix,
+    wording,
+    work_line,
+)
+from bot.writing.builtin.lead import opens_a_series
 from bot.writing.builtin.notice_sections import (
     MOST_NAMED,
     Releases,
     is_later,
-    is_of_one_release,
-    release_label,
-    release_names,
-    release_order,
     without_companions,
 )
-from bot.writing.narrative import Cite, Section, Sentence, Span
-from bot.writing.spans import marked, sentence, strong, word_count
+from bot.writing.spans import word_count
 
 FEWEST_HIGHLIGHTS = 3
 _ALWAYS_ROOM_FOR = 4
@@ -30,10 +30,8 @@ _SLIGHTEST = 0.2
 _CLEAR_NEWS = 0.35
 _SLIGHTEST_EARLIER = 0.5
 _PREFERRED = 0.1
-_MOST_TOLD_APART = 4
-_MOST_PACKAGES_NAMED = 2
+MOST_TOLD_APART = 4
 _KEPT_FOR_FIXES = 2
-_LONGEST_ANNOUNCEMENT = 260
 _MOST_CONSIDERED = 300
 _CITES_A_PULL_REQUEST = re.compile(r"/pull/\d|[:{](?:pr|pull)[:}]`")
 """If that is none of its release's changes, generated notes may have reached back too far."""
@@ -76,11 +74,12 @@ def news_of(digest: Digest) -> list[WorkItem]:
 def still_standing(digest: Digest, items: Sequence[WorkItem]) -> list[WorkItem]:
     """Work is often taken back without a revert that names it."""
     undoing = [each for each in digest.entries if each.kind == "revert" or _UNDOES.match(each.headline.text)]
+    undoing = [each for each in undoing[-_MOST_CONSIDERED:] if not each.undoes]
     doubted = {
         item
         for item in items[:_MOST_CONSIDERED]
         if item.kind != "revert" and not item.visible[0].is_corrected
-        if any(_may_undo(each, item.visible[0]) for each in undoing[-_MOST_CONSIDERED:] if not each.undoes)
+        if any(_may_undo(each, item.visible[0]) for each in undoing)
     }
     return [item for item in items if item not in doubted]
 
@@ -110,7 +109,7 @@ def _takes_back_released_work(item: WorkItem) -> bool:
 
 
 def _is_out(digest: Digest, item: WorkItem) -> bool:
-    releases = item.visible[0].releases
+    releases = _releases_of(item)
     return bool(releases and not releases[0].prerelease and not is_later(digest, releases))
 
 
@@ -121,10 +120,11 @@ def choose(
     felt = [item for item in news if (item.for_users and item.importance >= _SLIGHTEST) or item.kind == "revert"]
     due = [] if is_full or digest.is_roll_up or count <= _ALWAYS_ROOM_FOR else _due(digest, felt)
     if due and any(_is_out(digest, item) for item in felt):
-        waiting = [item for item in felt if item.visible[0].releases is not None and not _is_out(digest, item)]
-        felt = [item for item in felt if item not in waiting[count // 3 :]]
+        waiting = [item for item in felt if _releases_of(item) is not None and not _is_out(digest, item)]
+        left_out = set(waiting[count // 3 :])
+        felt = [item for item in felt if item not in left_out]
     spare = [item for item in news[:_MOST_CONSIDERED] if item not in felt[:FEWEST_HIGHLIGHTS]]
-    spare = [item for item in spare if item.kind in ("feature", "fix", "perf") or not (felt or given)]
+    spare = [item for item in spare if item.for_users or not (felt or given)]
     offered = [*felt[:_MOST_CONSIDERED], *spare[: max(0, FEWEST_HIGHLIGHTS - given - len(felt))]]
     lines: dict[str, Line] = {}
     by_area: Counter[tuple[str, ...]] = Counter()
@@ -149,57 +149,22 @@ def choose(
 def _due(digest: Digest, felt: Sequence[WorkItem]) -> list[WorkItem]:
     """Before the best fill the list: the very best, one for each release, a few fixes, and what is only merged."""
     out = [item for item in felt if _is_out(digest, item)]
-    best_of = {_label_of(digest, item): item for item in reversed(out)}
+    best_of = {label_of(digest, item): item for item in reversed(out)}
     fixes = list(filter(is_declared_fix, out))[:_KEPT_FOR_FIXES]
-    waiting = [item for item in felt if item not in out and item.importance >= _CLEAR_NEWS][:_KEPT_FOR_FIXES]
+    waiting = [item for item in felt if item.importance >= _CLEAR_NEWS and not _is_out(digest, item)][:_KEPT_FOR_FIXES]
     return [
         *felt[:FEWEST_HIGHLIGHTS],
-        *(best_of.values() if len(best_of) <= _MOST_TOLD_APART else ()),
+        *(best_of.values() if len(best_of) <= MOST_TOLD_APART else ()),
         *fixes,
         *waiting,
     ]
-
-
-def highlight_sections(digest: Digest, announced: Sequence[ChangelogLine], chosen: Sequence[Line]) -> Iterator[Section]:
-    """Released work, then work that is only merged, each under one label."""
-    by_release: defaultdict[Releases, list[Sentence]] = defaultdict(list)
-    for line in announced:
-        by_release[None if is_of_one_release(digest) else first_wave(line.releases)].append(announcement(line))
-    fixes = {work_line(items, digest) for items in chosen if is_declared_fix(items[0])}
-    for items in sorted(chosen, key=lambda items: items[0].kind != "feature"):
-        by_release[None if is_of_one_release(digest) else _label_of(digest, items[0])].append(work_line(items, digest))
-    ordered = sorted(by_release, key=release_order)
-    out = [each for each in ordered if each and not each[0].prerelease and not is_later(digest, each)]
-    early = [each for each in ordered if each and each not in out and not is_later(digest, each)]
-    waiting = [each for each in ordered if each is not None and each not in (*out, *early)]
-    groups: list[tuple[Sequence[Releases], str | None]] = [([each], None) for each in out]
-    is_crowded = any(len(set(map(line_of, each))) > _MOST_PACKAGES_NAMED for each in out)
-    if len(out) > _MOST_TOLD_APART or is_crowded:
-        fullest = max(out, key=lambda each: len(by_release[each]))
-        is_great = opens_a_series(fullest[0]) and len(by_release[fullest]) >= FEWEST_HIGHLIGHTS
-        apart = [fullest] if is_great and not is_crowded else []
-        label = f"{'Also released' if apart else 'Released'} in {digest.period.name}:"
-        others = sorted((each for each in out if each not in apart), key=lambda each: not opens_a_series(each[0]))
-        groups = [(apart, None), (others, label)]
-    groups.append((early, "In prereleases:" if early[1:] else None))
-    groups += [(waiting, "Merged for a later release:" if waiting[1:] else None), ([None], None)]
-    is_first = True
-    for keys, shared_label in groups:
-        if lines := tuple(line for key in keys for line in by_release.get(key, ())):
-            shown = sentence(shared_label) if shared_label else release_label(digest, keys[0], is_first=is_first)
-            mended = tuple(line for line in lines if line in fixes)
-            if keys[0] and keys[0] in out and not shared_label and mended[1:] and lines[len(mended) + 1 :]:
-                yield Section("highlights", "Highlights", tuple(line for line in lines if line not in fixes), shown)
-                lines, shown = mended, sentence("Fixed in ", *release_names(digest, keys[0]), ":")
-            yield Section("highlights", "Highlights", lines, shown)
-            is_first = False
 
 
 def _releases_of(item: WorkItem) -> Releases:
     return releases_of(item.line) if item.line else item.visible[0].releases
 
 
-def _label_of(digest: Digest, item: WorkItem) -> Releases:
+def label_of(digest: Digest, item: WorkItem) -> Releases:
     """Users of a series that a label left out would take it for unmended."""
     releases = _releases_of(item)
     wave = without_companions(first_wave(releases or ()))
@@ -214,7 +179,7 @@ def announced_lines(digest: Digest, news: Sequence[WorkItem], told: Collection[s
     free = [
         line
         for line in listed
-        if len(line.title) <= _LONGEST_ANNOUNCEMENT
+        if len(line.title) <= LONGEST_ANNOUNCEMENT
         if not (line.entry and (line.entry.is_corrected or line.entry.id in told))
         if line.entry or not _CITES_A_PULL_REQUEST.search(line.text)
     ]
@@ -224,7 +189,7 @@ def announced_lines(digest: Digest, news: Sequence[WorkItem], told: Collection[s
     spoken_for |= {each for line in (*lines, *filter(None, noted)) for each in line.releases}
     plain = (line for line in reversed(free) if not line.entry and _tells_of_work(line))
     first_ones = {line.releases[0]: line for line in plain if spoken_for.isdisjoint(line.releases)}
-    return [*lines, *(first_ones.values() if len(digest.releases) <= _MOST_TOLD_APART < most else ())]
+    return [*lines, *(first_ones.values() if len(digest.releases) <= MOST_TOLD_APART < most else ())]
 
 
 def _of_great_releases(listed: Sequence[ChangelogLine], free: Sequence[ChangelogLine]) -> list[ChangelogLine]:
@@ -248,15 +213,6 @@ def _tells_of_work(line: ChangelogLine) -> bool:
 
 def _is_upkeep(line: ChangelogLine) -> bool:
     return bool(UPKEEP_HEADING.search(line.heading) or DEPENDENCY_LINE.match(line.title) or _RAISED.search(line.title))
-
-
-def announcement(line: ChangelogLine) -> Sentence:
-    words = line_words(line)
-    title = as_a_line(": ".join([*words.tags[-1:], words.text]))
-    cited = Cite((line.entry.id,) if line.entry else ())
-    if line.text.startswith("**") and line.further and len(line.further[0]) <= _LONGEST_ANNOUNCEMENT:
-        return sentence(*strong([*title, Span(":")]), " ", *marked(line.further[0].rstrip(".:")), cited, ".")
-    return sentence(*title, cited, ".")
 
 
 def is_told_by(item: WorkItem, lines: Sequence[ChangelogLine]) -> bool:

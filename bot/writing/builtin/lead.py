@@ -1,6 +1,7 @@
 """The opening paragraph, all of it fact: what was released and when, what must be done, and how much landed."""
 
 from collections.abc import Iterator, Sequence
+from datetime import timedelta
 from itertools import groupby
 
 from bot.analysis.digest import Digest, Entry, Notice
@@ -20,6 +21,8 @@ from bot.writing.phrases import ENGLISH
 from bot.writing.spans import Parts, counted, sentence, series, strong
 
 _MOST_RELEASES = 4
+_ONE_ROUND = timedelta(days=1)
+"""The patches of several series come out in any order."""
 
 
 def write_lead(digest: Digest) -> list[Sentence]:
@@ -34,7 +37,9 @@ def opens_a_series(release: Release) -> bool:
 
 
 def _is_major(release: Release) -> bool:
-    return version_number(release)[:1] > (1,) and not any(version_number(release)[1:])
+    """A new package of a workspace often begins at 1.0, with little to say."""
+    first = (1,) if release.notes[MOST_NAMED:] else (2,)
+    return version_number(release)[:1] >= first and not any(version_number(release)[1:])
 
 
 def version_number(release: Release) -> tuple[int, ...]:
@@ -55,8 +60,8 @@ def _released(digest: Digest) -> Iterator[Sentence]:
     others = counted(len(made) - len(named), f"other {kind}") if made == tagged else f"other {kind}s"
     opening = "" if stable else "As prereleases, " if named[1:] else "The prerelease "
     is_all = len(named) >= max(len(made), len(versions))
-    yield sentence(opening, *_dated(digest, named), "." if is_all else f", beside {others}.")
-    ahead = [each for each in digest.releases if each.prerelease and not _is_followed(digest, each)]
+    yield sentence(opening, *_dated(digest, named), "." if is_all else f", as well as {others}.")
+    ahead = [each for each in digest.releases if each.prerelease and not _is_followed(stable, each)]
     if stable and ahead and not digest.is_roll_up:
         yield sentence("The prerelease ", *_dated(digest, [chief(ahead)]), ".")
     for release in made:
@@ -72,7 +77,8 @@ def _foremost(made: Sequence[Release], tagged: Sequence[Release]) -> list[Releas
         of_each = ([each for each in made if each.repository == name] for name in sorted(places))
         first_ones = (_foremost(own, own)[0] for own in of_each)
         return sorted(first_ones, key=lambda each: not opens_a_series(each))[:_MOST_RELEASES]
-    own = sorted((each for each in tagged if line_of(each) == line_of(chief(made))), key=version_number)
+    package = line_of(chief(made))
+    own = sorted((each for each in tagged if line_of(each) == package), key=version_number)
     major_first = sorted(filter(opens_a_series, reversed(own)), key=lambda each: any(version_number(each)[1:]))
     last_ones = {version_number(each)[:2]: each for each in own}
     majors = [each for each in made if each not in own and _is_major(each)]
@@ -104,7 +110,8 @@ def _to_do(digest: Digest) -> Iterator[Sentence]:
         what = f"the fix of {' and '.join(names)}" if names else f"the security fix{'' if is_one else 'es'} below"
         basis = [entry.id for notice in fixes for entry in notice.entries]
         if digest.scope.kind == "repository" and (targets := _with_every_fix(digest, fixes)):
-            later = " or later" if _is_followed(digest, targets[-1]) else ""
+            opened = [each for each in made if opens_a_series(each) and each.published_at > targets[-1].published_at]
+            later = " or later" if _is_followed(opened, targets[-1]) else ""
             named = release_names(digest, targets, "or", MOST_SERIES)
             advice = [Span("Upgrade to "), *named, Span(f"{later} for {what}.")]
         else:
@@ -117,17 +124,16 @@ def _to_do(digest: Digest) -> Iterator[Sentence]:
         yield sentence(Span("Read the upgrade notes", "strong"), " for " if which else " below", *which, ".")
 
 
-def _is_followed(digest: Digest, release: Release) -> bool:
-    own = (each for each in digest.releases if not each.prerelease and line_of(each) == line_of(release))
-    return any(version_number(each) >= version_number(release) and each != release for each in own)
+def _is_followed(others: Sequence[Release], release: Release) -> bool:
+    return any(line_of(each) == line_of(release) and version_number(each) >= version_number(release) for each in others)
 
 
 def _with_every_fix(digest: Digest, fixes: Sequence[Notice]) -> list[Release]:
     """The last release of each series that has all of them. None where they are in different packages."""
 
     def has(release: Release, first: Release) -> bool:
-        is_later = version_number(release) >= version_number(first) and release.published_at >= first.published_at
-        return is_later and line_of(release) == line_of(first)
+        is_timely = release.published_at >= first.published_at - _ONE_ROUND
+        return is_timely and version_number(release) >= version_number(first) and line_of(release) == line_of(first)
 
     whole = [
         release
@@ -166,7 +172,7 @@ def _landed(digest: Digest) -> Iterator[Sentence]:
     elif period.kind == "release":
         text = f"{period.phrase.replace('the work', 'The work')} holds {amount}."
     else:
-        by_bots = f", beside {totals.automated:,} automated" if totals.automated else ""
+        by_bots = f", plus {totals.automated:,} automated" if totals.automated else ""
         text = f"In {period.name}, {amount} landed{where}{by_bots}."
     if all(item.kind == "revert" for item in digest.items):
         text += " All of it is reverts, or was reverted."

@@ -36,7 +36,10 @@ def security_section(digest: Digest, notices: Sequence[Notice]) -> Iterator[Sect
     updates = [notice for notice in notices if notice.level == "dependency"]
     if len(updates) > MOST_NAMED:
         ids = Cite(tuple(dict.fromkeys(entry.id for notice in updates for entry in notice.entries)))
-        lines.append(sentence("Dependency updates bring security fixes", ids, "."))
+        out = [each for each in digest.releases if any(each in (notice.releases or ()) for notice in updates)]
+        is_all_out = all({*out} & {*(notice.releases or ())} for notice in updates) and not is_of_one_release(digest)
+        where = [Span(", in "), *release_names(digest, out, most=MOST_SERIES)] if is_all_out else []
+        lines.append(sentence("Dependency updates bring security fixes", ids, *where, "."))
     else:
         lines += [_security_line(digest, notice) for notice in updates]
     if lines:

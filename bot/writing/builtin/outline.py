@@ -9,6 +9,7 @@ from bot.analysis.rank.highlights import is_news, lines_of_work
 from bot.config.digest_yml import Style
 from bot.domain.period import Period
 from bot.writing.builtin.change_titles import (
+    announcement,
     as_data,
     line_of_work,
     work_line,
@@ -17,9 +18,7 @@ from bot.writing.builtin.contributor import write_contributor
 from bot.writing.builtin.highlights import (
     FEWEST_HIGHLIGHTS,
     announced_lines,
-    announcement,
     choose,
-    highlight_sections,
     is_told_by,
     may_be_told,
     news_of,
@@ -32,6 +31,7 @@ from bot.writing.builtin.notice_sections import (
     security_section,
     upgrade_sections,
 )
+from bot.writing.builtin.release_groups import highlight_sections
 from bot.writing.narrative import Narrative, Section
 from bot.writing.spans import word_count
 
