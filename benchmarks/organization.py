@@ -1,4 +1,4 @@
-"""A large organisation's month end, and that of one a tenth of its size.
+"""A large organisation's month end and admin page, and those of one a tenth of its size.
 
 python -m benchmarks.organization [MONTHS [DIVISOR]]
 
@@ -37,6 +37,7 @@ from bot.store.database import Database
 MONTH = Month(2025, 9)
 NOW = (MONTH + 1).at(1, 9, UTC)
 REPOSITORIES, PEOPLE, CHANGES = 500, 2000, 100_000
+ROUTES = ("", "?kind=contributor&q=person1", "/editor", "/preview?of=repo0", "/preview?of=person0", "/plan")
 
 
 def open_database(url: str) -> Database:
@@ -80,6 +81,26 @@ async def month_end(runtime: Runtime) -> str:
     return f"month end, {len(due):,} digests"
 
 
+async def admin_page(runtime: Runtime) -> str:
+    """Nothing is posted, so the plan has the whole month end before it. No job runs meanwhile."""
+    from bot.jobs.service import Service  # as in `open_database`
+    from bot.web.app import application, listening
+    from tests.visitor import visiting
+
+    async with Service(runtime.settings, runtime.now, pool=BuildPool(runtime.settings)) as service:
+        service.settings = service.settings.model_copy(update={"app_id": "1"})
+        async with listening(application(service), "127.0.0.1", 0) as port, visiting() as visitor:
+            await visitor.open(
+                service.tokens.link(service.settings.model_copy(update={"host": "127.0.0.1"}), NOW, port)
+            )
+            for route in ROUTES:
+                before, started = cpu_seconds(), time.monotonic()
+                assert (await visitor.open(f"http://127.0.0.1:{port}/setup{route}")).status == 200
+                seconds, elapsed = cpu_seconds() - before, time.monotonic() - started
+                print(f"  /setup{route}: {seconds:.1f} s of CPU, {elapsed:.1f} s elapsed")
+    return "the admin page in all"
+
+
 async def measure(url: str, step: Callable[[Runtime], Awaitable[str]]) -> float:
     """Returns its seconds of CPU."""
     settings = load_settings(_env_file=None, database_url=url, github_api_url="http://127.0.0.1:9")
@@ -115,8 +136,9 @@ def main(months: int = 1, divisor: int = 1) -> None:
         ):
             url = f"sqlite:///{folder}/digestbot.db"
             processes.submit(fill, url, part, months).result()
-            for step in (record, month_end):
-                seconds[part] = processes.submit(serve, url, step).result()
+            _, seconds[part], _ = (
+                processes.submit(serve, url, step).result() for step in (record, month_end, admin_page)
+            )
     print(f"a month end of ten times the size takes {seconds[divisor] / seconds[10 * divisor]:.1f} times as long")
 
 

@@ -195,16 +195,16 @@ class Target:
 def locate(connection: Connection, key: str) -> Target | None:
     post = posts.get(connection, key)
     installed = post and load_installation_config(connection, post.installation_id)
-    return _target(connection, installed, post) if post and installed else None
+    return target_of(connection, installed, post) if post and installed else None
 
 
 def found_target(connection: Connection, installed: InstallationConfig, place: Repo, key: str) -> Target | None:
     """For a digest that was found on GitHub by its marker."""
     post = posts.unsaved(key, installed.id, installed.installation.account_id, place.id)
-    return _target(connection, installed, post) if post else None
+    return target_of(connection, installed, post) if post else None
 
 
-def _target(connection: Connection, installed: InstallationConfig, post: Post) -> Target:
+def target_of(connection: Connection, installed: InstallationConfig, post: Post) -> Target:
     ours = repositories.of_installation(connection, installed.id, [post.repository_id or 0, post.place_id or 0])
     repo = ours.get(post.repository_id or 0)
     wanted = installed.drafts if post.is_draft else repo if post.repository_id else installed.hub

@@ -6,7 +6,8 @@ import secrets
 import shutil
 import sqlite3
 import subprocess
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 from sqlalchemy import URL, Connection, Table, insert, inspect, make_url, select, text
@@ -16,7 +17,7 @@ from bot.config.credentials import replacing
 from bot.errors import InputError
 from bot.store import meta
 from bot.store.database import Database
-from bot.store.migrate import existing_file, open_database
+from bot.store.migrate import existing_file, open_database, scratch_database
 from bot.store.tables import metadata
 
 _BATCH = 1000
@@ -93,16 +94,30 @@ def copy_to(source: Database, url: str) -> int:
     """Into an empty database. Returns the number of rows."""
     try:
         _require_empty(url)
-        with closing(open_database(url)) as target:
-            return transfer(source, target)
+        with closing(open_database(url)) as target, source.transaction(write=False) as old, target.transaction() as new:
+            _transfer(old, new)
+            return sum(_verified(table, old, new) for table in metadata.sorted_tables)
     except DBAPIError as error:
         raise InputError(f"nothing was copied: {str(error.orig).splitlines()[0]}") from None
 
 
-def transfer(source: Database, target: Database) -> int:
-    """All or nothing."""
-    with source.transaction(write=False) as reading, target.transaction() as writing:
-        return sum(_copy(table, reading, writing) for table in metadata.sorted_tables)
+@contextmanager
+def scratch_copy(source: Database) -> Iterator[Connection]:
+    """A transaction in a copy that is deleted afterwards."""
+    with scratch_database() as copy:
+        if source.file:
+            with closing(sqlite3.connect(source.file)) as live, closing(sqlite3.connect(str(copy.file))) as file:
+                live.backup(file)
+        with source.transaction(write=False) as old, copy.transaction() as new:
+            if not source.file:
+                _transfer(old, new)
+            yield new
+
+
+def _transfer(source: Connection, target: Connection) -> None:
+    for table in metadata.sorted_tables:
+        for rows in source.execute(select(table)).mappings().partitions(_BATCH):
+            target.execute(insert(table), [dict(row) for row in rows])
 
 
 def _require_empty(url: str) -> None:
@@ -115,9 +130,7 @@ def _require_empty(url: str) -> None:
                 raise InputError(f"the target is not empty (see its table {name}); copy into a new database")
 
 
-def _copy(table: Table, source: Connection, target: Connection) -> int:
-    for rows in source.execute(select(table)).mappings().partitions(_BATCH):
-        target.execute(insert(table), [dict(row) for row in rows])
+def _verified(table: Table, source: Connection, target: Connection) -> int:
     count, checksum = _summary(table, source)
     if (count, checksum) != _summary(table, target):
         raise InputError(f"nothing was copied: the table {table.name} read back differently from the target")

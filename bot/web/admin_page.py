@@ -106,7 +106,7 @@ class AdminPage(Page):
         return whole_page(html)
 
     async def plan(self, request: web.Request) -> web.Response:
-        """It builds each digest that is due, so it is made on request, and one at a time."""
+        """It counts all the work that is due, so it is made on request, and one at a time."""
         service = self.service
         try:
             async with self._planning:

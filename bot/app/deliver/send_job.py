@@ -118,16 +118,20 @@ def channel_for(settings: Settings, target: Target, name: str) -> Channel:
     return channel
 
 
-def made_for_channel(connection: Connection, settings: Settings, target: Target, channel: Channel) -> MadeDigest:
+def _made_for_channel(connection: Connection, settings: Settings, target: Target, channel: Channel) -> MadeDigest:
     """No channel sees more than the post's own readers do. Raises Withheld."""
     try:
         made = made_for(connection, settings, replace(target, public_only=not channel.private))
     except Obstacle as obstacle:
-        is_private = obstacle.reason == "nothing_visible" and not channel.private
-        raise Withheld("nothing_public" if is_private else "post_unavailable") from None
+        raise withheld_for(obstacle, target, channel) from None
     if made.digest.is_quiet:
-        raise Withheld("nothing_public" if not (channel.private or target.repo) else "post_unavailable")
+        raise withheld_for(Obstacle("quiet"), target, channel)
     return made
+
+
+def withheld_for(obstacle: Obstacle, target: Target, channel: Channel) -> Withheld:
+    is_private = obstacle.reason in ("nothing_visible", "quiet") and not (channel.private or target.repo)
+    return Withheld("nothing_public" if is_private else "post_unavailable")
 
 
 async def _compose(session: Session, target: Target, channel: Channel) -> Document | None:
@@ -160,7 +164,7 @@ async def _compose(session: Session, target: Target, channel: Channel) -> Docume
 
 
 def _message(connection: Connection, settings: Settings, target: Target, channel: Channel) -> _Message:
-    made = made_for_channel(connection, settings, target, channel)
+    made = _made_for_channel(connection, settings, target, channel)
     return _Message(
         list(made.inputs.sources.values()),
         replace(posts.contents(connection, target.post.key), changes={}),

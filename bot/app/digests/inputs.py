@@ -1,13 +1,13 @@
 """From the store to what a digest or a profile is built from."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 
 from sqlalchemy import Connection
 
-from bot.analysis.build_digest import build_digest
+from bot.analysis.build_digest import digest_of
 from bot.analysis.digest import Digest
 from bot.analysis.history_index import indexed
 from bot.analysis.scope_entries import Records, takes_in
@@ -51,8 +51,7 @@ class DigestInputs:
 
     def digest(self, scope: Scope, period: Period) -> Digest:
         """It knows nothing of idle repositories, so a private one cannot keep public work from a model."""
-        period = self.tag_range or period
-        digest = build_digest(scope, period, self.histories, self.config, self.corrections, overrides=self.overrides)
+        digest = digest_of(self.records(scope), self.tag_range or period)
         names = {repo.name for repo in self.sources.values()}
         return replace(digest, repositories=tuple(each for each in digest.repositories if each.name in names))
 
@@ -64,9 +63,11 @@ class DigestInputs:
         links = Links((each.repository for each in self.histories), home=home.name if home else None)
         return lambda change: f"[{code(links.label(change))}]({links.change(change)})"
 
+    def records(self, scope: Scope) -> Records:
+        return Records(indexed(self.histories, self.config, self.overrides), self.config.zone, self.corrections, scope)
+
     def selects(self, scope: Scope, change: Change) -> bool:
-        indexes = indexed(self.histories, self.config, self.overrides)
-        return Records(indexes, self.config.zone, self.corrections, scope).is_selected(change)
+        return self.records(scope).is_selected(change)
 
 
 def for_digest(
@@ -83,8 +84,7 @@ def for_digest(
     start = period.start(config.zone)
     span = (period.previous or period).start(config.zone), period.end(config.zone)
     candidates = [repo for repo in _candidates(connection, audience, id_, span) if audience.may_see(repo)]
-    members = [repo for repo in candidates if id_.repository_id or installed.takes_part(repo, id_.scope)]
-    read = [repo for repo in members if repo.is_read_since(start)]
+    read, unread = members_of(audience, id_, candidates, start)
     rules = [preferences.hidden_by(preferences.governing_rules(connection, installed.id, _corrected(id_)))]
     rules += [own.hide for repo in read if (own := installed.config(repo))]
     detail: Detail = "all" if with_text else "files" if id_.team or any(each.paths for each in rules) else "facts"
@@ -93,8 +93,17 @@ def for_digest(
     known = {} if id_.person and not id_.repository_id else work.repos
     earlier = _earlier_authors(connection, work, known, span[0], alone=bool(id_.repository_id))
     inputs = _gathered(connection, audience, work, earlier, period.months, config, server, _corrected(id_))
-    unread = [repo for repo in members if repo.wanted_since <= start and not repo.is_read_since(start)]
     return replace(inputs, unread=unread, paused=[repo for repo in candidates if not installed.config(repo)])
+
+
+def members_of(
+    audience: Audience, id_: DigestId, repos: Iterable[Repo], start: datetime
+) -> tuple[list[Repo], list[Repo]]:
+    """Those whose work belongs in the digest: the ones that are read back to `start`, and the ones that will be."""
+    visible = filter(audience.may_see, repos)
+    members = [repo for repo in visible if id_.repository_id or audience.installed.takes_part(repo, id_.scope)]
+    unread = [repo for repo in members if repo.wanted_since <= start and not repo.is_read_since(start)]
+    return [repo for repo in members if repo.is_read_since(start)], unread
 
 
 def _for_tag_range(
@@ -153,6 +162,7 @@ def for_all_time(
     start: datetime | None = None,
     *,
     alone: bool = False,
+    detail: Detail = "all",
 ) -> DigestInputs:
     """With a `start`, also of repositories whose digests are off. Only of one `alone` are first-timers known."""
     if not start:
@@ -160,7 +170,7 @@ def for_all_time(
         # Reading starts a few hours before a month does; that sliver must not pass for a month of its own.
         months = (Month.of(repo.read_since, config.zone) + 1 for repo in repos if repo.read_since)
         start = min(months, default=Month(2000, 1)).start(config.zone)
-    work = visible_work(connection, audience, repos, (start, ALL_TIME[1]), None)
+    work = visible_work(connection, audience, repos, (start, ALL_TIME[1]), None, detail=detail)
     earlier = _earlier_authors(connection, work, work.repos, start, alone=alone)
     since_then = Month.of(start, config.zone), Month(9999, 12)
     return _gathered(connection, audience, work, earlier, since_then, config, server, preferences.EVERY_DIGEST)

@@ -1,6 +1,6 @@
 """A digest as the text of its post, with what the server must know to deliver it."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from sqlalchemy import Connection
@@ -108,18 +108,26 @@ def _require_whole(
 ) -> None:
     """A roll-up that cannot wait says what it lacks."""
     inputs, can_wait = made.inputs, not (leaking or afresh)
-    stuck = jobs.set_aside_targets(connection, target.installed.id, "sync", "backfill") if inputs.unread else set()
-    if any(target.repo or (can_wait and str(repo.id) not in stuck) for repo in inputs.unread):
-        raise Obstacle("reading")
+    require_read(connection, target, inputs.unread if target.repo or can_wait else ())
     paused = {repo.id for repo in inputs.paused if can_wait}
     if paused and not paused.isdisjoint(map(Contents.repository_of, before.changes)):
         raise Obstacle("invalid_member_config")
     # With all its work taken out, a post would still name its subject.
     if made.digest.is_quiet and (leaking or not before.text):
         raise Obstacle("quiet")
-    # A digest of reviews alone counts no change of its own.
-    is_small = max(made.digest.totals.changes, 1) < inputs.config.min_changes
-    if is_small and not (target.post.node_id or target.post.asked_for):
+    require_enough(target, made.digest.totals.changes)
+
+
+def require_read(connection: Connection, target: Target, unread: Sequence[Repo]) -> None:
+    """A roll-up does not wait for a repository whose reading keeps failing."""
+    stuck = jobs.set_aside_targets(connection, target.installed.id, "sync", "backfill") if unread else set()
+    if any(target.repo or str(repo.id) not in stuck for repo in unread):
+        raise Obstacle("reading")
+
+
+def require_enough(target: Target, changes: int) -> None:
+    """A digest of reviews alone counts no change of its own."""
+    if max(changes, 1) < target.config().min_changes and not (target.post.node_id or target.post.asked_for):
         raise Obstacle("too_few")
 
 

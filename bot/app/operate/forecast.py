@@ -1,11 +1,13 @@
 """What would be posted and sent next, and why the rest would not. The models are the JSON of `digestbot plan`.
 
 The planner and the checks before posting run as they do on the server, but on a copy of the database.
+No digest is built: each repository's work is counted once, for all the digests that draw on it.
 """
 
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterator
 from contextlib import suppress
-from dataclasses import asdict, replace
+from dataclasses import asdict, dataclass, field, replace
 from datetime import UTC, datetime
 from itertools import groupby
 from typing import Any, NamedTuple
@@ -13,10 +15,12 @@ from typing import Any, NamedTuple
 from pydantic import BaseModel
 from sqlalchemy import Connection
 
+from bot.analysis.scope_entries import takes_in
 from bot.app import due_messages
-from bot.app.deliver.send_job import channel_for, made_for_channel
-from bot.app.digests.make import make_digest, why_no_model
-from bot.app.digests.post import composed, made_for
+from bot.app.deliver.send_job import channel_for, withheld_for
+from bot.app.digests.inputs import for_all_time, members_of
+from bot.app.digests.make import why_no_model
+from bot.app.digests.post import require_enough, require_read
 from bot.app.due_messages import channels_for, offer_newest
 from bot.app.installation_config import InstallationConfig, Running, installations_of, is_named, running_schedules
 from bot.app.operate.report import ProblemText, subject_of
@@ -24,15 +28,17 @@ from bot.app.plan import add_posts, decide
 from bot.app.privacy import Audience
 from bot.app.problems import Problems, why_hub_shows_nothing
 from bot.app.runtime import time_for
-from bot.app.target import Obstacle, Target, explain, locate
-from bot.config.digest_yml import Medium
+from bot.app.target import Obstacle, Target, explain, locate, target_of
+from bot.config.digest_yml import Config, Medium
 from bot.config.settings import Settings
 from bot.domain.github_records import ConfigText
+from bot.domain.period import Period
+from bot.domain.scope import Scope
 from bot.errors import InputError
+from bot.render.digest_markdown import MOST_COMMENTS
 from bot.store import deliveries, editions, installations, posts, repositories
-from bot.store.backup import transfer
+from bot.store.backup import scratch_copy
 from bot.store.database import Database
-from bot.store.migrate import scratch_database
 from bot.store.rows import DigestId, Post, Repo, series_of
 from bot.writing.editor.cost import Cost, estimate
 
@@ -92,6 +98,22 @@ class Forecast(BaseModel):
 
 
 _FREE = Cost(0, 0)
+_LINES_OF_A_PAGE = 450
+
+
+@dataclass
+class _Work:
+    """What one person, or anyone, did in one repository and period."""
+
+    commits: Counter[str] = field(default_factory=Counter)
+    """How many of their own changes each one stands for. A commit that repositories share counts once."""
+    lines: int = 0
+
+
+class _Size(NamedTuple):
+    changes: int
+    lines: int
+    sources: list[Repo]
 
 
 class Trial(NamedTuple):
@@ -105,13 +127,10 @@ class Trial(NamedTuple):
 def forecast(
     database: Database, settings: Settings, now: datetime, owner: str | None = None, trial: Trial | None = None
 ) -> list[Forecast]:
-    """Blocks while it builds each digest that is due."""
-    with scratch_database() as copy:
-        transfer(database, copy)
-        with copy.transaction() as connection:
-            if trial:
-                _put_in_place(connection, installations_of(connection, owner), trial)
-            return [_Forecaster(connection, settings, each, now).run() for each in installations_of(connection, owner)]
+    with scratch_copy(database) as connection:
+        if trial:
+            _put_in_place(connection, installations_of(connection, owner), trial)
+        return [_Forecaster(connection, settings, each, now).run() for each in installations_of(connection, owner)]
 
 
 def _put_in_place(connection: Connection, chosen: list[InstallationConfig], trial: Trial) -> None:
@@ -133,6 +152,7 @@ class _Forecaster:
         self._connection, self._settings, self._installed, self._now = connection, settings, installed, now
         self._repos = repositories.of_installation(connection, installed.id)
         self._told = set[str]()
+        self._counted = defaultdict[Hashable, dict[int, dict[str | None, _Work]]](dict)
 
     def run(self) -> Forecast:
         connection, installed, repos = self._connection, self._installed, self._repos.values()
@@ -184,15 +204,14 @@ class _Forecaster:
             yield DigestId("organization", period, account)
 
     def _judge(self, found: Round, post: Post, *, closes_another: bool) -> None:
-        target = locate(self._connection, post.key)
-        assert target
+        target = target_of(self._connection, self._installed, post)
         name = self._name(target)
         if post.state in ("posted", "gone"):
             reason = "It is posted already." if post.state == "posted" else "Someone deleted or transferred its post."
             found.left_out.append(LeftOut(**name, reason=reason))
             return
         try:
-            pages, cost = self._size(target)
+            pages, cost = self._outlay(target)
             place, medium = target.writable_place()
         except Obstacle as obstacle:
             found.left_out.append(LeftOut(**name, reason=self._why(target, obstacle)))
@@ -205,24 +224,59 @@ class _Forecaster:
         for channel in channels_for(self._installed, target.repo, post.team):
             self._add_message(found, published, channel, awaits_publish=post.is_draft)
 
-    def _size(self, target: Target) -> tuple[int, Cost]:
-        """Its pages and the editor's cost. Raises Obstacle. What a release contains is read only when it is posted."""
-        if target.post.period_kind == "release":
-            target.config()
-            is_edited = target.repo and not why_no_model(self._settings, [target.repo])
-            return 1, estimate(self._settings, "repository", 0) if is_edited else _FREE
-        composition = composed(self._connection, self._settings, target)
-        cost = estimate(self._settings, target.id.scope, composition.changes) if composition.awaited else _FREE
-        return len(composition.pages), cost
+    def _outlay(self, target: Target) -> tuple[int, Cost]:
+        """Its pages and the editor's cost. Raises Obstacle."""
+        size = self._size(target, target.audience)
+        if target.post.period_kind != "release":
+            require_enough(target, size.changes)
+        pages = 1 + min(size.lines // _LINES_OF_A_PAGE, MOST_COMMENTS)
+        if why_no_model(self._settings, size.sources):
+            return pages, _FREE
+        edition = editions.get(self._connection, self._installed.id, str(target.id))
+        is_settled = edition.text or edition.failed_on
+        return pages, _FREE if is_settled else estimate(self._settings, target.id.scope, size.changes)
+
+    def _size(self, target: Target, audience: Audience) -> _Size:
+        """Raises Obstacle. What a release contains is read only when it is posted."""
+        id_, config, team = target.id, target.config(), target.team
+        repos = [target.repo] if target.repo else list(self._repos.values())
+        if id_.period.kind == "release":
+            return _Size(0, 0, repos)
+        start, counted = id_.period.start(config.zone), self._counted[id_.period, config.zone, repr(team)]
+        repos = [repo for repo in repos if takes_in(team.team, repo.name)] if team else repos
+        for repo in (repo for repo in repos if repo.id not in counted):
+            counted[repo.id] = self._count(repo, id_.period, config, team)
+        if id_.person:
+            repos = [repo for repo in repos if id_.person in counted[repo.id] or not repo.is_read_since(start)]
+        read, unread = members_of(audience, id_, repos, start)
+        require_read(self._connection, target, unread)
+        if not (sources := [repo for repo in read if id_.person in counted[repo.id]]):
+            raise Obstacle("quiet" if read or id_.person else "nothing_visible")
+        works = [counted[repo.id][id_.person] for repo in sources]
+        commits = {sha: count for work in works for sha, count in work.commits.items()}
+        return _Size(sum(commits.values()), sum(work.lines for work in works), sources)
+
+    def _count(self, repo: Repo, period: Period, config: Config, team: Scope | None) -> dict[str | None, _Work]:
+        """By the key of each person who had a part, and under None for all people."""
+        operator, start = Audience(self._installed, ()), period.start(config.zone)
+        inputs = for_all_time(
+            self._connection, operator, [repo], config, "", start, detail="files" if team else "facts"
+        )
+        found = defaultdict[str | None, _Work](_Work)
+        for entry in inputs.records(team or Scope("repository", repo.name)).entries(period):
+            authors = set() if entry.automated else {None, entry.author.key if entry.author else None}
+            for key in authors:
+                found[key].commits[entry.change.sha or entry.id] += 1
+            for key in authors.union(each.key for each in (*entry.coauthors, *entry.reviewers)):
+                found[key].lines += 1
+        return found
 
     def _why(self, target: Target, obstacle: Obstacle) -> str:
         is_roll_up = target.place and not target.repo and target.post.scope != "contributor"
         if is_roll_up and obstacle.reason in ("quiet", "nothing_visible"):
-            operator = Audience(self._installed, ())
             with suppress(Obstacle):
-                whole = make_digest(self._connection, self._settings, target.id, operator, target.config())
-                if not whole.digest.is_quiet:
-                    return why_hub_shows_nothing(self._installed)
+                self._size(target, Audience(self._installed, ()))
+                return why_hub_shows_nothing(self._installed)
         return explain(obstacle.reason, obstacle.detail, target.id.period.kind)
 
     def _add_waiting_messages(self, found: Round) -> None:
@@ -236,9 +290,11 @@ class _Forecaster:
         try:
             channel = channel_for(self._settings, target, name)
             if not (target.repo or channel.private):
-                part = made_for_channel(self._connection, self._settings, target, channel)
-                whole = made_for(self._connection, self._settings, target)
-                public_part = part.inputs.sources.keys() != whole.inputs.sources.keys()
+                try:
+                    part = self._size(target, replace(target, public_only=True).audience)
+                except Obstacle as obstacle:
+                    raise withheld_for(obstacle, target, channel) from None
+                public_part = part != self._size(target, target.audience)
         except due_messages.Withheld as withheld:
             reason = due_messages.explain(withheld.reason, name)
             found.left_out.append(LeftOut(**self._name(target), channel=name, reason=reason))

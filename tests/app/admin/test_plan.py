@@ -154,3 +154,28 @@ async def test_it_estimates_the_editors_tokens_and_price_and_says_when_the_cap_w
 
     own = {"llm_model": "ours", "llm_base_url": "http://127.0.0.1:1/v1", "llm_monthly_tokens": 5000}
     assert "price is not known. The cap will not last: 5,000 of" in (await operator("plan", **own)).out
+
+
+async def test_its_counts_agree_with_the_digests_that_are_then_built(bot, github, operator, tmp_path):
+    api = add(github, "api", "alice")
+    api.merge("Add paging", "alice", at=SEPTEMBER, files=[("web/pages.py", 9, 0)], reviews=["carol"])
+    api.merge("Add sorting", "bob", at=SEPTEMBER, files=[("web/sort.py", 9, 0)])
+    add(github, "web", "bob", "dave")
+    add(github, "bots", "dependabot[bot]", "dependabot[bot]")
+    add(github, "vendored").merge("Update the copy", "erin", at=SEPTEMBER, files=[("vendor/lib.py", 9, 0)])
+    add(github, "digests")
+    configure(defaults := add(github, ".github"), "enabled: false")
+    await bot.install("acme")
+    teams = "teams: {Web: {paths: ['web/**']}, Data: {paths: ['data/**']}, Dave: {members: [dave, erin]}}\n"
+    wanted = README_LINES + teams + "min_changes: 2\nignore: {paths: ['vendor/**']}\n"
+    (file := tmp_path / "digest.yml").write_text(wanted)
+    now, _ = (await planned(operator, "--config", file))["rounds"]
+
+    github.clock.advance(seconds=1)
+    configure(defaults, wanted)
+    await bot.settle()
+    [status] = json.loads((await operator("status", "--format", "json")).out)["installations"]
+    happened = {each["subject"]: each["reason"] for each in status["digests"]}
+    told = {each["subject"]: each.get("reason") for each in (*now["posts"], *now["left_out"])}
+    assert happened.items() <= told.items() and len(now["posts"]) == len(github.posts) == 6
+    assert "`min_changes`" in told["carol in acme"] and "No work" in told["erin in acme"]
