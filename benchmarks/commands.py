@@ -17,8 +17,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from benchmarks.invented import PARTS, THINGS
-from bot.domain.period import Month, Period, TagRange
-from bot.domain.period_text import parse_period
+from bot.domain.period import Month, Period, TagRange, parse_period
 from bot.git.clone import Clone, counted_branches
 from bot.git.reader import CloneReader
 from bot.git.source import Source, open_source

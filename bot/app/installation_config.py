@@ -15,8 +15,7 @@ from bot.config.digest_yml_values import NOT_UTF8, ConfigError
 from bot.config.load_digest_yml import ConfigFile, parse, resolve
 from bot.domain.change import Release
 from bot.domain.github_records import ConfigText, Facts
-from bot.domain.period import Month, Quarter, Recurring, TagRange, Week, Year, local_time
-from bot.domain.period_text import parse_period
+from bot.domain.period import Month, Quarter, Recurring, TagRange, Week, Year, local_time, parse_period
 from bot.domain.scope import Scope, ScopeKind
 from bot.errors import InputError
 from bot.history.release_tags import read_tag

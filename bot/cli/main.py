@@ -10,8 +10,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from bot.domain.period import Month
-from bot.domain.period_text import FORMS
+from bot.domain.period import FORMS, Month
 from bot.errors import InputError
 
 HostOption = Annotated[str | None, typer.Option(help="The address to listen on. Default: HOST, or 127.0.0.1.")]

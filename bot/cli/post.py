@@ -29,8 +29,7 @@ from bot.config.addresses import channel_name
 from bot.config.digest_yml import Config, Medium
 from bot.config.settings import Settings, load_settings
 from bot.domain.github_records import Thread
-from bot.domain.period import Month, Period, TagRange
-from bot.domain.period_text import parse_period
+from bot.domain.period import Month, Period, TagRange, parse_period
 from bot.errors import InputError
 from bot.github.client import Json
 from bot.render.markdown_escaping import escape

@@ -17,8 +17,7 @@ from bot.cli.console import Console
 from bot.config.digest_yml import Config, Team
 from bot.domain.change import History, Person
 from bot.domain.corrections import NO_CORRECTIONS, Corrections
-from bot.domain.period import Period, TagRange
-from bot.domain.period_text import FORMS, parse_period
+from bot.domain.period import FORMS, Period, TagRange, parse_period
 from bot.domain.repository_reader import RepositoryReader
 from bot.errors import InputError
 from bot.git.clone import counted_branches

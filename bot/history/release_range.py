@@ -11,8 +11,7 @@ from typing import TypeVar
 from packaging.version import Version
 
 from bot.domain.change import Change, History, Release
-from bot.domain.period import Contents, TagRange
-from bot.domain.period_text import FORMS
+from bot.domain.period import FORMS, TagRange
 from bot.errors import InputError
 from bot.history.cherry_picks import names_of, names_of_original, with_doubtful
 from bot.history.commits import Parents, reachable
@@ -115,10 +114,9 @@ def narrowed(asked: TagRange, history: _H, found: Difference, zone: tzinfo) -> t
     releases = sorted((each for each in history.releases if each.tag in made), key=lambda each: made.index(each.tag))
     times = [each.landed_at for each in changes] or [each.published_at for each in (ends.last, ends.base) if each]
     end = max([*times, *(each.published_at for each in releases)]) + timedelta(seconds=1)
-    contents = Contents(
-        frozenset(each.id for each in changes), frozenset(made), min(times).astimezone(zone), end.astimezone(zone)
-    )
-    return replace(asked, contents=contents), replace(history, changes=changes, releases=releases, changelog={})
+    span = min(times).astimezone(zone), end.astimezone(zone)
+    held = TagRange(asked.base, asked.tag, (each.id for each in changes), made, span)
+    return held, replace(history, changes=changes, releases=releases, changelog={})
 
 
 def _packages(repository: str, tags: Iterable[Release]) -> Packages:

@@ -7,8 +7,7 @@ from typing import Any
 
 from sqlalchemy import Connection, delete, select, update
 
-from bot.domain.period import Month, Period, PeriodKind, TagRange
-from bot.domain.period_text import parse_period
+from bot.domain.period import Month, Period, PeriodKind, TagRange, parse_period
 from bot.store.database import Rows, insert_new
 from bot.store.rows import DRAFT, Contents, DigestId, Post, PostState, series_of
 from bot.store.tables import posts, releases

@@ -16,8 +16,7 @@ from sqlalchemy import Connection, Row, bindparam, select
 from bot.config.digest_yml import Hide
 from bot.domain.change import Person
 from bot.domain.corrections import Corrections, Remark
-from bot.domain.period import TagRange
-from bot.domain.period_text import parse_period
+from bot.domain.period import TagRange, parse_period
 from bot.store import people
 from bot.store.database import upsert
 from bot.store.rows import series_of

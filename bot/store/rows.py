@@ -8,8 +8,7 @@ from typing import Any, Literal, cast
 
 from bot.config.digest_yml import Medium
 from bot.domain.github_records import Comment, ConfigText, Facts, Thread
-from bot.domain.period import Period, PeriodKind
-from bot.domain.period_text import parse_period
+from bot.domain.period import Period, PeriodKind, parse_period
 from bot.domain.scope import ScopeKind
 from bot.errors import InputError
 

@@ -7,8 +7,7 @@ import pytest
 
 from bot.analysis.build_digest import build_digest
 from bot.config.digest_yml import Config
-from bot.domain.period import Half, Month, Quarter, Week, Year
-from bot.domain.period_text import calendar_period
+from bot.domain.period import Half, Month, Quarter, Week, Year, calendar_period
 from bot.domain.scope import Scope
 from bot.errors import InputError
 from tests.work import body_of, change, digest_of, history
@@ -27,6 +26,7 @@ def period(text):
         ("2025W1", "2025-W01", "Week of 30 December 2024"),
         ("2026-W53", "2026-W53", "Week of 28 December 2026"),
         (" 2025/9 ", "2025-09", "September 2025"),
+        ("Sep 2025", "2025-09", "September 2025"),
         ("2025-q3", "2025-Q3", "Q3 2025"),
         ("Q3 2025", "2025-Q3", "Q3 2025"),
         ("2025-h2", "2025-H2", "H2 2025"),

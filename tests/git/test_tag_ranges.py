@@ -7,7 +7,7 @@ import pytest
 
 from bot.cli.main import main
 from bot.config.digest_yml import Config
-from bot.domain.period_text import parse_period
+from bot.domain.period import parse_period
 from bot.errors import InputError
 from bot.git.read_history import read_tag_range
 from bot.git.source import open_sources, silent

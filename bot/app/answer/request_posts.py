@@ -17,8 +17,7 @@ from bot.app.sync.read_repository import ask_recheck, read_repository
 from bot.app.sync.record_changes import Recorder
 from bot.app.sync.record_releases import start_of, trace
 from bot.app.target import Target, explanation, locate
-from bot.domain.period import Month, Period, Recurring, TagRange
-from bot.domain.period_text import FORMS
+from bot.domain.period import FORMS, Month, Period, Recurring, TagRange
 from bot.errors import InputError
 from bot.history.release_range import find_ends
 from bot.render.links import Links

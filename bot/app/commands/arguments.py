@@ -1,15 +1,14 @@
 """Reads what follows each command's name."""
 
-import calendar
 import re
 from collections.abc import Callable
+from datetime import date
 from functools import partial
 
 from bot.app.commands.command_types import Command, Ref
 from bot.config.fixed_words import KINDS, STYLES, Vocabulary
 from bot.domain.corrections import Place
-from bot.domain.period import Month
-from bot.domain.period_text import FORMS, RELATIVE, calendar_period
+from bot.domain.period import FORMS, Month, calendar_period
 from bot.errors import InputError
 from bot.text.globs import is_valid_path
 from bot.text.lexicon import read_table
@@ -77,7 +76,6 @@ _COURTESY = re.compile(r"(?:^|\s)(?:please|pls|thanks|thank you)$", re.IGNORECAS
 _PREPOSITION = re.compile(r"^(?:(?:to|into|under|as|for)\s|-?>|→)\s*", re.IGNORECASE)
 _LOGIN = re.compile(r"`?@?([A-Za-z0-9][A-Za-z0-9_-]{0,38}(?:\[bot\])?)`?")
 _LONGEST_PERIOD = 120
-_MONTHS = Vocabulary({str(n): (calendar.month_name[n], calendar.month_abbr[n]) for n in range(1, 13)})
 _STYLE_NAMES = Vocabulary(dict.fromkeys(STYLES.words, ()))
 _NOTES: Vocabulary[Place] = Vocabulary(
     {
@@ -217,18 +215,17 @@ def _ask(text: str) -> Command:
 
 
 def _month(text: str) -> Command:
-    typed = _in_figures(_bare(text))
     try:
-        return Command("period", text=str(Month.parse(typed)))
+        return Command("period", text=str(Month.parse(_bare(text))))
     except InputError:
-        if _is_period(typed) and not re.fullmatch(r"[0-9]*[-/]?[0-9]*", typed):
+        if _is_period(typed := _bare(text)) and not re.fullmatch(r"[0-9]*[-/]?[0-9]*", typed):
             raise Misread("That is not a month.", typed, command="period") from None
         raise Misread("Give the month with its year.") from None
 
 
 def _period(text: str) -> Command:
     # A range that is open at its end keeps its dots.
-    typed = _in_figures(_bare(text)) + ".." * text.rstrip(" `").endswith("..")
+    typed = _bare(text) + ".." * text.rstrip(" `").endswith("..")
     if not 0 < len(typed) <= _LONGEST_PERIOD:
         raise Misread(f"Give a period, such as {FORMS}.")
     return Command("period", text=typed)
@@ -238,7 +235,7 @@ def _profile(text: str) -> Command:
     words = _PREPOSITION.sub("", _bare(text)).split()
     who, period = " ".join(words), ""
     for place in range(min(len(words), 2)):
-        if _is_period(typed := _in_figures(re.sub(r"^(in|for) ", "", " ".join(words[place:])))):
+        if _is_period(typed := re.sub(r"^(in|for) ", "", " ".join(words[place:]))):
             who, period = " ".join(words[:place]), typed
             break
     if who.lower() in ("", "me"):
@@ -248,18 +245,12 @@ def _profile(text: str) -> Command:
     raise Misread("Give one GitHub login, or none for your own profile. A period such as 2026-H1 may follow.")
 
 
-def _in_figures(typed: str) -> str:
-    """`August 2025` as `2025-8`."""
-    named = re.fullmatch(r"([a-zA-Z]+)[\s,.]+([0-9]{4})", typed)
-    return f"{named[2]}-{number}" if named and (number := _MONTHS.find(named[1])) else typed
-
-
 def _is_period(typed: str) -> bool:
-    """A faulty one counts, so that the reply can say what is wrong with it."""
+    """On any day. A faulty one counts, so that the reply can say what is wrong with it."""
     if len(typed) > _LONGEST_PERIOD:
         return False
     try:
-        return bool(RELATIVE.fullmatch(typed) or calendar_period(typed))
+        return bool(calendar_period(typed, date(2000, 1, 1)))
     except InputError:
         return True
 

@@ -15,8 +15,7 @@ from bot.app.runtime import Session
 from bot.app.target import Target
 from bot.config.digest_yml import Config
 from bot.domain.change import Person
-from bot.domain.period import Period
-from bot.domain.period_text import parse_period
+from bot.domain.period import Period, parse_period
 from bot.errors import InputError
 from bot.github.accounts import account_key
 from bot.github.repository_facts import can_write

@@ -18,8 +18,7 @@ from bot.channels.boards import Board, Gone, NoSuchCategory, ensure_label, write
 from bot.config.digest_yml import Medium
 from bot.config.settings import Settings
 from bot.domain.github_records import Thread
-from bot.domain.period import TagRange
-from bot.domain.period_text import parse_period
+from bot.domain.period import TagRange, parse_period
 from bot.github.errors import Refused, Unavailable, Wait, ignoring
 from bot.store import comment_requests, installations, jobs, posts, repositories
 from bot.store.rows import Contents, DigestId, Post, Repo

@@ -15,8 +15,7 @@ from bot.app.privacy import Audience
 from bot.app.target import Obstacle, Target, locate
 from bot.config.digest_yml import team_key
 from bot.config.settings import Settings
-from bot.domain.period import Month, Period, TagRange, Week
-from bot.domain.period_text import parse_period
+from bot.domain.period import Month, Period, TagRange, Week, parse_period
 from bot.domain.scope import Scope
 from bot.errors import InputError
 from bot.render.html import digest_html, opening_html

@@ -15,8 +15,7 @@ from bot.app.problems import Problem, Problems, of_failing
 from bot.app.sync.follow_installations import APP_URL
 from bot.app.target import explanation
 from bot.config.settings import Settings
-from bot.domain.period import Month
-from bot.domain.period_text import parse_period
+from bot.domain.period import Month, parse_period
 from bot.store import deliveries, jobs, meta, people, posts, preferences, repositories
 from bot.store.rows import Delivery, Job, MessageState, Post, Repo
 
