@@ -11,8 +11,7 @@ from sqlalchemy import Connection
 from bot.analysis.change_facts import Rules
 from bot.app.change_loader import Origin
 from bot.config.digest_yml import Config, Schedule, Team, Weekday, team_key
-from bot.config.digest_yml_values import NOT_UTF8, ConfigError
-from bot.config.load_digest_yml import ConfigFile, parse, resolve
+from bot.config.load_digest_yml import NOT_UTF8, ConfigError, ConfigFile, parse, resolve
 from bot.domain.change import Release
 from bot.domain.github_records import ConfigText, Facts
 from bot.domain.period import Month, Quarter, Recurring, TagRange, Week, Year, local_time, parse_period

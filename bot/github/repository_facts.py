@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from bot.config.digest_yml_values import MAX_BYTES
+from bot.config.load_digest_yml import MAX_BYTES
 from bot.domain.github_records import ConfigText, Facts
 from bot.github.client import Client, Json, next_cursor, nodes_of
 from bot.github.errors import Refused, Unavailable, ignoring
