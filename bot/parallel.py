@@ -19,15 +19,17 @@ _LOOK_FOR_PARENT = 0.5
 _inherited: list[Callable[[int], bytes]] = []
 
 
-def in_processes(function: Callable[[_Item], _Result], items: Sequence[_Item], result: Any) -> Iterator[_Result]:
-    """Like `map`, where `result` is the type that the function returns.
+def in_processes(
+    function: Callable[[Sequence[_Item]], Sequence[_Result]], items: Sequence[_Item], result: Any
+) -> Iterator[_Result]:
+    """Gives the function some of the items at a time. `result` is the type of what it returns for each.
 
     The processes are forks, which have the items without a copy. Forking is safe only on Linux and without threads.
     """
     # The first few also load the models and templates, once for all.
-    yield from map(function, items[:_FIRST])
+    yield from function(items[:_FIRST])
     if len(items) < _WORTH_FORKING or WORKERS == 1 or sys.platform != "linux" or threading.active_count() > 1:
-        yield from map(function, items[_FIRST:])
+        yield from function(items[_FIRST:])
         return
     from concurrent.futures import ProcessPoolExecutor
     from multiprocessing import get_context
@@ -35,7 +37,7 @@ def in_processes(function: Callable[[_Item], _Result], items: Sequence[_Item], r
     size = len(items) // _BATCHES + 1
 
     def batch(start: int) -> bytes:
-        return msgspec.msgpack.encode(list(map(function, items[start : start + size])))
+        return msgspec.msgpack.encode(function(items[start : start + size]))
 
     gc.freeze()  # A collection in a fork would make it copy every page.
     with ProcessPoolExecutor(WORKERS, get_context("fork"), _begin, (batch, os.getpid())) as pool:

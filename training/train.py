@@ -84,7 +84,7 @@ def cross_validate(rows: Sequence[Row], folds: int) -> str:
         for fold in range(folds):
             held_out, path = set(repositories[fold::folds]), Path(folder) / "fold.model"
             train([row for row in rows if row["repo"] not in held_out], path)
-            model = Model.read(path)
+            model = Model(path)
             for row in (row for row in rows if row["repo"] in held_out):
                 results.append((row, classify(row["title"], row["body"], (), files_of(row), model=model).kind))
     return report(results)

@@ -5,6 +5,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
+from itertools import repeat
+from math import inf
 
 from bot.analysis.classify.file_roles import generated_matcher, ignore_matcher, is_backstage, is_notes_file, role
 from bot.analysis.classify.kinds import Verdict, classify, routine_of
@@ -23,6 +25,7 @@ from bot.text.descriptions import advisories_in, read_description, sentences
 from bot.text.lexicon import may_mention
 from bot.text.titles import Title, headline, read_title
 
+_AT_ONCE = 50
 _NOT_NEWS = 0.01
 _SLIGHTEST_QUOTED = 0.05
 _MAIN_FILES = 2
@@ -70,10 +73,34 @@ def _is_bulk(file: FileChange) -> bool:
     )
 
 
-def analyse(change: Change, rules: Rules, *, with_quote: bool = True) -> Facts:
-    written = (says_restore(change.title) and quoted_title(change.title)) or change.title
-    authored = rules.authored(change)
-    verdict = verdict_of(change, written, rules)
+def analyse(changes: Sequence[Change], rules: Rules, quoted_from: float = inf) -> list[Facts | str]:
+    """For each, its facts or else the name of its error, which must not cost the others their digest.
+
+    Quotations are found now for the changes of at least that importance, and for others when a digest uses them.
+    """
+    if len(changes) > _AT_ONCE:
+        batches = (changes[at : at + _AT_ONCE] for at in range(0, len(changes), _AT_ONCE))
+        return [facts for batch in batches for facts in analyse(batch, rules, quoted_from)]
+    try:
+        # Each step is taken for all of them before the next, while its code and tables are in the processor's caches.
+        titles = [(says_restore(each.title) and quoted_title(each.title)) or each.title for each in changes]
+        authored = list(map(rules.authored, changes))
+        verdicts = list(map(verdict_of, changes, titles, repeat(rules)))
+        footprints = list(map(footprint, changes, repeat(rules)))
+        found = list(map(_facts, changes, titles, authored, verdicts, footprints, repeat(rules)))
+        return [
+            replace(facts, quote=quote_of(change, facts)) if facts.importance >= quoted_from else facts
+            for change, facts in zip(changes, found, strict=True)
+        ]
+    except Exception as error:
+        if len(changes) == 1:
+            return [type(error).__name__]
+        return [facts for change in changes for facts in analyse([change], rules, quoted_from)]
+
+
+def _facts(
+    change: Change, written: str, authored: Sequence[FileChange], verdict: Verdict, counted: Footprint, rules: Rules
+) -> Facts:
     security = security_of(change, verdict.kind)
     title, words = headline(change, written, authored or change.files, is_sensitive=security is not None)
     routine, dependency = routine_of(title, change.files)
@@ -81,11 +108,11 @@ def analyse(change: Change, rules: Rules, *, with_quote: bool = True) -> Facts:
     weight = _NOT_NEWS if words.vague or routine else importance(features)
     is_breaking = _declares_breaking(change, title)
     texts = change.title, change.body, change.changelog_lines
-    facts = Facts(
+    return Facts(
         verdict.kind,
         verdict.reason,
         words,
-        footprint(change, rules),
+        counted,
         is_ignored=rules.ignores_every_file(change),
         importance=weight,
         for_users=not routine and is_for_users(features),
@@ -105,7 +132,6 @@ def analyse(change: Change, rules: Rules, *, with_quote: bool = True) -> Facts:
         revert=revert_claim(change),
         text_checksum=hashlib.sha256(ascii(texts).encode()).hexdigest()[:8],
     )
-    return replace(facts, quote=quote_of(change, facts)) if with_quote else facts
 
 
 @lru_cache(1 << 10)

@@ -3,7 +3,8 @@
 import difflib
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from bot.config.digest_yml import Config
 from bot.domain.change import Change, History, Person
@@ -15,8 +16,7 @@ _COPIED = re.compile(r"back-?port|cherry[ -]?pick", re.IGNORECASE)
 _DEPENDENCY = re.compile(r"\b(bump|deps|dependenc(y|ies)|lock ?file)\b|\bupdate\b.*\b(to|requirement) \S*\d", re.I)
 
 
-@dataclass(frozen=True, slots=True)
-class Credit:
+class Credit(Struct, frozen=True):
     author: Person | None
     """None when the work is nobody's in particular. An automated change keeps its bot here."""
     coauthors: tuple[Person, ...] = ()

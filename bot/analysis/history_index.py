@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime, tzinfo
 from functools import cached_property, partial
+from math import inf
 
 from bot.analysis.change_facts import Rules, analyse, plain_facts, quote_of
 from bot.analysis.credit import Credit, credit, is_person
@@ -59,14 +60,15 @@ class HistoryIndex:
             self._credits[change] = self._credit(change)
         return self._credits[change]
 
-    def analyse(self, changes: Iterable[Change], *, with_quotes: bool = False) -> None:
-        """Many at once may be quicker than each on first need. One that fails must not cost the others their digest."""
+    def analyse(self, changes: Iterable[Change], quoted_from: float = inf) -> None:
+        """Many at once are quicker than each on first need."""
         new = [each for each in changes if each.facts is None and each not in self._analysed]
-        work = partial(_facts_or_error, self.rules, with_quotes)
-        found = self.history.analysed(new, work, self.rules.checksum)
-        for change, facts in zip(new, found, strict=True):
+        work = partial(analyse, rules=self.rules, quoted_from=quoted_from)
+        found = iter(self.history.analysed([each for each in new if not each.problem], work, self.rules.checksum))
+        for change in new:
+            facts = change.problem or next(found)
             self._analysed[change] = (
-                replace(change, facts=facts) if isinstance(facts, Facts) else self._plain(change, facts)
+                self._plain(change, facts) if isinstance(facts, str) else replace(change, facts=facts)
             )
 
     def with_facts(self, change: Change) -> Change:
@@ -202,10 +204,3 @@ def landing_order(change: Change) -> tuple[datetime, int, int, str, str]:
     """In one second, as after a rebase, a change comes before its revert, and that before its reland."""
     step = 1 + says_restore(change.title) if not change.problem and may_revert(change.title, "") else 0
     return change.landed_at, step, change.number or 0, change.sha, change.repository
-
-
-def _facts_or_error(rules: Rules, with_quote: bool, change: Change) -> Facts | str:
-    try:
-        return change.problem or analyse(change, rules, with_quote=with_quote)
-    except Exception as error:
-        return type(error).__name__

@@ -60,7 +60,7 @@ class Timeline:
         for name, index in self._indexes.items():
             self._progress(f"Analysing {name}")
             own = (each for month in self.active(person) for each in index.landed(month, person))
-            index.analyse(own, with_quotes=True)
+            index.analyse(own, quoted_from=0)
 
     def people(self) -> set[Person]:
         """Everyone credited in any role."""

@@ -3,15 +3,16 @@
 import hashlib
 import logging
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
+from itertools import groupby
 from typing import Any, Literal, NamedTuple
 
 import msgspec
 from sqlalchemy import Connection
 
-from bot.analysis.change_facts import Rules, analyse, quote_of
+from bot.analysis.change_facts import Rules, analyse
 from bot.domain.change import Change
 from bot.domain.facts import Facts
 from bot.resources import code_version
@@ -26,6 +27,7 @@ _SAVED_AT_ONCE = 50
 """On SQLite, webhooks wait while these are written."""
 _LIKELY_QUOTED = 0.5
 """The importance from which a quotation is found ahead of the month end. Any other is found when a digest uses it."""
+_LEFT_OUT: dict[str, Any] = {"body": "", "files": []}
 _WORTH_COMPACTING = change_queries.BATCH // 2
 _DECODER = msgspec.msgpack.Decoder(tuple[dict[str, Any], Facts])
 
@@ -101,27 +103,28 @@ def analyse_outdated(
     texts = change_queries.texts_of(connection, (row.id for row in outdated))
     made: dict[tuple[int, str], LeanRow] = {}
     for start in range(0, len(outdated), _SAVED_AT_ONCE):
-        batch = outdated[start : start + _SAVED_AT_ONCE]
-        some = [_analysed(row, texts[row.id].parsed(), origins[row.id[0]]) for row in batch]
+        some: list[LeanRow] = []
+        for repo_id, own in groupby(outdated[start : start + _SAVED_AT_ONCE], lambda row: row.id[0]):
+            some += _analysed([(row, texts[row.id].parsed()) for row in own], origins[repo_id])
         change_queries.save_analyses(connection, ((row, texts[row.id]) for row in some))
         made.update({row.id: row for row in some})
     return made
 
 
-def _analysed(row: LeanRow, details: dict[str, Any], origin: Origin) -> LeanRow:
+def _analysed(rows: Sequence[tuple[LeanRow, dict[str, Any]]], origin: Origin) -> Iterator[LeanRow]:
     """The rest of the details are stored beside the facts, so that a digest reads one column."""
-    change = replace(to_change(row, details, origin.name, {}), released_in=None)
-    encoded, problem = None, change.problem
-    try:
-        if not change.problem:
-            facts = analyse(change, origin.rules, with_quote=False)
-            if facts.importance >= _LIKELY_QUOTED:
-                facts = replace(facts, quote=quote_of(change, facts))
-            encoded = msgspec.msgpack.encode((details | {"body": "", "files": []}, facts))
-    except Exception as error:
-        problem = type(error).__name__
-        _log.warning("no analysis of %s can be stored: %s", change.id, problem)
-    return row._replace(analysis=encoded, analysis_version=_version(row, origin), problem=problem)
+    changes = [to_change(row, details, origin.name, {}) for row, details in rows]
+    found = iter(analyse([each for each in changes if not each.problem], origin.rules, _LIKELY_QUOTED))
+    for (row, details), change in zip(rows, changes, strict=True):
+        facts = change.problem or next(found)
+        try:
+            stored = None if isinstance(facts, str) else msgspec.msgpack.encode((details | _LEFT_OUT, facts))
+        except (UnicodeError, OverflowError) as error:
+            stored, facts = None, type(error).__name__
+        problem = facts if isinstance(facts, str) else None
+        if problem != change.problem:
+            _log.warning("no analysis of %s can be stored: %s", change.id, problem)
+        yield row._replace(analysis=stored, analysis_version=_version(row, origin), problem=problem)
 
 
 def _version(row: LeanRow, origin: Origin) -> str:

@@ -136,8 +136,8 @@ class Repository:
     codeowners: str = ""
 
 
-Analyse = Callable[[Change], Facts | str]
-"""Gives the facts, or else the name of the error."""
+Analyse = Callable[[Sequence[Change]], Sequence[Facts | str]]
+"""Gives the facts of each, or else the name of the error."""
 
 
 @dataclass(frozen=True)
@@ -161,5 +161,5 @@ class History:
     """Whether it has any, also outside the asked months."""
 
     def analysed(self, changes: Sequence[Change], analyse: Analyse, settings: str) -> Iterable[Facts | str]:
-        """`analyse` of each. A history may know a quicker way, for as long as that checksum of `settings` holds."""
-        return map(analyse, changes)
+        """A history may know a quicker way, for as long as that checksum of `settings` holds."""
+        return analyse(changes)

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from functools import lru_cache
+
+from msgspec import Struct
 
 from bot.domain.change import ClosedIssue
 from bot.history.bot_accounts import nature
@@ -77,8 +78,7 @@ _SUBTREE = re.compile(
 _RENAMED = {"main": "master"}
 
 
-@dataclass(frozen=True, slots=True)
-class Message:
+class Message(Struct, frozen=True):
     title: str
     """Without its pull request's number. A merge's subject stays, unless the message holds a real title."""
     body: str = ""

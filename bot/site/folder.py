@@ -1,8 +1,9 @@
 """Writes a site into a folder that may hold an earlier build, and other people's files."""
 
 import json
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from pydantic import TypeAdapter, ValidationError
@@ -32,8 +33,7 @@ def write_site(
         # Listed before they are written, so that the build after an interrupted one knows them as ours.
         _write_manifest(folder, {*earlier, *files})
         removed = sum(_remove(folder, name) for name in earlier.difference(files))
-        written = in_processes(lambda name: _write_page(folder / name, files[name]().encode()), list(files), None)
-        for number, _ in enumerate(written, 1):
+        for number, _ in enumerate(in_processes(partial(_write_pages, folder), list(files.items()), None), 1):
             progress(f"Writing page {number:,} of {len(files):,}")
         _write_manifest(folder, files)
     except OSError as error:
@@ -41,11 +41,14 @@ def write_site(
     return removed
 
 
-def _write_page(path: Path, content: bytes) -> None:
+def _write_pages(folder: Path, pages: Sequence[tuple[str, Page]]) -> list[None]:
     """A file that is already right keeps its time, so that it need not be uploaded again."""
-    if not path.is_file() or path.read_bytes() != content:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(content)
+    for name, draw in pages:
+        path, content = folder / name, draw().encode()
+        if not path.is_file() or path.read_bytes() != content:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(content)
+    return [None] * len(pages)
 
 
 def _read_manifest(folder: Path) -> set[str]:

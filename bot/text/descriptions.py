@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from functools import lru_cache
+
+from msgspec import Struct
 
 from bot.text.lexicon import may_mention, wording
 from bot.text.markdown_blocks import CODE_SPAN, Block, plain_line, read_blocks
@@ -54,8 +55,7 @@ _NAMED_ADVISORY = re.compile(
 _POSSIBLE_END = re.compile(r"[.!?。](?:[\"”)]?\s|(?<=。))")
 
 
-@dataclass(frozen=True, slots=True)
-class Passage:
+class Passage(Struct, frozen=True):
     """A paragraph or a list's entry, on one line."""
 
     heading: str
@@ -64,8 +64,7 @@ class Passage:
     in_list: bool
 
 
-@dataclass(frozen=True, slots=True)
-class Description:
+class Description(Struct, frozen=True):
     passages: tuple[Passage, ...] = ()
     sentences: tuple[str, ...] = ()
     release_notes: tuple[str, ...] = ()

@@ -4,8 +4,11 @@ import posixpath
 import re
 import unicodedata
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
 from functools import lru_cache
+from operator import itemgetter
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from bot.domain.change import Change, FileChange
 from bot.domain.facts import Headline
@@ -48,6 +51,7 @@ _TRAILER = re.compile(
     r"|[.,] NFCI?| (?:by doing|with|in|including|for)(?: the)? following(?: \w+)?|(?<!\.)\.|[:,;。]|(?<=\w)!)$"
 )
 _LONGEST_TRAILER = 120
+_LISTED_COMMITS = re.compile(r" \* (?=[A-Z]\w+ \* )")
 _MARKDOWN_LINK = re.compile(r"\[([^\[\]]+)\]\(https?://[^)\s]+\)")
 _BRANCH_NAME = re.compile(r"[\w-]+/[\w/. -]+|[a-zA-Z0-9]+(?:[-_][a-zA-Z0-9]+){2,}|patch[- ]\d+")
 _RUN_ON = re.compile(r"[A-Z]\w+(?:-[A-Z][A-Za-z]\w+){3,}|[A-Z]\w+(?:-[A-Z][A-Z]\w+){2}")
@@ -64,8 +68,7 @@ _TEST = re.compile(r"(?:^|[/._-])(?:test|spec)s?[/._-]")
 _INTRODUCTION = re.compile(r"(?:in )?this (?:pr|pull request|change|commit|patch|cl|mr),? (?:we |i |will )?", re.I)
 
 
-@dataclass(frozen=True, slots=True)
-class Title:
+class Title(Struct, frozen=True):
     text: str
     tags: tuple[str, ...] = ()
     """The parts of the project that it names in front, outermost first."""
@@ -94,24 +97,42 @@ class Title:
 
 @lru_cache(1 << 12)
 def read_title(title: str) -> Title:
-    text = " ".join(_MARKDOWN_LINK.sub(r"\1", title[:MAX_READ]).split())
+    text = " ".join(_MARKDOWN_LINK.sub(itemgetter(1), title[:MAX_READ]).split())
     if front_marks := _FULL_WIDTH_FRONT.match(text):
         text = f"{unicodedata.normalize('NFKC', front_marks[0])} {text[front_marks.end() :].lstrip()}"
     tickets = tuple(re.findall(rf"(?:^|[\[(]|: )({_TICKET})", text)) if "-" in text else ()
-    front = _read_front(text)
-    labels = [label for label in front.labels if label and not _is_reference(label)]
+    names, labels, emoji, has_bang = list[str](), list[str](), list[str](), False
+    while True:
+        if match := _EMOJI.match(text):
+            emoji.append(match["emoji"])
+        elif match := _REFERENCE.match(text):
+            pass
+        elif match := _BRACKET.match(text):
+            label = match[1] or match[2] or match[3]
+            names.append(label.partition("(")[0].strip(" !"))
+            labels += _parts(label)
+        elif match := _CAPITALISED_KIND.match(text) or _KIND_OF_A_BRANCH.match(text):
+            names.append(match[1])
+            labels.append(match[1])
+        elif (match := _PREFIX.match(text) or _LOOSE_PREFIX.match(text)) and _is_prefix(match, bool(labels)):
+            names.append(match["name"])
+            labels += _parts(match["name"]) + _parts(match["scope"] or "")
+            has_bang |= bool(match["bang"]) or "!(" in match[0]
+        else:
+            break
+        text = text[match.end() :]
+    labels = [label for label in labels if label and not _is_reference(label)]
     tags = (label.replace("::", "/").replace(":", "/") for label in labels if not is_kind_tag(label))
     # A warning sign may also only illustrate work on warnings.
-    signs = _BREAKING_EMOJI if "warn" in text[front.end :].lower() else _BREAKING_EMOJI | _WARNING_SIGNS
-    marked = signs.intersection(front.emoji) or _BREAKING_TAGS.intersection(map(spelling, labels))
+    signs = _BREAKING_EMOJI if "warn" in text.lower() else _BREAKING_EMOJI | _WARNING_SIGNS
     return Title(
-        text=first_sentence(text[front.end :]),
+        text=first_sentence(text),
         tags=tuple(dict.fromkeys(tags)),
         declared=tuple(spelling(label) for label in labels if is_kind_tag(label)),
         tickets=tickets,
-        breaking=front.has_bang or bool(marked),
-        markers=(*front.names, *front.emoji),
-        rest=text[front.end :],
+        breaking=has_bang or bool(signs.intersection(emoji) or _BREAKING_TAGS.intersection(map(spelling, labels))),
+        markers=(*names, *emoji),
+        rest=text,
     )
 
 
@@ -133,43 +154,7 @@ def first_sentence(text: str) -> str:
         if trailer[0] == ":" and _LAST_EMOJI.search(text, max(0, len(text) - _LONGEST_TRAILER)):
             break
         text = text[: trailer.start()].rstrip()
-    return re.split(r" \* (?=[A-Z]\w+ \* )", text)[0]
-
-
-@dataclass(slots=True)
-class _Front:
-    """What stands before a title's words."""
-
-    names: list[str] = field(default_factory=list)
-    labels: list[str] = field(default_factory=list)
-    """The parts of the names and of their scopes."""
-    emoji: list[str] = field(default_factory=list)
-    has_bang: bool = False
-    end: int = 0
-
-
-def _read_front(title: str) -> _Front:
-    front = _Front()
-    while True:
-        text = title[front.end :]
-        if match := _EMOJI.match(text):
-            front.emoji.append(match["emoji"])
-        elif match := _REFERENCE.match(text):
-            pass
-        elif match := _BRACKET.match(text):
-            label = match[1] or match[2] or match[3]
-            front.names.append(label.partition("(")[0].strip(" !"))
-            front.labels += _parts(label)
-        elif match := _CAPITALISED_KIND.match(text) or _KIND_OF_A_BRANCH.match(text):
-            front.names.append(match[1])
-            front.labels.append(match[1])
-        elif (match := _PREFIX.match(text) or _LOOSE_PREFIX.match(text)) and _is_prefix(match, bool(front.labels)):
-            front.names.append(match["name"])
-            front.labels += _parts(match["name"]) + _parts(match["scope"] or "")
-            front.has_bang |= bool(match["bang"]) or "!(" in match[0]
-        else:
-            return front
-        front.end += match.end()
+    return _LISTED_COMMITS.split(text)[0]
 
 
 def _is_prefix(match: re.Match[str], after_tags: bool) -> bool:

@@ -10,7 +10,7 @@ WORKFLOW = {".github/workflows/main.yml": 30}
 
 def entry(title, lines_by_path):
     files = tuple(FileChange(path, lines, lines // 5) for path, lines in lines_by_path.items())
-    return analyse(change(1, title, files=files), Rules())
+    return analyse([change(1, title, files=files)], Rules())[0]
 
 
 @pytest.mark.parametrize(

@@ -79,9 +79,9 @@ def analysed(monkeypatch):
     """How often each change has been."""
     counts, real = Counter(), change_loader.analyse
 
-    def counting(change, rules, **options):
-        counts[change.id] += 1
-        return real(change, rules, **options)
+    def counting(changes, *rest):
+        counts.update(change.id for change in changes)
+        return real(changes, *rest)
 
     monkeypatch.setattr(change_loader, "analyse", counting)
     return counts
@@ -118,12 +118,9 @@ async def test_an_analysis_reads_nothing_that_can_change_while_it_stays_valid(sc
     people = "author", "coauthors", "reviewers"
     strict, real = without(Change, *people, "requester", "released_in", "landed_at"), change_loader.analyse
 
-    def analyse(change, rules, **options):
-        return real(
-            strict(**{field.name: getattr(change, field.name) for field in fields(change) if field.init}),
-            rules,
-            **options,
-        )
+    def analyse(changes, *rest):
+        names = [field.name for field in fields(Change) if field.init]
+        return real([strict(**{name: getattr(change, name) for name in names}) for change in changes], *rest)
 
     monkeypatch.setattr(change_loader, "analyse", analyse)
     varied_work(scene)

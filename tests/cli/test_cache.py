@@ -29,7 +29,9 @@ def work(monkeypatch):
     """The titles that were analysed, and the commits whose lines git counted."""
     done, analyse, counted = [], history_index.analyse, numstat._counted
     monkeypatch.setattr(
-        history_index, "analyse", lambda *given, **how: done.append(given[0].title) or analyse(*given, **how)
+        history_index,
+        "analyse",
+        lambda changes, **how: done.extend(each.title for each in changes) or analyse(changes, **how),
     )
     monkeypatch.setattr(numstat, "_counted", lambda *given: done.extend(given[1]) or counted(*given))
     return done

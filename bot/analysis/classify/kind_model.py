@@ -3,16 +3,16 @@
 Its file is one line of JSON (names and the small layers), then one byte for each feature and hidden unit.
 """
 
-import json
 import re
 import struct
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import cache, lru_cache
-from itertools import chain, count, pairwise
+from itertools import count, pairwise
 from math import ceil, exp, sqrt
 from operator import mul
 from pathlib import Path
+
+import msgspec
 
 from bot.analysis.classify.file_roles import role
 from bot.config.digest_yml import Kind
@@ -38,59 +38,42 @@ _WORD = re.compile(r"[a-z]{2,}")
 _NOT_PROSE = re.compile(r"<!--(?s:.*?)(?:-->|\Z)|\[ \].*|https?://\S+|@\S+")
 
 
-@cache
-def _lanes(width: int) -> struct.Struct:
-    """One number for each hidden unit, with room for any sum."""
-    return struct.Struct(f"<{width}Q")
-
-
-class _Group(dict[str, int]):
+class _Group:
     """One group's weights. A feature's are packed into one integer on first use, so that one addition sums them all."""
 
-    def __init__(self, starts: dict[str, int], weights: bytes, width: int, scale: float) -> None:
-        self._starts = starts
-        self._weights = weights
-        self._width = width
-        self._scale = scale
-
-    def __missing__(self, name: str) -> int:
-        start = self._starts[name]
-        self[name] = int.from_bytes(_lanes(self._width).pack(*self._weights[start : start + self._width]), "little")
-        return self[name]
+    def __init__(self, starts: dict[str, int], weights: bytes, lanes: struct.Struct, scale: float) -> None:
+        width = lanes.size // 8
+        self._starts, self._scale = starts, scale
+        self._packed = cache(lambda at: int.from_bytes(lanes.pack(*weights[at : at + width]), "little"))
 
     def contribution(self, names: set[str]) -> tuple[int, int]:
         """What these features add to each hidden unit, packed, and the part of each sum that is only `ZERO`s."""
-        known = self._starts.keys() & names
+        known = [start for start in map(self._starts.get, names) if start is not None]
         factor = round(_UNIT * self._scale / sqrt(len(names))) if known else 0
-        return factor * sum(map(self.__getitem__, known)), factor * ZERO * len(known)
+        return factor * sum(map(self._packed, known)), factor * ZERO * len(known)
 
 
-@dataclass(frozen=True)
 class Model:
-    groups: dict[str, _Group]
-    hidden_bias: list[float]
-    output: dict[Kind, tuple[float, list[float]]]
-
-    @classmethod
-    def read(cls, path: Path) -> "Model":
+    def __init__(self, path: Path) -> None:
         line, _, weights = path.read_bytes().partition(b"\n")
-        header = json.loads(line)
-        width = len(header["hidden_bias"])
-        starts = count(0, width)
-        groups = {
-            group: _Group(dict(zip(names, starts, strict=False)), weights, width, header["scales"][group])
+        header = msgspec.json.decode(line)
+        self._hidden_bias: list[float] = header["hidden_bias"]
+        self._output: dict[Kind, tuple[float, list[float]]] = header["output"]
+        self._lanes = struct.Struct(f"<{len(self._hidden_bias)}Q")
+        """One number for each hidden unit, with room for any sum."""
+        starts = count(0, len(self._hidden_bias))
+        self._groups = {
+            group: _Group(dict(zip(names, starts, strict=False)), weights, self._lanes, header["scales"][group])
             for group, names in header["features"].items()
         }
-        return cls(groups, header["hidden_bias"], header["output"])
 
     def probabilities(self, features: Features) -> dict[Kind, float]:
-        packed, zeros = zip(*(self.groups[group].contribution(names) for group, names in features.items()), strict=True)
-        lanes = _lanes(len(self.hidden_bias))
-        sums = lanes.unpack(sum(packed).to_bytes(lanes.size, "little"))
+        packed, zeros = zip(*[self._groups[name].contribution(own) for name, own in features.items()], strict=True)
+        sums = self._lanes.unpack(sum(packed).to_bytes(self._lanes.size, "little"))
         zero = sum(zeros)
-        hidden = [bias + (total - zero) / _UNIT for bias, total in zip(self.hidden_bias, sums, strict=True)]
+        hidden = [bias + (total - zero) / _UNIT for bias, total in zip(self._hidden_bias, sums, strict=True)]
         hidden = [value if value > 0 else 0.0 for value in hidden]
-        scores = {kind: bias + sum(map(mul, row, hidden)) for kind, (bias, row) in self.output.items()}
+        scores = {kind: bias + sum(map(mul, row, hidden)) for kind, (bias, row) in self._output.items()}
         top = max(scores.values())
         odds = {kind: exp(score - top) for kind, score in scores.items()}
         total = sum(odds.values())
@@ -99,37 +82,36 @@ class Model:
 
 @cache
 def shipped_model() -> Model:
-    return Model.read(MODEL_FILE)
+    return Model(MODEL_FILE)
 
 
 def features(title: str, body: str, files: Sequence[FileChange]) -> Features:
     """Features by group. The model gives each group the same say, however many features it holds."""
-    words = _title_words(title)
-    lines, of_files = _features_of_files(tuple(sample_of(files)))
+    prose = _NOT_PROSE.sub("", body[: 4 * BODY_LIMIT])[:BODY_LIMIT]
+    return {"body": set(_WORD.findall(prose.lower())), **features_without_body(title, tuple(sample_of(files)))}
+
+
+@lru_cache(1 << 6)
+def features_without_body(title: str, sample: Sequence[FileChange]) -> Features:
+    """The model of importance asks next, and mostly about the same title and files."""
+    text = _CODE.sub(" _code ", _NUMBER.sub("", title))
+    words = list(map(str.lower, _TOKEN.findall(_VERSION.sub(" _version ", text) if "." in text else text)))
+    lines: dict[str, tuple[int, int]] = {}
+    for file in sample:
+        added, deleted = lines.get(name := role(file.path), (0, 0))
+        lines[name] = added + file.added, deleted + file.deleted
+    largest = sorted(sample, key=lambda file: file.added + file.deleted, reverse=True)[:NAMED_FILES]
     return {
-        "title": {*words, *(f"{word[:5]}-" for word in words if len(word) > 3), *_WORD.findall(title.lower())},
+        "title": {*words, *[f"{word[:5]}-" for word in words if len(word) > 3], *_WORD.findall(title.lower())},
         "pairs": set(map(" ".join, pairwise([*words, "$"]))),
         "lead": set(_lead(words, lines)),
-        "body": set(_WORD.findall(_NOT_PROSE.sub("", body[: 4 * BODY_LIMIT])[:BODY_LIMIT].lower())),
-        **of_files,
+        "paths": {word for file in largest for word in _words_of_path(file.path[-200:])},
+        "shape": set(_shape(sample, lines)),
     }
-
-
-@lru_cache(1)
-def _features_of_files(sample: Sequence[FileChange]) -> tuple[dict[str, tuple[int, int]], Features]:
-    """The model of importance asks next, and mostly about the same files."""
-    lines = _lines_by_role(sample)
-    return lines, {"paths": set(_path_words(sample)), "shape": set(_shape(sample, lines))}
 
 
 def sample_of(files: Sequence[FileChange]) -> Sequence[FileChange]:
     return files[:: ceil(len(files) / FILE_LIMIT) or 1]
-
-
-def _title_words(title: str) -> list[str]:
-    text = _CODE.sub(" _code ", _NUMBER.sub("", title))
-    text = _VERSION.sub(" _version ", text) if "." in text else text
-    return list(map(str.lower, _TOKEN.findall(text)))
 
 
 def _lead(words: list[str], lines: dict[str, tuple[int, int]]) -> Iterator[str]:
@@ -141,14 +123,6 @@ def _lead(words: list[str], lines: dict[str, tuple[int, int]]) -> Iterator[str]:
     yield f"{first[:6]}:{_growth(*lines['code']) if 'code' in lines else 'no code'}"
     yield f"{first[:6]}:{_size(sum(lines.get('code', ()))) // 3}{'test' in lines}"
     yield f"#{_size(len(words))}"
-
-
-def _lines_by_role(files: Sequence[FileChange]) -> dict[str, tuple[int, int]]:
-    lines: dict[str, tuple[int, int]] = {}
-    for file in files:
-        added, deleted = lines.get(name := role(file.path), (0, 0))
-        lines[name] = added + file.added, deleted + file.deleted
-    return lines
 
 
 def _shape(files: Sequence[FileChange], lines: dict[str, tuple[int, int]]) -> Iterator[str]:
@@ -171,11 +145,6 @@ def _shape(files: Sequence[FileChange], lines: dict[str, tuple[int, int]]) -> It
         yield f"code {_size(added + deleted) // 2} {_growth(added, deleted)}"
         yield f"code {_growth(added, deleted)} test {_growth(*lines['test']) if 'test' in lines else ''}"
         yield f"code {_size(added) // 2} test {_size(lines.get('test', (0, 0))[0]) // 2} {'docs' in lines}"
-
-
-def _path_words(files: Sequence[FileChange]) -> Iterator[str]:
-    largest = sorted(files, key=lambda file: file.added + file.deleted, reverse=True)[:NAMED_FILES]
-    return chain.from_iterable(_words_of_path(file.path[-200:]) for file in largest)
 
 
 @lru_cache(1 << 12)

@@ -83,9 +83,9 @@ def _shown_by(title: str, files: tuple[FileChange, ...]) -> Mapping[str, frozens
         for name in _index()[cue]:
             if sum(roles[each] for each in read_table("skills")[name].get("within", ["code"])) >= FAIR_SHARE:
                 found[name] |= {cue}
-    for name, skill in read_table("skills").items():
-        if (its_role := skill.get("role")) and roles[its_role] >= ROLE_SHARE[its_role]:
-            found[name] |= {("role", its_role)}
+    for cue in (("role", name) for name, share in ROLE_SHARE.items() if roles[name] >= share):
+        for name in _index()[cue]:
+            found[name] |= {cue}
     by_files = {name for name, cues in found.items() if any(source == "files" for source, _ in cues)}
     return {
         name: cues
@@ -140,6 +140,7 @@ def _singular(word: str) -> str:
 def _index() -> dict[Cue, list[str]]:
     index: defaultdict[Cue, list[str]] = defaultdict(list)
     for name, skill in read_table("skills").items():
+        index["role", skill.get("role", "")].append(name)
         for source in ("terms", "shaped", "files", "folders", "hints"):
             for text in skill.get(source, ()):
                 index[source, text if source == "files" else " ".join(map(_singular, text.split()))].append(name)
@@ -171,14 +172,14 @@ def worth_naming(found: Sequence[Evidence]) -> tuple[Evidence, ...]:
 
 def lines_by_language(files: Sequence[FileChange]) -> dict[str, int]:
     """A header takes the language of the source with its name, or else of the change's other sources."""
-    by_stem = {posixpath.splitext(file.path)[0]: _language(file.path) for file in files if file.path[-2:] != ".h"}
-    usual = _commonest(Counter(_header_languages(by_stem.values()))) or _HEADER
-    lines: Counter[str] = Counter()
+    names = {file.path: _language(file.path) for file in files}
+    if headers := [path for path, name in names.items() if name == _HEADER]:
+        by_stem = {posixpath.splitext(path)[0]: name for path, name in names.items() if path[-2:] != ".h"}
+        usual = _commonest(Counter(_header_languages(by_stem.values()))) or _HEADER
+        names |= {path: next(_header_languages([by_stem.get(path[:-2], "")]), usual) for path in headers}
+    lines: defaultdict[str, int] = defaultdict(int)
     for file in files:
-        name = _language(file.path)
-        if name == _HEADER:
-            name = next(_header_languages([by_stem.get(file.path[:-2], "")]), usual)
-        lines[name] += file.added + file.deleted
+        lines[names[file.path]] += file.added + file.deleted
     return {name: count for name, count in lines.items() if name and count}
 
 

@@ -8,13 +8,15 @@ from bot.analysis.digest import Entry
 from bot.domain.change import Change
 from bot.domain.corrections import Corrections
 from bot.domain.facts import Reference
-from bot.text import lexicon
-from bot.text.descriptions import read_description
+from bot.text.descriptions import MAX_READ, read_description
+from bot.text.lexicon import may_mention
 from bot.text.titles import spelling
 
 LARGEST_ISSUE_GROUP = 6
 """An issue that more changes than this refer to is an umbrella over several pieces of work."""
 _OPENING_READ = 600
+_NUMBER = re.compile(r"(?:#|/issues/|/pull/)\d")
+_LONGEST_LINK = 200
 _PADDING = frozenset(("a", "an", "the", "again", "another", "more"))
 _ISSUE = r"(?:(?:https?://[^/\s]+/)?([\w.-]+/[\w.-]+)(?:/issues/|/pull/|#)|#)(\d{1,9})"
 _PROGRESS = re.compile(rf"\b(?:progress (?:on|towards?)|part of|towards?|contributes to|step \w+ of):? {_ISSUE}", re.I)
@@ -122,8 +124,10 @@ def without_part(text: str) -> str:
 
 def continued_work(change: Change) -> tuple[Reference, ...]:
     """The issue that it is progress on, and the pull request that it follows up."""
-    is_likely = lexicon.may_mention(
-        change.body, "progress", "part", "toward", "contributes", "step", "follow", "fixup", "fix-up", "continuation"
+    body = change.body[:MAX_READ]
+    before_numbers = "".join(body[max(each.start() - _LONGEST_LINK, 0) : each.end()] for each in _NUMBER.finditer(body))
+    is_likely = may_mention(
+        before_numbers, "progress", "part", "toward", "contributes", "step", "follow", "fixup", "fix-up", "continuation"
     )
     passages = read_description(change.body).passages if is_likely else ()
     text = change.title + "".join(f"\n{each.text}" for each in passages)[:_OPENING_READ]

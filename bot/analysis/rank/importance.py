@@ -1,15 +1,17 @@
 """How much a change matters, and to whom: a linear model, learned from release notes by training/importance.py."""
 
-import json
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from itertools import chain
 from math import exp, fsum
 from typing import TypedDict
 
+import msgspec
+
 from bot.analysis.classify.file_roles import is_notes_file, role
-from bot.analysis.classify.kind_model import Features, features, sample_of
+from bot.analysis.classify.kind_model import Features, features_without_body, sample_of
 from bot.analysis.classify.kinds import Verdict
 from bot.analysis.rank.quotations import measurement
 from bot.domain.change import Change, FileChange
@@ -58,7 +60,7 @@ def estimate(weights: Weights, features: Features) -> float:
 
 @cache
 def _model() -> Mapping[str, Weights]:
-    model: dict[str, Weights] = json.loads(MODEL_FILE.read_bytes())
+    model: dict[str, Weights] = msgspec.json.decode(MODEL_FILE.read_bytes())
     return model
 
 
@@ -74,16 +76,14 @@ def importance_features(change: Change, title: Title, verdict: Verdict, authored
         files = [FileChange(file.path, _ORDINARY_FILE.added, _ORDINARY_FILE.deleted) for file in files]
         lines = _ORDINARY_FILE.added + _ORDINARY_FILE.deleted
     tags = set(_WORD.findall(" ".join((*title.tags, *title.declared)).lower()))
-    found = features(text, "", files)
-    del found["body"]
     words = _WORD.findall(text.lower())
     first_word = words[0] if words else ""
-    topics = {topic for topic, members in _topics().items() if not members.isdisjoint((*words, *tags))}
+    topics = {topic for word in _topics().keys() & {*words, *tags} for topic in _topics()[word]}
     signs = {*topics, *_signs(change, title, verdict)}
     if _STARTING.fullmatch(first_word):
         signs |= set(_what_starts(topics))
     has_code = any(role(file.path) == "code" for file in files)
-    return found | {
+    return features_without_body(text, tuple(files)) | {
         "tags": tags,
         "size": {f"over {bits}" for bits in range(lines.bit_length())},
         "signs": {verdict.kind, f"{verdict.kind} {has_code=}", f"{verdict.kind} {first_word}", *signs},
@@ -112,5 +112,10 @@ def _signs(change: Change, title: Title, verdict: Verdict) -> Iterator[str]:
 
 
 @cache
-def _topics() -> dict[str, frozenset[str]]:
-    return {topic: frozenset(words.split()) for topic, words in read_table("importance_topics").items()}
+def _topics() -> dict[str, list[str]]:
+    """By word."""
+    topics = defaultdict(list)
+    for topic, words in read_table("importance_topics").items():
+        for word in words.split():
+            topics[word].append(topic)
+    return topics

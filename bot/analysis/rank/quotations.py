@@ -4,11 +4,11 @@ import json
 import math
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from functools import cache, lru_cache
 from itertools import chain, combinations, islice, pairwise
 
 import re2
+from msgspec import Struct
 
 from bot.domain.change import Change
 from bot.text import lexicon
@@ -76,8 +76,7 @@ _OPENING_WORDS = 3
 _LOOK_AROUND = re.compile(r"\(\?<?[!=](?:[^()]|\([^()]*\))*\)")
 
 
-@dataclass(frozen=True, slots=True)
-class Candidate:
+class Candidate(Struct, frozen=True):
     sentences: tuple[str, ...]
     """One, or two where the second draws the consequence of the first."""
     passage: Passage
