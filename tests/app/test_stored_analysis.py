@@ -211,10 +211,10 @@ async def test_a_name_that_is_erased_during_the_analysis_is_not_stored(scene, mo
     await scene.install()
     erasures = []
 
-    def interrupted(change, rules, **options):
-        if "zquill" in change.title and not erasures:
+    def interrupted(changes, *rest):
+        if any("zquill" in change.title for change in changes) and not erasures:
             erasures.append(erase_person(scene.bot.service.db, "zquill", scene.bot.now(), dry_run=False))
-        return real(change, rules, **options)
+        return real(changes, *rest)
 
     monkeypatch.setattr(change_loader, "analyse", interrupted)
     api.merge("Add the export that zquill asked for", "zquill")
