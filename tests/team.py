@@ -3,16 +3,15 @@
 import hashlib
 from dataclasses import replace
 from datetime import UTC, datetime
-from functools import partial
 
 from bot.analysis.timeline import Timeline
 from bot.config.digest_yml import Config
 from bot.domain.change import Change, FileChange, History, Person, Repository
 from bot.domain.corrections import NO_CORRECTIONS
 from bot.domain.scope import Scope
-from bot.site.content import gather
+from bot.site.content import Site
 from bot.site.folder import write_site
-from bot.site.pages import site_files
+from bot.site.pages import Pages
 from bot.writing.builtin.outline import write
 from bot.writing.builtin.overview import write_overview
 
@@ -63,7 +62,7 @@ def build_site(
     teams=None,
 ):
     scope = Scope("organization", "acme") if histories[1:] else Scope("repository", histories[0].repository.name)
-    site = gather(
+    site = Site(
         Timeline(histories, config or Config(), corrections),
         scope,
         write,
@@ -71,5 +70,5 @@ def build_site(
         opted_out,
         teams or {},
     )
-    write_site(folder, partial(site_files, site, base_url))
+    write_site(folder, Pages(site, base_url).files)
     return site

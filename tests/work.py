@@ -5,7 +5,7 @@ from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 from bot.analysis.build_digest import build_digest
-from bot.analysis.profiles import profile_in
+from bot.analysis.profiles import Profile
 from bot.analysis.timeline import Timeline
 from bot.config.digest_yml import Config
 from bot.domain.change import Change, FileChange, History, Person, Repository
@@ -48,7 +48,7 @@ def digest_of(changes, *, person=None, month=MONTH, config=None, known=None, **c
 
 
 def build_profile(person, histories, config, corrections=NO_CORRECTIONS, *, opted_out=(), **bounds):
-    return profile_in(Timeline(histories, config, corrections, **bounds), person, opted_out)
+    return Profile(Timeline(histories, config, corrections, **bounds), person, opted_out)
 
 
 def body_of(digest, style="standard", *, limit=65_536, **extras):

@@ -1,14 +1,17 @@
 """One contributor across months: their profile, their review packet, and whom they work with."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
+from functools import cached_property
+
+from msgspec import Struct
 
 from bot.analysis.classify.file_roles import role
 from bot.analysis.digest import Digest, Entry, WrittenAccount
 from bot.analysis.group.themes import with_accounts
 from bot.analysis.timeline import DigestSeries, Timeline, alphabetical
-from bot.domain.change import Change, FileChange, Person, Repository
+from bot.domain.change import FileChange, Person, Repository
 from bot.domain.period import Days, Period
 from bot.domain.scope import Scope
 from bot.text.lexicon import read_table
@@ -22,8 +25,7 @@ _LARGEST_CROWD = 3
 """A file that more people change in a month says nothing about any two of them."""
 
 
-@dataclass(frozen=True, slots=True)
-class Definition:
+class Definition(Struct, frozen=True):
     name: str
     heading: str
     among: str
@@ -32,8 +34,7 @@ class Definition:
     method: str
 
 
-@dataclass(frozen=True, slots=True)
-class Signal:
+class Signal(Struct, frozen=True):
     """A quality signal: a count from the record, and no score."""
 
     definition: Definition
@@ -54,8 +55,7 @@ class Signal:
         return self.of < MINIMUM
 
 
-@dataclass(frozen=True, slots=True)
-class Connection:
+class Connection(Struct, frozen=True):
     person: Person
     coauthored: tuple[str, ...] = ()
     """Changes that the two wrote together."""
@@ -70,23 +70,69 @@ class Connection:
         return len(self.reviews_received) + len(self.reviews_given)
 
 
-@dataclass(frozen=True, eq=False)
-class Contribution(DigestSeries):
-    """A person's work in one repository, with the commits that it shares with others."""
+class Help(Struct, frozen=True):
+    """What the person did for one author's changes, the most important first."""
 
-    repository: Repository
+    author: Person
+    reviewed: Sequence[Entry]
+    coauthored: Sequence[Entry]
 
 
-@dataclass(frozen=True, eq=False)
-class Profile(DigestSeries):
-    """Its totals, languages, skills and entries come from `DigestSeries`."""
-
+class ReviewPacket(Struct, frozen=True):
     person: Person
-    contributions: tuple[Contribution, ...]
+    digest: Digest
+    helped: tuple[Help, ...]
+    """Those whom they helped most often, alphabetically."""
     network: tuple[Connection, ...]
-    signals: tuple[Signal, ...]
-    whole: Digest | None
-    """Of all its months together."""
+    """The few with whom they did their own work, alphabetically."""
+
+
+class Contribution(DigestSeries):
+    """The work in one repository, with the commits that it shares with others."""
+
+    def __init__(self, months: tuple[Digest, ...], repository: Repository) -> None:
+        super().__init__(months)
+        self.repository = repository
+
+
+class Profile(DigestSeries):
+    """The timeline holds everyone's changes: the network needs them. Those who opted out are left out of it."""
+
+    def __init__(
+        self,
+        timeline: Timeline,
+        person: Person,
+        opted_out: Collection[Person] = (),
+        accounts: Sequence[WrittenAccount] = (),
+    ) -> None:
+        self._timeline, self._scope, self._opted_out, self._accounts = (
+            timeline,
+            Scope.of_person(person),
+            opted_out,
+            accounts,
+        )
+        self.person = person
+        super().__init__(timeline.digests(self._scope))
+
+    @cached_property
+    def whole(self) -> Digest | None:
+        """Of all its months together."""
+        if not self.months:
+            return None
+        oldest, newest = self.months[-1].period, self.months[0].period
+        return self._digest(newest if oldest == newest else Days(oldest.first_day, newest.last_day))
+
+    @cached_property
+    def contributions(self) -> tuple[Contribution, ...]:
+        parts: dict[str, list[Digest]] = defaultdict(list)
+        for digest in self.months:
+            names = self._timeline.active(self.person)[digest.period]
+            for name in names:
+                part = digest if len(names) == 1 else self._timeline.digest(self._scope, digest.period, name)
+                parts[name] += [] if part.is_quiet else [part]
+        return tuple(
+            Contribution(tuple(parts[one.name]), one) for one in self._timeline.repositories if parts[one.name]
+        )
 
     @property
     def repositories(self) -> tuple[Repository, ...]:
@@ -97,115 +143,60 @@ class Profile(DigestSeries):
         """How far the repositories' counts exceed the total, in which a shared commit counts once."""
         return sum(contribution.totals.changes for contribution in self.contributions) - self.totals.changes
 
+    @cached_property
+    def network(self) -> tuple[Connection, ...]:
+        return self._network(self)
 
-def profile_in(
-    timeline: Timeline, person: Person, opted_out: Collection[Person] = (), accounts: Sequence[WrittenAccount] = ()
-) -> Profile:
-    """The timeline holds everyone's changes: the network needs them. Those who opted out are left out of it."""
-    scope = Scope.of_person(person)
-    work = DigestSeries(timeline.digests(scope))
-    whole = next(iter(work.months), None)
-    if work.months[1:]:
-        whole = timeline.digest(scope, Days(work.months[-1].period.first_day, work.months[0].period.last_day))
-    return Profile(
-        work.months,
-        person,
-        _contributions(timeline, scope, work),
-        network(person, work, timeline, opted_out),
-        signals(work.entries, timeline.authored_files),
-        whole and with_accounts(whole, accounts),
-    )
+    @cached_property
+    def signals(self) -> tuple[Signal, ...]:
+        """One for each definition, withheld ones too."""
+        outcomes = {entry.id: _outcomes(entry, self._timeline.authored_files(entry.change)) for entry in self.entries}
 
+        def having(name: str, outcome: bool) -> tuple[str, ...]:
+            return tuple(id_ for id_, own in outcomes.items() if own.get(name) is outcome)
 
-def _contributions(timeline: Timeline, scope: Scope, work: DigestSeries) -> tuple[Contribution, ...]:
-    parts: dict[str, list[Digest]] = defaultdict(list)
-    for digest in work.months:
-        names = timeline.active(scope.person)[digest.period]
-        for name in names:
-            part = digest if len(names) == 1 else timeline.digest(scope, digest.period, name)
-            parts[name] += [] if part.is_quiet else [part]
-    return tuple(Contribution(tuple(parts[one.name]), one) for one in timeline.repositories if parts.get(one.name))
+        definitions = (Definition(name, **words) for name, words in read_table("signals").items())
+        return tuple(Signal(each, having(each.name, True), having(each.name, False)) for each in definitions)
 
+    def packet(self, period: Period) -> ReviewPacket:
+        digest = replace(self._digest(period), previous_changes=None, newcomers=(), note=None, unnamed=self._opted_out)
+        work = DigestSeries((digest,))
+        helped: dict[Person, tuple[list[Entry], list[Entry]]] = defaultdict(lambda: ([], []))
+        for part, entries in enumerate((work.reviewed, work.coauthored)):
+            for entry in sorted(entries, key=lambda entry: (not entry.is_delivered, -entry.facts.importance)):
+                if entry.author and entry.author not in self._opted_out:
+                    helped[entry.author][part].append(entry)
+        most = sorted(helped, key=lambda author: (-sum(map(len, helped[author])), alphabetical(author)))[:_MOST_HELPED]
+        colleagues = (
+            each for each in self._network(work) if each.coauthored or each.reviews_received or each.shared_files
+        )
+        helps = (Help(author, *helped[author]) for author in sorted(most, key=alphabetical))
+        return ReviewPacket(self.person, digest, tuple(helps), tuple(closest(colleagues, _MOST_COLLEAGUES)))
 
-@dataclass(frozen=True)
-class Help:
-    """What the person did for one author's changes, the most important first."""
+    def _digest(self, period: Period) -> Digest:
+        return with_accounts(self._timeline.digest(self._scope, period), self._accounts)
 
-    author: Person
-    reviewed: tuple[Entry, ...]
-    coauthored: tuple[Entry, ...]
-
-
-@dataclass(frozen=True)
-class ReviewPacket:
-    person: Person
-    digest: Digest
-    helped: tuple[Help, ...]
-    """Those whom they helped most often, alphabetically."""
-    network: tuple[Connection, ...]
-    """The few with whom they did their own work, alphabetically."""
-
-
-def build_packet(
-    timeline: Timeline,
-    person: Person,
-    period: Period,
-    opted_out: Collection[Person] = (),
-    accounts: Sequence[WrittenAccount] = (),
-) -> ReviewPacket:
-    digest = with_accounts(timeline.digest(Scope.of_person(person), period), accounts)
-    digest = replace(digest, previous_changes=None, newcomers=(), note=None, unnamed=opted_out)
-    work = DigestSeries((digest,))
-    helped = _by_author(work.reviewed, work.coauthored)
-    named = [each for each in helped if each.author not in opted_out]
-    named.sort(key=lambda each: -len(each.reviewed) - len(each.coauthored))
-    colleagues = (
-        each
-        for each in network(person, work, timeline, opted_out)
-        if each.coauthored or each.reviews_received or each.shared_files
-    )
-    return ReviewPacket(
-        person,
-        digest,
-        tuple(sorted(named[:_MOST_HELPED], key=lambda each: alphabetical(each.author))),
-        tuple(closest(colleagues, _MOST_COLLEAGUES)),
-    )
-
-
-def _by_author(reviewed: Sequence[Entry], coauthored: Sequence[Entry]) -> list[Help]:
-    found: dict[Person, tuple[list[Entry], list[Entry]]] = defaultdict(lambda: ([], []))
-    for part, entries in enumerate((reviewed, coauthored)):
-        for entry in sorted(entries, key=lambda entry: (not entry.is_delivered, -entry.facts.importance)):
-            if entry.author:
-                found[entry.author][part].append(entry)
-    return [Help(author, *map(tuple, found[author])) for author in sorted(found, key=alphabetical)]
-
-
-def network(
-    person: Person, work: DigestSeries, timeline: Timeline, without: Collection[Person] = ()
-) -> tuple[Connection, ...]:
-    """In alphabetical order."""
-    # Two co-authors of someone else's change may never have met: a squash gathers whoever made a suggestion.
-    together = _by_person(
-        [(other, entry) for entry in work.entries for other in entry.coauthors]
-        + [(entry.author, entry) for entry in work.coauthored if entry.author]
-    )
-    received = _by_person((other, entry) for entry in work.entries for other in entry.reviewers)
-    given = _by_person((entry.author, entry) for entry in work.reviewed if entry.author)
-    files = _shared_files(work, timeline)
-    others = {*together, *received, *given, *files} - {person, *without}
-    return tuple(
-        Connection(other, *(found.get(other, ()) for found in (together, received, given, files)))
-        for other in sorted(others, key=alphabetical)
-    )
+    def _network(self, work: DigestSeries) -> tuple[Connection, ...]:
+        """In alphabetical order."""
+        # Two co-authors of someone else's change may never have met: a squash gathers whoever made a suggestion.
+        together = _by_person(
+            [(other, entry) for entry in work.entries for other in entry.coauthors]
+            + [(entry.author, entry) for entry in work.coauthored if entry.author]
+        )
+        received = _by_person((other, entry) for entry in work.entries for other in entry.reviewers)
+        given = _by_person((entry.author, entry) for entry in work.reviewed if entry.author)
+        files = _shared_files(work, self._timeline)
+        others = {*together, *received, *given, *files} - {self.person, *self._opted_out}
+        return tuple(
+            Connection(other, *(found.get(other, ()) for found in (together, received, given, files)))
+            for other in sorted(others, key=alphabetical)
+        )
 
 
 def closest(connections: Iterable[Connection], count: int) -> list[Connection]:
     """Those who fit in a chart or a short list. They are still shown alphabetically."""
-    chosen = sorted(connections, key=lambda one: (-2 * len(one.coauthored) - one.reviews, -len(one.shared_files)))[
-        :count
-    ]
-    return sorted(chosen, key=lambda connection: alphabetical(connection.person))
+    ranked = sorted(connections, key=lambda one: (-2 * len(one.coauthored) - one.reviews, -len(one.shared_files)))
+    return sorted(ranked[:count], key=lambda connection: alphabetical(connection.person))
 
 
 def _by_person(pairs: Iterable[tuple[Person, Entry]]) -> dict[Person, tuple[str, ...]]:
@@ -227,17 +218,6 @@ def _shared_files(work: DigestSeries, timeline: Timeline) -> dict[Person, tuple[
                 changes[author].add(entry.id)
     close = (each for each in paths if len(paths[each]) >= _FEWEST_SHARED_FILES and len(changes[each]) > 1)
     return {person: tuple(sorted(paths[person])) for person in close}
-
-
-def signals(entries: Sequence[Entry], authored: Callable[[Change], Sequence[FileChange]]) -> tuple[Signal, ...]:
-    """One for each definition, withheld ones too."""
-    outcomes = {entry.id: _outcomes(entry, authored(entry.change)) for entry in entries}
-
-    def having(name: str, outcome: bool) -> tuple[str, ...]:
-        return tuple(id_ for id_, own in outcomes.items() if own.get(name) is outcome)
-
-    definitions = (Definition(name, **words) for name, words in read_table("signals").items())
-    return tuple(Signal(each, having(each.name, True), having(each.name, False)) for each in definitions)
 
 
 def _outcomes(entry: Entry, files: Sequence[FileChange]) -> dict[str, bool]:

@@ -3,8 +3,7 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 from functools import cache, cached_property
 
@@ -36,10 +35,8 @@ class Timeline:
         until: Period | None = None,
         overrides: Mapping[str, Config] = {},
         own_corrections: Mapping[str, Corrections] = {},
-        progress: Callable[[str], None] = lambda message: None,
     ) -> None:
         self.config = config
-        self._progress = progress
         self.repositories = sorted((history.repository for history in histories), key=lambda one: one.name.casefold())
         self.file_authors: dict[tuple[str, str, Month], set[Person]] = defaultdict(set)
         """Who worked on each source file in each month, hidden changes aside."""
@@ -57,8 +54,7 @@ class Timeline:
 
     def analyse_all(self, person: Person | None = None) -> None:
         """With quotations, since most changes are quoted in their author's month."""
-        for name, index in self._indexes.items():
-            self._progress(f"Analysing {name}")
+        for index in self._indexes.values():
             own = (each for month in self.active(person) for each in index.landed(month, person))
             index.analyse(own, quoted_from=0)
 
@@ -73,7 +69,6 @@ class Timeline:
     def digest(self, scope: Scope, month: Period, repository: str | None = None) -> Digest:
         key = scope, month, repository
         if key not in self._built:
-            self._progress(f"Building the digest of {scope.name} for {month.label}")
             indexes = [self._indexes[repository]] if repository else list(self._indexes.values())
             corrections = self._own_corrections.get(scope.key(month), self._corrections)
             self._built[key] = digest_of(Records(indexes, self.config.zone, corrections, scope), month)
@@ -119,10 +114,10 @@ def _within(month: Month, since: Period | None, until: Period | None) -> Period 
     return month if (first, last) == (month.first_day, month.last_day) else Days(first, last)
 
 
-@dataclass(frozen=True, eq=False)
 class DigestSeries:
-    months: tuple[Digest, ...]
-    """Newest first, quiet months left out."""
+    def __init__(self, months: tuple[Digest, ...]) -> None:
+        self.months = months
+        """Newest first, quiet months left out."""
 
     @property
     def first(self) -> Month:

@@ -56,7 +56,7 @@ class Narrator:
         ordered = sorted(
             digests, key=lambda one: (_WRITTEN_FIRST.index(one.scope.kind), -one.period.first_day.toordinal())
         )
-        ordered += (each.whole for each in profiles if each.whole)
+        ordered += (each.whole for each in profiles if self._settings and each.whole)
         with Console() as shown:
             for number, digest in enumerate(ordered, 1):
                 shown.progress(f"Writing digest {number:,} of {len(ordered):,}")

@@ -4,13 +4,11 @@ import asyncio
 import json
 import re
 import sys
-from collections import defaultdict
-from collections.abc import Sequence
-from functools import partial
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from bot.analysis.classify.file_roles import looks_generated, role
-from bot.analysis.profiles import Profile, ReviewPacket, build_packet, profile_in
+from bot.analysis.profiles import Profile, ReviewPacket
 from bot.analysis.timeline import Timeline
 from bot.cli.console import Console
 from bot.cli.narrate import Narrator
@@ -25,9 +23,9 @@ from bot.history.aliases import from_git_identity
 from bot.render.html import packet_html, profile_html
 from bot.render.json_formats import packet_json, profile_json
 from bot.render.profile_markdown import packet_markdown, profile_markdown
-from bot.site.content import Site, gather
+from bot.site.content import Site
 from bot.site.folder import write_site
-from bot.site.pages import site_files
+from bot.site.pages import Pages
 from bot.writing.builtin.overview import write_packet
 from bot.writing.review import SAMPLE_SIZE, Review
 from bot.writing.spans import counted
@@ -62,9 +60,9 @@ def profile(
     accounts = narrator.accounts(timeline, person)
     with Console("Building the profile"):
         timeline.analyse_all(person)
-        found = profile_in(timeline, person, work.opted_out, accounts)
+        found = Profile(timeline, person, work.opted_out, accounts)
     if asked and not review:
-        text = _packet(build_packet(timeline, person, asked, work.opted_out, accounts), found, narrator, format)
+        text = _packet(found.packet(asked), found, narrator, format)
     else:
         opinion = narrator.review(found, asyncio.run(_sample(found, work))) if review else None
         text = _rendered(found, narrator, format, opinion)
@@ -120,9 +118,20 @@ def site(sources: Sources, out: Path, since: Month | None, until: Month | None, 
     _check_order(since, until)
     address = "" if base_url is None else _base_url(base_url)
     work = open_work(sources)
-    with Console() as shown:
-        content = _site_content(work, since, until, shown)
-        removed = write_site(out, partial(site_files, content, address), shown.progress)
+    histories = work.histories(since, until)
+    said, own = work.corrections, work.own_corrections
+    timeline = Timeline(
+        histories, work.config, said, since=since, until=until, overrides=work.overrides, own_corrections=own
+    )
+    narrator = Narrator(work, histories)
+    teams = {name: team_scope(work, histories, name, team) for name, team in work.teams.items()}
+    with Console("Building the digests") as shown:
+        timeline.analyse_all()
+        scope, accounts = whole_scope(work, histories), narrator.accounts(timeline, None)
+        content = Site(timeline, scope, narrator.narrative, narrator.overview, work.opted_out, teams, accounts)
+        narrator.edit(content.digests, content.profiles)
+        pages = Pages(content, address, _former_keys(timeline.people(), histories, work.config))
+        removed = write_site(out, pages.files, shown.progress)
     work.save_caches()
     print(out / "index.html")
     months, people = counted(content.overall.active_months, "month"), counted(len(content.profiles), "profile")
@@ -135,40 +144,16 @@ def _base_url(text: str) -> str:
     return text.rstrip("/") + "/"
 
 
-def _site_content(work: RecordedWork, since: Month | None, until: Month | None, shown: Console) -> Site:
-    histories = work.histories(since, until)
-    timeline = Timeline(
-        histories,
-        work.config,
-        work.corrections,
-        since=since,
-        until=until,
-        overrides=work.overrides,
-        own_corrections=work.own_corrections,
-        progress=shown.progress,
-    )
-    narrator = Narrator(work, histories)
-    teams = {name: team_scope(work, histories, name, team) for name, team in work.teams.items()}
-    former_keys, accounts = _former_keys(timeline.people(), histories, work.config), narrator.accounts(timeline, None)
-    scope = whole_scope(work, histories)
-    site = gather(timeline, scope, narrator.narrative, narrator.overview, work.opted_out, teams, former_keys, accounts)
-    narrator.edit(site.digests, site.profiles)
-    return site
-
-
-def _former_keys(people: set[Person], histories: Sequence[History], config: Config) -> dict[Person, set[str]]:
+def _former_keys(people: set[Person], histories: Sequence[History], config: Config) -> Iterator[tuple[str, Person]]:
     """The key that each of a person's identities has alone, in a clone or in the app."""
-    keys = defaultdict(set)
     for history in histories:
         if isinstance(history, CloneHistory):
-            for identity, person in history.identities.items():
-                keys[person].add(identity.key)
+            yield from ((identity.key, person) for identity, person in history.identities.items())
     listed = {login.lower(): spellings for login, spellings in config.people.items()}
     for person in people:
         for address in (*person.emails, *listed.get((person.login or "").lower(), ())):
             if alone := from_git_identity("", address):
-                keys[person].add(alone.key)
-    return keys
+                yield alone.key, person
 
 
 def _check_order(since: Month | None, until: Month | None) -> None:

@@ -2,12 +2,11 @@
 
 from collections import Counter
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass
 from functools import cache, cached_property
 from string import ascii_uppercase
 
 from bot.analysis.digest import Digest, WrittenAccount
-from bot.analysis.profiles import Contribution, Profile, profile_in
+from bot.analysis.profiles import Contribution, Profile
 from bot.analysis.timeline import DigestSeries, Timeline, alphabetical
 from bot.domain.change import Person
 from bot.domain.period import Period
@@ -16,31 +15,44 @@ from bot.history.identities import folded
 from bot.writing.narrative import Narrative
 
 
-@dataclass(frozen=True)
 class Site:
-    name: str
-    overall: DigestSeries
-    repositories: Mapping[str, Contribution]
-    """Those with work, alphabetically."""
-    teams: Mapping[str, DigestSeries]
-    """The same."""
-    profiles: Sequence[Profile]
-    """Alphabetically."""
-    opted_out: Collection[Person]
-    narrative: Callable[[Digest], Narrative]
-    overview: Callable[[Profile, Sequence[Narrative]], Narrative]
-    """Words are made by the process that draws the page."""
-    former_keys: Mapping[Person, Collection[str]]
-    """The keys that an earlier build may have known someone by."""
+    """`scope` is the organisation, or the only repository. Words are made by the process that draws the page."""
+
+    def __init__(
+        self,
+        timeline: Timeline,
+        scope: Scope,
+        narrative: Callable[[Digest], Narrative],
+        overview: Callable[[Profile, Sequence[Narrative]], Narrative],
+        opted_out: Collection[Person] = (),
+        teams: Mapping[str, Scope] = {},
+        accounts: Sequence[WrittenAccount] = (),
+    ) -> None:
+        def months_of(whose: Scope, repository: str | None = None) -> tuple[Digest, ...]:
+            return tuple(digest.without_naming(opted_out) for digest in timeline.digests(whose, repository))
+
+        self.name, self.narrative, self.overview, self.opted_out = scope.name, cache(narrative), overview, opted_out
+        self.repositories = {
+            each.name: Contribution(months, each)
+            for each in timeline.repositories
+            if (months := months_of(Scope("repository", each.name), each.name))
+        }
+        """Those with work, alphabetically, as are the teams and the profiles."""
+        self.teams = {
+            name: DigestSeries(months)
+            for name in sorted(teams, key=str.casefold)
+            if not teams[name].is_only_of(opted_out) and (months := months_of(teams[name]))
+        }
+        people = sorted(timeline.people().difference(opted_out), key=alphabetical)
+        self.profiles = [one for each in people if (one := Profile(timeline, each, opted_out, accounts)).months]
+        is_alone = scope.kind == "repository" and self.repositories
+        self.overall = DigestSeries(self.repositories[scope.name].months if is_alone else months_of(scope))
+        self.months = frozenset(digest.period for digest in self.overall.months)
 
     @property
     def digests(self) -> list[Digest]:
         works = (self.overall, *self.repositories.values(), *self.teams.values(), *self.profiles)
         return list({digest: None for work in works for digest in work.months})
-
-    @cached_property
-    def months(self) -> frozenset[Period]:
-        return frozenset(digest.period for digest in self.overall.months)
 
     @cached_property
     def namesakes(self) -> dict[Person, str]:
@@ -66,41 +78,6 @@ class Site:
 
     def people_of(self, repository: str) -> list[Person]:
         return [one.person for one in self.profiles if self.repositories[repository].repository in one.repositories]
-
-
-def gather(
-    timeline: Timeline,
-    scope: Scope,
-    narrative: Callable[[Digest], Narrative],
-    overview: Callable[[Profile, Sequence[Narrative]], Narrative],
-    opted_out: Collection[Person] = (),
-    teams: Mapping[str, Scope] = {},
-    former_keys: Mapping[Person, Collection[str]] = {},
-    accounts: Sequence[WrittenAccount] = (),
-) -> Site:
-    """`scope` is the organisation, or the only repository."""
-    timeline.analyse_all()
-
-    def months_of(whose: Scope, repository: str | None = None) -> tuple[Digest, ...]:
-        return tuple(digest.without_naming(opted_out) for digest in timeline.digests(whose, repository))
-
-    repositories = {
-        each.name: Contribution(months, each)
-        for each in timeline.repositories
-        if (months := months_of(Scope("repository", each.name), each.name))
-    }
-    is_alone = scope.kind == "repository" and repositories
-    overall = DigestSeries(repositories[scope.name].months if is_alone else months_of(scope))
-    people = sorted(timeline.people().difference(opted_out), key=alphabetical)
-    profiles = [profile for person in people if (profile := profile_in(timeline, person, opted_out, accounts)).months]
-    by_team = {
-        name: DigestSeries(months)
-        for name in sorted(teams, key=str.casefold)
-        if not teams[name].is_only_of(opted_out) and (months := months_of(teams[name]))
-    }
-    return Site(
-        scope.name, overall, repositories, by_team, profiles, opted_out, cache(narrative), overview, former_keys
-    )
 
 
 def _beginning(profile: Profile) -> str:

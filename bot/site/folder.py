@@ -1,12 +1,12 @@
 """Writes a site into a folder that may hold an earlier build, and other people's files."""
 
 import json
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-from pydantic import TypeAdapter, ValidationError
+import msgspec
 
 from bot.errors import InputError
 from bot.git.source import Report, silent
@@ -21,13 +21,13 @@ Page = Callable[[], str]
 
 
 def write_site(
-    folder: Path, make: Callable[[Collection[str], str], Mapping[str, Page]], progress: Report = silent
+    folder: Path, make: Callable[[Collection[str], str], Iterable[tuple[str, Page]]], progress: Report = silent
 ) -> int:
     """`make` is given the earlier build's files and feed. Returns how many of those were no longer due, and removed."""
     try:
         earlier = _read_manifest(folder)
         has_feed = FEED in earlier and (folder / FEED).is_file()
-        files = make(earlier, (folder / FEED).read_text("utf-8-sig", errors="replace") if has_feed else "")
+        files = dict(make(earlier, (folder / FEED).read_text("utf-8-sig", errors="replace") if has_feed else ""))
         _refuse_to_overwrite(folder, files, earlier)
         folder.mkdir(parents=True, exist_ok=True)
         # Listed before they are written, so that the build after an interrupted one knows them as ours.
@@ -53,10 +53,10 @@ def _write_pages(folder: Path, pages: Sequence[tuple[str, Page]]) -> list[None]:
 
 def _read_manifest(folder: Path) -> set[str]:
     try:
-        return TypeAdapter(set[str]).validate_json((folder / MANIFEST).read_text(encoding="utf-8-sig"))
+        return msgspec.json.decode((folder / MANIFEST).read_text(encoding="utf-8-sig"), type=set[str])
     except FileNotFoundError:
         return set()
-    except (ValidationError, UnicodeError) as error:
+    except (msgspec.DecodeError, UnicodeError) as error:
         raise InputError(f"{folder / MANIFEST} is damaged; restore it, or build into an empty folder") from error
 
 

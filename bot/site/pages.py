@@ -5,7 +5,7 @@ import posixpath
 import re
 import uuid
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
@@ -24,29 +24,30 @@ from bot.site.content import Site
 from bot.site.folder import FEED, Page
 from bot.writing.builtin.overview import write_summary
 
-
-def site_files(site: Site, base_url: str, earlier_files: Collection[str], earlier_feed: str) -> dict[str, Page]:
-    """By path. `base_url` ends with a slash; without it the feed's links are relative."""
-    pages = _Pages(site)
-    moved = moved_profiles(site, pages.at, earlier_files)
-    redirects = {
-        old: partial(render, "moved.html", href=posixpath.relpath(new, posixpath.dirname(old)))
-        for old, new in moved.items()
-    }
-    return redirects | dict(pages.files(base_url, earlier_feed))
+_MONTHS_IN_THE_FEED = 24
+_PERSONAL_PAGE = re.compile(r"people/(?:[a-z0-9]+-)*(?P<fingerprint>[0-9a-f]{10})(?:/(?P<month>[0-9-]+))?\.html")
 
 
-class _Pages:
-    def __init__(self, site: Site) -> None:
-        self.site = site
+class Pages:
+    """`base_url` ends with a slash; without it the feed's links are relative.
+
+    `former_keys` are those that an earlier build may have known someone by.
+    """
+
+    def __init__(self, site: Site, base_url: str, former_keys: Iterable[tuple[str, Person]] = ()) -> None:
+        self.site, self._base_url, self._former_keys = site, base_url, former_keys
         self.at = Addresses({profile.person for profile in site.profiles}, len(site.repositories) > 1)
         self.prose = Prose.outside_github(site.overall.months, [work.repository for work in site.repositories.values()])
 
-    def files(self, base_url: str, earlier_feed: str) -> Iterator[tuple[str, Page]]:
-        yield from self._assets()
-        yield FEED, partial(feed, self.site, self.at, self.prose, base_url, earlier_feed)
+    def files(self, earlier_files: Collection[str], earlier_feed: str) -> Iterator[tuple[str, Page]]:
+        yield from self._redirects(earlier_files)
+        for name in ("icon.svg", "search.js", "theme.js"):
+            yield f"assets/{name}", partial(render, f"assets/{name}")
+        yield "assets/style.css", partial(render, "stylesheet.css")
+        yield "assets/people.js", self._search_data
+        yield FEED, partial(self._feed, earlier_feed)
         yield from self._overview("index.html", self.site.name, self.site.overall)
-        for listing in ("months", "repositories", "people"):
+        for listing in ("months", "repositories", "people", *(["teams"] if self.site.teams else [])):
             path = f"{listing}/index.html"
             yield path, partial(self._draw, path, f"{listing}.html", prose=self.prose)
         yield from self._months(self.site.overall, self.at.month)
@@ -54,17 +55,13 @@ class _Pages:
             yield from self._overview(self.at.repository(name), name, work, repository=work.repository)
             if self.at.several_repositories:
                 yield from self._months(work, partial(self.at.month, repository=name))
-        yield from self._teams()
+        for name, team in self.site.teams.items():
+            yield from self._overview(self.at.team(name), name, team, team=name)
+            yield from self._months(team, self.at.within(name).month, name)
         for profile in self.site.profiles:
             if path := self.at.person(profile.person) or "":
                 yield path, partial(self._profile, path, profile)
                 yield from self._months(profile, partial(self.at.person, profile.person))
-
-    def _assets(self) -> Iterator[tuple[str, Page]]:
-        for name in ("icon.svg", "search.js", "theme.js"):
-            yield f"assets/{name}", partial(render, f"assets/{name}")
-        yield "assets/style.css", partial(render, "stylesheet.css")
-        yield "assets/people.js", self._search_data
 
     def _search_data(self) -> str:
         people = (profile.person for profile in self.site.profiles)
@@ -78,13 +75,6 @@ class _Pages:
             for person in people
         ]
         return f"const DIGESTBOT_PEOPLE = {json.dumps(rows)};\n"
-
-    def _teams(self) -> Iterator[tuple[str, Page]]:
-        if self.site.teams:
-            yield "teams/index.html", partial(self._draw, "teams/index.html", "teams.html")
-        for name, work in self.site.teams.items():
-            yield from self._overview(self.at.team(name), name, work, team=name)
-            yield from self._months(work, self.at.within(name).month, name)
 
     def _overview(
         self, path: str, name: str, work: DigestSeries, repository: Repository | None = None, team: str | None = None
@@ -146,33 +136,39 @@ class _Pages:
         at = self.at.seen_from(path).within(team)
         return render(template, site=self.site, at=at, here=path, **context)
 
+    def _feed(self, earlier_feed: str) -> str:
+        """The earlier ids are kept, since a site's name changes with its sources."""
+        kept, digests = _identifiers_in(earlier_feed), self.site.overall.months[:_MONTHS_IN_THE_FEED]
+        entries = [
+            {
+                "id": kept.get(f"{digest.period}.html") or _identifier(digest.title),
+                "digest": digest,
+                "document": self.prose.document(digest, self.site.narrative(digest)),
+                "updated": _updated(digest),
+            }
+            for digest in digests
+        ]
+        id_ = kept.get("index.html") or _identifier(self.site.name)
+        updated = max(map(_updated, digests), default=datetime.fromtimestamp(0, UTC).isoformat())
+        return self._draw(
+            FEED, FEED, prose=self.prose, base_url=self._base_url, id=id_, updated=updated, entries=entries
+        )
 
-MONTHS = 24
-
-
-def feed(site: Site, at: Addresses, prose: Prose, base_url: str, earlier_feed: str = "") -> str:
-    """The ids in `earlier_feed` are kept, since a site's name changes with its sources."""
-    kept = _identifiers_in(earlier_feed)
-    digests = site.overall.months[:MONTHS]
-    entries = [
-        {
-            "id": kept.get(f"{digest.period}.html") or _identifier(digest.title),
-            "digest": digest,
-            "document": prose.document(digest, site.narrative(digest)),
-            "updated": _updated(digest),
-        }
-        for digest in digests
-    ]
-    return render(
-        "feed.xml",
-        site=site,
-        at=at,
-        prose=prose,
-        base_url=base_url,
-        id=kept.get("index.html") or _identifier(site.name),
-        updated=max(map(_updated, digests), default=datetime.fromtimestamp(0, UTC).isoformat()),
-        entries=entries,
-    )
+    def _redirects(self, earlier_files: Collection[str]) -> Iterator[tuple[str, Page]]:
+        """Someone who has no profile any more leaves none behind, and a key that fits several people leads to none."""
+        profiles, claims = {profile.person: profile for profile in self.site.profiles}, defaultdict(set)
+        for key, person in self._former_keys:
+            if person in profiles:
+                claims[fingerprint(key)].add(profiles[person])
+        claims.update({fingerprint(person.key): {profile} for person, profile in profiles.items()})
+        # Git may learn a login at any time, and a build into an empty folder knows of no earlier one.
+        before_logins = (self.at.person(replace(each, login=None)) for each in profiles if each.key.startswith("git:"))
+        for old in sorted({*earlier_files, *filter(None, before_logins)}):
+            if (found := _PERSONAL_PAGE.fullmatch(old)) and len(claims[found["fingerprint"]]) == 1:
+                [profile] = claims[found["fingerprint"]]
+                month = next((each.period for each in profile.months if str(each.period) == found["month"]), None)
+                if (new := self.at.person(profile.person, month)) and new != old:
+                    yield old, partial(render, "moved.html", href=posixpath.relpath(new, posixpath.dirname(old)))
 
 
 def _identifiers_in(text: str) -> dict[str, str | None]:
@@ -199,37 +195,3 @@ def _updated(digest: Digest) -> str:
     releases = (*digest.releases, *(each for entry in digest.entries for each in (entry.releases or ())[:1]))
     moments = (*(change.landed_at for change in changes), *(each.published_at for each in releases))
     return max(moments).astimezone(UTC).isoformat(timespec="seconds")
-
-
-_PERSONAL_PAGE = re.compile(r"people/(?:[a-z0-9]+-)*(?P<fingerprint>[0-9a-f]{10})(?:/(?P<month>[0-9-]+))?\.html")
-
-
-def moved_profiles(site: Site, at: Addresses, earlier_files: Collection[str]) -> dict[str, str]:
-    """New addresses by old. Someone who has no profile any more leaves none behind."""
-    owners = _by_fingerprint(site)
-    months = {profile.person: {str(one.period): one.period for one in profile.months} for profile in site.profiles}
-    moved = {}
-    for path in sorted({*earlier_files, *_before_logins(site, at)}):
-        found = _PERSONAL_PAGE.fullmatch(path)
-        if not found or not (person := owners.get(found["fingerprint"])):
-            continue
-        address = at.person(person, months[person].get(found["month"]))
-        if address and address != path:
-            moved[path] = address
-    return moved
-
-
-def _by_fingerprint(site: Site) -> dict[str, Person]:
-    """A former key that fits several people leads to none of them."""
-    claims = defaultdict(set)
-    for profile in site.profiles:
-        for key in site.former_keys.get(profile.person, ()):
-            claims[fingerprint(key)].add(profile.person)
-    former = {mark: people.pop() for mark, people in claims.items() if len(people) == 1}
-    return former | {fingerprint(profile.person.key): profile.person for profile in site.profiles}
-
-
-def _before_logins(site: Site, at: Addresses) -> list[str]:
-    """Git may learn a login at any time, and a build into an empty folder knows of no earlier one."""
-    from_git = (profile.person for profile in site.profiles if profile.person.key.startswith("git:"))
-    return [path for person in from_git if (path := at.person(replace(person, login=None)))]

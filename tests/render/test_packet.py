@@ -2,7 +2,7 @@
 
 import pytest
 
-from bot.analysis.profiles import build_packet
+from bot.analysis.profiles import Profile
 from bot.analysis.timeline import Timeline
 from bot.config.digest_yml import Config
 from bot.domain.change import Person
@@ -39,7 +39,7 @@ def packet():
         for n, person in enumerate(CROWD)
     ]
     timeline = Timeline([history([*own, *others])], Config())
-    return build_packet(timeline, ONE, Half(2025, 2), opted_out=[CROWD[20]])
+    return Profile(timeline, ONE, opted_out=[CROWD[20]]).packet(Half(2025, 2))
 
 
 def test_it_names_few_people_and_none_for_one_shared_file(packet):

@@ -12,7 +12,7 @@ from sqlalchemy import Connection
 from bot.analysis.change_facts import quote_of
 from bot.analysis.digest import Digest, Entry, WrittenAccount
 from bot.analysis.group.themes import read_accounts, worth_reading
-from bot.analysis.profiles import build_packet, profile_in
+from bot.analysis.profiles import Profile
 from bot.analysis.search import keywords, nearest
 from bot.analysis.security import is_sensitive
 from bot.analysis.timeline import Timeline, record_begins
@@ -363,7 +363,7 @@ def _profile(
     busiest = Counter(name for names in timeline.active(person).values() for name in names)
     if accounts is None and (pages := worth_reading(histories, dict(busiest.most_common(_MOST_REPOSITORIES_READ)))):
         return _Profiled(sources, None, None, pages)
-    profile = profile_in(timeline, person, opted_out, accounts or ())
+    profile = Profile(timeline, person, opted_out, accounts or ())
     begins = record_begins(histories, period.start(config.zone)) if period else None
     if not profile.months:
         return _Profiled(sources, begins, None)
@@ -375,7 +375,7 @@ def _profile(
 
     narratives = list(map(as_posted, profile.months))
     if period:
-        packet = build_packet(timeline, person, period, opted_out, accounts or ())
+        packet = profile.packet(period)
         narrative = write_packet(packet, narratives, as_posted(packet.digest))
         return _Profiled(sources, begins, packet_markdown(packet, narrative, home=target.home, limit=room).strip())
     overview = write_overview(profile, narratives)

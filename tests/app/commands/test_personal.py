@@ -61,7 +61,7 @@ async def test_a_profile_spans_what_the_thread_may_see(scene):
 
 @once
 async def test_a_command_that_crashes_holds_up_no_other(scene, monkeypatch, caplog):
-    monkeypatch.setattr("bot.app.answer.questions.profile_in", None)
+    monkeypatch.setattr("bot.app.answer.questions.Profile", None)
     api = scene.api()
     await scene.install()
     reply = await scene.say(api.post(), "/digest profile\n/digest optout")

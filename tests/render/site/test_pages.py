@@ -149,17 +149,17 @@ def test_an_edited_manifest_removes_nothing_outside_the_folder(tmp_path):
     precious.write_text("mine")
     (out / "link").symlink_to(tmp_path)
     (out / MANIFEST).write_text(json.dumps(["../precious", str(precious), "link/precious", "."]))
-    assert write_site(out, lambda *_: {"index.html": str}) == 0
+    assert write_site(out, lambda *_: [("index.html", str)]) == 0
     assert precious.exists()
     (out / MANIFEST).write_text("<<<<<<<")
     with pytest.raises(InputError, match="damaged"):
-        write_site(out, lambda *_: {})
+        write_site(out, lambda *_: [])
 
 
 def test_the_files_of_an_interrupted_build_are_still_ours(tmp_path):
     with pytest.raises(ZeroDivisionError):
-        write_site(tmp_path, lambda *_: {"people/a.html": str, "b.html": lambda: 1 / 0})
-    assert write_site(tmp_path, lambda *_: {"b.html": str}) == 1
+        write_site(tmp_path, lambda *_: [("people/a.html", str), ("b.html", lambda: 1 / 0)])
+    assert write_site(tmp_path, lambda *_: [("b.html", str)]) == 1
     assert sorted(path.name for path in tmp_path.iterdir()) == [MANIFEST, "b.html"]
 
 
