@@ -37,6 +37,8 @@ _FIXES_AN_ADVISORY = re.compile(
     r"(?:\S{1,60} ){0,2}\S{0,100}(?:CVE|GHSA|RUSTSEC|PYSEC)-",
     re.I,
 )
+_EARLIER_FIX = re.compile(r"\b(?:incomplete|insufficient|previous|original) (?:fix|patch|mitigation)", re.I)
+"""What mends its gaps is a security fix, but not that advisory's."""
 _IN_PASSING = re.compile(r"\b[a-z]+ \W?(?:CVE|GHSA)-[\w-]{6,20}\W? (?!and )[a-z]")
 _DENIAL = wording("not_affected")
 _ABOUT_A_SCANNER = wording("about_a_scanner")
@@ -66,11 +68,12 @@ def security_of(change: Change, kind: Kind) -> Security | None:
     is_mentioned = _MENTION.search(change.title) or (kind != "feature" and (is_marked or _MENTION.search(prose)))
     if not (is_named or is_mentioned):
         return None
-    fixing = (text for text in said if _FIXES_AN_ADVISORY.search(text) and not _DENIAL.search(text))
-    advisories = advisories_in(prose if change.advisory_merge else " ".join((change.title, *fixing)))
+    fixing = [text for text in said if _FIXES_AN_ADVISORY.search(text) and not _DENIAL.search(text)]
+    naming = said if change.advisory_merge else fixing
+    advisories = advisories_in(" ".join(text for text in (change.title, *naming) if not _EARLIER_FIX.search(text)))
     # In front of a title, `security:` may only name a part of the project.
     is_marked = is_marked and not (change.title.lower().startswith("security:") and not _GUARDS.search(change.title))
-    says_so = advisories or (kind != "feature" and (is_marked or _FIXES_AN_ATTACK.search(change.title)))
+    says_so = advisories or fixing or (kind != "feature" and (is_marked or _FIXES_AN_ATTACK.search(change.title)))
     is_declared = change.advisory_merge or bool(says_so and _reaches_users(change, kind))
     return Security(is_declared, advisories if is_declared else (), is_embargoed)
 

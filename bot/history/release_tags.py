@@ -98,6 +98,12 @@ def package_of(tag: str) -> str | None:
     return read.package if read else None
 
 
+def version_number(release: Release) -> tuple[int, ...]:
+    """Empty for a tag that names no version."""
+    tag = read_tag(release.tag)
+    return tag.version if tag else ()
+
+
 def version_of(release: Release) -> ReleaseTag:
     """Of one whose tag is known to name a version."""
     tag = read_tag(release.tag)
@@ -310,8 +316,7 @@ def _is_the_project(release: Release) -> bool:
 
 
 def release_order(release: Release) -> tuple[datetime, tuple[int, ...], bool, str]:
-    tag = read_tag(release.tag)
-    return release.published_at, tag.version if tag else (), not release.prerelease, release.tag
+    return release.published_at, version_number(release), not release.prerelease, release.tag
 
 
 def is_part_of(release: Release, main: Release) -> bool:

@@ -102,7 +102,7 @@ _ASIDE = re.compile(
     r" \((?:#\d+[;,] ){0,9}PR by @[^()]{1,120}\)|"
     r" \*Related [\w ]{1,60}:\*.*| Submitted by @[\w-]{1,40} \(See #\d+\)|"
     r" `[^`<>]{1,60}`_(?=\.?$)| \([^()]{1,80}, (?:PR |#)\d+\)| ?<!--[^<>]{0,200}-->| \(`?GHSA-[\w-]{14}`?\)"
-    r"|,? (?:refer to|see) <?https?://\S{1,200}/advisories/[\w-]{1,30}>?"
+    r"|,? (?:refer to|see) \S{1,200}/advisories/[\w-]{1,30}>?(?: for more details)?"
     r"|(?: in)? [(<]?https?://[\w./-]{1,200}/(?:pull|issues|commit)/\w{1,40}[)>]?"
 )
 _PROVENANCE = re.compile(

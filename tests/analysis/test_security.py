@@ -184,6 +184,11 @@ def test_a_releases_own_notes_tell_what_a_quiet_title_fixed():
     ]
 
 
+def test_what_completes_an_earlier_fix_does_not_take_its_advisory():
+    fix = change(1, "Check sessions too", body="This addresses an incomplete fix for CVE-2025-00000.", **OUT)
+    assert security_of([fix]) == ["Check sessions too, in v2.4.1."]
+
+
 def test_a_line_that_says_nothing_is_no_note():
     assert security_of([], noting("[Security] Nothing.")) == []
 

@@ -430,6 +430,19 @@ def test_a_later_series_has_a_fix_only_if_it_began_after_it(later, advice):
     assert f"Upgrade to {advice} the fix" in lead_of(digest_of(filler(1), known={"releases": [fixed, release(later)]}))
 
 
+def test_modules_that_two_series_tag_together_do_not_hide_a_release():
+    tags = ("api/v3.5.2", "v3.5.2", "api/v3.6.7", "v3.6.7")
+    lead = lead_of(digest_of(filler(1), known={"releases": list(map(release, tags))}))
+    assert lead.startswith("v3.5.2 and v3.6.7 were released on 20 September.")
+
+
+def test_a_tagged_line_that_only_names_the_fault_is_told_as_fixed():
+    notes = ("Fix: The `split` option does not work correctly at the end of a text (#1)",)
+    changes = numbered(["Mend splitting"], lines=200, released_in=("v2.0.1",))
+    digest = digest_of(changes, known={"releases": [replace(release("v2.0.1"), notes=notes)]})
+    assert "Fixed" in above_the_fold(digest)
+
+
 def test_a_new_image_is_no_fix_that_users_must_take():
     patched = replace(release("v1.4.4"), notes=("[Security] Bumped the proxy image to `f2fb157`.",))
     digest = digest_of(filler(1), known={"releases": [patched]})

@@ -26,7 +26,7 @@ _FIXES_HEADING = re.compile(r"(?:bug ?)?fix(?:e[sd])?(?: (?!security).{1,60})?",
 _IS_BROKEN = re.compile(r":\. | (?:for|of|to|with|the|and)$")
 _FAULT = re.compile(r"\b(?:fix(?:e[sd])?|bug(?:fix)?|repair|regression|crash)\b", re.I)
 _SAYS_FIX = re.compile(
-    r"\b(?:fix|bug|correct|resolv|repair|no longer|now\b)|^(?:don.?t|do not|never|always|only|\w+ly) ", re.I
+    r"\b(?:fix|bug|correct(?!ly)|resolv|repair|no longer|now\b)|^(?:don.?t|do not|never|always|only|\w+ly) ", re.I
 )
 
 
@@ -65,11 +65,10 @@ def line_words(line: ChangelogLine) -> Headline:
     title = read_title(line.title)
     has_verb_in_front = any(tag.endswith("ed") for tag in title.declared)
     is_tagged = (title.declared or line.title.startswith(("[", "("))) and not has_verb_in_front
-    if is_tagged and title.text:
-        return Headline(title.text, title.tags)
-    # Under `Fixed`, a line may only name the fault.
-    is_bare = _FIXES_HEADING.fullmatch(line.heading) and _names_only_the_fault(line.title)
-    return Headline(f"Fixed: {line.title}" if is_bare else line.title)
+    words = Headline(title.text, title.tags) if is_tagged and title.text else Headline(line.title)
+    # Under `Fixed` or after `Fix:`, a line may only name the fault.
+    is_fix = any(map(_FIXES_HEADING.fullmatch, (line.heading, *(title.declared if is_tagged else ()))))
+    return replace(words, text=f"Fixed: {words.text}") if is_fix and _names_only_the_fault(words.text) else words
 
 
 def announcement(line: ChangelogLine) -> Sentence:

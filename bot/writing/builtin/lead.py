@@ -6,7 +6,7 @@ from itertools import groupby
 
 from bot.analysis.digest import Digest, Entry, Notice
 from bot.domain.change import Release
-from bot.history.release_tags import chief, package_of, read_tag, release_order
+from bot.history.release_tags import chief, package_of, release_order, version_number
 from bot.writing.builtin.change_titles import quoted
 from bot.writing.builtin.initiatives import action_line
 from bot.writing.builtin.notice_sections import (
@@ -40,11 +40,6 @@ def _is_major(release: Release) -> bool:
     """A new package of a workspace often begins at 1.0, with little to say."""
     first = (1,) if release.notes[MOST_NAMED:] else (2,)
     return version_number(release)[:1] >= first and not any(version_number(release)[1:])
-
-
-def version_number(release: Release) -> tuple[int, ...]:
-    tag = read_tag(release.tag)
-    return tag.version if tag else ()
 
 
 def _released(digest: Digest) -> Iterator[Sentence]:

@@ -8,7 +8,7 @@ from dataclasses import replace
 from bot.analysis.digest import Digest, Notice
 from bot.domain.change import Release
 from bot.domain.facts import Headline
-from bot.history.release_tags import chief, is_part_of
+from bot.history.release_tags import chief, is_part_of, package_of, version_number
 from bot.text.changelogs import plain_entry, split_entry
 from bot.text.descriptions import without_advisories
 from bot.text.lexicon import stems
@@ -104,7 +104,10 @@ def release_names(
         place = release.repository.rpartition("/")[2]
         return f"{place} {release.tag}" if digest.repositories[1:] and place not in release.tag else release.tag
 
-    return series([[Span(name(each), release=each)] for each in without_companions(releases)[-most:]], conjunction)
+    named = without_companions(releases)[-most:]
+    if len({(each.repository, package_of(each.tag)) for each in named}) == 1:
+        named.sort(key=version_number)
+    return series([[Span(name(each), release=each)] for each in named], conjunction)
 
 
 def without_companions(releases: Sequence[Release]) -> list[Release]:
@@ -112,11 +115,17 @@ def without_companions(releases: Sequence[Release]) -> list[Release]:
     groups: list[list[Release]] = []
     for release in releases:
         near = groups[-_RELEASES_COMPARED:]
-        if group := next((each for each in near if any(is_part_of(release, one) for one in each[-2:])), None):
+        if group := next((each for each in near if _belongs_to(each, release)), None):
             group.append(release)
         else:
             groups.append([release])
     return [chief(group) for group in groups]
+
+
+def _belongs_to(group: Sequence[Release], release: Release) -> bool:
+    """The patches of two series may be tagged within one hour, each for every package."""
+    namesakes = [each for each in group if package_of(each.tag) == package_of(release.tag)]
+    return any(is_part_of(release, one) for one in namesakes or group[-2:])
 
 
 def advisory_names(notice: Notice) -> list[str]:

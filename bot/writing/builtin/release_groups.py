@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 from bot.analysis.digest import ChangelogLine, Digest
 from bot.analysis.notices import first_wave
-from bot.history.release_tags import package_of
+from bot.history.release_tags import package_of, version_number
 from bot.writing.builtin.change_titles import announcement, is_declared_fix, work_line
 from bot.writing.builtin.highlights import FEWEST_HIGHLIGHTS, MOST_TOLD_APART, Line, label_of
-from bot.writing.builtin.lead import line_of, opens_a_series, version_number
+from bot.writing.builtin.lead import line_of, opens_a_series
 from bot.writing.builtin.notice_sections import (
     MOST_SERIES,
     Releases,
