@@ -3,27 +3,28 @@
 python -m benchmarks.organization [MONTHS [DIVISOR]]
 
 The changes are spread over MONTHS, 1 by default. A DIVISOR of 10 makes both organisations a tenth of the size.
-Times and memory are those of the server and its pool together. Memory is the sum of each process's peak, so
-shared libraries count in each.
+Times and memory are those of the server and its pool together. Memory is the sum of the peaks of the processes
+that live at one time, so shared libraries count in each.
 """
 
 import asyncio
 import gc
-import resource
 import sys
 import tempfile
 import time
 from collections.abc import Awaitable, Callable
 from concurrent.futures import ProcessPoolExecutor
-from contextlib import closing
-from datetime import UTC
+from contextlib import closing, suppress
+from dataclasses import replace
+from datetime import UTC, timedelta
 
 from benchmarks import stored
 from benchmarks.invented import invent
 from benchmarks.machine import cpu_seconds, family, peak_memory
 from bot.app.digests.post import compose
 from bot.app.plan import plan
-from bot.app.runtime import Runtime
+from bot.app.run_job import execute
+from bot.app.runtime import Handler, Runtime
 from bot.app.sync.read_repository import analyse
 from bot.app.target import locate
 from bot.config.settings import load_settings
@@ -31,20 +32,15 @@ from bot.domain.period import Month
 from bot.github.auth import PlainToken
 from bot.github.client import open_session
 from bot.jobs.build_pool import BuildPool
+from bot.jobs.service import Service
+from bot.jobs.sweep import Ticket, next_tickets
 from bot.store import jobs, posts, repositories
-from bot.store.database import Database
+from bot.store.migrate import open_database
 
 MONTH = Month(2025, 9)
 NOW = (MONTH + 1).at(1, 9, UTC)
 REPOSITORIES, PEOPLE, CHANGES = 500, 2000, 100_000
 ROUTES = ("", "?kind=contributor&q=person1", "/editor", "/preview?of=repo0", "/preview?of=person0", "/plan")
-
-
-def open_database(url: str) -> Database:
-    """The pool's processes run this file too, and those of a real server never load Alembic."""
-    from bot.store import migrate
-
-    return migrate.open_database(url)
 
 
 def fill(url: str, part: int, months: int) -> None:
@@ -56,34 +52,45 @@ def fill(url: str, part: int, months: int) -> None:
         )
 
 
+async def run_jobs(runtime: Runtime, handler: Handler) -> None:
+    """All that are due, as many at once as the sweep would start."""
+    running: dict[asyncio.Task[Exception | None], Ticket] = {}
+    while True:
+        for ticket in await runtime.db.read(next_tickets, runtime.now(), list(running.values())):
+            running[asyncio.create_task(execute(runtime, ticket.kind, ticket.target, handler))] = ticket
+        if not running:
+            return
+        for task in (await asyncio.wait(running, return_when=asyncio.FIRST_COMPLETED))[0]:
+            del running[task]
+            if error := task.result():
+                raise error
+
+
 async def record(runtime: Runtime) -> str:
     """The job that follows each reading of a repository, which a server spreads over the month."""
-    waiting = list(await runtime.db.read(repositories.of_installation, 1))
-
-    async def work() -> None:
-        while waiting:
-            repo = waiting.pop(0)
-            while await analyse(runtime, str(repo)):
-                pass
-
-    await asyncio.gather(*(work() for _ in range(jobs.LANES["analysis"].places)))
+    await runtime.db.write(jobs.enqueue, "analyse", await runtime.db.read(repositories.of_installation, 1), 1, NOW)
+    await run_jobs(runtime, analyse)
     return "analysing, as the changes are recorded"
+
+
+async def publish(runtime: Runtime, key: str) -> None:
+    made = await compose(runtime, await runtime.db.read(locate, key))
+    written = {"fingerprint": made.fingerprint, "sources": sorted(made.sources), "contents": made.contents}
+    await runtime.db.write(posts.change, key, **written)
 
 
 async def month_end(runtime: Runtime) -> str:
     """All that the jobs do apart from GitHub: plan, then read, build, write, render and record each digest."""
     await plan(runtime, "1")
+    await run_jobs(replace(runtime, now=lambda: NOW + timedelta(seconds=1)), publish)
     due = await runtime.db.read(posts.of_installation, 1)
-    for post in sorted(due, key=lambda post: post.scope == "organization"):
-        made = await compose(runtime, await runtime.db.read(locate, post.key))
-        written = {"fingerprint": made.fingerprint, "sources": sorted(made.sources), "contents": made.contents}
-        await runtime.db.write(posts.change, post.key, **written)
+    assert all(post.fingerprint for post in due)
     return f"month end, {len(due):,} digests"
 
 
 async def admin_page(runtime: Runtime) -> str:
     """Nothing is posted, so the plan has the whole month end before it. No job runs meanwhile."""
-    from bot.jobs.service import Service  # as in `open_database`
+    # Imported here, since the pool's processes run this file too.
     from bot.web.app import application, listening
     from tests.visitor import visiting
 
@@ -109,11 +116,12 @@ async def measure(url: str, step: Callable[[Runtime], Awaitable[str]]) -> float:
             identity = PlainToken(session, settings, "unused")
             runtime = Runtime(settings, database, identity, now=lambda: NOW, pool=BuildPool(settings))
             before, started = cpu_seconds(), time.monotonic()
-            name = await step(runtime)
-            seconds, elapsed = cpu_seconds() - before, time.monotonic() - started
-            server, *pool = (peak_memory(process.pid) for process in family())
-            # A process that has built a large digest is replaced.
-            memory = server + max(sum(pool), resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1024 / 1e6)
+            running, memory = asyncio.ensure_future(step(runtime)), 0.0
+            while not running.done():
+                await asyncio.wait([running], timeout=0.25)
+                with suppress(OSError, IndexError):  # a process has just ended
+                    memory = max(memory, sum(peak_memory(process.pid) for process in family()))
+            name, seconds, elapsed = running.result(), cpu_seconds() - before, time.monotonic() - started
             print(f"  {name}: {seconds:.1f} s of CPU, {elapsed:.1f} s elapsed, {memory:.0f} MB", flush=True)
             return seconds
 

@@ -43,6 +43,9 @@ class Pool(Protocol):
     async def run(self, function: Callable[..., Any], arguments: tuple[Any, ...], *, urgent: bool) -> Any:
         """Calls the function in another process, with the database and then the arguments."""
 
+    async def shrink(self) -> None:
+        """Stops all idle processes but one, to make room for a large build."""
+
 
 def real_time() -> datetime:
     return datetime.now(UTC)

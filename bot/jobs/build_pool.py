@@ -33,7 +33,6 @@ class Response:
     result: Any = None
     error: Exception | None = None
     log: list[logging.LogRecord] = field(default_factory=list)
-    pid: int = field(default_factory=os.getpid)
     was_large: bool = False
 
 
@@ -45,6 +44,7 @@ class BuildPool:
         self._timeout = settings.build_timeout
         self._scheduled = asyncio.Semaphore(settings.build_processes)
         self._urgent = asyncio.Semaphore(settings.build_processes)
+        self._idle = 0
 
     async def run(self, function: Callable[..., Any], arguments: tuple[Any, ...], *, urgent: bool) -> Any:
         """An urgent request never waits for one that is not. Raises BuildFailed, and what the function does."""
@@ -62,13 +62,23 @@ class BuildPool:
             raise response.error
         return response.result
 
+    async def shrink(self) -> None:
+        while self._idle > 1:
+            await self._stop_one()
+
     async def _send(self, function: Callable[..., Any], arguments: tuple[Any, ...]) -> Response:
+        self._idle = max(self._idle - 1, 0)
         response = await _in_a_process(_serve, os.getpid(), self._database_url, function, arguments)
+        self._idle += 1
         if response.was_large:
-            # Stop this worker to free its memory. AnyIO gives the next call to the worker that it used last.
-            with suppress(BrokenWorkerProcess):
-                await _in_a_process(_end_if, response.pid)
+            await self._stop_one()
         return response
+
+    async def _stop_one(self) -> None:
+        """To free its memory. AnyIO gives each call to the idle process that it used last."""
+        self._idle -= 1
+        with suppress(BrokenWorkerProcess):
+            await _in_a_process(os._exit, 0)
 
 
 async def _in_a_process(function: Callable[..., _T], *arguments: object) -> _T:
@@ -90,11 +100,6 @@ def _serve(parent: int, database_url: str, function: Callable[..., Any], argumen
     response = respond(_database(database_url), function, arguments)
     records = [log.get() for _ in range(log.qsize())]
     return replace(response, log=records, was_large=time.process_time() - started > _LARGE_BUILD)
-
-
-def _end_if(pid: int) -> None:
-    if pid == os.getpid():
-        os._exit(0)
 
 
 @cache

@@ -7,7 +7,7 @@ import asyncio
 import contextvars
 import logging
 import time
-from collections import Counter, deque
+from collections import deque
 from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
@@ -61,26 +61,34 @@ class Ticket:
             return f"repository:{self.target}"
         return f"{self.kind}:{self.target}"
 
+    def may_run_beside(self, other: "Ticket") -> bool:
+        """In one lane. A digest links to those of the scopes before its own, and a notice counts the open ones."""
+        scopes = {each.target.partition(":")[0] for each in (self, other)}
+        return self.lane != "write" or scopes in ({"repository"}, {"contributor"})
+
 
 def next_tickets(connection: Connection, now: datetime, active: Collection[Ticket]) -> list[Ticket]:
     busy = jobs.busy_lanes(connection, now)
-    taken = Counter((ticket.installation, ticket.lane) for ticket in active)
     locks = {ticket.lock for ticket in active}
     chosen = []
     for installation, lane in sorted(busy, key=lambda pair: (list(jobs.LANES).index(pair[1]), pair[0])):
-        free = jobs.LANES[lane].places - taken[installation, lane]
-        if free <= 0 or (lane in _WHEN_IDLE and any((installation, other) in busy for other in _AHEAD_OF_HISTORY)):
+        places = jobs.LANES[lane].places
+        running = [ticket for ticket in active if (ticket.installation, ticket.lane) == (installation, lane)]
+        must_yield = lane in _WHEN_IDLE and any((installation, other) in busy for other in _AHEAD_OF_HISTORY)
+        if len(running) >= places or must_yield:
             continue
-        due = jobs.due_in(connection, installation, lane, now, jobs.LANES[lane].places + _LOOK_PAST)
+        due = jobs.due_in(connection, installation, lane, now, places + _LOOK_PAST)
         # Other digests start from the editor's findings about repositories.
         if lane == "edit" and jobs.any_due_about_a_repository(connection, installation, now):
             due = [job for job in due if job.target.startswith("repository:")]
-        for job in due:
-            ticket = Ticket(job.kind, job.target, installation)
-            if free and ticket.lock not in locks:
-                locks.add(ticket.lock)
-                chosen.append(ticket)
-                free -= 1
+        for ticket in (Ticket(job.kind, job.target, installation) for job in due):
+            if ticket.lock in locks:
+                continue
+            if len(running) >= places or not all(map(ticket.may_run_beside, running)):
+                break
+            locks.add(ticket.lock)
+            running.append(ticket)
+            chosen.append(ticket)
     return chosen
 
 

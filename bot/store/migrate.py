@@ -4,13 +4,10 @@ from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, nullcontext
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Literal
 
-from alembic import command
-from alembic.config import Config
-from alembic.runtime.migration import MigrationContext
-from alembic.script import ScriptDirectory
 from filelock import FileLock
-from sqlalchemy import Connection, func, inspect, select
+from sqlalchemy import Connection, func, inspect, select, text
 from sqlalchemy.exc import DBAPIError
 
 from bot.errors import InputError
@@ -18,6 +15,7 @@ from bot.store.database import Database, sqlite_file
 from bot.store.tables import metadata
 
 _MIGRATION_LOCK = 0x646967657374
+_MIGRATIONS = Path(__file__).parent / "migrations"
 
 
 def open_database(url: str) -> Database:
@@ -64,27 +62,30 @@ def scratch_database() -> Iterator[Database]:
         yield database
 
 
-def alembic_config(connection: Connection) -> Config:
-    config = Config(attributes={"connection": connection})
-    config.set_main_option("script_location", str(Path(__file__).parent / "migrations").replace("%", "%%"))
-    return config
+def run_alembic(connection: Connection, action: Literal["upgrade", "stamp"], revision: str) -> None:
+    # Imported here, since it would cost every process 20 MB that few of them need.
+    from alembic import command, config
+
+    settings = config.Config(attributes={"connection": connection})
+    settings.set_main_option("script_location", str(_MIGRATIONS).replace("%", "%%"))
+    getattr(command, action)(settings, revision)
 
 
 def _migrate(connection: Connection) -> None:
     on_postgres = connection.dialect.name == "postgresql"
     if on_postgres:
         connection.execute(select(func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
-    config = alembic_config(connection)
-    current = MigrationContext.configure(connection).get_current_revision()
-    if current and current not in {script.revision for script in ScriptDirectory.from_config(config).walk_revisions()}:
+    *earlier, newest = sorted(file.name.partition("_")[0] for file in _MIGRATIONS.glob("versions/*.py"))
+    is_stamped = inspect(connection).has_table("alembic_version")
+    if not (current := is_stamped and connection.scalar(text("SELECT version_num FROM alembic_version"))):
+        metadata.create_all(connection, checkfirst=False)
+        run_alembic(connection, "stamp", newest)
+    elif current in earlier:
+        run_alembic(connection, "upgrade", newest)
+    elif current != newest:
         raise InputError(
             f"the database has schema {current}, written by a newer Digestbot; upgrade this one, or restore a backup"
         )
-    if current:
-        command.upgrade(config, "head")
-    else:
-        metadata.create_all(connection, checkfirst=False)
-        command.stamp(config, "head")
     if on_postgres and not inspect(connection).has_table("procrastinate_jobs"):
         from procrastinate.schema import SchemaManager
 

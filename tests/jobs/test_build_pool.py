@@ -95,6 +95,16 @@ async def test_a_process_is_kept_until_a_large_build_has_swollen_it():
     assert await ask(own_pid) != pid
 
 
+async def test_making_room_stops_all_idle_processes_but_one(tmp_path):
+    pool, release, files = BuildPool(load_settings()), tmp_path / "release", [tmp_path / "one", tmp_path / "two"]
+    both = asyncio.gather(*(pool.run(wait_for, (file, release), urgent=False) for file in files))
+    pids = [await pid_in(file) for file in files]
+    release.touch()
+    await both
+    await pool.shrink()
+    assert list(filter(psutil.pid_exists, pids)) == [await pool.run(own_pid, (), urgent=False)]
+
+
 async def test_a_command_does_not_wait_for_scheduled_work_and_its_error_and_warnings_come_back(tmp_path, caplog):
     ask = requester(build_processes=1)
     long, behind = ask(wait_for, tmp_path / "started", tmp_path / "release"), ask(own_pid)
@@ -126,7 +136,7 @@ async def test_no_process_outlives_a_server_that_ends_during_a_build(tmp_path, e
     (tmp_path / "sitecustomize.py").write_text(
         "import pathlib, sys, time\n"
         "def hang(frame, event, _):\n"
-        "    if frame.f_code.co_name == 'build_digest':\n"
+        "    if frame.f_code.co_name == 'digest_of':\n"
         "        pathlib.Path('hanging').touch()\n"
         "        time.sleep(600)\n"
         "if 'anyio.to_process' in sys.orig_argv:\n"

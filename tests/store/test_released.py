@@ -5,7 +5,6 @@ from contextlib import closing
 from datetime import UTC, datetime
 
 import pytest
-from alembic import command
 from alembic.operations import Operations
 from alembic.runtime.migration import MigrationContext
 from sqlalchemy import JSON, MetaData, create_engine, select
@@ -17,7 +16,7 @@ from bot.channels import markers
 from bot.config.settings import load_settings
 from bot.store import installations, posts, tables
 from bot.store.database import Database
-from bot.store.migrate import alembic_config, open_database
+from bot.store.migrate import open_database, run_alembic
 from tests.store import first_schema
 from tests.store.released import FOLDER, digests
 
@@ -34,8 +33,8 @@ def restore(version, url):
     tables.reflect(saved, only=lambda name, _: name != "alembic_version")
     with closing(Database(url)) as database, database.transaction() as target, saved.connect() as source:
         first_schema.create(Operations(MigrationContext.configure(target)))
-        command.stamp(alembic_config(target), "0001")
-        command.upgrade(alembic_config(target), version)
+        run_alembic(target, "stamp", "0001")
+        run_alembic(target, "upgrade", version)
         for table in tables.sorted_tables:
             for column in (column for column in table.columns if isinstance(column.type, JSON)):
                 column.type = JSON(none_as_null=True)

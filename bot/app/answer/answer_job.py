@@ -1,5 +1,6 @@
 """The jobs that hear the comments on a post, with or without a webhook, carry out their commands, and reply once."""
 
+import asyncio
 import logging
 from collections.abc import Sequence
 from contextlib import suppress
@@ -101,6 +102,13 @@ async def acknowledge(runtime: Runtime, key: str) -> None:
     writers = {login for login in logins if await can_write(session.client, target.place.name, login)}
     heard = await runtime.db.write(_accept, post, asked, writers, runtime.now())
     runtime.wake()
+    if (
+        heard
+        and runtime.is_app
+        and all(each.verb in command_types.CORRECTIONS for _, commands in asked for each in commands)
+    ):
+        # Writes are paced, and these are done at once, so the rewritten post and the reply take their turns first.
+        await asyncio.sleep(2 * runtime.settings.write_interval)
     for comment in heard:
         try:
             await target.board(session).react(comment)

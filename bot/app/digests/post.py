@@ -60,6 +60,8 @@ class Composition:
 async def compose(runtime: Runtime, target: Target, *, leaking: bool = False, afresh: bool = False) -> Composition:
     """Raises Obstacle."""
     slug = await runtime.identity.slug() if runtime.is_app else None
+    if runtime.pool and target.post.scope == "organization" and not runtime.urgent:
+        await runtime.pool.shrink()
     return await runtime.build(composed, runtime.settings, target, slug, leaking, afresh)
 
 
