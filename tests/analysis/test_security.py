@@ -173,7 +173,7 @@ def test_a_release_does_not_announce_a_fix_from_long_ago(day, is_told):
 
 def test_dependency_updates_take_one_line_and_never_the_lead():
     updates = [change(n, f"Bump lib{n} to 1.{n}.0 for CVE-2025-1000{n}", "go.mod", **OUT) for n in range(1, 7)]
-    assert security_of(updates) == ["Dependency updates bring security fixes."]
+    assert security_of(updates) == ["Dependency updates bring security fixes, in v2.4.1."]
     assert "Upgrade" not in lead_of(digest_of(updates, known={"releases": [FIXED]}))
 
 
