@@ -11,11 +11,11 @@ from sqlalchemy import Connection
 from bot import metrics
 from bot.app import outdated_posts
 from bot.app.answer import questions, request_posts
-from bot.app.commands import command_types, standing_rules
-from bot.app.commands.command_types import CHOICES, PUBLISH, Command, Mistake
-from bot.app.commands.conversation import Conversation, Declined
-from bot.app.commands.corrections import carry_out, store_choice
-from bot.app.commands.parse import UNSURE, as_understood, commands_in, understood_in
+from bot.app.commands import command_types
+from bot.app.commands.command_types import CHOICES, PUBLISH, Command
+from bot.app.commands.conversation import Conversation
+from bot.app.commands.corrections import carry_out, list_rules, store_choice, what_rules_hide
+from bot.app.commands.parse import SEE_HELP, UNSURE, as_understood, commands_in, understood_in
 from bot.app.deliver.post_once import is_edited, let_settle
 from bot.app.deliver.publish_job import refresh
 from bot.app.deliver.withdrawal import WITHDRAWN
@@ -27,7 +27,7 @@ from bot.domain.github_records import Comment
 from bot.github.client import FULL_PAGE
 from bot.github.errors import GitHubError, Refused, Wait
 from bot.github.repository_facts import can_write
-from bot.render.markdown_escaping import code, escape
+from bot.render.markdown_escaping import code
 from bot.resources import TEMPLATES
 from bot.store import comment_requests, installations, jobs, meta, posts, repositories
 from bot.store.rows import Post, Reply, Request
@@ -41,7 +41,6 @@ _WHAT_I_CAN = (
     "I answer questions on the merged work. For someone with write access, I shorten or lengthen this, and hide, "
     "lead with or reword a numbered change; anything else they can edit by hand."
 )
-_SEE_HELP = "`/digest help` lists the commands."
 _EVERY = timedelta(minutes=1)
 _RECENT = timedelta(days=62)
 _CLOCK_SKEW = timedelta(minutes=10)
@@ -188,8 +187,8 @@ async def _answer_all(session: Session, target: Target, talks: list[Conversation
                     talk.say(f"The post was not rewritten. {explanation(post)}")
     for talk in waiting:
         if any(each.value == "hide" for each in talk.asks("always")) and not talk.outsider:
-            with suppress(Declined, Obstacle):
-                await standing_rules.tell_what_is_hidden(talk)
+            with suppress(Obstacle):
+                talk.say(*await session.build(what_rules_hide, session.settings, talk.target))
     # Last, because nothing takes back the e-mails that publishing sends.
     for talk in talks:
         await carry_out(talk, talk.asks("publish")[:1], _obey)
@@ -217,6 +216,7 @@ def _finish(connection: Connection, post: Post, talks: list[Conversation], now: 
 
 
 async def _obey(talk: Conversation, command: Command) -> None:
+    session = talk.session
     match command.verb:
         case "me" | "profile" | "period" | "ask" if talk.request.silent:
             pass
@@ -225,25 +225,24 @@ async def _obey(talk: Conversation, command: Command) -> None:
         case "period":
             await request_posts.post_period(talk, command.text)
         case "me":
-            await questions.show_own_part(talk)
+            talk.say(*await session.build(questions.own_part, session.settings, talk.target, talk.commenter, talk.room))
         case "profile":
             await questions.show_profile(talk, command.value, command.text)
         case "ask":
-            talk.say(*await talk.session.build(questions.answer, talk.session.settings, talk.target, command.text))
+            talk.say(*await session.build(questions.answer, session.settings, talk.target, command.text))
         case "rules":
-            await standing_rules.list_rules(talk)
+            await list_rules(talk)
         case "unsure" if command.text:
             question = f"Would you like {code(f'/digest {command.text}')}? Then comment just that."
             talk.say(f"I have changed nothing. {question}", talk.target.post.sources)
         case "unsure":
-            talk.say(f"I have changed nothing: I cannot do that, or did not understand it. {_WHAT_I_CAN} {_SEE_HELP}")
+            talk.say(f"I have changed nothing: I cannot do that, or did not understand it. {_WHAT_I_CAN} {SEE_HELP}")
         case "help" if command.value:
             talk.say(read_table("help_topics")[command.value]["answer"])
         case "help":
             talk.say((TEMPLATES / "markdown" / "help.md").read_text("utf-8").strip())
-        case _ if isinstance(command, Mistake):
-            advice = f"Try {code(command.suggestion)}." if command.suggestion else _SEE_HELP
-            talk.say(f"I could not follow {code(command.typed)}. {escape(command.problem)} {advice}")
+        case "mistake":
+            talk.say(command.text)
         case _:
             await store_choice(talk, command)
 

@@ -5,7 +5,7 @@ It holds no post's lock, so a slow model delays no correction and no retraction.
 import logging
 import re
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import UTC, datetime
 
 from sqlalchemy import Connection
@@ -14,6 +14,7 @@ from bot.analysis.search import hides, keywords, named_by, nearest
 from bot.app.answer import questions
 from bot.app.commands.command_types import Command
 from bot.app.commands.conversation import Said
+from bot.app.commands.corrections import ref_of
 from bot.app.commands.parse import MAX_COMMANDS, UNSURE, commands_in, parse_comment, with_understood
 from bot.app.commands.plain_words import SPOKEN_OF, Wish, unmet, wishes_in
 from bot.app.digests.edit_job import Task, ask_for_edition, editor_for, task_of
@@ -31,14 +32,9 @@ from bot.writing.editor.layout import as_answer
 
 _log = logging.getLogger(__name__)
 _MOST_DESCRIBED = 12
+_Context = tuple[Task, list[str]]
+"""With what the model must know of the post to understand a comment on it."""
 _NEED_THEIR_EXACT_COMMAND = "publish", "optout", "optin"
-
-
-@dataclass(frozen=True)
-class _Context:
-    task: Task
-    shown: list[str]
-    """What the model must know of the post to understand a comment on it."""
 
 
 async def consult(service: Runtime, key: str) -> None:
@@ -59,7 +55,7 @@ async def consult(service: Runtime, key: str) -> None:
         answer = None
         match [*exact, *parse_comment("\n".join(lines), None)]:
             case [Command("ask", text=question)] if context:
-                answer = await _answer(runtime, target, context.task, question)
+                answer = await _answer(runtime, target, context[0], question)
         await runtime.db.write(_hand_on, target, request, lines, answer, runtime.now())
         runtime.wake()
 
@@ -68,10 +64,10 @@ async def _understand(
     runtime: Runtime, target: Target, request: Request, text: str, context: _Context | None
 ) -> list[str]:
     if context and not text.startswith(SPOKEN_OF):
+        task, shown = context
         try:
-            async with editor_for(runtime, target, context.task) as (editor, cap):
-                asked = text, request.comment.login, context.shown
-                said = await editor.understand(context.task.dossier, runtime.settings, cap, *asked)
+            async with editor_for(runtime, target, task) as (editor, cap):
+                said = await editor.understand(task.dossier, runtime.settings, cap, text, request.comment.login, shown)
             return [_permitted(line, text) for line in said[:MAX_COMMANDS]]
         except ModelError as error:
             _log.warning("a comment on %s is read without the editor: %s", target.post.key, error)
@@ -128,7 +124,7 @@ def _with_changes_named(
         is_sure = wish.is_sure and bool(is_one_thing) and len(found) <= _MOST_DESCRIBED
         if not found and verb not in ("show", "hide"):
             found, is_sure = nearest(digest, words)[:1], False
-        refs = " ".join(questions.ref_of(each, target) for each in found[:_MOST_DESCRIBED])
+        refs = " ".join(ref_of(each.change, target) for each in found[:_MOST_DESCRIBED])
         return Wish(wish.command.replace("{}", refs, 1), is_sure=is_sure) if found else unmet(wish.otherwise)
 
     return [named(wish) if wish.about else wish for wish in wishes]
@@ -143,13 +139,13 @@ def _context(connection: Connection, settings: Settings, target: Target) -> _Con
     lines = [("Lead", each) for each in narrative.lead]
     lines += [(section.heading, each) for section in narrative.sections for each in section.sentences]
     shown = [
-        f"{heading}: {each.text} {[questions.ref_of(digest.by_id[id_], target) for id_ in each.cited[:10]]}"
+        f"{heading}: {each.text} {[ref_of(digest.by_id[id_].change, target) for id_ in each.cited[:10]]}"
         for heading, each in lines
     ]
-    shown += [f"Hidden: {questions.ref_of(each, target)}" for each in digest.entries if each.hidden][:50]
+    shown += [f"Hidden: {ref_of(each.change, target)}" for each in digest.entries if each.hidden][:50]
     rules = preferences.rules_of(connection, target.installed.id, str(target.id))
     shown += [f"Rule {rule.number}: {rule}" for rule in rules if rule.kind != "guidance"]
-    return _Context(task_of(made, dossier), shown)
+    return task_of(made, dossier), shown
 
 
 async def _answer(runtime: Runtime, target: Target, task: Task, question: str) -> Said | None:

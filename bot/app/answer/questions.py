@@ -2,10 +2,8 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from datetime import datetime
-from functools import cached_property
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 
 from sqlalchemy import Connection
 
@@ -19,6 +17,7 @@ from bot.analysis.timeline import Timeline, record_begins
 from bot.app.commands.arguments import refs_in
 from bot.app.commands.command_types import Ref
 from bot.app.commands.conversation import Conversation, Declined, Said, series
+from bot.app.commands.corrections import ref_of
 from bot.app.commands.plain_words import nearest_topic
 from bot.app.digests.inputs import for_all_time, for_digest
 from bot.app.digests.make import MadeDigest, posted_digests
@@ -29,7 +28,6 @@ from bot.config.settings import Settings
 from bot.domain.change import Person
 from bot.domain.period import Period
 from bot.domain.scope import Scope
-from bot.github.accounts import find_account
 from bot.github.reader import GitHubReader
 from bot.render.digest_markdown import Extras, digest_markdown, totals_line
 from bot.render.document import Prose
@@ -85,7 +83,7 @@ def searchable(connection: Connection, settings: Settings, target: Target) -> tu
 
 def answer(connection: Connection, settings: Settings, target: Target, question: str) -> Said:
     made, digest = searchable(connection, settings, target)
-    opening, lines = _Question(question, digest, made.narrative if made.narrative.model else None).answer()
+    opening, lines = _Question(question, digest, made.narrative).answer()
     more = [f"-{and_more(len(lines) - _MOST_LISTED)}"] if lines[_MOST_LISTED:] else []
     listed = [*(f"- {line}" for line in in_markdown(digest, target, lines[:_MOST_LISTED])), *more]
     closing = _NO_MORE if keywords(question)[_FEW_WORDS:] or not lines else ""
@@ -106,7 +104,7 @@ def suggestions(connection: Connection, settings: Settings, target: Target, comp
     offers = [("highlight", "would lead with", entry) for entry in missed[:2] or untold[:1]]
     offers += [("hide", "would leave out", digest.by_id[id_]) for id_ in told[1:][-1:] if not missed]
     lines = [
-        f"- {code(f'/digest {verb} {ref_of(entry, target)}')} {effect} {text}"
+        f"- {code(f'/digest {verb} {ref_of(entry.change, target)}')} {effect} {text}"
         for verb, effect, entry in offers
         for text in in_markdown(digest, target, [sentence(*title_of(entry), Cite((entry.id,)))])
     ]
@@ -115,18 +113,20 @@ def suggestions(connection: Connection, settings: Settings, target: Target, comp
     return "These may help:\n\n" + "\n".join(lines[:_MOST_SUGGESTED]), list(made.inputs.sources)
 
 
-def ref_of(entry: Entry, target: Target) -> str:
-    return str(Ref.to(entry.change, in_its_repository=bool(target.repo)))
-
-
-@dataclass(frozen=True)
 class _Question:
     """Each `about_` method answers one sort of question, and gives None for any other."""
 
-    text: str
-    digest: Digest
-    edited: Narrative | None
-    """Where the editor wrote the post, the answer is in its words."""
+    def __init__(self, text: str, digest: Digest, narrative: Narrative) -> None:
+        self.text, self.digest = text, digest
+        self.edited = narrative if narrative.model else None
+        """Where the editor wrote the post, the answer is in its words."""
+        self._told = {line.cited[0]: line for line in narrative.lines if self.edited and len(line.cited) == 1}
+        self._shown = [entry for entry in digest.by_id.values() if not entry.hidden]
+        self._period = escape(digest.period.phrase)
+        self._topics = [name for name, pattern in _TOPICS.items() if pattern.search(text)]
+        words = [word for word in keywords(text) if not (self._topics and word in ("fix", "fixes"))]
+        self._subject = [word for word in words if not any(each.search(word) for each in (*_TOPICS.values(), _VERSION))]
+        """Its keywords, less those for a sort of warning or a version."""
 
     def answer(self) -> _Answer:
         return (
@@ -159,7 +159,12 @@ class _Question:
         if _FIGURES.search(self.text):
             before = "" if count is None else f" The period before had {count:,}."
             return f"For {self._period}: {totals_line(digest, ENGLISH)}.{before} My record does not tell why.", []
-        for called, belongs, what in _groups(digest):
+        groups: list[tuple[str, Callable[[Entry], bool], str]] = [
+            (r"newcomer|first.tim|new contrib", lambda entry: entry.author in digest.newcomers, "came from newcomers"),
+            (r"\bai.assist|declared ai", lambda entry: entry.ai_assisted, "bore an AI tool's name or trailer"),
+            (r"automated|\bbots\b", lambda entry: entry.automated, "came from bots"),
+        ]
+        for called, belongs, what in groups:
             if re.search(called, self.text, re.I):
                 members = [_line(digest, entry) for entry in digest.entries if belongs(entry) and not entry.hidden]
                 return f"In {self._period}, {counted(len(members), 'change')} {what}.", members
@@ -224,35 +229,6 @@ class _Question:
             found = nearest(digest, keywords(words.replace("_", " ")), texts)
         return [_line(digest, each, told.get(each.id), in_full=len(found) <= _MOST_SUGGESTED) for each in found]
 
-    @property
-    def _subject(self) -> list[str]:
-        """Its keywords, less those for a sort of warning or a version."""
-        words = [word for word in keywords(self.text) if not (self._topics and word in ("fix", "fixes"))]
-        return [word for word in words if not any(each.search(word) for each in (*_TOPICS.values(), _VERSION))]
-
-    @property
-    def _topics(self) -> list[str]:
-        return [name for name, pattern in _TOPICS.items() if pattern.search(self.text)]
-
-    @cached_property
-    def _told(self) -> dict[str, Sentence]:
-        return {line.cited[0]: line for line in (self.edited.lines if self.edited else ()) if len(line.cited) == 1}
-
-    @property
-    def _shown(self) -> list[Entry]:
-        return [entry for entry in self.digest.by_id.values() if not entry.hidden]
-
-    @property
-    def _period(self) -> str:
-        return escape(self.digest.period.phrase)
-
-
-def _groups(digest: Digest) -> Iterator[tuple[str, Callable[[Entry], bool], str]]:
-    """The changes behind a figure: what a question calls them, which they are, and what the answer says."""
-    yield r"newcomer|first.tim|new contrib", lambda entry: entry.author in digest.newcomers, "came from newcomers"
-    yield r"\bai.assist|declared ai", lambda entry: entry.ai_assisted, "bore an AI tool's name or trailer"
-    yield r"automated|\bbots\b", lambda entry: entry.automated, "came from bots"
-
 
 def _is_meant(ref: Ref, entry: Entry) -> bool:
     name = entry.change.repository.casefold()
@@ -272,75 +248,43 @@ def _line(digest: Digest, entry: Entry, told: Sentence | None = None, *, in_full
         parts.append(Span(f" Merged on {entry.change.landed_at.astimezone(digest.zone).date()}."))
     if reviewers := [each.display for each in entry.reviewers if in_full and each not in digest.unnamed]:
         parts.append(Span(f" Reviewed by {series(reviewers)}."))
-    parts += _release_of(digest, entry, in_full)
+    if entry.reverted_by:
+        parts.append(Span(" It was reverted since."))
+    for release in entry.releases or ():
+        parts += Span(" Released in "), Span(release.tag, release=release), Span(f" on {release.published_at.date()}.")
+    if entry.releases == () and entry.change.repository in digest.releasing:
+        parts.append(Span(" No release holds it yet."))
+    elif in_full and not entry.releases:
+        parts.append(Span(" I know of no release that holds it."))
     reason = quote_of(entry.change, entry.facts) if entry.why is None else entry.why
     return sentence(*parts, *([Span(" "), *quotation(reason)] if in_full and reason else []))
 
 
-def _release_of(digest: Digest, entry: Entry, in_full: bool) -> Iterator[Span]:
-    if entry.reverted_by:
-        yield Span(" It was reverted since.")
-    for release in entry.releases or ():
-        yield from (Span(" Released in "), Span(release.tag, release=release))
-        yield Span(f" on {release.published_at.date()}.")
-    if entry.releases == () and entry.change.repository in digest.releasing:
-        yield Span(" No release holds it yet.")
-    elif in_full and not entry.releases:
-        yield Span(" I know of no release that holds it.")
-
-
-@dataclass(frozen=True)
-class _Profiled:
-    sources: dict[int, Repo]
-    record_begins: datetime | None
-    text: str | None
-    """None if the person has no work, or while there are pages to read."""
-    pages: Mapping[str, Sequence[str]] = field(default_factory=dict)
-    """By repository, the posts and docs that may cite their work."""
-
-
-async def show_own_part(talk: Conversation) -> None:
+def own_part(connection: Connection, settings: Settings, target: Target, person: Person, room: int) -> Said:
     """Always by the built-in writer: anyone may ask, and must not be able to spend the model's budget."""
-    person = talk.commenter
-    text, sources = await talk.session.build(_own_part, talk.session.settings, talk.target, person, talk.room)
-    talk.say(f"**{escape(talk.target.id.period.label)} for {code(person.display)}**\n\n{text.strip()}", sources)
-
-
-async def show_profile(talk: Conversation, login: str | None, typed_period: str | None) -> None:
-    session, target = talk.session, talk.target
-    target.config()
-    period = talk.period(typed_period) if typed_period else None
-    login = login or talk.request.comment.login
-    if not (person := await find_account(session.client, login)):
-        raise Declined(f"No person on GitHub has the login {code(login)}.")
-    opted_out = [Person(key) for key in await session.db.read(preferences.opted_out, target.installed.id)]
-    if person in opted_out:
-        raise Declined(f"{code(login)} has opted out of digests and profiles.")
-    asked = session.settings, target, person, period, opted_out, talk.room
-    profiled = await session.build(_profile, *asked, None)
-    if profiled.pages:
-        readers = {repo.name: GitHubReader(session.client, repo) for repo in profiled.sources.values()}
-        profiled = await session.build(_profile, *asked, await read_accounts(readers, profiled.pages))
-    if begins := profiled.record_begins:
-        talk.say(f"My record begins on {begins.date()}, so earlier work is missing.", profiled.sources)
-    if profiled.text is None:
-        when = f" in {period.phrase}" if period else ""
-        raise Declined(f"I found no work by {code(login)}{when} that can be shown here.")
-    await clear(talk.session, target.audience, profiled.sources.values())
-    talk.say(profiled.text, profiled.sources)
-
-
-def _own_part(connection: Connection, settings: Settings, target: Target, person: Person, room: int) -> Said:
     id_ = replace(target.id, person=person.key)
     inputs = for_digest(connection, target.audience, id_, target.config(), settings.github_server_url)
     scope = Scope("contributor", person.display, person, target.team.team if target.team else None)
     digest = replace(inputs.digest(scope, id_.period), note=None, remarks=())
     if digest.is_quiet:
         raise Declined(f"I found no work of yours in {escape(id_.period.phrase)} that can be shown here.")
-    style = inputs.config.style
-    extras = Extras(home=target.home, footer=False)
+    style, extras = inputs.config.style, Extras(home=target.home, footer=False)
     text = digest_markdown(digest, outline.write(digest, style), style=style, extras=extras, limit=room)
-    return text, list(inputs.sources)
+    return f"**{escape(id_.period.label)} for {code(person.display)}**\n\n{text.strip()}", list(inputs.sources)
+
+
+async def show_profile(talk: Conversation, login: str, typed_period: str) -> None:
+    session, target = talk.session, talk.target
+    target.config()
+    period = talk.period(typed_period) if typed_period else None
+    person = await talk.account(login or talk.request.comment.login)
+    asked = session.settings, target, person, period, talk.room
+    profile, sources = await session.build(_profile, *asked, None)
+    while not isinstance(profile, str):
+        readers = {repo.name: GitHubReader(session.client, repo) for repo in sources.values()}
+        profile, sources = await session.build(_profile, *asked, await read_accounts(readers, profile))
+    await clear(session, target.audience, sources.values())
+    talk.say(profile, sources)
 
 
 def _profile(
@@ -349,24 +293,23 @@ def _profile(
     target: Target,
     person: Person,
     period: Period | None,
-    opted_out: list[Person],
     room: int,
     accounts: Sequence[WrittenAccount] | None,
-) -> _Profiled:
-    config = target.config()
+) -> tuple[str | Mapping[str, Sequence[str]], dict[int, Repo]]:
+    """With its sources. Until `accounts` are given, it may instead name the pages to read them from, by repository."""
+    config, login = target.config(), code(person.login or person.display)
+    opted_out = [Person(key) for key in preferences.opted_out(connection, target.installed.id)]
+    if person in opted_out:
+        raise Declined(f"{login} has opted out of digests and profiles.")
     worked_in = change_queries.repositories_of(connection, person.key, *ALL_TIME)
     repos = repositories.of_installation(connection, target.installed.id, worked_in)
     inputs = for_all_time(connection, target.audience, repos.values(), config, settings.github_server_url)
     histories = inputs.histories
     timeline = Timeline(histories, config, inputs.corrections, since=period, until=period, overrides=inputs.overrides)
-    sources = inputs.sources
     busiest = Counter(name for names in timeline.active(person).values() for name in names)
     if accounts is None and (pages := worth_reading(histories, dict(busiest.most_common(_MOST_REPOSITORIES_READ)))):
-        return _Profiled(sources, None, None, pages)
+        return pages, inputs.sources
     profile = Profile(timeline, person, opted_out, accounts or ())
-    begins = record_begins(histories, period.start(config.zone)) if period else None
-    if not profile.months:
-        return _Profiled(sources, begins, None)
     posted = posted_digests(connection, target.audience, inputs, person.key)
 
     def as_posted(digest: Digest) -> Narrative:
@@ -374,10 +317,15 @@ def _profile(
         return write(digest, own.brief if own else Brief.of(config), own.edition if own else None)
 
     narratives = list(map(as_posted, profile.months))
-    if period:
+    if not profile.months:
+        text = f"I found no work by {login}{f' in {escape(period.phrase)}' if period else ''} that can be shown here."
+    elif period:
         packet = profile.packet(period)
         narrative = write_packet(packet, narratives, as_posted(packet.digest))
-        return _Profiled(sources, begins, packet_markdown(packet, narrative, home=target.home, limit=room).strip())
-    overview = write_overview(profile, narratives)
-    text = profile_markdown(profile, overview, narratives, home=target.home, signals=config.signals, limit=room)
-    return _Profiled(sources, begins, text)
+        text = packet_markdown(packet, narrative, home=target.home, limit=room).strip()
+    else:
+        overview = write_overview(profile, narratives)
+        text = profile_markdown(profile, overview, narratives, home=target.home, signals=config.signals, limit=room)
+    if begins := period and record_begins(histories, period.start(config.zone)):
+        text = f"My record begins on {begins.date()}, so earlier work is missing.\n\n{text}"
+    return text, inputs.sources

@@ -8,7 +8,8 @@ from sqlalchemy import Connection
 
 from bot.app import outdated_posts
 from bot.app.answer.questions import suggestions
-from bot.app.commands.conversation import Conversation, Declined, series
+from bot.app.commands.conversation import Conversation, Declined, Said, series
+from bot.app.commands.corrections import config_of
 from bot.app.deliver.publish_job import Written, refresh
 from bot.app.digests.make import why_no_model
 from bot.app.runtime import Session
@@ -34,7 +35,7 @@ async def read_again(session: Session, target: Target) -> bool:
     """Returns whether all of it was read. A large roll-up's other repositories are left to the queue."""
     if not session.is_app:  # a run with a token has just read it
         return True
-    zone = (target.installed.config(target.repo) or target.installed.defaults).zone
+    zone = config_of(target).zone
     period = target.id.period
     if target.repo:
         await refresh_defaults(session, target.repo.owner)
@@ -74,8 +75,7 @@ def _differences(talk: Conversation, before: Contents, written: Written) -> list
     after = contents.changes
     if composition.awaited:
         return [
-            "I read GitHub again.",
-            "The editor is writing the digest anew, and the post will follow in a few minutes.",
+            "I read GitHub again. The editor is writing the digest anew, and the post will follow in a few minutes."
         ]
     if before.text == contents.text and not written.replaced:
         return ["I read GitHub again, and nothing has changed."]
@@ -124,7 +124,7 @@ async def post_period(talk: Conversation, typed: str) -> None:
     if isinstance(period, TagRange):
         await _check_tags(talk, period)
     else:
-        await _reach_back(talk, period)
+        await talk.session.db.write(_reach_back, target, period, not talk.outsider, talk.session.now())
     id_ = target.id.of_period(period)
     final = await talk.session.db.read(posts.get, str(id_))
     draft = bool(target.installed.defaults.drafts) and not (final and final.state == "posted")
@@ -147,19 +147,20 @@ async def _check_tags(talk: Conversation, period: TagRange) -> None:
         raise Declined(f"I could not follow that period: {escape(str(error))}.") from None
 
 
-async def _reach_back(talk: Conversation, period: Period) -> None:
-    session, target = talk.session, talk.target
+def _reach_back(connection: Connection, target: Target, period: Period, is_writer: bool, now: datetime) -> None:
     zone = target.config().zone
-    if period.end(zone) > session.now():
+    if period.end(zone) > now:
         raise Declined(f"{period.label} is not over yet.")
-    if talk.request.role != "writer" and not isinstance(period, Recurring):
+    if not (is_writer or isinstance(period, Recurring)):
         raise Declined("Someone with write access can ask for a range.")
-    if unrecorded := await session.db.read(_not_reaching, target, period.start(zone)):
-        if period.months[0] < Month.of(session.now(), zone) - MONTHS_BACK:
+    repos = [target.repo] if target.repo else repositories.of_installation(connection, target.installed.id).values()
+    for repo in (each for each in repos if each.wanted_since > period.start(zone) and target.audience.may_see(each)):
+        if period.months[0] < Month.of(now, zone) - MONTHS_BACK:
             raise Declined(f"{period.label} is not recorded, and a command reads back {MONTHS_BACK} months at most.")
-        if talk.request.role != "writer":
+        if not is_writer:
             raise Declined(f"{period.label} is not recorded. Someone with write access can ask for it.")
-        await session.db.write(_read_back, unrecorded, period, session.now())
+        repositories.change(connection, repo.id, wanted_since=outdated_posts.around(period.months[0])[0])
+        jobs.enqueue(connection, "backfill", [repo.id], repo.installation_id, now)
 
 
 async def _post(talk: Conversation, id_: DigestId, *, draft: bool, done: str) -> None:
@@ -171,29 +172,29 @@ async def _post(talk: Conversation, id_: DigestId, *, draft: bool, done: str) ->
     if await session.db.write(_ask_for, talk.target.installed.id, id_, draft, session.now()):
         await refresh(session, key)
     if wanted := await session.db.read(locate, key):
-        _tell(talk, wanted, done)
+        talk.say(*_outcome(talk.target, wanted, done))
 
 
-def _tell(talk: Conversation, wanted: Target, done: str) -> None:
+def _outcome(asked_on: Target, wanted: Target, done: str) -> Said:
     """A link or a reason may name the other post's repository."""
     post = wanted.post
     label, phrase = escape(wanted.id.period.label), escape(wanted.id.period.phrase)
-    named = [wanted.place.id] if wanted.place and talk.target.audience.may_see(wanted.place) else []
-    may_name = bool(named) or talk.target.post.is_draft
+    named = [wanted.place.id] if wanted.place and asked_on.audience.may_see(wanted.place) else []
+    may_name = bool(named) or asked_on.post.is_draft
     if post.url and may_name:
-        talk.say(done.format(f"{label} {'draft' if post.is_draft else 'digest'}", Links([]).post(post.url)), named)
-    elif post.url:
-        where = "waiting for review" if post.is_draft else "posted in a private repository"
-        talk.say(f"The {label} digest is {where}.")
-    elif post.reason == "reading":
-        talk.say(f"I am reading the history of {phrase}. If it holds any work, its digest will follow.")
-    elif post.reason == "editing":
-        talk.say(f"The editor is writing the {label} digest, which will follow in a few minutes.")
-    elif post.reason == "quiet":
-        talk.say(f"There is no digest for {phrase}. {explanation(post)}")
-    else:
-        why = explanation(post) if may_name else None
-        talk.say(f"The {label} digest was not posted. {why or ''}".strip(), named)
+        return done.format(f"{label} {'draft' if post.is_draft else 'digest'}", Links([]).post(post.url)), named
+    if post.url:
+        return (
+            f"The {label} digest is {'waiting for review' if post.is_draft else 'posted in a private repository'}.",
+            [],
+        )
+    if post.reason == "reading":
+        return f"I am reading the history of {phrase}. If it holds any work, its digest will follow.", []
+    if post.reason == "editing":
+        return f"The editor is writing the {label} digest, which will follow in a few minutes.", []
+    if post.reason == "quiet":
+        return f"There is no digest for {phrase}. {explanation(post)}", []
+    return f"The {label} digest was not posted. {(may_name and explanation(post)) or ''}".strip(), named
 
 
 def _ask_for(connection: Connection, installation: int, id_: DigestId, draft: bool, now: datetime) -> bool:
@@ -208,14 +209,3 @@ def _ask_for(connection: Connection, installation: int, id_: DigestId, draft: bo
     posts.change(connection, key, asked_for=True, predates_upgrade=None, reason=None, detail=None)
     jobs.enqueue(connection, "publish", [key], installation, now)
     return True
-
-
-def _not_reaching(connection: Connection, target: Target, start: datetime) -> list[Repo]:
-    repos = [target.repo] if target.repo else repositories.of_installation(connection, target.installed.id).values()
-    return [repo for repo in repos if repo.wanted_since > start and target.audience.may_see(repo)]
-
-
-def _read_back(connection: Connection, repos: list[Repo], period: Period, now: datetime) -> None:
-    for repo in repos:
-        repositories.change(connection, repo.id, wanted_since=outdated_posts.around(period.months[0])[0])
-        jobs.enqueue(connection, "backfill", [repo.id], repo.installation_id, now)

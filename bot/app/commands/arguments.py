@@ -1,7 +1,8 @@
 """Reads what follows each command's name."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from datetime import date
 from functools import partial
 
@@ -33,45 +34,11 @@ _OPENING = r"(?:\[[^\]]{0,200}\]\(|[`<(])?"
 _CLOSING = r"[`>)]?(?:[,;]|[.:!]?(?=\s|$))"
 _REFS = tuple(re.compile(_OPENING + form + _CLOSING, re.IGNORECASE | re.ASCII) for form in _FORMS)
 _BETWEEN = re.compile(r"(?:\s|[,;&+]|(?:and|with)\b)*", re.IGNORECASE)
-
-
-def take_ref(text: str) -> tuple[Ref | None, str]:
-    """The reference that the text starts with, and what follows it."""
-    for form in _REFS:
-        if match := form.match(text):
-            parts = match.groupdict()
-            number = parts.get("number")
-            sha = parts.get("sha")
-            ref = Ref(parts.get("repository"), int(number) if number else None, sha.lower() if sha else None)
-            return ref, text[match.end() :].strip()
-    return None, text
-
-
-def take_refs(text: str) -> tuple[tuple[Ref, ...], str]:
-    refs: dict[Ref, None] = {}
-    while True:
-        ref, rest = take_ref(_BETWEEN.sub("", text, count=1))
-        if ref is None:
-            return tuple(refs), text
-        refs[ref] = None
-        text = rest
-
-
-def refs_in(text: str) -> list[Ref]:
-    """Those that stand anywhere in a sentence. A bare number counts only where nothing else does."""
-    words = re.findall(r"[^\s?]+", text)
-    found = {word: ref for word in words if (ref := take_ref(word)[0]) and not re.fullmatch(r"[a-f]+|20\d\d\W?", word)}
-    marked = [ref for word, ref in found.items() if not word[0].isdigit() or ref.sha]
-    return list(dict.fromkeys(marked or [ref for ref in found.values() if (ref.number or 0) > _LARGEST_COUNT]))
-
-
 _LARGEST_COUNT = 10
 MAX_REFS = 50
 MAX_TITLE = 256
 MAX_REASON = 500
 MAX_TEXT = 2000
-
-_Reader = Callable[[str], Command]
 _COURTESY = re.compile(r"(?:^|\s)(?:please|pls|thanks|thank you)$", re.IGNORECASE)
 _PREPOSITION = re.compile(r"^(?:(?:to|into|under|as|for)\s|-?>|→)\s*", re.IGNORECASE)
 _LOGIN = re.compile(r"`?@?([A-Za-z0-9][A-Za-z0-9_-]{0,38}(?:\[bot\])?)`?")
@@ -93,18 +60,46 @@ _NEAR = 0.75
 _NO_REF = "Name each change by its number, commit id or link."
 
 
+def take_ref(text: str) -> tuple[Ref | None, str]:
+    """The reference that the text starts with, and what follows it."""
+    if not (match := next(filter(None, (form.match(text) for form in _REFS)), None)):
+        return None, text
+    repository, number, sha = map(match.groupdict().get, ("repository", "number", "sha"))
+    return Ref(repository, int(number) if number else None, sha and sha.lower()), text[match.end() :].strip()
+
+
+def take_refs(text: str) -> tuple[tuple[Ref, ...], str]:
+    refs: dict[Ref, None] = {}
+    while True:
+        ref, rest = take_ref(_BETWEEN.sub("", text, count=1))
+        if ref is None:
+            return tuple(refs), text
+        refs[ref], text = None, rest
+
+
+def refs_in(text: str) -> list[Ref]:
+    """Those that stand anywhere in a sentence. A bare number counts only where nothing else does."""
+    words = re.findall(r"[^\s?]+", text)
+    found = {word: ref for word in words if (ref := take_ref(word)[0]) and not re.fullmatch(r"[a-f]+|20\d\d\W?", word)}
+    marked = [ref for word, ref in found.items() if not word[0].isdigit() or ref.sha]
+    return list(dict.fromkeys(marked or [ref for ref in found.values() if (ref.number or 0) > _LARGEST_COUNT]))
+
+
+@dataclass
 class Misread(Exception):
-    def __init__(self, problem: str, corrected: str | None = None, *, command: str | None = None) -> None:
-        self.problem = problem
-        self.command = command
-        """The command that was probably meant, if it is another."""
-        self.corrected = corrected
-        """The arguments that were probably meant."""
+    problem: str
+    """One plain sentence that holds nothing the commenter typed."""
+    meant: str | None = None
+    """The command that was probably meant, without `/digest`."""
 
 
 def _bare(text: str) -> str:
     """Without the punctuation and courtesy that end a sentence."""
     return _COURTESY.sub("", text.rstrip(" \t.!,")).rstrip(" \t.!,")
+
+
+def _line(verb: str, refs: Iterable[Ref], *rest: str) -> str:
+    return " ".join([verb, *map(str, refs), *rest])
 
 
 def _text(text: str, limit: int) -> str:
@@ -127,7 +122,7 @@ def _only_refs(verb: str, text: str) -> Command:
     if verb == "group" and len(refs) == 1:
         raise Misread("Name at least two changes.")
     if rest:
-        raise Misread(f"{_NO_REF} Put anything else on its own line.", " ".join(map(str, refs)))
+        raise Misread(f"{_NO_REF} Put anything else on its own line.", _line(verb, refs))
     return Command(verb, refs)
 
 
@@ -146,7 +141,7 @@ def _regenerate(text: str) -> Command:
     if style := _STYLE_NAMES.find(first.rstrip(",.:;")):
         return Command("regenerate", value=style, text=_text(rest, MAX_TEXT))
     if not rest and (meant := _STYLE_NAMES.nearest(first, cutoff=0.75)):
-        raise Misread(f"The styles are {', '.join(STYLES.words)}.", meant)
+        raise Misread(f"The styles are {', '.join(STYLES.words)}.", f"regenerate {meant}")
     return Command("regenerate", text=_text(text, MAX_TEXT))
 
 
@@ -159,12 +154,11 @@ def _move(text: str) -> Command:
     wanted = rest.strip("`'\"“”")
     if place := place_named(wanted):
         return Command("move", refs, place)
-    named = " ".join(map(str, refs))
     problem = f"A change can be moved to {', '.join((*_NOTES.words, *KINDS.words))}."
     if other := _OTHER_COMMANDS.nearest(wanted, cutoff=_NEAR):
-        raise Misread(problem, named, command=other)
+        raise Misread(problem, _line(other, refs))
     meant = _NOTES.nearest(wanted, cutoff=_NEAR) or KINDS.nearest(wanted, cutoff=_NEAR) or "KIND"
-    raise Misread(problem, f"{named} {meant}")
+    raise Misread(problem, _line("move", refs, meant))
 
 
 def _one_ref(verb: str, text: str) -> Command:
@@ -175,7 +169,7 @@ def _one_ref(verb: str, text: str) -> Command:
         return Command(verb, (ref,), text=_text(rest, MAX_REASON))
     if title := _text(re.sub(r'^(?:to|as) ["“](.+)["”]\.?$', r"\1", rest), MAX_TITLE):
         return Command(verb, (ref,), text=title)
-    raise Misread("Give the new title on the same line.", f"{ref} TEXT")
+    raise Misread("Give the new title on the same line.", f"retitle {ref} TEXT")
 
 
 def _credit(text: str) -> Command:
@@ -184,7 +178,7 @@ def _credit(text: str) -> Command:
     refs, rest = _refs(" ".join(named) or text)
     login = _LOGIN.fullmatch(last) if named and not _PREPOSITION.sub("", f"{rest} ").strip() else None
     if not login:
-        raise Misread("End with one GitHub login.", " ".join([*map(str, refs), "LOGIN"]))
+        raise Misread("End with one GitHub login.", _line("credit", refs, "LOGIN"))
     return Command("credit", refs, login[1])
 
 
@@ -196,7 +190,7 @@ def _always(text: str) -> Command:
         return Command("always", value="guidance", text=_text(" ".join(text.split()), MAX_TEXT))
     what = _AROUND_A_NAME.sub("", rest).strip("`'\"“”:")
     if refs := take_refs(rest)[0]:
-        raise Misread("A rule names a tag, a label or a path.", " ".join(map(str, refs)), command="hide")
+        raise Misread("A rule names a tag, a label or a path.", _line("hide", refs))
     if not what or (re.search(r"[/*]", what) and not is_valid_path(what)):
         raise Misread("Give a style, guidance, or the word hide with a tag, a label or a path.")
     return Command("always", value="hide", text=_text(what, MAX_TITLE))
@@ -218,9 +212,8 @@ def _month(text: str) -> Command:
     try:
         return Command("period", text=str(Month.parse(_bare(text))))
     except InputError:
-        if _is_period(typed := _bare(text)) and not re.fullmatch(r"[0-9]*[-/]?[0-9]*", typed):
-            raise Misread("That is not a month.", typed, command="period") from None
-        raise Misread("Give the month with its year.") from None
+        is_another = _is_period(text) and re.search(r"[A-Za-z]|\.\.", text)
+        raise Misread("Give a month with its year.", f"period {text}" if is_another else None) from None
 
 
 def _period(text: str) -> Command:
@@ -247,20 +240,16 @@ def _profile(text: str) -> Command:
 
 def _is_period(typed: str) -> bool:
     """On any day. A faulty one counts, so that the reply can say what is wrong with it."""
-    if len(typed) > _LONGEST_PERIOD:
-        return False
     try:
-        return bool(calendar_period(typed, date(2000, 1, 1)))
+        return len(typed) <= _LONGEST_PERIOD and bool(calendar_period(typed, date(2000, 1, 1)))
     except InputError:
         return True
 
 
-READERS: dict[str, _Reader] = {
+_WITHOUT_ARGUMENTS = "publish", "me", "rules", "subscribe", "unsubscribe", "optout", "optin"
+READERS: dict[str, Callable[[str], Command]] = {
+    **{verb: partial(_nothing, verb) for verb in _WITHOUT_ARGUMENTS},
     **{verb: partial(_only_refs, verb) for verb in ("hide", "show", "highlight", "fold", "group", "ungroup")},
-    **{
-        verb: partial(_nothing, verb)
-        for verb in ("publish", "me", "rules", "subscribe", "unsubscribe", "optout", "optin")
-    },
     "regenerate": _regenerate,
     "move": _move,
     **{verb: partial(_one_ref, verb) for verb in ("retitle", "why")},

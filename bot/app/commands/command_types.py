@@ -25,12 +25,6 @@ class Ref:
             return f"{self.repository or ''}#{self.number}"
         return f"{self.repository}@{self.sha}" if self.repository else str(self.sha)
 
-    @classmethod
-    def to(cls, change: Change, *, in_its_repository: bool) -> "Ref":
-        return cls(
-            None if in_its_repository else change.repository, change.number, None if change.number else change.sha[:10]
-        )
-
     def means(self, change: Change) -> bool:
         """If the change is in the repository meant."""
         if self.sha is None:
@@ -41,27 +35,16 @@ class Ref:
 @dataclass(frozen=True)
 class Command:
     verb: str
-    """A command's name; or `plain` for words that are still to be put into commands, and `unsure` where that failed."""
+    """A command's name; `plain` for words still to be put into commands; `unsure` or `mistake` where reading failed."""
     refs: tuple[Ref, ...] = ()
     value: str = ""
     """What it names: a kind, a style, a login, a sort of rule or a rule's number."""
     text: str = ""
-    """What the commenter wrote freely, or a period."""
+    """What the commenter wrote freely, a period, or the reply to a mistake."""
 
     @property
     def resets(self) -> bool:
         return self.text.strip(".").lower() in ("reset", "clear", "none")
-
-
-@dataclass(frozen=True, kw_only=True)
-class Mistake(Command):
-    verb: str = "mistake"
-    typed: str
-    """The start of the line, as typed. Show it as code."""
-    problem: str
-    """One plain sentence that holds nothing the commenter typed."""
-    suggestion: str | None = None
-    """A whole command line, which may repeat what was typed. Show it as code."""
 
 
 PUBLISH = Command("publish")

@@ -9,23 +9,23 @@ from dataclasses import replace
 from pathlib import Path
 
 from bot.app.commands.arguments import READERS, Misread
-from bot.app.commands.command_types import Command, Mistake
+from bot.app.commands.command_types import Command
 from bot.app.commands.plain_words import ADDRESSED, SPOKEN_OF
 from bot.config.fixed_words import STYLES, Vocabulary
 from bot.domain.github_records import Comment
 from bot.github.auth import Authenticator
+from bot.render.markdown_escaping import code, escape
 from bot.text.markdown_blocks import block_parser
 
 MAX_COMMANDS = 20
 MAX_LINE = 8000
+SEE_HELP = "`/digest help` lists the commands."
 
 _UNDERSTOOD = "I took that as:\n\n```text"
 _SHOWN = 200
-_MOST_NEAR_MISSES = 100
 _VERBS = tomllib.loads(Path(__file__).with_name("verbs.toml").read_text("utf-8"))
 _NAMES: Vocabulary[str] = Vocabulary({name: verb.get("also", ()) for name, verb in _VERBS.items()})
-_DIGEST = Vocabulary({"digest": ("digestbot",)})
-_VERB = re.compile(r"(?:please\s+)?(opt\s+(?:in|out)\b|[^\s#:]*):?\s*(.*)", re.IGNORECASE | re.DOTALL)
+_VERB = re.compile(r"(?:please\s+)?(opt\s+(?:in|out)\b|[^\s#:]*):?\s*", re.IGNORECASE)
 _APPENDED = re.compile(r">|--$|Sent from my |On .{1,200} wrote:$")
 _READS_AS_A_SENTENCE = re.compile(
     r"always|ask|because|reason|note that|help \w+ \w|re(?:write|run|fresh) \w|regenerate (?:this|it),|rename"
@@ -38,7 +38,18 @@ _SPOKEN_OF = re.compile(r"\b(?:the|a|ping) \0|\w,? \0 (?:posts|posted|says|said|
 """With NUL in place of the mention."""
 UNSURE = "/digest unsure"
 """Begins the line that stands for plain words which were not understood for certain."""
-_OTHER_SLASH = re.compile(r"\s*/([a-zA-Z]{4,10})\s+(\S.*)")
+_MARKDOWN = block_parser("table")
+_BLOCKS = ("blockquote", "pre")
+_NOT_SAID = (*_BLOCKS, "code", "kbd")
+_INLINE = re.compile(
+    r"\\[`<\\]|(?<!`)(?P<ticks>`{1,5})(?!`).*?(?<!`)(?P=ticks)(?!`)|<!--.*?(?:-->|\Z)"
+    r"|\]\([^()]{0,1000}+\)|<(?P<closing>/?)(?P<tag>[a-zA-Z]\w*+)[^<>]*+>|(?P<line_break>\n)",
+    re.DOTALL,
+)
+# Some mail programs append the message being answered without marking it as a quote.
+_MAIL_HISTORY = re.compile(
+    r"^(-{2,}+ ?(Original|Forwarded) Message ?-{2,}|_{20,}+\n++\S+: |From: .++\n(Sent|Date): )", re.I | re.M
+)
 
 
 async def commands_in(identity: Authenticator, comment: Comment) -> list[Command]:
@@ -62,12 +73,10 @@ def with_understood(comment: Comment, lines: Sequence[str]) -> Comment:
 
 
 def parse_comment(body: str | None, slug: str | None) -> list[Command]:
-    """The comment's commands in order, with a Mistake for each line that could not be understood."""
-    lines = lines_of(body or "")
+    """The comment's commands in order, with a `mistake` for each line that could not be understood."""
+    lines = _lines_of(body or "")
     opening = _opening(slug)
-    slashed = [index for index, line in enumerate(lines) if _OTHER_SLASH.match(line)][:_MOST_NEAR_MISSES]
     candidates = {index for index, line in enumerate(lines) if opening.match(line)}
-    candidates |= {index for index in slashed if _misspelt_opening(lines[index])}
     mention = re.compile(rf"(?<![\w/@-])@{re.escape(slug)}(?:\[bot\])?(?![\w/-])[:,]?" if slug else "(?!)", re.I)
     ordinary = list(_ordinary_lines("\n".join(lines))) if candidates or mention.search(body or "") else []
     indexes = [index for index in ordinary if index in candidates]
@@ -92,13 +101,9 @@ def parse_comment(body: str | None, slug: str | None) -> list[Command]:
     text = "\n".join(prose.values())
     if is_asked or mention.search(_NOT_ADDRESSED.sub(" ", _INLINE.sub(" ", text))):
         opening_words = SPOKEN_OF * (not is_asked and bool(_SPOKEN_OF.search(mention.sub("\0", text))))
-        said = mention.sub("", _INLINE.sub(_without_markup, text)).strip()
-        commands.append(Command("plain", text=opening_words + said))
+        said = _INLINE.sub(lambda found: "" if found["tag"] or found[0].startswith("<!--") else found[0], text)
+        commands.append(Command("plain", text=opening_words + mention.sub("", said).strip()))
     return commands
-
-
-def _without_markup(found: re.Match[str]) -> str:
-    return "" if found["tag"] or found[0].startswith("<!--") else found[0]
 
 
 def _further_lines(lines: Sequence[str], index: int, commands: Collection[int], *, past_blank_lines: bool) -> list[str]:
@@ -114,33 +119,22 @@ def _further_lines(lines: Sequence[str], index: int, commands: Collection[int], 
 
 def _opening(slug: str | None) -> re.Pattern[str]:
     mention = rf"|@{re.escape(slug)}(?:\[bot\])?(?:[:,]?\s+/digest)?" if slug else ""
-    return re.compile(rf"\s*(?:/ ?digest{mention})[:,]?(?:\s+|$)", re.IGNORECASE)
-
-
-def _misspelt_opening(line: str) -> str | None:
-    """What follows a near miss such as `/digset`. Other bots' commands and paths are left alone."""
-    match = _OTHER_SLASH.match(line)
-    if match and _NAMES.find(_split(match[2])[0]) and _DIGEST.nearest(match[1], cutoff=0.8):
-        return match[2]
-    return None
-
-
-def _split(text: str) -> tuple[str, str]:
-    match = _VERB.fullmatch(text.strip())
-    assert match, "every part of the pattern is optional"
-    return match[1].rstrip(".,!"), match[2]
+    return re.compile(
+        rf"\s*(?:/ ?digest{mention}|(?P<misspelt>/(?=.{{1,3}}g)d[digest]{{4,6}}|/digestbot))[:,]?(?:\s+|$)",
+        re.IGNORECASE,
+    )
 
 
 def _read_line(line: str, opening: re.Pattern[str]) -> Command:
     if len(line) > MAX_LINE:
         return _mistake(line, f"The line is longer than {MAX_LINE:,} characters.")
-    start = opening.match(line)
-    if not start:
-        return _mistake(line, "Commands start with /digest.", _misspelt_opening(line))
+    if not (start := opening.match(line)) or start["misspelt"]:
+        return _mistake(line, "Commands start with /digest.", start and line[start.end() :])
     if line.startswith(UNSURE):
         return Command("unsure", text=_shortened(line.removeprefix(UNSURE)))
     rest = line[start.end() :]
-    word, arguments = _split(rest)
+    _, word, arguments = _VERB.split(rest.strip(), maxsplit=1)
+    word = word.rstrip(".,!")
     if not word and not arguments:
         return Command("help")
     name, is_mention = _NAMES.find(word), "/" not in start[0]
@@ -153,8 +147,7 @@ def _read_line(line: str, opening: re.Pattern[str]) -> Command:
     except Misread as misread:
         if is_mention:
             return Command("plain", text=ADDRESSED + rest)
-        meant = f"{misread.command or name} {misread.corrected}" if misread.corrected else _VERBS[name]["example"]
-        return _mistake(line, misread.problem, meant)
+        return _mistake(line, misread.problem, misread.meant or _VERBS[name]["example"])
 
 
 def _nearest(word: str, arguments: str) -> str | None:
@@ -176,29 +169,16 @@ def _fits(name: str, arguments: str) -> bool:
         return False
 
 
-def _mistake(line: str, problem: str, meant: str | None = None) -> Mistake:
-    return Mistake(typed=_shortened(line), problem=problem, suggestion=meant and _shortened(f"/digest {meant}"))
+def _mistake(line: str, problem: str, meant: str | None = None) -> Command:
+    advice = f"Try {code(_shortened(f'/digest {meant}'))}." if meant else SEE_HELP
+    return Command("mistake", text=f"I could not follow {code(_shortened(line))}. {escape(problem)} {advice}")
 
 
 def _shortened(text: str) -> str:
     return text.strip() if len(text) <= 2 * _SHOWN else f"{text[: 2 * _SHOWN].strip()}…"
 
 
-_MARKDOWN = block_parser("table")
-_BLOCKS = ("blockquote", "pre")
-_NOT_SAID = (*_BLOCKS, "code", "kbd")
-_INLINE = re.compile(
-    r"\\[`<\\]|(?<!`)(?P<ticks>`{1,5})(?!`).*?(?<!`)(?P=ticks)(?!`)|<!--.*?(?:-->|\Z)"
-    r"|\]\([^()]{0,1000}+\)|<(?P<closing>/?)(?P<tag>[a-zA-Z]\w*+)[^<>]*+>|(?P<line_break>\n)",
-    re.DOTALL,
-)
-# Some mail programs append the message being answered without marking it as a quote.
-_MAIL_HISTORY = re.compile(
-    r"^(-{2,}+ ?(Original|Forwarded) Message ?-{2,}|_{20,}+\n++\S+: |From: .++\n(Sent|Date): )", re.I | re.M
-)
-
-
-def lines_of(body: str) -> list[str]:
+def _lines_of(body: str) -> list[str]:
     text = re.sub(r"\r\n?", "\n", body.removeprefix("\ufeff"))
     history = _MAIL_HISTORY.search(text)
     return text[: history.start() if history else None].split("\n")

@@ -8,13 +8,12 @@ from sqlalchemy import Connection
 
 from bot.app.commands.command_types import CHOICES, CORRECTIONS, Command, role_of
 from bot.app.commands.conversation import Conversation
-from bot.app.commands.corrections import carry_out, store_choice, told_in
+from bot.app.commands.corrections import carry_out, config_of, store_choice, told_in
 from bot.app.commands.parse import commands_in, understood_in, with_understood
 from bot.app.digests.inputs import for_digest
 from bot.app.runtime import Runtime, Session
 from bot.app.target import Target, found_target
 from bot.channels import markers
-from bot.config.digest_yml import Config
 from bot.domain.github_records import Comment
 from bot.domain.period import TagRange
 from bot.github.accounts import account_key
@@ -63,8 +62,7 @@ async def replay(
         choices = await _choices_in(session, request.comment)
         if any(each.verb in CORRECTIONS for each in choices):
             correcting.append(request)
-        talk = Conversation(session, target, request, choices)
-        talk.search_in = (search_in, _config_of(search_in)) if search_in else None
+        talk = Conversation(session, target, request, choices, search_in=search_in)
         await carry_out(talk, [each for each in choices if search_in or each.verb not in CORRECTIONS], store_choice)
     return correcting
 
@@ -91,11 +89,6 @@ async def _choices_in(runtime: Runtime, comment: Comment) -> list[Command]:
     return [each for each in commands if each.verb in CHOICES and (each.verb, each.value) != ("credit", STAND_IN)]
 
 
-def _config_of(target: Target) -> Config:
-    """What was hidden stays so, also if its digest is paused or turned off by now."""
-    return target.installed.config(target.repo) or target.installed.defaults
-
-
 def _waiting(connection: Connection, writing: Target) -> list[tuple[Replay, Target, bool]]:
     """Each with its digest, and whether all the work of that digest is on record."""
     installed = writing.installed
@@ -110,7 +103,7 @@ def _waiting(connection: Connection, writing: Target) -> list[tuple[Replay, Targ
             is_recorded = target.id == writing.id and bool(target.repo and target.repo.read_since)
         else:
             members = [target.repo] if target.repo else filter(target.audience.may_see, repos.values())
-            is_recorded = all(repo.is_read_since(period.start(_config_of(target).zone)) for repo in members)
+            is_recorded = all(repo.is_read_since(period.start(config_of(target).zone)) for repo in members)
         found.append((each, target, is_recorded))
     return found
 
@@ -128,7 +121,7 @@ def _may_share_changes(one: Target, writing: Target) -> bool:
 
 def _unlisted(connection: Connection, target: Target, listed: Listed, server: str) -> list[tuple[int, str]]:
     """The changes that a forgotten post did not list. Whoever hid them may have left, or deleted their comment."""
-    inputs = for_digest(connection, target.audience, target.id, _config_of(target), server)
+    inputs = for_digest(connection, target.audience, target.id, config_of(target), server)
     return [
         inputs.work.keys[change.id]
         for repo_id in inputs.work.repos.keys() & set(listed.repositories)

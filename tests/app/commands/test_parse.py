@@ -3,8 +3,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bot.app.commands.arguments import READERS
-from bot.app.commands.command_types import Command, Mistake, Ref
+from bot.app.commands.command_types import Command, Ref
 from bot.app.commands.parse import MAX_COMMANDS, parse_comment
+from tests.rendered import render
 
 A, B = Ref(number=12), Ref(number=13)
 
@@ -138,6 +139,7 @@ def test_a_command_is_found_once(body):
         '[link](/x "a\n/digest publish\n")',
         "/digest/publish.py is new",
         "/deploy publish",
+        "/dist publish",
         "@acme-digests-2 publish",
         "@acme-digests/team publish",
     ],
@@ -148,7 +150,7 @@ def test_what_is_not_a_command(body):
 
 def test_commands_keep_their_order_around_a_mistake():
     hide, mistake, *moves = parse("/digest hide 12\n/digest hide\n/digest move 12 13 docs")
-    assert (hide, mistake.typed, moves) == (Command("hide", (A,)), "/digest hide", [Command("move", (A, B), "docs")])
+    assert (hide, mistake.verb, moves) == (Command("hide", (A,)), "mistake", [Command("move", (A, B), "docs")])
 
 
 @pytest.mark.parametrize(
@@ -180,7 +182,7 @@ def test_commands_keep_their_order_around_a_mistake():
 )
 def test_a_mistyped_command_gets_the_nearest(line, suggestion):
     [mistake] = parse(line)
-    assert (mistake.typed, mistake.suggestion) == (line, suggestion)
+    assert mistake.text.startswith(f"I could not follow `{line}`.") and mistake.text.endswith(f"Try `{suggestion}`.")
 
 
 @pytest.mark.parametrize(
@@ -196,8 +198,8 @@ def test_a_mistyped_command_gets_the_nearest(line, suggestion):
 )
 def test_past_a_limit_nothing_is_done(body, problem):
     [mistake] = parse(body)
-    assert problem in mistake.problem
-    assert len(mistake.typed) < 500
+    assert problem in mistake.text
+    assert len(mistake.text) < 600
 
 
 WORDS = [*READERS, "/digest ", "\n/digest ", "#12", "@zq", "zq", "fix", " ", " ", *"\n`<>:,#٣\x00\x1c\u2028"]
@@ -209,5 +211,5 @@ def test_any_comment_is_read_and_quoting_it_commands_nothing(text):
     body = f"/digest {text}"
     commands = parse(body)
     assert commands
-    assert not any("zq" in command.problem for command in commands if isinstance(command, Mistake))
+    assert not any(render(command.text).live for command in commands if command.verb == "mistake")
     assert parse("> " + body.replace("\n", "\n> ")) == []
