@@ -14,7 +14,7 @@ import msgspec
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
 WORKERS = min(os.cpu_count() or 1, 4)
-_FIRST, _WORTH_FORKING, _BATCHES = 10, 200, 16 * WORKERS
+_FIRST, _WORTH_FORKING, _SMALLEST_BATCH, _BATCHES = 10, 200, 25, 32 * WORKERS
 _LOOK_FOR_PARENT = 0.5
 _inherited: list[Callable[[int], bytes]] = []
 
@@ -34,15 +34,20 @@ def in_processes(
     from concurrent.futures import ProcessPoolExecutor
     from multiprocessing import get_context
 
-    size = len(items) // _BATCHES + 1
-
-    def batch(start: int) -> bytes:
-        return msgspec.msgpack.encode(function(items[start : start + size]))
-
+    size = max(len(items) // _BATCHES, _SMALLEST_BATCH)
+    batches = [items[start : start + size] for start in range(_FIRST, len(items), size)]
     gc.freeze()  # A collection in a fork would make it copy every page.
-    with ProcessPoolExecutor(WORKERS, get_context("fork"), _begin, (batch, os.getpid())) as pool:
-        for encoded in pool.map(_run, range(_FIRST, len(items), size)):
-            yield from msgspec.msgpack.decode(encoded, type=list[result])
+    setup = lambda at: msgspec.msgpack.encode(function(batches[at])), os.getpid()
+    pool = ProcessPoolExecutor(WORKERS - 1, get_context("fork"), _begin, setup)
+    try:
+        # The forks begin at the end, and this process takes what they have not yet begun.
+        futures = [pool.submit(_run, at) for at in reversed(range(len(batches)))]
+        for batch, future in zip(batches, reversed(futures), strict=True):
+            yield from (
+                function(batch) if future.cancel() else msgspec.msgpack.decode(future.result(), type=list[result])
+            )
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
 def depend_on(parent: int) -> None:
@@ -62,5 +67,5 @@ def _begin(batch: Callable[[int], bytes], parent: int) -> None:
     _inherited.append(batch)
 
 
-def _run(start: int) -> bytes:
-    return _inherited[0](start)
+def _run(at: int) -> bytes:
+    return _inherited[0](at)

@@ -100,7 +100,9 @@ def without_notes(history: History) -> History:
 def _notes(source: Source, tip: str) -> tuple[Note, ...]:
     paths = source.clone.read("ls-tree", "-r", "-z", "--name-only", tip).split("\0")
     pages = [path for path in paths if is_notes_file(path) and path.endswith((".md", ".rst", ".txt"))]
-    return tuple(note for path in pages for note in read_notes(source.clone.files([(tip, path)])[0] or "", source.name))
+    return tuple(
+        note for path in pages for note in read_notes(str(source.clone.contents([(tip, path)])[0] or ""), source.name)
+    )
 
 
 def _shape_of_history() -> int:

@@ -1,6 +1,5 @@
 """Builds a digest from histories."""
 
-from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from copy import copy
 from dataclasses import replace
@@ -22,6 +21,7 @@ from bot.domain.change import Change, History
 from bot.domain.corrections import NO_CORRECTIONS, Corrections
 from bot.domain.period import Period
 from bot.domain.scope import Scope
+from bot.groups import grouped
 
 _LONGEST_UNLISTED = timedelta(days=180)
 
@@ -112,9 +112,7 @@ def _digest(records: Records, period: Period) -> Digest:
 
 def _with_lines(records: Records, period: Period, entries: Sequence[Entry]) -> tuple[list[Entry], list[ChangelogLine]]:
     """The entries and their changelog lines, as far as they may be told. Everything else is built from these."""
-    by_repository = defaultdict(list)
-    for entry in entries:
-        by_repository[entry.change.repository].append(entry)
+    by_repository = grouped((entry.change.repository, entry) for entry in entries)
     made = () if records.scope.person else records.releases(period)
     lines: dict[str, ChangelogLine] = {}
     withheld: dict[Entry, Entry] = {}
@@ -146,17 +144,12 @@ def _still_standing(earlier: Sequence[Entry], lines: Sequence[ChangelogLine], st
 
 def _withheld(entries: Iterable[Entry], lines: Iterable[ChangelogLine], index: HistoryIndex) -> dict[Entry, Entry]:
     """The security fixes that may not be disclosed, each with what is left of it."""
-    lines_of = defaultdict(list)
-    for line in lines:
-        lines_of[line.entry].append(line)
-    found = {}
+    lines_of, found = grouped((line.entry, line) for line in lines), {}
     for entry in entries:
         own = lines_of.get(entry, [])
         if not may_disclose(entry, own, index.history):
-            is_declared = bool(entry.facts.security and entry.facts.security.declared) or any(
-                map(is_security_line, own)
-            )
-            found[entry] = undisclosed(entry, is_declared=is_declared)
+            says_so = bool(entry.facts.security and entry.facts.security.declared)
+            found[entry] = undisclosed(entry, is_declared=says_so or any(map(is_security_line, own)))
     return found
 
 

@@ -8,7 +8,14 @@ from functools import cached_property, lru_cache
 from itertools import repeat
 from math import inf
 
-from bot.analysis.classify.file_roles import generated_matcher, ignore_matcher, is_backstage, is_notes_file, role
+from bot.analysis.classify.file_roles import (
+    PATCHES,
+    generated_matcher,
+    ignore_matcher,
+    is_backstage,
+    is_notes_file,
+    role,
+)
 from bot.analysis.classify.kinds import Verdict, classify, routine_of
 from bot.analysis.classify.skills import lines_by_language, skill_cues
 from bot.analysis.group.reverts import copy_claims, quoted_title, revert_claim, says_restore
@@ -68,9 +75,7 @@ class Rules:
 
 def _is_bulk(file: FileChange) -> bool:
     """Nobody typed a patch file or a table of data this long."""
-    return file.added + file.deleted > BULK_LINES and (
-        file.path.endswith((".patch", ".diff")) or role(file.path) == "data"
-    )
+    return file.added + file.deleted > BULK_LINES and (file.path.endswith(PATCHES) or role(file.path) == "data")
 
 
 def analyse(changes: Sequence[Change], rules: Rules, quoted_from: float = inf) -> list[Facts | str]:

@@ -1,7 +1,6 @@
 """One repository's history, indexed so that many digests can be drawn from it cheaply."""
 
 import logging
-from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime, tzinfo
@@ -11,19 +10,12 @@ from math import inf
 from bot.analysis.change_facts import Rules, analyse, plain_facts, quote_of
 from bot.analysis.credit import Credit, credit, is_person
 from bot.analysis.digest import Entry
-from bot.analysis.group.reverts import (
-    Backports,
-    Reverts,
-    may_revert,
-    quoted_title,
-    revert_claim,
-    says_restore,
-    says_revert,
-)
+from bot.analysis.group.reverts import Backports, Reverts, may_revert, quoted_title, says_restore, says_revert
 from bot.config.digest_yml import Config
 from bot.domain.change import Change, History, Person, Release
 from bot.domain.facts import Facts, Footprint
 from bot.domain.period import Month, Period
+from bot.groups import grouped
 from bot.history.changes import without_parts
 
 _log = logging.getLogger(__name__)
@@ -33,9 +25,9 @@ _LONGEST_PLAIN_TITLE = 200
 class HistoryIndex:
     """It analyses a change on first need, unless the change came with its facts."""
 
-    def __init__(self, history: History, rules: Rules, zone: tzinfo) -> None:
+    def __init__(self, history: History, config: Config, zone: tzinfo) -> None:
         self.history = history
-        self.rules = rules
+        self.rules = Rules(config, history.repository.gitattributes)
         self.by_id = {change.id: change for change in without_parts(history.changes)}
         self.changes = sorted(self.by_id.values(), key=landing_order)
         self.last_number = next((each.number for each in reversed(self.changes) if each.number is not None), 0)
@@ -57,7 +49,12 @@ class HistoryIndex:
     def credit(self, change: Change) -> Credit | None:
         """None for an ignored change, which includes one that touches only ignored paths."""
         if change not in self._credits:
-            self._credits[change] = self._credit(change)
+            own = self._own_credit(change)
+            if own and (original := self._backports.original(change)):
+                # A bot's backport is its original author's, and automated: the work was counted where it was done.
+                first = self._own_credit(original)
+                own = first and (own if is_person(change.author) else Credit(first.author, automated=True))
+            self._credits[change] = own
         return self._credits[change]
 
     def analyse(self, changes: Iterable[Change], quoted_from: float = inf) -> None:
@@ -106,18 +103,16 @@ class HistoryIndex:
 
     @cached_property
     def _reverts(self) -> Reverts:
-        readable = [change for change in self.changes if not change.problem]
-        claims = ((each, each.facts.revert if each.facts else revert_claim(each)) for each in readable)
-        return Reverts(readable, {change: claim for change, claim in claims if claim}, self._footprint)
+        def footprint(change: Change) -> Footprint:
+            return (self._analysed.get(change, change).facts or plain_facts(change, self.rules)).footprint
+
+        return Reverts([change for change in self.changes if not change.problem], footprint)
 
     def _plain(self, change: Change, error: str) -> Change:
         if not change.problem:
             _log.warning("%s cannot be analysed, and is listed plainly: %s", change.id, error)
             change = replace(change, title=change.title[:_LONGEST_PLAIN_TITLE], problem=error)
         return replace(change, body="", facts=plain_facts(change, self.rules))
-
-    def _footprint(self, change: Change) -> Footprint:
-        return (self._analysed.get(change, change).facts or plain_facts(change, self.rules)).footprint
 
     def _facts(self, change: Change) -> Facts:
         facts = self.with_facts(change).facts
@@ -129,27 +124,16 @@ class HistoryIndex:
             return None if change.released_in is None else ()
         return tuple(self._releases[tag] for tag in change.released_in if tag in self._releases) or None
 
-    def _credit(self, change: Change) -> Credit | None:
-        """A bot's backport is its original author's, and automated: the work was counted where it was done."""
-        own = self._own_credit(change)
-        original = self._backports.original(change)
-        if not (own and original):
-            return own
-        first = self._own_credit(original)
-        return first and (own if is_person(change.author) else Credit(first.author, automated=True))
-
     def _own_credit(self, change: Change) -> Credit | None:
         is_ignored = change.facts.is_ignored if change.facts else self.rules.ignores_every_file(change)
         return None if is_ignored else credit(change, self.rules.config)
 
     @cached_property
     def _by_person(self) -> dict[Person | None, list[Change]]:
-        found: defaultdict[Person | None, list[Change]] = defaultdict(list)
-        for change in self.changes:
-            if who := self.credit(change):
-                for person in {who.author, *who.coauthors, *who.reviewers}:
-                    found[person].append(change)
-        return found
+        credits = ((change, who) for change in self.changes if (who := self.credit(change)))
+        return grouped(
+            (each, change) for change, who in credits for each in {who.author, *who.coauthors, *who.reviewers}
+        )
 
     def _told_as(
         self, change: Change, undoes: Sequence[Change], restores: Change | None, copy_of: Change | None
@@ -162,10 +146,8 @@ class HistoryIndex:
             if copy_of:
                 facts = replace(facts, kind=first.kind, kind_reason=first.kind_reason)
             elif says_revert(title) or quoted_title(title):
-                title, facts = (
-                    original.title,
-                    replace(first, footprint=facts.footprint, quote=quote_of(original, first)),
-                )
+                title = original.title
+                facts = replace(first, footprint=facts.footprint, quote=quote_of(original, first))
         if undoes:
             return title, replace(facts, kind="revert", kind_reason=f"reverts {undoes[0].id}")
         if restores or (facts.revert and says_restore(title)):
@@ -176,14 +158,10 @@ class HistoryIndex:
         return title, facts
 
     def _revert_of(self, change: Change) -> Change | None:
-        original = self._reverts.restores.get(change, change)
-        if original not in self._reverts.events:
-            return None
-        return self._reverts.standing(change) or (self._out_at_month_end(change) if change is original else None)
+        return self._reverts.standing(change) or self._out_at_month_end(change)
 
     def _out_at_month_end(self, original: Change) -> Change | None:
-        month = self._month(original)
-        events = [event for event in self._reverts.events.get(original, ()) if self._month(event) == month]
+        events = [each for each in self._reverts.events.get(original, ()) if self._month(each) == self._month(original)]
         return events[-1] if events and events[-1] in self._reverts.undoes else None
 
     def _month(self, change: Change) -> Month:
@@ -192,12 +170,8 @@ class HistoryIndex:
 
 def indexed(histories: Sequence[History], config: Config, overrides: Mapping[str, Config]) -> list[HistoryIndex]:
     """`overrides` hold each repository's own labels, ignore rules and themes in a roll-up."""
-    return [
-        HistoryIndex(
-            each, Rules(overrides.get(each.repository.name, config), each.repository.gitattributes), config.zone
-        )
-        for each in sorted(histories, key=lambda history: history.repository.name.casefold())
-    ]
+    ordered = sorted(histories, key=lambda history: history.repository.name.casefold())
+    return [HistoryIndex(each, overrides.get(each.repository.name, config), config.zone) for each in ordered]
 
 
 def landing_order(change: Change) -> tuple[datetime, int, int, str, str]:

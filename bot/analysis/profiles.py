@@ -14,6 +14,7 @@ from bot.analysis.timeline import DigestSeries, Timeline, alphabetical
 from bot.domain.change import FileChange, Person, Repository
 from bot.domain.period import Days, Period
 from bot.domain.scope import Scope
+from bot.groups import grouped
 from bot.text.lexicon import read_table
 
 MINIMUM = 5
@@ -200,24 +201,20 @@ def closest(connections: Iterable[Connection], count: int) -> list[Connection]:
 
 
 def _by_person(pairs: Iterable[tuple[Person, Entry]]) -> dict[Person, tuple[str, ...]]:
-    found: dict[Person, dict[str, None]] = defaultdict(dict)
-    for person, entry in pairs:
-        found[person][entry.id] = None
-    return {person: tuple(ids) for person, ids in found.items()}
+    return {person: tuple(dict.fromkeys(each.id for each in own)) for person, own in grouped(pairs).items()}
 
 
 def _shared_files(work: DigestSeries, timeline: Timeline) -> dict[Person, tuple[str, ...]]:
     """A file or two in common, or one change, makes nobody a colleague."""
-    paths: dict[Person, set[str]] = defaultdict(set)
-    changes: dict[Person, set[str]] = defaultdict(set)
-    for entry in work.entries:
-        for place in timeline.places_of(entry.change):
-            authors = timeline.file_authors.get(place, ())
-            for author in authors if len(authors) <= _LARGEST_CROWD else ():
-                paths[author].add(place[1])
-                changes[author].add(entry.id)
-    close = (each for each in paths if len(paths[each]) >= _FEWEST_SHARED_FILES and len(changes[each]) > 1)
-    return {person: tuple(sorted(paths[person])) for person in close}
+    shared = grouped(
+        (author, (place[1], entry))
+        for entry in work.entries
+        for place in timeline.places_of(entry.change)
+        if len(authors := timeline.file_authors.get(place, ())) <= _LARGEST_CROWD
+        for author in authors
+    )
+    paths = {person: {path for path, _ in own} for person, own in shared.items() if len({each for _, each in own}) > 1}
+    return {person: tuple(sorted(own)) for person, own in paths.items() if len(own) >= _FEWEST_SHARED_FILES}
 
 
 def _outcomes(entry: Entry, files: Sequence[FileChange]) -> dict[str, bool]:

@@ -1,18 +1,17 @@
 """What several histories hold for one scope, with shared commits counted once and corrections applied."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import tzinfo
 from functools import cache, cached_property
 from itertools import groupby
 from operator import attrgetter
 
-from bot.analysis.change_facts import Rules, footprint
+from bot.analysis.change_facts import footprint
 from bot.analysis.digest import Entry
-from bot.analysis.group.reverts import once_each
 from bot.analysis.history_index import HistoryIndex, landing_order
 from bot.config.digest_yml import Team
-from bot.domain.change import Change, History, Person, Release, Repository
+from bot.domain.change import Change, Person, Release
 from bot.domain.corrections import Corrections
 from bot.domain.period import Period
 from bot.domain.scope import Scope
@@ -23,17 +22,14 @@ from bot.text.globs import owned_by, path_selector, selects_repository
 
 class Records:
     def __init__(self, indexes: Sequence[HistoryIndex], zone: tzinfo, corrections: Corrections, scope: Scope) -> None:
-        self.scope = scope
-        self.zone = zone
-        self.corrections = corrections
+        self.scope, self.zone, self.corrections = scope, zone, corrections
         named = ((index.history.repository.name, index) for index in indexes)
         self.indexes = {name: index for name, index in named if takes_in(scope.team, name)}
         self._active = {name: index for name, index in self.indexes.items() if index.changes}
+        self._histories = [index.history for index in self.indexes.values()]
         self._team = scope.team if scope.team and not scope.team.takes_whole_repositories else None
         self._selections = {
-            name: TeamSelection(self._team, scope.members, index.history.repository, index.rules)
-            for name, index in self._active.items()
-            if self._team
+            name: _Selection(self._team, scope.members, index) for name, index in self._active.items() if self._team
         }
 
     def entries(self, period: Period) -> list[Entry]:
@@ -87,17 +83,11 @@ class Records:
         start = period.start(self.zone)
         new = {entry.author for entry in work if entry.author and not entry.hidden}
         has_past = False
-        for history in self._histories:
-            new = new - (history.earlier_authors or frozenset())
-            has_past |= bool(history.earlier_authors)
-        for index in self._active.values():
-            new = {person for person in new if index.first_landed.get(person, start) >= start}
-            has_past |= index.changes[0].landed_at < start
+        for index in self.indexes.values():
+            earlier = index.history.earlier_authors or ()
+            new = {each for each in new if each not in earlier and index.first_landed.get(each, start) >= start}
+            has_past |= bool(earlier or (index.changes and index.changes[0].landed_at < start))
         return tuple(sorted(new, key=lambda person: (person.display.casefold(), person.key))) if has_past else ()
-
-    @property
-    def _histories(self) -> list[History]:
-        return [index.history for index in self.indexes.values()]
 
     @cached_property
     def _teams_releases(self) -> set[tuple[str, str]]:
@@ -126,15 +116,19 @@ class Records:
         return entries
 
     def _landed(self, period: Period) -> list[Change]:
-        changes = dict.fromkeys(c for index in self._active.values() for c in index.landed(period, self.scope.person))
-        changes.update(dict.fromkeys(self._credited(period)))
-        return once_each(changes, {name: index.last_number for name, index in self._active.items()})
+        """A commit that several repositories share is kept where its pull request was most likely merged."""
+        person, indexes = self.scope.person, self._active.values()
+        changes = [change for index in indexes for change in index.landed(period, person)]
+        for id_ in sorted(id_ for id_, credited in self.corrections.credits.items() if credited == person):
+            changes += [each for index in indexes if (each := index.by_id.get(id_)) and each in index.landed(period)]
 
-    def _credited(self, period: Period) -> Iterator[Change]:
-        for id_ in sorted(id_ for id_, person in self.corrections.credits.items() if person == self.scope.person):
-            for index in self._active.values():
-                if (change := index.by_id.get(id_)) and change in index.landed(period):
-                    yield change
+        def claim(change: Change) -> tuple[bool, bool, str]:
+            # One that began as a copy numbers its own from 1, so its newest is below the inherited ones.
+            is_inherited = (change.number or 0) > self._active[change.repository].last_number
+            return change.number is None, is_inherited, change.repository.casefold()
+
+        owners = {each.sha: each.repository for each in sorted(changes, key=claim, reverse=True)}
+        return [each for each in dict.fromkeys(changes) if not each.sha or owners[each.sha] == each.repository]
 
     def _counts(self, change: Change) -> bool:
         who, credited = self._active[change.repository].credit(change), self.corrections.credits.get(change.id)
@@ -163,24 +157,21 @@ class Records:
         )
 
 
-class TeamSelection:
-    """In one repository."""
+class _Selection:
+    """A team's, in one repository."""
 
-    def __init__(self, team: Team, members: frozenset[Person], repository: Repository, rules: Rules) -> None:
-        self._team = team
-        self._rules = rules
-        self._members = members
+    def __init__(self, team: Team, members: frozenset[Person], index: HistoryIndex) -> None:
+        self._team, self._members, self._rules = team, members, index.rules
         self._logins = {login.casefold() for login in team.members}
         self._labels = {label.casefold() for label in team.labels}
-        self._path_tests: list[Callable[[str], bool]] = [lambda path: not rules.is_ignored(path)]
-        if team.paths:
-            self._path_tests.append(path_selector(team.paths))
-        if team.codeowner:
-            self._path_tests.append(owned_by(team.codeowner, repository.codeowners))
-        self._has_path = cache(lambda path: all(test(path) for test in self._path_tests))
+        tests = [path_selector(team.paths)] if team.paths else []
+        tests += [owned_by(team.codeowner, index.history.repository.codeowners)] if team.codeowner else []
+        self._has_path = cache(lambda path: not index.rules.is_ignored(path) and all(test(path) for test in tests))
 
     def has(self, change: Change, author: Person | None) -> bool:
-        if self._logins and not self._is_member(author):
+        if self._logins and not (
+            author and (author in self._members or (author.login or "").casefold() in self._logins)
+        ):
             return False
         if self._labels and self._labels.isdisjoint(map(str.casefold, change.labels)):
             return False
@@ -190,19 +181,15 @@ class TeamSelection:
         """With only the team's files and lines."""
         if not self._team.has_paths:
             return entry
-        own = tuple(file for file in entry.change.files if self._has_path(file.path))
-        return replace(
-            entry, facts=replace(entry.facts, footprint=footprint(replace(entry.change, files=own), self._rules))
-        )
+        own = replace(entry.change, files=tuple(file for file in entry.change.files if self._has_path(file.path)))
+        return replace(entry, facts=replace(entry.facts, footprint=footprint(own, self._rules)))
 
     def tags_of(self, change: Change) -> list[str]:
         """The releases that carry the team's part of it, and not those of another package that it also touched."""
         paths = [file.path for file in change.files]
         elsewhere = _folders(paths) - _folders(filter(self._has_path, paths))
-        return [tag for tag in change.released_in or () if _folder_of(tag) not in elsewhere]
-
-    def _is_member(self, author: Person | None) -> bool:
-        return author is not None and (author in self._members or (author.login or "").casefold() in self._logins)
+        folders = {tag: (package_of(tag) or "").rpartition("/")[2].casefold() for tag in change.released_in or ()}
+        return [tag for tag, folder in folders.items() if folder not in elsewhere]
 
 
 def takes_in(team: Team | None, repository: str) -> bool:
@@ -211,7 +198,3 @@ def takes_in(team: Team | None, repository: str) -> bool:
 
 def _folders(paths: Iterable[str]) -> set[str]:
     return {folder.casefold() for path in paths for folder in path.split("/")[:-1]}
-
-
-def _folder_of(tag: str) -> str:
-    return (package_of(tag) or "").rpartition("/")[2].casefold()

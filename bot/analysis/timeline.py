@@ -13,14 +13,15 @@ from bot.analysis.classify.skills import skills, worth_naming
 from bot.analysis.credit import Credit
 from bot.analysis.digest import Digest, Entry, Evidence, Totals, WorkItem
 from bot.analysis.history_index import indexed
+from bot.analysis.profile_evidence import LARGEST_FOCUS
 from bot.analysis.scope_entries import Records
 from bot.config.digest_yml import Config
 from bot.domain.change import Change, FileChange, History, Person
 from bot.domain.corrections import NO_CORRECTIONS, Corrections
 from bot.domain.period import Days, Month, Period
 from bot.domain.scope import Scope
+from bot.groups import grouped
 
-_LARGEST_FOCUS = 20
 _SUMMED = ("changes", "commits", "automated", "additions", "deletions", "generated_lines", "features", "fixes")
 
 
@@ -85,9 +86,9 @@ class Timeline:
         return self._indexes[change.repository].rules.authored(change)
 
     def places_of(self, change: Change) -> list[tuple[str, str, Month]]:
-        """Its keys in `file_authors`. A sweep through many files is work on none of them."""
+        """Its keys in `file_authors`."""
         files, month = self.authored_files(change), Month.of(change.landed_at, self.config.zone)
-        paths = [file.path for file in files if role(file.path) == "code"] if len(files) <= _LARGEST_FOCUS else []
+        paths = [file.path for file in files if role(file.path) == "code"] if len(files) <= LARGEST_FOCUS else []
         return [(change.repository, path, month) for path in paths]
 
     def _add(self, change: Change, month: Period, credit: Credit) -> None:
@@ -177,23 +178,16 @@ class DigestSeries:
     @cached_property
     def skills(self) -> tuple[Evidence, ...]:
         """Found author by author and month by month, so that a project's hold every person's."""
-        work = defaultdict(list)
-        for digest in self.months:
-            for entry in _shown([digest.entries]):
-                work[digest.period, entry.author].append(entry)
+        work = grouped(((month.period, each.author), each) for month in self.months for each in _shown([month.entries]))
         return self._merged(skill for entries in work.values() for skill in skills(entries))
 
     def _merged(self, evidence: Iterable[Evidence]) -> tuple[Evidence, ...]:
         """Heaviest first, each with its changes newest first. What only hidden changes show is left out."""
         order = {entry.id: position for position, entry in enumerate(self.entries)}
-        weights: dict[str, float] = defaultdict(float)
-        changes: dict[str, set[str]] = defaultdict(set)
-        for one in evidence:
-            weights[one.name] += one.weight
-            changes[one.name].update(id_ for id_ in one.changes if id_ in order)
-        merged = [
-            Evidence(name, weights[name], tuple(sorted(ids, key=order.__getitem__))) for name, ids in changes.items()
-        ]
+        merged = []
+        for name, own in grouped((one.name, one) for one in evidence).items():
+            ids = sorted({id_ for one in own for id_ in one.changes if id_ in order}, key=order.__getitem__)
+            merged.append(Evidence(name, float(sum(one.weight for one in own)), tuple(ids)))
         return tuple(sorted((one for one in merged if one.changes), key=lambda one: (-one.weight, one.name)))
 
 

@@ -189,9 +189,9 @@ def _own_config(source: Source, shown: Console) -> Config | None:
     clone, paths = source.clone, (".github/digest.yml", ".github/digest.yaml")
     on_disk = ((path, clone.file_on_disk(path)) for path in paths)
     places = [(branch.tip, path) for branch in counted_branches(clone) for path in paths]
-    committed = zip(paths, clone.files(places), strict=False)
+    committed = zip(paths, clone.contents(places), strict=False)
     for path, text in chain(on_disk, committed):
-        if text is not None:
+        if isinstance(text, str):
             from bot.config.load_digest_yml import parse, resolve
 
             try:

@@ -25,9 +25,9 @@ _FOREIGN = {
     *("GIT_GLOB_PATHSPECS", "GIT_NOGLOB_PATHSPECS", "GIT_ICASE_PATHSPECS", "GIT_LITERAL_PATHSPECS"),
 }
 # Reading never goes to the network, not even for what a partial clone lacks.
-_OFFLINE = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none", "GIT_ATTR_NOSYSTEM": "1", "GIT_FLUSH": "0"}
+_READING = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none", "GIT_ATTR_NOSYSTEM": "1", "GIT_FLUSH": "0"}
 # With an index, git would take attributes such as `-diff` from it, and a work tree would count other lines.
-_READING = {**_OFFLINE, "GIT_INDEX_FILE": "no-index"}
+_READING["GIT_INDEX_FILE"] = "no-index"
 # Otherwise glibc returns memory to the system after each file, which takes a third of the time of counting lines.
 _READING["MALLOC_TOP_PAD_"] = str(16 << 20)
 # Plumbing commands ignore most settings. These they would obey; as bare, a work tree reads like its mirror.
@@ -47,8 +47,8 @@ _USUAL_DEFAULTS = ("main", "master", "trunk", "develop")
 
 
 class GitError(InputError):
-    def __init__(self, finished: "subprocess.CompletedProcess[bytes]") -> None:
-        lines = finished.stderr.decode(errors="replace").strip().splitlines()
+    def __init__(self, errors: bytes) -> None:
+        lines = errors.decode(errors="replace").strip().splitlines()
         reason = next((line for line in lines if line.startswith("fatal: ")), lines[0] if lines else "git failed")
         super().__init__(reason.removeprefix("fatal: "))
 
@@ -66,7 +66,7 @@ def run_git(
 
 @contextmanager
 def _running(
-    arguments: Sequence[str], lines: Iterable[str], env: Mapping[str, str], **options: Any
+    arguments: Sequence[str], lines: Iterable[str], env: Mapping[str, str] = _READING, **options: Any
 ) -> Iterator["subprocess.Popen[bytes]"]:
     inherited = {name: value for name, value in os.environ.items() if name not in _FOREIGN}
     with tempfile.TemporaryFile() as given:
@@ -96,7 +96,9 @@ class Clone:
         folder = folder.resolve()
         inside = run_git("-c", "safe.bareRepository=all", "-C", str(folder), "rev-parse", "--absolute-git-dir")
         if inside.returncode:
-            reason = "" if b"not a git repository" in inside.stderr else f" that git will read: {GitError(inside)}"
+            reason = (
+                "" if b"not a git repository" in inside.stderr else f" that git will read: {GitError(inside.stderr)}"
+            )
             raise InputError(f"{str(folder)!r} is not a git repository{reason}")
         git_dir = Path(os.fsdecode(inside.stdout.rstrip(b"\n")))
         if git_dir == folder:
@@ -121,11 +123,13 @@ class Clone:
         """It differs once a partial clone has gained some of the files that it lacked."""
         return self.ask("count-objects", "-v")
 
-    def attempt(self, *arguments: str, lines: Iterable[str] = ()) -> "subprocess.CompletedProcess[bytes]":
+    def attempt(self, *arguments: str, lines: Iterable[str] = ()) -> subprocess.CompletedProcess[bytes]:
         return run_git(*self._options, *arguments, lines=lines)
 
     def read(self, *arguments: str, lines: Iterable[str] = ()) -> str:
-        return self._checked(self.attempt(*arguments, lines=lines)).decode(errors="replace")
+        if (finished := self.attempt(*arguments, lines=lines)).returncode:
+            raise self._unreadable(finished.stderr)
+        return finished.stdout.decode(errors="replace")
 
     def rows(self, width: int, *arguments: str, lines: Iterable[str] = ()) -> Iterator[tuple[str, ...]]:
         """Each of `width` texts that end in NUL, while git still writes them. They are never all in memory."""
@@ -133,51 +137,44 @@ class Clone:
         return zip(*[fields] * width, strict=False)
 
     def _fields(self, arguments: Sequence[str], lines: Iterable[str]) -> Iterator[list[str]]:
-        with tempfile.TemporaryFile() as errors:
-            with _running(arguments, lines, _READING, stdout=subprocess.PIPE, stderr=errors) as git:
-                unread = bytearray()
-                while git.stdout and (piece := git.stdout.read(_PIECE_BYTES)):
-                    unread += piece
-                    if b"\0" in piece:
-                        whole, _, unread = unread.rpartition(b"\0")
-                        yield whole.decode(errors="replace").split("\0")
-                git.wait()
-            errors.seek(0)
-            self._checked(subprocess.CompletedProcess(git.args, git.returncode, b"", errors.read()))
+        with (
+            tempfile.TemporaryFile() as errors,
+            _running(arguments, lines, stdout=subprocess.PIPE, stderr=errors) as git,
+        ):
+            unread = bytearray()
+            while git.stdout and (piece := git.stdout.read(_PIECE_BYTES)):
+                unread += piece
+                if b"\0" in piece:
+                    whole, _, unread = unread.rpartition(b"\0")
+                    yield whole.decode(errors="replace").split("\0")
+            if git.wait():
+                errors.seek(0)
+                raise self._unreadable(errors.read())
 
     def ask(self, *arguments: str) -> str | None:
         """A one-line answer, or None where git has none."""
         finished = self.attempt(*arguments)
         return None if finished.returncode else finished.stdout.decode(errors="replace").strip()
 
-    def files(self, places: Sequence[tuple[str, str]]) -> list[str | None]:
-        found = self._contents(places, b"blob")
-        return [each and each[1].decode("utf-8-sig", errors="replace") for each in found]
-
-    def folders(self, places: Sequence[tuple[str, str]]) -> list[list[str] | None]:
-        """The names in each, those of folders ending in a slash."""
-
-        def names(id_: bytes, tree: bytes) -> list[str]:
-            entries = re.findall(rb"(?s)(\d+) ([^\0]*)\0.{%d}" % (len(id_) // 2), tree)
-            return sorted(
-                name.decode(errors="replace") + ("/" if int(mode) == _FOLDER else "") for mode, name in entries
-            )
-
-        return [(each and names(*each)) or None for each in self._contents(places, b"tree")]
-
-    def _contents(self, places: Sequence[tuple[str, str]], kind: bytes) -> list[tuple[bytes, bytes] | None]:
-        """The id and the content of each object of that kind."""
+    def contents(self, places: Sequence[tuple[str, str]]) -> list[str | list[str] | None]:
+        """Of each path in a commit: a file's text, or the names in a folder, those of folders ending in a slash."""
         if not places:
             return []
         finished = self.attempt("cat-file", "--batch", lines=(f"{commit}:{path}" for commit, path in places))
         if finished.returncode:  # git gives up at the first object that a partial clone lacks
-            return [self._contents([place], kind)[0] if places[1:] else None for place in places]
-        output, found = io.BytesIO(finished.stdout), list[tuple[bytes, bytes] | None]()
-        for _ in places:
-            header = re.fullmatch(rb"(\w+) (\w+) (\d+)\n", output.readline())
-            content = output.read(int(header[3]) + 1)[:-1] if header else b""
-            found.append((header[1], content) if header and header[2] == kind else None)
-        return found
+            return [self.contents([place])[0] if places[1:] else None for place in places]
+        output = io.BytesIO(finished.stdout)
+
+        def read_next() -> str | list[str] | None:
+            if not (header := re.fullmatch(rb"(\w+) (\w+) (\d+)\n", output.readline())):
+                return None
+            content = output.read(int(header[3]) + 1)[:-1]
+            if header[2] != b"tree":
+                return content.decode("utf-8-sig", errors="replace") if header[2] == b"blob" else None
+            entries = re.findall(rb"(?s)(\d+) ([^\0]*)\0.{%d}" % (len(header[1]) // 2), content)
+            return sorted(name.decode(errors="replace") + "/" * (int(mode) == _FOLDER) for mode, name in entries)
+
+        return [read_next() for _ in places]
 
     def file_on_disk(self, path: str) -> str | None:
         """As it is in the work tree, so that an edit can be tried before it is committed."""
@@ -207,10 +204,8 @@ class Clone:
         settings = [part for setting in _SETTINGS for part in ("-c", setting)]
         return ["-C", str(self.git_dir), "--git-dir=.", "--no-replace-objects", "--no-pager", *settings]
 
-    def _checked(self, finished: "subprocess.CompletedProcess[bytes]") -> bytes:
-        if finished.returncode:
-            raise InputError(f"git cannot read {str(self.work_tree or self.git_dir)!r}: {GitError(finished)}")
-        return finished.stdout
+    def _unreadable(self, errors: bytes) -> InputError:
+        return InputError(f"git cannot read {str(self.work_tree or self.git_dir)!r}: {GitError(errors)}")
 
 
 def counted_branches(clone: Clone, globs: Sequence[str] = ()) -> list[Branch]:

@@ -1,6 +1,5 @@
 """A clone's commits, the changes that they landed, and what those added to its changelog."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cache, cached_property, partial
@@ -9,11 +8,12 @@ from itertools import starmap
 from bot.config.digest_yml import Config
 from bot.domain.change import Change, Person
 from bot.domain.period import Month
-from bot.domain.repository_reader import Diff, NoText, text_of
+from bot.domain.repository_reader import NoText, text_of
 from bot.git.cache import checksum
 from bot.git.clone import Clone, counted_branches
 from bot.git.reader import CloneReader, answer, read_diffs, read_messages
-from bot.git.source import Report
+from bot.git.source import Report, Source
+from bot.groups import grouped
 from bot.history.aliases import Aliases, Mailmap, people_of
 from bot.history.changes import identity_of
 from bot.history.cherry_picks import names_of_original, picked_from
@@ -29,31 +29,34 @@ from bot.text.fragments import MOST_FILES_OF_ONE_CHANGE, lines_added, notes_file
 from bot.text.globs import CODEOWNERS_PLACES
 
 _FIELDS = ("%P", "%ct", "%at", "%an", "%ae", "%s", "%B")
+_FOLDERS = ("", "docs", "doc")
+_CHANGES_AT_ONCE = 500 // MOST_FILES_OF_ONE_CHANGE
 _KeptLanding = tuple[list[str], list[str], tuple[str | None, int, int | None], tuple[int | None, str | None]]
 
 
 class CloneGraph:
     """All of history: dates do not always rise along a branch, so no date is a safe place to stop."""
 
-    def __init__(self, reader: CloneReader, config: Config, also: Sequence[str] = ()) -> None:
-        self.source, self.reader, self.config, clone = reader.source, reader, config, reader.source.clone
-        self.branches = counted_branches(clone, config.branches)
+    def __init__(self, source: Source, config: Config) -> None:
+        self.name, self.url, self.clone, self.config = source.name, source.url, source.clone, config
+        self.reader = CloneReader(source)
+        self.branches = counted_branches(self.clone, config.branches)
         """Those whose changes count, the first as the default branch."""
         self.head = self.tip
         """The tip of the repository's real default branch."""
-        self.releases = without_aliases(answer(reader.tags())) if self.branches else []
-        self._tips = [*(each.tip for each in self.branches), *(each.sha for each in self.releases), *also]
+        self.releases = without_aliases(answer(self.reader.tags())) if self.branches else []
+        self.tips = [*(each.tip for each in self.branches), *(each.sha for each in self.releases)]
+        """Where `commits` begin, some of which only releases have."""
 
     @cached_property
     def commits(self) -> Graph:
-        """Also those that only releases have."""
-        clone, tips = self.source.clone, list(dict.fromkeys(self._tips))
+        clone, tips = self.clone, list(dict.fromkeys(self.tips))
         return clone.cache.result("commits", dict[str, Commit], lambda: _walk(clone, tips), tips, clone.shallow_commits)
 
     @cached_property
     def version(self) -> str:
         """A checksum of all that decides its landings."""
-        return checksum(self.source.name, self.branches, self.config.branches, self.source.clone.shallow_commits)
+        return checksum(self.name, self.branches, self.config.branches, self.clone.shallow_commits)
 
     @cached_property
     def counted(self) -> Graph:
@@ -63,11 +66,11 @@ class CloneGraph:
     @cached_property
     def cut_off(self) -> dict[str, Commit]:
         """The commits whose parents a shallow clone lacks."""
-        return {sha: self.counted[sha] for sha in self.source.clone.shallow_commits if sha in self.counted}
+        return {sha: self.counted[sha] for sha in self.clone.shallow_commits if sha in self.counted}
 
     @cached_property
     def landings(self) -> list[Landing]:
-        kept = self.source.clone.cache.result("landings", list[_KeptLanding], self._find_landings, self.version)
+        kept = self.clone.cache.result("landings", list[_KeptLanding], self._find_landings, self.version)
         at = self.commits
         return [
             Landing(at[sha], at[via], branch, time, None, number, [at[one] for one in merged], at.get(octopus), *rest)
@@ -76,12 +79,12 @@ class CloneGraph:
 
     @cached_property
     def ledger(self) -> Ledger:
-        return Ledger(self.source.name, self.commits, self.head, self.releases, partial(originals, self.source.clone))
+        return Ledger(self.name, self.commits, self.head, self.releases, partial(originals, self.clone))
 
     @cached_property
     def notes(self) -> NotesFinder:
-        clone, tags = self.source.clone, self.reader.tags_with_messages
-        known = clone.cache.table("notes", Described, self.source.name, self.head, tags, clone.objects)
+        inputs = self.name, self.head, self.reader.tags_with_messages, self.clone.objects
+        known = self.clone.cache.table("notes", Described, *inputs)
         return NotesFinder(self.reader, self.ledger.packages, self.head or "", at_once, known)
 
     @property
@@ -89,7 +92,7 @@ class CloneGraph:
         return self.branches[0].tip if self.branches else None
 
     def _find_landings(self) -> list[_KeptLanding]:
-        owner, globs = self.source.name.rpartition("/")[0], self.config.branches
+        owner, globs = self.name.rpartition("/")[0], self.config.branches
         return [
             (
                 [each.commit.sha, each.via.sha, each.octopus.sha if each.octopus else ""],
@@ -110,14 +113,14 @@ class CloneGraph:
 
 def people_in_all(graphs: Sequence[CloneGraph], config: Config) -> list[dict[Identity, Person]]:
     """Who is who takes all the repositories. It is kept with the first."""
-    maps = [f"{text_of(each.files['.mailmap'])}\n{each.source.clone.file_on_disk('.mailmap') or ''}" for each in graphs]
+    maps = [f"{text_of(each.files['.mailmap'])}\n{each.clone.file_on_disk('.mailmap') or ''}" for each in graphs]
 
     def merged() -> list[list[tuple[Identity, Person]]]:
         own = [(each.counted.values(), each.landings, Mailmap(text)) for each, text in zip(graphs, maps, strict=True)]
         return [list(each.items()) for each in people_of(own, Aliases(config.people))]
 
     inputs = [each.version for each in graphs], maps, config.people
-    kept = graphs[0].source.clone.cache.result("people", list[list[tuple[Identity, Person]]], merged, inputs)
+    kept = graphs[0].clone.cache.result("people", list[list[tuple[Identity, Person]]], merged, inputs)
     return list(map(dict, kept))
 
 
@@ -134,7 +137,7 @@ def _walk(clone: Clone, tips: Sequence[str]) -> dict[str, Commit]:
     identity = cache(identity_of)
     commits = {}
     for header, parents, time, authored, name, email, subject, message in rows:
-        sha = header.rpartition(" ")[2].rstrip()
+        sha = header.split()[1]
         commit = Commit(sha, parents.split(), _seconds(time), identity(name, email), subject, _seconds(authored))
         commit.mentions_revert = "evert" in message
         if "picked from" in message:
@@ -150,27 +153,22 @@ def _seconds(text: str) -> int:
     return min(int(text), YEAR_3000) if text.isdigit() else 0
 
 
-_FOLDERS = ("", "docs", "doc")
-_CHANGES_AT_ONCE = 500 // MOST_FILES_OF_ONE_CHANGE
-
-
 def read_additions(graph: CloneGraph, changes: Iterable[Change], warn: Report) -> dict[Month, Additions]:
     """Of the months in which one of these changes touched the changelog."""
     zone = graph.config.zone
-    touched = defaultdict(set)
-    for change in changes:
-        for file in change.files:
-            if file.path.rpartition("/")[0] in _FOLDERS and is_changelog(file.path):
-                touched[Month.of(change.landed_at, zone)].add(file.path)
-    commits: defaultdict[Month, list[Commit]] = defaultdict(list)
+    paths = ((change, file.path) for change in changes for file in change.files)
+    touched = grouped(
+        (Month.of(change.landed_at, zone), path)
+        for change, path in paths
+        if path.rpartition("/")[0] in _FOLDERS and is_changelog(path)
+    )
     since = min((month.start(zone).timestamp() for month in touched), default=0)
-    for commit in map(graph.commits.__getitem__, first_parents(graph.commits, graph.tip) if touched else ()):
-        if commit.time >= since:
-            commits[Month.of(moment(commit.time), zone)].append(commit)
+    line = map(graph.commits.__getitem__, first_parents(graph.commits, graph.tip) if touched else ())
+    commits = grouped((Month.of(moment(commit.time), zone), commit) for commit in line if commit.time >= since)
     ends = {month: (own[-1].parents, own[0].sha) for month, own in sorted(commits.items()) if month in touched}
     listed = answer(graph.reader.folders((last, folder) for _, last in ends.values() for folder in _FOLDERS))
     added, unreadable = {}, set()
-    known = graph.source.clone.cache.table("additions", Additions, graph.source.name, graph.releases)
+    known = graph.clone.cache.table("additions", Additions, graph.name, graph.releases)
     for month, (parents, last) in ends.items():
         path = find_changelog(f"{each}/{name}".lstrip("/") for each in _FOLDERS for name in listed[last, each] or ())
         if path and path in touched[month] and parents:
@@ -180,24 +178,21 @@ def read_additions(graph: CloneGraph, changes: Iterable[Change], warn: Report) -
             added[month] = known[key]
             unreadable |= {path} if after is NoText.NOT_UTF8 else set()
     for path in sorted(unreadable):
-        warn(f"{path} in {graph.source.name} is not UTF-8, so it is not read")
+        warn(f"{path} in {graph.name} is not UTF-8, so it is not read")
     return added
 
 
 def with_own_lines(graph: CloneGraph, changes: Sequence[Change], added: Mapping[Month, Additions]) -> list[Change]:
-    wanted = {change.sha: paths for change in changes if (paths := notes_files(change.files))}
-    shas = list(wanted)
-    diffs: dict[str, Diff] = {}
-    for batch in (shas[start : start + _CHANGES_AT_ONCE] for start in range(0, len(shas), _CHANGES_AT_ONCE)):
-        paths = sorted({path for sha in batch for path in wanted[sha]})
-        diffs |= read_diffs(graph.source.clone, {sha: graph.commits[sha].parents for sha in batch}, paths)
-
-    def described(change: Change) -> Change:
-        written = {path: _added(hunks) for path, hunks in diffs[change.sha].items() if path in wanted[change.sha]}
-        month = added.get(Month.of(change.landed_at, graph.config.zone), Additions())
-        return replace(change, changelog_lines=lines_added(written, month.news_at(change.landed_at)))
-
-    return [described(change) if change.sha in wanted else change for change in changes]
+    wanted = [(change, paths) for change in changes if (paths := notes_files(change.files))]
+    described = {}
+    for batch in (wanted[start : start + _CHANGES_AT_ONCE] for start in range(0, len(wanted), _CHANGES_AT_ONCE)):
+        parents = {change.sha: graph.commits[change.sha].parents for change, _ in batch}
+        diffs = read_diffs(graph.clone, parents, sorted({path for _, paths in batch for path in paths}))
+        for change, paths in batch:
+            written = {path: _added(hunks) for path, hunks in diffs[change.sha].items() if path in paths}
+            news = added.get(Month.of(change.landed_at, graph.config.zone), Additions()).news_at(change.landed_at)
+            described[change] = replace(change, changelog_lines=lines_added(written, news))
+    return [described.get(change, change) for change in changes]
 
 
 def _added(hunks: str) -> str:

@@ -99,11 +99,11 @@ class Counting:
         self._whole |= _counted(clone, rest)
 
 
-def changed_paths(clone: Clone, commits: ParentsOf) -> Mapping[str, list[str]]:
-    """Git lists the paths of a commit many times faster than it counts their lines."""
-    known = clone.cache.table("paths", list[str], clone.shallow_commits)
+def changed_paths(clone: Clone, commits: ParentsOf) -> Mapping[str, dict[str, bool]]:
+    """Git lists paths many times faster than it counts lines. Each is true if its file was there before and after."""
+    known = clone.cache.table("paths", dict[str, bool], clone.shallow_commits)
     blobs = _changed_blobs(clone, {sha: parents for sha, parents in commits.items() if sha not in known})
-    known |= {sha: list(paths) for sha, paths in blobs.items()}
+    known |= {sha: {path: len(sides) == 2 for path, sides in paths.items()} for sha, paths in blobs.items()}
     return known
 
 
@@ -137,9 +137,8 @@ def _counted(clone: Clone, commits: ParentsOf, without: Sequence[str] = ()) -> d
 
 def _changed_blobs(clone: Clone, commits: ParentsOf) -> dict[str, dict[str, list[str]]]:
     """For each commit, each changed path with the contents that counting its lines needs. It reads none of them."""
-    finished = clone.attempt(*_RAW, lines=pairs(commits))
-    if finished.returncode:
-        return {}  # the clone lacks even the folders
+    if not commits or (finished := clone.attempt(*_RAW, lines=pairs(commits))).returncode:
+        return {}  # the clone may lack even the folders
     blobs: dict[str, dict[str, list[str]]] = {}
     fields = iter(finished.stdout.decode(errors="replace").split("\0")[:-1])
     for entry in fields:

@@ -1,29 +1,29 @@
 """Reads the history of clones: that of some months, or of a range of tags."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, field, fields, replace
 from functools import partial
 from math import inf
 from operator import attrgetter
+from typing import NamedTuple
 
 from bot.analysis.credit import find_person
 from bot.analysis.group.reverts import may_revert
 from bot.analysis.profile_evidence import bearing_on
 from bot.config.digest_yml import Config
-from bot.domain.change import Analyse, Change, History, Person, Release, Repository
+from bot.domain.change import Analyse, Change, FileChange, History, Person, Release, Repository
 from bot.domain.facts import Facts
 from bot.domain.period import Month, Period, TagRange
 from bot.domain.repository_reader import NoText, text_of
 from bot.errors import InputError
 from bot.git.cache import checksum
-from bot.git.clone import counted_branches
 from bot.git.graph import CloneGraph, originals, people_in_all, read_additions, with_own_lines
-from bot.git.numstat import Counting, Files, ParentsOf, changed_paths, counting_pool
-from bot.git.reader import CloneReader, answer, read_messages
+from bot.git.numstat import Counting, ParentsOf, changed_paths, counting_pool
+from bot.git.reader import answer, read_messages
 from bot.git.source import Report, Source, open_sources, silent
-from bot.history.changes import described_by, misnumbered, one_per_pull_request, read_draft, summed, to_change
+from bot.groups import grouped
+from bot.history.changes import described_by, misnumbered, one_per_pull_request, read_change, summed
 from bot.history.commits import Branch, Landing, clean_time, moment
 from bot.history.identities import Identity
 from bot.history.ledger import COPIED_WITHIN, NUMBERED_WITHIN, SHORT_SHA, place
@@ -51,8 +51,7 @@ class CloneHistory(History):
         return map(known.__getitem__, keys)
 
 
-@dataclass(frozen=True)
-class _Selection:
+class _Selection(NamedTuple):
     """What is read of a repository. Times are in seconds."""
 
     asked: Sequence[Landing]
@@ -88,7 +87,7 @@ def read_histories(
         readings = []
         for source in open_sources(sources, progress, warn):
             progress(f"Reading {source.name}")
-            reading = _Reading(CloneGraph(CloneReader(source), config), pool, counts_all=not contributor)
+            reading = _Reading(CloneGraph(source, config), pool, counts_all=not contributor)
             reading.begin(reading.of_period(since, until, warn))
             readings.append(reading)
         for reading, own in zip(readings, people_in_all([each.graph for each in readings], config), strict=True):
@@ -105,18 +104,18 @@ def read_tag_range(
 ) -> tuple[TagRange, History]:
     """The range with its contents, and their history."""
     progress(f"Reading {source.name}")
-    reader = CloneReader(source)
-    if not (reader.all_tags or counted_branches(source.clone)):
+    graph = CloneGraph(source, config)
+    if not ((tags := graph.reader.all_tags) or graph.branches):
         raise InputError(f"{source.name} has no commits")
-    ends = find_ends(asked, source.name, reader.all_tags)
-    graph = CloneGraph(reader, config, [each.sha for each in (ends.base, ends.last) if each])
+    ends = find_ends(asked, source.name, tags)
+    graph.tips += [each.sha for each in (ends.base, ends.last) if each]
     tip = ends.last.sha if ends.last else graph.head or ""
     if ends.base and source.clone.shallow_commits and not source.clone.ask("merge-base", ends.base.sha, tip):
         raise InputError(f"{source.name} is a shallow clone that lacks part of {asked}; run `git fetch --unshallow`")
     with counting_pool() as pool:
         reading = _Reading(graph, pool)
         reading.counting.guess(tip, *([f"^{ends.base.sha}"] if ends.base else []))
-        found = difference(ends, reader.all_tags, graph.commits, tip, partial(originals, source.clone))
+        found = difference(ends, tags, graph.commits, tip, partial(originals, source.clone))
         graph.branches = [Branch(graph.branches[0].name, tip)]
         within = [each for each in graph.landings if each.commit.sha in found.commits]
         before = [each for each in graph.landings if each.commit.sha not in found.commits]
@@ -131,8 +130,8 @@ class _Reading:
     """One repository. It is read in two steps, since who is who takes all the repositories."""
 
     def __init__(self, graph: CloneGraph, pool: Executor, *, counts_all: bool = True) -> None:
-        self.graph, self._name, self._counts_all = graph, graph.source.name, counts_all
-        self._pool, self.counting = pool, Counting(graph.source.clone, pool)
+        self.graph, self._name, self._counts_all = graph, graph.name, counts_all
+        self._pool, self.counting = pool, Counting(graph.clone, pool)
 
     def of_period(self, since: Period | None, until: Period | None, warn: Report) -> _Selection:
         graph, zone = self.graph, self.graph.config.zone
@@ -173,20 +172,19 @@ class _Reading:
         graph, selection = self.graph, self._selection
         wanted = {*selection.asked, *selection.candidates, *selection.context}
         landings = [each for each in graph.landings if each in wanted]
-        texts = read_messages(graph.source.clone, [commit.sha for each in landings for commit in described_by(each)])
-        on_github = (graph.source.url or "").startswith("https://github.com/")
+        texts = read_messages(graph.clone, [commit.sha for each in landings for commit in described_by(each)])
+        on_github = (graph.url or "").startswith("https://github.com/")
         not_their_own = misnumbered(graph.landings)
         self._people, self._changes = people, dict[Landing, Change]()
         self.aliases = [(identity.name, person) for identity, person in people.items()]
         for landing in landings:
-            draft = read_draft(landing, texts, self._name)
-            change = to_change(draft, self._name, people.get)
+            change, message = read_change(landing, texts, self._name, people.get)
             if landing.time < selection.end or may_revert(change.title, change.body):
-                claimed = change.number or (None if on_github else draft.message.merge_request)
+                claimed = change.number or (None if on_github else message.merge_request)
                 number = None if change.sha in not_their_own else claimed
                 self._changes[landing] = change if number == change.number else replace(change, number=number)
             # `Merge pull request #9 from amo/topic` tells the login of whoever wrote the branch alone.
-            owner, wrote = draft.message.merged_owner, {people[commit.author] for commit in landing.merged}
+            owner, wrote = message.merged_owner, {people[commit.author] for commit in landing.merged}
             if owner and len(wrote) == 1 and not self._name.lower().startswith(f"{owner.lower()}/"):
                 self.aliases.append((owner, wrote.pop()))
 
@@ -194,18 +192,25 @@ class _Reading:
         whole = {each: self._changes[each] for each in self._to_count if each in self._changes}
         self._count([each for each, change in whole.items() if change.author == person])
         listed, zone = self._listing.result(), self.graph.config.zone
-        told, counted = bearing_on(person, {one: listed.get(each, set()) for each, one in self._changes.items()}, zone)
+        told, counted, near = bearing_on(person, {one: listed.get(at, {}) for at, one in self._changes.items()}, zone)
         self._count([each for each, change in whole.items() if change.id in counted])
+        for landing in (each for each, change in whole.items() if change.id in near):
+            self._changes[landing] = replace(
+                whole[landing], files=tuple(FileChange(at, 0, 0) for at in listed[landing])
+            )
         untold = {each for each in self._selection.asked if whole[each].id not in told}
         self._to_place = [each for each in self._to_place if each not in untold]
         if not self._selection.candidates:  # a profile tells of no release, unless that holds their work
-            self._selection = replace(self._selection, made=())
+            self._selection = self._selection._replace(made=())
 
     def history(self, progress: Report, warn: Report) -> History:
         graph, selection, people = self.graph, self._selection, self._people
         self.with_notes(selection.made)  # while git counts
         files = self.counting.files(lambda done: progress(f"Reading {self._name}: {done}"))
-        changes = one_per_pull_request(_with_files(change, each, files) for each, change in self._changes.items())
+        own = {each: summed(files.get(commit.sha, ()) for commit in each.diffed) for each in self._changes}
+        changes = one_per_pull_request(
+            replace(one, files=own[at]) if own[at] else one for at, one in self._changes.items()
+        )
         additions = read_additions(graph, changes, warn)
         changes = self._placed(with_own_lines(graph, changes, additions))
         for warning in self._warnings():
@@ -219,14 +224,14 @@ class _Reading:
         }
         attributes, owners = text_of(graph.files[".gitattributes"]), self._owners(warn)
         return CloneHistory(
-            repository=Repository(self._name, graph.source.url, gitattributes=attributes, codeowners=owners),
+            repository=Repository(self._name, graph.url, gitattributes=attributes, codeowners=owners),
             changes=changes,
             complete_since=moment(since) if selection.before or graph.cut_off else None,
             earlier_authors=None if graph.cut_off else frozenset(people[author] for author in authors),
             releases=self._releases(changes),
             changelog={month: entries for month, entries in news.items() if entries},
             makes_releases=bool(graph.releases),
-            cached_facts=graph.source.clone.cache.table("facts", Facts | str),
+            cached_facts=graph.clone.cache.table("facts", Facts | str),
             aliases=self.aliases,
             identities=people,
         )
@@ -237,9 +242,16 @@ class _Reading:
     def _count(self, landings: Sequence[Landing]) -> None:
         self.counting.add(self._diffed(landings))
 
-    def _paths_of(self, landings: Sequence[Landing]) -> dict[Landing, set[str]]:
-        paths = changed_paths(self.graph.source.clone, self._diffed(landings))
-        return {each: {path for commit in each.diffed for path in paths.get(commit.sha, ())} for each in landings}
+    def _paths_of(self, landings: Sequence[Landing]) -> dict[Landing, dict[str, bool]]:
+        paths = changed_paths(self.graph.clone, self._diffed(landings))
+        return {
+            each: {
+                path: stays and not each.octopus
+                for one in each.diffed
+                for path, stays in paths.get(one.sha, {}).items()
+            }
+            for each in landings
+        }
 
     def _diffed(self, landings: Sequence[Landing]) -> ParentsOf:
         """With its parent missing, a commit would seem to add every file."""
@@ -253,18 +265,16 @@ class _Reading:
         earlier = [each for each in graph.landings if each.time < start]
         if not (made and earlier):
             return []
-        made = [each.release for each in answer(self.graph.notes.described(made)) if not each.is_side_tag]
+        made = [each.release for each in answer(graph.notes.described(made)) if not each.is_side_tag]
         on_branches = list(filter(ledger.is_on_a_branch, made))
         ledger.hear_notes(on_branches)
         names, unexplained = ledger.backported(set(on_branches))
         # A copy that does not name its original is known by its files.
-        listed = changed_paths(graph.source.clone, {sha: graph.commits[sha].parents for sha in unexplained})
+        listed = changed_paths(graph.clone, {sha: graph.commits[sha].parents for sha in unexplained})
         copied = {path for sha in unexplained for path in listed.get(sha, ())}
         oldest = min((graph.commits[sha].time for sha in unexplained), default=inf) - COPIED_WITHIN
-        contained = defaultdict(list)
-        for name in {packages.name_of(each.tag) for each in made}:
-            for sha in ledger.new_commits(each for each in made if packages.name_of(each.tag) == name):
-                contained[sha].append(name)
+        by_name = grouped((packages.name_of(each.tag), each) for each in made)
+        contained = grouped((sha, name) for name, own in by_name.items() for sha in ledger.new_commits(own))
 
         def is_surely_wanted(landing: Landing) -> bool:
             sha = landing.commit.sha
@@ -318,7 +328,7 @@ class _Reading:
         return ""
 
     def _warnings(self) -> Iterator[str]:
-        graph, clone = self.graph, self.graph.source.clone
+        graph, clone = self.graph, self.graph.clone
         if not graph.branches:
             yield "has no commits"
             return
@@ -336,8 +346,3 @@ class _Reading:
 def _may_revert(landing: Landing) -> bool:
     is_mentioned = any(each.mentions_revert for each in (landing.commit, *landing.merged))
     return is_mentioned or may_revert(landing.commit.subject, "")
-
-
-def _with_files(change: Change, landing: Landing, counted: Mapping[str, Files]) -> Change:
-    files = summed(counted.get(commit.sha, ()) for commit in landing.diffed)
-    return replace(change, files=files) if files else change

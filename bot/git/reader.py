@@ -1,9 +1,10 @@
 """A clone's answers about its files, diffs and tags. It never waits, so `answer` runs it without an event loop."""
 
 import re
-from collections.abc import Callable, Collection, Coroutine, Iterable, Sequence
+from collections.abc import Collection, Coroutine, Iterable, Sequence
 from datetime import datetime
 from functools import cached_property
+from operator import attrgetter
 from typing import Any, TypeVar
 
 from bot.domain.change import Change, FileChange, Release
@@ -34,7 +35,7 @@ def answer(asking: Coroutine[Any, Any, _T]) -> _T:
 
 class CloneReader:
     def __init__(self, source: Source) -> None:
-        self.source, self._clone, self._name = source, source.clone, source.name
+        self._clone, self._name = source.clone, source.name
 
     async def description(self) -> str:
         """The README's first paragraph that names the project."""
@@ -45,20 +46,22 @@ class CloneReader:
         return next((text for text in prose if name in text.casefold()), "")
 
     async def files(self, places: Iterable[Place]) -> dict[Place, str | NoText]:
-        texts = self._read(self._clone.files, places)
-        absent = {place: place[1].rpartition("/") for place, text in texts.items() if text is None and is_place(place)}
-        listed = await self.folders((revision, parts[0]) for (revision, _), parts in absent.items())
-        lacking = {place for place, (folder, _, name) in absent.items() if name in (listed[place[0], folder] or ())}
+        folder_of = {(revision, path): (revision, path.rpartition("/")[0]) for revision, path in places}
+        found = self._contents([*folder_of, *folder_of.values()])
 
-        def checked(place: Place, text: str | None) -> str | NoText:
-            if text is None:
-                return NoText.UNAVAILABLE if place in lacking else NoText.MISSING
-            return NoText.NOT_UTF8 if "\0" in text else text
+        def text(place: Place) -> str | NoText:
+            if isinstance(content := found.get(place), str):
+                return NoText.NOT_UTF8 if "\0" in content else content
+            names = found.get(folder_of[place])
+            is_listed = place in found and isinstance(names, list) and place[1].rpartition("/")[2] in names
+            return NoText.UNAVAILABLE if is_listed else NoText.MISSING
 
-        return {place: checked(place, text) for place, text in texts.items()}
+        return {place: text(place) for place in folder_of}
 
     async def folders(self, places: Iterable[Place]) -> dict[Place, list[str] | None]:
-        return self._read(lambda own: self._clone.folders([(at, path.strip("/")) for at, path in own]), places)
+        asked = {(revision, path): (revision, path.strip("/")) for revision, path in places}
+        found = {place: names for place, names in self._contents(asked.values()).items() if isinstance(names, list)}
+        return {place: found.get(plain) or None for place, plain in asked.items()}
 
     async def paths(self, revision: str) -> list[str]:
         commit = self._commit(revision)
@@ -100,9 +103,7 @@ class CloneReader:
     @cached_property
     def all_tags(self) -> list[Release]:
         """Oldest first, also those that name no version."""
-        return sorted(
-            (release for release, _ in self.tags_with_messages.values()), key=lambda release: release.published_at
-        )
+        return sorted((each for each, _ in self.tags_with_messages.values()), key=attrgetter("published_at"))
 
     @cached_property
     def tags_with_messages(self) -> dict[str, tuple[Release, str]]:
@@ -134,10 +135,9 @@ class CloneReader:
             sha = self.tags_with_messages[name][0].sha if name in self.tags_with_messages else name
         return sha + revision.removeprefix(name) if sha and re.fullmatch("[0-9a-f]{7,64}", sha) else None
 
-    def _read(self, read: Callable[[list[Place]], list[_T | None]], places: Iterable[Place]) -> dict[Place, _T | None]:
-        found: dict[Place, _T | None] = dict.fromkeys(places)
-        asked = {place: (commit, place[1]) for place in filter(is_place, found) if (commit := self._commit(place[0]))}
-        return found | dict(zip(asked, read(list(asked.values())), strict=True))
+    def _contents(self, places: Iterable[Place]) -> dict[Place, str | list[str] | None]:
+        asked = {each: (at, each[1]) for each in filter(is_place, places) if (at := self._commit(each[0]))}
+        return dict(zip(asked, self._clone.contents(list(asked.values())), strict=True))
 
     def _parents(self, shas: Sequence[str]) -> ParentsOf:
         listing = self._clone.read("rev-list", "--no-walk=unsorted", "--parents", "--stdin", lines=shas) if shas else ""

@@ -91,7 +91,7 @@ def _fetch(url: str, folder: Path) -> None:
         # Detached from the terminal, ssh cannot ask for a passphrase or about a host key.
         finished = run_git(f"--git-dir={folder}", *arguments, env=_NO_PROMPTS, detached=True)
         if finished.returncode:
-            raise GitError(finished)
+            raise GitError(finished.stderr)
         return finished.stdout.decode(errors="replace")
 
     git("init", "--quiet", "--bare", "--template=")

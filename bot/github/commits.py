@@ -12,7 +12,7 @@ from bot.github.client import FULL_PAGE, Client, Json, nodes_of
 from bot.github.errors import Refused
 from bot.github.pulls import listed
 from bot.history.aliases import Aliases
-from bot.history.changes import Draft, described_by, read_draft, to_change
+from bot.history.changes import described_by, read_change
 from bot.history.cherry_picks import picked_from
 from bot.history.commits import Branch, Commit, Landing, Pull, clean_text, moment, seconds_of
 from bot.history.identities import Identity
@@ -224,7 +224,6 @@ async def to_landed(
     """Newest first."""
     nodes = ancestry.nodes
     texts = {commit.sha: clean_text(nodes[commit.sha]["message"]) for each in landings for commit in described_by(each)}
-    drafts = [read_draft(landing, texts, repository) for landing in reversed(landings)]
     direct = (commit for each in landings if not each.pull for commit in (each.octopus or each.commit, *each.merged))
     authors.note(actor for node in nodes.values() for actor in nodes_of(node["authors"]))
     await authors.learn(actor for commit in direct for actor in nodes_of(nodes[commit.sha]["authors"]))
@@ -234,21 +233,20 @@ async def to_landed(
         proper = authors.mailmap.proper(written)
         return aliases.account_of([*written.spellings, *proper.spellings]) or aliases.joined(person)
 
-    return [_landed(ancestry, draft, replace(to_change(draft, repository, who), number=None)) for draft in drafts]
+    return [_landed(ancestry, each, read_change(each, texts, repository, who)[0]) for each in reversed(landings)]
 
 
-def _landed(ancestry: Ancestry, draft: Draft, change: Change) -> Landed:
-    landing = draft.landing
+def _landed(ancestry: Ancestry, landing: Landing, change: Change) -> Landed:
     node = ancestry.nodes[landing.commit.sha]
     tied = ancestry.merged_pulls(node) + ancestry.merged_pulls(ancestry.nodes[(landing.octopus or landing.commit).sha])
     pull = next((listed(each) for each in tied if landing.pull and each["number"] == landing.pull.number), None)
     return Landed(
-        change,
+        replace(change, number=None),
         via=landing.via.sha,
         authored_at=moment(seconds_of(node["authoredDate"])),
         fingerprint=_fingerprint(node),
         pull=pull and replace(pull, merged_at=max(pull.merged_at, change.landed_at)),
-        claimed_number=landing.number if landing.carries else draft.message.number,
+        claimed_number=landing.number if landing.carries else change.number,
         carries=landing.carries,
     )
 

@@ -2,10 +2,11 @@
 
 import hashlib
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from bot.domain.change import Change, Person
+from bot.groups import grouped
 from bot.history.bot_accounts import nature_of
 from bot.history.commit_messages import Message
 from bot.history.commits import Commit, Landing
@@ -119,7 +120,7 @@ def _handles(person: Person) -> set[str]:
 
 
 def people_of(
-    repositories: Sequence[tuple[Iterable[Commit], Iterable[Landing], Mailmap]], aliases: Aliases
+    repositories: Sequence[tuple[Collection[Commit], Iterable[Landing], Mailmap]], aliases: Aliases
 ) -> list[dict[Identity, Person]]:
     """For each repository, who each identity is. One person is the same `Person` in all of them.
 
@@ -128,11 +129,14 @@ def people_of(
     used: defaultdict[Identity, Usage] = defaultdict(Usage)
     proper_names, same = [], []
     for commits, landings, mailmap in repositories:
-        own = _usage(commits)
-        proper_names.append(proper := {identity: mailmap.proper(identity) for identity in own})
+        times = grouped((commit.author, commit.time) for commit in commits)
+        credited = Counter(each for commit in commits for each in (*commit.coauthors, *commit.reviewers))
+        proper_names.append(proper := {identity: mailmap.proper(identity) for identity in (*times, *credited)})
         for identity, mapped in proper.items():
-            used[mapped].add(own[identity])
-            used[mapped].aliases |= {identity} - {mapped}
+            usage, own = used[mapped], times[identity]
+            usage.count += len(own) + credited[identity]
+            usage.first, usage.last = min([usage.first, *own]), max([usage.last, *own])
+            usage.aliases |= {identity} - {mapped}
         # A squash names its author as co-author for commits that were made under another address.
         same += [
             (proper[landing.commit.author], proper[coauthor])
@@ -150,15 +154,3 @@ def people_of(
     named = {people[identity]: replace(people[identity], login=login) for identity, login in listed.items()}
     people = {identity: named.get(person, person) for identity, person in people.items()}
     return [{identity: people[mapped] for identity, mapped in proper.items()} for proper in proper_names]
-
-
-def _usage(commits: Iterable[Commit]) -> dict[Identity, Usage]:
-    times: defaultdict[Identity, list[int]] = defaultdict(list)
-    credited: list[Identity] = []
-    for commit in commits:
-        times[commit.author].append(commit.time)
-        credited += *commit.coauthors, *commit.reviewers
-    used = {identity: Usage(len(own), min(own), max(own)) for identity, own in times.items()}
-    for identity in credited:
-        used.setdefault(identity, Usage()).count += 1
-    return used

@@ -2,11 +2,11 @@
 
 import logging
 import re
-from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from bot.domain.change import BranchCommit, Change, FileChange
+from bot.groups import grouped
 from bot.history.aliases import Who, others, writers
 from bot.history.commit_messages import (
     Message,
@@ -26,61 +26,48 @@ _NUMBERING_RESTARTED_AFTER = 90 * 86_400
 _SAME_PUSH = 600
 
 
-@dataclass(frozen=True)
-class Draft:
-    """A landing with its messages read."""
-
-    landing: Landing
-    text: str
-    message: Message
-    branch_messages: Sequence[Message] = ()
-    problem: str | None = None
-
-
 def described_by(landing: Landing) -> list[Commit]:
-    """The commits whose whole messages `read_draft` needs."""
+    """The commits whose whole messages `read_change` needs."""
     return [landing.octopus or landing.commit, *(landing.work if len(landing.merged) <= _LONGEST_BRANCH else ())]
 
 
-def read_draft(landing: Landing, texts: Mapping[str, str], repository: str) -> Draft:
-    text, *branch_texts = (texts[commit.sha] for commit in described_by(landing))
+def read_change(landing: Landing, texts: Mapping[str, str], repository: str, who: Who) -> tuple[Change, Message]:
+    """Without its files, and under the number that its message claims."""
+    (text, *branch_texts), problem = (texts[commit.sha] for commit in described_by(landing)), None
     try:
-        if landing.octopus:
-            text = message_in_batch(text, landing.number)
-        return Draft(landing, text, read_message(text, repository), [read_message(each) for each in branch_texts])
+        text = message_in_batch(text, landing.number) if landing.octopus else text
+        message, on_branch = read_message(text, repository), [read_message(each) for each in branch_texts]
     except Exception as error:
         _log.warning("commit %s of %s cannot be read, and is listed plainly", landing.commit.sha, repository)
-        return Draft(landing, "", Message(landing.commit.subject), problem=type(error).__name__)
-
-
-def to_change(draft: Draft, repository: str, who: Who) -> Change:
-    """Without its files, and under the number that its message claims."""
-    landing, message = draft.landing, draft.message
-    wrote = writers(landing, message, who)
+        text, message, on_branch, problem = "", Message(landing.commit.subject), [], type(error).__name__
+    wrote, work = writers(landing, message, who), landing.work
     author = next(iter(wrote), None)
-    title = _title(draft)
-    everything = "\n\n".join([draft.text, *(f"{each.title}\n{each.body}" for each in draft.branch_messages)])
-    messages = message, *draft.branch_messages
-    coauthors = (who(identity_of(*pair)) for each in messages for pair in each.coauthors)
-    return Change(
+    title = title_of_merge(message, [each.title for each in on_branch])
+    if landing.imported and (subtree_folder(message.title) or not (message.titled or on_branch)):
+        title = f"Import {landing.imported.removesuffix('/')}"
+    everything = "\n\n".join([text, *(f"{each.title}\n{each.body}" for each in on_branch)])
+    coauthors = [who(identity_of(*pair)) for each in (message, *on_branch) for pair in each.coauthors]
+    reviewers = [who(identity_of(*pair)) for each in (message, *on_branch) for pair in each.reviewers]
+    change = Change(
         repository=repository,
         number=message.number,
         sha=landing.commit.sha,
         title=title,
         author=author,
         landed_at=moment(landing.time),
-        body=_body(draft, title),
-        coauthors=others([*(wrote if draft.branch_messages else ()), *coauthors], author),
-        reviewers=others((who(identity_of(*pair)) for each in messages for pair in each.reviewers), author),
+        body=_body(message, on_branch, title),
+        coauthors=others([*(wrote if on_branch else ()), *coauthors], author),
+        reviewers=others(reviewers, author),
         closes=closed_issues(everything, repository) if landing.branch is None else (),
-        commits=max(len(landing.work), 1),
-        branch_commits=tuple(BranchCommit(each.sha, each.subject) for each in landing.work[:_LONGEST_BRANCH]),
+        commits=max(len(work), 1),
+        branch_commits=tuple(BranchCommit(each.sha, each.subject) for each in work[:_LONGEST_BRANCH]),
         branch=landing.branch,
         advisory_merge=message.advisory_merge,
         part_of=landing.part_of,
         imported=landing.imported,
-        problem=draft.problem,
+        problem=problem,
     )
+    return change, message
 
 
 def summed(diffs: Iterable[Iterable[FileChange]]) -> tuple[FileChange, ...]:
@@ -94,19 +81,11 @@ def summed(diffs: Iterable[Iterable[FileChange]]) -> tuple[FileChange, ...]:
     return tuple(files.values())
 
 
-def _title(draft: Draft) -> str:
-    folder, message = draft.landing.imported, draft.message
-    if folder and (subtree_folder(message.title) or not (message.titled or draft.branch_messages)):
-        return f"Import {folder.removesuffix('/')}"
-    return title_of_merge(message, [each.title for each in draft.branch_messages])
-
-
-def _body(draft: Draft, title: str) -> str:
+def _body(message: Message, on_branch: Sequence[Message], title: str) -> str:
     """A merge rarely holds the description, so the commit that shares its title supplies one."""
-    described = [each for each in draft.branch_messages if each.title == title or len(draft.branch_messages) == 1]
-    has_prose = re.search(r"(?m)^(?![\w-]+: )\S", draft.message.body)
-    extra = described[0].body if described and not has_prose else ""
-    return f"{extra}\n\n{draft.message.body}".strip()
+    described = [each for each in on_branch if each.title == title or len(on_branch) == 1]
+    extra = described[0].body if described and not re.search(r"(?m)^(?![\w-]+: )\S", message.body) else ""
+    return f"{extra}\n\n{message.body}".strip()
 
 
 def identity_of(name: str, email: str) -> Identity:
@@ -164,14 +143,13 @@ def _together(first: Change, second: Change) -> Change:
     )
 
 
-def without_parts(changes: Iterable[Change]) -> list[Change]:
+def without_parts(changes: Sequence[Change]) -> list[Change]:
     """Leaves each change only its own lines, commits and co-authors, so that none counts twice."""
-    listed = list(changes)
-    parts: defaultdict[int | None, list[Change]] = defaultdict(list)
-    for change in listed:
-        if change.part_of is not None:
-            parts[change.part_of].append(change)
-    return [_own_work(change, parts[change.number]) if change.number in parts else change for change in listed]
+    parts = grouped((each.part_of, each) for each in changes if each.part_of)
+    return [
+        _own_work(change, parts[change.number]) if change.number and change.number in parts else change
+        for change in changes
+    ]
 
 
 def _own_work(host: Change, parts: Sequence[Change]) -> Change:

@@ -3,13 +3,15 @@
 import hashlib
 import re
 import unicodedata
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import NamedTuple
 
+from msgspec import Struct, field
+
 from bot.domain.change import Person
+from bot.groups import Groups, grouped
 from bot.history.bot_accounts import Nature, is_placeholder_email, is_placeholder_name, nature, noreply_account
 
 # Longer than nearly all given names, which many people share.
@@ -89,8 +91,7 @@ class Identity(NamedTuple):
         return self.email, noreply_account(self.email)[1], self.name
 
 
-@dataclass(slots=True)
-class Usage:
+class Usage(Struct):
     """How often an identity appears, and when it committed, in seconds."""
 
     count: int = 0
@@ -98,10 +99,6 @@ class Usage:
     last: float = 0
     aliases: set[Identity] = field(default_factory=set)
     """What `.mailmap` replaced with this identity."""
-
-    def add(self, other: "Usage") -> None:
-        self.count += other.count
-        self.first, self.last = min(self.first, other.first), max(self.last, other.last)
 
 
 def merge_identities(
@@ -114,41 +111,22 @@ def merge_identities(
     commonest = sorted(used, key=lambda each: (-used[each].count, each))
     borrowed = _borrowed_addresses(commonest) | _under_a_shared_address(commonest, used)
     logins = _logins(alias for each in used for alias in (each, *used[each].aliases))
-    groups = _Groups()
+    groups, holders = Groups[Identity](), dict[_Mark, Identity]()
+
+    def holding(marks: set[_Mark]) -> set[Identity]:
+        return {member for mark in marks if mark in holders for member in groups[holders[mark]]}
+
     for identity in commonest:
-        names, addresses = _name_marks(identity, logins), _address_marks(identity, used[identity])
+        names, addresses = _marks(identity, used[identity].aliases, logins)
         is_own_address = used[identity].aliases or noreply_account(identity.email)[0]
-        if not is_own_address and _are_two_people(groups.holding(names), groups.holding(addresses)):
+        if not is_own_address and _are_two_people(holding(names), holding(addresses)):
             borrowed.add(identity)
-        groups.add(identity, names if identity in borrowed else names | addresses)
-    for one, other in same:
-        groups.join(one, other)
-    return {each: person for group in groups.all() for person in [_person(group, used, borrowed)] for each in group}
-
-
-class _Groups:
-    """Identities that share a mark, directly or through others."""
-
-    def __init__(self) -> None:
-        self._holder: dict[_Mark, Identity] = {}
-        self._group: dict[Identity, list[Identity]] = {}
-
-    def holding(self, marks: set[_Mark]) -> set[Identity]:
-        holders = {self._holder[mark] for mark in marks if mark in self._holder}
-        return {member for holder in holders for member in self._group[holder]}
-
-    def add(self, identity: Identity, marks: set[_Mark]) -> None:
-        group = [identity, *self.holding(marks)]
-        self._group |= dict.fromkeys(group, group)
-        self._holder |= dict.fromkeys(marks, identity)
-
-    def join(self, one: Identity, other: Identity) -> None:
-        if self._group[one] is not self._group[other]:
-            group = self._group[one] + self._group[other]
-            self._group |= dict.fromkeys(group, group)
-
-    def all(self) -> list[list[Identity]]:
-        return [group for identity, group in self._group.items() if group[0] == identity]
+        marks = names if identity in borrowed else names | addresses
+        groups.join([identity, *(holders.setdefault(mark, identity) for mark in marks)])
+    for pair in same:
+        groups.join(pair)
+    people = {each: _person(groups[each], used, borrowed) for each in commonest if groups[each][0] == each}
+    return {each: people[groups[each][0]] for each in commonest}
 
 
 def _nature(identity: Identity) -> Nature:
@@ -161,22 +139,18 @@ def _logins(identities: Iterable[Identity]) -> set[str]:
     return {login.lower() for each in identities if (login := noreply_account(each.email)[1])}
 
 
-def _name_marks(identity: Identity, logins: set[str]) -> set[_Mark]:
-    """A short name such as `alex` joins identities only where an address shows it to be a login."""
-    name, email = identity
+def _marks(identity: Identity, aliases: set[Identity], logins: set[str]) -> list[set[_Mark]]:
+    """Those of its name, and those of its addresses."""
+    (name, email), nature = identity, _nature(identity)
+    # A short name such as `alex` joins identities only where an address shows it to be a login.
     is_handle = name.islower() or name.lower() == email.lower().partition("@")[0]
     is_distinct = name.lower() in logins or (name.islower() and len(name) >= _SHORTEST_DISTINCT_HANDLE)
-    login = name.lower() if is_handle and is_distinct and not is_placeholder_name(name) else ""
-    marks = {("both", f"{folded(name)} {email.lower()}"), ("name", name_key(name) or ""), ("login", login)}
-    return {(_nature(identity), *mark) for mark in marks if mark[1]}
-
-
-def _address_marks(identity: Identity, usage: Usage) -> set[_Mark]:
-    marks = set() if is_placeholder_email(identity.email) else {("email", identity.email.lower())}
-    for each in (identity, *usage.aliases):
-        id_, login = noreply_account(each.email)
-        marks |= {("id", id_ or ""), ("login", (login or "").lower()), ("name", name_key(login or "") or "")}
-    return {(_nature(identity), *mark) for mark in marks if mark[1]}
+    handle = name.lower() if is_handle and is_distinct and not is_placeholder_name(name) else None
+    names = [("both", f"{folded(name)} {email.lower()}"), ("name", name_key(name)), ("login", handle)]
+    addresses = [("email", None if is_placeholder_email(email) else email.lower())]
+    for id_, login in (noreply_account(each.email) for each in (identity, *aliases)):
+        addresses += [("id", id_), ("login", login.lower()), ("name", name_key(login))] if login else []
+    return [{(nature, kind, text) for kind, text in marks if text} for marks in (names, addresses)]
 
 
 def _are_two_people(one: set[Identity], other: set[Identity]) -> bool:
@@ -191,26 +165,20 @@ def _are_two_people(one: set[Identity], other: set[Identity]) -> bool:
 
 def _borrowed_addresses(commonest: list[Identity]) -> set[Identity]:
     """Identities whose address says nothing about them: a team's, or a colleague's left on a shared machine."""
-    users: defaultdict[str, list[Identity]] = defaultdict(list)
-    addresses: defaultdict[str | None, set[str]] = defaultdict(set)
-    for identity in commonest:
-        if is_full_name(identity.name):
-            users[identity.email.lower()].append(identity)
-            addresses[name_key(identity.name)].add(identity.email.lower())
+    users = grouped((each.email.lower(), each) for each in commonest if is_full_name(each.name))
+    addresses = grouped((name_key(each.name), address) for address, own in users.items() for each in own)
     borrowed: set[Identity] = set()
     for address, (owner, *others) in users.items():
         strangers = [each for each in others if are_strangers(owner.name, each.name)]
         if len({name_key(each.name) for each in strangers}) >= _MOST_NAMES_PER_ADDRESS and "noreply" not in address:
             borrowed.update([owner, *others])
-        borrowed.update(each for each in strangers if len(addresses[name_key(each.name)]) > 1)
+        borrowed.update(each for each in strangers if len({*addresses[name_key(each.name)]}) > 1)
     return borrowed
 
 
 def _under_a_shared_address(commonest: list[Identity], used: Mapping[Identity, Usage]) -> set[Identity]:
     """A workflow may commit under each author's name and one maintainer's address. That stays its main users'."""
-    users = defaultdict[str, list[Identity]](list)
-    for identity in commonest:
-        users[identity.email.lower()].append(identity)
+    users = grouped((each.email.lower(), each) for each in commonest)
     borrowed = set[Identity]()
     for owner, second, *others in (each for each in users.values() if len(each) > _MOST_SPELLINGS):
         borrowed.update(others, [second] if used[second].count < _SHARE_OF_A_NICKNAME * used[owner].count else [])

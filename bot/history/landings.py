@@ -1,21 +1,11 @@
 """Which commits are one change, and when and where it landed. Each commit belongs to one landing at most."""
 
+import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
-from bot.history.commit_messages import (
-    batch_numbers,
-    catches_up,
-    is_default_name,
-    is_development_line,
-    is_long_lived,
-    merge_subject,
-    subject_number,
-    subtree_folder,
-    updates_fork,
-)
+from bot.history.commit_messages import batch_numbers, merge_subject, subject_number, subtree_folder
 from bot.history.commits import Branch, Commit, Graph, Landing, Pull
 from bot.text.globs import matches_name
 
@@ -25,6 +15,15 @@ _FEWEST_REPLAYED = 30
 _FEWEST_PIECES_OF_WORK = 5
 _PAUSE_IN_A_REPLAY = 600
 _AGE_WHEN_REPLAYED = 30 * 86_400
+_DEFAULT_NAMES = ("main", "master")
+_DEVELOPMENT_LINE = re.compile(r"stable|dev(?:elop(?:ment)?)?|next|staging")
+_LONG_LIVED = re.compile(rf"{_DEVELOPMENT_LINE.pattern}|release\b.*|v?[0-9]+\.[0-9x]+\b.*")
+"""Such a branch gathers many pieces of work, if only for one release, where a topic branch holds one."""
+_BRANCH_MERGE = re.compile(r"Merge (?:remote-tracking |remote )?branch '(?:(?:refs/)?(?:remotes/)?origin/)?([^']+)'")
+_UPDATES_FORK = re.compile(
+    r"Merge (?:remote-tracking )?(?:branch|tag) '(?:(?:\S+/)?upstream/\S+|[\w-]+:(?:main|master))'"
+    r"|Merge branch '(?:main|master)' of \S*upstream"
+)
 
 
 def find_landings(
@@ -41,17 +40,10 @@ def find_landings(
     """
     if not branches:
         return []
-    finder = _Finder(graph, owner.lower(), counted, cut_off)
-    default = branches[0].name
-    default_line = line(graph, [each.tip for each in branches if each.name == default], default, finder.seen)
-    others = [each for each in branches if each.name != default]
-    for branch in others:
-        finder.on_counted_line |= {commit.sha for commit in line(graph, [branch.tip], branch.name, set(finder.seen))}
-    finder.subjects = {commit.subject for commit in default_line}
-    finder.copied = {sha for commit in default_line for sha in (commit.sha, *commit.picked_from)}
-    landings = list(finder.landings(default_line, default, None))
+    finder, default = _Finder(graph, branches, owner, counted, cut_off), branches[0].name
+    landings = list(finder.landings(finder.default_line, default, None))
     _redate_replayed(landings)
-    for branch in others:
+    for branch in (each for each in branches if each.name != default):
         landings += finder.landings(line(graph, [branch.tip], branch.name, finder.seen), branch.name, branch.name)
     return sorted(landings, key=lambda landing: landing.time)
 
@@ -73,21 +65,28 @@ def line(graph: Graph, tips: Iterable[str], branch: str, seen: set[str]) -> list
 
 def line_parents(commit: Commit, branch: str) -> list[str]:
     """The first; but a merge that only catches up has the branch's own work on both sides."""
-    return commit.parents if len(commit.parents) < 2 or catches_up(commit.subject, branch) else commit.parents[:1]
+    return commit.parents if len(commit.parents) < 2 or _catches_up(commit.subject, branch) else commit.parents[:1]
 
 
-@dataclass
+def _catches_up(subject: str, branch: str) -> bool:
+    """Whether it merges the branch into itself, as `git pull` does, or a topic that caught up and was then pushed."""
+    merge, names = _BRANCH_MERGE.match(subject), (branch, "master" if branch == "main" else None)
+    return merge is not None and merge[1] in names and not _UPDATES_FORK.match(subject)
+
+
 class _Finder:
-    graph: Graph
-    owner: str
-    counted: Collection[str]
-    cut_off: Collection[str]
-    seen: set[str] = field(default_factory=set)
-    on_counted_line: set[str] = field(default_factory=set)
-    subjects: set[str] = field(default_factory=set)
-    """Of the default branch's own commits."""
-    copied: set[str] = field(default_factory=set)
-    """The ids of those, and of the commits that they were picked from."""
+    def __init__(
+        self, graph: Graph, branches: Sequence[Branch], owner: str, counted: Collection[str], cut_off: Collection[str]
+    ) -> None:
+        self.graph, self.owner, self.counted, self.cut_off = graph, owner.lower(), counted, cut_off
+        self.seen: set[str] = set()
+        default = branches[0].name
+        self.default_line = line(graph, [each.tip for each in branches if each.name == default], default, self.seen)
+        others = (line(graph, [each.tip], each.name, set(self.seen)) for each in branches if each.name != default)
+        self.on_counted_line = {commit.sha for commits in others for commit in commits}
+        self.subjects = {commit.subject for commit in self.default_line}
+        self.copied = {sha for commit in self.default_line for sha in (commit.sha, *commit.picked_from)}
+        """The default branch's own commits, and those that they were picked from."""
 
     def landings(self, commits: Sequence[Commit], name: str, branch: str | None) -> Iterator[Landing]:
         for commit in commits:
@@ -111,7 +110,7 @@ class _Finder:
             return []
         head = merge_subject(merge.subject).get("branch", "").removeprefix("origin/")
         # Merged by hand, a `main` that is not ours is that of the project which this one was forked from.
-        is_upstream = is_default_name(head) and landing.number is None
+        is_upstream = head in _DEFAULT_NAMES and landing.number is None
         landing.imported = "" if is_upstream else self._imported_folder(merge)
         if landing.imported is not None:
             self._claim_all(tip)
@@ -131,7 +130,7 @@ class _Finder:
 
     def _gathers_pulls(self, landing: Landing, head: str, side: Sequence[Commit]) -> bool:
         """Our own branch with many pull requests by several people is a line of development, whatever its name."""
-        if len(side) < _FEWEST_PIECES_OF_WORK or self._is_root(side[0]) or is_default_name(head):
+        if len(side) < _FEWEST_PIECES_OF_WORK or self._is_root(side[0]) or head in _DEFAULT_NAMES:
             return False
         authors = {}
         for commit in (each for each in side if not self._is_copy(each)):
@@ -141,18 +140,19 @@ class _Finder:
         return len(authors) >= _FEWEST_PIECES_OF_WORK and len({*authors.values()}) > 1 and self._is_our_branch(landing)
 
     def _only_carries(self, landing: Landing, head: str, side: Sequence[Commit], nested: Collection[str]) -> bool:
-        if not side or self._is_root(side[0]) or is_default_name(head):
+        if not side or self._is_root(side[0]) or head in _DEFAULT_NAMES:
             return False
         if side[-1].subject.startswith("Rollup merge of #"):
             return True
         if not nested and all(map(self._is_copy, side)):
             return True
+        is_long_lived = bool(_LONG_LIVED.fullmatch(head))
         if landing.number is None:
-            return bool(nested) or is_long_lived(head) or self._is_counted(head)
+            return bool(nested) or is_long_lived or self._is_counted(head)
         if nested:
-            return is_long_lived(head) or all(commit.sha in nested or len(commit.parents) > 1 for commit in side)
-        is_shared = is_development_line(head) and len({commit.author for commit in side}) > 1
-        return (is_shared or (is_long_lived(head) and self._is_counted(head))) and self._is_our_branch(landing)
+            return is_long_lived or all(commit.sha in nested or len(commit.parents) > 1 for commit in side)
+        is_shared = _DEVELOPMENT_LINE.fullmatch(head) and len({commit.author for commit in side}) > 1
+        return (is_shared or (is_long_lived and self._is_counted(head))) and self._is_our_branch(landing)
 
     def _only_catches_up(self, landing: Landing) -> bool:
         """Whether all that it merged is merges of work that already counts."""
@@ -165,19 +165,18 @@ class _Finder:
             made = _pull_that_made(commit)
             return made is not None and made.number != host.number
         number = subject_number(commit.subject)
-        if number is None or number == host.number or is_default_name(head) or self._is_copy(commit):
+        if number is None or number == host.number or head in _DEFAULT_NAMES or self._is_copy(commit):
             return False
         if host.number is not None and 0 < number - host.number <= _FURTHEST_STACKED:
             return True
         # A fork numbers its own pull requests, and in a topic `(#12)` often names the issue.
-        return self._is_our_branch(host) and (len(commit.parents) > 1 or is_long_lived(head))
+        return self._is_our_branch(host) and (len(commit.parents) > 1 or bool(_LONG_LIVED.fullmatch(head)))
 
     def _is_copy(self, commit: Commit) -> bool:
         """Whether it was cherry-picked to or from the default branch, which it now reaches a second time."""
         is_same_pull = commit.subject in self.subjects and bool(subject_number(commit.subject))
-        return len(commit.parents) < 2 and (
-            is_same_pull or not self.copied.isdisjoint([commit.sha, *commit.picked_from])
-        )
+        is_picked = not self.copied.isdisjoint([commit.sha, *commit.picked_from])
+        return len(commit.parents) < 2 and (is_same_pull or is_picked)
 
     def _delivered(self, commit: Commit, host: Landing, head: str) -> Landing:
         """It lands with the merge, unless it already counted where it was made."""
@@ -226,7 +225,7 @@ class _Finder:
         """What its subject, or that of the squashed subtree that it merges, tells of an import."""
         tip = self.graph.get(merge.parents[1])
         squashed = subtree_folder(tip.subject) if tip and len(tip.parents) < 2 else None
-        return subtree_folder(merge.subject) or squashed or ("" if updates_fork(merge.subject) else None)
+        return subtree_folder(merge.subject) or squashed or ("" if _UPDATES_FORK.match(merge.subject) else None)
 
     def _claim_all(self, *tips: str) -> None:
         stack = list(tips)
@@ -257,17 +256,15 @@ def _redate_replayed(landings: Sequence[Landing]) -> None:
     for run in runs:
         old = [each for each in run if each.time - each.commit.authored > _AGE_WHEN_REPLAYED]
         # One person's long branch is also rebased at once, and is news.
-        if (
-            len(old) >= _FEWEST_REPLAYED
-            and len({each.number or each.commit.author for each in old}) >= _FEWEST_PIECES_OF_WORK
-        ):
+        pieces = {each.number or each.commit.author for each in old}
+        if len(old) >= _FEWEST_REPLAYED and len(pieces) >= _FEWEST_PIECES_OF_WORK:
             for landing in run:
                 landing.time = min(landing.time, landing.commit.authored)
 
 
 def _pull_on_line(commit: Commit, branch: str) -> Pull | None:
     """A pull request also counts as merged once its own commits are pushed to its base."""
-    if len(commit.parents) > 1 and catches_up(commit.subject, branch):
+    if len(commit.parents) > 1 and _catches_up(commit.subject, branch):
         return None
     return _pull_that_made(commit) or next((pull for pull in commit.pulls if pull.base == branch), None)
 

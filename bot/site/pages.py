@@ -4,7 +4,6 @@ import json
 import posixpath
 import re
 import uuid
-from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -17,6 +16,7 @@ from bot.analysis.profiles import Profile
 from bot.analysis.timeline import DigestSeries
 from bot.domain.change import Person, Repository
 from bot.domain.period import Period
+from bot.groups import grouped
 from bot.render.document import Prose
 from bot.render.html import digest_context, profile_context, render
 from bot.render.page_addresses import Addresses, fingerprint
@@ -156,11 +156,9 @@ class Pages:
 
     def _redirects(self, earlier_files: Collection[str]) -> Iterator[tuple[str, Page]]:
         """Someone who has no profile any more leaves none behind, and a key that fits several people leads to none."""
-        profiles, claims = {profile.person: profile for profile in self.site.profiles}, defaultdict(set)
-        for key, person in self._former_keys:
-            if person in profiles:
-                claims[fingerprint(key)].add(profiles[person])
-        claims.update({fingerprint(person.key): {profile} for person, profile in profiles.items()})
+        profiles = {profile.person: profile for profile in self.site.profiles}
+        claims = grouped({(fingerprint(key), profiles[each]) for key, each in self._former_keys if each in profiles})
+        claims.update({fingerprint(person.key): [profile] for person, profile in profiles.items()})
         # Git may learn a login at any time, and a build into an empty folder knows of no earlier one.
         before_logins = (self.at.person(replace(each, login=None)) for each in profiles if each.key.startswith("git:"))
         for old in sorted({*earlier_files, *filter(None, before_logins)}):

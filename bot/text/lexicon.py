@@ -6,6 +6,8 @@ from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any, Literal
 
+import msgspec
+
 DATA = Path(__file__).parents[1] / "data"
 Form = Literal["base", "past", "present", "gerund"]
 Certainty = Literal["plain", "usual", "rare"]
@@ -20,6 +22,11 @@ def read_table(name: str) -> dict[str, Any]:
 
 
 @cache
+def read_model(path: Path) -> Any:
+    return msgspec.json.decode(path.read_bytes())
+
+
+@cache
 def words(name: str, table: str = "words") -> frozenset[str]:
     return frozenset(read_table(table)[name].split())
 
@@ -30,8 +37,8 @@ def wording(name: str) -> re.Pattern[str]:
 
 def is_common(word: str) -> bool:
     """Whether it is an everyday word in lower case, rather than a name."""
-    common = _common()
-    return (word in common or singular(word) in common or word in _forms()) and word not in words("names")
+    is_listed = any(word in own or singular(word) in own for own in (words("words", "common"), words("ordinary")))
+    return (is_listed or word in _forms()) and word not in words("names")
 
 
 @lru_cache(1 << 13)
@@ -68,11 +75,6 @@ def singular(word: str) -> str:
     if len(word) <= 3 or not word.endswith("s") or word.endswith(("ss", "us", "is", "macos", "windows")):
         return word
     return f"{word[:-3]}y" if word.endswith("ies") else re.sub(r"(?:(?<=x)|(?<=[cs]h)|(?<=ss))es$|s$", "", word)
-
-
-@cache
-def _common() -> frozenset[str]:
-    return words("words", "common") | words("ordinary")
 
 
 @cache

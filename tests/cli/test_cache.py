@@ -122,6 +122,18 @@ def test_a_profile_counts_only_what_bears_on_it_and_equals_one_that_counts_all(r
     assert found["signals"]["not_reverted"]["count"] == 4
 
 
+@pytest.mark.parametrize(("renames", "shared"), [(False, 3), (True, None)])
+def test_a_colleagues_lines_are_counted_only_where_a_file_may_be_renamed(run, repo, work, renames, shared):
+    files = {name: f"{name}\n" * 20 for name in ("a.py", "b.py", "c.py")}
+    repo.commit("Add the planner", files)
+    repo.commit("Mend the planner", {"a.py": "1\n"})
+    last = {"c.py": None, "d.py": files["c.py"]} if renames else {"c.py": "2\n"}
+    theirs = repo.commit("Rework the planner", {"a.py": "2\n", "b.py": "2\n", **last}, author=CY)
+    network = run("profile", "api", "--contributor", "Ada Moreno")["network"]
+    assert [each["shared_files"] for each in network] == ([shared] if shared else [])
+    assert (theirs in work) == renames
+
+
 def test_a_packages_release_has_only_its_own_earlier_work_counted(run, repo, work):
     repo.commit("Begin the packages", {"packages/client/a.js": "1\n", "packages/server/a.js": "1\n"})
     repo.tag("@acme/client@1.0.0")

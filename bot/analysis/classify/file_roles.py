@@ -1,8 +1,8 @@
 """What a path is for, and whether a person wrote it."""
 
 import re
-from collections.abc import Callable, Iterator
-from functools import cache, lru_cache
+from collections.abc import Callable
+from functools import lru_cache
 from itertools import islice
 from typing import Literal
 
@@ -12,8 +12,19 @@ from bot.text.lexicon import read_table
 Role = Literal["code", "test", "docs", "ci", "build", "data"]
 
 PATH_CACHE = 1 << 13
+PATCHES = (".patch", ".diff")
 _PRECEDENCE: tuple[Role, ...] = ("ci", "test", "build", "docs", "data", "code")
 _UNCLAIMED = _PRECEDENCE.index("code")
+_ROLES = read_table("files")["roles"]
+_IN_FOLDERS = {
+    name: "|".join([*entry["folders"], *(f"(?<=^/){top}" for top in entry["top_folders"])])
+    for name, entry in _ROLES.items()
+    if "folders" in entry
+}
+_FOLDERS = re.compile("/(?:{})(?=/)".format("|".join(f"(?P<{name}>{own})" for name, own in _IN_FOLDERS.items())))
+_NAMES = re.compile("|".join(f"(?P<{name}>{'|'.join(entry['names'])})" for name, entry in _ROLES.items()))
+_EXTENSIONS = {each: _PRECEDENCE.index(name) for name in _ROLES for each in _ROLES[name].get("extensions", ())}
+_GENERATED, _AUTHORED = (re.compile("|".join(read_table("files")[name])) for name in ("generated", "authored"))
 _PROSE = (".md", ".mdx", ".rst")
 _TEST_CLASS = re.compile(r"[a-z0-9](Tests?|IT)\.(java|kt|scala|groovy|cs|swift|php|cpp|m)$")
 _NOTES_PATH = re.compile(
@@ -50,7 +61,7 @@ def is_notes_file(path: str) -> bool:
 @lru_cache(PATH_CACHE)
 def _folder_rank(folder: str) -> int:
     rooted = f"/{folder.lower()}/"
-    return min((_PRECEDENCE.index(found.lastgroup) for found in _folders().finditer(rooted)), default=_UNCLAIMED)
+    return min((_PRECEDENCE.index(found.lastgroup) for found in _FOLDERS.finditer(rooted)), default=_UNCLAIMED)
 
 
 @lru_cache(PATH_CACHE)
@@ -58,34 +69,9 @@ def _name_rank(name: str) -> int:
     if ("Test" in name or "IT." in name) and _TEST_CLASS.search(name):
         return _PRECEDENCE.index("test")
     name = name.lower()
-    found = _names().fullmatch(name)
-    by_extension = _extensions().get(name.rpartition(".")[2], _UNCLAIMED) if "." in name else _UNCLAIMED
+    found = _NAMES.fullmatch(name)
+    by_extension = _EXTENSIONS.get(name.rpartition(".")[2], _UNCLAIMED) if "." in name else _UNCLAIMED
     return min(_PRECEDENCE.index(found.lastgroup), by_extension) if found else by_extension
-
-
-@cache
-def _folders() -> re.Pattern[str]:
-    groups = {
-        name: [*entry["folders"], *(f"(?<=^/){top}" for top in entry["top_folders"])]
-        for name, entry in read_table("files")["roles"].items()
-        if "folders" in entry
-    }
-    return re.compile(f"/(?:{_named_groups(groups)})(?=/)")
-
-
-@cache
-def _names() -> re.Pattern[str]:
-    return re.compile(_named_groups({name: entry["names"] for name, entry in read_table("files")["roles"].items()}))
-
-
-@cache
-def _extensions() -> dict[str, int]:
-    roles = read_table("files")["roles"]
-    return {extension: _PRECEDENCE.index(name) for name in roles for extension in roles[name].get("extensions", ())}
-
-
-def _named_groups(groups: dict[str, list[str]]) -> str:
-    return "|".join(f"(?P<{name}>{'|'.join(patterns)})" for name, patterns in groups.items())
 
 
 def is_backstage(path: str) -> bool:
@@ -96,12 +82,7 @@ def is_backstage(path: str) -> bool:
 @lru_cache(PATH_CACHE)
 def looks_generated(path: str) -> bool:
     rooted = f"/{path.lower()}"
-    return bool(_patterns("generated").search(rooted)) and not _patterns("authored").search(rooted)
-
-
-@cache
-def _patterns(name: str) -> re.Pattern[str]:
-    return re.compile("|".join(read_table("files")[name]))
+    return bool(_GENERATED.search(rooted)) and not _AUTHORED.search(rooted)
 
 
 @lru_cache(64)
@@ -120,20 +101,18 @@ def generated_matcher(gitattributes: str) -> Matcher:
 
 
 def _attribute_reader(gitattributes: str, name: str) -> Callable[[str], bool | None]:
-    rules = list(islice(_attribute_rules(gitattributes, name), MAX_RULES))
+    lines = (text.strip() for text in gitattributes.removeprefix("\ufeff").splitlines() if len(text) <= _LONGEST_LINE)
+    every = (
+        (glob, None if found["sign"] == "!" else not found["sign"] and found["value"] != "false")
+        for line in filter(None, map(_ATTRIBUTE_LINE.match, lines))
+        if not (glob := line["quoted"] or line["bare"]).endswith("/")
+        for found in _ATTRIBUTE.finditer(line["attributes"])
+        if found["name"] == name
+    )
+    rules = list(islice(every, MAX_RULES))
     # Unlike in .gitignore, matching a folder does not match its files: a mark ties the glob to the path's end.
     last_match = last_path_match([glob if glob.endswith("/**") else f"{glob}\0" for glob, _ in rules])
     return lambda path: None if (index := last_match(f"{path}\0")) is None else rules[index][1]
-
-
-def _attribute_rules(gitattributes: str, name: str) -> Iterator[tuple[str, bool | None]]:
-    for text in gitattributes.removeprefix("\ufeff").splitlines():
-        line = _ATTRIBUTE_LINE.match(text.strip()) if len(text) <= _LONGEST_LINE else None
-        if not line or (glob := line["quoted"] or line["bare"]).endswith("/"):
-            continue
-        for found in _ATTRIBUTE.finditer(line["attributes"]):
-            if found["name"] == name:
-                yield glob, None if found["sign"] == "!" else not found["sign"] and found["value"] != "false"
 
 
 @lru_cache(64)

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache, lru_cache
-from types import MappingProxyType
 
 from msgspec import Struct
 
@@ -24,6 +23,7 @@ _REVERT = re.compile(
 )
 _QUOTED_REVERT = re.compile(r'reverts? ["“]', re.I)
 _NO_FUNCTIONAL_CHANGE = re.compile(r"[(\[]NFCI?[)\]]|[.,;-] NFCI?\.?(?: \(#\d+\))?$")
+_LABEL_PREFIX = re.compile(f"^(?:{'|'.join(sorted(read_table('kinds')['label_prefixes'], key=len, reverse=True))}) ")
 _BRANCH_PREFIX = re.compile(r"(feat|feature|fix|bugfix|hotfix|chore|refactor)/(?=\w)", re.I)
 
 
@@ -46,7 +46,7 @@ def classify(
     labels: Sequence[str] = (),
     files: Sequence[FileChange] = (),
     *,
-    extra_labels: Mapping[Kind, Sequence[str]] = MappingProxyType({}),
+    extra_labels: Mapping[Kind, Sequence[str]] = {},
     model: Model | None = None,
 ) -> Verdict:
     parts = read_title(title)
@@ -72,20 +72,16 @@ def classify(
 
 def _from_part_of_a_label(labels: Sequence[str]) -> Verdict | None:
     """Such as `tweak/refactor`. It says little, but more than an estimate."""
-    for label in labels:
-        if not label.lower().startswith("need") and "/" in label:
-            kinds = {_kinds("labels").get(_label_name(part)) for part in label.split("/")}
-            if "refactor" in kinds:
-                return Verdict("refactor", f'label "{label}"')
+    for label in (each for each in labels if "/" in each and not each.lower().startswith("need")):
+        if any(_kinds("labels").get(_label_name(part)) == "refactor" for part in label.split("/")):
+            return Verdict("refactor", f'label "{label}"')
     return None
 
 
 def _is_incidental(kind: Kind, files: Sequence[FileChange]) -> bool:
     """Labelling bots mark a feature `documentation` because it also touches a README."""
-    if kind not in ("docs", "test", "ci", "build"):
-        return False
     sample = sample_of(files)
-    return 0 < _lines(kind, sample) < _lines("code", sample) / 2
+    return kind in ("docs", "test", "ci", "build") and 0 < _lines(kind, sample) < _lines("code", sample) / 2
 
 
 def _lines(wanted: str, files: Sequence[FileChange]) -> int:
@@ -157,30 +153,20 @@ def from_tags(title: Title) -> Verdict | None:
 
 @lru_cache(4096)
 def kind_of_tag(tag: str) -> Kind | None:
-    tables = [_kinds(table) for table in ("tags", "emoji")]
-    return next((table[name] for name in _tag_names(tag) for table in tables if name in table), None)
-
-
-def _tag_names(tag: str) -> Iterator[str]:
-    yield tag
-    yield _words(tag)
-    if tag.isupper() or "," in tag:  # `BUG/TST:`; in lower case, `test/foo:` is a path.
-        yield from map(_words, re.split(r"[/,+&]", tag))
+    # `BUG/TST:` is two tags; in lower case, `test/foo:` is a path.
+    parts = re.split(r"[/,+&]", tag) if tag.isupper() or "," in tag else []
+    names, tables = [tag, *map(_words, (tag, *parts))], [_kinds("tags"), _kinds("emoji")]
+    return next((table[name] for name in names for table in tables if name in table), None)
 
 
 @lru_cache(4096)
 def _label_name(label: str) -> str:
     words = _words(_EMOJI_CODE.sub(" ", label[:TITLE_LIMIT])).lstrip("0123456789 ")
-    return _label_prefix().sub("", words) if words not in _kinds("labels") else words
+    return _LABEL_PREFIX.sub("", words) if words not in _kinds("labels") else words
 
 
 def _words(text: str) -> str:
     return " ".join(_WORD.findall(text.lower()))
-
-
-@cache
-def _label_prefix() -> re.Pattern[str]:
-    return re.compile(f"^(?:{'|'.join(sorted(read_table('kinds')['label_prefixes'], key=len, reverse=True))}) ")
 
 
 @cache

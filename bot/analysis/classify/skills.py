@@ -3,7 +3,7 @@
 import posixpath
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache, lru_cache
 from itertools import pairwise
 
@@ -11,6 +11,7 @@ from bot.analysis.classify.file_roles import PATH_CACHE, role
 from bot.analysis.classify.kinds import TITLE_LIMIT, from_revert, is_worded_as, kind_of_tag
 from bot.analysis.digest import Entry, Evidence
 from bot.domain.change import FileChange
+from bot.groups import grouped
 from bot.text.lexicon import read_table
 from bot.text.titles import read_title
 
@@ -37,11 +38,8 @@ _TEMPLATE_SUFFIXES = (".in", ".tpl", ".tmpl")
 
 def skills(work: Sequence[Entry]) -> tuple[Evidence, ...]:
     """The best-backed first. A skill's weight is its number of changes."""
-    cues_by_skill: defaultdict[str, dict[str, tuple[str, ...]]] = defaultdict(dict)
-    for entry in work:
-        for name, cue in entry.facts.footprint.skills:
-            cues_by_skill[name][entry.id] = (*cues_by_skill[name].get(entry.id, ()), cue)
-    backing = {name: _backing(cues, len(work)) for name, cues in cues_by_skill.items()}
+    cues = grouped((name, (entry.id, cue)) for entry in work for name, cue in entry.facts.footprint.skills)
+    backing = {name: _backing(grouped(own), len(work)) for name, own in cues.items()}
     found = [Evidence(name, len(ids), ids) for name, ids in backing.items() if ids]
     return tuple(sorted(found, key=lambda skill: (-skill.weight, skill.name)))
 
@@ -65,33 +63,25 @@ def _backing(cues_by_change: Mapping[str, Sequence[str]], all_changes: int) -> t
 
 def skill_cues(title: str, files: tuple[FileChange, ...]) -> tuple[tuple[str, str], ...]:
     """The skills that one change shows, each with a cue such as `terms:deadlock`."""
-    shown = _shown_by(title[:TITLE_LIMIT], files)
-    return tuple(sorted((name, ":".join(cue)) for name, cues in shown.items() for cue in cues))
-
-
-def _shown_by(title: str, files: tuple[FileChange, ...]) -> Mapping[str, frozenset[Cue]]:
-    parts = read_title(title)
+    parts, table = read_title(title := title[:TITLE_LIMIT]), read_table("skills")
     if from_revert(parts):
-        return {}
+        return ()
     if is_worded_as("dependency", parts.rest):
-        return {DEPENDENCIES: frozenset({("role", "build")})}
+        return ((DEPENDENCIES, "role:build"),)
     if _ABOUT_DOCS.match(parts.rest) or "docs" in map(kind_of_tag, parts.markers):
-        return {DOCUMENTATION: frozenset({("role", "docs")})}
+        return ((DOCUMENTATION, "role:docs"),)
     roles, path_cues = _shares(files)
-    found: defaultdict[str, frozenset[Cue]] = defaultdict(frozenset)
-    for cue in {*_title_cues(title), *(cue for cue, share in path_cues.items() if share >= FAIR_SHARE)}:
-        for name in _index()[cue]:
-            if sum(roles[each] for each in read_table("skills")[name].get("within", ["code"])) >= FAIR_SHARE:
-                found[name] |= {cue}
-    for cue in (("role", name) for name, share in ROLE_SHARE.items() if roles[name] >= share):
-        for name in _index()[cue]:
-            found[name] |= {cue}
-    by_files = {name for name, cues in found.items() if any(source == "files" for source, _ in cues)}
-    return {
-        name: cues
-        for name, cues in found.items()
-        if read_table("skills")[name].get("unless") not in by_files or any(source != "hints" for source, _ in cues)
-    }
+    cues = {*_title_cues(title), *(cue for cue, share in path_cues.items() if share >= FAIR_SHARE)}
+    cues |= {("role", name) for name, share in ROLE_SHARE.items() if roles[name] >= share}
+    found = [
+        (name, source, word)
+        for source, word in cues
+        for name in _index()[source, word]
+        if source == "role" or sum(roles[each] for each in table[name].get("within", ["code"])) >= FAIR_SHARE
+    ]
+    by_files = {name for name, source, _ in found if source == "files"}
+    kept = {name for name, source, _ in found if source != "hints" or table[name].get("unless") not in by_files}
+    return tuple(sorted({(name, f"{source}:{word}") for name, source, word in found if name in kept}))
 
 
 def _shares(files: tuple[FileChange, ...]) -> tuple[defaultdict[str, float], defaultdict[Cue, float]]:
@@ -149,18 +139,15 @@ def _index() -> dict[Cue, list[str]]:
 
 def languages(work: Sequence[Entry]) -> tuple[Evidence, ...]:
     """Most lines first. A header that came without a source takes the language of its repository's other sources."""
-    votes: defaultdict[str, Counter[str]] = defaultdict(Counter)
-    for entry in work:
-        votes[entry.change.repository].update(_header_languages(entry.facts.footprint.languages))
-    lines: Counter[str] = Counter()
-    changes: defaultdict[str, dict[str, None]] = defaultdict(dict)
-    for entry in work:
-        for written, count in entry.facts.footprint.languages.items():
-            name = (_commonest(votes[entry.change.repository]) or "C") if written == _HEADER else written
-            lines[name] += count
-            changes[name][entry.id] = None
-    ranked = sorted(lines, key=lambda name: (-lines[name], name))
-    return tuple(Evidence(name, lines[name], tuple(changes[name])) for name in ranked)
+    written = grouped((each.change.repository, name) for each in work for name in each.facts.footprint.languages)
+    of_headers = {repository: _usual_for_headers(names) or "C" for repository, names in written.items()}
+    found = grouped(
+        (of_headers[entry.change.repository] if name == _HEADER else name, (entry.id, count))
+        for entry in work
+        for name, count in entry.facts.footprint.languages.items()
+    )
+    each = (Evidence(name, sum(count for _, count in own), tuple(dict(own))) for name, own in found.items())
+    return tuple(sorted(each, key=lambda language: (-language.weight, language.name)))
 
 
 def worth_naming(found: Sequence[Evidence]) -> tuple[Evidence, ...]:
@@ -175,19 +162,16 @@ def lines_by_language(files: Sequence[FileChange]) -> dict[str, int]:
     names = {file.path: _language(file.path) for file in files}
     if headers := [path for path, name in names.items() if name == _HEADER]:
         by_stem = {posixpath.splitext(path)[0]: name for path, name in names.items() if path[-2:] != ".h"}
-        usual = _commonest(Counter(_header_languages(by_stem.values()))) or _HEADER
-        names |= {path: next(_header_languages([by_stem.get(path[:-2], "")]), usual) for path in headers}
+        usual = _usual_for_headers(by_stem.values()) or _HEADER
+        names |= {path: _usual_for_headers([by_stem.get(path[:-2], "")]) or usual for path in headers}
     lines: defaultdict[str, int] = defaultdict(int)
     for file in files:
         lines[names[file.path]] += file.added + file.deleted
     return {name: count for name, count in lines.items() if name and count}
 
 
-def _header_languages(sources: Iterable[str]) -> Iterator[str]:
-    return filter(None, map(read_table("languages")["groups"]["headers"].get, sources))
-
-
-def _commonest(votes: Counter[str]) -> str | None:
+def _usual_for_headers(sources: Iterable[str]) -> str | None:
+    votes = Counter(filter(None, map(read_table("languages")["groups"]["headers"].get, sources)))
     return max(votes, key=lambda name: (votes[name], name), default=None)
 
 
@@ -200,11 +184,9 @@ def _language(path: str) -> str:
     if extension == "h":
         return _HEADER
     known: str | None = table["file_names"].get(name.lower(), table["extensions"].get(extension))
-    return _identified(name) if known is None else known
-
-
-def _identified(name: str) -> str:
-    from identify.identify import tags_from_filename
+    if known is not None:
+        return known
+    from identify.identify import tags_from_filename  # Slow to import, and the table has the common ones.
 
     tags = tags_from_filename(name)
-    return next((language for tag, language in read_table("languages")["tags"].items() if tag in tags), "")
+    return next((language for tag, language in table["tags"].items() if tag in tags), "")

@@ -2,12 +2,13 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from datetime import timedelta
 from functools import cached_property, lru_cache
 
 from bot.domain.change import Change
 from bot.domain.facts import Footprint, RevertClaim
+from bot.groups import grouped
 from bot.history.cherry_picks import is_title, names_of, names_of_original, title_name
 from bot.text.lexicon import may_mention
 from bot.text.titles import MAX_READ, read_title, spelling
@@ -65,21 +66,26 @@ def says_restore(title: str) -> bool:
 class Reverts:
     """The chains in one repository's changes, which are given oldest first."""
 
-    def __init__(
-        self,
-        changes: Sequence[Change],
-        claims: Mapping[Change, RevertClaim],
-        footprint_of: Callable[[Change], Footprint],
-    ) -> None:
+    def __init__(self, changes: Sequence[Change], footprint_of: Callable[[Change], Footprint]) -> None:
+        claims = ((each, each.facts.revert if each.facts else revert_claim(each)) for each in changes)
+        self.claims = {change: claim for change, claim in claims if claim}
         self.undoes: dict[Change, tuple[Change, ...]] = {}
         """A revert, with the original changes that it took out."""
         self.restores: dict[Change, Change] = {}
         """A reland, with the original change that it brought back."""
         self.events: defaultdict[Change, list[Change]] = defaultdict(list)
         """An original change, with its reverts and relands in order."""
-        finder = _Finder(changes if claims else (), footprint_of)
-        for change in filter(claims.__contains__, changes):
-            self._follow(change, finder.targets(change, claims[change]))
+        self._changes, self._footprint_of = changes if self.claims else (), footprint_of
+        self._position = {change: index for index, change in enumerate(self._changes)}
+        self._numbers = {change.number: change for change in self._changes}
+        self._parts = grouped((change.part_of, change) for change in self._changes if change.part_of)
+        self._titles = grouped((_comparable(each.title)[:_SHORTEST_CUT_TITLE], each) for each in self._changes)
+        # Undoing one of a branch's several commits leaves the rest of the work in place.
+        lone = [(each.branch_commits[0].sha, each) for each in self._changes if len(each.branch_commits) == 1]
+        shas = [*((each.sha, each) for each in self._changes), *lone]
+        self._shas = grouped((sha[:7], (sha, change)) for sha, change in shas)
+        for change, claim in self.claims.items():
+            self._follow(change, [] if claim.is_partial else self._targets(change, claim))
 
     def standing(self, change: Change) -> Change | None:
         """The revert that keeps this change, or what it restored, out of the branch."""
@@ -99,28 +105,7 @@ class Reverts:
         for original in originals:
             self.events[original].append(change)
 
-
-class _Finder:
-    def __init__(self, changes: Sequence[Change], footprint_of: Callable[[Change], Footprint]) -> None:
-        self._changes = changes
-        self._footprint_of = footprint_of
-        self._position = {change: index for index, change in enumerate(changes)}
-        self._numbers = {change.number: change for change in changes}
-        self._shas: defaultdict[str, list[tuple[str, Change]]] = defaultdict(list)
-        self._titles: defaultdict[str, list[Change]] = defaultdict(list)
-        self._parts: defaultdict[int | None, list[Change]] = defaultdict(list)
-        for change in changes:
-            if change.part_of:
-                self._parts[change.part_of].append(change)
-            # Undoing one of a branch's several commits leaves the rest of the work in place.
-            only = [commit.sha for commit in change.branch_commits] if len(change.branch_commits) == 1 else []
-            for sha in (change.sha, *only):
-                self._shas[sha[:7]].append((sha, change))
-            self._titles[_comparable(change.title)[:_SHORTEST_CUT_TITLE]].append(change)
-
-    def targets(self, change: Change, claim: RevertClaim) -> list[Change]:
-        if claim.is_partial:
-            return []
+    def _targets(self, change: Change, claim: RevertClaim) -> list[Change]:
         rest, stated = _after_the_verb(change.title), claim.stated
         numbers = set(_own_numbers(change, stated))
         titled = self._titled(change, rest, is_named=bool(stated))
@@ -129,7 +114,7 @@ class _Finder:
         allowed = ((each for each in guess if not (numbers and each.number)) for guess in guesses)
         for found in (self._named(change, stated), *allowed):
             if earlier := [target for target in dict.fromkeys(found) if self._precedes(target, change)]:
-                return [*earlier, *(part for target in earlier for part in self._parts.get(target.number, ()))]
+                return [*earlier, *(part for target in earlier for part in self._parts.get(target.number or 0, ()))]
         return []
 
     def _precedes(self, target: Change, change: Change) -> bool:
@@ -218,23 +203,6 @@ def _after(verb: re.Pattern[str], title: str) -> str | None:
 @lru_cache(1 << 12)
 def _comparable(title: str) -> str:
     return spelling(re.sub(r"\(#\d+\)", "", title[:MAX_READ]))
-
-
-def once_each(changes: Iterable[Change], last_numbers: Mapping[str, int]) -> list[Change]:
-    """Keeps each shared commit in the repository where its pull request was most likely merged.
-
-    A repository that began as a copy numbers its own pull requests from 1, so its newest is below the inherited ones.
-    """
-
-    def claim(change: Change) -> tuple[bool, bool, str]:
-        inherited = (change.number or 0) > last_numbers[change.repository]
-        return change.number is None, inherited, change.repository.casefold()
-
-    listed = list(changes)
-    owners: dict[str, Change] = {}
-    for change in listed:
-        owners[change.sha] = min(owners.get(change.sha, change), change, key=claim)
-    return [change for change in listed if not change.sha or owners[change.sha].repository == change.repository]
 
 
 class Backports:

@@ -10,6 +10,7 @@ from bot.analysis.classify.file_roles import is_notes_file, looks_generated, rol
 from bot.analysis.digest import Digest, Entry, Theme, WorkItem, WrittenAccount
 from bot.domain.change import Change, FileChange, History
 from bot.domain.repository_reader import ReadFailed, RepositoryReader, text_of
+from bot.groups import grouped
 from bot.text import lexicon
 from bot.text.globs import matches_name
 from bot.text.titles import Title, is_kind_tag, spelling
@@ -71,20 +72,14 @@ def find_themes(
 ) -> tuple[Theme, ...]:
     """Configured themes, the largest plans, then the largest areas. `items` are most important first."""
     work = [item for item in items if item.visible and item.kind != "revert" and not item.visible[0].is_routine]
-    configured = defaultdict(list)
-    planned = defaultdict(list)
-    by_area = defaultdict(list)
-    spellings: defaultdict[str, Counter[str]] = defaultdict(Counter)
-    for item in work:
-        if heading := next(filter(None, (entry.facts.theme for entry in item.visible)), None):
-            configured[heading].append(item)
-            continue
-        if plan := next(filter(None, (plan_of(each.change, with_versions=is_roll_up) for each in item.visible)), None):
-            planned[plan].append(item)
-            continue
-        for key, area in {key_of(area): area for area in item.visible[0].facts.areas}.items():
-            by_area[key].append(item)
-            spellings[key][area] += 1
+    headings = {item: next(filter(None, (entry.facts.theme for entry in item.visible)), None) for item in work}
+    configured = grouped((heading, item) for item, heading in headings.items() if heading)
+    plans = ((item, plan_of(each.change, with_versions=is_roll_up)) for item in work for each in reversed(item.visible))
+    first_plans = {item: plan for item, plan in plans if plan and not headings[item]}
+    planned = grouped((plan, item) for item, plan in first_plans.items())
+    rest = (item for item in work if not headings[item] and item not in first_plans)
+    areas = {(key_of(area), item): area for item in rest for area in item.visible[0].facts.areas}
+    by_area = grouped(areas)
     themes = [Theme(heading, tuple(own), "configured") for heading, own in configured.items()]
     largest = sorted(planned.keys() - configured.keys(), key=lambda name: (-len(planned[name]), name))
     themes += [Theme(name, tuple(planned[name]), "planned") for name in largest[:MAX_THEMES]]
@@ -94,7 +89,7 @@ def find_themes(
     for key in sorted(by_area.keys() - banned, key=lambda key: (-len(by_area[key]), key)):
         free = [item for item in by_area[key] if item not in taken]
         if len(free) >= _FEWEST_ITEMS and len(themes) < len(configured) + MAX_THEMES:
-            themes.append(Theme(spellings[key].most_common(1)[0][0], tuple(free)))
+            themes.append(Theme(Counter(areas[key, item] for item in by_area[key]).most_common(1)[0][0], tuple(free)))
             taken.update(free)
     return tuple(themes)
 

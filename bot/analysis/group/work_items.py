@@ -8,6 +8,7 @@ from bot.analysis.digest import Entry
 from bot.domain.change import Change
 from bot.domain.corrections import Corrections
 from bot.domain.facts import Reference
+from bot.groups import Groups, grouped
 from bot.text.descriptions import MAX_READ, read_description
 from bot.text.lexicon import may_mention
 from bot.text.titles import spelling
@@ -30,35 +31,16 @@ _PART = re.compile(
 )
 
 
-class _Groups:
-    def __init__(self, entries: Iterable[Entry]) -> None:
-        self._parent = {entry.id: entry.id for entry in entries}
-
-    def root(self, id_: str) -> str:
-        while self._parent[id_] != id_:
-            self._parent[id_] = self._parent[self._parent[id_]]
-            id_ = self._parent[id_]
-        return id_
-
-    def join(self, ids: Iterable[str]) -> None:
-        roots = [self.root(id_) for id_ in ids if id_ in self._parent]
-        for root in roots:
-            self._parent[root] = roots[0]
-
-
 def group(entries: Sequence[Entry], corrections: Corrections) -> list[list[Entry]]:
-    groups = _Groups(entries)
+    groups, by_id = Groups[Entry](), {entry.id: entry for entry in entries}
     free = [entry for entry in entries if entry.id not in corrections.ungrouped and not entry.undisclosed]
     standing = [entry for entry in free if entry.is_delivered]
     same_work = (each for each in _sharing(_work_keys, standing) if len(each) <= LARGEST_ISSUE_GROUP)
     for together in (*_chains(free), *_stacks(free), *same_work, *_sharing(_title_keys, standing)):
-        groups.join(entry.id for entry in together)
+        groups.join(together)
     for ids in corrections.groups:
-        groups.join(ids - corrections.ungrouped)
-    found = defaultdict(list)
-    for entry in entries:
-        found[groups.root(entry.id)].append(entry)
-    return list(found.values())
+        groups.join(by_id[id_] for id_ in ids - corrections.ungrouped if id_ in by_id)
+    return list(grouped((groups[entry][0], entry) for entry in entries).values())
 
 
 def _chains(entries: Sequence[Entry]) -> Iterable[list[Entry]]:
@@ -82,10 +64,7 @@ def _stacks(entries: Sequence[Entry]) -> Iterator[list[Entry]]:
 
 
 def _sharing(keys: Callable[[Entry], Iterable[Hashable]], entries: Sequence[Entry]) -> list[list[Entry]]:
-    by_key: defaultdict[Hashable, list[Entry]] = defaultdict(list)
-    for entry in entries:
-        for key in keys(entry):
-            by_key[key].append(entry)
+    by_key = grouped((key, entry) for entry in entries for key in keys(entry))
     return [shared for shared in by_key.values() if len(shared) > 1]
 
 

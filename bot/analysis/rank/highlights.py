@@ -2,11 +2,11 @@
 
 import math
 import re
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from datetime import timedelta
 
 from bot.analysis.digest import ChangelogLine, Entry, Theme, WorkItem
+from bot.groups import grouped
 from bot.text.lexicon import stems
 from bot.text.titles import is_kind_tag
 
@@ -33,10 +33,7 @@ _ANSWERS_A_REVIEW = re.compile(
 
 def work_items(groups: Sequence[Sequence[Entry]], lines: Sequence[ChangelogLine]) -> tuple[WorkItem, ...]:
     """Most important first."""
-    lines_of = defaultdict(list)
-    for line in lines:
-        if line.entry and not UPKEEP_HEADING.search(line.heading):
-            lines_of[line.entry].append(line)
+    lines_of = grouped((each.entry, each) for each in lines if each.entry and not UPKEEP_HEADING.search(each.heading))
     items = [_work_item(entries, lines_of) for entries in groups]
     return tuple(sorted(items, key=lambda item: -item.importance))
 

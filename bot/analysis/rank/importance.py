@@ -1,21 +1,19 @@
 """How much a change matters, and to whom: a linear model, learned from release notes by training/importance.py."""
 
 import re
-from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Sequence
 from functools import cache
 from itertools import chain
 from math import exp, fsum
 from typing import TypedDict
-
-import msgspec
 
 from bot.analysis.classify.file_roles import is_notes_file, role
 from bot.analysis.classify.kind_model import Features, features_without_body, sample_of
 from bot.analysis.classify.kinds import Verdict
 from bot.analysis.rank.quotations import measurement
 from bot.domain.change import Change, FileChange
-from bot.text.lexicon import DATA, read_table
+from bot.groups import grouped
+from bot.text.lexicon import DATA, read_model, read_table
 from bot.text.titles import Title
 
 MODEL_FILE = DATA / "importance.json"
@@ -43,12 +41,12 @@ class Weights(TypedDict):
 
 
 def importance(features: Features) -> float:
-    return estimate(_model()["importance"], features)
+    return estimate(read_model(MODEL_FILE)["importance"], features)
 
 
 def is_for_users(features: Features) -> bool:
     """Whether users get something from it, and not only contributors."""
-    return estimate(_model()["for_users"], features) > 0.5
+    return estimate(read_model(MODEL_FILE)["for_users"], features) > 0.5
 
 
 def estimate(weights: Weights, features: Features) -> float:
@@ -56,12 +54,6 @@ def estimate(weights: Weights, features: Features) -> float:
     found = (map(weights["groups"][group].get, names) for group, names in features.items())
     score = fsum(filter(None, chain.from_iterable(found)))
     return 1 / (1 + exp(-weights["bias"] - score))
-
-
-@cache
-def _model() -> Mapping[str, Weights]:
-    model: dict[str, Weights] = msgspec.json.decode(MODEL_FILE.read_bytes())
-    return model
 
 
 def importance_features(change: Change, title: Title, verdict: Verdict, authored: Sequence[FileChange]) -> Features:
@@ -79,9 +71,19 @@ def importance_features(change: Change, title: Title, verdict: Verdict, authored
     words = _WORD.findall(text.lower())
     first_word = words[0] if words else ""
     topics = {topic for word in _topics().keys() & {*words, *tags} for topic in _topics()[word]}
-    signs = {*topics, *_signs(change, title, verdict)}
+    marks = {
+        "breaking": title.breaking,
+        "closes an issue": any(issue.repository == change.repository for issue in change.closes),
+        "measured": measurement(change),
+        "kind is estimated": verdict.is_estimate,
+        **{name: pattern.search(text) for name, pattern in _SIGNS.items()},
+    }
+    signs = topics | {name for name, holds in marks.items() if holds}
     if _STARTING.fullmatch(first_word):
-        signs |= set(_what_starts(topics))
+        signs |= {f"starts {topic}" for topic in topics}
+        # Building wheels for a new platform is news, where testing them or mending their job is not.
+        if topics.isdisjoint(_BACKSTAGE) and (shipped := sorted(topics & _SHIPPED)):
+            signs |= {"ships", f"ships {' and '.join(shipped)}"}
     has_code = any(role(file.path) == "code" for file in files)
     return features_without_body(text, tuple(files)) | {
         "tags": tags,
@@ -91,31 +93,7 @@ def importance_features(change: Change, title: Title, verdict: Verdict, authored
     }
 
 
-def _what_starts(topics: set[str]) -> Iterator[str]:
-    """Building wheels for a new platform is news, where testing them or mending their job is not."""
-    yield from (f"starts {topic}" for topic in topics)
-    if topics.isdisjoint(_BACKSTAGE) and (shipped := sorted(topics & _SHIPPED)):
-        yield "ships"
-        yield f"ships {' and '.join(shipped)}"
-
-
-def _signs(change: Change, title: Title, verdict: Verdict) -> Iterator[str]:
-    yield from (name for name, pattern in _SIGNS.items() if pattern.search(title.text[:_LONGEST_TITLE]))
-    if title.breaking:
-        yield "breaking"
-    if any(issue.repository == change.repository for issue in change.closes):
-        yield "closes an issue"
-    if measurement(change):
-        yield "measured"
-    if verdict.is_estimate:
-        yield "kind is estimated"
-
-
 @cache
 def _topics() -> dict[str, list[str]]:
     """By word."""
-    topics = defaultdict(list)
-    for topic, words in read_table("importance_topics").items():
-        for word in words.split():
-            topics[word].append(topic)
-    return topics
+    return grouped((word, topic) for topic, words in read_table("importance_topics").items() for word in words.split())

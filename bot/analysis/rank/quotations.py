@@ -1,6 +1,5 @@
 """Which sentences of a description may be quoted, and the one that best says what a change is for."""
 
-import json
 import math
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -13,7 +12,7 @@ from msgspec import Struct
 from bot.domain.change import Change
 from bot.text import lexicon
 from bot.text.descriptions import Passage, read_description, sentences
-from bot.text.lexicon import DATA, read_table, stems, wording
+from bot.text.lexicon import DATA, read_model, read_table, stems, wording
 
 FEWEST_WORDS = 5
 MOST_WORDS = 45
@@ -101,9 +100,7 @@ def is_quotable(text: str) -> bool:
         return False
     prose = without_code(text)
     is_balanced = "`" not in prose and prose.count("(") == prose.count(")") and prose.count('"') % 2 == 0
-    return is_balanced and not (
-        _UNFINISHED.search(prose) or _NO_SENTENCE.search(prose) or _POINTS_ELSEWHERE.search(prose)
-    )
+    return is_balanced and not any(fault.search(prose) for fault in (_UNFINISHED, _NO_SENTENCE, _POINTS_ELSEWHERE))
 
 
 def required_step(said: Iterable[str]) -> str | None:
@@ -120,9 +117,8 @@ def candidates(change: Change, title: str) -> Iterator[Candidate]:
     description = read_description(change.body)
     notes = (Passage("Release note", note, in_list=False) for note in description.release_notes)
     passages = chain(notes, _about_the_work(description.passages))
-    read = list(
-        islice(((passage, text) for passage in passages for text in sentences(passage.text)), SENTENCES_READ + 1)
-    )
+    every = ((passage, text) for passage in passages for text in sentences(passage.text))
+    read = list(islice(every, SENTENCES_READ + 1))
     said = tuple(text for _, text in read)
     for start, (passage, text) in enumerate(read[:SENTENCES_READ]):
         if not is_quotable(text):
@@ -148,13 +144,11 @@ def _about_the_work(passages: Sequence[Passage]) -> Iterator[Passage]:
             yield passage
 
 
-@lru_cache(1)
+@lru_cache(1 << 6)
 def measurement(change: Change) -> str | None:
     """A sentence or clause of the title or description that reports a gain. One with a baseline is preferred."""
-    texts = [change.title] if _WORTH_READING.search(change.title) else []
-    if _WORTH_READING.search(change.body):
-        texts += read_description(change.body).sentences
-    texts = [text for text in texts if _WORTH_READING.search(text)]
+    described = read_description(change.body).sentences if _WORTH_READING.search(change.body) else ()
+    texts = filter(_WORTH_READING.search, (change.title, *described))
     clauses = (clause for text in texts if not _NO_RESULT.search(text) for clause in text.split("; "))
     found = [_MARKS.sub("", clause) for clause in clauses if len(clause) <= MAX_QUOTE and _reports_gain(clause)]
     return max(found, key=_has_baseline, default=None)
@@ -177,7 +171,7 @@ def best_reason(change: Change, title: str) -> str | None:
     is_a_sentence = is_quotable(measured) and ": " not in measured and not cues(measured) & _CANNOT_STAND_ALONE
     if is_a_sentence and measured not in change.title:
         return measured
-    score, text = best_sentence(change, title, _shipped_weights())
+    score, text = best_sentence(change, title, read_model(MODEL))
     return text if score >= LEAST_SCORE else None
 
 
@@ -197,12 +191,6 @@ def _with_caveat(candidate: Candidate) -> str | None:
         return candidate.text
     both = f"{candidate.text} {candidate.following}"
     return both if is_quotable(candidate.following) and len(both.split()) <= MOST_WORDS_WITH_CAVEAT else None
-
-
-@cache
-def _shipped_weights() -> dict[str, float]:
-    weights: dict[str, float] = json.loads(MODEL.read_text(encoding="utf-8"))
-    return weights
 
 
 def features(candidate: Candidate, title: str) -> set[str]:
