@@ -16,7 +16,7 @@ from bot.analysis.build_digest import build_digest
 from bot.analysis.digest import Digest, Entry
 from bot.config.digest_yml import Config
 from bot.domain.scope import Scope
-from bot.render.digest_markdown import Extras, digest_markdown
+from bot.render.digest_markdown import Extras, digest_pages
 from bot.text.descriptions import read_description
 from bot.writing.builtin.outline import write
 from training.noted_history import NotedHistory, read_noted, without_notes
@@ -66,7 +66,7 @@ def pages_of(noted: NotedHistory, *, notes_visible: bool) -> list[Page]:
     digests = [build_digest(scope, month, [history], config) for month in noted.covered_months()[-MONTHS:]]
     extras = Extras(home=scope.name)
     return [
-        Page(digest, digest_markdown(digest, write(digest), extras=extras).partition("<details")[0])
+        Page(digest, digest_pages(digest, write(digest), extras=extras)[0].partition("<details")[0])
         for digest in digests
     ]
 

@@ -12,7 +12,7 @@ from bot.domain.change import Change, FileChange, History, Person, Repository
 from bot.domain.corrections import NO_CORRECTIONS, Corrections
 from bot.domain.period import Month
 from bot.domain.scope import Scope
-from bot.render.digest_markdown import Extras, digest_markdown
+from bot.render.digest_markdown import Extras, digest_pages
 from bot.writing.builtin.outline import write
 from tests.rendered import render
 
@@ -53,7 +53,7 @@ def build_profile(person, histories, config, corrections=NO_CORRECTIONS, *, opte
 
 def body_of(digest, style="standard", *, limit=65_536, **extras):
     extras = Extras(**{"home": "acme/api", **extras})
-    return digest_markdown(digest, write(digest, style), style=style, extras=extras, limit=limit)
+    return digest_pages(digest, write(digest, style), style=style, extras=extras, limit=limit, most_comments=0)[0]
 
 
 def above_the_fold(digest, style="standard"):

@@ -1,26 +1,46 @@
-"""A digest as the body of an issue or a discussion, with the figures that the record gives."""
+"""A digest as a post: its words, the figures that the record gives, and folded lists that go on in comments."""
 
 import re
-from collections import Counter
+from bisect import bisect_left
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cache, cached_property, lru_cache, partial
+from itertools import chain
+from statistics import median_low
 
 from bot.analysis.digest import Digest, Entry
+from bot.analysis.timeline import alphabetical
 from bot.config.digest_yml import Style
-from bot.render.document import Prose
-from bot.render.folds import Lists, fill, size
+from bot.domain.change import Person
+from bot.render.document import Prose, run_of
 from bot.render.links import Links
-from bot.render.markdown_escaping import escape
-from bot.render.markdown_inline import link, person_link, render, text_bars
-from bot.writing.narrative import Narrative
+from bot.render.markdown_escaping import escape, size
+from bot.render.markdown_inline import change_link, line_markdown, link, person_link, render, text_bars
+from bot.writing.builtin.change_titles import title_of, typed
+from bot.writing.narrative import Narrative, Span
 from bot.writing.phrases import ENGLISH, KIND_HEADINGS, Phrases
+from bot.writing.spans import Parts, sentence, shortened
 
 MOST_COMMENTS = 10
 """Each takes one of the writes that GitHub allows in an hour."""
 _SMALLEST_CHART = 25
 _MOST_BARS = 6
 _FEWEST_GENERATED = 100
+_FRAME = 180
+"""Room for a fold's tags and its count of what is left out."""
+_MOST_DESCRIBED = 100
+"""In a longer list of people or repositories, each gets only a name and a link."""
+_MOST_UNFOLDED = 10
+_WHOLE_TITLE = 256
+_ROOMY_TITLE = 116
+_CRAMPED_TITLE = 80
+"""Where titles must be shorter than this, the list of contributors gives names only."""
+_SHORTEST_TITLE = 36
+_LEAST_KEPT = 0.6
+"""Of the month's usual title."""
+_SHORT_ID = 10
+_LONGEST_ASIDE = 100
 
 
 @dataclass(frozen=True)
@@ -44,13 +64,6 @@ class Extras:
 NO_EXTRAS = Extras()
 
 
-def digest_markdown(
-    digest: Digest, narrative: Narrative, *, style: Style = "standard", extras: Extras = NO_EXTRAS, limit: int = 65_536
-) -> str:
-    """In one text, such as a reply. Lists that do not fit say how much they leave out."""
-    return digest_pages(digest, narrative, style=style, extras=extras, limit=limit, most_comments=0)[0]
-
-
 def digest_pages(
     digest: Digest,
     narrative: Narrative,
@@ -60,42 +73,33 @@ def digest_pages(
     limit: int = 65_536,
     most_comments: int = MOST_COMMENTS,
 ) -> list[str]:
-    """The post's body, then the comments in which its lists go on. Each is within `limit`."""
+    """The post's body, then the comments in which its lists go on. Past those, lists say how much they leave out."""
     # A contributor's digest is drawn from every repository of an organisation, and links to few of them.
     names = {entry.change.repository for entry in digest.by_id.values()} | {each.repository for each in digest.releases}
     linked = (repository for repository in digest.repositories if repository.name in names)
     links = Links(linked, home=extras.home, posts=extras.repository_posts)
     document = Prose([digest], links).document(digest, narrative)
     phrases = document.phrases
-    shown = _figures(digest, links, style, phrases)
+    figures = (  # the most important first
+        " · ".join(totals(digest, phrases)),
+        _releases(digest, links, phrases),
+        "" if style == "brief" else _chart(digest, phrases),
+        _toolkit(digest, phrases),
+        _welcome(digest, links, phrases),
+    )
+    shown = list(filter(None, figures))
     body = partial(render, "digest", phrases, extras=extras, figures=shown)
     while size(head := body(document=document, folds=[])) > limit:
         if shown[1:]:
             shown.pop()
         else:
             document = document.shorter()
-    filled = Lists(digest, narrative, links, extras.contributor_posts, phrases).fitted(limit - size(head))
+    filled = _Lists(digest, narrative, links, extras.contributor_posts, phrases).fitted(limit - size(head))
     pages = [body(document=document, folds=filled, continues=most_comments > 0)]
-    while len(pages) <= most_comments and (rest := [fold.continued() for fold in filled if fold.left_out]):
-        filled = fill(rest, limit)
+    while len(pages) <= most_comments and (rest := [fold for fold in filled if fold.left_out]):
+        filled = _fill([_Fold(fold.summary, fold.entries, fold.left_out, is_continued=True) for fold in rest], limit)
         pages.append(render("folds", phrases, folds=filled, continues=len(pages) < most_comments))
     return pages
-
-
-def _figures(digest: Digest, links: Links, style: Style, phrases: Phrases) -> list[str]:
-    """The most important first."""
-    found = (
-        totals_line(digest, phrases),
-        _releases(digest, links, phrases),
-        "" if style == "brief" else _chart(digest, phrases),
-        _toolkit(digest, phrases),
-        _welcome(digest, links, phrases),
-    )
-    return list(filter(None, found))
-
-
-def totals_line(digest: Digest, phrases: Phrases) -> str:
-    return " · ".join(_totals(digest, phrases))
 
 
 def _toolkit(digest: Digest, phrases: Phrases) -> str:
@@ -112,11 +116,10 @@ def _releases(digest: Digest, links: Links, phrases: Phrases) -> str:
     found = [release for release in digest.releases if not release.prerelease] or list(digest.releases)
     if not found:
         return ""
-    newest = sorted(found[-10:], key=lambda release: (release.repository, _version_order(release.tag)))
-    names = (
-        f"{each.repository.rpartition('/')[2]} {each.tag}" if digest.repositories[1:] else each.tag for each in newest
-    )
-    shown = list(map(link, names, map(links.release, newest)))
+    shown = []
+    for each in sorted(found[-10:], key=lambda release: (release.repository, _version_order(release.tag))):
+        place = f"{each.repository.rpartition('/')[2]} " if digest.repositories[1:] else ""
+        shown.append(link(place + each.tag, links.release(each)))
     if earlier := len(found) - len(shown):
         shown = [*reversed(shown), phrases.say("{count} earlier", count=phrases.number(earlier))]
     label = phrases.count("Release", "Releases", len(found))
@@ -157,7 +160,7 @@ def _version_order(tag: str) -> list[tuple[str, int]]:
     return [(text, int(number or 0)) for text, number in re.findall(r"(\D*)(\d{0,20})", tag)]
 
 
-def _totals(digest: Digest, phrases: Phrases) -> Iterator[str]:
+def totals(digest: Digest, phrases: Phrases) -> Iterator[str]:
     counts = digest.totals
     number = phrases.number
     work = [entry for entry in digest.entries if not entry.automated]
@@ -212,3 +215,189 @@ def _trend(digest: Digest, phrases: Phrases) -> str:
     if now > before:
         return phrases.say(", up from {count} in {then}", **values)
     return phrases.say(", down from {count} in {then}", **values)
+
+
+@dataclass
+class _Fold:
+    summary: str
+    entries: Iterator[tuple[str, str]]
+    """Each line with its heading, if it has one. They are made only as far as they fit."""
+    count: int
+    open: bool = False
+    is_continued: bool = False
+    lines: list[str] = field(default_factory=list)
+
+    @property
+    def left_out(self) -> int:
+        return self.count - len(self.lines)
+
+
+def _fill(folds: Sequence[_Fold], room: int) -> list[_Fold]:
+    """The shortest list always takes the next entry, so short lists stay whole and long ones share the rest."""
+    room -= sum(size(fold.summary) + _FRAME for fold in folds)
+    if room < 0:
+        return []
+    used = dict.fromkeys(range(len(folds)), 0)
+    headings = [""] * len(folds)
+    while used:
+        at = min(used, key=used.__getitem__)
+        fold = folds[at]
+        if (entry := next(fold.entries, None)) is None:
+            del used[at]
+            continue
+        heading, line = entry
+        if heading != headings[at]:
+            line = f"\n**{heading}**\n\n{line}"
+        cost = size(line) + 1
+        if cost > room:
+            fold.entries = chain([entry], fold.entries)
+            del used[at]
+            continue
+        fold.lines.append(line)
+        headings[at] = heading
+        used[at] += cost
+        room -= cost
+    return list(folds)
+
+
+@dataclass(frozen=True)
+class _Lists:
+    digest: Digest
+    narrative: Narrative
+    links: Links
+    contributor_posts: Mapping[str, str]
+    phrases: Phrases
+
+    def fitted(self, room: int) -> list[_Fold]:
+        """With the longest titles that leave nothing out. Where none do, with whole ones."""
+        filled = cache(lambda longest: _fill([fold for fold in self._all(longest) if fold.count], room))
+
+        def overflows(longest: int) -> bool:
+            return any(fold.left_out for fold in filled(longest))
+
+        usual = median_low([len(entry.title) for entry in self.digest.by_id.values()] or [0])
+        lengths = range(max(_SHORTEST_TITLE, int(_LEAST_KEPT * usual)), _ROOMY_TITLE + 1, 4)
+        if not lengths or not overflows(_WHOLE_TITLE) or overflows(lengths[0]):
+            return filled(_WHOLE_TITLE)
+        return filled(lengths[bisect_left(lengths, True, lo=1, key=overflows) - 1])
+
+    def _all(self, longest: int) -> Iterator[_Fold]:
+        digest = self.digest
+        if digest.scope.kind in ("organization", "team") and ((places := self._places()).count > 1 or self.links.posts):
+            yield places
+        if not digest.scope.person:
+            yield self._contributors(names_only=longest < _CRAMPED_TITLE)
+        in_lead = {id_ for sentence in self.narrative.lead for id_ in sentence.cited[:3]}
+        for fold, entries in ((self._changes, digest.entries), (self._help, (*digest.coauthored, *digest.reviewed))):
+            if any(entry.id not in in_lead and not (entry.hidden or entry.automated) for entry in entries):
+                yield fold(longest)
+        yield self._remarks()
+
+    @cached_property
+    def _shown(self) -> list[Entry]:
+        """The most important first."""
+        return [entry for item in self.digest.items for entry in item.visible]
+
+    def _places(self) -> _Fold:
+        phrases = self.phrases
+        counts = Counter(entry.change.repository for entry in self.digest.entries if not entry.automated)
+        main = {entry.change.repository: entry for entry in reversed(self._shown) if entry.is_delivered}
+
+        def line(name: str) -> str:
+            amount = phrases.count("{count} change", "{count} changes", counts[name])
+            opening = f"- {link(name, self.links.within(name, None))}: {amount}"
+            if name not in main or len(counts) > _MOST_DESCRIBED:
+                return opening
+            about = f"{self._quoted(main[name])} ({change_link(main[name].change, self.links)})"
+            return f"{opening}, " + (phrases.say("including {work}", work=about) if counts[name] > 1 else about)
+
+        names = sorted(counts, key=lambda name: (-counts[name], name))
+        summary = phrases.count("{count} repository", "{count} repositories", len(names))
+        return _Fold(summary, (("", line(name)) for name in names), len(names), open=len(names) <= _MOST_UNFOLDED)
+
+    def _contributors(self, *, names_only: bool) -> _Fold:
+        """In alphabetical order and without counts: a digest ranks nobody."""
+        say, shown = self.phrases.say, self._shown
+        main = {entry.author: entry for entry in sorted(shown, key=lambda entry: not entry.is_delivered)[::-1]}
+        authored = Counter(entry.author for entry in shown if entry.author)
+        helpers = {
+            say("co-author"): {person for entry in shown for person in entry.coauthors},
+            say("reviewer"): {person for entry in shown for person in entry.reviewers},
+        }
+        people = sorted(set(authored).union(*helpers.values()), key=alphabetical)
+
+        def line(person: Person) -> str:
+            name = person_link(person, self.links, self.contributor_posts.get(person.key))
+            if names_only or len(people) > 3 * _MOST_DESCRIBED:
+                return f"- {name}"
+            roles = [role for role, holders in helpers.items() if person in holders]
+            if person not in main:
+                return f"- {name}: {self.phrases.series(roles)}"
+            work = self._quoted(main[person]) + say(", among others") * (authored[person] > 1)
+            return f"- {name}: {work}" + ("; " + say("also {roles}", roles=self.phrases.series(roles)) if roles else "")
+
+        summary = say("Contributors, co-authors and reviewers") if len(people) > len(authored) else say("Contributors")
+        return _Fold(summary, (("", line(person)) for person in people), len(people))
+
+    def _changes(self, longest: int) -> _Fold:
+        phrases, count, total = self.phrases, len(self._shown), self.digest.totals.changes
+        summary = phrases.count("All {count} change", "All {count} changes", count)
+        if total > count:
+            some, every, hidden = map(phrases.number, (count, total, total - count))
+            summary = phrases.say(
+                "{count} of {total} changes ({hidden} hidden)", count=some, total=every, hidden=hidden
+            )
+        by_kind = defaultdict(list)
+        for entry in self._shown:
+            by_kind[self.digest.by_id[self.digest.grouped.get(entry.id, entry.id)].kind].append(entry)
+        return self._listed(
+            summary, {phrases.say(name): by_kind[kind] for kind, name in KIND_HEADINGS.items()}, longest
+        )
+
+    def _help(self, longest: int) -> _Fold:
+        say, roles = self.phrases.say, (self.digest.coauthored, self.digest.reviewed)
+        coauthored, reviewed = ([entry for entry in entries if not entry.hidden] for entries in roles)
+        summary = say("Co-authored changes") if coauthored else say("Reviewed changes")
+        if coauthored and reviewed:
+            summary = say("Co-authored and reviewed changes")
+        return self._listed(summary, {say("Co-authored"): coauthored, say("Reviewed"): reviewed}, longest)
+
+    def _remarks(self) -> _Fold:
+        lines = []
+        for remark in self.digest.remarks:
+            entry = self.digest.by_id.get(remark.change or "")
+            if not remark.change or (entry and not entry.hidden):
+                about = f" ({change_link(entry.change, self.links)})" if entry else ""
+                lines.append(("", f"- {person_link(remark.author, self.links)}: “{escape(remark.text)}”{about}"))
+        return _Fold(self.phrases.say("In their own words"), iter(lines), len(lines))
+
+    def _listed(self, summary: str, groups: Mapping[str, Sequence[Entry]], longest: int) -> _Fold:
+        lines = ((heading, self._line(entry, longest)) for heading, entries in groups.items() for entry in entries)
+        return _Fold(summary, lines, sum(map(len, groups.values())))
+
+    def _line(self, entry: Entry, longest: int) -> str:
+        """Where titles must be shortened, so is the address of a commit."""
+        change, words = entry.change, entry.headline
+        own = entry.title.removesuffix(f" (#{change.number})").strip()
+        title = words.text if words.vague or words.described else own
+        cited = change_link(change, self.links)
+        if longest != _WHOLE_TITLE:
+            cited = cited.replace(f"/{change.sha})", f"/{change.sha[:_SHORT_ID]})")
+        indent = "  " if self.digest.grouped.get(entry.id, entry.id) != entry.id else ""
+        return f"{indent}- {_typed_markdown(entry.new_title or shortened(title, longest))} ({cited}){self._fate(entry)}"
+
+    def _quoted(self, entry: Entry) -> str:
+        return f"“{_markdown(title_of(entry, longest=_LONGEST_ASIDE))}{self._fate(entry)}”"
+
+    def _fate(self, entry: Entry) -> str:
+        return self.phrases.say(", since reverted") if entry.reverted_by else ""
+
+
+@lru_cache(1 << 12)
+def _typed_markdown(text: str) -> str:
+    """A long list is tried at several lengths of title."""
+    return _markdown(typed(text))
+
+
+def _markdown(parts: Parts) -> str:
+    return line_markdown(tuple(run_of(part) for part in sentence(*parts).parts if isinstance(part, Span)))

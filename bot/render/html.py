@@ -2,19 +2,24 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
-from functools import cache, partial
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from functools import cache, lru_cache, partial
+from itertools import groupby
+from operator import attrgetter
+from types import SimpleNamespace
 from typing import Any
 
 from babel import Locale
 from jinja2 import Environment
+from markupsafe import Markup, escape
 
 from bot.analysis.digest import Digest, Entry
 from bot.analysis.profiles import Profile, ReviewPacket
 from bot.analysis.timeline import DigestSeries, alphabetical
 from bot.domain.change import Person
-from bot.render import charts, html_text, profile_wording
-from bot.render.document import Document, Prose, by_heading, digest_document, paragraph
+from bot.render import charts, profile_wording
+from bot.render.document import Document, Line, Prose, Run, by_heading, digest_document, paragraph
+from bot.render.page_addresses import Addresses, fingerprint
 from bot.resources import templates
 from bot.writing.builtin.change_titles import title_of
 from bot.writing.narrative import Cite, Narrative, Sentence
@@ -23,6 +28,10 @@ from bot.writing.spans import and_more, counted, sentence
 
 # XML forbids the control characters, and the direction overrides would reverse the text that follows a title.
 _UNSHOWABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff\u202a-\u202e\u2066-\u2069]")
+_RIGHT_TO_LEFT = "[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc\U00010800-\U00010fff\U0001e800-\U0001efff]"
+_RIGHT_TO_LEFT_WORDS = re.compile(rf"({_RIGHT_TO_LEFT}+(?:[ \d\u200c\u200d-]{{1,20}}{_RIGHT_TO_LEFT}+)*)")
+_SET_OFF = re.compile(rf"(?<=“)[^“”]++(?=”)|(?<=<strong>).+?(?=</strong>)|{_RIGHT_TO_LEFT_WORDS.pattern}")
+_REVERTED = ' <em class="flag">since reverted</em>'
 
 
 def digest_html(digest: Digest, narrative: Narrative) -> str:
@@ -51,12 +60,16 @@ def digest_context(
     closed = (issue for entry in work.entries if entry.is_delivered for issue in entry.change.closes)
     issues = {(issue.repository.lower(), issue.number): issue for issue in closed}
     prose = Prose.outside_github([digest], digest.repositories, posts)
+    authored: dict[Person, list[Entry]] = defaultdict(list)
+    for entry in (entry for item in digest.items for entry in item.entries):
+        if entry.author and entry.author not in opted_out:
+            authored[entry.author].append(entry)
     return {
         "digest": digest,
         "document": prose.document(digest, narrative),
         "period": work,
         "prose": prose,
-        "contributors": [(person, prose.line(line)) for person, line in _contributors(digest, opted_out)],
+        "contributors": [(each, prose.line(_line(authored[each]))) for each in sorted(authored, key=alphabetical)],
         "issues": [issues[key] for key in sorted(issues)],
     }
 
@@ -74,16 +87,8 @@ def render(template: str, **context: Any) -> str:
     return _UNSHOWABLE.sub("", _environment().get_template(template).render(context))
 
 
-def _contributors(digest: Digest, opted_out: Collection[Person]) -> list[tuple[Person, Sentence]]:
-    """Each author, alphabetically, with a line on their work."""
-    work: dict[Person, list[Entry]] = defaultdict(list)
-    for entry in (entry for item in digest.items for entry in item.entries):
-        if entry.author and entry.author not in opted_out:
-            work[entry.author].append(entry)
-    return [(person, _line(work[person])) for person in sorted(work, key=alphabetical)]
-
-
 def _line(entries: Sequence[Entry]) -> Sentence:
+    """On one author's work."""
     main = next((entry for entry in entries if entry.is_delivered and not entry.hidden), None)
     if main is None:
         return sentence(counted(len(entries), "change"), Cite(tuple(entry.id for entry in entries)))
@@ -97,13 +102,97 @@ def _environment() -> Environment:
         counted=counted,
         number="{:,.0f}".format,
         percent=lambda value: f"{round(value, 2):g}%",
-        words=html_text.words,
-        paragraph=lambda lines: html_text.words(paragraph(lines)),
+        words=words,
+        paragraph=lambda lines: words(paragraph(lines)),
         by_heading=by_heading,
-        isolated=html_text.isolated,
+        isolated=isolated,
         direction=lambda language: Locale.parse(language.replace("-", "_")).text_direction,
     )
-    environment.globals.update(
-        charts=charts, piece=html_text, wording=profile_wording, site=None, at=None, partial=partial, review=None
+    environment.globals.update(charts=charts, wording=profile_wording, site=None, at=None, partial=partial, review=None)
+    # A site repeats these too often for template macros.
+    environment.globals["piece"] = SimpleNamespace(
+        hue=hue, initials=initials, avatar=avatar, name=name, changes=changes
     )
     return environment
+
+
+def words(line: Line) -> Markup:
+    titles = [run.about.replace("`", "") for run in line if run.about]
+    pieces = []
+    for is_citation, runs in groupby(line, attrgetter("in_citation")):
+        stretch = tuple(runs)
+        html, text = "".join(map(_run, stretch)), "".join(run.text for run in stretch).strip()
+        if is_citation:
+            html = f'<span class="cite">{html}</span>'
+        elif _RIGHT_TO_LEFT_WORDS.search(text):
+            html = f"<bdi>{html}</bdi>" if any(title.endswith(text) for title in titles) else isolated(Markup(html))
+        pieces.append(html)
+    return Markup("".join(pieces))
+
+
+def isolated(text: str) -> Markup:
+    """Right-to-left words would pull the numbers and brackets beside them out of order.
+
+    A quotation or a bold phrase is isolated whole, so that the Latin words in it keep their place too.
+    """
+
+    def wrapped(found: re.Match[str]) -> str:
+        return f"<bdi>{found[0]}</bdi>" if _RIGHT_TO_LEFT_WORDS.search(found[0]) else found[0]
+
+    return Markup(_SET_OFF.sub(wrapped, str(escape(text))))
+
+
+def hue(key: str) -> int:
+    return int(fingerprint(key), 16) % 360
+
+
+def initials(display: str) -> str:
+    names = re.findall(r"[^\W_]+", display) or ["?"]
+    return "".join(word[0] for word in (names[:1] + names[1:][-1:])).upper()
+
+
+def avatar(person: Person) -> Markup:
+    letters = escape(initials(person.display))
+    return Markup(f'<span class="avatar" style="--hue:{hue(person.key)}" aria-hidden="true">{letters}</span>')
+
+
+def name(person: Person, at: Addresses | None, anchor: str = "") -> Markup:
+    """A link to their profile, if they have one."""
+    href = at.person(person) if at else None
+    shown = escape(person.display)
+    return Markup(f'<bdi><a href="{escape(href + anchor)}">{shown}</a></bdi>' if href else f"<bdi>{shown}</bdi>")
+
+
+def changes(
+    entries: Iterable[Entry],
+    prose: Prose,
+    at: Addresses | None = None,
+    authors: bool = False,
+    unnamed: Collection[Person] = (),
+) -> Markup:
+    rows = []
+    for entry in entries:
+        author = entry.author if authors and entry.author not in unnamed else None
+        byline = f' <span class="by">{name(author, at)}</span>' if author else ""
+        told = f"<bdi>{_title(entry.title)}</bdi>{_REVERTED if entry.reverted_by else ''}{byline}"
+        rows.append(f'<li class="{entry.kind}"><span>{told}</span> {_run(prose.reference(entry))}</li>\n')
+    return Markup(f'<ul class="changes">\n{"".join(rows)}</ul>\n')
+
+
+@lru_cache(1 << 14)
+def _run(run: Run) -> str:
+    html = f"<code>{escape(run.text)}</code>" if run.code else str(escape(run.text))
+    html = f"<strong>{html}</strong>" if run.strong else html
+    about = "" if run.about is None else f' class="ref" title="{escape(run.about)}"'
+    if run.url:
+        return f'<a href="{escape(run.url)}"{about}>{html}</a>'
+    return f"<span{about}>{html}</span>" if about else html
+
+
+@lru_cache(1 << 13)
+def _title(text: str) -> str:
+    """A title as typed, with what its author put between backticks set as code."""
+    pieces = text.split("`")
+    if len(pieces) % 2 == 0 or not all(pieces[1::2]):
+        return escape(text)
+    return "".join(_run(Run(piece, code=at % 2 == 1)) for at, piece in enumerate(pieces))

@@ -28,6 +28,11 @@ _MARKUP = re.compile(
 _BLOCK_START = re.compile(r"^( ?)(?:(?=[#>+=-]|:-)|([0-9]+)(?=[.)](?: |$)))")
 
 
+def size(text: str) -> int:
+    """In UTF-16 units, the longer of the two ways to count characters."""
+    return len(text.encode("utf-16-le", "surrogatepass")) // 2
+
+
 def one_line(text: str) -> str:
     """Without line breaks, terminal escapes, or marks that reverse the text around them."""
     if text.isprintable() and "  " not in text:

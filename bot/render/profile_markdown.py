@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from bot.analysis.profiles import Profile, ReviewPacket, closest
 from bot.render import profile_wording
-from bot.render.digest_markdown import Extras, digest_markdown
+from bot.render.digest_markdown import Extras, digest_pages
 from bot.render.document import Prose
 from bot.render.links import Links
 from bot.render.markdown_escaping import escape
@@ -63,7 +63,7 @@ def profile_markdown(
 def packet_markdown(packet: ReviewPacket, narrative: Narrative, *, home: str | None, limit: int = sys.maxsize) -> str:
     heading = f"## {escape(packet.person.display)}, {escape(packet.digest.period.phrase)}"
     extras = Extras(home=home, banners=(heading, f"<sub>{profile_wording.ABOUT_A_PACKET}</sub>"), footer=False)
-    return digest_markdown(packet.digest, narrative, extras=extras, limit=limit)
+    return digest_pages(packet.digest, narrative, extras=extras, limit=limit, most_comments=0)[0]
 
 
 def _chart(profile: Profile) -> str:

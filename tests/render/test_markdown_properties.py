@@ -9,7 +9,7 @@ import pytest
 
 from bot.config.digest_yml import Config
 from bot.domain.change import ClosedIssue, Person, Release
-from bot.render.folds import size
+from bot.render.markdown_escaping import size
 from bot.writing.builtin.outline import write
 from tests.rendered import render
 from tests.work import MONTH, TIDY, body_of, change, digest_of

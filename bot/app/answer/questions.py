@@ -29,7 +29,7 @@ from bot.domain.change import Person
 from bot.domain.period import Period
 from bot.domain.scope import Scope
 from bot.github.reader import GitHubReader
-from bot.render.digest_markdown import Extras, digest_markdown, totals_line
+from bot.render.digest_markdown import Extras, digest_pages, totals
 from bot.render.document import Prose
 from bot.render.links import Links
 from bot.render.markdown_escaping import code, escape
@@ -158,7 +158,10 @@ class _Question:
         digest, count = self.digest, self.digest.previous_changes
         if _FIGURES.search(self.text):
             before = "" if count is None else f" The period before had {count:,}."
-            return f"For {self._period}: {totals_line(digest, ENGLISH)}.{before} My record does not tell why.", []
+            return (
+                f"For {self._period}: {' · '.join(totals(digest, ENGLISH))}.{before} My record does not tell why.",
+                [],
+            )
         groups: list[tuple[str, Callable[[Entry], bool], str]] = [
             (r"newcomer|first.tim|new contrib", lambda entry: entry.author in digest.newcomers, "came from newcomers"),
             (r"\bai.assist|declared ai", lambda entry: entry.ai_assisted, "bore an AI tool's name or trailer"),
@@ -269,7 +272,7 @@ def own_part(connection: Connection, settings: Settings, target: Target, person:
     if digest.is_quiet:
         raise Declined(f"I found no work of yours in {escape(id_.period.phrase)} that can be shown here.")
     style, extras = inputs.config.style, Extras(home=target.home, footer=False)
-    text = digest_markdown(digest, outline.write(digest, style), style=style, extras=extras, limit=room)
+    [text] = digest_pages(digest, outline.write(digest, style), style=style, extras=extras, limit=room, most_comments=0)
     return f"**{escape(id_.period.label)} for {code(person.display)}**\n\n{text.strip()}", list(inputs.sources)
 
 

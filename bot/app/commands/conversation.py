@@ -14,8 +14,7 @@ from bot.domain.change import Person
 from bot.domain.period import Period, parse_period
 from bot.errors import InputError
 from bot.github.accounts import account_key, find_account
-from bot.render.folds import size
-from bot.render.markdown_escaping import code, escape
+from bot.render.markdown_escaping import code, escape, size
 from bot.store import preferences
 from bot.store.rows import Request
 from bot.writing.spans import some_of

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from bot.render.digest_markdown import Extras, digest_markdown
+from bot.render.digest_markdown import Extras, digest_pages
 from bot.writing.brief import Brief
 from bot.writing.editor.dossier import dossier_of
 from bot.writing.editor.edition import Edition, Statement
@@ -25,7 +25,7 @@ def entries(*texts, **corrections):
     ]
     edition = replace(Edition.blank(digest_of(CHANGES), Brief(), "model"), statements=tuple(statements))
     digest = digest_of(CHANGES, **corrections)
-    body = digest_markdown(digest, write(digest, Brief(), edition), extras=Extras(home="acme/api"))
+    [body] = digest_pages(digest, write(digest, Brief(), edition), extras=Extras(home="acme/api"))
     return [render(line).text for line in body.partition("<details")[0].splitlines() if line.startswith("- ")]
 
 
