@@ -13,6 +13,7 @@ NAMES = (
     "month_end",
     "sweep",
     "stop",
+    "action",
     "hostile_input",
 )
 
