@@ -10,7 +10,7 @@ from bot.analysis.digest import ChangelogLine, Entry, Notice, NoticeLevel
 from bot.analysis.rank.quotations import is_quotable, required_step
 from bot.analysis.security import is_security_line
 from bot.domain.change import Release
-from bot.history.release_tags import package_of
+from bot.history.release_tags import package_of, version_number
 from bot.text.descriptions import advisories_in, without_advisories
 from bot.text.lexicon import stems
 from bot.text.titles import spelling
@@ -221,6 +221,9 @@ def _upgrade_line(line: ChangelogLine) -> Iterator[Notice]:
     warnings = [found for text in line.further if (found := _WARNING_PARAGRAPH.match(text))]
     declared = tag[1] if (tag := _KIND_IN_FRONT.match(line.text)) else line.heading
     level = next((level for level, heading in _HEADINGS.items() if re.search(heading, declared, re.I)), None)
+    # In a workspace, a change may be major only for an inner package, which the release does not expose.
+    if declared.lower() == "major changes" and not all(map(_may_break, releases_of(line) or ())):
+        level = None
     if _BREAKING_MARK.search(line.text) or warnings:
         level = "change" if warnings and all(found["maybe"] for found in warnings) else "breaking"
     elif line.text.startswith("[CHANGE]") or (not level and _ENDS_SUPPORT.match(line.title)):
@@ -238,6 +241,11 @@ def _upgrade_line(line: ChangelogLine) -> Iterator[Notice]:
     quote = next(filter(is_quotable, warned), None) or required_step(line.further)
     quote = quote or next(filter(is_quotable, explaining), None)
     yield Notice(level, line.repository, (entry,) if entry else (), line, quote, releases=releases_of(line))
+
+
+def _may_break(release: Release) -> bool:
+    """A package's own tag, or a major release of the whole project, as 0.3.0 is."""
+    return bool(package_of(release.tag)) or sum(map(bool, version_number(release))) <= 1
 
 
 def _own_break(entry: Entry) -> Iterator[Notice]:

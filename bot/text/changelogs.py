@@ -32,7 +32,7 @@ CHANGE_DIRECTIVE = re.compile(r"^ {0,8}\.\. change::\n(?P<fields>(?: {1,16}:\w{1
 _POSSIBLE_RELEASE = re.compile(r"^(?:#{1,6} |\*\*|(?=v?\d|Version |Release ))(?P<title>.{1,300})$", re.M)
 _RELEASE = re.compile(
     r"[\W_]{0,6}(?:(?P<name>(?:[\w@/.'-]{1,40}:? ){1,4}?|[\w@/.-]{1,40}[@-])[\[`(]?)??[vV]?"
-    r"(?P<version>\d{1,4}(?:\.\d{1,8}){1,3}(?:[-.+]?[a-zA-Z][\w.]{0,20})?)(?![\w.])(?P<rest>.*)"
+    r"(?P<version>\d{1,4}(?:\.\d{1,8}){1,3}(?:[-.+]?[a-zA-Z][\w.]{0,20})?)(?!\w|\.\S)(?P<rest>.*)"
 )
 _TWIN_VERSION = re.compile(r"/v(\d{1,4}\.\d{1,8}\.\d{1,8})")
 """As in `v1.5.0/v0.99.0`, which releases stable and unstable packages together."""
@@ -79,7 +79,7 @@ _ROLES = rf"{_ONE_ROLE}(?:(?:,? and |, | ){_ONE_ROLE}){{0,20}}"
 _BRACKETED = rf"\((?:{_ONE_REFERENCE}[,; ]*(?:by |and )?)+\)"
 _FURTHER_CREDIT = rf"{_ONE_REFERENCE}|{_BRACKETED}|\([\w@\[\], .-]{{1,80}}\)|\[[\w-]{{1,30}}\]"
 _CREDITS = re.compile(
-    rf" (?:- )?(?:(?:in )?\[?{_NUMBER}\]?|{_BRACKETED}|[Bb]y {_LOGIN})"
+    rf" (?:- )?(?:(?:in )?\[?{_NUMBER}\]?|{_BRACKETED}|(?:[Bb]y|thanks to) {_LOGIN})"
     rf"(?:,? (?:and |in |by |- )?(?:{_FURTHER_CREDIT})){{0,20}}+"
     r"(?=[.;]?$|[.;] |(?P<goes_on> [A-Z][a-z]))"
 )
@@ -106,7 +106,7 @@ _ASIDE = re.compile(
     r"|(?: in)? [(<]?https?://[\w./-]{1,200}/(?:pull|issues|commit)/\w{1,40}[)>]?"
 )
 _PROVENANCE = re.compile(
-    r"^(?:Fix|Bugfix|Enh|Enhancement|Chg|Change|Sec|Security) #\d+: "
+    r"^(?:Fix|Bugfix|Enh|Enhancement|Chg|Change|Sec|Security) #\d+: |^\d{4,6}: "
     r"|^(?:#\d*:? )?\*: |^#: |^⚠\ufe0f? (?=Fix)|\*breaking :warning:\* | ?\{smaller\}`[^`]{0,80}`"
     r"|^due to `?[0-9a-f]{7,40}`? - | \*\(.*\)\*:?| commit #?[0-9a-f]{7,40}\b"
 )
@@ -340,7 +340,8 @@ def _prose_entries(version: str, under: str, heading: Block, blocks: Sequence[Bl
         opens_a_list = any(block.opens_entry for block in blocks[1:2]) or text.endswith(":")
         text = text if _WARNS.fullmatch(_plain(without_advisories(name))) else titled
         return [] if opens_a_list else [ChangelogEntry(version, under, text, is_story=True)]
-    is_named_feature = under and not (_NAMES_A_KIND.search(under) or _NO_FEATURE.search(under)) and text.endswith(".")
+    is_a_story = text.endswith(".") and not _is_short(blocks[0])
+    is_named_feature = under and is_a_story and not (_NAMES_A_KIND.search(under) or _NO_FEATURE.search(under))
     is_feature = is_named_feature or (under.startswith(_STORY) and not advisories_in(name))
     return [ChangelogEntry(version, "Highlights", f"**{name}.** {text}", is_story=True)] if is_feature else []
 
@@ -391,7 +392,7 @@ def _plain(heading: str) -> str:
 @lru_cache(1 << 12)
 def plain_text(text: str) -> str:
     """An entry without links, references, credits or Sphinx roles. Code keeps its backticks."""
-    text = _ROLE_TARGET.sub(r"\1", _RST_LINK.sub(r"\1", text[:LONGEST_ENTRY]))
+    text = _ROLE_TARGET.sub(r"\1", _RST_LINK.sub(r"\1", text[:LONGEST_ENTRY].replace("&#95;", "_")))
     text = _STANDARD.sub(lambda found: f"{found[1].upper()} {found[2]}", text)
     text = _ESCAPE.sub(lambda found: found["escaped"] or found[0], text)
     text = _PROVENANCE.sub("", _ASIDE.sub("", _LINK.sub(r"\1", _LINKED_BOT.sub("", text)))).strip()

@@ -352,6 +352,12 @@ def test_a_packages_warning_is_not_lent_to_another_that_was_tagged_with_it():
     assert "Read the upgrade notes for @acme/store@4.0.0." in lead_of(digest)
 
 
+@pytest.mark.parametrize(("tag", "is_warned_of"), [("v3.0.0", True), ("v0.3.0", True), ("v2.1.0", False)])
+def test_a_change_that_is_major_only_for_an_inner_package_is_no_warning(tag, is_warned_of):
+    published = replace(release(tag), notes=("[Major Changes] Rework the resolver",))
+    assert bool(digest_of(filler(1), known={"releases": [published]}).upgrade_notes) == is_warned_of
+
+
 def test_readers_are_sent_to_the_last_patch_that_has_a_security_fix():
     mended = replace(release("v2.0.1"), notes=("[Security] Check the owner of a file",))
     digest = digest_of(filler(1), known={"releases": [mended, release("v2.0.2", 22)]})

@@ -25,6 +25,7 @@ _MOST_ADVISORIES_NAMED = 2
 _RELEASES_COMPARED = 8
 _SECURITY_TAG = re.compile(r"^security: ", re.I)
 _FATES = {"removal": "Removed", "deprecation": "Deprecated"}
+_OF_SEVERAL_KINDS = re.compile(r"\band\b|new |fix|improve", re.I)
 _WORDS_FOR_A_FATE = ("remov", "deprecat", "drop", "delet", "no longer", "discontinu")
 
 Releases = tuple[Release, ...] | None
@@ -177,7 +178,8 @@ def _title(notice: Notice) -> Parts:
     shown = shortened(shown, _LONGEST_NOTE)
     # Under `Removed`, a line may only name what went.
     fate = _FATES.get(notice.level)
-    is_bare = fate and not any(word in text.lower() for word in _WORDS_FOR_A_FATE)
+    is_mixed = notice.line and _OF_SEVERAL_KINDS.search(notice.line.heading)
+    is_bare = fate and not is_mixed and not any(word in text.lower() for word in _WORDS_FOR_A_FATE)
     return [Span(f"{fate}: "), *marked(shown)] if is_bare else as_a_line(shown)
 
 

@@ -102,7 +102,12 @@ def _with_fixes_apart(digest: Digest, group: _Group) -> Iterator[Section]:
             names += [Span(" to "), *release_names(digest, spanned[-1])] if spanned[1:] else []
             package, *others = {package_of(each.tag) or "" for each in spanned[0]}
             label = sentence(f"{verb} in ", *names, ":")
-            yield _section(digest, own, label, verb if others else f"{verb} {package} {package.rpartition('/')[2]}")
+            yield _section(digest, own, label, " ".join([verb, *(() if others else _names_for(package))]))
+
+
+def _names_for(package: str) -> list[str]:
+    """A title may call `@acme/web-server` by its whole name, `web-server` or `server`."""
+    return [package, package.rpartition("/")[2], package.rpartition("-")[2]]
 
 
 def _section(digest: Digest, group: _Group, label: Sentence | None, under: str = "") -> Section:
