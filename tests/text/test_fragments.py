@@ -16,8 +16,8 @@ TWO_BLOCKS = "```release-note:bug\nKeep rows\n```\n```release-note:breaking-chan
         ("newsfragments/+currency.removal", "No pool\n", ["[Removed] No pool"]),
         ("newsfragments/+removed-items.bugfix.md", "Keep rows\n", ["[Fixed] Keep rows"]),
         ("changelog.d/pool.md", "### Removed\n\n- The pool\n", ["[Removed] The pool"]),
-        (".changelog/12.txt", TWO_BLOCKS, ["[Fixed] Keep rows (#12)", "[Major changes] No pool (#12)"]),
-        (".chloggen/pool.yaml", "change_type: breaking\nnote: No pool\n", ["[Major changes] No pool"]),
+        (".changelog/12.txt", TWO_BLOCKS, ["[Fixed] Keep rows (#12)", "[Breaking] No pool (#12)"]),
+        (".chloggen/pool.yaml", "change_type: breaking\nnote: No pool\n", ["[Breaking] No pool"]),
         (".changes/unreleased/pool.yaml", "kind: Security\nbody: Escape names\n", ["[Security] Escape names"]),
         ("releasenotes/notes/pool.yaml", "upgrade:\n  - |\n    No\n    pool\n", ["[Upgrade notes] No pool"]),
         (
