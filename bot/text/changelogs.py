@@ -56,7 +56,9 @@ _ANNOUNCES = re.compile(r"highlights|what.s new|(?:new |major |key )?features", 
 _THANKS = re.compile(r"thank|acknowl|(?:^|new )contributors|sponsor", re.I)
 _BRACKETS_AT_THE_END = re.compile(
     r" \((?![^()]{0,200}(?:CVE-|GHSA-|(?i:secur|breaking)))(?:[^()`#]|\([^()]{1,40}\)){1,200}\)$"
+    r"|(?<=\)) -- [\w .'-]{1,40}$"
 )
+_LINE_OF_CONTENTS = re.compile(r' {0,16}[-*] (?:<a href="#[^<]{0,300}</a>|\[[^\]]{0,200}\]\(#[\w-]{0,200}\))')
 _FEWEST_OF_A_HABIT = 5
 _NAMES_A_KIND = re.compile(r"break|secur|deprec|remov|fix|feature|add|chang|improve|enhanc|\bdoc|contrib|other", re.I)
 _STORY = "Highlights: "
@@ -69,14 +71,14 @@ _LONGEST_TITLE = 300
 _BOLD_TITLE = re.compile(r"\*\*(?P<title>[^*]{1,160}?)(?:[.:]\*\*|\*\*(?:[.:]| [-–—])) ")
 _LINK = re.compile(r"\[((?:[^\[\]]|\[bot\])*)\](?:\([^)\s]*\)|\[[^\]]*\])")
 _LINKED_BOT = re.compile(r" \[@\[[\w-]{1,40}\[bot\]\S{1,300}")
-_ESCAPE = re.compile(rf"{CODE_SPAN}|\\(?P<escaped>[\[\]()#_*<>~-])")
+_ESCAPE = re.compile(rf"{CODE_SPAN}|\\(?P<escaped>[\[\]()#_*<>~.,:;'\"+=&!?@|-])")
 _NUMBER = r"(?:(?:PR |[Ii]ssue )?(?:[\w/-]{0,80}[a-z\d]|GH)?#\d+|(?:GH-|PR )\d+)"
 _COMMIT = r"`?(?=[a-f]{0,39}\d)[0-9a-f]{7,40}`?"
 _LOGIN = r"@[\w-]+(?:\[bot\])?"
 _ONE_REFERENCE = rf"\[?(?:{_NUMBER}|{_COMMIT}|{_LOGIN})\]?"
 _ONE_ROLE = r"[{:](?:[\w-]*issue|pr|pull|bug|tickets?|user|ghsa)[}:]`[^`]*`"
 _ROLES = rf"{_ONE_ROLE}(?:(?:,? and |, | ){_ONE_ROLE}){{0,20}}"
-_BRACKETED = rf"\((?:{_ONE_REFERENCE}[,; ]*(?:by |and )?)+\)"
+_BRACKETED = rf"\((?:{_ONE_REFERENCE}[,; ]*(?:by |and |in )?)+\)"
 _FURTHER_CREDIT = rf"{_ONE_REFERENCE}|{_BRACKETED}|\([\w@\[\], .-]{{1,80}}\)|\[[\w-]{{1,30}}\]"
 _CREDITS = re.compile(
     rf" (?:- )?(?:(?:in )?\[?{_NUMBER}\]?|{_BRACKETED}|(?:[Bb]y|thanks to) {_LOGIN})"
@@ -108,6 +110,7 @@ _ASIDE = re.compile(
 _PROVENANCE = re.compile(
     r"^(?:Fix|Bugfix|Enh|Enhancement|Chg|Change|Sec|Security) #\d+: |^\d{4,6}: "
     r"|^(?:#\d*:? )?\*: |^#: |^⚠\ufe0f? (?=Fix)|\*breaking :warning:\* | ?\{smaller\}`[^`]{0,80}`"
+    rf"|^{_COMMIT} ?{_BRACKETED} "
     r"|^due to `?[0-9a-f]{7,40}`? - | \*\(.*\)\*:?| commit #?[0-9a-f]{7,40}\b"
 )
 _EMPHASISED_SCOPE = re.compile(r"^\*(\([^()]{1,60}\))\*")
@@ -195,6 +198,7 @@ def _words(text: str) -> str:
 def _releases(text: str) -> list[tuple[str, str]]:
     """Each release's version and its Markdown. Cutting first lets the parser skip what it has read before."""
     lines = text[:MAX_READ].removeprefix("\ufeff").replace("\xa0", " ").splitlines()
+    lines = [line for line in lines if not _LINE_OF_CONTENTS.fullmatch(line)]
     text = _OTHER_NOTATION.sub(partial(_as_markdown, []), CHANGE_DIRECTIVE.sub("- ", "\n".join(lines) + "\n"))
     text = _ADVISORY_ROLE.sub(lambda found: f"({found[1].upper()}-{found[2]})", text)
     releases = []

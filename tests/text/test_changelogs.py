@@ -101,6 +101,9 @@ def test_sphinx_markup_and_credits_leave_nothing_behind(written, plain):
         ("Retry once (#12) by @tidy[bot]", "Retry once"),
         ("Retry once in #12 and #14", "Retry once"),
         ("6428: Retry once", "Retry once"),
+        ("Retry once ([@ada](https://x.test) in [#12](https://x.test/12))", "Retry once"),
+        ("[`0a1b2c3`](https://x.test) ([#12](https://x.test/12) by [@ada](https://x.test)) Retry once", "Retry once"),
+        (r"pool \- retry once \(https\://x\.test/a/b/pull/12\)\.", "pool - retry once."),
         ("Retry once thanks to @ada", "Retry once"),
         ("Retry once [#12](https://x.test/12) (@ada) Slow links gain most.", "Retry once. Slow links gain most."),
         ("Retries are gone. (#12). Use a proxy.", "Retries are gone. Use a proxy."),
@@ -197,3 +200,13 @@ def test_sphinxs_change_directives_are_entries():
 def test_an_advisory_in_brackets_is_no_signature():
     text = "- Mend the parser (CVE-2025-00001)\n" + "- Add a part (Ada Moreno)\n" * 9
     assert [entry.text for entry in read_changelog(text)][:2] == ["Mend the parser (CVE-2025-00001)", "Add a part"]
+
+
+def test_a_table_of_contents_has_no_entries():
+    contents = '- <a href="#breaking">Breaking changes</a>\n- [Security fixes](#security-fixes)\n'
+    assert [each.text for each in read_changelog(f"{contents}\n## 1.0.0\n- Retry once\n")] == ["Retry once"]
+
+
+def test_a_name_after_each_entry_is_left_out():
+    entries = read_changelog("## 1.0.0\n" + "".join(f"- Retry once (#{n}) -- Ada Lovelace\n" for n in range(5)))
+    assert {plain_text(each.text) for each in entries} == {"Retry once"}

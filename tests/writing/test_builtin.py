@@ -358,6 +358,13 @@ def test_a_change_that_is_major_only_for_an_inner_package_is_no_warning(tag, is_
     assert bool(digest_of(filler(1), known={"releases": [published]}).upgrade_notes) == is_warned_of
 
 
+@pytest.mark.parametrize(("heading", "verb"), [("Bug fixes", "Fixed"), ("Bug fixes Minor Improvements", "Released")])
+def test_a_heading_of_several_kinds_declares_no_fix(heading, verb):
+    published = replace(release("v2.1.1"), notes=(f"[{heading}] Add an option to skip the health check (#1)",))
+    option = change(1, "Add an option to skip the health check", released_in=(published.tag,))
+    assert list(labelled(digest_of([option], known={"releases": [published]}))) == [f"{verb} in v2.1.1:"]
+
+
 def test_readers_are_sent_to_the_last_patch_that_has_a_security_fix():
     mended = replace(release("v2.0.1"), notes=("[Security] Check the owner of a file",))
     digest = digest_of(filler(1), known={"releases": [mended, release("v2.0.2", 22)]})

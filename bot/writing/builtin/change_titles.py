@@ -21,8 +21,8 @@ _FEWEST_CHANGELOG_WORDS = 4
 _FEWEST_NEW_WORDS = 4
 _LONGEST_NAME = 40
 _EXAMPLES = 2
-_FIXES_HEADING = re.compile(r"(?:bug ?)?fix(?:e[sd])?(?: (?!security).{1,60})?", re.I)
-"""The name of a group may follow."""
+_FIXES_HEADING = re.compile(r"(?:bug ?)?fix(?:e[sd])?(?: (?!security|.*(?:improv|enhanc|feature)).{1,60})?", re.I)
+"""The name of a group may follow, but no other kind."""
 _IS_BROKEN = re.compile(r":\. | (?:for|of|to|with|the|and)$")
 _FAULT = re.compile(r"\b(?:fix(?:e[sd])?|bug(?:fix)?|repair|regression|crash)\b", re.I)
 _SAYS_FIX = re.compile(

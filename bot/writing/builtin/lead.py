@@ -54,7 +54,8 @@ def _released(digest: Digest) -> Iterator[Sentence]:
     # Where several tags make one release, any count would differ from that of the figures.
     others = counted(len(made) - len(named), f"other {kind}") if made == tagged else f"other {kind}s"
     opening = "" if stable else "As prereleases, " if named[1:] else "The prerelease "
-    is_all = len(named) >= max(len(made), len(versions))
+    is_of_packages = all(package_of(each.tag) for each in named)
+    is_all = len(named) >= (len(tagged) if is_of_packages else max(len(made), len(versions)))
     yield sentence(opening, *_dated(digest, named), "." if is_all else f", as well as {others}.")
     ahead = [each for each in digest.releases if each.prerelease and not _is_followed(stable, each)]
     if stable and ahead and not digest.is_roll_up:
