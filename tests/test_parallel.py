@@ -6,11 +6,19 @@ import sys
 import pytest
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks")
+START = """
+import os
+from bot import parallel
+
+parallel.WORKERS = 2
+
+def in_processes(for_each, items, result):
+    return parallel.in_processes(lambda batch: list(map(for_each, batch)), items, result)
+"""
 
 
 def run(code):
-    start = "import os; from bot import parallel; from bot.parallel import in_processes; parallel.WORKERS = 2\n"
-    return subprocess.run([sys.executable, "-c", start + code], capture_output=True, text=True, timeout=120)
+    return subprocess.run([sys.executable, "-c", START + code], capture_output=True, text=True, timeout=120)
 
 
 def test_results_come_in_order_and_partly_from_other_processes():
