@@ -40,8 +40,8 @@ class BuildFailed(Exception):
 
 
 class Pool(Protocol):
-    async def run(self, function: Callable[..., Any], arguments: tuple[Any, ...], *, urgent: bool) -> Any:
-        """Calls the function in another process, with the database and then the arguments."""
+    async def run(self, query: Callable[..., Any], arguments: tuple[Any, ...], *, urgent: bool) -> Any:
+        """Calls it in another process, with a transaction that reads and then the arguments."""
 
     async def shrink(self) -> None:
         """Stops all idle processes but one, to make room for a large build."""
@@ -89,12 +89,9 @@ class Runtime:
 
     async def build(self, query: Callable[[Connection, *_Arguments], _T], *arguments: *_Arguments) -> _T:
         """Like `db.read`, in another process. The query, its arguments and its result must be picklable."""
-        return await self.call(_read, query, arguments)
-
-    async def call(self, function: Callable[[Database, *_Arguments], _T], *arguments: *_Arguments) -> _T:
         if not self.pool:
-            return await asyncio.to_thread(function, self.db, *arguments)
-        result: _T = await self.pool.run(function, arguments, urgent=self.urgent)
+            return await self.db.read(query, *arguments)
+        result: _T = await self.pool.run(query, arguments, urgent=self.urgent)
         return result
 
 
@@ -142,8 +139,3 @@ def time_for(writes: int, interval: float) -> timedelta:
     """From the first of that many ordinary writes to the last, if there are no others."""
     whole_hours, rest = divmod(max(writes - 1, 0), _HOURLY_OTHERWISE)
     return max(timedelta(hours=whole_hours, seconds=rest * interval), timedelta(seconds=(writes - 1) * interval))
-
-
-def _read(database: Database, query: Callable[..., _T], arguments: tuple[Any, ...]) -> _T:
-    with database.transaction(write=False) as connection:
-        return query(connection, *arguments)

@@ -56,8 +56,8 @@ def plan(config: Path | None, repository: str | None, owner: str | None, form: L
         raise InputError("--repository says whose file --config is; give both")
     trial = Trial(read_file(config, organization=not repository).text, repository) if config else None
     settings = load_settings()
-    with existing_database(settings.database_url) as database:
-        found = forecast(database, settings, real_time(), owner, trial)
+    with existing_database(settings.database_url) as database, database.transaction(write=False) as connection:
+        found = forecast(connection, settings, real_time(), owner, trial)
     if form == "json":
         print(json.dumps({"schema": 1, "installations": [each.model_dump(mode="json") for each in found]}, indent=2))
     else:

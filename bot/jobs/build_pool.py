@@ -46,11 +46,11 @@ class BuildPool:
         self._urgent = asyncio.Semaphore(settings.build_processes)
         self._idle = 0
 
-    async def run(self, function: Callable[..., Any], arguments: tuple[Any, ...], *, urgent: bool) -> Any:
-        """An urgent request never waits for one that is not. Raises BuildFailed, and what the function does."""
+    async def run(self, query: Callable[..., Any], arguments: tuple[Any, ...], *, urgent: bool) -> Any:
+        """An urgent request never waits for one that is not. Raises BuildFailed, and what the query does."""
         try:
             async with self._urgent if urgent else self._scheduled, asyncio.timeout(self._timeout):
-                response = await self._send(function, arguments)
+                response = await self._send(query, arguments)
         except TimeoutError:
             raise BuildFailed(f"building took longer than BUILD_TIMEOUT ({self._timeout:g} s)") from None
         except BrokenWorkerProcess:
@@ -66,9 +66,9 @@ class BuildPool:
         while self._idle > 1:
             await self._stop_one()
 
-    async def _send(self, function: Callable[..., Any], arguments: tuple[Any, ...]) -> Response:
+    async def _send(self, query: Callable[..., Any], arguments: tuple[Any, ...]) -> Response:
         self._idle = max(self._idle - 1, 0)
-        response = await _in_a_process(_serve, os.getpid(), self._database_url, function, arguments)
+        response = await _in_a_process(_serve, os.getpid(), self._database_url, query, arguments)
         self._idle += 1
         if response.was_large:
             await self._stop_one()
@@ -85,19 +85,20 @@ async def _in_a_process(function: Callable[..., _T], *arguments: object) -> _T:
     return await to_process.run_sync(function, *arguments, cancellable=True, limiter=CapacityLimiter(math.inf))
 
 
-def respond(database: Database, function: Callable[..., Any], arguments: tuple[Any, ...]) -> Response:
+def respond(database: Database, query: Callable[..., Any], arguments: tuple[Any, ...]) -> Response:
     try:
-        return Response(function(database, *arguments))
+        with database.transaction(write=False) as connection:
+            return Response(query(connection, *arguments))
     except Exception as error:
         # Pickling drops a traceback.
         error.add_note("".join(["In the process that builds:\n", *traceback.format_tb(error.__traceback__)]).rstrip())
         return Response(error=error)
 
 
-def _serve(parent: int, database_url: str, function: Callable[..., Any], arguments: tuple[Any, ...]) -> Response:
+def _serve(parent: int, database_url: str, query: Callable[..., Any], arguments: tuple[Any, ...]) -> Response:
     log = _set_up(parent)
     started = time.process_time()
-    response = respond(_database(database_url), function, arguments)
+    response = respond(_database(database_url), query, arguments)
     records = [log.get() for _ in range(log.qsize())]
     return replace(response, log=records, was_large=time.process_time() - started > _LARGE_BUILD)
 

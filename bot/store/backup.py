@@ -102,16 +102,16 @@ def copy_to(source: Database, url: str) -> int:
 
 
 @contextmanager
-def scratch_copy(source: Database) -> Iterator[Connection]:
+def scratch_copy(source: Connection) -> Iterator[Connection]:
     """A transaction in a copy that is deleted afterwards."""
     with scratch_database() as copy:
-        if source.file:
-            with closing(sqlite3.connect(source.file)) as live, closing(sqlite3.connect(str(copy.file))) as file:
+        if isinstance(live := source.connection.dbapi_connection, sqlite3.Connection):
+            with closing(sqlite3.connect(str(copy.file))) as file:
                 live.backup(file)
-        with source.transaction(write=False) as old, copy.transaction() as new:
-            if not source.file:
-                _transfer(old, new)
-            yield new
+        with copy.transaction() as connection:
+            if source.dialect.name != "sqlite":
+                _transfer(source, connection)
+            yield connection
 
 
 def _transfer(source: Connection, target: Connection) -> None:

@@ -110,7 +110,7 @@ class AdminPage(Page):
         service = self.service
         try:
             async with self._planning:
-                found = await service.runtime.call(forecast, service.settings, service.now())
+                found = await service.runtime.build(forecast, service.settings, service.now())
         except InputError:
             return see(self.address(request))
         return self.render(request, "plan", forecasts=found)

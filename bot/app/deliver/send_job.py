@@ -11,7 +11,6 @@ from bot import metrics
 from bot.app import outdated_posts
 from bot.app.deliver.post_once import is_edited
 from bot.app.digests.edit_job import MESSAGES_WAIT, ask_editor
-from bot.app.digests.make import MadeDigest
 from bot.app.digests.post import made_for, title_of_post
 from bot.app.due_messages import Withheld, channels_for
 from bot.app.runtime import Outdated, Runtime, Session
@@ -118,17 +117,6 @@ def channel_for(settings: Settings, target: Target, name: str) -> Channel:
     return channel
 
 
-def _made_for_channel(connection: Connection, settings: Settings, target: Target, channel: Channel) -> MadeDigest:
-    """No channel sees more than the post's own readers do. Raises Withheld."""
-    try:
-        made = made_for(connection, settings, replace(target, public_only=not channel.private))
-    except Obstacle as obstacle:
-        raise withheld_for(obstacle, target, channel) from None
-    if made.digest.is_quiet:
-        raise withheld_for(Obstacle("quiet"), target, channel)
-    return made
-
-
 def withheld_for(obstacle: Obstacle, target: Target, channel: Channel) -> Withheld:
     is_private = obstacle.reason in ("nothing_visible", "quiet") and not (channel.private or target.repo)
     return Withheld("nothing_public" if is_private else "post_unavailable")
@@ -164,7 +152,13 @@ async def _compose(session: Session, target: Target, channel: Channel) -> Docume
 
 
 def _message(connection: Connection, settings: Settings, target: Target, channel: Channel) -> _Message:
-    made = _made_for_channel(connection, settings, target, channel)
+    """No channel sees more than the post's own readers do. Raises Withheld."""
+    try:
+        made = made_for(connection, settings, replace(target, public_only=not channel.private))
+        if made.digest.is_quiet:
+            raise Obstacle("quiet")
+    except Obstacle as obstacle:
+        raise withheld_for(obstacle, target, channel) from None
     return _Message(
         list(made.inputs.sources.values()),
         replace(posts.contents(connection, target.post.key), changes={}),

@@ -38,7 +38,6 @@ from bot.errors import InputError
 from bot.render.digest_markdown import MOST_COMMENTS
 from bot.store import deliveries, editions, installations, posts, repositories
 from bot.store.backup import scratch_copy
-from bot.store.database import Database
 from bot.store.rows import DigestId, Post, Repo, series_of
 from bot.writing.editor.cost import Cost, estimate
 
@@ -98,7 +97,8 @@ class Forecast(BaseModel):
 
 
 _FREE = Cost(0, 0)
-_LINES_OF_A_PAGE = 450
+_LINES_OF_A_PAGE = 600
+"""About as many as fit in a post, with their titles shortened."""
 
 
 @dataclass
@@ -125,9 +125,9 @@ class Trial(NamedTuple):
 
 
 def forecast(
-    database: Database, settings: Settings, now: datetime, owner: str | None = None, trial: Trial | None = None
+    record: Connection, settings: Settings, now: datetime, owner: str | None = None, trial: Trial | None = None
 ) -> list[Forecast]:
-    with scratch_copy(database) as connection:
+    with scratch_copy(record) as connection:
         if trial:
             _put_in_place(connection, installations_of(connection, owner), trial)
         return [_Forecaster(connection, settings, each, now).run() for each in installations_of(connection, owner)]
