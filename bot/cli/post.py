@@ -44,7 +44,7 @@ _WORKFLOW = "github-actions[bot]"
 _NO_FAILURE = ("too_few", "opted_out", "team_opted_out", "no_account", "withdrawn")
 
 
-def posting_settings(**overrides: str | None) -> Settings:
+def _settings(**overrides: str | None) -> Settings:
     settings = load_settings(**overrides)
     logs.hide_secrets(settings)
     # How each job ended is told in the command's own words.
@@ -63,12 +63,13 @@ class Posting:
     remarks: list[str] = field(default_factory=list)
     first_text: str = ""
     """Of the first post that was written in the repository itself."""
-    _all_sent: bool = True
+    status: int = 0
+    """1 if a message failed."""
 
     def post(self, repository: str, typed_period: str | None) -> None:
         self.resend = list(map(channel_name, self.resend))
-        asyncio.run(self.run(posting_settings(), repository, typed_period))
-        self.exit()
+        asyncio.run(self.run(_settings(), repository, typed_period))
+        raise typer.Exit(self.status)
 
     async def run(self, settings: Settings, repository: str, typed_period: str | None) -> None:
         async with _opened(settings, repository) as (run, repo, config):
@@ -81,13 +82,16 @@ class Posting:
             if config.hub and not isinstance(period, TagRange) and (hub := await self._find_hub(run, repo)):
                 await self._post_to_hub(run, hub, period)
 
-    async def answer(self, settings: Settings, repository: str, medium: Medium, thread: str, key: str) -> None:
+    async def answer(self, settings: Settings, repository: str, medium: Medium, thread: Json) -> None:
         """Carries out the comments on one post. The key comes from a text that anyone can write, so it is checked."""
+        if not (key := markers.key_of(thread.get("body") or "")):
+            self.remark("nothing to do: the comment is not on a digest")
+            return
         async with _opened(settings, repository) as (run, repo, config):
             digest = DigestId.parse(key, repo.installation_id)
             is_here = digest and digest.repository_id in (None, repo.id)
             target = await run.adopt(digest, repo, medium) if digest and is_here else None
-            if not (target and target.post.node_id == thread):
+            if not (target and target.post.node_id == thread["node_id"]):
                 self.remark("nothing to do: the comment is not on a digest that this token posted")
             elif not await run.hear(target):
                 self.remark("nothing to do: no command from someone with write access awaits an answer")
@@ -104,9 +108,6 @@ class Posting:
     def remark(self, text: str) -> None:
         self.remarks.append(text)
         print(f"digestbot: {text}", file=sys.stderr)
-
-    def exit(self) -> None:
-        raise typer.Exit(0 if self._all_sent else 1)
 
     async def _post_own(self, run: Run, repo: Repo, config: Config, period: Period) -> None:
         db, installed = run.db, await run.installed(repo)
@@ -204,7 +205,7 @@ class Posting:
     async def _send(self, run: Run, target: Target) -> None:
         for delivery in await run.send(target, self.resend):
             self.remark(_outcome(delivery))
-            self._all_sent &= delivery.state in ("sent", "skipped") and delivery.reason != "no_channel"
+            self.status |= delivery.state not in ("sent", "skipped") or delivery.reason == "no_channel"
 
     def _tell(self, url: str) -> None:
         self.urls.append(url)
@@ -281,15 +282,14 @@ def action() -> None:
     if not (repository := os.environ.get("GITHUB_REPOSITORY")):
         raise InputError("this is the step of a GitHub workflow; elsewhere, use `digestbot post`")
     event = os.environ.get("GITHUB_EVENT_NAME", "")
-    settings = posting_settings(github_token=_input("TOKEN"), llm_model=_input("MODEL"), llm_api_key=_input("API_KEY"))
+    settings = _settings(github_token=_input("TOKEN"), llm_model=_input("MODEL"), llm_api_key=_input("API_KEY"))
     posting = Posting(if_missing=event == "schedule", hub=True)
     try:
-        if event not in _COMMENTS:
-            asyncio.run(posting.run(settings, repository, _input("PERIOD")))
-        elif key := markers.key_of((thread := _thread(_COMMENTS[event])).get("body") or ""):
-            asyncio.run(posting.answer(settings, repository, _COMMENTS[event], thread["node_id"], key))
+        if medium := _COMMENTS.get(event):
+            thread = json.loads(Path(os.environ["GITHUB_EVENT_PATH"]).read_bytes()).get(medium) or {}
+            asyncio.run(posting.answer(settings, repository, medium, thread))
         else:
-            posting.remark("nothing to do: the comment is not on a digest")
+            asyncio.run(posting.run(settings, repository, _input("PERIOD")))
     except InputError as error:
         posting.remarks.append(str(error))
         raise
@@ -297,15 +297,11 @@ def action() -> None:
         _append("GITHUB_OUTPUT", f"url={next(iter(posting.urls), '')}\n")
         lines = [*(f"- {url}" for url in posting.urls), *(f"- {escape(text)}" for text in posting.remarks)]
         _append("GITHUB_STEP_SUMMARY", "\n".join(["## Digestbot", "", *lines, "", posting.first_text, ""]))
-    posting.exit()
+    raise typer.Exit(posting.status)
 
 
 def _input(name: str) -> str | None:
     return os.environ.get(f"INPUT_{name}", "").strip() or None
-
-
-def _thread(medium: Medium) -> Json:
-    return json.loads(Path(os.environ["GITHUB_EVENT_PATH"]).read_bytes()).get(medium) or {}
 
 
 def _append(variable: str, text: str) -> None:

@@ -3,23 +3,13 @@
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from itertools import chain
 
 from pydantic import BaseModel, Field
 
 from bot.analysis.group.themes import key_of
-from bot.writing.editor.dossier import Dossier, Item, quoted
-from bot.writing.editor.edition import (
-    LEAD,
-    UNRELEASED,
-    WARNINGS,
-    Statement,
-    keys_in,
-    markup_in,
-    without_bold,
-    without_links,
-)
+from bot.writing.editor.dossier import Dossier, quoted
+from bot.writing.editor.edition import LEAD, UNRELEASED, WARNINGS, Statement, keys_in, markup_in, without_bold
 from bot.writing.editor.lookups import Passage
 from bot.writing.spans import marked
 
@@ -69,67 +59,29 @@ class Evidence:
         self.numbers = {form for each in _NUMBER.findall(self.text) for form in _shorter_forms(_plain_number(each))}
 
 
-@dataclass(frozen=True, eq=False)
 class Checked:
-    claim: ListedClaim
-    dossier: Dossier
-    read: Evidence
-
-    @property
-    def statement(self) -> Statement:
-        quoted = (passage.about for passage, _ in self.excerpts if passage.about)
-        rests_on = [*(id_ for item in self.cited for id_ in (item.id, *item.changes)), *quoted]
-        cites = {item.key: item.changes for item in self.cited}
-        claim = self.claim
-        return Statement(
-            claim.section,
-            claim.text.strip(),
-            claim.release or None,
-            cites,
-            tuple(dict.fromkeys(rests_on)),
-            claim.search[:_LONGEST_QUOTE],
-            self.heading,
-        )
-
-    @property
-    def heading(self) -> str:
-        may_have_one = "security" in self.dossier.sections
-        return " ".join(self.claim.heading.replace("`", "").strip("#*: ").split()) if may_have_one else ""
-
-    @cached_property
-    def cited(self) -> list[Item]:
-        return [self.dossier.by_key[key] for key in self._keys if key in self.dossier.by_key]
-
-    @cached_property
-    def excerpts(self) -> list[tuple[Passage, range]]:
-        """Where each quotation was found, with the text around it. What the claim cites is searched first."""
-        own = {id_ for item in self.cited for id_ in (item.id, *item.changes)}
-        passages = sorted(self.read.passages, key=lambda passage: passage.about not in own)
-        found = []
-        for quote in self.claim.quotes[:_MOST_QUOTES]:
-            for piece in re.split(r"\.\.\.|…", quote[:_LONGEST_QUOTE]):
-                found += _first_excerpt(piece, passages)
-        return found
+    def __init__(self, claim: ListedClaim, dossier: Dossier, read: Evidence) -> None:
+        self.claim, self.dossier, self.read = claim, dossier, read
+        text = claim.text.strip()[:_LONGEST_TEXT]  # a longer one is refused
+        heading = claim.heading if "security" in dossier.sections else ""  # only a repository's digest has its own
+        self.heading = " ".join(heading.replace("`", "").strip("#*: ").split())
+        self._keys = list(dict.fromkeys(key for each in markup_in(text) for key in keys_in(each)))
+        self.cited = [dossier.by_key[key] for key in self._keys if key in dossier.by_key]
+        self.ids = [id_ for item in self.cited for id_ in (item.id, *item.changes)]
+        cited_first = sorted(read.passages, key=lambda passage: passage.about not in self.ids)
+        pieces = (re.split(r"\.\.\.|…", quote[:_LONGEST_QUOTE]) for quote in claim.quotes[:_MOST_QUOTES])
+        self.excerpts = [each for piece in chain(*pieces) for each in _first_excerpt(piece, cited_first)]
+        """Where each quotation was found, with the text around it."""
+        rests_on = tuple(dict.fromkeys([*self.ids, *(passage.about for passage, _ in self.excerpts if passage.about)]))
+        cites, search = {item.key: item.changes for item in self.cited}, claim.search[:_LONGEST_QUOTE]
+        self.statement = Statement(claim.section, text, claim.release or None, cites, rests_on, search, self.heading)
+        self._words = unicodedata.normalize("NFKC", f"{self.heading} {without_bold(self.statement.plain)}")
 
     def faults(self) -> list[str]:
         """Each is worded for the model that must mend it."""
         if not 0 < len(self.claim.text.strip()) <= _LONGEST_TEXT or len(self.heading) > _LONGEST_HEADING:
             return ["it is empty or too long"]
         return [*self._of_form(), *self._of_evidence(), *self._of_release(), *self._of_warnings()]
-
-    @cached_property
-    def _keys(self) -> list[str]:
-        return list(dict.fromkeys(key for each in markup_in(self.claim.text) for key in keys_in(each)))
-
-    @cached_property
-    def _words(self) -> str:
-        """Its heading and text, without citations and the targets of links."""
-        text = without_bold(without_links(self.claim.text, self.dossier.by_key))
-        return unicodedata.normalize("NFKC", f"{self.heading} {text}")
-
-    @property
-    def _is_declared(self) -> bool:
-        return any(quoted(self.statement.name) in line for line in self.dossier.groups)
 
     def _of_form(self) -> Iterator[str]:
         claim, dossier = self.claim, self.dossier
@@ -140,7 +92,8 @@ class Checked:
         elif stray := _STRAY.search(re.sub(r"`[^`]+`", "_", self._words)):
             yield f"it holds a mention, a bare reference or markup: {stray[0]}"
         places = {key_of(part) for name in dossier.repositories for part in (name, *name.split("/"))}
-        if claim.section == "initiatives" and key_of(self.statement.name) in {"", *places} and not self._is_declared:
+        is_declared = any(quoted(self.statement.name) in line for line in dossier.groups)
+        if claim.section == "initiatives" and key_of(self.statement.name) in {"", *places} and not is_declared:
             yield "an initiative opens with its name in bold, and a repository's name is none"
         if claim.section != LEAD and not self.cited and claim.release not in dossier.tags:
             yield "it cites no change, and names no release of the period"
@@ -161,10 +114,8 @@ class Checked:
         for name in (name for text in in_code for name in _NAME_IN_CODE.findall(text)):
             if not re.search(rf"(?<![a-z0-9]){re.escape(name.casefold())}(?![a-z0-9])", evidence):
                 yield f"nothing that you read holds the name {name}"
-        for exact in (
-            *_ADDRESS.findall(re.sub(r"`[\w.]+`", "_", self._words.casefold())),
-            *_ADVISORY.findall(self._words),
-        ):
+        addresses = _ADDRESS.findall(re.sub(r"`[\w.]+`", "_", self._words.casefold()))
+        for exact in (*addresses, *_ADVISORY.findall(self._words)):
             if exact.removeprefix("CVE-").casefold() not in evidence:
                 yield f"nothing that you read holds {exact}"
 
@@ -173,14 +124,12 @@ class Checked:
         if not (tag := self.claim.release):
             return
         known = [item for item in self.cited if item.releases is not None]
+        held = {item.key: ([UNRELEASED] if item.is_unreleased else item.releases or ()) for item in known}
         others = [
             item for item in known if not (item.is_unreleased if tag == UNRELEASED else tag in (item.releases or ()))
         ]
         if others and (len(others) == len(known) or self.claim.section not in WARNINGS):
-            held = (
-                f"{item.key} {UNRELEASED if item.is_unreleased else ' '.join(item.releases or ())}" for item in others
-            )
-            yield f"the index gives another release: {', '.join(held)}"
+            yield "the index gives another release: " + ", ".join(" ".join([one.key, *held[one.key]]) for one in others)
         elif tag == UNRELEASED and len(known) < max(len(self.cited), 1):
             yield "nothing proves that it is unreleased; omit `release`"
         elif tag != UNRELEASED and not known and tag not in self.dossier.tags:

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
+from operator import attrgetter
 
 from bot.analysis.digest import Digest, Entry, Notice
 from bot.domain.change import Change, Release
@@ -14,17 +15,7 @@ from bot.domain.period import Month
 from bot.text import lexicon
 from bot.writing.brief import Brief
 from bot.writing.builtin.initiatives import declared
-from bot.writing.editor.edition import (
-    LEAD,
-    UNKNOWN,
-    UNRELEASED,
-    Edition,
-    Statement,
-    listed,
-    most_words,
-    notices,
-    without_links,
-)
+from bot.writing.editor.edition import LEAD, UNKNOWN, UNRELEASED, Edition, Statement, listed, most_words, notices
 from bot.writing.spans import shortened
 
 _NOT_STABLE = "not-stable"
@@ -36,7 +27,6 @@ _MOST_REQUIRED = 10
 _MOST_RELEASES = 30
 _MOST_FINDINGS = 80
 _MOST_KEYS_OF_A_GROUP = 20
-_MOST_NEWS_IN_A_REVISION = 1 / 3
 
 
 @dataclass(frozen=True)
@@ -108,10 +98,6 @@ class Dossier:
         return self.edition.statements
 
     @property
-    def has_lead(self) -> bool:
-        return any(each.section == LEAD for each in self.kept)
-
-    @property
     def tags(self) -> set[str]:
         return {release.tag for release in self.releases}
 
@@ -127,7 +113,7 @@ class Dossier:
         """A statement of any edition, with the keys that its changes have here."""
         keys = " ".join(self.by_id[id_].key for id_ in statement.cited if id_ in self.by_id)
         under = f", under {quoted(statement.heading)}" if statement.heading and statement in self.kept else ""
-        return f"({statement.section}{under}) {quoted(without_links(statement.text, statement.cites))} [{keys}]"
+        return f"({statement.section}{under}) {quoted(statement.plain)} [{keys}]"
 
 
 def dossier_of(
@@ -149,7 +135,8 @@ def dossier_of(
     months = [each for each in alike if _are_unchanged(each.seen, each, blank)]
     rank = {id_: at for at, id_ in enumerate(blank.seen)}
     findings = sorted(_findings(related, blank), key=lambda each: min(rank.get(id_, 0) for id_ in each.cited))
-    kept, news = _revision(earlier, blank)
+    kept, news = earlier.revision(blank) if earlier else ((), frozenset())
+    holding = {each for entry in entries for each in digest.released_in_time(entry) or ()}
     return Dossier(
         subject=f"the work of {digest.scope.person.display}" if digest.scope.person else digest.scope.name,
         period=digest.period.phrase,
@@ -159,7 +146,7 @@ def dossier_of(
         edition=replace(blank, statements=kept),
         sections=_sections(digest),
         repositories=tuple(dict.fromkeys(entry.change.repository for entry in entries)),
-        releases=tuple(digest.releases or _releases_holding(digest, entries)),
+        releases=tuple(digest.releases or sorted(holding, key=attrgetter("published_at", "repository", "tag"))),
         changes=tuple(_changes(digest, entries, keys)),
         notes=tuple(_notes(digest, keys)),
         changelog=tuple(
@@ -169,7 +156,7 @@ def dossier_of(
         ),
         left_out=digest.left_out,
         findings=tuple(findings[: 2 * _MOST_FINDINGS if has_projects else _MOST_FINDINGS]),
-        last_digest=tuple(without_links(each.text, each.cites) for each in last.statements) if last else (),
+        last_digest=tuple(each.plain for each in last.statements) if last else (),
         most_words=most_words(digest, brief.style),
         spans_months=digest.spans_months,
         groups=tuple(_groups(digest, keys)),
@@ -182,17 +169,6 @@ def dossier_of(
 def quoted(text: str) -> str:
     """Strangers' text stands in a JSON string, so that it cannot pose as a line of ours."""
     return json.dumps(text, ensure_ascii=False)
-
-
-def _revision(earlier: Edition | None, blank: Edition) -> tuple[tuple[Statement, ...], frozenset[str]]:
-    """The statements that stay, and the ids that must be told anew. With much news, all is written afresh."""
-    now = blank.seen
-    most = max(1, _MOST_NEWS_IN_A_REVISION * len(now))
-    if not (earlier and earlier.may_be_revised_to(blank)) or len(news := earlier.news(now)) > most:
-        return (), frozenset()
-    kept = tuple(each for each in earlier.still_true(now) if each.section != LEAD or earlier.has_its_lead(now))
-    lost = (id_ for each in earlier.statements if each not in kept for id_ in each.rests_on if id_ in now)
-    return kept, frozenset((*news, *lost))
 
 
 def _findings(editions: Iterable[Edition], blank: Edition) -> Iterator[Statement]:
@@ -249,11 +225,6 @@ def _sections(digest: Digest) -> tuple[str, ...]:
     return ("security", "upgrade", "highlights") if digest.releasing else ("security", "highlights")
 
 
-def _releases_holding(digest: Digest, entries: Sequence[Entry]) -> list[Release]:
-    found = {each for entry in entries for each in digest.released_in_time(entry) or ()}
-    return sorted(found, key=lambda each: (each.published_at, each.repository, each.tag))
-
-
 def _keys(entries: Sequence[Entry]) -> dict[str, str]:
     repositories = {entry.change.repository for entry in entries}
     namesakes = Counter(name.rpartition("/")[2] for name in repositories)
@@ -280,13 +251,21 @@ def _changes(digest: Digest, entries: Sequence[Entry], keys: Mapping[str, str]) 
             entry = replace(entry, releases=(*by_notes, *(entry.releases or ())))
         is_unreleased = digest.released_in_time(entry) == () and entry.change.repository in digest.releasing
         status, tags = _release_status(digest, entry, entry.change.repository, is_unreleased)
+        partner = grouped_with.get(entry.id)
+        remarks = {
+            "(since reverted)": entry.reverted_by,
+            "(carried over from another branch)": entry.copy_of,
+            "(a maintainer wants it told first)": entry.highlighted,
+            f"(a maintainer wants it told in one entry with {partner})": partner,
+            "(a maintainer's own wording will be shown: give it an entry of its own)": entry.is_reworded,
+        }
         marks = [
             keys[entry.id],
             entry.kind,
             f"+{entry.additions}-{entry.deletions}" if entry.id in own else "(earlier)",
             *(status or [each.tag for each in digest.released_in_time(entry) or ()]),
             *([f"({Month.of(entry.change.landed_at, digest.zone)})"] if digest.spans_months else []),
-            *_marks(entry, grouped_with.get(entry.id)),
+            *filter(remarks.get, remarks),
             quoted(shortened(entry.title.removesuffix(f" (#{entry.change.number})"), _LONGEST_TITLE)),
         ]
         yield Item(
@@ -313,17 +292,6 @@ def _release_status(
     previews = [each.tag for each in digest.releases if each.prerelease and each.repository == repository]
     tags = None if work.releases is None else tuple(each.tag for each in work.releases)
     return ([_NOT_STABLE if previews else UNRELEASED], (*previews, *(tags or ()))) if is_unreleased else ([], tags)
-
-
-def _marks(entry: Entry, grouped_with: str | None) -> Iterator[str]:
-    marks = {
-        "(since reverted)": entry.reverted_by,
-        "(carried over from another branch)": entry.copy_of,
-        "(a maintainer wants it told first)": entry.highlighted,
-        f"(a maintainer wants it told in one entry with {grouped_with})": grouped_with,
-        "(a maintainer's own wording will be shown: give it an entry of its own)": entry.is_reworded,
-    }
-    return (mark for mark, applies in marks.items() if applies)
 
 
 def _notes(digest: Digest, keys: Mapping[str, str]) -> Iterator[Item]:

@@ -18,6 +18,7 @@ MOST_WORDS: dict[Style, int] = {"brief": 160, "standard": 299, "detailed": 800}
 """Above the fold."""
 _ROOM_FOR_PROJECTS = 1.7
 _ROOM_FOR_INITIATIVES = 1.5
+_MOST_NEWS_IN_A_REVISION = 1 / 3
 MOST_LISTED = 5000
 """The editor knows of no more changes than this. They are the most important ones."""
 MARKUP = re.compile(
@@ -47,9 +48,14 @@ class Statement:
     """The editor's own, in a repository's digest."""
 
     @property
+    def plain(self) -> str:
+        """Its text without citations and the targets of links."""
+        return _without_links(self.text, self.cites)
+
+    @property
     def name(self) -> str:
         """The bold words that it opens with."""
-        found = MARKUP.match(without_links(self.text, self.cites))
+        found = MARKUP.match(self.plain)
         return ((found and found["bold"]) or "").replace("`", "").strip(" :.,")
 
     @property
@@ -86,31 +92,38 @@ class Edition:
     @classmethod
     def blank(cls, digest: Digest, brief: Brief, model: str) -> "Edition":
         """What an edition written now would rest on."""
-        return cls(model, checksum(model, brief), brief.language, states(digest), _release_ids(digest))
+        return cls(model, checksum(model, brief), brief.language, _states(digest), _release_ids(digest))
 
     def is_current(self, blank: "Edition") -> bool:
         """Hiding or rewording an entry needs no model. New work does, and so does a lead that no longer holds."""
-        return self.may_be_revised_to(blank) and self.has_its_lead(blank.seen) and not self.news(blank.seen)
+        return self._news(blank) == set() and self._has_its_lead(blank.seen)
 
-    def may_be_revised_to(self, blank: "Edition") -> bool:
-        return (self.request, self.releases) == (blank.request, blank.releases)
+    def still_true(self, digest: Digest) -> list[Statement]:
+        """Those whose evidence is as it was. None is, once the period has other releases."""
+        now, is_comparable = _states(digest), self.releases == _release_ids(digest)
+        return [each for each in self.statements if is_comparable and self._holds(each, now)]
 
-    def has_same_releases(self, digest: Digest) -> bool:
-        return self.releases == _release_ids(digest)
+    def revision(self, blank: "Edition") -> tuple[tuple[Statement, ...], frozenset[str]]:
+        """The statements that stay, and the ids that must be told anew. With much news, all is written afresh."""
+        now, news = blank.seen, self._news(blank)
+        if news is None or len(news) > max(1, _MOST_NEWS_IN_A_REVISION * len(now)):
+            return (), frozenset()
+        has_lead = self._has_its_lead(now)
+        kept = tuple(each for each in self.statements if (has_lead if each.section == LEAD else self._holds(each, now)))
+        lost = (id_ for each in self.statements if each not in kept for id_ in each.rests_on if id_ in now)
+        return kept, frozenset((*news, *lost))
 
-    def has_its_lead(self, now: Mapping[str, State]) -> bool:
+    def _news(self, blank: "Edition") -> set[str] | None:
+        """The ids of what is new or has changed. None if the request or the releases are others."""
+        if (self.request, self.releases) != (blank.request, blank.releases):
+            return None
+        return {id_ for id_, state in blank.seen.items() if not state.is_like(self.seen.get(id_, UNKNOWN))}
+
+    def _has_its_lead(self, now: Mapping[str, State]) -> bool:
         return all(self._holds(each, now) for each in self.statements if each.section == LEAD)
 
-    def still_true(self, now: Mapping[str, State]) -> list[Statement]:
-        """Those whose evidence is as it was. A hidden change is not in `now` at all."""
-        return [each for each in self.statements if self._holds(each, now)]
-
-    def news(self, now: Mapping[str, State]) -> set[str]:
-        """The ids of what is new or has changed."""
-        return {id_ for id_, state in now.items() if not state.is_like(self.seen.get(id_, UNKNOWN))}
-
     def _holds(self, statement: Statement, now: Mapping[str, State]) -> bool:
-        """An entry keeps its place when a writer rewords its change, and then shows their words."""
+        """A hidden change is not in `now` at all. A reworded one keeps its entry, which shows the writer's words."""
         is_same = eq if statement.section == LEAD else State.is_like
         return all(is_same(now.get(id_, UNKNOWN), self.seen[id_]) for id_ in statement.rests_on)
 
@@ -140,7 +153,7 @@ def notices(digest: Digest) -> dict[str, Notice]:
     }
 
 
-def states(digest: Digest) -> dict[str, State]:
+def _states(digest: Digest) -> dict[str, State]:
     """Of each change and note, by id."""
     of_changes = {
         entry.id: State(
@@ -168,12 +181,12 @@ def keys_in(markup: re.Match[str]) -> list[str]:
     return re.findall(r"[^\s,;\[\]]+", markup["keys"] or "")
 
 
-def without_links(text: str, keys: Collection[str]) -> str:
+def _without_links(text: str, keys: Collection[str]) -> str:
     """A link leaves its label, and a citation of one of these keys leaves nothing."""
 
     def shown(found: re.Match[str]) -> str:
         if found["bold"]:
-            return f"**{without_links(found['bold'], keys)}**"
+            return f"**{_without_links(found['bold'], keys)}**"
         return "" if any(key in keys for key in keys_in(found)) else found["label"] or found[0]
 
     return MARKUP.sub(shown, text)

@@ -4,6 +4,7 @@ import logging
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import groupby
 from typing import Any, TypeVar
 
@@ -153,24 +154,16 @@ class _Run:
         self.lookups.passages += [Passage(item.key, item.line, item.id) for item in (*index, *self.dossier.notes)]
         # A span whose months are all written is told from their findings, in one request.
         may_look = self.with_tools and bool(index or self.dossier.groups or not self.dossier.told_in_months)
-        values = {
-            "dossier": self.dossier,
-            "index": index,
-            "words": self.words,
-            "with_tools": self.with_tools,
-            "may_look": may_look,
-        }
-        self.facts = _block("edit", "facts", **values, project=await self.lookups.project())
+        block = partial(_block, "edit", dossier=self.dossier)
+        self.facts = block("facts", project=await self.lookups.project())
         self.lookups.passages.append(Passage("The period", self.facts))
         for each in (*self.dossier.findings, *self.dossier.kept):
             self.lookups.passages += [Passage("A finding", self.dossier.retold(each), id_) for id_ in each.cited[:1]]
         breaking = await self.lookups.said_to_break() if "upgrade" in self.dossier.sections and index else []
-        material = _block(
-            "edit", "material", **values, breaking=breaking, evidence=await self._likeliest_evidence(index)
-        )
+        material = block("material", index=index, breaking=breaking, evidence=await self._likeliest_evidence(index))
         agent = Agent(
             self.model,
-            instructions=_block("edit", "rules", **values),
+            instructions=block("rules", words=self.words, with_tools=self.with_tools, may_look=may_look),
             output_type=ToolOutput(Draft, name="submit") if self.with_tools else PromptedOutput(Draft),
             tools=[Tool(tool, prepare=self._while_affordable) for tool in self.lookups.tools() if may_look],
             retries=2,
@@ -204,9 +197,8 @@ class _Run:
             self.progress(f"Reading part {number} of {len(parts)} of the index")
             most = max(min(len(part) // len(parts), len(part) // 5), 1)
             lines = [item.line for item in part]
-            picked.update(
-                (await _ask(self.model, "shortlist", _Shortlist, lines=lines, most=most, dossier=dossier)).keys
-            )
+            shortlist = await _ask(self.model, "shortlist", _Shortlist, lines=lines, most=most, dossier=dossier)
+            picked.update(shortlist.keys)
         return [*_parts([item for item in own if item.key in picked], room)[0], *earlier]
 
     async def _likeliest_evidence(self, index: Sequence[Item]) -> list[str]:
@@ -247,16 +239,14 @@ class _Run:
             verdicts = {verdict.number: verdict for verdict in reading.verdicts}
             for number, each in enumerate(part, 1):
                 verdict = verdicts.get(number, _Verdict(number=number, fault="the second reader passed over it"))
-                faults[each.claim] = [
-                    *filter(None, [verdict.fault.strip()]),
-                    *undisclosed(self.dossier, verdict.weakness_in),
-                ]
+                found = verdict.fault.strip(), *undisclosed(self.dossier, verdict.weakness_in)
+                faults[each.claim] = list(filter(None, found))
         return faults
 
 
 def _evidence_for(claims: Sequence[Checked], dossier: Dossier) -> Iterator[str]:
     """A description goes whole, since its caveat may stand far from the words that were quoted."""
-    ids = {id_ for claim in claims for item in claim.cited for id_ in (item.id, *item.changes)}
+    ids = {id_ for claim in claims for id_ in claim.ids}
     lines = {dossier.by_id[id_].line for id_ in ids}
     described = {each.about: each for each in claims[0].read.passages if each.heading in lines}
     yield from (each.text for each in described.values())

@@ -4,30 +4,21 @@ An edition is applied to today's digest, so a correction or a retraction takes e
 """
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import replace
 from itertools import chain, groupby, takewhile
 from operator import attrgetter
+from typing import TypeGuard
 
 from bot.analysis.digest import Digest, Entry, Notice
 from bot.analysis.group.themes import key_of
 from bot.config.digest_yml import Style
-from bot.domain.change import Person, Release
 from bot.writing.brief import Brief
-from bot.writing.builtin import outline
+from bot.writing.builtin import initiatives, outline
 from bot.writing.builtin.change_titles import title_of, typed
 from bot.writing.builtin.contributor import months_of
-from bot.writing.builtin.initiatives import (
-    Initiative,
-    action_line,
-    declared,
-    extent,
-    found_by_editor,
-    plain_line,
-    shares,
-)
+from bot.writing.builtin.initiatives import Initiative
 from bot.writing.builtin.lead import help_given
 from bot.writing.editor.edition import (
     LEAD,
@@ -40,11 +31,10 @@ from bot.writing.editor.edition import (
     listed,
     most_words,
     notices,
-    states,
     without_bold,
 )
 from bot.writing.narrative import Cite, Narrative, Section, Sentence, Span, ToldHighlight
-from bot.writing.phrases import Phrases, phrases_in
+from bot.writing.phrases import phrases_in
 from bot.writing.spans import MOST_LINKS_OF_A_PROJECT, Part, Parts, marked, sentence, strong, word_count
 
 HEADINGS = {
@@ -68,13 +58,13 @@ _Sections = tuple[Section, ...]
 
 def write(digest: Digest, brief: Brief, edition: Edition | None = None) -> Narrative:
     """The editor's words as far as they still hold, and otherwise the built-in writer's."""
-    statements = edition.still_true(states(digest)) if edition and edition.has_same_releases(digest) else []
+    statements = edition.still_true(digest) if edition else []
     if not (edition and statements):
         return outline.write(digest, brief.style)
-    layout = _Layout(digest, brief.style, phrases_in(edition.language))
+    layout = _Layout(digest, brief.style, edition.language)
     statements = layout.with_corrections(statements)
     while True:
-        narrative = layout.narrative(statements)
+        narrative = layout.roll_up(statements) if digest.is_roll_up else layout.single(statements)
         stories = [each for each in statements if each.section not in (LEAD, *WARNINGS)]
         spare = [each for each in stories[_FEWEST_STORIES:] if not layout.must_stay(each)]
         if _words(narrative) <= most_words(digest, brief.style) or not spare:
@@ -84,16 +74,23 @@ def write(digest: Digest, brief: Brief, edition: Edition | None = None) -> Narra
 
 def as_answer(digest: Digest, edition: Edition) -> tuple[list[Sentence], list[Sentence]]:
     """The sentences and the list in which the editor answered a question, as far as they still hold."""
-    layout, statements = _Layout(digest, "brief", phrases_in(edition.language)), edition.still_true(states(digest))
+    layout, statements = _Layout(digest, "brief", edition.language), edition.still_true(digest)
     lead = [layout.as_written(each) for each in statements if each.section == LEAD]
     return lead, [layout.as_written(each) for each in statements if each.section != LEAD]
 
 
-@dataclass(frozen=True)
 class _Layout:
-    digest: Digest
-    style: Style
-    phrases: Phrases
+    def __init__(self, digest: Digest, style: Style, language: str) -> None:
+        self.digest, self.style, self.phrases = digest, style, phrases_in(language)
+        self._declared = initiatives.declared(digest) if digest.is_roll_up else []
+        entries = listed(digest)
+        author, *others = {entry.author for entry in entries} or {None}
+        self._only_author = None if others or author in digest.unnamed or digest.scope.person else author
+        """They are named once, at the end."""
+        releases = {*digest.releases, *(each for entry in entries for each in entry.releases or ())}
+        uses = Counter(each.tag for each in releases)
+        self._releases = {each.tag: each for each in sorted(releases, key=attrgetter("tag")) if uses[each.tag] == 1}
+        """By tag, less those that two repositories share."""
 
     def with_corrections(self, statements: Sequence[Statement]) -> list[Statement]:
         """What a writer highlighted comes first, and what they grouped is one entry.
@@ -134,38 +131,27 @@ class _Layout:
         own = (each for each in self._declared if key_of(each.name) == key_of(statement.name))
         return next(own, None) if statement.section == "initiatives" else None
 
-    @cached_property
-    def _declared(self) -> list[Initiative]:
-        return declared(self.digest)
-
-    def narrative(self, statements: Sequence[Statement]) -> Narrative:
-        return self._roll_up(statements) if self.digest.is_roll_up else self._single(statements)
-
     def sentences(self, statements: Sequence[Statement], *sections: str) -> tuple[Sentence, ...]:
         return tuple(self.sentence(each) for each in statements if each.section in sections)
 
-    def _roll_up(self, statements: Sequence[Statement]) -> Narrative:
+    def roll_up(self, statements: Sequence[Statement]) -> Narrative:
         """The declared initiatives lead, also those that the editor passed over. Warnings are one line and a fold."""
         digest, phrases = self.digest, self.phrases
-        initiatives = [(self._declared_as(each), each) for each in statements if each.section == "initiatives"]
-        own = [each for initiative, each in initiatives if not initiative]
+        paired = [(self._declared_as(each), each) for each in statements if each.section == "initiatives"]
+        own = [each for initiative, each in paired if not initiative]
         told: dict[Initiative, Statement | None] = dict.fromkeys(self._declared)
-        told |= {initiative: each for initiative, each in initiatives if initiative}
-        told |= zip(found_by_editor(digest, [(each.name, each.cited, each.search) for each in own]), own, strict=True)
+        told |= {initiative: each for initiative, each in paired if initiative}
+        stated = [(each.name, each.cited, each.search) for each in own]
+        told |= zip(initiatives.found_by_editor(digest, stated), own, strict=True)
         told = {initiative: said for initiative, said in told.items() if initiative.entries}
-        lines = tuple(
-            _followed_by(self.sentence(said), extent(digest, each, phrases))
-            if said
-            else plain_line(digest, each, phrases)
-            for each, said in told.items()
-        )
+        lines = tuple(self._initiative(each, said) for each, said in told.items())
         lead, stories = self.sentences(statements, LEAD), self.sentences(statements, "highlights")
         warnings = self.sentences(statements, *WARNINGS)
         warned = (digest.by_id[id_] for line in warnings for id_ in line.cited)
         found = (Notice("change", entry.change.repository, (entry,)) for entry in warned)
         steps = {tuple(each.cited): each.name for each in statements if each.section == "upgrade" and each.cited}
         named = [(digest.by_id[ids[0]].new_title or name, Cite(ids, most=2)) for ids, name in steps.items() if name]
-        action = action_line(replace(digest, upgrade_notes=(*digest.upgrade_notes, *found)), phrases, named)
+        action = initiatives.action_line(replace(digest, upgrade_notes=(*digest.upgrade_notes, *found)), phrases, named)
         # Lines without a label come first, or they would seem to stand under another's.
         notes = [Section("upgrade", "Before you upgrade", warnings), *outline.all_notes(digest)]
         return Narrative(
@@ -174,10 +160,16 @@ class _Layout:
             tuple(self._closing()) if lead else (),
             self._translated(sorted(notes, key=lambda each: each.role != "security")),
             tuple(map(_as_data, (*lines, *stories))),
-            shares=() if self.style == "brief" else shares(digest, list(told), phrases),
+            shares=() if self.style == "brief" else initiatives.shares(digest, list(told), phrases),
         )
 
-    def _single(self, statements: Sequence[Statement]) -> Narrative:
+    def _initiative(self, initiative: Initiative, statement: Statement | None) -> Sentence:
+        if not statement:
+            return initiatives.plain_line(self.digest, initiative, self.phrases)
+        said = self.sentence(statement)
+        return sentence(*said.parts, f" {initiatives.extent(self.digest, initiative, self.phrases)}", basis=said.basis)
+
+    def single(self, statements: Sequence[Statement]) -> Narrative:
         """The digest of a repository or a person."""
         lead = self.sentences(statements, LEAD)
         above, folded = self._untold_notes(statements)
@@ -311,12 +303,6 @@ class _Layout:
         names = [each.display for each in authors if each and each not in self.digest.unnamed and not each.bot]
         return self.phrases.series(names) if 0 < len(names) <= _MOST_NAMES else ""
 
-    @cached_property
-    def _only_author(self) -> Person | None:
-        """They are named once, at the end."""
-        author, *others = {entry.author for entry in listed(self.digest)} or {None}
-        return None if others or author in self.digest.unnamed or self.digest.scope.person else author
-
     def _linked(self, spans: Sequence[Span]) -> Iterator[Span]:
         """A tag links to its release."""
         pattern = rf"(?<![\w.-])({'|'.join(map(re.escape, self._releases))})(?![\w-]|\.\w)"
@@ -327,23 +313,13 @@ class _Layout:
             else:
                 yield span
 
-    @cached_property
-    def _releases(self) -> dict[str, Release]:
-        """By tag, less those that two repositories share."""
-        holding = (each for entry in listed(self.digest) for each in entry.releases or ())
-        by_tag = defaultdict(list)
-        for release in {*self.digest.releases, *holding}:
-            by_tag[release.tag].append(release)
-        return {tag: found[0] for tag, found in sorted(by_tag.items()) if len(found) == 1}
-
     def _closing(self) -> Iterator[Sentence]:
         digest, count = self.digest, self.phrases.count
         changes = count("{count} change", "{count} changes", digest.totals.changes)
         basis = [entry.id for entry in digest.entries if not (entry.automated or entry.hidden)]
         if self._only_author and digest.totals.changes:
-            yield sentence(
-                self.phrases.say("{work}, by {people}.", work=changes, people=self._only_author.display), basis=basis
-            )
+            text = self.phrases.say("{work}, by {people}.", work=changes, people=self._only_author.display)
+            yield sentence(text, basis=basis)
         elif not digest.scope.person and digest.totals.contributors > 1:
             people = digest.totals.contributors
             text = count("{changes} by {count} person.", "{changes} by {count} people.", people, changes=changes)
@@ -355,10 +331,6 @@ class _Layout:
         elif helped := {entry.id: entry for entry in (*digest.coauthored, *digest.reviewed)}:
             text = count("Also helped with {count} change.", "Also helped with {count} changes.", len(helped))
             yield sentence(text, basis=(entry.id for entry in helped.values() if not entry.hidden))
-
-
-def _followed_by(said: Sentence, text: str) -> Sentence:
-    return sentence(*said.parts, f" {text}", basis=said.basis)
 
 
 def _with_tag(line: Sentence, tag: str) -> Sentence:
@@ -400,12 +372,12 @@ def _reworded(written: Sequence[Part], entry: Entry, cite: Cite) -> Parts:
     return [*title, Span(":", "strong"), Span(" "), *subject, *rest]
 
 
-def _is_bold(part: Part) -> bool:
+def _is_bold(part: Part) -> TypeGuard[Span]:
     return isinstance(part, Span) and "strong" in part.style
 
 
 def _as_data(line: Sentence) -> ToldHighlight:
-    bold = "".join(part.text for part in line.parts if isinstance(part, Span) and "strong" in part.style)
+    bold = "".join(part.text for part in filter(_is_bold, line.parts))
     return ToldHighlight(bold or line.text, line.text if bold else None, line.cited)
 
 
