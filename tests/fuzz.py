@@ -18,7 +18,7 @@ from bot.analysis.classify.file_roles import generated_matcher
 from bot.analysis.classify.kinds import classify
 from bot.analysis.group.reverts import quoted_title
 from bot.analysis.rank.quotations import best_reason
-from bot.app.commands.arguments import refs_in
+from bot.app.commands.grammar import refs_in
 from bot.app.commands.parse import parse_comment
 from bot.app.commands.plain_words import wishes_in
 from bot.config.load_digest_yml import ConfigError, parse

@@ -13,7 +13,7 @@ from functools import partial
 from sqlalchemy import Connection
 
 from bot.app import outdated_posts
-from bot.app.commands.parse import commands_in
+from bot.app.answer.answer_job import read_comments
 from bot.app.deliver.post_once import RemotePost
 from bot.app.deliver.publish_job import refresh
 from bot.app.deliver.send_job import channel_for, send
@@ -29,7 +29,6 @@ from bot.app.sync.record_notes import record_changelog
 from bot.app.sync.record_releases import start_of_releases
 from bot.app.target import Target, is_on, locate
 from bot.channels import markers
-from bot.channels.boards import replies_by_key
 from bot.config.digest_yml import Config, Medium
 from bot.config.settings import Settings
 from bot.domain.github_records import ConfigText, ListedPull, Thread
@@ -38,7 +37,7 @@ from bot.errors import InputError
 from bot.github.auth import PlainToken
 from bot.github.client import open_session
 from bot.github.errors import GitHubError, Refused, Wait
-from bot.github.repository_facts import Found, can_write, find_repository, owned_by, read_defaults
+from bot.github.repository_facts import Found, find_repository, owned_by, read_defaults
 from bot.history.release_range import find_ends
 from bot.logs import first_line
 from bot.store import comment_requests, deliveries, installations, jobs, posts, releases, repositories
@@ -201,33 +200,24 @@ class Run(Runtime):
         await self.db.write(posts.change, key, finished=True)
         return await self.db.read(locate, key)
 
-    async def hear(self, target: Target) -> int:
-        """Records the unanswered comments of people with write access, and returns how many.
+    async def hear(self, target: Target) -> bool:
+        """Returns whether any command of a writer awaits an answer.
 
         Not only the one that began the run: of the runs that wait their turn, GitHub keeps only the last.
         """
-        session = self.session(target.installed.id)
-        board, thread = target.board(session), target.thread
-        assert target.place
-        answered = await replies_by_key(board, thread)
-        comments = [each async for each in board.comments(thread) if comment_requests.key_of(each) not in answered]
-        comments = [each for each in comments if await commands_in(self.identity, each)]
-        logins = {each.login for each in comments}
-        writers = {login for login in logins if await can_write(session.client, target.place.name, login)}
-        heard = [each for each in comments if each.login in writers]
-        for comment in heard:
-            await self.db.write(comment_requests.add, target.installed.id, comment)
-        return len(heard)
+        await read_comments(self.session(target.installed.id), target.post.key)
+        await self.do("acknowledge", target.installed.id, target.post.key)
+        return bool(await self.db.read(comment_requests.on_thread, target.thread.node_id, "accepted", "consulting"))
 
     async def answer(self, target: Target) -> None:
         """What `hear` recorded. Each gets a reply, which is how the next run knows that it is done."""
         db, installation, key = self.db, target.installed.id, target.post.key
-        for kind in ("acknowledge", "consult", "answer"):
+        for kind in ("consult", "answer"):
             await self.do(kind, installation, key)
         for kind in ("backfill", "publish", "edit", "publish"):
             for job in await db.read(jobs.of_installation, installation, kind):
                 await self.do(kind, installation, job.target)
-        for request in await db.read(comment_requests.on_thread, str(target.post.node_id), "answered", "ignored"):
+        for request in await db.read(comment_requests.on_thread, target.thread.node_id, "answered"):
             await db.write(comment_requests.add_reply, request.key, key, "Noted.", [])
         await self.do("answer", installation, key)
 

@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from bot.app.commands.command_types import Command
+from bot.app.commands.grammar import Command
 from bot.app.commands.parse import parse_comment
 from bot.config.load_digest_yml import parse
 from bot.github.webhook_payloads import may_hold_command

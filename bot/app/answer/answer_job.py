@@ -11,10 +11,9 @@ from sqlalchemy import Connection
 from bot import metrics
 from bot.app import outdated_posts
 from bot.app.answer import questions, request_posts
-from bot.app.commands import command_types
-from bot.app.commands.command_types import CHOICES, PUBLISH, Command
-from bot.app.commands.conversation import Conversation
+from bot.app.commands.conversation import MEMORY, Conversation, is_flooding, role_of
 from bot.app.commands.corrections import carry_out, list_rules, store_choice, what_rules_hide
+from bot.app.commands.grammar import CHOICES, CORRECTIONS, Command
 from bot.app.commands.parse import SEE_HELP, UNSURE, as_understood, commands_in, understood_in
 from bot.app.deliver.post_once import is_edited, let_settle
 from bot.app.deliver.publish_job import refresh
@@ -62,12 +61,13 @@ async def listen(runtime: Runtime, target: str) -> datetime | None:
         for node in filter(None, page["nodes"]):
             if node["comments"]["totalCount"] and runtime.activity.get(node["id"]) != node:
                 with suppress(Refused):  # it was deleted just now
-                    await _read_comments(session, keys[node["id"]], since)
+                    await read_comments(session, keys[node["id"]], since)
                     runtime.activity[node["id"]] = node
     return started + _EVERY
 
 
-async def _read_comments(session: Session, key: str, since: datetime) -> None:
+async def read_comments(session: Session, key: str, since: datetime | None = None) -> None:
+    """Records those that have no reply."""
     target = await session.db.read(locate, key)
     if not (target and target.place and (thread := target.post.thread)):
         return
@@ -99,13 +99,11 @@ async def acknowledge(runtime: Runtime, key: str) -> None:
     if logins:
         await clear(session, target.audience, [])
     writers = {login for login in logins if await can_write(session.client, target.place.name, login)}
+    if not runtime.is_app:  # a run with a token counts no replies, so anyone else could spend its tokens
+        asked = [(request, commands if request.comment.login in writers else []) for request, commands in asked]
     heard = await runtime.db.write(_accept, post, asked, writers, runtime.now())
     runtime.wake()
-    if (
-        heard
-        and runtime.is_app
-        and all(each.verb in command_types.CORRECTIONS for _, commands in asked for each in commands)
-    ):
+    if heard and runtime.is_app and all(each.verb in CORRECTIONS for _, commands in asked for each in commands):
         # Writes are paced, and these are done at once, so the rewritten post and the reply take their turns first.
         await asyncio.sleep(2 * runtime.settings.write_interval)
     for comment in heard:
@@ -126,10 +124,9 @@ def _accept(
         if not commands:
             comment_requests.change(connection, request.key, state="ignored")
             continue
-        role = command_types.role_of(comment, post.person, can_write=comment.login in writers)
-        since = comment.written_at - command_types.MEMORY
-        answered = comment_requests.answered_aloud(connection, post.installation_id, role, since)
-        silent = command_types.is_flooding(role, comment, commands, answered)
+        role = role_of(comment, post.person, can_write=comment.login in writers)
+        answered = comment_requests.answered_aloud(connection, post.installation_id, role, comment.written_at - MEMORY)
+        silent = is_flooding(role, comment, commands, answered)
         must_consult = any(each.verb in ("plain", "ask") for each in commands)
         state = "consulting" if must_consult else "accepted"
         comment_requests.change(
@@ -150,7 +147,7 @@ async def answer(runtime: Runtime, key: str) -> None:
         for request in await runtime.db.read(comment_requests.on_thread, target.post.node_id, "accepted")
     ]
     if await runtime.db.read(comment_requests.on_thread, target.post.node_id, "consulting"):
-        talks = [talk for talk in talks if PUBLISH not in talk.commands]  # a correction in plain words comes first
+        talks = [talk for talk in talks if not talk.asks("publish")]  # a correction in plain words comes first
     if talks:
         await _answer_all(session, target, talks)
     await _send_replies(session, key)
@@ -174,7 +171,7 @@ async def _answer_all(session: Session, target: Target, talks: list[Conversation
     located = await session.db.read(locate, key)
     for talk in talks:
         talk.target = located or target
-        await carry_out(talk, [command for command in talk.commands if command != PUBLISH], _obey)
+        await carry_out(talk, [command for command in talk.commands if command.verb != "publish"], _obey)
     if waiting := [talk for talk in aloud if talk.corrects]:
         await session.db.write(posts.change, key, predates_upgrade=None)
         early = None if any(talk.asks("regenerate", "always", "publish") for talk in talks) else reply_now

@@ -12,9 +12,9 @@ from sqlalchemy import Connection
 
 from bot.analysis.search import hides, keywords, named_by, nearest
 from bot.app.answer import questions
-from bot.app.commands.command_types import Command
 from bot.app.commands.conversation import Said
 from bot.app.commands.corrections import ref_of
+from bot.app.commands.grammar import Command
 from bot.app.commands.parse import MAX_COMMANDS, UNSURE, commands_in, parse_comment, with_understood
 from bot.app.commands.plain_words import SPOKEN_OF, Wish, unmet, wishes_in
 from bot.app.digests.edit_job import Task, ask_for_edition, editor_for, task_of

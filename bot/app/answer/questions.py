@@ -14,10 +14,9 @@ from bot.analysis.profiles import Profile
 from bot.analysis.search import keywords, nearest
 from bot.analysis.security import is_sensitive
 from bot.analysis.timeline import Timeline, record_begins
-from bot.app.commands.arguments import refs_in
-from bot.app.commands.command_types import Ref
 from bot.app.commands.conversation import Conversation, Declined, Said, series
 from bot.app.commands.corrections import ref_of
+from bot.app.commands.grammar import Ref, refs_in
 from bot.app.commands.plain_words import nearest_topic
 from bot.app.digests.inputs import for_all_time, for_digest
 from bot.app.digests.make import MadeDigest, posted_digests

@@ -1,29 +1,68 @@
-"""One comment being answered."""
+"""One comment being answered, and what its author may ask."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import timedelta
 from functools import partial
 from typing import Any
 
-from bot.app.commands.command_types import Command
+from bot.app.commands.grammar import Command
 from bot.app.commands.parse import understood_in
 from bot.app.runtime import Session
 from bot.app.target import Target
 from bot.domain.change import Person
+from bot.domain.github_records import Comment
 from bot.domain.period import Period, parse_period
 from bot.errors import InputError
 from bot.github.accounts import account_key, find_account
 from bot.render.markdown_escaping import code, escape, size
 from bot.store import preferences
-from bot.store.rows import Request
+from bot.store.rows import Request, Role
 from bot.writing.spans import some_of
 
 Said = tuple[str, list[int]]
 """Markdown, and the repositories that it draws on."""
 _LONGEST_REPLY = 64_000
 _FOR_SHORT_ANSWERS = 8_000
+REFUSAL = "That command needs write access to this repository. `/digest help` lists those that anyone may use."
+MEMORY = timedelta(days=1)
+_HOUR = timedelta(hours=1)
+_ANYONE = ("me", "subscribe", "unsubscribe", "optout", "optin", "help", "ask", "plain", "unsure", "mistake")
+_ONLY_WRITERS = ("publish", "always", "forget", "rules")
+_AUTHORS = ("retitle", "why")
+"""Anyone may try these. Whether the change is theirs is known only once it is found."""
+_DAILY_FOR_ONE: dict[Role, int] = {"reader": 5, "subject": 30}
+_DAILY_REFUSALS = 2
+_HOURLY_IN_THREAD = 20
+_HOURLY_IN_INSTALLATION = 40
 series = partial(some_of, limit=8)
+
+
+def role_of(comment: Comment, subject: str | None, *, can_write: bool) -> Role:
+    """`subject` is the key of the person whom the digest is about."""
+    return "writer" if can_write else "subject" if subject == account_key(comment.user_id) else "reader"
+
+
+def may_use(role: Role, command: Command, login: str) -> bool:
+    if role == "writer" or command.verb in (*_ANYONE, *_AUTHORS):
+        return True
+    if command.verb == "profile":
+        return role == "subject" and (command.value or login).lower() == login.lower()
+    return role == "subject" and command.verb not in _ONLY_WRITERS
+
+
+def is_flooding(role: Role, comment: Comment, commands: Sequence[Command], answered: Sequence[Comment]) -> bool:
+    """`answered` are the recent comments by people of this role that got a reply."""
+    if role == "writer":
+        return False
+    in_hour = [each for each in answered if each.written_at > comment.written_at - _HOUR]
+    own = sum((each.user_id, each.thread) == (comment.user_id, comment.thread) for each in answered)
+    refused = not any(may_use(role, command, comment.login) for command in commands)
+    return (
+        own >= (_DAILY_REFUSALS if refused else _DAILY_FOR_ONE[role])
+        or sum(each.thread == comment.thread for each in in_hour) >= _HOURLY_IN_THREAD
+        or len(in_hour) >= _HOURLY_IN_INSTALLATION
+    )
 
 
 class Declined(Exception):

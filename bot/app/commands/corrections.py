@@ -11,8 +11,8 @@ from sqlalchemy.exc import SQLAlchemyError
 
 from bot.analysis.search import hides, warned_of
 from bot.app import outdated_posts
-from bot.app.commands.command_types import CORRECTIONS, REFUSAL, Command, Ref, may_use
-from bot.app.commands.conversation import Conversation, Declined, Said, series
+from bot.app.commands.conversation import REFUSAL, Conversation, Declined, Said, may_use, series
+from bot.app.commands.grammar import CORRECTIONS, Command, Ref
 from bot.app.digests.inputs import DigestInputs, for_digest
 from bot.app.digests.post import made_for
 from bot.app.installation_config import is_named

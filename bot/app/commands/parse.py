@@ -8,8 +8,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from bot.app.commands.arguments import READERS, Misread
-from bot.app.commands.command_types import Command
+from bot.app.commands.grammar import READERS, Command, Misread
 from bot.app.commands.plain_words import ADDRESSED, SPOKEN_OF
 from bot.config.fixed_words import STYLES, Vocabulary
 from bot.domain.github_records import Comment

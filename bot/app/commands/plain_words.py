@@ -8,8 +8,7 @@ from functools import cache
 from pathlib import Path
 from string import digits
 
-from bot.app.commands.arguments import place_named, take_refs
-from bot.app.commands.command_types import Ref
+from bot.app.commands.grammar import Ref, place_named, take_refs
 from bot.text.lexicon import read_table
 
 ADDRESSED = "Digestbot, "

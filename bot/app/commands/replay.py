@@ -6,9 +6,9 @@ from datetime import UTC
 
 from sqlalchemy import Connection
 
-from bot.app.commands.command_types import CHOICES, CORRECTIONS, Command, role_of
-from bot.app.commands.conversation import Conversation
+from bot.app.commands.conversation import Conversation, role_of
 from bot.app.commands.corrections import carry_out, config_of, store_choice, told_in
+from bot.app.commands.grammar import CHOICES, CORRECTIONS, Command
 from bot.app.commands.parse import commands_in, understood_in, with_understood
 from bot.app.digests.inputs import for_digest
 from bot.app.runtime import Runtime, Session

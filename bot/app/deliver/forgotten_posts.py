@@ -178,7 +178,7 @@ class _Finder:
     ) -> None:
         """Comments that were answered are carried out again only if their corrections may have been deleted since."""
         db = self.session.db
-        stored = await db.read(comment_requests.on_thread, thread.node_id, "new", "accepted", "answered")
+        stored = await db.read(comment_requests.on_thread, thread.node_id, "new", "consulting", "accepted", "answered")
         handled = {each.key for each in stored}
         unhandled = [each for each in comments if comment_requests.key_of(each) not in handled]
         if is_anew := not self.place.searched_at and self.session.is_app:

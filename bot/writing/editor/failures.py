@@ -1,25 +1,13 @@
 """Why a model gave no text, and the cap on what it may spend."""
 
-from typing import Literal, Protocol
+from typing import Literal, Protocol, get_args
 
 from bot.errors import InputError
 
-Failure = Literal[
-    "cap",
-    "timed_out",
-    "unreachable",
-    "untrusted",
-    "unavailable",
-    "rate_limited",
-    "bad_key",
-    "no_such_model",
-    "no_such_provider",
-    "provider_incomplete",
-    "rejected",
-    "too_long",
-    "bad_answer",
-    "nothing_to_tell",
-]
+_OfTheServer = Literal["timed_out", "unreachable", "untrusted", "unavailable", "rate_limited", "rejected"]
+_OfTheSettings = Literal["cap", "bad_key", "no_such_model", "no_such_provider", "provider_incomplete"]
+_OfTheText = Literal["too_long", "bad_answer", "nothing_to_tell"]
+Failure = Literal[_OfTheServer, _OfTheSettings, _OfTheText]
 SENTENCES: dict[Failure, str] = {
     "cap": "this month's LLM_MONTHLY_TOKENS are used up",
     "timed_out": "the model gave no answer within LLM_TIMEOUT",
@@ -44,11 +32,8 @@ class ModelError(InputError):
     def __init__(self, failure: Failure) -> None:
         super().__init__(SENTENCES[failure])
         self.failure = failure
-
-    @property
-    def is_about_this_text(self) -> bool:
+        self.is_about_this_text = failure in get_args(_OfTheText)
         """Whether asking the same again would only cost the same again."""
-        return self.failure in ("bad_answer", "too_long", "nothing_to_tell")
 
 
 class Allowance(Protocol):

@@ -143,6 +143,16 @@ async def test_plain_words_are_obeyed_and_stay_so(workflow, api):
     assert "CSV" not in post.body and "paging" in post.body
 
 
+async def test_a_command_beside_a_question_is_carried_out_once(workflow, api):
+    await workflow()
+    [post] = api.posts
+    post.comment("/digest always brief", "alice")
+    await workflow("issue_comment", post)
+    post.comment("/digest forget 1\n/digest ask what about paging?", "alice")
+    await workflow("issue_comment", post)
+    assert "Removed rule 1" in post.replies[-1].body
+
+
 async def test_a_token_that_reaches_further_posts_to_the_hub_too(workflow, github, api):
     github.repository("acme/.github").configure("hub: digests\ndigests: [repository, contributor, organization]")
     hub = github.repository("acme/digests")

@@ -34,7 +34,7 @@ async def test_others_change_nothing_and_cannot_flood_a_thread(scene):
 
 @once
 async def test_past_their_limit_a_contributors_wishes_take_effect_together(scene, monkeypatch):
-    monkeypatch.setattr("bot.app.commands.command_types._DAILY_FOR_ONE", {"subject": 1})
+    monkeypatch.setattr("bot.app.commands.conversation._DAILY_FOR_ONE", {"subject": 1})
     api = scene.api()
     await scene.install(digests="contributor")
     post = api.post("bob")

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from bot.app.commands.arguments import READERS
+from bot.app.commands.grammar import READERS
 from tests.rendered import render
 
 ROOT = Path(__file__).parents[3]

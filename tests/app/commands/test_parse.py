@@ -2,8 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bot.app.commands.arguments import READERS
-from bot.app.commands.command_types import Command, Ref
+from bot.app.commands.grammar import READERS, Command, Ref
 from bot.app.commands.parse import MAX_COMMANDS, parse_comment
 from tests.rendered import render
 

@@ -1,4 +1,4 @@
-"""Reads what follows each command's name."""
+"""What a comment can ask for, and how what follows each command's name is read."""
 
 import re
 from collections.abc import Callable, Iterable
@@ -6,14 +6,17 @@ from dataclasses import dataclass
 from datetime import date
 from functools import partial
 
-from bot.app.commands.command_types import Command, Ref
 from bot.config.fixed_words import KINDS, STYLES, Vocabulary
+from bot.domain.change import Change
 from bot.domain.corrections import Place
 from bot.domain.period import FORMS, Month, calendar_period
 from bot.errors import InputError
 from bot.text.globs import is_valid_path
 from bot.text.lexicon import read_table
 
+CORRECTIONS = ("move", "hide", "show", "highlight", "fold", "retitle", "why", "credit", "group", "ungroup")
+CHOICES = (*CORRECTIONS, "regenerate", "note", "subscribe", "unsubscribe", "optout", "optin", "always", "forget")
+"""What is stored, and outlasts its comment."""
 _NAME = r"[\w.-]{1,100}"
 _NUMBER = r"0*(?P<number>[1-9][0-9]{0,8})"
 _SHA = r"(?P<sha>[0-9a-f]{7,64})"
@@ -58,6 +61,43 @@ _AROUND_A_NAME = re.compile(
 )
 _NEAR = 0.75
 _NO_REF = "Name each change by its number, commit id or link."
+
+
+@dataclass(frozen=True)
+class Ref:
+    """A change as typed: a number or a commit id, never both."""
+
+    repository: str | None = None
+    """`owner/name` or just `name`, in the case typed."""
+    number: int | None = None
+    sha: str | None = None
+    """Lower case, and perhaps only the first seven digits."""
+
+    def __str__(self) -> str:
+        if self.number is not None:
+            return f"{self.repository or ''}#{self.number}"
+        return f"{self.repository}@{self.sha}" if self.repository else str(self.sha)
+
+    def means(self, change: Change) -> bool:
+        """If the change is in the repository meant."""
+        if self.sha is None:
+            return change.number == self.number
+        return any(sha.startswith(self.sha) for sha in (change.sha, *(commit.sha for commit in change.branch_commits)))
+
+
+@dataclass(frozen=True)
+class Command:
+    verb: str
+    """A command's name; `plain` for words still to be put into commands; `unsure` or `mistake` where reading failed."""
+    refs: tuple[Ref, ...] = ()
+    value: str = ""
+    """What it names: a kind, a style, a login, a sort of rule or a rule's number."""
+    text: str = ""
+    """What the commenter wrote freely, a period, or the reply to a mistake."""
+
+    @property
+    def resets(self) -> bool:
+        return self.text.strip(".").lower() in ("reset", "clear", "none")
 
 
 def take_ref(text: str) -> tuple[Ref | None, str]:
