@@ -6,6 +6,7 @@ from dataclasses import KW_ONLY, dataclass, field, fields
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
 from typing import Any, Protocol, TypeVar, TypeVarTuple
+from weakref import WeakValueDictionary
 
 from cachetools import TTLCache
 from sqlalchemy import Connection
@@ -68,6 +69,8 @@ class Runtime:
     pulls_at_once: int = BATCH
     listings: TTLCache[Hashable, dict[str, Thread]] = field(default_factory=lambda: TTLCache(64, 3600))
     labels: TTLCache[int, str] = field(default_factory=lambda: TTLCache(1024, 600))
+    labelling: WeakValueDictionary[int, asyncio.Lock] = field(default_factory=WeakValueDictionary)
+    """By repository, so that two posts that are written at once do not both create its label."""
     activity: TTLCache[str, object] = field(default_factory=lambda: TTLCache(20_000, 86_400))
     """By node id, what GitHub said of a post's comments when they were last read."""
     paused_until: dict[str | None, datetime] = field(default_factory=dict)

@@ -135,9 +135,11 @@ class RemotePost:
                 await self.board.label(thread, label_id)
 
     async def _label_id(self) -> str | None:
-        if (label_id := self.session.labels.get(self.place.id)) is None:
-            with suppress(Refused, Unavailable):  # a digest without its label is better than none
-                label_id = self.session.labels[self.place.id] = await ensure_label(self.session.client, self.place.name)
+        session, place = self.session, self.place
+        async with session.labelling.setdefault(place.id, asyncio.Lock()):
+            if (label_id := session.labels.get(place.id)) is None:
+                with suppress(Refused, Unavailable):  # a digest without its label is better than none
+                    label_id = session.labels[place.id] = await ensure_label(session.client, place.name)
         return label_id
 
     def _earliest(self, connection: Connection) -> datetime | None:
