@@ -144,7 +144,7 @@ def _is_listed(notice: Notice) -> bool:
     return bool(notice.line and {*notice.line.releases} & {*(notice.releases or ())})
 
 
-def _gravity(notice: Notice, made: Collection[Release]) -> tuple[bool, int, bool, bool, bool, int, float]:
+def _gravity(notice: Notice, made: Collection[Release]) -> tuple[float, ...]:
     """What readers can already meet comes first, and of that the package with the plainest name."""
     weight = notice.entries[0].facts.importance if notice.entries else _USUAL_IMPORTANCE
     is_out = any(not each.prerelease for each in notice.releases or ())
@@ -154,7 +154,7 @@ def _gravity(notice: Notice, made: Collection[Release]) -> tuple[bool, int, bool
         not is_due or notice.level == "dependency",
         _ORDER.index(notice.level),
         not is_out,
-        bool(notice.line and _LOW_SEVERITY.search(notice.line.text)),
+        bool(notice.line and (_LOW_SEVERITY.search(notice.line.text) or DEPENDENCY_LINE.match(notice.line.title))),
         not notice.advisories,
         package,
         -weight,

@@ -71,11 +71,17 @@ def security_of(change: Change, kind: Kind) -> Security | None:
     fixing = [text for text in said if _FIXES_AN_ADVISORY.search(text) and not _DENIAL.search(text)]
     naming = said if change.advisory_merge else fixing
     advisories = advisories_in(" ".join(text for text in (change.title, *naming) if not _EARLIER_FIX.search(text)))
-    # In front of a title, `security:` may only name a part of the project.
-    is_marked = is_marked and not (change.title.lower().startswith("security:") and not _GUARDS.search(change.title))
+    is_marked = is_marked and not _only_names_a_part(change, said)
     says_so = advisories or fixing or (kind != "feature" and (is_marked or _FIXES_AN_ATTACK.search(change.title)))
     is_declared = change.advisory_merge or bool(says_so and _reaches_users(change, kind))
     return Security(is_declared, advisories if is_declared else (), is_embargoed)
+
+
+def _only_names_a_part(change: Change, said: Sequence[str]) -> bool:
+    """In front of a title, `security:` may be the name of a package, or of any work that is about security."""
+    has_such_a_part = any("security" in file.path.lower() for file in change.files)
+    is_tagged = change.title.lower().startswith("security:")
+    return is_tagged and not (_GUARDS.search(change.title) or (said and _GUARDS.match(said[0]) and not has_such_a_part))
 
 
 def safe_to_quote(text: str | None) -> str | None:

@@ -19,6 +19,8 @@ _NOT_A_RELEASE = re.compile(r"(?<![a-z])(?:nightly|test|tmp|temp|backup|archive|
 _NOT_A_PACKAGE = ("", "r", "v", "rel", "release", "releases", "ver", "version")
 _LONGEST_TAG = 200
 _DATE = re.compile(r"^((?:19|20)[0-9]{2})-([01][0-9])-([0-3][0-9])")
+_SHORT_DATE = re.compile(r"(?:20)?([12][0-9])(0[1-9]|1[0-2])([0-3][0-9])(?:-[0-9a-f]{7,40})?")
+"""As a whole tag, perhaps with the commit's id."""
 _RESPELLINGS = [
     (_DATE, r"\1.\2.\3"),
     (re.compile(r"(?<=[0-9])_(?=[0-9])"), "."),
@@ -77,6 +79,8 @@ class ReleaseTag:
 @lru_cache(1 << 14)
 def read_tag(tag: str) -> ReleaseTag | None:
     """None for a tag that is no release, such as `latest` or `nightly-1.0.20250903`."""
+    if day := _SHORT_DATE.fullmatch(tag):
+        return ReleaseTag(None, tag, Version(day.expand(r"20\1.\2.\3")))
     for start in _START_OF_VERSION.finditer(tag) if len(tag) <= _LONGEST_TAG else ():
         before, text = tag[: start.end()], tag[start.end() :]
         package = re.sub(r"(?:[-_/@]|==)v?$|^v$|(?<=[a-z])v$", "", before, flags=re.IGNORECASE).removesuffix("-v")

@@ -59,6 +59,7 @@ _BRACKETS_AT_THE_END = re.compile(
     r"|(?<=\)) -- [\w .'-]{1,40}$"
 )
 _LINE_OF_CONTENTS = re.compile(r' {0,16}[-*] (?:<a href="#[^<]{0,300}</a>|\[[^\]]{0,200}\]\(#[\w-]{0,200}\))')
+_ONLY_A_LINK = re.compile(r"(?!\W*(?:CVE|GHSA)-)\S+://\S+")
 _FEWEST_OF_A_HABIT = 5
 _NAMES_A_KIND = re.compile(r"break|secur|deprec|remov|fix|feature|add|chang|improve|enhanc|\bdoc|contrib|other", re.I)
 _STORY = "Highlights: "
@@ -83,7 +84,7 @@ _FURTHER_CREDIT = rf"{_ONE_REFERENCE}|{_BRACKETED}|\([\w@\[\], .-]{{1,80}}\)|\[[
 _CREDITS = re.compile(
     rf" (?:- )?(?:(?:in )?\[?{_NUMBER}\]?|{_BRACKETED}|(?:[Bb]y|thanks to) {_LOGIN})"
     rf"(?:,? (?:and |in |by |- )?(?:{_FURTHER_CREDIT})){{0,20}}+"
-    r"(?=[.;]?$|[.;] |(?P<goes_on> [A-Z][a-z]))"
+    r"(?=[.;]?$|[.;] |(?P<goes_on> (?!Thanks \S+ - )[A-Z][a-z]))"
 )
 """A number or an author, and whatever labels and names follow it to the end of the sentence."""
 _REFERENCE = re.compile(
@@ -115,6 +116,7 @@ _PROVENANCE = re.compile(
 )
 _EMPHASISED_SCOPE = re.compile(r"^\*(\([^()]{1,60}\))\*")
 _BOLD_MARK = re.compile(r"\*\*?((?i:BREAKING(?: CHANGES?)?))\*\*?(?![:*])|^(BREAKING(?: CHANGES?)?)(?= )")
+_LOOSE_END = re.compile(r"(?:,? including|,? as follows|[,;] (?:see|(?:re)?solves?|closes?|fixes)| --)?[\s.:,;]*$")
 _DOUBLED_STOP = re.compile(r"(?<!\.)\.\.(?= |$)")
 
 
@@ -265,7 +267,7 @@ def _release_entries(version: str, text: str) -> tuple[ChangelogEntry, ...]:
             entries += _prose_entries(version, heading, opener, under)
         if not _THANKS.search(heading):
             entries += _list_entries(version, heading.removeprefix(_STORY), under)
-    entries = _without_signatures([each for each in entries if not re.fullmatch(r"\S+://\S+", each.text)])
+    entries = _without_signatures([each for each in entries if not _ONLY_A_LINK.fullmatch(each.text)])
     says_so = ("secur" in f"{each.heading} {each.text[:20]}".lower() or advisories_in(each.text) for each in entries)
     return (*(() if any(says_so) else _security_preface(version, blocks)), *entries)
 
@@ -411,7 +413,7 @@ def plain_text(text: str) -> str:
 def plain_entry(text: str) -> str:
     """The first sentence of an entry's plain text, without its closing mark."""
     first = next(sentences(plain_text(text)), "")
-    return re.sub(r"(?:,? including|,? as follows|[,;] see| --)?[\s.:,;]*$", "", first).lstrip(":- ")
+    return _LOOSE_END.sub("", first).lstrip(":- ")
 
 
 def title_and_sentences(text: str) -> tuple[str, tuple[str, ...]]:

@@ -50,6 +50,10 @@ _TRAILER = re.compile(
     r"|(?<=\d\))/"
     r"|[.,] NFCI?| (?:by doing|with|in|including|for)(?: the)? following(?: \w+)?|(?<!\.)\.|[:,;。]|(?<=\w)!)$"
 )
+_ISSUES_AT_THE_END = re.compile(
+    r"(?<=.{20}) (?!(?i:issue|pr|bug|request|ticket|see|revert|fix|clos|resolv|address)(?:e?[sd]?|ing) )"
+    r"(?P<word>[^\s#]{1,60}(?<![,:]))(?: #\d{1,9}){1,20}$"
+)
 _LONGEST_TRAILER = 120
 _LISTED_COMMITS = re.compile(r" \* (?=[A-Z]\w+ \* )")
 _MARKDOWN_LINK = re.compile(r"\[([^\[\]]+)\]\(https?://[^)\s]+\)")
@@ -154,6 +158,9 @@ def first_sentence(text: str) -> str:
         if trailer[0] == ":" and _LAST_EMOJI.search(text, max(0, len(text) - _LONGEST_TRAILER)):
             break
         text = text[: trailer.start()].rstrip()
+    issues = " #" in text and _ISSUES_AT_THE_END.search(text)
+    if issues and issues["word"].lower() not in lexicon.words("fillers"):
+        text = text[: issues.end("word")]
     return _LISTED_COMMITS.split(text)[0]
 
 

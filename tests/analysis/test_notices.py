@@ -86,6 +86,8 @@ def test_no_warning_is_guessed(undeclared):
         ("### Breaking\n- [`1a2b3c4`](https://example.com) feat!: drop jiti 1 (#7)", ["Drop jiti 1."]),
         ("### Breaking\n- There are no breaking changes in this release.", []),
         ("### Deprecated\n- Nothing.", []),
+        ("### Breaking\n- `1a2b3c4` #7 Thanks @alice! - The pool is a group, solves #3", ["The pool is a group."]),
+        ("### Breaking\n- Bump zlib to v2\n- Paths are absolute", ["Paths are absolute.", "Bump zlib to v2."]),
         ("- Store: *breaking :warning:* no pool", ["Store: no pool."]),
         ("- **deprecated:** The pool of idle connections", ["deprecated: The pool of idle connections."]),
         (

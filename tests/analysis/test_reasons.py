@@ -39,6 +39,12 @@ def test_no_reason_is_better_than_a_poor_one(body):
     assert reason_of(body) is None
 
 
+def test_what_a_fault_prevents_is_not_quoted_as_what_the_change_prevents():
+    body = "The loader had one type hardcoded. This prevents us from loading other programs on Windows."
+    described = change(1, "Add attach types", body=body)
+    assert not any(each.text.startswith("This") for each in candidates(described, described.title))
+
+
 def test_a_consequence_may_be_quoted_with_its_cause():
     both = "Previously, one failed look-up erased the key. This caused every client to be refused."
     assert [each.text for each in candidates(change(1, TITLE, body=both), TITLE)][1] == both

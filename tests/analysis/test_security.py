@@ -67,6 +67,7 @@ def test_what_is_a_security_fix(fix):
         change(1, "Ignore CVE-2025-00000 in the audit", "deny.toml"),
         change(1, "Prevent shell injection in the line counter", "scripts/count-lines"),
         change(1, "feat(security): add groups to the node pool"),
+        change(1, "security: faster loading of keys", "security/keys.py", body="Checks each key only once."),
         change(1, "fix: read metrics as the monitor", body=EXPLOIT),
         change(1, "fix: move to the maintained fork", body="The old one has CVE-2025-00000."),
         change(1, "Tidy the parser", body="This does not fix CVE-2025-00000."),
@@ -193,6 +194,11 @@ def test_a_line_that_says_nothing_is_no_note():
     assert security_of([], noting("[Security] Nothing.")) == []
 
 
+def test_a_title_that_only_names_the_fault_is_told_as_fixed():
+    fix = change(1, "security: any file can be downloaded", body="Restricts downloads to one folder.", **OUT)
+    assert security_of([fix]) == ["Fixed: any file can be downloaded, in v2.4.1."]
+
+
 def test_a_correction_takes_a_change_out_of_security():
     fix = change(1, "Tighten parsing", advisory_merge=True, **OUT)
     assert security_of([fix], kinds={fix.id: "fix"}) == security_of([fix], hidden=ids(1)) == []
@@ -208,6 +214,7 @@ def test_a_correction_takes_a_change_out_of_security():
         ("- Fixed a crash on builds with the :cve:`2025-1000` patch", []),
         (f"- Joins do not ignore devices ({GHSA})", [f"{GHSA}: Joins do not ignore devices, in v2.4.1."]),
         ("- We are not affected by CVE-2025-1000", []),
+        ("### Security\n- zlib\n  - [CVE-2025-1000](https://example.com)", ["CVE-2025-1000: Fixed, in v2.4.1."]),
         ("This release has no security fixes.\n\n- Escape names", []),
         ("- Names are now escaped. :ghsa:`2c3f-4g5h-6jmp`", [f"{GHSA}: Names are now escaped, in v2.4.1."]),
     ],

@@ -194,6 +194,7 @@ def test_an_old_release_that_is_tagged_late_keeps_its_changes(repo):
         ("curl-8_5_0", "curl-8_10_1"),
         ("log4j-2.1", "log4j-2.10"),
         ("v257", "v258"),
+        ("230923-e59851350", "231011-63f708417", "20240122"),
     ],
 )
 def test_versions_sort_as_their_projects_mean_them(tags):
@@ -201,7 +202,9 @@ def test_versions_sort_as_their_projects_mean_them(tags):
     assert len({read_tag(tag).package for tag in tags}) == 1
 
 
-@pytest.mark.parametrize("tag", ["latest", "build-12", "b4021", "nightly-1.0.2025", "v1.2.0-dev", "deploy-2025-09-17"])
+@pytest.mark.parametrize(
+    "tag", ["latest", "build-12", "b4021", "123456", "nightly-1.0.2025", "v1.2.0-dev", "deploy-2025-09-17"]
+)
 def test_other_tags_name_no_version(tag):
     assert read_tag(tag) is None
 

@@ -44,6 +44,19 @@ def test_a_title_made_from_a_branchs_name_loses_its_kind(title, text, declared):
     assert (read_title(title).text, read_title(title).declared) == (text, declared)
 
 
+@pytest.mark.parametrize(
+    ("title", "text"),
+    [
+        ("Add saved baskets to the account page #12 #34", "Add saved baskets to the account page"),
+        ("Mend the lost baskets that came with #12", "Mend the lost baskets that came with #12"),
+        ("Mend the lost baskets of issue #12", "Mend the lost baskets of issue #12"),
+        ("Finish #12", "Finish #12"),
+    ],
+)
+def test_issues_at_the_end_go_unless_the_sentence_needs_them(title, text):
+    assert read_title(title).text == text
+
+
 def test_a_warning_sign_declares_a_breaking_change_unless_the_work_is_on_warnings():
     assert read_title("⚠️ Migrate to the new events").breaking
     assert not read_title(":warning: fix compiler warnings").breaking

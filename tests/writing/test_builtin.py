@@ -49,6 +49,7 @@ def features(first=1, tag="feat", **fields):
         ("[[Gpu] [fea](norm) add pad", "Norm: add pad."),
         ("Stopgap: turn off fast path", "Turn off fast path."),
         ("fix: page is blank", "Fix: page is blank."),
+        ("Fix #12, page is blank", "Fix: page is blank."),
         ("oops", "Small change in m1.py."),
     ],
 )
@@ -375,6 +376,27 @@ def test_notes_are_not_believed_of_a_pull_request_that_their_release_lacks():
     notes = ("[Added] Add old paging ([#90](https://github.com/acme/api/pull/90))", "[Added] Add a dark mode for all")
     digest = digest_of(filler(1), known={"releases": [replace(release("v2.1.0"), notes=notes)]})
     assert "dark mode" in above_the_fold(digest) and "old paging" not in above_the_fold(digest)
+
+
+def test_the_lead_says_when_a_release_brings_work_that_its_count_leaves_out():
+    own, earlier = features(released_in=("v2.0.1",))[:2]
+    earlier = replace(earlier, landed_at=datetime(2025, 8, 20, tzinfo=UTC))
+    known = {"releases": [release("v2.0.0", month=7), release("v2.0.1")]}
+    assert "merged earlier" in lead_of(digest_of([earlier, own], known=known))
+    assert "merged earlier" not in lead_of(digest_of([own], known=known))
+
+
+def test_work_that_a_prerelease_may_have_is_not_called_only_merged():
+    known = {"releases": [release("v2.0.0-rc1"), release("v2.0.0", month=10)]}
+    digest = digest_of(features(released_in=("v2.0.0",))[:1], known=known)
+    assert labelled(digest) == {"For v2.0.0, whose final release came later:": ["Add paging."]}
+
+
+def test_packages_with_versions_of_their_own_do_not_stand_for_each_other():
+    tags = ("@acme/core@5.0.0", "@acme/time@5.0.0", "@acme/cli@6.0.0", "@acme/testing@4.0.0")
+    made = [replace(release(tag), sha="a" * 40, notes=("[Major Changes] Drop Node 18",)) for tag in tags]
+    told = above_the_fold(digest_of(filler(1), known={"releases": made}))
+    assert "and 3 other releases:" in told and "Read the upgrade notes below" in told
 
 
 def test_a_workspaces_package_brings_only_what_its_notes_list():

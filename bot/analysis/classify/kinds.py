@@ -216,7 +216,7 @@ _BUMP = re.compile(
     rf"{_RAISE} (?:the )?(?P<name>\S+(?: \S+){{0,2}}?)"
     rf"(?: (?:submodules?|dependency|dependencies|deps?|crate|action|digest|version|requirement|pin|commit|hash))*"
     rf"(?P<version> (?:from \S+ )?(?:to |-> )?(?:version )?(?:`?[v^]?\d+[\w.+-]*`?|`?[0-9a-f]{{7,40}}`?|latest))?"
-    r"(?: in /\S*| \(.*\))?",
+    r"(?: in \S*[/.]\S*(?: and \S+)?| \(.*\))?",
     re.I,
 )
 _TRANSLATION = wording("translation")

@@ -38,6 +38,7 @@ _CONTINUES = re.compile(
     r"|When th(?:is|at)|In (?:this|that|some|such)|If (?:it|this|that|they)|Without|Otherwise|Now)\b"
     r"(?! (?:PR|pull request|commit|patch|change|fix)\b)"
 )
+_PRONOUN = re.compile(r"(?:This|That|It) (?:prevent|block|stop)")
 _CODE = re.compile(r"`[^`]*`")
 _STEP = wording("required_step")
 
@@ -122,6 +123,9 @@ def candidates(change: Change, title: str) -> Iterator[Candidate]:
     said = tuple(text for _, text in read)
     for start, (passage, text) in enumerate(read[:SENTENCES_READ]):
         if not is_quotable(text):
+            continue
+        # After a sentence on the fault, `This prevents…` means the fault, and alone it would seem to mean the change.
+        if _PRONOUN.match(text) and not passage.text.startswith(text) and not _tells_the_change(said[start - 1]):
             continue
         is_continued = any(
             later is passage and _CONTINUES.match(second) and is_quotable(second)

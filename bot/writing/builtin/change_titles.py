@@ -41,10 +41,11 @@ def title_of(entry: Entry, words: Headline | None = None, *, under: str = "", lo
     words = words or entry.headline
     said = {*map(key_of, (*words.text.split(), under, *under.split(), entry.change.repository.rpartition("/")[2]))}
     label = next((tag for tag in words.tags[-1:] if key_of(tag) not in said), "")
+    is_tagged = entry.facts.declares_fix or entry.title.lower().startswith("fix")
     if under.startswith("Fixed"):
         words = replace(words, text=words.text.removeprefix("Fixed: "))
     # `fix: page is blank` names the fault, and without its tag would read as news.
-    elif entry.kind == "fix" and entry.facts.declares_fix and not words.vague and _names_only_the_fault(words.text):
+    elif entry.kind == "fix" and is_tagged and not words.vague and names_only_the_fault(words.text):
         label = f"{label} fix" if label else "Fix"
     text = marked(shortened(words.text, longest))
     return [Span(f"{label}: "), *capitalised(text)] if label else as_a_line(shortened(words.text, longest))
@@ -68,7 +69,7 @@ def line_words(line: ChangelogLine) -> Headline:
     words = Headline(title.text, title.tags) if is_tagged and title.text else Headline(line.title)
     # Under `Fixed` or after `Fix:`, a line may only name the fault.
     is_fix = any(map(_FIXES_HEADING.fullmatch, (line.heading, *(title.declared if is_tagged else ()))))
-    return replace(words, text=f"Fixed: {words.text}") if is_fix and _names_only_the_fault(words.text) else words
+    return replace(words, text=f"Fixed: {words.text}") if is_fix and names_only_the_fault(words.text) else words
 
 
 def announcement(line: ChangelogLine) -> Sentence:
@@ -186,7 +187,7 @@ def _adds_to(title: str, text: str) -> bool:
     return len(lexicon.stems(text) - lexicon.stems(title)) >= _FEWEST_NEW_WORDS
 
 
-def _names_only_the_fault(text: str) -> bool:
+def names_only_the_fault(text: str) -> bool:
     first, *rest = text.rpartition(": ")[2].split() or [""]
     is_an_action = lexicon.verb(first) and lexicon.words("auxiliaries").isdisjoint(rest[:3])
     return not (is_an_action or _SAYS_FIX.search(text))

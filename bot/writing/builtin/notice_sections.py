@@ -1,7 +1,7 @@
 """The sections Security and Before you upgrade, and the labels that say which release has what stands under them."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -13,7 +13,7 @@ from bot.text.changelogs import plain_entry, split_entry
 from bot.text.descriptions import without_advisories
 from bot.text.lexicon import stems
 from bot.text.titles import read_title
-from bot.writing.builtin.change_titles import as_a_line, line_words, title_of, typed
+from bot.writing.builtin.change_titles import as_a_line, line_words, names_only_the_fault, title_of, typed
 from bot.writing.narrative import Cite, Section, Sentence, Span
 from bot.writing.spans import Parts, marked, quotation, sentence, series, shortened
 
@@ -23,6 +23,7 @@ MOST_SERIES = 8
 _LONGEST_NOTE = 320
 _MOST_ADVISORIES_NAMED = 2
 _RELEASES_COMPARED = 8
+_MOST_NUMBERINGS = 2
 _SECURITY_TAG = re.compile(r"^security: ", re.I)
 _FATES = {"removal": "Removed", "deprecation": "Deprecated"}
 _OF_SEVERAL_KINDS = re.compile(r"\band\b|new |fix|improve", re.I)
@@ -79,6 +80,8 @@ def release_label(digest: Digest, releases: Releases, *, is_first: bool) -> Sent
         return sentence("Merged, not released yet:")
     names = release_names(digest, releases, most=MOST_SERIES)
     if is_later(digest, releases):
+        if any(each.prerelease and version_number(each) == version_number(releases[0]) for each in digest.releases):
+            return sentence("For ", *names, ", whose final release came later:")
         return sentence("Merged for ", *names, ", which came out later:")
     return sentence("In the prerelease " if releases[0].prerelease else "Released in ", *names, ":")
 
@@ -105,14 +108,20 @@ def release_names(
         place = release.repository.rpartition("/")[2]
         return f"{place} {release.tag}" if digest.repositories[1:] and place not in release.tag else release.tag
 
-    named = without_companions(releases)[-most:]
-    if len({(each.repository, package_of(each.tag)) for each in named}) == 1:
-        named.sort(key=version_number)
-    return series([[Span(name(each), release=each)] for each in named], conjunction)
+    every = without_companions(releases)
+    if len({(each.repository, package_of(each.tag)) for each in every}) == 1:
+        named, others = sorted(every[-most:], key=version_number), []
+    elif every[MOST_NAMED:] and _are_independent(every):
+        named, others = [chief(every)], [[Span(f"{len(every) - 1} other releases")]]
+    else:
+        named, others = every[-most:], []
+    return series([*([Span(name(each), release=each)] for each in named), *others], conjunction)
 
 
 def without_companions(releases: Sequence[Release]) -> list[Release]:
     """Of the tags that a workspace made for one version, the chief one stands for all."""
+    if _are_independent(releases):
+        return list(releases)
     groups: list[list[Release]] = []
     for release in releases:
         near = groups[-_RELEASES_COMPARED:]
@@ -121,6 +130,12 @@ def without_companions(releases: Sequence[Release]) -> list[Release]:
         else:
             groups.append([release])
     return [chief(group) for group in groups]
+
+
+def _are_independent(releases: Sequence[Release]) -> bool:
+    """Where packages are numbered each on its own, two of them have the same version only by chance."""
+    versions = {(each.sha, version_number(each)) for each in releases if each.sha and "@" in each.tag}
+    return max(Counter(sha for sha, _ in versions).values(), default=0) > _MOST_NUMBERINGS
 
 
 def _belongs_to(group: Sequence[Release], release: Release) -> bool:
@@ -169,6 +184,8 @@ def _title(notice: Notice) -> Parts:
         text = without_advisories(own.text) if advisory_names(notice) else own.text
         text = "Fixed" if notice.advisories and len(text.partition(" (")[0].split()) == 1 else text
         tags = tuple(tag for tag in own.tags if tag.lower() != "security" and without_advisories(tag))
+        is_unnamed_fix = notice.level == "vulnerability" and not (notice.advisories or own.vague)
+        text = f"Fixed: {text}" if is_unnamed_fix and names_only_the_fault(text) else text
         return title_of(entry, replace(own, text=text or own.text, tags=tags))
     if says_nothing and notice.advisories:
         return [Span("Fixed")]

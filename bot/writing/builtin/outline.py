@@ -33,7 +33,7 @@ from bot.writing.builtin.notice_sections import (
 )
 from bot.writing.builtin.release_groups import highlight_sections
 from bot.writing.narrative import Narrative, Section
-from bot.writing.spans import word_count
+from bot.writing.spans import sentence, word_count
 
 _LONGEST_WEEK = timedelta(days=10)
 _SHORTEST_QUARTER = timedelta(days=80)
@@ -93,6 +93,8 @@ def write(digest: Digest, style: Style = "standard") -> Narrative:
     rest = [item for item in news if item.visible[0].id not in told and not is_told_by(item, written)]
     room = limits.words - word_count(said)
     chosen = choose(digest, rest, limits.highlights, room, len(announced), is_full=limits == _LIMITS["detailed"])
+    if digest.period.kind != "release" and any(items[0] in digest.earlier_items for items in chosen):
+        lead.append(sentence("Some of the released work below was merged earlier."))
     sections = [
         *notes,
         Section("highlights", "Highlights", lasting),
