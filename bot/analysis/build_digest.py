@@ -131,14 +131,14 @@ def _with_lines(records: Records, period: Period, entries: Sequence[Entry]) -> t
 
 
 def _still_standing(earlier: Sequence[Entry], lines: Sequence[ChangelogLine], start: datetime) -> list[Entry]:
-    """Old work that its release's notes do not list may have been undone in some way that left no revert."""
+    """Old work that its release's notes do not list may have been undone, or be another package's."""
     listed = {line.entry for line in lines if line.releases}
     return [
         entry
         for entry in earlier
         if entry in listed
         or start - entry.change.landed_at <= _LONGEST_UNLISTED
-        or not any(release.notes for release in entry.releases or ())
+        or not any(release.notes or "@" in release.tag for release in entry.releases or ())
     ]
 
 

@@ -92,7 +92,8 @@ def read_tag(tag: str) -> ReleaseTag | None:
         is_named = package.lower() not in _NOT_A_PACKAGE
         # `build-12` and `deploy-2025-09-17` count builds and deployments.
         is_counter = len(version.release) == 1 and (is_named or not before.lower().endswith("v"))
-        if not is_counter and not (is_named and _DATE.match(text)):
+        is_snapshot = version.is_prerelease and not any(version.release)
+        if not (is_counter or is_snapshot) and not (is_named and _DATE.match(text)):
             return ReleaseTag(package if is_named else None, text, version)
     return None
 

@@ -71,7 +71,9 @@ _FEWEST_WORDS_IN_A_TITLE = 3
 _LONGEST_TITLE = 300
 _BOLD_TITLE = re.compile(r"\*\*(?P<title>[^*]{1,160}?)(?:[.:]\*\*|\*\*(?:[.:]| [-–—])) ")
 _LINK = re.compile(r"\[((?:[^\[\]]|\[bot\])*)\](?:\([^)\s]*\)|\[[^\]]*\])")
-_LINKED_BOT = re.compile(r" \[@\[[\w-]{1,40}\[bot\]\S{1,300}")
+_LINKED_ACCOUNT = re.compile(
+    r" \[@\[[\w-]{1,40}\[bot\]\S{1,300}|(?<=\d) \[[\w-]{1,40}\]\(https://github\.com/[\w-]{1,40}/?\)"
+)
 _ESCAPE = re.compile(rf"{CODE_SPAN}|\\(?P<escaped>[\[\]()#_*<>~.,:;'\"+=&!?@|-])")
 _NUMBER = r"(?:(?:PR |[Ii]ssue )?(?:[\w/-]{0,80}[a-z\d]|GH)?#\d+|(?:GH-|PR )\d+)"
 _COMMIT = r"`?(?=[a-f]{0,39}\d)[0-9a-f]{7,40}`?"
@@ -90,7 +92,7 @@ _CREDITS = re.compile(
 _REFERENCE = re.compile(
     rf" ?{_BRACKETED}| \({_ONE_REFERENCE}[;,] thanks [^()]{{1,100}}\)| by {_LOGIN}(?: in [^\s;]+)?"
     rf"|(?: (?:--? )?by| in)? ?(?:\({_ROLES}\)|{_ROLES})"
-    rf"|^(?:{_NUMBER}, ){{1,20}}{_NUMBER}: |^(?:{_ONE_REFERENCE}:? )+(?:Thanks \S+ - )?|(?: {_ONE_REFERENCE},?)+$"
+    rf"|^(?:{_ONE_REFERENCE}(?:[:,]|,? and(?= #))? )+(?:Thanks \S+ - )?|(?: {_ONE_REFERENCE},?)+$"
 )
 _RST_LINK = re.compile(r"`([^`<>]{1,200}) <https?://[^`<>]{1,300}>`__?")
 _ROLE_TARGET = re.compile(r"(?<=[:}]`)([^`<>]{1,200}) <[\w.:/ -]{1,200}>(?=`)")
@@ -263,10 +265,12 @@ def _release_entries(version: str, text: str) -> tuple[ChangelogEntry, ...]:
     blocks = list(_without_examples(read_blocks(text, indented_code=False)))
     entries: list[ChangelogEntry] = []
     for heading, opener, under in _sections(blocks):
-        if opener.kind == "heading" and under and not under[0].list_depth:
-            entries += _prose_entries(version, heading, opener, under)
-        if not _THANKS.search(heading):
-            entries += _list_entries(version, heading.removeprefix(_STORY), under)
+        opens_with_prose = opener.text and under and not under[0].list_depth
+        story = _prose_entries(version, heading, opener, under) if opens_with_prose else []
+        listed = [] if _THANKS.search(heading) else _list_entries(version, heading.removeprefix(_STORY), under)
+        # In the account of one change, a list that cites nothing holds its details.
+        is_one_change = story and len(opener.text.split()) > _LONGEST_GROUP_NAME
+        entries += [*story, *(each for each in listed if not is_one_change or _CITED.search(each.text))]
     entries = _without_signatures([each for each in entries if not _ONLY_A_LINK.fullmatch(each.text)])
     says_so = ("secur" in f"{each.heading} {each.text[:20]}".lower() or advisories_in(each.text) for each in entries)
     return (*(() if any(says_so) else _security_preface(version, blocks)), *entries)
@@ -286,7 +290,8 @@ def _sections(blocks: Sequence[Block]) -> list[tuple[str, Block, list[Block]]]:
     above: dict[int, str] = {}
     for block, following in pairwise([*blocks, _END]):
         is_label = following.opens_entry and _LABEL.fullmatch(block.text) and (not sections[-1][0] or _is_short(block))
-        if not block.list_depth and (block.kind == "heading" or is_label):
+        is_warning = block.text.startswith("**") and _WARNS.fullmatch(block.text.strip("*:"))
+        if not block.list_depth and (block.kind == "heading" or is_label or is_warning):
             sections.append((_under(above, block), block, []))
         else:
             sections[-1][2].append(block)
@@ -401,7 +406,7 @@ def plain_text(text: str) -> str:
     text = _ROLE_TARGET.sub(r"\1", _RST_LINK.sub(r"\1", text[:LONGEST_ENTRY].replace("&#95;", "_")))
     text = _STANDARD.sub(lambda found: f"{found[1].upper()} {found[2]}", text)
     text = _ESCAPE.sub(lambda found: found["escaped"] or found[0], text)
-    text = _PROVENANCE.sub("", _ASIDE.sub("", _LINK.sub(r"\1", _LINKED_BOT.sub("", text)))).strip()
+    text = _PROVENANCE.sub("", _ASIDE.sub("", _LINK.sub(r"\1", _LINKED_ACCOUNT.sub("", text)))).strip()
     text = _BOLD_MARK.sub(r"[\1\2]", _EMPHASISED_SCOPE.sub(r"\1", text))
     text = _REFERENCE.sub("", _CREDITS.sub(lambda found: "." if found["goes_on"] else "", text))
     text = _ROLE_NAME.sub("`", _PROSE_ROLE.sub(r"\1", text).replace("``", "`").replace("**", ""))

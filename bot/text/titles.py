@@ -22,6 +22,7 @@ _CLOSING = r"(?i:(?:fix(?:e[sd])?|close[sd]?|resolve[sd]?|refs?|see|issue|part o
 _REFERENCE = re.compile(
     rf"(?P<ticket>{_TICKET})\s*[-–:,|/]*\s*|(?:PR |{_CLOSING})?{_NUMBER}(?:, {_NUMBER})*\s*(?:[:.,|]|[-–]+)\s+"
     rf"|(?:{_NUMBER}|!\d+)\s+|\(?\d{{1,2}}/[\dnN]{{1,2}}\)?:?\s+|(?:(?i:bug|issue) )?\d{{4,8}}(?::| -)\s+"
+    rf"|(?i:fix(?:e[sd])?) {_NUMBER} (?!(?:by|with|in|on|for|and|so|where|when|which|that)\b)(?=[\w`]\S* \S+ \S)"
     r"|[-–—:*|\s]+(?<=\s)|WIP\s+"
 )
 _EMOJI = re.compile(r"(?P<emoji>:[a-z_0-9+-]+:|[\u2190-\u2bff\U0001f000-\U0001faff])[\ufe0f\u200d]*\s*")

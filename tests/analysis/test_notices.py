@@ -86,6 +86,17 @@ def test_no_warning_is_guessed(undeclared):
         ("### Breaking\n- [`1a2b3c4`](https://example.com) feat!: drop jiti 1 (#7)", ["Drop jiti 1."]),
         ("### Breaking\n- There are no breaking changes in this release.", []),
         ("### Deprecated\n- Nothing.", []),
+        ("### Breaking\n- #7, #8 and #9 make paths absolute", ["Make paths absolute."]),
+        ("### Breaking\n- Paths are absolute #7 #3 [alice](https://github.com/alice)", ["Paths are absolute."]),
+        ("**Breaking changes:**\n\nThe pool is now a group.\n", ["The pool is now a group."]),
+        (
+            "### Breaking\n\n#### The short URLs are gone\n\nThey were magic.\n\nThey all:\n\n- Had no host\n",
+            ["The short URLs are gone."],
+        ),
+        (
+            "### Breaking\n- Use zlib. It needs two peers now. You must add them yourself.",
+            ["Use zlib. “It needs two peers now.”"],
+        ),
         ("### Breaking\n- `1a2b3c4` #7 Thanks @alice! - The pool is a group, solves #3", ["The pool is a group."]),
         ("### Breaking\n- Bump zlib to v2\n- Paths are absolute", ["Paths are absolute.", "Bump zlib to v2."]),
         ("- Store: *breaking :warning:* no pool", ["Store: no pool."]),

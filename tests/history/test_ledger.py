@@ -203,7 +203,17 @@ def test_versions_sort_as_their_projects_mean_them(tags):
 
 
 @pytest.mark.parametrize(
-    "tag", ["latest", "build-12", "b4021", "123456", "nightly-1.0.2025", "v1.2.0-dev", "deploy-2025-09-17"]
+    "tag",
+    [
+        "latest",
+        "build-12",
+        "b4021",
+        "123456",
+        "core@0.0.0-rc-20250225040142",
+        "nightly-1.0.2025",
+        "v1.2.0-dev",
+        "deploy-2025-09-17",
+    ],
 )
 def test_other_tags_name_no_version(tag):
     assert read_tag(tag) is None

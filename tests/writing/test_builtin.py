@@ -399,6 +399,34 @@ def test_packages_with_versions_of_their_own_do_not_stand_for_each_other():
     assert "and 3 other releases:" in told and "Read the upgrade notes below" in told
 
 
+def test_a_warning_that_only_the_fold_has_room_for_is_no_highlight():
+    broken = features(tag="feat!", released_in=("v2.0.0",))
+    told = labelled(digest_of(broken, known={"releases": [release("v2.0.0")]}))
+    assert [len(lines) for lines in told.values()] == [7]
+
+
+def test_a_warning_of_no_known_release_does_not_pass_for_the_months_release():
+    digest = digest_of([change(1, "feat!: drop the pool")], known={"releases": [release("v2.0.1")]})
+    assert labelled(digest) == {"Merged, release not known:": ["Drop the pool."]}
+
+
+def test_the_parts_of_one_feature_take_one_line():
+    parts = ("add snapshotMaxCount to the schema", "support a snapshot max count", "add badges")
+    told = above_the_fold(digest_of(numbered([f"feat: {each}" for each in parts], 1, lines=200, by=ONE)))
+    assert told.count("snapshot") == 1 and "badges" in told
+
+
+def test_work_on_a_projects_own_checkers_is_not_for_users():
+    told = above_the_fold(digest_of([*features()[:3], change(20, "feat: enable mypy everywhere", lines=900)]))
+    assert "mypy" not in told
+
+
+def test_where_series_follow_each_other_quickly_the_lead_names_their_openings():
+    tags = ("v0.1.0", "v0.1.1", "v0.2.0", "v0.2.1", "v0.3.0")
+    lead = lead_of(digest_of(filler(1), known={"releases": [release(tag, day) for day, tag in enumerate(tags, 2)]}))
+    assert re.findall(r"v[\d.]+\d", lead) == ["v0.1.0", "v0.2.0", "v0.3.0"]
+
+
 def test_a_workspaces_package_brings_only_what_its_notes_list():
     package = replace(release("@acme/api@2.0.1"), notes=("Add paging to all lists (#1)",))
     digest = digest_of(features(released_in=(package.tag,))[:2], known={"releases": [package]})

@@ -18,6 +18,11 @@ UPKEEP_HEADING = re.compile(
     r"internal|\bdoc|\btest|\bci\b|maintenance|chore|misc|depend|trivial|contributors|upgrade notes|incompatib", re.I
 )
 _BACKSTAGE_TAG = re.compile(r"(?:e2e|integration|unit)[ _-]?tests?|e2e|website", re.I)
+_CHECKER = re.compile(
+    r"\w+ `?(?P<tool>mypy|pyright|ruff|flake8|pylint|prettier|eslint|clippy|golangci|rubocop|sonar|codecov|pre-commit)"
+    r"\b(?!.*(?:plugin\b(?! to)|support|integration))",
+    re.I,
+)
 _BUMP_OR_BACKPORT = re.compile(r"(?:bump|backport) .*\d\.\d", re.I)
 _IN_THE_CHANGELOG = 0.25
 _MOST_RAISED = 2
@@ -80,13 +85,19 @@ def _work_item(entries: Sequence[Entry], lines_of: Mapping[Entry, Sequence[Chang
         weight += max(scores.values()) + _EACH_DOUBLING_OF_A_SERIES * math.log2(delivered)
     is_product_work = kind in ("feature", "fix", "perf")
     is_felt = (main.facts.for_users and kind not in ("test", "docs", "refactor")) or (is_product_work and bool(lines))
-    for_users = is_product_work if moved else is_felt and not _is_backstage(main)
+    for_users = is_product_work if moved else is_felt and not (_is_backstage(main) or _is_on_a_checker(main))
     line = max(lines, key=lambda line: _fit(line, main), default=None)
     return WorkItem(main.title, kind, tuple(ranked), weight, for_users, line)
 
 
 def _is_backstage(entry: Entry) -> bool:
     return entry.facts.footprint.backstage or any(map(_BACKSTAGE_TAG.fullmatch, entry.headline.tags[:1]))
+
+
+def _is_on_a_checker(entry: Entry) -> bool:
+    """Unless the project is that tool, or extends it."""
+    found = _CHECKER.match(entry.headline.text)
+    return bool(found and found["tool"].lower() not in entry.change.repository.lower())
 
 
 def _fit(line: ChangelogLine, entry: Entry) -> tuple[bool, bool]:

@@ -39,6 +39,7 @@ _CONTINUES = re.compile(
     r"(?! (?:PR|pull request|commit|patch|change|fix)\b)"
 )
 _PRONOUN = re.compile(r"(?:This|That|It) (?:prevent|block|stop)")
+_REFERS_BACK = re.compile(r"^(?:[\w']+ ){1,6}(?:them|these|those)\b")
 _CODE = re.compile(r"`[^`]*`")
 _STEP = wording("required_step")
 
@@ -106,7 +107,8 @@ def is_quotable(text: str) -> bool:
 
 def required_step(said: Iterable[str]) -> str | None:
     """The first sentence that tells users what to do."""
-    return next((text for text in said if _STEP.search(text) and is_quotable(text)), None)
+    steps = (text for at, text in enumerate(said) if _STEP.search(text) and not (at and _REFERS_BACK.search(text)))
+    return next(filter(is_quotable, steps), None)
 
 
 def without_code(text: str) -> str:

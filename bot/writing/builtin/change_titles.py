@@ -23,7 +23,7 @@ _LONGEST_NAME = 40
 _EXAMPLES = 2
 _FIXES_HEADING = re.compile(r"(?:bug ?)?fix(?:e[sd])?(?: (?!security|.*(?:improv|enhanc|feature)).{1,60})?", re.I)
 """The name of a group may follow, but no other kind."""
-_IS_BROKEN = re.compile(r":\. | (?:for|of|to|with|the|and)$")
+IS_BROKEN = re.compile(r":\. | (?:for|of|to|with|the|and)\.?$")
 _FAULT = re.compile(r"\b(?:fix(?:e[sd])?|bug(?:fix)?|repair|regression|crash)\b", re.I)
 _SAYS_FIX = re.compile(
     r"\b(?:fix|bug|correct(?!ly)|resolv|repair|no longer|now\b)|^(?:don.?t|do not|never|always|only|\w+ly) ", re.I
@@ -90,7 +90,7 @@ def wording(item: WorkItem) -> Headline:
     if (
         repeats
         or words.text.startswith(("Backport ", ". ", ":", "<", "|"))
-        or _IS_BROKEN.search(words.text)
+        or IS_BROKEN.search(words.text)
         or len(words.text) > LONGEST_TITLE
         or len(words.text.split()) < _FEWEST_CHANGELOG_WORDS
     ):
@@ -106,6 +106,8 @@ def is_declared_fix(item: WorkItem) -> bool:
     said = (line.heading if line else "", *wording(item).text.split()[:1])
     if not main.moved_to and any(map(_FIXES_HEADING.fullmatch, said)):
         return True
+    if line and not main.moved_to and "feat" in read_title(line.title).declared:
+        return False
     # Some projects tag a deprecation as a fix, so that it makes a patch release.
     is_tagged = main.facts.declares_fix and not main.headline.text.lower().startswith("deprecat")
     return item.kind == "fix" and bool(is_tagged or main.moved_to or _FAULT.search(main.headline.text))

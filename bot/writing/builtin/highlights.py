@@ -10,6 +10,7 @@ from bot.analysis.notices import DEPENDENCY_LINE, first_wave, releases_of
 from bot.analysis.rank.highlights import FEATURE_HEADING, LEADING_HEADING, NEWS_HEADING, UPKEEP_HEADING, is_news
 from bot.text.lexicon import stems, verb
 from bot.writing.builtin.change_titles import (
+    IS_BROKEN,
     LONGEST_ANNOUNCEMENT,
     is_declared_fix,
     wording,
@@ -36,6 +37,9 @@ _MOST_CONSIDERED = 300
 _CITES_A_PULL_REQUEST = re.compile(r"/pull/\d|[:{](?:pr|pull)[:}]`")
 """If that is none of its release's changes, generated notes may have reached back too far."""
 _UNDOES = re.compile(r"(?:partial\w* )?(?:drop|remove|revert|undo|roll back)\b", re.I)
+_INNER_CAPITAL = re.compile(r"(?<=[a-z])(?=[A-Z])")
+_FEWEST_SHARED_WORDS = 3
+_MOST_WORDS = 0.6
 _RAISED = re.compile(r"\bfrom v?\d[\w.]* to v?\d[\w.]*$")
 
 Line = list[WorkItem]
@@ -136,6 +140,8 @@ def choose(
         if alike := lines.get(said.text.casefold()):
             if said.tags and wording(alike[0]).tags and item.visible[0].releases == alike[0].visible[0].releases:
                 alike.append(item)
+        elif not is_full and any(_is_part_of_the_same(item, line[0]) for line in lines.values()):
+            count -= 1  # or slighter work would take its place
         elif given + len(lines) < count and not (area and by_area[area] > count // 3):
             words -= word_count([work_line([item], digest)])
             is_worth_it = is_full or item.importance >= _CLEAR_NEWS or item.kind == "feature" or item in due
@@ -144,6 +150,13 @@ def choose(
                 lines[said.text.casefold()] = [item]
                 by_area[area] += 1
     return sorted(lines.values(), key=lambda line: offered.index(line[0]) if line[0] in offered else len(offered))
+
+
+def _is_part_of_the_same(item: WorkItem, told: WorkItem) -> bool:
+    """One feature often lands in several changes, whose titles share most of their words."""
+    own, other = (stems(_INNER_CAPITAL.sub(" ", wording(each).text.partition(" ")[2])) for each in (item, told))
+    is_alike = len(own & other) >= max(_FEWEST_SHARED_WORDS, min(len(own), len(other)) * _MOST_WORDS)
+    return is_alike and item.visible[0].author == told.visible[0].author and not item.visible[0].is_corrected
 
 
 def _due(digest: Digest, felt: Sequence[WorkItem]) -> list[WorkItem]:
@@ -179,7 +192,7 @@ def announced_lines(digest: Digest, news: Sequence[WorkItem], told: Collection[s
     free = [
         line
         for line in listed
-        if len(line.title) <= LONGEST_ANNOUNCEMENT
+        if len(line.title) <= LONGEST_ANNOUNCEMENT and not any(map(IS_BROKEN.search, (line.title, *line.further[:1])))
         if not (line.entry and (line.entry.is_corrected or line.entry.id in told))
         if line.entry or not _CITES_A_PULL_REQUEST.search(line.text)
     ]

@@ -21,6 +21,7 @@ from bot.writing.phrases import ENGLISH
 from bot.writing.spans import Parts, counted, sentence, series, strong
 
 _MOST_RELEASES = 4
+_MOST_OPENED = 2
 _ONE_ROUND = timedelta(days=1)
 """The patches of several series come out in any order."""
 
@@ -77,6 +78,8 @@ def _foremost(made: Sequence[Release], tagged: Sequence[Release]) -> list[Releas
     own = sorted((each for each in tagged if line_of(each) == package), key=version_number)
     major_first = sorted(filter(opens_a_series, reversed(own)), key=lambda each: any(version_number(each)[1:]))
     last_ones = {version_number(each)[:2]: each for each in own}
+    if major_first[_MOST_OPENED:]:  # each series was soon replaced, so its patches matter to nobody
+        last_ones = {version_number(each)[:2]: each for each in (*sorted(major_first, key=version_number), own[-1])}
     majors = [each for each in made if each not in own and _is_major(each)]
     named = [*major_first[:1], *([chief(majors)] if majors else []), *reversed(last_ones.values())]
     return list(dict.fromkeys(named))[:_MOST_RELEASES]

@@ -67,6 +67,8 @@ def upgrade_sections(digest: Digest, notices: Sequence[Notice], *, guides: bool 
             groups[release.repository, (release,)].append(sentence("See the ", link, "."))
     for repository, releases in sorted(groups, key=lambda group: (group[0], release_order(group[1]))):
         label = release_label(digest, releases, is_first=len(groups) == 1)
+        if releases is None and digest.releases and not is_of_one_release(digest):
+            label = sentence("Merged, release not known:")
         if len(digest.repositories) > 1 and not releases:
             label = sentence(f"{repository.rpartition('/')[2]}, {label.text.lower() if label else 'merged:'}")
         yield Section("upgrade", heading, tuple(groups[repository, releases]), label)

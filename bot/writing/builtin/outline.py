@@ -72,7 +72,9 @@ def write(digest: Digest, style: Style = "standard") -> Narrative:
         return _write_roll_up(digest, limits)
     notes, folded = notice_sections(digest, limits)
     noted = {id_ for section in notes for line in section.sentences for id_ in line.cited}
-    noted |= {entry.id for notice in digest.security for entry in notice.entries}
+    # As a highlight, a warning that the fold holds would seem harmless.
+    grave = (*digest.security, *(notice for notice in digest.upgrade_notes if notice.level != "deprecation"))
+    noted |= {entry.id for notice in grave for entry in notice.entries}
     asked = [[item] for item in digest.items if item.highlighted]
     lead = [*(work_line(line, digest, in_bold=True) for line in asked), *write_lead(digest)]
     news = [item for item in news_of(digest) if not item.highlighted and item.visible[0].id not in noted]

@@ -56,7 +56,10 @@ def highlight_sections(digest: Digest, announced: Sequence[ChangelogLine], chose
     for stage, group in sorted(by_stage.items()):
         label = release_label(digest, group[0].releases, is_first=len(group) == len(highlights))
         is_of_several = stage in _LABEL_OF_SEVERAL and len({each.releases for each in group}) > 1
-        yield _section(digest, group, sentence(_LABEL_OF_SEVERAL[stage]) if is_of_several else label)
+        if is_of_several:
+            is_previewed = stage is _Stage.MERGED and any(each.prerelease for each in digest.releases)
+            label = sentence("In prereleases or only merged:" if is_previewed else _LABEL_OF_SEVERAL[stage])
+        yield _section(digest, group, label)
 
 
 def _stage(digest: Digest, releases: Releases) -> _Stage:
