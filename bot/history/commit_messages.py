@@ -22,6 +22,7 @@ _MERGE_SUBJECTS = [
         rf"Pull request #{_NUMBER}: (?P<title>.+)",  # Bitbucket Server's squash and newer merge
         rf"Merged in (?P<branch>\S+) \(pull request #{_NUMBER}\)",  # Bitbucket
         rf"Merge (?:pull request |PR )?#{_NUMBER}(?: #[0-9]+)*(?: into \S+|:? (?P<title>.+))?",  # bors and others
+        rf"(?P<kind>bug|feature|minor) #{_NUMBER} (?P<title>.+) \([\w .,-]+\)",  # Symfony's, with the authors last
         rf"Merged PR {_NUMBER}: (?P<title>.+)",  # Azure
         r"Merge (?:remote-tracking |remote )?(?:branch(?:es)?|tag|commit) '(?P<branch>[^']+)'.*",
         r"Merge (?:branch |current )?(?P<branch>v?[0-9]+\.[0-9x][\w.]*) into \S+",
@@ -90,6 +91,7 @@ def read_message(message: str, repository: str | None = None) -> Message:
     subject, body = subject.strip(), body.strip()
     merge = merge_subject(subject)
     title, rest = _merge_title(merge, body) if merge else (subject, body)
+    title = f"{merge['kind']}: {title}" if "kind" in merge else title
     number = subject_number(subject) or _number_in_trailer(body, repository)
     merge_request = "See merge request " in body and _MERGE_REQUEST_LINE.search(body)
     return Message(
@@ -108,8 +110,8 @@ def read_message(message: str, repository: str | None = None) -> Message:
 
 @lru_cache(maxsize=256)
 def merge_subject(subject: str) -> Mapping[str, str]:
-    """Of `number`, `owner`, `branch`, `title` and `advisory`, those that a merge's first line gives. Else empty."""
-    if subject.startswith(("Merge", "Auto merge", "Rollup merge", "Pull request #")):
+    """Of `number`, `owner`, `branch`, `kind`, `title` and `advisory`, those that a merge's first line gives."""
+    if subject.startswith(("Merge", "Auto merge", "Rollup merge", "Pull request #", "bug #", "feature #", "minor #")):
         for pattern in _MERGE_SUBJECTS:
             if match := pattern.fullmatch(subject[:_LONGEST_SUBJECT]):
                 return {name: value for name, value in match.groupdict().items() if value}

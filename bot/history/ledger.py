@@ -197,9 +197,10 @@ class Ledger:
         """Some projects mend their oldest line and merge it into the newer ones, whose next patches have the fix."""
         if not (version_of(first).is_patch and self.is_on_a_branch(first)):
             return
-        own = self._branched(name)
+        own = self.packages.series[name]
         start, end = (bisect_left(own, _published(first) + wait, key=_published) for wait in (0, COPIED_WITHIN))
-        for line in {tag.line for tag in map(version_of, own[start:end]) if tag.line > version_of(first).line}:
+        patched = {tag.line for tag in map(version_of, own[start:end]) if tag.is_patch}
+        for line in (each for each in patched if each > version_of(first).line):
             if (release := self._claims_in_line(name, line).get(change.sha)) and version_of(release).is_patch:
                 yield release
 
@@ -381,7 +382,9 @@ def _made_at(releases: Sequence[Release]) -> dict[str, datetime]:
     earliest_of_line: dict[tuple[int, ...], datetime] = {}
     for release in sorted(releases, key=lambda each: version_of(each).order, reverse=True):
         tag, at = version_of(release), release.published_at
-        later = [earliest_of_line.get(tag.line, at)] if tag.is_patch else earliest_of_line.values()
+        # A minor release of an older major may well follow the next major, as a patch may the next minor.
+        shared = tag.line[: 2 if tag.is_patch else 1 if tag.line[1] else 0]
+        later = (time for line, time in earliest_of_line.items() if line[: len(shared)] == shared)
         made[release.tag] = min([at, *later])
         if not release.prerelease:
             earliest_of_line[tag.line] = made[release.tag]

@@ -15,6 +15,7 @@ from bot.history.commit_messages import closed_issues, declares_ai, read_message
         ("Merge pull request 'Add paging' (#9) from topic into main", "Add paging", 9),
         ("Merged in topic (pull request #9)\n\nAdd paging", "Add paging", 9),
         ("Merged PR 9: Add paging", "Add paging", 9),
+        ("feature #9 Add paging (cy)", "feature: Add paging", 9),
         ('Merge "Add paging" into main', "Add paging", None),
         ("Merge commit from fork\n\n* Check the length\n\n* fixup", "Check the length", None),
         ("Merge the two parsers", "Merge the two parsers", None),

@@ -381,6 +381,20 @@ def test_a_fix_that_is_merged_forward_is_in_each_lines_patch(repo):
     assert held(of_clone(repo))[2] == ("v1.0.1", "v1.1.1")
 
 
+def test_a_later_minor_of_an_old_major_does_not_take_the_work_of_its_patches(repo):
+    repo.commit("Add paging (#1)", date="2025-08-01")
+    repo.tag("v2.0.0")
+    patch_release(repo, ("Close the pool (#2)", FIX))
+    repo.switch("main")
+    repo.merge_branch("release-1.0", "Merge branch 'release-1.0'", date="2025-09-12")
+    repo.tag("v2.0.1")
+    repo.switch("release-1.0")
+    repo.commit("Add sorting to the old line", date="2025-09-20")
+    repo.tag("v1.1.0")
+    repo.switch("main")
+    assert held(of_clone(repo))[2] == ("v1.0.1", "v2.0.1")
+
+
 def test_a_heading_may_leave_out_the_last_zero(repo):
     repo.commit("Release", {"relnotes/v2.1.md": "## Major changes in 2.1\n\n- Paging\n"}, date="2025-09-02")
     repo.tag("v2.1.0")

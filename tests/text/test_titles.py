@@ -35,6 +35,7 @@ def test_deeply_nested_reverts_are_read_only_in_part():
     ("title", "text", "declared"),
     [
         ("Fix/4410 baskets are lost", "baskets are lost", ("fix",)),
+        ("[feat cart] saved baskets", "saved baskets", ("feat",)),
         ("Feat saved baskets", "saved baskets", ("feat",)),
         ("Fix lost baskets", "Fix lost baskets", ()),
         ("Feature flags for baskets", "Feature flags for baskets", ()),

@@ -50,6 +50,7 @@ def features(first=1, tag="feat", **fields):
         ("Stopgap: turn off fast path", "Turn off fast path."),
         ("fix: page is blank", "Fix: page is blank."),
         ("Fix #12, page is blank", "Fix: page is blank."),
+        ("fix: Crash on start", "Fix: Crash on start."),
         ("oops", "Small change in m1.py."),
     ],
 )
@@ -200,7 +201,7 @@ def test_the_lead_says_what_was_released_and_how_much_landed(tags, told):
         ([()], "Merged, not released yet:"),
         ([("v2.1.0",)], "Merged for v2.1.0, which came out later:"),
         ([(), ("v2.1.0",)], "Merged for a later release:"),
-        ([None], "Other changes:"),
+        ([None], "Merged, release not known:"),
     ],
 )
 def test_released_and_merely_merged_work_stand_apart_and_it_is_said_once(others, label):
@@ -425,6 +426,12 @@ def test_where_series_follow_each_other_quickly_the_lead_names_their_openings():
     tags = ("v0.1.0", "v0.1.1", "v0.2.0", "v0.2.1", "v0.3.0")
     lead = lead_of(digest_of(filler(1), known={"releases": [release(tag, day) for day, tag in enumerate(tags, 2)]}))
     assert re.findall(r"v[\d.]+\d", lead) == ["v0.1.0", "v0.2.0", "v0.3.0"]
+
+
+def test_a_package_that_was_released_with_the_project_goes_by_the_projects_tag():
+    made = [release("v2.0.0"), release("@acme/core@2.0.0")]
+    digest = digest_of(features(released_in=(made[1].tag,))[:1], known={"releases": made})
+    assert labelled(digest) == {"Released in v2.0.0:": ["Add paging."]}
 
 
 def test_a_workspaces_package_brings_only_what_its_notes_list():

@@ -191,5 +191,5 @@ def _adds_to(title: str, text: str) -> bool:
 
 def names_only_the_fault(text: str) -> bool:
     first, *rest = text.rpartition(": ")[2].split() or [""]
-    is_an_action = lexicon.verb(first) and lexicon.words("auxiliaries").isdisjoint(rest[:3])
+    is_an_action = first != "Crash" and lexicon.verb(first) and lexicon.words("auxiliaries").isdisjoint(rest[:3])
     return not (is_an_action or _SAYS_FIX.search(text))

@@ -20,8 +20,8 @@ from bot.writing.builtin.lead import opens_a_series
 from bot.writing.builtin.notice_sections import (
     MOST_NAMED,
     Releases,
+    as_named,
     is_later,
-    without_companions,
 )
 from bot.writing.spans import word_count
 
@@ -180,8 +180,8 @@ def _releases_of(item: WorkItem) -> Releases:
 def label_of(digest: Digest, item: WorkItem) -> Releases:
     """Users of a series that a label left out would take it for unmended."""
     releases = _releases_of(item)
-    wave = without_companions(first_wave(releases or ()))
-    return releases and (tuple(each for each in wave if each in digest.releases) or tuple(wave[:1]))
+    wave = as_named(digest, first_wave(releases or ()))
+    return releases and (tuple(each for each in wave if each in digest.releases) or wave[:1])
 
 
 def announced_lines(digest: Digest, news: Sequence[WorkItem], told: Collection[str], most: int) -> list[ChangelogLine]:

@@ -59,16 +59,14 @@ def upgrade_sections(digest: Digest, notices: Sequence[Notice], *, guides: bool 
     groups: defaultdict[tuple[str, Releases], list[Sentence]] = defaultdict(list)
     for notice in notices:
         line = sentence(*_title(notice), _cite(notice), ".", *_quotation(notice))
-        groups[notice.repository, notice.releases and tuple(without_companions(notice.releases))].append(line)
+        groups[notice.repository, notice.releases and as_named(digest, notice.releases)].append(line)
     for release in digest.releases if guides else ():
         for guide in (guide for guide in release.guides if guide.about == "upgrading"):
             name = f"{guide.pages} migration guides" if guide.pages > 1 else "upgrade guide"
             link = Span(name, release=release, path=guide.path)
             groups[release.repository, (release,)].append(sentence("See the ", link, "."))
     for repository, releases in sorted(groups, key=lambda group: (group[0], release_order(group[1]))):
-        label = release_label(digest, releases, is_first=len(groups) == 1)
-        if releases is None and digest.releases and not is_of_one_release(digest):
-            label = sentence("Merged, release not known:")
+        label = release_label(digest, releases, is_first=len(groups) == 1 and not digest.releases)
         if len(digest.repositories) > 1 and not releases:
             label = sentence(f"{repository.rpartition('/')[2]}, {label.text.lower() if label else 'merged:'}")
         yield Section("upgrade", heading, tuple(groups[repository, releases]), label)
@@ -77,7 +75,7 @@ def upgrade_sections(digest: Digest, notices: Sequence[Notice], *, guides: bool 
 def release_label(digest: Digest, releases: Releases, *, is_first: bool) -> Sentence | None:
     """Where the release is not known, lines need a label only to set them apart from those above."""
     if releases is None or is_of_one_release(digest):
-        return None if is_first or is_of_one_release(digest) else sentence("Other changes:")
+        return None if is_first or is_of_one_release(digest) else sentence("Merged, release not known:")
     if not releases:
         return sentence("Merged, not released yet:")
     names = release_names(digest, releases, most=MOST_SERIES)
@@ -132,6 +130,14 @@ def without_companions(releases: Sequence[Release]) -> list[Release]:
         else:
             groups.append([release])
     return [chief(group) for group in groups]
+
+
+def as_named(digest: Digest, releases: Sequence[Release]) -> tuple[Release, ...]:
+    """A package that was released with the whole project goes by the project's tag."""
+    plain = {each.tag.removeprefix("v"): each for each in digest.releases if not package_of(each.tag)}
+    pairs = ((each, plain.get(each.tag.rpartition("@")[2], each)) for each in releases)
+    wholes = (whole if is_part_of(each, whole) else each for each, whole in pairs)
+    return tuple(without_companions(list(dict.fromkeys(wholes))))
 
 
 def _are_independent(releases: Sequence[Release]) -> bool:

@@ -10,7 +10,7 @@ from bot.analysis.notices import first_wave
 from bot.history.release_tags import package_of, version_number
 from bot.writing.builtin.change_titles import announcement, is_declared_fix, work_line
 from bot.writing.builtin.highlights import FEWEST_HIGHLIGHTS, MOST_TOLD_APART, Line, label_of
-from bot.writing.builtin.lead import line_of, opens_a_series
+from bot.writing.builtin.lead import line_of, opens_a_series, prereleases_ahead
 from bot.writing.builtin.notice_sections import (
     MOST_SERIES,
     Releases,
@@ -46,20 +46,24 @@ _LABEL_OF_SEVERAL = {_Stage.PRERELEASED: "In prereleases:", _Stage.MERGED: "Merg
 def highlight_sections(digest: Digest, announced: Sequence[ChangelogLine], chosen: Sequence[Line]) -> Iterator[Section]:
     highlights = [_Highlight(first_wave(line.releases), line) for line in announced]
     for line in sorted(chosen, key=lambda line: line[0].kind != "feature"):
-        # A tag may follow a change to the project's tooling, but no release brings it to users.
-        is_shipped = line[0].for_users or line[0].kind == "revert"
-        highlights.append(_Highlight(label_of(digest, line[0]) if is_shipped else None, line))
+        highlights.append(_Highlight(label_of(digest, line[0]) if _is_shipped(line) else None, line))
     by_stage: defaultdict[_Stage, _Group] = defaultdict(list)
     for each in highlights:
         by_stage[_stage(digest, each.releases)].append(each)
     yield from _released(digest, by_stage.pop(_Stage.RELEASED, []))
     for stage, group in sorted(by_stage.items()):
         label = release_label(digest, group[0].releases, is_first=len(group) == len(highlights))
-        is_of_several = stage in _LABEL_OF_SEVERAL and len({each.releases for each in group}) > 1
-        if is_of_several:
-            is_previewed = stage is _Stage.MERGED and any(each.prerelease for each in digest.releases)
+        if stage in _LABEL_OF_SEVERAL and len({each.releases for each in group}) > 1:
+            is_previewed = stage is _Stage.MERGED and bool(prereleases_ahead(digest))
             label = sentence("In prereleases or only merged:" if is_previewed else _LABEL_OF_SEVERAL[stage])
+        elif label and stage is _Stage.UNKNOWN and not any(_is_shipped(each.work) for each in group):
+            label = sentence("Other changes:")
         yield _section(digest, group, label)
+
+
+def _is_shipped(work: Line | ChangelogLine) -> bool:
+    """A tag may follow a change to the project's tooling, but no release brings it to users."""
+    return not isinstance(work, list) or work[0].for_users or work[0].kind == "revert"
 
 
 def _stage(digest: Digest, releases: Releases) -> _Stage:
