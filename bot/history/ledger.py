@@ -7,7 +7,6 @@ import re
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from datetime import datetime
 from functools import cache, lru_cache
 from itertools import takewhile
 from math import inf
@@ -364,9 +363,13 @@ def cited_in(notes: Iterable[str], repository: str) -> set[str]:
 
 def _claim_commits(graph: Parents, releases: Sequence[Release]) -> dict[str, Release]:
     """Each commit with the oldest release that reaches it. A prerelease keeps only what no full release has."""
-    made = _made_at(releases)
+
+    def age(release: Release) -> tuple[object, ...]:
+        """By its commit: one that was tagged or published long afterwards still came before those built on it."""
+        return release.prerelease, graph[release.sha].time, version_of(release).order
+
     claims: dict[str, Release] = {}
-    for release in sorted(releases, key=lambda each: (each.prerelease, made[each.tag], version_of(each).order)):
+    for release in sorted((each for each in releases if each.sha in graph), key=age):
         unread = [release.sha]
         while unread:
             sha = unread.pop()
@@ -374,21 +377,6 @@ def _claim_commits(graph: Parents, releases: Sequence[Release]) -> dict[str, Rel
                 claims[sha] = release
                 unread += graph[sha].parents
     return claims
-
-
-def _made_at(releases: Sequence[Release]) -> dict[str, datetime]:
-    """By tag. One that was tagged or published long afterwards still came before those that are built on it."""
-    made: dict[str, datetime] = {}
-    earliest_of_line: dict[tuple[int, ...], datetime] = {}
-    for release in sorted(releases, key=lambda each: version_of(each).order, reverse=True):
-        tag, at = version_of(release), release.published_at
-        # A minor release of an older major may well follow the next major, as a patch may the next minor.
-        shared = tag.line[: 2 if tag.is_patch else 1 if tag.line[1] else 0]
-        later = (time for line, time in earliest_of_line.items() if line[: len(shared)] == shared)
-        made[release.tag] = min([at, *later])
-        if not release.prerelease:
-            earliest_of_line[tag.line] = made[release.tag]
-    return made
 
 
 def _precedence(release: Release) -> tuple[object, ...]:

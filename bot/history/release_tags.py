@@ -25,6 +25,7 @@ _RESPELLINGS = [
     (_DATE, r"\1.\2.\3"),
     (re.compile(r"(?<=[0-9])_(?=[0-9])"), "."),
     (re.compile(r"[-._]?(?:final|release|stable|ga|lts)$"), ""),
+    (re.compile(r"(?<=[0-9])-0$"), "a0"),
     (re.compile(r"(?<=[0-9])[-._]?p(?=[0-9])"), ".post"),
     (re.compile(r"(?<=[0-9])[-._]?(?:next|canary|insiders|experimental|milestone|m|ea)(?![a-z])"), "a"),
     (re.compile(r"([a-z][-.]?[0-9]+)[-.]([0-9][\w.]*)$"), r"\1+\2"),

@@ -191,6 +191,7 @@ def test_an_old_release_that_is_tagged_late_keeps_its_changes(repo):
         ("v1.4.0+8", "v1.4.0+9", "v1.4.0+10"),
         ("v1.1.0-next.0", "v1.1.0-next.1", "v1.1.0-rc.2", "v1.1.0-rc.10", "v1.1.0", "v1.1.0.post1"),
         ("v1.0.0-M1", "v1.0.0.Final"),
+        ("v1.0.0-0", "v1.0.0", "v1.0.0-1"),
         ("curl-8_5_0", "curl-8_10_1"),
         ("log4j-2.1", "log4j-2.10"),
         ("v257", "v258"),
@@ -393,6 +394,14 @@ def test_a_later_minor_of_an_old_major_does_not_take_the_work_of_its_patches(rep
     repo.tag("v1.1.0")
     repo.switch("main")
     assert held(of_clone(repo))[2] == ("v1.0.1", "v2.0.1")
+
+
+def test_a_stray_tag_with_a_low_version_takes_no_released_work(repo):
+    repo.commit("Add paging (#1)", date="2025-09-02")
+    repo.tag("v1.1.0")
+    repo.commit("Add a tool (#2)", date="2025-09-05")
+    repo.tag("v0.0.2")
+    assert held(of_clone(repo))[1] == ("v1.1.0",)
 
 
 def test_a_heading_may_leave_out_the_last_zero(repo):
