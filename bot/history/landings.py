@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from math import inf
 
 from msgspec.structs import replace
 
@@ -108,7 +109,7 @@ class _Finder:
         if tip in self.seen:
             landing.carries = True
             return []
-        head = merge_subject(merge.subject).get("branch", "").removeprefix("origin/")
+        head = _merged_branch(merge)
         # Merged by hand, a `main` that is not ours is that of the project which this one was forked from.
         is_upstream = head in _DEFAULT_NAMES and landing.number is None
         landing.imported = "" if is_upstream else self._imported_folder(merge)
@@ -145,6 +146,9 @@ class _Finder:
         if side[-1].subject.startswith("Rollup merge of #"):
             return True
         if not nested and all(map(self._is_copy, side)):
+            return True
+        # A merge-up that needed a branch of its own, to settle conflicts on.
+        if all(len(each.parents) > 1 and _LONG_LIVED.fullmatch(_merged_branch(each)) for each in side):
             return True
         is_long_lived = bool(_LONG_LIVED.fullmatch(head))
         if landing.number is None:
@@ -243,8 +247,15 @@ class _Finder:
         return not fork or not self.owner or fork == self.owner
 
 
+def _merged_branch(merge: Commit) -> str:
+    return merge_subject(merge.subject).get("branch", "").removeprefix("origin/")
+
+
 def _redate_replayed(landings: Sequence[Landing]) -> None:
-    """A tool that rewrites history stamps months of finished work with one day, and keeps the authors' dates."""
+    """A tool that rewrites history stamps months of finished work with one day, and keeps the authors' dates.
+
+    Where the numbers go far beyond this repository's, the work was done in another, and is no change of this one.
+    """
     runs: list[list[Landing]] = []
     for landing in landings:
         if len(landing.commit.parents) > 1 or landing.pull or landing.via is not landing.commit:
@@ -258,8 +269,12 @@ def _redate_replayed(landings: Sequence[Landing]) -> None:
         # One person's long branch is also rebased at once, and is news.
         pieces = {each.number or each.commit.author for each in old}
         if len(old) >= _FEWEST_REPLAYED and len(pieces) >= _FEWEST_PIECES_OF_WORK:
+            earlier = landings[: landings.index(old[0])]
+            highest = max((each.number for each in earlier if each.number and not each.carries), default=inf)
+            foreign = [each.commit.authored for each in run if (each.number or 0) > highest + _FURTHEST_STACKED]
             for landing in run:
                 landing.time = min(landing.time, landing.commit.authored)
+                landing.carries |= landing.time <= max(foreign, default=-inf)
 
 
 def _pull_on_line(commit: Commit, branch: str) -> Pull | None:

@@ -74,6 +74,7 @@ _LINK = re.compile(r"\[((?:[^\[\]]|\[bot\])*)\](?:\([^)\s]*\)|\[[^\]]*\])")
 _LINKED_ACCOUNT = re.compile(
     r" \[@\[[\w-]{1,40}\[bot\]\S{1,300}|(?<=\d) \[[\w-]{1,40}\]\(https://github\.com/[\w-]{1,40}/?\)"
 )
+_ASCII_ENTITY = re.compile(r"&#(3[3-9]|[4-9][0-9]);")
 _ESCAPE = re.compile(rf"{CODE_SPAN}|\\(?P<escaped>[\[\]()#_*<>~.,:;'\"+=&!?@|-])")
 _NUMBER = r"(?:(?:PR |[Ii]ssue )?(?:[\w/-]{0,80}[a-z\d]|GH)?#\d+|(?:GH-|PR )\d+)"
 _COMMIT = r"`?(?=[a-f]{0,39}\d)[0-9a-f]{7,40}`?"
@@ -403,10 +404,11 @@ def _plain(heading: str) -> str:
 @lru_cache(1 << 12)
 def plain_text(text: str) -> str:
     """An entry without links, references, credits or Sphinx roles. Code keeps its backticks."""
-    text = _ROLE_TARGET.sub(r"\1", _RST_LINK.sub(r"\1", text[:LONGEST_ENTRY].replace("&#95;", "_")))
+    text = _ROLE_TARGET.sub(r"\1", _RST_LINK.sub(r"\1", text[:LONGEST_ENTRY]))
     text = _STANDARD.sub(lambda found: f"{found[1].upper()} {found[2]}", text)
     text = _ESCAPE.sub(lambda found: found["escaped"] or found[0], text)
     text = _PROVENANCE.sub("", _ASIDE.sub("", _LINK.sub(r"\1", _LINKED_ACCOUNT.sub("", text)))).strip()
+    text = _ASCII_ENTITY.sub(lambda found: chr(int(found[1])), text)
     text = _BOLD_MARK.sub(r"[\1\2]", _EMPHASISED_SCOPE.sub(r"\1", text))
     text = _REFERENCE.sub("", _CREDITS.sub(lambda found: "." if found["goes_on"] else "", text))
     text = _ROLE_NAME.sub("`", _PROSE_ROLE.sub(r"\1", text).replace("``", "`").replace("**", ""))

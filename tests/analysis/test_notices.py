@@ -86,6 +86,7 @@ def test_no_warning_is_guessed(undeclared):
         ("### Breaking\n- [`1a2b3c4`](https://example.com) feat!: drop jiti 1 (#7)", ["Drop jiti 1."]),
         ("### Breaking\n- There are no breaking changes in this release.", []),
         ("### Deprecated\n- Nothing.", []),
+        ("### Breaking\n- [&#91;GH-12&#93; drop the pool](https://example.com)", ["Drop the pool."]),
         ("### Breaking\n- #7, #8 and #9 make paths absolute", ["Make paths absolute."]),
         ("### Breaking\n- Paths are absolute #7 #3 [alice](https://github.com/alice)", ["Paths are absolute."]),
         ("**Breaking changes:**\n\nThe pool is now a group.\n", ["The pool is now a group."]),

@@ -14,6 +14,7 @@ UNDONE = (FileChange("lazy.py", 0, 40),)
     [
         change(2, f'Revert "{LAZY.title}"'),
         change(2, 'Revert "feat: add lazy loading of every plu…'),
+        change(2, 'Revert "feat: add lazy loading of plugin at start-up"'),
         change(2, f"Reverts {LAZY.sha}"),
         change(2, "Unbreak the build", body=f"Reverts {LAZY.sha[:9]}"),
         change(2, "Revert a mistake", body="Reverts acme/api#1", by=TWO),
@@ -34,6 +35,7 @@ def test_reverted_work_is_not_announced_and_its_revert_is_no_feature(revert):
     [
         change(2, "Revert a mistake", body="Reverts acme/web#1"),
         change(2, "Partially revert lazy loading", body=f"This reverts commit {LAZY.sha}."),
+        change(2, 'Revert "add lazy loading"'),
         change(2, "Add a revert button", body="Unlike #1"),
         change(2, "Remove dead code", files=UNDONE),
     ],

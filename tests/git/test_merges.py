@@ -103,6 +103,17 @@ def test_a_rollup_is_its_pull_requests(repo):
     assert landed(repo) == [(1, "Fix leak", "Bo Lindqvist"), (2, "Fix race", "Ada Moreno")]
 
 
+def test_a_merge_up_through_a_branch_of_its_own_is_its_pull_requests(repo):
+    repo.switch("2.15.x", create=True)
+    repo.merge("Merge pull request #1 from bolind/a\n\nFix leak", [("Work", BO)])
+    repo.switch("main")
+    repo.switch("merge-up", create=True)
+    repo.merge_branch("2.15.x", "Merge remote-tracking branch 'origin/2.15.x' into merge-up")
+    repo.switch("main")
+    repo.merge_branch("merge-up", "Merge pull request #2 from acme/merge-up")
+    assert landed(repo) == [(1, "Fix leak", "Bo Lindqvist")]
+
+
 def test_updating_a_fork_is_one_change_by_whoever_did_it(repo):
     repo.merge("Merge remote-tracking branch 'upstream/main'", [("Their work (#70)\n\nFixes #3", BO)], by=CY)
     [change] = changes(repo)

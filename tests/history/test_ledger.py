@@ -282,6 +282,16 @@ def test_history_that_a_tool_replayed_keeps_its_dates(repo):
     assert list(held(of_clone(repo))) == [99, 50]
 
 
+def test_history_that_was_replayed_from_another_repository_is_not_this_ones(repo):
+    repo.commit("Own work (#99)", date="2025-08-31")
+    for number in range(4001, 4041):
+        message = f"Work (#{number})"
+        repo.git("commit", "--quiet", "--allow-empty", "-m", message, "--date=2025-07-10T00:00Z", date="2025-09-01")
+    repo.commit("Adopt the packages (#100)", date="2025-09-01")
+    [history] = read_histories([repo.source], since=None, until=None, config=Config())
+    assert list(held(history)) == [99, 100]
+
+
 def test_bitbucket_servers_subject_gives_a_number_and_a_title(repo):
     repo.commit(
         "Pull request #506: feat: add credit\n\nMerge in SHOP/api from credit to main\n\nWhy.", date="2025-09-02"

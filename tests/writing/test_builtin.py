@@ -108,8 +108,8 @@ def test_imported_code_does_not_lead_by_its_size():
 
 def test_routine_work_stays_in_the_fold():
     routine = ["Bump zlib to 1.3.1", "release version 3.1.2", "Translated using Weblate (Finnish)"]
-    digest = digest_of([*numbered(routine, 100), *features()])
-    assert not any(word in above_the_fold(digest) for word in ("zlib", "3.1.2", "Weblate"))
+    digest = digest_of([*numbered(routine, 100), change(99, "feat(deps): qs@^6.14.0", lines=900), *features()])
+    assert not any(word in above_the_fold(digest) for word in ("zlib", "6.14", "3.1.2", "Weblate"))
     assert all(title in body_of(digest) for title in routine)
 
 

@@ -219,6 +219,7 @@ _BUMP = re.compile(
     r"(?: in \S*[/.]\S*(?: and \S+)?| \(.*\))?",
     re.I,
 )
+_PINNED = re.compile(r"(?P<name>\S+)@[~^]?\d\S*")
 _TRANSLATION = wording("translation")
 _DEPENDENCY = re.compile(r"\b(?:submodules?|dependenc(?:y|ies)|deps|lock ?file|pre-commit hooks)\b", re.I)
 _NO_DEPENDENCY = wording("no_dependency")
@@ -251,6 +252,8 @@ def _is_release(text: str) -> bool:
 def _bumped(title: Title) -> str | None:
     """Empty for an update that does not say of what."""
     match = _BUMP.fullmatch(title.text)
+    if "deps" in title.declared and not title.breaking and (pinned := _PINNED.fullmatch(title.text)):
+        return pinned["name"]
     if title.breaking or {"feat", "feature"} & {*title.declared}:
         return None
     if match and not _NO_DEPENDENCY.search(match["name"]):

@@ -26,6 +26,7 @@ _SHA = re.compile(r"(?<![\w/])[0-9a-f]{7,40}\b")
 _NUMBER = re.compile(r"([\w.-]{1,40}/[\w.-]{1,100})?#(\d{1,9})\b")
 _PARTIAL = re.compile(r"\bpartial(?:ly)? revert|\brevert\w* (?:a )?(?:parts?|some|most|half) of|\(partial", re.I)
 _SHORTEST_CUT_TITLE = 20
+_FEWEST_QUOTED_WORDS = 3
 _FEWEST_MIRRORED = 10
 _SHARE_TAKEN_OUT = 0.7
 _FILES_READ = 100
@@ -109,7 +110,8 @@ class Reverts:
         rest, stated = _after_the_verb(change.title), claim.stated
         numbers = set(_own_numbers(change, stated))
         titled = self._titled(change, rest, is_named=bool(stated))
-        guesses = titled, self._named(change, [rest]), self._mirrored(change, claim, rest)
+        abridged = () if stated else self._abridged(change, rest)
+        guesses = titled, self._named(change, [rest]), self._mirrored(change, claim, rest), abridged
         # The pull request that it names may not be among these changes. No other one is meant then.
         allowed = ((each for each in guess if not (numbers and each.number)) for guess in guesses)
         for found in (self._named(change, stated), *allowed):
@@ -136,6 +138,14 @@ class Reverts:
             if added >= _FEWEST_MIRRORED and taken >= _SHARE_TAKEN_OUT * added and (is_mirror or is_named):
                 yield target
                 return
+
+    def _abridged(self, change: Change, rest: str) -> Iterator[Change]:
+        """A quotation from memory may drop a word. It counts if no other recent title has all the rest."""
+        quoted, at = _QUOTED.match(rest), self._position[change]
+        if quoted and len(words := set((quoted[1] or quoted[2]).lower().split())) >= _FEWEST_QUOTED_WORDS:
+            titles = ((each, set(each.title.lower().split())) for each in self._changes[max(0, at - LOOK_BACK) : at])
+            found = [each for each, own in titles if words < own and len(own - words) == 1 and each not in self.claims]
+            yield from () if found[1:] else found
 
     def _named(self, change: Change, texts: Sequence[str]) -> Iterator[Change]:
         for text in texts:

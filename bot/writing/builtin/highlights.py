@@ -140,9 +140,10 @@ def choose(
         if alike := lines.get(said.text.casefold()):
             if said.tags and wording(alike[0]).tags and item.visible[0].releases == alike[0].visible[0].releases:
                 alike.append(item)
-        elif not is_full and any(_is_part_of_the_same(item, line[0]) for line in lines.values()):
-            count -= 1  # or slighter work would take its place
         elif given + len(lines) < count and not (area and by_area[area] > count // 3):
+            if not is_full and any(_is_part_of_the_same(item, line[0]) for line in lines.values()):
+                count -= 1  # or slighter work would take its place
+                continue
             words -= word_count([work_line([item], digest)])
             is_worth_it = is_full or item.importance >= _CLEAR_NEWS or item.kind == "feature" or item in due
             is_worth_it = is_worth_it or (spans_repositories and not by_area[area])
@@ -154,9 +155,10 @@ def choose(
 
 def _is_part_of_the_same(item: WorkItem, told: WorkItem) -> bool:
     """One feature often lands in several changes, whose titles share most of their words."""
+    if item.visible[0].author != told.visible[0].author or item.visible[0].is_corrected:
+        return False
     own, other = (stems(_INNER_CAPITAL.sub(" ", wording(each).text.partition(" ")[2])) for each in (item, told))
-    is_alike = len(own & other) >= max(_FEWEST_SHARED_WORDS, min(len(own), len(other)) * _MOST_WORDS)
-    return is_alike and item.visible[0].author == told.visible[0].author and not item.visible[0].is_corrected
+    return len(own & other) >= max(_FEWEST_SHARED_WORDS, min(len(own), len(other)) * _MOST_WORDS)
 
 
 def _due(digest: Digest, felt: Sequence[WorkItem]) -> list[WorkItem]:

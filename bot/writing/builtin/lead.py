@@ -95,7 +95,7 @@ def _foremost(made: Sequence[Release], tagged: Sequence[Release]) -> list[Releas
 def _dated(digest: Digest, releases: Sequence[Release]) -> Parts:
     clauses: list[Parts] = []
     for day, together in groupby(releases, key=lambda each: each.published_at.astimezone(digest.zone).date()):
-        names = [strong(release_names(digest, [each])) for each in together]
+        names = [strong(release_names(digest, [each])) for each in sorted(together, key=version_number)]
         verb = "" if clauses else " were released" if names[1:] else " was released"
         clauses.append([*series(names), Span(f"{verb} on {day.day} {day:%B}")])
     is_tangled = len(clauses) == 2 < len(releases)
