@@ -196,7 +196,9 @@ class Packages:
         for name in filter(None, self.series):
             if name not in self._paths:
                 self._by_words[self._short_name(self.series[name][-1])].append(name)
-            for folder in {name[-1], "".join(name)}:
+            # `@acme/acme-react` lives in `react`, as does `@acme/react`, which succeeds it.
+            without_scope = name[-1].removeprefix(name[0]) if "@" in self.series[name][-1].tag else ""
+            for folder in {name[-1], "".join(name), without_scope or name[-1]}:
                 self._by_folder[folder].append(name)
         self.holding = lru_cache(1 << 14)(self._holding)
         self._active = cache(self._active_at)
@@ -285,7 +287,8 @@ class Packages:
             names = [name for name in names if name not in self._paths or set(name) <= set(parts)]
             if len(names) > 1:
                 scoped = [name for name in names if len(name) > 1 and name[-2] in parts]
-                names = scoped or [name for name in names if "".join(name) == part]
+                is_of_one_scope = len({name[:-1] for name in names}) == 1 and len(names[0]) > 1
+                names = names if is_of_one_scope else scoped or [name for name in names if "".join(name) == part]
             found |= dict.fromkeys(names)
         return list(found)
 
@@ -341,11 +344,12 @@ def is_part_of(release: Release, main: Release) -> bool:
 
 
 def chief(releases: Sequence[Release]) -> Release:
-    """The newest of the package that is the project itself, or else its core, or else has the shortest name."""
+    """The newest of the package that is the project, is named for it, is its core, or has the shortest name."""
 
-    def plainness(release: Release) -> tuple[bool, bool, int]:
+    def plainness(release: Release) -> tuple[bool, bool, bool, int]:
         package = package_of(release.tag) or ""
-        return not _is_the_project(release), not package.endswith("core"), len(package)
+        is_namesake = _own_words(package, release.repository) in ("", "js")
+        return not _is_the_project(release), not is_namesake, not package.endswith("core"), len(package)
 
     return min(reversed(releases), key=plainness)
 

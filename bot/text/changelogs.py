@@ -119,7 +119,9 @@ _PROVENANCE = re.compile(
 )
 _EMPHASISED_SCOPE = re.compile(r"^\*(\([^()]{1,60}\))\*")
 _BOLD_MARK = re.compile(r"\*\*?((?i:BREAKING(?: CHANGES?)?))\*\*?(?![:*])|^(BREAKING(?: CHANGES?)?)(?= )")
-_LOOSE_END = re.compile(r"(?:,? including|,? as follows|[,;] (?:see|(?:re)?solves?|closes?|fixes)| --)?[\s.:,;]*$")
+_LOOSE_END = re.compile(
+    r"(?:,? including|,? as follows|[,;] (?:see|(?:re)?solves?|closes?|fixes)| --|(?<=\w)!)?[\s.:,;]*$"
+)
 _DOUBLED_STOP = re.compile(r"(?<!\.)\.\.(?= |$)")
 
 

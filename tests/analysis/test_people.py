@@ -27,6 +27,7 @@ def change(author, title="Add paging", **more):
         *map(who, ["tidy[bot]", "GitHub Actions", "Release Bot", "acmebot", "Cursor Agent", "Claude Opus 4", "root"]),
         *(who(login=login) for login in ["k8s-ci-robot", "Copilot", "cursoragent", "claude", "bors", "ghost"]),
         *(TIDY, CLAUDE, EXPORT, who(login="devin-ai-integration", bot=True)),
+        who("Acme Builds", email="builds@acme.test"),
     ],
     ids=lambda person: person.display,
 )

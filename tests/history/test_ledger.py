@@ -176,6 +176,15 @@ async def test_packages_go_by_their_whole_name(repo, read):
     assert notes(history) == {"@billing/client@1.1.0": ("For billing",), "@search/client@1.2.0": ("For search",)}
 
 
+def test_a_package_that_is_renamed_later_has_the_work_under_its_name_of_the_time(repo):
+    repo.tag("@acme/acme-react@5.0.0", date="2025-06-01")
+    repo.commit("Keep the icons (#1)", {"packages/react/menu.js": "1"}, date="2025-09-01")
+    repo.tag("@acme/acme-react@5.0.1", date="2025-09-02")
+    repo.commit("Rename the package", {"packages/react/package.json": "{}"}, date="2025-12-01")
+    repo.tag("@acme/react@6.0.0", date="2025-12-02")
+    assert held(of_clone(repo))[1][0] == "@acme/acme-react@5.0.1"
+
+
 def test_an_old_release_that_is_tagged_late_keeps_its_changes(repo):
     old = repo.commit("Add paging (#1)", date="2025-09-02")
     repo.commit("Add sorting (#2)")

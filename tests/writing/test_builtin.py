@@ -390,7 +390,7 @@ def test_the_lead_says_when_a_release_brings_work_that_its_count_leaves_out():
 def test_work_that_a_prerelease_may_have_is_not_called_only_merged():
     known = {"releases": [release("v2.0.0-rc1"), release("v2.0.0", month=10)]}
     digest = digest_of(features(released_in=("v2.0.0",))[:1], known=known)
-    assert labelled(digest) == {"For v2.0.0, whose final release came later:": ["Add paging."]}
+    assert labelled(digest) == {"In prereleases of v2.0.0, or only merged:": ["Add paging."]}
 
 
 def test_packages_with_versions_of_their_own_do_not_stand_for_each_other():
@@ -432,6 +432,18 @@ def test_a_package_that_was_released_with_the_project_goes_by_the_projects_tag()
     made = [release("v2.0.0"), release("@acme/core@2.0.0")]
     digest = digest_of(features(released_in=(made[1].tag,))[:1], known={"releases": made})
     assert labelled(digest) == {"Released in v2.0.0:": ["Add paging."]}
+
+
+def test_the_package_that_is_named_for_the_owner_leads():
+    tags = ("tcp-v8.0.5", "acme-v0.46.7", "tls-v2.2.6", "kad-v3.1.1", "perf-v4.1.2")
+    assert lead_of(digest_of(filler(1), known={"releases": list(map(release, tags))})).startswith("acme-v0.46.7 was")
+
+
+def test_a_titles_tag_is_not_lent_to_one_of_several_lines():
+    lines = ("[Changes] Export the button from the React package", "[Changes] Export it from the Next package too")
+    assert first_line(digest_of([change(1, "feat(next): add a button", changelog_lines=lines)])).text.startswith(
+        "Export"
+    )
 
 
 def test_a_workspaces_package_brings_only_what_its_notes_list():

@@ -96,7 +96,8 @@ def wording(item: WorkItem) -> Headline:
     ):
         words = own
     elif not (words.tags or read_title(words.text).markers or words.text.startswith("`[")):
-        words = replace(words, tags=own.tags)
+        # Of several lines, each is about a part of its own, which need not be the one that the title names.
+        words = replace(words, tags=() if item.visible[0].change.changelog_lines[1:] else own.tags)
     return replace(words, text=without_part(words.text) or words.text) if _same_work(item)[1:] else words
 
 

@@ -81,7 +81,7 @@ def release_label(digest: Digest, releases: Releases, *, is_first: bool) -> Sent
     names = release_names(digest, releases, most=MOST_SERIES)
     if is_later(digest, releases):
         if any(each.prerelease and version_number(each) == version_number(releases[0]) for each in digest.releases):
-            return sentence("For ", *names, ", whose final release came later:")
+            return sentence("In prereleases of ", *names, ", or only merged:")
         return sentence("Merged for ", *names, ", which came out later:")
     return sentence("In the prerelease " if releases[0].prerelease else "Released in ", *names, ":")
 
