@@ -446,6 +446,17 @@ def test_a_titles_tag_is_not_lent_to_one_of_several_lines():
     )
 
 
+@pytest.mark.parametrize(
+    ("tags", "ending"),
+    [
+        (("@acme/core@2.0.0", "@acme/types@2.0.0"), "together with other packages."),
+        ([f"v2.0.0-rc{number}" for number in range(1, 6)], "as well as 4 other prereleases."),
+    ],
+)
+def test_what_the_lead_calls_the_tags_that_it_does_not_name(tags, ending):
+    assert ending in lead_of(digest_of(filler(1), known={"releases": list(map(release, tags))}))
+
+
 def test_a_workspaces_package_brings_only_what_its_notes_list():
     package = replace(release("@acme/api@2.0.1"), notes=("Add paging to all lists (#1)",))
     digest = digest_of(features(released_in=(package.tag,))[:2], known={"releases": [package]})
