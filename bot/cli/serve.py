@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import signal
+import sys
 from collections.abc import Callable
 from contextlib import AsyncExitStack
 
@@ -43,6 +44,7 @@ def worker(host: str | None, port: int | None) -> None:
 async def _run(settings: Settings, routes: Callable[[Service], web.Application] | None) -> None:
     """Until Ctrl+C or SIGTERM."""
     logs.configure(settings)
+    sys.setswitchinterval(0.001)  # While a thread parses a long text, the event loop waits this long at each step.
     stop, loop = asyncio.Event(), asyncio.get_running_loop()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: loop.call_soon_threadsafe(stop.set))
