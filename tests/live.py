@@ -173,7 +173,7 @@ class Trial:
         said = await self.person.post(
             comments, data={"body": f"/digest hide #{self.pulls['merge']}\n/digest regenerate"}
         )
-        await Posting().answer(self.settings, self.name, "issue", post.node_id, markers.key_of(post.body))
+        await Posting().answer(self.settings, self.name, "issue", {"node_id": post.node_id, "body": post.body})
         is_answered = len([each async for each in board.own_replies(post) if markers.key_of(each[1])]) == 1
         is_hidden = "a merge example" in post.body and "a merge example" not in (await board.fetch(post)).body
         self.results["It obeys a comment, regenerates and replies."] = is_answered and is_hidden

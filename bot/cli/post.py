@@ -44,7 +44,7 @@ _WORKFLOW = "github-actions[bot]"
 _NO_FAILURE = ("too_few", "opted_out", "team_opted_out", "no_account", "withdrawn")
 
 
-def _settings(**overrides: str | None) -> Settings:
+def posting_settings(**overrides: str | None) -> Settings:
     settings = load_settings(**overrides)
     logs.hide_secrets(settings)
     # How each job ended is told in the command's own words.
@@ -68,7 +68,7 @@ class Posting:
 
     def post(self, repository: str, typed_period: str | None) -> None:
         self.resend = list(map(channel_name, self.resend))
-        asyncio.run(self.run(_settings(), repository, typed_period))
+        asyncio.run(self.run(posting_settings(), repository, typed_period))
         raise typer.Exit(self.status)
 
     async def run(self, settings: Settings, repository: str, typed_period: str | None) -> None:
@@ -282,7 +282,7 @@ def action() -> None:
     if not (repository := os.environ.get("GITHUB_REPOSITORY")):
         raise InputError("this is the step of a GitHub workflow; elsewhere, use `digestbot post`")
     event = os.environ.get("GITHUB_EVENT_NAME", "")
-    settings = _settings(github_token=_input("TOKEN"), llm_model=_input("MODEL"), llm_api_key=_input("API_KEY"))
+    settings = posting_settings(github_token=_input("TOKEN"), llm_model=_input("MODEL"), llm_api_key=_input("API_KEY"))
     posting = Posting(if_missing=event == "schedule", hub=True)
     try:
         if medium := _COMMENTS.get(event):
