@@ -79,9 +79,10 @@ def security_of(change: Change, kind: Kind) -> Security | None:
 
 def _only_names_a_part(change: Change, said: Sequence[str]) -> bool:
     """In front of a title, `security:` may be the name of a package, or of any work that is about security."""
-    has_such_a_part = any("security" in file.path.lower() for file in change.files)
-    is_tagged = change.title.lower().startswith("security:")
-    return is_tagged and not (_GUARDS.search(change.title) or (said and _GUARDS.match(said[0]) and not has_such_a_part))
+    if not change.title.lower().startswith("security:") or _GUARDS.search(change.title):
+        return False
+    opens_with_a_guard = said and _GUARDS.match(said[0])
+    return not opens_with_a_guard or any("security" in file.path.lower() for file in change.files)
 
 
 def safe_to_quote(text: str | None) -> str | None:

@@ -271,10 +271,11 @@ def _redate_replayed(landings: Sequence[Landing]) -> None:
         if len(old) >= _FEWEST_REPLAYED and len(pieces) >= _FEWEST_PIECES_OF_WORK:
             earlier = landings[: landings.index(old[0])]
             highest = max((each.number for each in earlier if each.number and not each.carries), default=inf)
-            foreign = [each.commit.authored for each in run if (each.number or 0) > highest + _FURTHEST_STACKED]
+            foreign = (each for each in run if (each.number or 0) > highest + _FURTHEST_STACKED)
+            foreign_until = max((each.commit.authored for each in foreign), default=-inf)
             for landing in run:
                 landing.time = min(landing.time, landing.commit.authored)
-                landing.carries |= landing.time <= max(foreign, default=-inf)
+                landing.carries |= landing.time <= foreign_until
 
 
 def _pull_on_line(commit: Commit, branch: str) -> Pull | None:

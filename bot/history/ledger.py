@@ -198,8 +198,8 @@ class Ledger:
             return
         own = self.packages.series[name]
         start, end = (bisect_left(own, _published(first) + wait, key=_published) for wait in (0, COPIED_WITHIN))
-        patched = {tag.line for tag in map(version_of, own[start:end]) if tag.is_patch}
-        for line in (each for each in patched if each > version_of(first).line):
+        tags = map(version_of, own[start:end])
+        for line in {tag.line for tag in tags if tag.is_patch and tag.line > version_of(first).line}:
             if (release := self._claims_in_line(name, line).get(change.sha)) and version_of(release).is_patch:
                 yield release
 

@@ -185,9 +185,9 @@ def _parts(label: str) -> list[str]:
     label = label.strip(" :`!")
     if _RUN_ON.fullmatch(label):
         return label.split("-")
-    parts = [part.strip(" `") for part in re.split(r",(?![^{]*\})|[()]| & ", label)]
     if label.lower().startswith(("feat ", "fix ")) and label.count(" ") == 1:
         return label.split()
+    parts = [part.strip(" `") for part in re.split(r",(?![^{]*\})|[()]| & ", label)]
     slashed = re.split(r"[/+& ]", label)
     return slashed if all(map(is_kind_tag, slashed)) and not is_kind_tag(label) else parts
 

@@ -251,11 +251,13 @@ def _is_release(text: str) -> bool:
 
 def _bumped(title: Title) -> str | None:
     """Empty for an update that does not say of what."""
-    match = _BUMP.fullmatch(title.text)
-    if "deps" in title.declared and not title.breaking and (pinned := _PINNED.fullmatch(title.text)):
-        return pinned["name"]
-    if title.breaking or {"feat", "feature"} & {*title.declared}:
+    if title.breaking:
         return None
+    if "deps" in title.declared and (pinned := _PINNED.fullmatch(title.text)):
+        return pinned["name"]
+    if {"feat", "feature"} & {*title.declared}:
+        return None
+    match = _BUMP.fullmatch(title.text)
     if match and not _NO_DEPENDENCY.search(match["name"]):
         versioned = re.search(r"\d\.\d|v\d|\w{7}|latest", match["version"] or "")
         named = title.text.lower().startswith(("bump", "upgrade")) and _is_package(match["name"], versioned=False)

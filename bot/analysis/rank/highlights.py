@@ -85,17 +85,15 @@ def _work_item(entries: Sequence[Entry], lines_of: Mapping[Entry, Sequence[Chang
         weight += max(scores.values()) + _EACH_DOUBLING_OF_A_SERIES * math.log2(delivered)
     is_product_work = kind in ("feature", "fix", "perf")
     is_felt = (main.facts.for_users and kind not in ("test", "docs", "refactor")) or (is_product_work and bool(lines))
-    for_users = is_product_work if moved else is_felt and not (_is_backstage(main) or _is_on_a_checker(main))
+    for_users = is_product_work if moved else is_felt and not _is_backstage(main)
     line = max(lines, key=lambda line: _fit(line, main), default=None)
     return WorkItem(main.title, kind, tuple(ranked), weight, for_users, line)
 
 
 def _is_backstage(entry: Entry) -> bool:
-    return entry.facts.footprint.backstage or any(map(_BACKSTAGE_TAG.fullmatch, entry.headline.tags[:1]))
-
-
-def _is_on_a_checker(entry: Entry) -> bool:
-    """Unless the project is that tool, or extends it."""
+    """Work on a checker is too, unless the project is that tool or extends it."""
+    if entry.facts.footprint.backstage or any(map(_BACKSTAGE_TAG.fullmatch, entry.headline.tags[:1])):
+        return True
     found = _CHECKER.match(entry.headline.text)
     return bool(found and found["tool"].lower() not in entry.change.repository.lower())
 

@@ -63,8 +63,8 @@ def _released(digest: Digest) -> Iterator[Sentence]:
     opening = "" if stable else "As prereleases, " if named[1:] else "The prerelease "
     is_of_packages = all(package_of(each.tag) for each in named)
     is_all = len(named) >= (len(tagged) if is_of_packages else max(len(made), len(versions)))
-    is_in_step = all(line_of(each) not in map(line_of, named) for each in tagged if each not in named)
-    is_in_step = is_in_step and versions == set(map(version_number, named))
+    unnamed_packages = {line_of(each) for each in tagged if each not in named}
+    is_in_step = versions == set(map(version_number, named)) and unnamed_packages.isdisjoint(map(line_of, named))
     ending = "." if is_all else ", together with other packages." if is_in_step else f", as well as {others}."
     yield sentence(opening, *_dated(digest, named), ending)
     if stable and (ahead := prereleases_ahead(digest)) and not digest.is_roll_up:

@@ -124,12 +124,12 @@ class Checked:
         if not (tag := self.claim.release):
             return
         known = [item for item in self.cited if item.releases is not None]
-        held = {item.key: ([UNRELEASED] if item.is_unreleased else item.releases or ()) for item in known}
         others = [
             item for item in known if not (item.is_unreleased if tag == UNRELEASED else tag in (item.releases or ()))
         ]
         if others and (len(others) == len(known) or self.claim.section not in WARNINGS):
-            yield "the index gives another release: " + ", ".join(" ".join([one.key, *held[one.key]]) for one in others)
+            held = ([item.key, *([UNRELEASED] if item.is_unreleased else item.releases or ())] for item in others)
+            yield f"the index gives another release: {', '.join(map(' '.join, held))}"
         elif tag == UNRELEASED and len(known) < max(len(self.cited), 1):
             yield "nothing proves that it is unreleased; omit `release`"
         elif tag != UNRELEASED and not known and tag not in self.dossier.tags:
