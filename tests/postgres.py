@@ -1,5 +1,6 @@
 """A real PostgreSQL server of the tests' own, on loopback."""
 
+import atexit
 import itertools
 import os
 import shutil
@@ -12,8 +13,12 @@ import psycopg
 
 
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
+    """Kept bound, so that the system gives it to no other test's server while ours is starting or down."""
+    holder = socket.socket()
+    atexit.register(holder.close)
+    holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    holder.bind(("127.0.0.1", 0))
+    return holder.getsockname()[1]
 
 
 def find_programs():
