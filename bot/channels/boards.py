@@ -66,9 +66,6 @@ class Issues:
         data = {"title": title, "body": body, "labels": [LABEL] if labelled else []}
         return _issue(await self.client.post(_ISSUES, self._at(), data=data))
 
-    async def label(self, thread: Thread, label_id: str) -> None:
-        """An issue is created with its label."""
-
     async def fetch(self, thread: Thread) -> Thread:
         try:
             return _issue(await self.client.getitem(_ISSUE, self._at(number=thread.number)))
@@ -127,7 +124,7 @@ def _issue(issue: Json) -> Thread:
 
 @dataclass
 class Discussions:
-    """The same methods as `Issues`."""
+    """The methods of `Issues`, and `label`."""
 
     client: Client
     repository: Facts

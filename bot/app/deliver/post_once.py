@@ -14,7 +14,7 @@ from bot.app import outdated_posts
 from bot.app.runtime import Outdated, Runtime, Session
 from bot.app.sync.record_releases import start_of
 from bot.channels import markers
-from bot.channels.boards import Board, Gone, NoSuchCategory, ensure_label, write_continuations
+from bot.channels.boards import Board, Discussions, Gone, NoSuchCategory, ensure_label, write_continuations
 from bot.config.digest_yml import Medium
 from bot.config.settings import Settings
 from bot.domain.github_records import Thread
@@ -93,7 +93,8 @@ class RemotePost:
                 raise
             await self.board.prepare(None)
         if labelled:
-            await self._label_id()
+            with suppress(Refused, Unavailable):  # a digest without its label is better than none
+                await self._label_id()
         where = {"place_id": self.place.id, "medium": self.medium, "sources": sorted(sources)}
         if not await self.session.db.write(posts.claim, self.post, **where):
             raise Outdated
@@ -130,16 +131,16 @@ class RemotePost:
             raise
 
     async def label(self, thread: Thread) -> None:
-        with suppress(Refused, Unavailable):
-            if self.medium == "discussion" and (label_id := await self._label_id()):
-                await self.board.label(thread, label_id)
+        """An issue is created with its label, and a discussion cannot be."""
+        if isinstance(self.board, Discussions):
+            with suppress(Refused):
+                await self.board.label(thread, await self._label_id())
 
-    async def _label_id(self) -> str | None:
+    async def _label_id(self) -> str:
         session, place = self.session, self.place
         async with session.labelling.setdefault(place.id, asyncio.Lock()):
             if (label_id := session.labels.get(place.id)) is None:
-                with suppress(Refused, Unavailable):  # a digest without its label is better than none
-                    label_id = session.labels[place.id] = await ensure_label(session.client, place.name)
+                label_id = session.labels[place.id] = await ensure_label(session.client, place.name)
         return label_id
 
     def _earliest(self, connection: Connection) -> datetime | None:

@@ -257,16 +257,12 @@ async def _finish(session: Session, key: str) -> None:
         return
     post = target.post
     remote = RemotePost(session, post, target.place, target.post.medium)
-    await remote.label(thread)
     if not post.is_draft:
         await _close_post(session, await session.db.read(posts.get, target.id.key(draft=True)))
         await _close_earlier(remote, target.id)
-    await session.db.write(_record_finished, target, session.now())
-
-
-def _record_finished(connection: Connection, target: Target, now: datetime) -> None:
-    posts.change(connection, target.post.key, finished=True)
-    follow_post(connection, target.installed, target.repo, target.post.key, now)
+    await session.db.write(follow_post, target.installed, target.repo, key, session.now())
+    await remote.label(thread)  # last, so that trying again for it holds nothing back
+    await session.db.write(posts.change, key, finished=True)
 
 
 async def _close_earlier(remote: RemotePost, id_: DigestId) -> None:

@@ -93,10 +93,16 @@ async def test_a_clear_failure_is_repeated_after_the_pause_that_is_asked_for(sce
     assert (slack.titles("eng"), scene.notices) == ([SEPTEMBER_TITLE], [])
 
 
-async def test_a_label_that_cannot_be_made_holds_back_neither_post_nor_message(scene, api, slack):
-    scene.github.faults.fail("GET */labels/*", 502, times=None)
-    await scene.install(send=["eng"])
+@pytest.mark.parametrize("call", ["GET */labels/*", "AddLabel"])
+async def test_a_label_that_fails_holds_back_neither_post_nor_message_and_comes_later(scene, api, slack, call):
+    outage = scene.github.faults.fail(call, 502, times=None)
+    scene.configure(send=["eng"])
+    scene.github.install("acme")
+    await scene.bot.settle(failing=True)
     assert slack.titles("eng") == [api.post().title]
+    outage.stop()
+    await scene.later(hours=1)
+    assert (slack.titles("eng"), api.post().label_names) == ([api.post().title], ["digest"])
 
 
 async def test_after_an_unclear_failure_only_the_operator_sends_again(scene, api, slack, mail):
