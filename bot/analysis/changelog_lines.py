@@ -43,8 +43,8 @@ def changelog_lines(
 
     None is about a change that is `left_out`.
     """
-    tags = {tag for entry in entries for tag in entry.change.released_in or ()}
-    listed = [(line, each) for each in history.releases if each in made or each.tag in tags for line in each.notes]
+    holding = {release for entry in entries for release in entry.releases or ()}
+    listed = [(line, each) for each in history.releases if each in made or each in holding for line in each.notes]
     written = [*(line for entry in entries for line in entry.change.changelog_lines), *added]
     if not (listed or written):
         return []
@@ -65,7 +65,9 @@ def changelog_lines(
             continue
         heading, text = split_entry(alike[0])
         if not (_SAYS_NOTHING.match(plain_entry(text)) or any(matcher.is_left_out(line, entry) for line in alike)):
-            lines.append(ChangelogLine(history.repository.name, heading, text, entry, tuple(releases[key])))
+            is_previewed = entry and entry.releases and entry.releases[0].prerelease
+            listing = tuple(each for each in releases[key] if not is_previewed or each.prerelease or each in made)
+            lines.append(ChangelogLine(history.repository.name, heading, text, entry, listing))
     return lines
 
 

@@ -73,14 +73,24 @@ class HistoryIndex:
             self.analyse([change])
         return self._analysed.get(change, change)
 
-    def entry(self, change: Change) -> Entry:
-        """For one of `landed`, before corrections."""
+    def entry(self, change: Change, period: Period) -> Entry:
+        """Before corrections."""
         undoes, restores = self._reverts.undoes.get(change, ()), self._reverts.restores.get(change)
         copy_of, who = self._backports.original(change), self.credit(change) or Credit(None)
         title, facts = self._told_as(change, undoes, restores, copy_of)
         people = who.author, who.coauthors, who.reviewers, who.automated, who.with_agent
         relations = self._revert_of(change), undoes, restores, copy_of
-        return Entry(self.with_facts(change), facts, title, *people, self._releases_of(change), *relations)
+        return Entry(self.with_facts(change), facts, title, *people, self.releases_of(change, period), *relations)
+
+    def releases_of(self, change: Change, period: Period) -> tuple[Release, ...] | None:
+        """A prerelease counts only if it alone had the change when the period ended."""
+        if not change.released_in:
+            return None if change.released_in is None else ()
+        known = tuple(self._releases[tag] for tag in change.released_in if tag in self._releases)
+        if not (full := tuple(each for each in known if not each.prerelease)):
+            return known or None
+        is_previewed = known[-1].prerelease and known[-1].published_at < period.end(self._zone) <= full[0].published_at
+        return known[-1:] if is_previewed else full
 
     @cached_property
     def ignored(self) -> list[Change]:
@@ -118,11 +128,6 @@ class HistoryIndex:
         facts = self.with_facts(change).facts
         assert facts
         return facts
-
-    def _releases_of(self, change: Change) -> tuple[Release, ...] | None:
-        if not change.released_in:
-            return None if change.released_in is None else ()
-        return tuple(self._releases[tag] for tag in change.released_in if tag in self._releases) or None
 
     def _own_credit(self, change: Change) -> Credit | None:
         is_ignored = change.facts.is_ignored if change.facts else self.rules.ignores_every_file(change)

@@ -34,21 +34,22 @@ class Records:
 
     def entries(self, period: Period) -> list[Entry]:
         """Oldest first. For a person, every change in which they had a part."""
-        return sorted(self._entries(self._landed(period)), key=lambda entry: landing_order(entry.change))
+        return sorted(self._entries(self._landed(period), period), key=lambda entry: landing_order(entry.change))
 
     def released_from_before(self, period: Period) -> list[Entry]:
         """The earlier changes that the period's releases were the first to contain."""
         if period.kind == "release":
             return []
         start = period.start(self.zone)
-        made = {(release.repository, release.tag) for release in self.releases(period)}
-        return self._entries(
+        made = set(self.releases(period))
+        earlier = (
             change
-            for name in sorted({repository for repository, _ in made} & self._active.keys())
+            for name in sorted({release.repository for release in made} & self._active.keys())
             for change in self._active[name].changes
-            if change.landed_at < start and any((name, tag) in made for tag in (change.released_in or ())[:1])
+            if change.landed_at < start and made & {*(self._active[name].releases_of(change, period) or ())[:1]}
             if self._active[name].credit(change)
         )
+        return self._entries(earlier, period)
 
     def count_before(self, period: Period) -> int | None:
         """What `totals.changes` is in the period before, or None where that is not all known."""
@@ -106,12 +107,12 @@ class Records:
         author = self.corrections.credits.get(change.id) or (who.author if who else None)
         return self._selections[change.repository].has(change, author)
 
-    def _entries(self, changes: Iterable[Change]) -> list[Entry]:
+    def _entries(self, changes: Iterable[Change], period: Period) -> list[Entry]:
         entries: list[Entry] = []
         for name, own in groupby(filter(self.is_selected, changes), attrgetter("repository")):
             index = self._active[name]
             index.analyse(listed := list(own))
-            corrected = map(self._corrected, map(index.entry, listed))
+            corrected = (self._corrected(index.entry(change, period)) for change in listed)
             entries += map(self._selections[name].narrowed, corrected) if self._team else corrected
         return entries
 

@@ -93,7 +93,10 @@ class Change:
     changelog_lines: tuple[str, ...] = ()
     """What it wrote about itself in the changelog or in a news fragment, each as `[Heading] text`."""
     released_in: tuple[str, ...] | None = None
-    """The tags that first contain it, one for each line of releases, oldest first. None where that is not known."""
+    """The tags that first contain it, one for each line of releases, oldest first. None where that is not known.
+
+    After full releases comes the prerelease that had it before them, if one did.
+    """
     facts: Facts | None = None
     """None until it is analysed. With them it may have been loaded without its description and files."""
     read_body: Callable[["Change"], str] | None = None

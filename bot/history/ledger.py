@@ -71,7 +71,8 @@ class Ledger:
         self._repository, self._graph, self._originals = repository, graph, originals
         self._knows_branch_commits = knows_branch_commits
         self._mainline = set(first_parents(graph, head))
-        self._claims = cache(lambda name: _claim_commits(graph, self.packages.series[name]))
+        self._earliest = cache(lambda name: _claim_commits(graph, self.packages.series[name]))
+        self._claims = cache(self._claim_for_full_releases)
         self._claims_in_line = lru_cache(_LINES_KEPT)(self._claim_in_line)
         self._branched = cache(lambda name: list(filter(self.is_on_a_branch, self.packages.series[name])))
         self._packages_of = cache(self.packages.of)
@@ -85,7 +86,7 @@ class Ledger:
         """For each release that has been traced, by tag."""
 
     def of(self, change: Change) -> list[Release] | None:
-        """The first release of each line that holds it, oldest first. Empty if none does, and None if unknown."""
+        """As `Change.released_in` has them."""
         self._trace(self._searched(change))
         names = self._packages_of(change)
         answers = [self._in_series(name, change) for name in names]
@@ -102,13 +103,15 @@ class Ledger:
                 not answers or None in answers or (names == [main] and self._may_be_in_a_package(change, names[0]))
             )
             return None if is_doubtful else []
-        return [each for each in found if not each.prerelease] or found
+        full = [each for each in found if not each.prerelease]
+        return [*full, *self._previewing(change, full[0])] if full else found
 
     def new_commits(self, releases: Iterable[Release]) -> set[str]:
         """Those that ancestry gives to these releases."""
         tags = {each.tag for each in releases if read_tag(each.tag)}
         names = {self.packages.name_of(tag) for tag in tags}
-        return {sha for name in names for sha, release in self._claims(name).items() if release.tag in tags}
+        claims = (claim(name) for name in names for claim in (self._claims, self._earliest))
+        return {sha for own in claims for sha, release in own.items() if release.tag in tags}
 
     def backported(self, releases: Collection[Release]) -> tuple[set[str], list[str]]:
         """The ids and numbers of what these hold by a copy or by their notes, and their unexplained commits."""
@@ -165,6 +168,20 @@ class Ledger:
                 self._copies[change.sha].append(commit)
                 self.equal_patches.append((commit.sha, change.sha))
 
+    def _claim_for_full_releases(self, name: Name) -> dict[str, Release]:
+        """A prerelease keeps only what no full release has."""
+        full = [each for each in self.packages.series[name] if not each.prerelease]
+        is_all = len(full) == len(self.packages.series[name])
+        return self._earliest(name) if is_all else self._earliest(name) | _claim_commits(self._graph, full)
+
+    def _previewing(self, change: Change, full: Release) -> list[Release]:
+        """The prerelease that had it first, if one did."""
+        copies = (each for name in names_of(change) for each in self._copies.get(name, ()) if each.release == full)
+        earliest = self._earliest(self.packages.name_of(full.tag))
+        holding = filter(None, map(earliest.get, (change.sha, *(each.sha for each in copies))))
+        previews = (each for each in holding if each.prerelease and each.published_at < full.published_at)
+        return sorted(previews, key=release_order)[:1]
+
     def _came_before_its_package(self, own: Release, main: Release) -> bool:
         before = takewhile(lambda each: each != own, self.packages.series[self.packages.name_of(own.tag)])
         return all(each.prerelease for each in before) and main.published_at < own.published_at
@@ -205,7 +222,7 @@ class Ledger:
 
     def _claim_in_line(self, name: Name, line: tuple[int, ...]) -> dict[str, Release]:
         own = [each for each in self.packages.series[name] if version_of(each).line == line]
-        return _claim_commits(self._graph, own)
+        return _claim_commits(self._graph, [each for each in own if not each.prerelease])
 
     def _witnessed(self, change: Change, searched: Collection[Release]) -> Iterator[Release]:
         if not searched:
@@ -362,11 +379,11 @@ def cited_in(notes: Iterable[str], repository: str) -> set[str]:
 
 
 def _claim_commits(graph: Parents, releases: Sequence[Release]) -> dict[str, Release]:
-    """Each commit with the oldest release that reaches it. A prerelease keeps only what no full release has."""
+    """Each commit with the oldest release that reaches it."""
 
     def age(release: Release) -> tuple[object, ...]:
         """By its commit: one that was tagged or published long afterwards still came before those built on it."""
-        return release.prerelease, graph[release.sha].time, version_of(release).order
+        return graph[release.sha].time, version_of(release).order
 
     claims: dict[str, Release] = {}
     for release in sorted((each for each in releases if each.sha in graph), key=age):

@@ -468,7 +468,7 @@ async def test_candidates_that_bear_the_projects_name_are_of_the_main_series(rep
     repo.tag("v1.1.0", date="2025-09-05")
     repo.commit("Add search (#3)", {"api/search.py": "pass\n"}, date="2025-09-06")
     repo.tag("api-1.2.0rc20250907", date="2025-09-07")
-    assert held(await read()) == {1: ("v1.1.0",), 2: ("v1.1.0",), 3: ("api-1.2.0rc20250907",)}
+    assert held(await read()) == {1: ("v1.1.0", "api-1.1.0rc20250903"), 2: ("v1.1.0",), 3: ("api-1.2.0rc20250907",)}
 
 
 @pytest.mark.parametrize(("package", "expected"), [("@acme/api", ("@acme/api@2.0.3",)), ("@acme/core", None)])

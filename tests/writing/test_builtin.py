@@ -387,10 +387,18 @@ def test_the_lead_says_when_a_release_brings_work_that_its_count_leaves_out():
     assert "merged earlier" not in lead_of(digest_of([own], known=known))
 
 
-def test_work_that_a_prerelease_may_have_is_not_called_only_merged():
-    known = {"releases": [release("v2.0.0-rc1"), release("v2.0.0", month=10)]}
-    digest = digest_of(features(released_in=("v2.0.0",))[:1], known=known)
-    assert labelled(digest) == {"In prereleases of v2.0.0, or only merged:": ["Add paging."]}
+@pytest.mark.parametrize(
+    ("previewed", "released", "label"),
+    [
+        (9, 10, "In the prerelease v2.0.0-rc1:"),
+        (9, 9, "Released in v2.0.0:"),
+        (10, 11, "Merged for v2.0.0, which came out later:"),
+    ],
+)
+def test_a_prerelease_is_named_only_if_it_alone_had_the_work_at_the_periods_end(previewed, released, label):
+    known = {"releases": [release("v2.0.0-rc1", month=previewed), release("v2.0.0", month=released)]}
+    digest = digest_of(features(released_in=("v2.0.0", "v2.0.0-rc1"))[:1], known=known)
+    assert labelled(digest) == {label: ["Add paging."]}
 
 
 def test_packages_with_versions_of_their_own_do_not_stand_for_each_other():

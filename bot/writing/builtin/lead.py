@@ -37,12 +37,6 @@ def opens_a_series(release: Release) -> bool:
     return not release.prerelease and not any(version_number(release)[2:])
 
 
-def prereleases_ahead(digest: Digest) -> list[Release]:
-    """Those that no full release of the period has followed."""
-    stable = [each for each in digest.releases if not each.prerelease]
-    return [each for each in digest.releases if each.prerelease and not _is_followed(stable, each)]
-
-
 def _is_major(release: Release) -> bool:
     """A new package of a workspace often begins at 1.0, with little to say."""
     first = (1,) if release.notes[MOST_NAMED:] else (2,)
@@ -67,7 +61,8 @@ def _released(digest: Digest) -> Iterator[Sentence]:
     is_in_step = versions == set(map(version_number, named)) and unnamed_packages.isdisjoint(map(line_of, named))
     ending = "." if is_all else ", together with other packages." if is_in_step else f", as well as {others}."
     yield sentence(opening, *_dated(digest, named), ending)
-    if stable and (ahead := prereleases_ahead(digest)) and not digest.is_roll_up:
+    ahead = [each for each in digest.releases if each.prerelease and not _is_followed(stable, each)]
+    if stable and ahead and not digest.is_roll_up:
         yield sentence("The prerelease ", *_dated(digest, [chief(ahead)]), ".")
     for release in made:
         for guide in (guide for guide in release.guides if guide.about == "features"):

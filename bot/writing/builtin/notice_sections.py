@@ -80,8 +80,6 @@ def release_label(digest: Digest, releases: Releases, *, is_first: bool) -> Sent
         return sentence("Merged, not released yet:")
     names = release_names(digest, releases, most=MOST_SERIES)
     if is_later(digest, releases):
-        if any(each.prerelease and version_number(each) == version_number(releases[0]) for each in digest.releases):
-            return sentence("In prereleases of ", *names, ", or only merged:")
         return sentence("Merged for ", *names, ", which came out later:")
     return sentence("In the prerelease " if releases[0].prerelease else "Released in ", *names, ":")
 

@@ -10,7 +10,7 @@ from bot.analysis.notices import first_wave
 from bot.history.release_tags import package_of, version_number
 from bot.writing.builtin.change_titles import announcement, is_declared_fix, work_line
 from bot.writing.builtin.highlights import FEWEST_HIGHLIGHTS, MOST_TOLD_APART, Line, label_of
-from bot.writing.builtin.lead import line_of, opens_a_series, prereleases_ahead
+from bot.writing.builtin.lead import line_of, opens_a_series
 from bot.writing.builtin.notice_sections import (
     MOST_SERIES,
     Releases,
@@ -54,8 +54,7 @@ def highlight_sections(digest: Digest, announced: Sequence[ChangelogLine], chose
     for stage, group in sorted(by_stage.items()):
         label = release_label(digest, group[0].releases, is_first=len(group) == len(highlights))
         if stage in _LABEL_OF_SEVERAL and len({each.releases for each in group}) > 1:
-            is_previewed = stage is _Stage.MERGED and bool(prereleases_ahead(digest))
-            label = sentence("In prereleases or only merged:" if is_previewed else _LABEL_OF_SEVERAL[stage])
+            label = sentence(_LABEL_OF_SEVERAL[stage])
         elif label and stage is _Stage.UNKNOWN and not any(_is_shipped(each.work) for each in group):
             label = sentence("Other changes:")
         yield _section(digest, group, label)

@@ -18,7 +18,6 @@ from bot.writing.builtin.initiatives import declared
 from bot.writing.editor.edition import LEAD, UNKNOWN, UNRELEASED, Edition, Statement, listed, most_words, notices
 from bot.writing.spans import shortened
 
-_NOT_STABLE = "not-stable"
 _LONGEST_TITLE = 160
 _LONGEST_NOTE = 400
 _MOST_NOTES = 40
@@ -250,7 +249,6 @@ def _changes(digest: Digest, entries: Sequence[Entry], keys: Mapping[str, str]) 
         if by_notes := [each for each in listed_in.get(entry, ()) if each not in (entry.releases or ())]:
             entry = replace(entry, releases=(*by_notes, *(entry.releases or ())))
         is_unreleased = digest.released_in_time(entry) == () and entry.change.repository in digest.releasing
-        status, tags = _release_status(digest, entry, entry.change.repository, is_unreleased)
         partner = grouped_with.get(entry.id)
         remarks = {
             "(since reverted)": entry.reverted_by,
@@ -263,7 +261,7 @@ def _changes(digest: Digest, entries: Sequence[Entry], keys: Mapping[str, str]) 
             keys[entry.id],
             entry.kind,
             f"+{entry.additions}-{entry.deletions}" if entry.id in own else "(earlier)",
-            *(status or [each.tag for each in digest.released_in_time(entry) or ()]),
+            *([UNRELEASED] if is_unreleased else [each.tag for each in digest.released_in_time(entry) or ()]),
             *([f"({Month.of(entry.change.landed_at, digest.zone)})"] if digest.spans_months else []),
             *filter(remarks.get, remarks),
             quoted(shortened(entry.title.removesuffix(f" (#{entry.change.number})"), _LONGEST_TITLE)),
@@ -273,7 +271,7 @@ def _changes(digest: Digest, entries: Sequence[Entry], keys: Mapping[str, str]) 
             entry.id,
             " ".join(marks),
             (entry.id,),
-            tags,
+            _tags(entry),
             is_unreleased,
             may_disclose=bool(entry.releases) or entry.id in known or entry.change.repository in private,
             is_no_warning=entry.moved_to not in (None, "security", "breaking"),
@@ -282,16 +280,8 @@ def _changes(digest: Digest, entries: Sequence[Entry], keys: Mapping[str, str]) 
         )
 
 
-def _release_status(
-    digest: Digest, work: Entry | Notice, repository: str, is_unreleased: bool
-) -> tuple[list[str], tuple[str, ...] | None]:
-    """The index's word for work that is not released, and the tags that may hold the work.
-
-    Those include the period's prereleases, which the ledger forgets once a full release has it.
-    """
-    previews = [each.tag for each in digest.releases if each.prerelease and each.repository == repository]
-    tags = None if work.releases is None else tuple(each.tag for each in work.releases)
-    return ([_NOT_STABLE if previews else UNRELEASED], (*previews, *(tags or ()))) if is_unreleased else ([], tags)
+def _tags(work: Entry | Notice) -> tuple[str, ...] | None:
+    return None if work.releases is None else tuple(each.tag for each in work.releases)
 
 
 def _notes(digest: Digest, keys: Mapping[str, str]) -> Iterator[Item]:
@@ -301,11 +291,11 @@ def _notes(digest: Digest, keys: Mapping[str, str]) -> Iterator[Item]:
         notice = known[id_]
         in_time = digest.released_in_time(notice)
         ids = tuple(entry.id for entry in notice.entries if entry.id in keys)
-        status, tags = _release_status(digest, notice, notice.repository, in_time == ())
         is_required = notice.must_be_told and number <= _MOST_REQUIRED and "security" in _sections(digest)
         words = [f"n{number}", notice.level, *(["(required)"] if is_required else []), *notice.advisories]
-        words += status or [f"{each.tag} ({each.published_at.date()})" for each in in_time or ()]
+        dated = [f"{each.tag} ({each.published_at.date()})" for each in in_time or ()]
+        words += [UNRELEASED] if in_time == () else dated
         text = notice.line.text if notice.line else " ".join(filter(None, (notice.entries[0].title, notice.quote)))
         words += [*(keys[each] for each in ids), quoted(shortened(text, _LONGEST_NOTE))]
         may_disclose = notice in digest.security or any(not each.prerelease for each in notice.releases or ())
-        yield Item(f"n{number}", id_, " ".join(words), ids, tags, in_time == (), may_disclose)
+        yield Item(f"n{number}", id_, " ".join(words), ids, _tags(notice), in_time == (), may_disclose)

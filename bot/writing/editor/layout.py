@@ -232,8 +232,6 @@ class _Layout:
 
     def _unsaid(self, tag: str | None, said: str) -> str:
         """Words for this release, unless what is said names it."""
-        if tag == UNRELEASED and any(each.prerelease for each in self.digest.releases):
-            return self.phrases.say("in no stable release yet")
         if tag == UNRELEASED:
             return self.phrases.say("not yet released")
         version = re.escape((tag or "").rpartition("@")[2].lstrip("v"))

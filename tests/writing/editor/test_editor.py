@@ -61,10 +61,10 @@ def test_lines_of_several_releases_name_their_own_and_a_prerelease_is_not_denied
     repo.tag("v1.2.0-rc.1", date="2025-09-23")
     repo.tag("v1.2.0", date="2025-10-02")
     sessions = claim("**Sessions** are tidier [#5].", "tidy the session check", release="v1.1.1")
-    model.answer = writing(claim("**Gift cards** [#6].", "add gift cards", release="unreleased"), sessions, PAGING)
+    model.answer = writing(claim("**Gift cards** [#6].", "add gift cards", release="v1.2.0-rc.1"), sessions, PAGING)
     highlights = preview().top.partition("### Highlights")[2]
     assert re.findall(r"\(([^(\[]+?), (?:Ada Moreno, )?\[#", highlights) == [
-        "in no stable release yet",
+        "v1.2.0-rc.1",
         "v1.1.1",
         "v1.1.0",
     ]
