@@ -210,13 +210,14 @@ class Ledger:
         return None if is_doubtful else list(by_line.values())
 
     def _merged_forward(self, name: Name, change: Change, first: Release) -> Iterator[Release]:
-        """Some projects mend their oldest line and merge it into the newer ones, whose next patches have the fix."""
-        if not (version_of(first).is_patch and self.is_on_a_branch(first)):
+        """Some projects mend their oldest line and merge it into the newer ones, and then patch them in any order."""
+        is_branch_fix = version_of(first).is_patch and self.is_on_a_branch(first)
+        if not is_branch_fix and change.sha in self._mainline:
             return
         own = self.packages.series[name]
         start, end = (bisect_left(own, _published(first) + wait, key=_published) for wait in (0, COPIED_WITHIN))
         tags = map(version_of, own[start:end])
-        for line in {tag.line for tag in tags if tag.is_patch and tag.line > version_of(first).line}:
+        for line in {tag.line for tag in tags if tag.is_patch and tag.line != version_of(first).line}:
             if (release := self._claims_in_line(name, line).get(change.sha)) and version_of(release).is_patch:
                 yield release
 

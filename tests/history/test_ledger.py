@@ -387,18 +387,21 @@ async def test_an_entry_that_a_change_put_in_the_wrong_section_proves_nothing(re
     assert held(await read()) == {1: ()}
 
 
-def test_a_fix_that_is_merged_forward_is_in_each_lines_patch(repo):
+@pytest.mark.parametrize("is_old_line_last", [False, True])
+def test_a_fix_that_is_merged_forward_is_in_each_lines_patch(repo, is_old_line_last):
     repo.commit("Add paging (#1)", date="2025-08-01")
     repo.tag("v1.1.0")
     repo.git("branch", "release-1.1")
-    patch_release(repo, ("Close the pool (#2)", FIX))
+    patch_release(repo, ("Close the pool (#2)", FIX), tag="tested" if is_old_line_last else "v1.0.1")
     repo.switch("release-1.1")
     repo.merge_branch("release-1.0", "Merge branch 'release-1.0' into release-1.1", date="2025-09-11")
     repo.tag("v1.1.1")
+    if is_old_line_last:
+        patch_release(repo, ("Release", {"VERSION": "1.0.1\n"}), date="2025-09-12")
     repo.switch("main")
     repo.merge_branch("release-1.1", "Merge branch 'release-1.1'", date="2025-09-12")
     repo.tag("v1.2.0")
-    assert held(of_clone(repo))[2] == ("v1.0.1", "v1.1.1")
+    assert set(held(of_clone(repo))[2]) == {"v1.0.1", "v1.1.1"}
 
 
 def test_a_later_minor_of_an_old_major_does_not_take_the_work_of_its_patches(repo):
