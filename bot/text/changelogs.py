@@ -39,8 +39,11 @@ _TWIN_VERSION = re.compile(r"/v(\d{1,4}\.\d{1,8}\.\d{1,8})")
 _LEADING_DATE = re.compile(r"^(?:\d{4}[-./]\d\d[-./]\d\d|\d\d? \w{3,9},? \d{4})[,:] (?=.*\d\.\d)")
 _GOES_ON_IN_WORDS = re.compile(r" (?!released|on |was )[a-z]")
 _UNRELEASED = re.compile(
-    r"unreleased|not yet released|in development|^\W*(?:upcoming|next|dev\w*)(?: release| version)?\W*$", re.I
+    r"unreleased|not yet released|in development|^\W*(?:upcoming|next|dev\w*)(?: release| version)?\W*$"
+    r"|/compare/([^\s)]{1,100})\.\.\.\1\)",
+    re.I,
 )
+"""A generator that is run before the version is raised heads later work with the last release's number."""
 _CITED = re.compile(r"(?:(?<!\w)#|/(?:pull|issues)/|[:{](?:pr|issue)[:}]`)(\d{1,9})")
 _ADVISORY_ROLE = re.compile(r":(cve|ghsa):`(?:CVE-|GHSA-)?([\w-]{6,20})`", re.I)
 _SECURITY_RELEASE = re.compile(
@@ -70,6 +73,7 @@ LONGEST_ENTRY = 1500
 _FEWEST_WORDS_IN_A_TITLE = 3
 _LONGEST_TITLE = 300
 _BOLD_TITLE = re.compile(r"\*\*(?P<title>[^*]{1,160}?)(?:[.:]\*\*|\*\*(?:[.:]| [-–—])) ")
+_SCOPE = re.compile(r"^`[^`]{1,80}`: ")
 _LINK = re.compile(r"\[((?:[^\[\]]|\[bot\])*)\](?:\([^)\s]*\)|\[[^\]]*\])")
 _LINKED_ACCOUNT = re.compile(
     r" \[@\[[\w-]{1,40}\[bot\]\S{1,300}|(?<=\d) \[[\w-]{1,40}\]\(https://github\.com/[\w-]{1,40}/?\)"
@@ -194,6 +198,11 @@ def split_entry(entry: str) -> tuple[str, str]:
     """The heading and the text of one of `added_entries`."""
     match = re.fullmatch(r"\[([^\]]*)\] (.*)", entry, re.S)
     return (match[1], match[2]) if match else ("", entry)
+
+
+def without_scope(text: str) -> str:
+    """A generator may put the part of the project in front of what a news fragment says."""
+    return _SCOPE.sub("", text)
 
 
 def _words(text: str) -> str:

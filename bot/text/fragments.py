@@ -122,8 +122,10 @@ def _data_entries(text: str) -> list[tuple[str, str]]:
     """One typed entry, or as in reno a list of entries under each type."""
     fields = _mapping(text)
     kind, said = (next((fields[key] for key in keys if key in fields), "") for keys in (_TYPE_KEYS, _TEXT_KEYS))
+    # As chloggen will write it in the changelog, so that the two are known for one entry.
+    scope = f"`{fields['component']}`: " if "change_type" in fields and fields.get("component") else ""
     if said:
-        return [(kind, said)] if isinstance(kind, str) and isinstance(said, str) else []
+        return [(kind, scope + said)] if isinstance(kind, str) and isinstance(said, str) else []
     lists = ((kind, each) for kind, each in fields.items() if isinstance(each, list))
     return [(kind, said) for kind, each in lists for said in each[:MOST_LINES_OF_ONE_CHANGE] if isinstance(said, str)]
 

@@ -61,6 +61,12 @@ def test_a_release_is_known_by_its_heading(heading, version):
     assert read_changelog(f"## 9.9.9\n\n{heading}\n\n- Saved carts\n") == (ChangelogEntry(version, "", "Saved carts"),)
 
 
+def test_a_section_that_compares_a_tag_with_itself_is_not_that_releases():
+    heading = "## [2.1.7](https://github.com/acme/api/compare/v2.1.{}...v2.1.7) (2025-09-20)"
+    text = f"{heading.format(7)}\n\n- Paging\n\n{heading.format(6)}\n\n- Saved carts\n"
+    assert [(each.version, each.text) for each in read_changelog(text)] == [("", "Paging"), ("2.1.7", "Saved carts")]
+
+
 def test_a_short_entry_names_the_group_under_it():
     text = "## 1.0\n* Breaking changes\n  * `a` is gone\n* Carts are saved on every change\n<!--\n- hidden\n-->"
     assert [(entry.heading, entry.text) for entry in read_changelog(text)] == [

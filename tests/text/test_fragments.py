@@ -18,6 +18,7 @@ TWO_BLOCKS = "```release-note:bug\nKeep rows\n```\n```release-note:breaking-chan
         ("changelog.d/pool.md", "### Removed\n\n- The pool\n", ["[Removed] The pool"]),
         (".changelog/12.txt", TWO_BLOCKS, ["[Fixed] Keep rows (#12)", "[Breaking] No pool (#12)"]),
         (".chloggen/pool.yaml", "change_type: breaking\nnote: No pool\n", ["[Breaking] No pool"]),
+        (".chloggen/pool.yaml", "change_type: breaking\ncomponent: db\nnote: No pool\n", ["[Breaking] `db`: No pool"]),
         (".changes/unreleased/pool.yaml", "kind: Security\nbody: Escape names\n", ["[Security] Escape names"]),
         ("releasenotes/notes/pool.yaml", "upgrade:\n  - |\n    No\n    pool\n", ["[Upgrade notes] No pool"]),
         (
