@@ -226,7 +226,7 @@ def _upgrade_line(line: ChangelogLine) -> Iterator[Notice]:
         level = None
     if _BREAKING_MARK.search(line.text) or warnings:
         level = "change" if warnings and all(found["maybe"] for found in warnings) else "breaking"
-    elif line.text.startswith("[CHANGE]") or (not level and _ENDS_SUPPORT.match(line.title)):
+    elif line.text.startswith(("[CHANGE]", "❗")) or (not level and _ENDS_SUPPORT.match(line.title)):
         level = "change"
     if entry and entry.moved_to:
         level = "breaking" if entry.moved_to == "breaking" else None
@@ -237,7 +237,9 @@ def _upgrade_line(line: ChangelogLine) -> Iterator[Notice]:
     ):
         return
     warned = (found["text"] for found in warnings if stems(found["text"]) - stems(line.title))
-    explaining = line.further[:1] if len(line.title.split()) <= _WORDS_OF_A_BARE_NAME else ()
+    # An entry's second sentence often says whom it affects. A longer account only begins to tell the background.
+    is_an_account = line.text.startswith("**") and len(line.title.split()) > _WORDS_OF_A_BARE_NAME
+    explaining = () if is_an_account else line.further[:1]
     quote = next(filter(is_quotable, warned), None) or required_step(line.further)
     quote = quote or next(filter(is_quotable, explaining), None)
     yield Notice(level, line.repository, (entry,) if entry else (), line, quote, releases=releases_of(line))

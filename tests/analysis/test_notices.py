@@ -41,6 +41,13 @@ def test_only_new_entries_of_a_changelog_count():
     assert added_entries(BEFORE, "\ufeff" + AFTER.replace("\n", "\r\n")) == added_entries(BEFORE, AFTER)
 
 
+@pytest.mark.parametrize("front", ["[Breaking] ", "[Changed] ❗ "])
+def test_a_warning_keeps_the_sentence_that_says_whom_it_affects(front):
+    limit = "This only affects use of the allocator without the operator."
+    [line] = notices_of(filler(1), f"{front}Remove hot reloading of the configuration from the allocator. {limit}")
+    assert limit in line
+
+
 def test_the_likeliest_changelog_is_chosen():
     assert find_changelog(["docs/changelog.md", "NEWS", "CHANGELOG.md", "changelog.py"]) == "CHANGELOG.md"
     assert find_changelog(["README.md"]) is None
