@@ -514,15 +514,36 @@ def test_a_fault_in_a_group_under_fixed_is_told_as_fixed():
     assert labelled(digest) == {"Fixed in v2.1.0:": ["CAA management deletes the entries of others."]}
 
 
-def test_patches_of_one_series_share_a_label_that_names_their_package_once():
-    tags = ("@acme/store@2.0.1", "@acme/store@2.0.2")
+@pytest.mark.parametrize(
+    ("count", "labels"),
+    [
+        (2, ["Fixed in @acme/store@2.0.1:", "Fixed in @acme/store@2.0.2:"]),
+        (5, ["Fixed in @acme/store@2.0.1 to @acme/store@2.0.5:"]),
+    ],
+)
+def test_only_many_patches_share_a_label_and_their_lines_do_not_repeat_the_package(count, labels):
+    made = [release(f"@acme/store@2.0.{n}", n) for n in range(1, count + 1)]
     changes = [
-        change(1, "fix(store): rows are lost on restart", lines=200, released_in=tags[:1]),
-        change(2, "fix(store): keep the order of keys", lines=200, released_in=tags[1:]),
+        change(n, f"fix(store): keep {THINGS[n]}", lines=200, released_in=(each.tag,)) for n, each in enumerate(made, 1)
     ]
-    [(label, lines)] = labelled(digest_of(changes, known={"releases": [release(tags[0], 5), release(tags[1])]})).items()
-    assert label == "Fixed in @acme/store@2.0.1 to @acme/store@2.0.2:"
-    assert sorted(lines) == ["Keep the order of keys.", "Rows are lost on restart."]
+    told = labelled(digest_of(changes, known={"releases": made}))
+    assert list(told) == labels
+    assert {line for own in told.values() for line in own} == {f"Keep {each}." for each in THINGS[1 : count + 1]}
+
+
+def test_a_later_major_release_does_not_keep_a_backport_from_its_patchs_month():
+    fix = change(1, "fix: keep paging", lines=4, released_in=("v2.0.1", "v3.0.0"))
+    fix = replace(fix, landed_at=datetime(2025, 8, 20, tzinfo=UTC))
+    known = {"releases": [release("v2.0.1"), release("v3.0.0", month=12)]}
+    digest = digest_of([fix, *filler(2)], known=known)
+    [item] = digest.earlier_items
+    assert labelled(replace(digest, earlier_items=(replace(item, importance=0.4),)))["Fixed in v2.0.1:"]
+
+
+@pytest.mark.parametrize(("line", "is_told"), [("`quotes` is now `smart-punctuation`", True), ("Rename quotes", False)])
+def test_refactoring_is_for_users_if_someone_wrote_it_up(line, is_told):
+    renamed = change(1, "refactor: rename quotes", lines=200, changelog_lines=(f"[Changed] {line}",))
+    assert digest_of([renamed]).items[0].for_users == is_told
 
 
 @pytest.mark.parametrize(("later", "advice"), [("v2.0.0", "v1.4.4 or later for"), ("v1.5.1", "v1.4.4 for")])

@@ -8,6 +8,7 @@ from datetime import timedelta
 from bot.analysis.digest import ChangelogLine, Digest, Entry, WorkItem
 from bot.analysis.notices import DEPENDENCY_LINE, first_wave, releases_of
 from bot.analysis.rank.highlights import FEATURE_HEADING, LEADING_HEADING, NEWS_HEADING, UPKEEP_HEADING, is_news
+from bot.text.changelogs import without_scope
 from bot.text.lexicon import stems, verb
 from bot.writing.builtin.change_titles import (
     IS_BROKEN,
@@ -27,6 +28,7 @@ from bot.writing.spans import word_count
 
 FEWEST_HIGHLIGHTS = 3
 _ALWAYS_ROOM_FOR = 4
+_ROOM_FOR_SLIGHT_NEWS = 7
 _SLIGHTEST = 0.2
 _CLEAR_NEWS = 0.35
 _SLIGHTEST_EARLIER = 0.5
@@ -52,12 +54,12 @@ def news_of(digest: Digest) -> list[WorkItem]:
         item
         for item in digest.earlier_items
         if item.for_users and is_news(item)
-        if item.importance >= _SLIGHTEST_EARLIER or not any(map(opens_a_series, _releases_of(item) or ()))
+        if item.importance >= _SLIGHTEST_EARLIER or not any(map(opens_a_series, label_of(digest, item) or ()))
     ]
     own = (item for item in digest.items if is_news(item) or _takes_back_released_work(item))
     # Notes that say which changes they mean also show which ones their maintainers thought no news.
     lines = Counter((each, bool(line.entry)) for line in digest.changelog for each in line.releases)
-    curated = {each for each, _ in lines if lines[each, True] > max(lines[each, False], FEWEST_HIGHLIGHTS)}
+    curated = {each for each in digest.releases if lines[each, True] > max(lines[each, False], FEWEST_HIGHLIGHTS)}
     # A workspace's package is released for what its notes list, whatever else its tag happens to follow.
     curated |= {each for each in digest.releases if "@" in each.tag and each.notes}
     # A version may be published without a tag, and its work then seems to belong to the next one.
@@ -146,7 +148,7 @@ def choose(
                 continue
             words -= word_count([work_line([item], digest)])
             is_worth_it = is_full or item.importance >= _CLEAR_NEWS or item.kind == "feature" or item in due
-            is_worth_it = is_worth_it or (spans_repositories and not by_area[area])
+            is_worth_it |= given + len(lines) < _ROOM_FOR_SLIGHT_NEWS or (spans_repositories and not by_area[area])
             if (words >= 0 and is_worth_it) or given + len(lines) < _ALWAYS_ROOM_FOR:
                 lines[said.text.casefold()] = [item]
                 by_area[area] += 1
@@ -183,7 +185,7 @@ def label_of(digest: Digest, item: WorkItem) -> Releases:
     """Users of a series that a label left out would take it for unmended."""
     releases = _releases_of(item)
     wave = as_named(digest, first_wave(releases or ()))
-    return releases and (tuple(each for each in wave if each in digest.releases) or wave[:1])
+    return releases and (tuple(each for each in wave if each in digest.releases) or wave)
 
 
 def announced_lines(digest: Digest, news: Sequence[WorkItem], told: Collection[str], most: int) -> list[ChangelogLine]:
@@ -227,7 +229,8 @@ def _tells_of_work(line: ChangelogLine) -> bool:
 
 
 def _is_upkeep(line: ChangelogLine) -> bool:
-    return bool(UPKEEP_HEADING.search(line.heading) or DEPENDENCY_LINE.match(line.title) or _RAISED.search(line.title))
+    title = without_scope(line.title)
+    return bool(UPKEEP_HEADING.search(line.heading) or DEPENDENCY_LINE.match(title) or _RAISED.search(title))
 
 
 def is_told_by(item: WorkItem, lines: Sequence[ChangelogLine]) -> bool:

@@ -76,9 +76,10 @@ def _stage(digest: Digest, releases: Releases) -> _Stage:
 def _released(digest: Digest, highlights: _Group) -> Iterator[Section]:
     """Where the labels would be too many or too long, only a great release keeps its own."""
     by_series: defaultdict[Hashable, _Group] = defaultdict(list)
+    are_few = len({each.releases for each in highlights}) <= MOST_TOLD_APART
     for each in highlights:
         first, *others = each.releases or ()
-        is_a_patch = not (others or opens_a_series(first))
+        is_a_patch = not (are_few or others or opens_a_series(first))
         by_series[(line_of(first), version_number(first)[:2]) if is_a_patch else each.releases].append(each)
     groups = sorted(by_series.values(), key=lambda group: min(release_order(each.releases) for each in group))
     is_crowded = any(len(set(map(line_of, each.releases or ()))) > _MOST_PACKAGES_NAMED for each in highlights)
