@@ -201,7 +201,7 @@ def test_the_lead_says_what_was_released_and_how_much_landed(tags, told):
         ([()], "Merged, not released yet:"),
         ([("v2.1.0",)], "Merged for v2.1.0, which came out later:"),
         ([(), ("v2.1.0",)], "Merged for a later release:"),
-        ([None], "Merged, release not known:"),
+        ([None], "Other changes:"),
     ],
 )
 def test_released_and_merely_merged_work_stand_apart_and_it_is_said_once(others, label):
@@ -416,7 +416,7 @@ def test_a_warning_that_only_the_fold_has_room_for_is_no_highlight():
 
 def test_a_warning_of_no_known_release_does_not_pass_for_the_months_release():
     digest = digest_of([change(1, "feat!: drop the pool")], known={"releases": [release("v2.0.1")]})
-    assert labelled(digest) == {"Merged, release not known:": ["Drop the pool."]}
+    assert labelled(digest) == {"Other changes:": ["Drop the pool."]}
 
 
 def test_the_parts_of_one_feature_take_one_line():

@@ -33,8 +33,7 @@ _NOTES_PATH = re.compile(
     re.I,
 )
 _TOOLS = re.compile(
-    r"(?:\.\w+|scripts?|hack|dev|dev[-_]?tools|xtask|bench\w*|fuzz\w*|examples?|demos?)/"
-    r"|.*/bench(?:es|marks)/|(?:packages/)?(?:\w+-)?playgrounds?/"
+    r"(?:\.\w+|scripts?|hack|dev|dev[-_]?tools|xtask|bench\w*|fuzz\w*|examples?|demos?)/|.*/bench(?:es|marks)/"
 )
 _NOT_OURS = re.compile(r"(?:^|/)(?:vendor|node_modules|third.party|tests?|testdata|fixtures)/")
 Matcher = Callable[[str], bool]

@@ -17,7 +17,7 @@ LEADING_HEADING = re.compile(r"highlight|notable|important|(?:major|key) feature
 UPKEEP_HEADING = re.compile(
     r"internal|\bdoc|\btest|\bci\b|maintenance|chore|misc|depend|trivial|contributors|upgrade notes|incompatib", re.I
 )
-_BACKSTAGE_TAG = re.compile(r"(?:e2e|integration|unit)[ _-]?tests?|e2e|website", re.I)
+_BACKSTAGE_TAG = re.compile(r"(?:e2e|integration|unit)[ _-]?tests?|e2e|website|playground", re.I)
 _CHECKER = re.compile(
     r"\w+ `?(?P<tool>mypy|pyright|ruff|flake8|pylint|prettier|eslint|clippy|golangci|rubocop|sonar|codecov|pre-commit)"
     r"\b(?!.*(?:plugin\b(?! to)|support|integration))",

@@ -75,7 +75,7 @@ def upgrade_sections(digest: Digest, notices: Sequence[Notice], *, guides: bool 
 def release_label(digest: Digest, releases: Releases, *, is_first: bool) -> Sentence | None:
     """Where the release is not known, lines need a label only to set them apart from those above."""
     if releases is None or is_of_one_release(digest):
-        return None if is_first or is_of_one_release(digest) else sentence("Merged, release not known:")
+        return None if is_first or is_of_one_release(digest) else sentence("Other changes:")
     if not releases:
         return sentence("Merged, not released yet:")
     names = release_names(digest, releases, most=MOST_SERIES)

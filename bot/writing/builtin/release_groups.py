@@ -55,8 +55,6 @@ def highlight_sections(digest: Digest, announced: Sequence[ChangelogLine], chose
         label = release_label(digest, group[0].releases, is_first=len(group) == len(highlights))
         if stage in _LABEL_OF_SEVERAL and len({each.releases for each in group}) > 1:
             label = sentence(_LABEL_OF_SEVERAL[stage])
-        elif label and stage is _Stage.UNKNOWN and not any(_is_shipped(each.work) for each in group):
-            label = sentence("Other changes:")
         yield _section(digest, group, label)
 
 
