@@ -4,6 +4,7 @@ import logging
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from math import inf
 
 from bot.domain.change import BranchCommit, Change, FileChange
 from bot.groups import grouped
@@ -18,6 +19,7 @@ from bot.history.commit_messages import (
 )
 from bot.history.commits import Commit, Landing, clean_name, moment
 from bot.history.identities import Identity
+from bot.history.landings import FURTHEST_STACKED
 
 _log = logging.getLogger(__name__)
 # Beyond this a branch is another line of history, not one piece of work whose authors and trailers apply.
@@ -93,12 +95,17 @@ def identity_of(name: str, email: str) -> Identity:
 
 
 def misnumbered(landings: Iterable[Landing]) -> set[str]:
-    """Commits whose `(#12)` is another commit's: a reland or a copy, or from before the project moved."""
+    """Commits whose `(#12)` is another commit's: a reland, a copy, an upstream's, or from before the project moved."""
     owners: dict[int, Landing] = {}
-    wrong = set()
+    wrong, last = set(), inf
     for landing in landings:
-        number = landing.number
-        if number is None or (owner := owners.setdefault(number, landing)) is landing:
+        if (number := landing.number) is None:
+            continue
+        if number > last + FURTHEST_STACKED and landing.via.subject.startswith("Merge remote-tracking"):
+            wrong.add(landing.commit.sha)
+            continue
+        last = number
+        if (owner := owners.setdefault(number, landing)) is landing:
             continue
         gap = landing.time - owner.time
         if landing.branch is None and (owner.branch or _is_reused(owner, landing, gap)):

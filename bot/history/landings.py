@@ -11,7 +11,7 @@ from bot.history.commits import Branch, Commit, Graph, Landing, Pull
 from bot.text.globs import matches_name
 
 # A pull request into another's branch is opened soon after it. A number far beyond is another repository's.
-_FURTHEST_STACKED = 500
+FURTHEST_STACKED = 500
 _FEWEST_REPLAYED = 30
 _FEWEST_PIECES_OF_WORK = 5
 _PAUSE_IN_A_REPLAY = 600
@@ -171,7 +171,7 @@ class _Finder:
         number = subject_number(commit.subject)
         if number is None or number == host.number or head in _DEFAULT_NAMES or self._is_copy(commit):
             return False
-        if host.number is not None and 0 < number - host.number <= _FURTHEST_STACKED:
+        if host.number is not None and 0 < number - host.number <= FURTHEST_STACKED:
             return True
         # A fork numbers its own pull requests, and in a topic `(#12)` often names the issue.
         return self._is_our_branch(host) and (len(commit.parents) > 1 or bool(_LONG_LIVED.fullmatch(head)))
@@ -271,7 +271,7 @@ def _redate_replayed(landings: Sequence[Landing]) -> None:
         if len(old) >= _FEWEST_REPLAYED and len(pieces) >= _FEWEST_PIECES_OF_WORK:
             earlier = landings[: landings.index(old[0])]
             highest = max((each.number for each in earlier if each.number and not each.carries), default=inf)
-            foreign = (each for each in run if (each.number or 0) > highest + _FURTHEST_STACKED)
+            foreign = (each for each in run if (each.number or 0) > highest + FURTHEST_STACKED)
             foreign_until = max((each.commit.authored for each in foreign), default=-inf)
             for landing in run:
                 landing.time = min(landing.time, landing.commit.authored)

@@ -120,6 +120,14 @@ def test_updating_a_fork_is_one_change_by_whoever_did_it(repo):
     assert (change.number, change.author.name, change.coauthors, change.closes) == (None, "Cy Okafor", (), ())
 
 
+@pytest.mark.parametrize(("first", "numbers"), [(2713, [None] * 5), (106, [106, 107, 108, 109, 110])])
+def test_numbers_far_ahead_on_another_remotes_branch_are_that_projects(repo, first, numbers):
+    repo.commit("Rename the app (#104)")
+    commits = [(f"Add part {at} (#{first + at})", who) for at, who in enumerate((BO, ADA, BO, ADA, BO))]
+    repo.merge("Merge remote-tracking branch 'parent/develop'", commits, by=CY)
+    assert [change.number for change in changes(repo)] == [104, *numbers]
+
+
 def test_rebased_commits_that_name_their_pull_request_are_one_change(repo):
     for title, lines in (("Add paging", 1), ("Test paging", 3)):
         repo.commit(f"{title}\n\nPR-URL: https://github.com/acme/api/pull/7", {"api.py": "x\n" * lines})
