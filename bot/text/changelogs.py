@@ -49,6 +49,7 @@ _ADVISORY_ROLE = re.compile(r":(cve|ghsa):`(?:CVE-|GHSA-)?([\w-]{6,20})`", re.I)
 _SECURITY_RELEASE = re.compile(
     r"\bThis (?:\w+ )?(?:release|version|is a)\b(?!.*\bno\b).{0,60}(?:security (?:release|fix|issue)|vulnerabilit).*"
 )
+_YANKED = re.compile(r"\b(?:was|been|is) \W{0,2}yanked\b|do not use this (?:release|version)", re.I)
 _NO_FEATURE = wording("no_feature")
 _WARNS = re.compile(
     r"(?:💥 ?)?(?:breaking|security|deprecat|removed|removals|upgrading|(?:urgent )?upgrade notes"
@@ -103,7 +104,8 @@ _RST_LINK = re.compile(r"`([^`<>]{1,200}) <https?://[^`<>]{1,300}>`__?")
 _ROLE_TARGET = re.compile(r"(?<=[:}]`)([^`<>]{1,200}) <[\w.:/ -]{1,200}>(?=`)")
 _PROSE_ROLE = re.compile(r"[:{](?:ref|doc|term)[:}]`([^`]{1,200} [^`]{1,200})`")
 _EMPHASIS = re.compile(
-    rf"{CODE_SPAN}|(?<![\w*_])(?P<mark>[*_])(?P<words>[a-zA-Z][^*_`]{{0,200}}(?<! ))(?P=mark)(?![\w*])"
+    rf"{CODE_SPAN}|(?<![\w*_])(?P<mark>[*_])"
+    r"(?P<words>[a-zA-Z](?:[^*_`]|(?<=[a-z])_(?=[a-z])){0,200}(?<! ))(?P=mark)(?![\w*])"
     r"|(?<![\w`.])(?P<target>[a-zA-Z]{2,30})_(?= )"
 )
 _ROLE_NAME = re.compile(r"(?<!`)(?:\{[\w:-]+\}|(?::[\w+-]+)+:)`[~!]?(?:\.(?=[A-Z]))?")
@@ -119,6 +121,7 @@ _PROVENANCE = re.compile(
     r"^(?:Fix|Bugfix|Enh|Enhancement|Chg|Change|Sec|Security) #\d+: |^\d{4,6}: "
     r"|^(?:#\d*:? )?\*: |^#: |^⚠\ufe0f? (?=Fix)|\*breaking :warning:\* | ?\{smaller\}`[^`]{0,80}`"
     rf"|^{_COMMIT} ?{_BRACKETED} "
+    r"|(?<=\.) [0-9a-f]{7} .{1,300} on \d{4}-\d\d-\d\d\b.*"
     r"|^due to `?[0-9a-f]{7,40}`? - | \*\(.*\)\*:?| commit #?[0-9a-f]{7,40}\b"
 )
 _EMPHASISED_SCOPE = re.compile(r"^\*(\([^()]{1,60}\))\*")
@@ -218,7 +221,7 @@ def _releases(text: str) -> list[tuple[str, str]]:
     text = _OTHER_NOTATION.sub(partial(_as_markdown, []), CHANGE_DIRECTIVE.sub("- ", "\n".join(lines) + "\n"))
     text = _ADVISORY_ROLE.sub(lambda found: f"({found[1].upper()}-{found[2]})", text)
     releases = []
-    version = ""
+    version = mark = ""
     start = 0
     for line in _POSSIBLE_RELEASE.finditer(text):
         is_heading = line[0].startswith("#")
@@ -226,10 +229,11 @@ def _releases(text: str) -> list[tuple[str, str]]:
             continue
         following = _version_in(line["title"])
         if following or (following == "" and is_heading):
-            releases.append((version, text[start : line.start()]))
+            releases.append((version, mark + text[start : line.start()]))
             version = following
+            mark = "\nThis release was yanked.\n" if "yanked" in line["title"].lower() else ""
             start = line.end()
-    return [*releases, (version, text[start:])]
+    return [*releases, (version, mark + text[start:])]
 
 
 def _as_markdown(styles: list[tuple[str, str]], found: re.Match[str]) -> str:
@@ -285,7 +289,13 @@ def _release_entries(version: str, text: str) -> tuple[ChangelogEntry, ...]:
         entries += [*story, *(each for each in listed if not is_one_change or _CITED.search(each.text))]
     entries = _without_signatures([each for each in entries if not _ONLY_A_LINK.fullmatch(each.text)])
     says_so = ("secur" in f"{each.heading} {each.text[:20]}".lower() or advisories_in(each.text) for each in entries)
-    return (*(() if any(says_so) else _security_preface(version, blocks)), *entries)
+    security = [] if any(says_so) else [found[0] for found in _in_preface(blocks, _SECURITY_RELEASE)]
+    yanked = [found.string for found in _in_preface(blocks, _YANKED)]
+    return (
+        *(ChangelogEntry(version, "Security", text) for text in security[:1]),
+        *(ChangelogEntry(version, "Upgrade notes", text) for text in yanked[-1:]),
+        *entries,
+    )
 
 
 def _without_signatures(entries: list[ChangelogEntry]) -> list[ChangelogEntry]:
@@ -369,12 +379,11 @@ def _prose_entries(version: str, under: str, heading: Block, blocks: Sequence[Bl
     return [ChangelogEntry(version, "Highlights", f"**{name}.** {text}", is_story=True)] if is_feature else []
 
 
-def _security_preface(version: str, blocks: Sequence[Block]) -> list[ChangelogEntry]:
-    """Notes that list no security fix may still open by saying that there are some."""
+def _in_preface(blocks: Sequence[Block], saying: re.Pattern[str]) -> Iterator[re.Match[str]]:
+    """Notes may open with a sentence on the release as a whole."""
     preface = takewhile(lambda block: block.kind == "paragraph" and not block.list_depth, blocks)
     said = (text for block in preface for text in sentences(" ".join(block.text.split())))
-    found = (match[0] for text in said if (match := _SECURITY_RELEASE.search(text)))
-    return [ChangelogEntry(version, "Security", text) for text in found][:1]
+    return filter(None, map(saying.search, said))
 
 
 def _without_examples(blocks: Iterable[Block]) -> Iterator[Block]:

@@ -1,6 +1,6 @@
 import pytest
 
-from bot.text.changelogs import ChangelogEntry, added_entries, find_changelog, plain_text, read_changelog
+from bot.text.changelogs import ChangelogEntry, added_entries, find_changelog, plain_entry, plain_text, read_changelog
 from bot.text.fragments import fragment_lines
 
 RESTRUCTURED = """Changes
@@ -65,6 +65,30 @@ def test_a_section_that_compares_a_tag_with_itself_is_not_that_releases():
     heading = "## [2.1.7](https://github.com/acme/api/compare/v2.1.{}...v2.1.7) (2025-09-20)"
     text = f"{heading.format(7)}\n\n- Paging\n\n{heading.format(6)}\n\n- Saved carts\n"
     assert [(each.version, each.text) for each in read_changelog(text)] == [("", "Paging"), ("2.1.7", "Saved carts")]
+
+
+@pytest.mark.parametrize(
+    ("opening", "warnings"),
+    [
+        ("## 1.2.0 [YANKED]", ["This release was yanked."]),
+        ("## 1.2.0\n\nThis version has been yanked for a typo. Sorry.", ["This version has been yanked for a typo."]),
+        ("## 1.2.0\n\nThe resolver now skips yanked files.", []),
+    ],
+)
+def test_a_yanked_release_says_so(opening, warnings):
+    entries = read_changelog(f"## 1.2.1\n\n- Paging\n\n{opening}\n\n- Saved carts\n\n## 1.1.0\n\n- Tags\n")
+    assert [(each.version, each.text) for each in entries if each.heading] == [("1.2.0", each) for each in warnings]
+
+
+@pytest.mark.parametrize(
+    ("entry", "title"),
+    [
+        ("Fix the panic. [c9002c1](https://example.com/c9002c1) fix(macos): drop it on 2025-09-26", "Fix the panic"),
+        ("The *loop_policy* fixture is deprecated", "The loop_policy fixture is deprecated"),
+    ],
+)
+def test_an_entry_loses_the_commit_under_it_and_its_emphasis(entry, title):
+    assert plain_entry(entry) == title
 
 
 def test_a_short_entry_names_the_group_under_it():
