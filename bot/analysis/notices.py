@@ -45,9 +45,11 @@ DEPENDENCY_LINE = re.compile(
 _LOW_SEVERITY = re.compile(r"[(\[]low[)\]]|\blow[ -]severity|severity: low", re.I)
 _ENDS_SUPPORT = re.compile(
     r"(?:drop(?:ped|s)?|remov(?:ed?|es)) (?:support for [\w.]+ [v<]?\d|[\w.]+ v?\d[\d.]* support)"
-    r"|(?:the )?minimum (?:supported|required) (?:\w+ version|version of \w+) is now",
+    r"|(?:the )?minimum (?:supported|required) (?:\w+ version|version of \w+) is now"
+    r"|(?:bump|rais|increas|updat)\w* (?:the )?(?:minimum .{0,40}version|MSRV)\b.*\d|remove previously deprecated",
     re.I,
 )
+_DEPRECATES = re.compile(r"deprecate[sd]? ", re.I)
 _LONGEST_WAIT_OF_A_FIX = timedelta(days=60)
 _MADE_TOGETHER = timedelta(days=3)
 """Projects with several lines of releases ship one fix in all of them at about the same time."""
@@ -228,6 +230,8 @@ def _upgrade_line(line: ChangelogLine) -> Iterator[Notice]:
         level = "change" if warnings and all(found["maybe"] for found in warnings) else "breaking"
     elif line.text.startswith(("[CHANGE]", "❗")) or (not level and _ENDS_SUPPORT.match(line.title)):
         level = "change"
+    elif not level and _DEPRECATES.match(line.title) and not line.heading.lower().startswith("dep"):
+        level = "deprecation"
     if entry and entry.moved_to:
         level = "breaking" if entry.moved_to == "breaking" else None
     if (

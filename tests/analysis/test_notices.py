@@ -41,6 +41,21 @@ def test_only_new_entries_of_a_changelog_count():
     assert added_entries(BEFORE, "\ufeff" + AFTER.replace("\n", "\r\n")) == added_entries(BEFORE, AFTER)
 
 
+@pytest.mark.parametrize(
+    ("line", "is_warning"),
+    [
+        ("Deprecate the `spaceless` filter", True),
+        ("[deps connect] Deprecate the `spaceless` filter", False),
+        ("[Changed] Raised minimum supported Rust version to 1.81", True),
+        ("[Changed] Raised minimum width of the sidebar to 120", False),
+        ("Remove previously deprecated code", True),
+        ("Remove deprecated tar syntax", False),
+    ],
+)
+def test_a_changelog_line_may_declare_a_warning_in_its_first_words(line, is_warning):
+    assert bool(notices_of(filler(1), line)) == is_warning
+
+
 @pytest.mark.parametrize("front", ["[Breaking] ", "[Changed] ❗ "])
 def test_a_warning_keeps_the_sentence_that_says_whom_it_affects(front):
     limit = "This only affects use of the allocator without the operator."

@@ -416,7 +416,7 @@ def test_a_warning_that_only_the_fold_has_room_for_is_no_highlight():
 
 def test_a_warning_of_no_known_release_does_not_pass_for_the_months_release():
     digest = digest_of([change(1, "feat!: drop the pool")], known={"releases": [release("v2.0.1")]})
-    assert labelled(digest) == {"Other changes:": ["Drop the pool."]}
+    assert labelled(digest) == {"Merged in September:": ["Drop the pool."]}
 
 
 def test_the_parts_of_one_feature_take_one_line():

@@ -27,7 +27,7 @@ _MOST_NUMBERINGS = 2
 _SECURITY_TAG = re.compile(r"^security: ", re.I)
 _FATES = {"removal": "Removed", "deprecation": "Deprecated"}
 _OF_SEVERAL_KINDS = re.compile(r"\band\b|new |fix|improve", re.I)
-_WORDS_FOR_A_FATE = ("remov", "deprecat", "drop", "delet", "no longer", "discontinu")
+_WORDS_FOR_A_FATE = ("remov", "deprecat", "drop", "delet", "no longer", "discontinu", "don't")
 
 Releases = tuple[Release, ...] | None
 """Those that first have something. Empty when none has, and None where that is not known."""
@@ -66,16 +66,18 @@ def upgrade_sections(digest: Digest, notices: Sequence[Notice], *, guides: bool 
             link = Span(name, release=release, path=guide.path)
             groups[release.repository, (release,)].append(sentence("See the ", link, "."))
     for repository, releases in sorted(groups, key=lambda group: (group[0], release_order(group[1]))):
-        label = release_label(digest, releases, is_first=len(groups) == 1 and not digest.releases)
+        label = release_label(digest, releases, is_first=len(groups) == 1)
         if len(digest.repositories) > 1 and not releases:
-            label = sentence(f"{repository.rpartition('/')[2]}, {label.text.lower() if label else 'merged:'}")
+            said = label.text if label else "Merged:"
+            label = sentence(f"{repository.rpartition('/')[2]}, {said[0].lower()}{said[1:]}")
         yield Section("upgrade", heading, tuple(groups[repository, releases]), label)
 
 
 def release_label(digest: Digest, releases: Releases, *, is_first: bool) -> Sentence | None:
-    """Where the release is not known, lines need a label only to set them apart from those above."""
+    """Where the release is not known, lines need a label only to set them apart from the releases above."""
     if releases is None or is_of_one_release(digest):
-        return None if is_first or is_of_one_release(digest) else sentence("Other changes:")
+        label = f"Merged in {digest.period.name}:" if is_first else "Other changes:"
+        return None if is_of_one_release(digest) or (is_first and not digest.releases) else sentence(label)
     if not releases:
         return sentence("Merged, not released yet:")
     names = release_names(digest, releases, most=MOST_SERIES)
