@@ -55,14 +55,23 @@ def names_of_original(message: str) -> list[str]:
     numbers = [f"#{each}" for each in (*_NUMBER_IN_SUBJECT.findall(subject), *in_body) if each not in taken_back]
     title = read_message(message).title if subject.startswith("Merge") else subject
     titles = [_DOUBTFUL + name if numbers else name for name in title_name(title)]
-    is_batch = (
-        in_body and body.count("\n\n* ") + body.startswith("\n* ") > 1 and len(_NUMBER_IN_SUBJECT.findall(subject)) < 2
-    )
+    is_batch = in_body and _squashed(body) > 1 and len(_NUMBER_IN_SUBJECT.findall(subject)) < 2
     return [*picked_from(message), *numbers, *titles, *([BATCH] if is_batch else [])]
 
 
 def picked_from(message: str) -> list[str]:
     return _PICKED.findall(message) if may_mention(message, "picked from", "port of", "ported from") else []
+
+
+def wholly_picked_from(body: str) -> list[str]:
+    """A squash is no copy just because one of its commits was picked from elsewhere."""
+    picked = picked_from(body)
+    return picked if picked and len(picked) >= _squashed(f"\n{body}") else []
+
+
+def _squashed(body: str) -> int:
+    """How many commits GitHub has listed in it."""
+    return body.count("\n\n* ") + body.startswith("\n* ")
 
 
 def with_doubtful(names: Iterable[str]) -> set[str]:

@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from bot.domain.change import Change, FileChange, Release
 from bot.domain.repository_reader import Diff, RepositoryReader
-from bot.history.cherry_picks import BATCH, UNDOES, is_commit, is_title, names_of, picked_from, with_doubtful
+from bot.history.cherry_picks import BATCH, UNDOES, is_commit, is_title, names_of, wholly_picked_from, with_doubtful
 from bot.history.commits import Parents, first_parents
 from bot.history.release_notes import Compute, is_changelog
 from bot.history.release_tags import Name, Packages, is_part_of, read_tag, release_order, version_of
@@ -197,7 +197,7 @@ class Ledger:
     def _in_series(self, name: Name, change: Change) -> list[Release] | None:
         claims = self._claims(name)
         first = claims.get(change.sha)
-        others = [claims[sha] for sha in picked_from(change.body) if sha in claims]
+        others = [claims[sha] for sha in wholly_picked_from(change.body) if sha in claims]
         others = [each for each in others if not first or first.prerelease or _precedence(each) < _precedence(first)]
         others += self._witnessed(change, self._searched_in(name, change))
         others += self._merged_forward(name, change, first) if first else ()

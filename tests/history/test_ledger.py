@@ -404,6 +404,15 @@ def test_a_fix_that_is_merged_forward_is_in_each_lines_patch(repo, is_old_line_l
     assert set(held(of_clone(repo))[2]) == {"v1.0.1", "v1.1.1"}
 
 
+@pytest.mark.parametrize(("more", "tag"), [("", "v1.0.1"), ("\n\n* Add logs", "v1.1.0")])
+def test_one_picked_commit_does_not_give_a_whole_squash_its_release(repo, more, tag):
+    patch_release(repo, ("Mend the build", {"build.sh": "x\n"}))
+    picked = f"* Mend the build\n\n(cherry picked from commit {repo.git('rev-parse', 'v1.0.1^{}').strip()})"
+    repo.commit(f"Some work (#1)\n\n{picked}{more}", {"logs.py": "x\n"}, date="2025-09-20")
+    repo.tag("v1.1.0")
+    assert held(of_clone(repo))[1][0] == tag
+
+
 def test_a_later_minor_of_an_old_major_does_not_take_the_work_of_its_patches(repo):
     repo.commit("Add paging (#1)", date="2025-08-01")
     repo.tag("v2.0.0")
