@@ -66,6 +66,7 @@ _LINE_OF_CONTENTS = re.compile(r' {0,16}[-*] (?:<a href="#[^<]{0,300}</a>|\[[^\]
 _ONLY_A_LINK = re.compile(r"(?!\W*(?:CVE|GHSA)-)\S+://\S+")
 _FEWEST_OF_A_HABIT = 5
 _NAMES_A_KIND = re.compile(r"break|secur|deprec|remov|fix|feature|add|chang|improve|enhanc|\bdoc|contrib|other", re.I)
+_NUMBERING = re.compile(r"^\d{1,2}[.)] ")
 _STORY = "Highlights: "
 _END = Block("heading", "")
 _LEVEL_OF_A_LABEL = 7
@@ -366,8 +367,10 @@ def _continued(entry: str, text: str, *, is_member: bool) -> str:
 
 def _prose_entries(version: str, under: str, heading: Block, blocks: Sequence[Block]) -> list[ChangelogEntry]:
     """The paragraph after a heading, where it is a warning or tells of a feature, and does not only open a list."""
-    name = plain_text(plain_line(heading.text)).rstrip(".:")
+    name = _NUMBERING.sub("", plain_text(plain_line(heading.text))).rstrip(".:")
     text = " ".join(blocks[0].text.split())
+    if text.lower().startswith(("<", "no breaking")):
+        return []
     if _WARNS.match(under):
         titled = f"{name}: {text}" if _is_short(heading) else f"**{name}.** {text}"
         opens_a_list = any(block.opens_entry for block in blocks[1:2]) or text.endswith(":")

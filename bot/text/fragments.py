@@ -52,14 +52,14 @@ def is_fragment(path: str) -> bool:
 
 
 def notes_files(files: Iterable[FileChange]) -> list[str]:
-    """The changelogs and new fragments in which a change may have written about itself."""
+    """The changelogs and new fragments in which a change may have written about itself. Many are others' news."""
     written = [
         file.path
         for file in files
         if 0 < file.added <= _MOST_ADDED_LINES and may_hold_notes(file.path)
         if (not file.deleted if is_fragment(file.path) else find_changelog([file.path]))
     ]
-    return written[:MOST_FILES_OF_ONE_CHANGE]
+    return [] if written[MOST_FILES_OF_ONE_CHANGE:] else written
 
 
 def lines_added(added: Mapping[str, str], changelog: Sequence[str]) -> tuple[str, ...]:

@@ -91,6 +91,18 @@ def test_an_entry_loses_the_commit_under_it_and_its_emphasis(entry, title):
     assert plain_entry(entry) == title
 
 
+@pytest.mark.parametrize(
+    ("story", "told"),
+    [
+        ("### 2. Imports\n\nThey have moved.", ["Imports: They have moved."]),
+        ("### Checklist\n\n<Checklist />", []),
+        ("### For other users\n\nNo breaking changes. Just update.", []),
+    ],
+)
+def test_a_guides_step_loses_its_number_and_markup_is_no_warning(story, told):
+    assert [each.text for each in read_changelog(f"# Upgrade notes\n\n{story}\n")] == told
+
+
 def test_a_short_entry_names_the_group_under_it():
     text = "## 1.0\n* Breaking changes\n  * `a` is gone\n* Carts are saved on every change\n<!--\n- hidden\n-->"
     assert [(entry.heading, entry.text) for entry in read_changelog(text)] == [

@@ -51,6 +51,7 @@ def features(first=1, tag="feat", **fields):
         ("fix: page is blank", "Fix: page is blank."),
         ("Fix #12, page is blank", "Fix: page is blank."),
         ("fix: Crash on start", "Fix: Crash on start."),
+        ("feat(experimental): add loaders", "experimental: Add loaders."),
         ("oops", "Small change in m1.py."),
     ],
 )

@@ -190,7 +190,8 @@ def _title(notice: Notice) -> Parts:
         if own.vague and written:
             own = Headline(read_title(plain_entry(split_entry(written[0])[1])).text)
         text = without_advisories(own.text) if advisory_names(notice) else own.text
-        text = "Fixed" if notice.advisories and len(text.partition(" (")[0].split()) == 1 else text
+        is_one_word = len(text.partition(" (")[0].split()) == 1
+        text = "Fixed" if notice.advisories and is_one_word and notice.level != "dependency" else text
         tags = tuple(tag for tag in own.tags if tag.lower() != "security" and without_advisories(tag))
         is_unnamed_fix = notice.level == "vulnerability" and not (notice.advisories or own.vague)
         text = f"Fixed: {text}" if is_unnamed_fix and names_only_the_fault(text) else text
