@@ -541,6 +541,12 @@ def test_a_later_major_release_does_not_keep_a_backport_from_its_patchs_month():
     assert labelled(replace(digest, earlier_items=(replace(item, importance=0.4),)))["Fixed in v2.0.1:"]
 
 
+@pytest.mark.parametrize(("released_in", "is_told"), [(None, False), ((), True)])
+def test_the_admin_screens_of_a_hosted_service_are_not_for_users(released_in, is_told):
+    screen = replace(features(released_in=released_in)[0], files=(FileChange("shop/admin/views.py", 200, 0),))
+    assert digest_of([screen]).items[0].for_users == is_told
+
+
 @pytest.mark.parametrize(("line", "is_told"), [("`quotes` is now `smart-punctuation`", True), ("Rename quotes", False)])
 def test_refactoring_is_for_users_if_someone_wrote_it_up(line, is_told):
     renamed = change(1, "refactor: rename quotes", lines=200, changelog_lines=(f"[Changed] {line}",))

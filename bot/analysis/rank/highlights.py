@@ -97,6 +97,10 @@ def _is_backstage(entry: Entry) -> bool:
     """Work on a checker is too, unless the project is that tool or extends it."""
     if entry.facts.footprint.backstage or any(map(_BACKSTAGE_TAG.fullmatch, entry.headline.tags[:1])):
         return True
+    # Where nothing is released, the project runs its own service, and only its staff see the admin screens.
+    in_admin = ["/admin/" in f"/{path}" for path, _ in entry.facts.footprint.main_files]
+    if entry.releases is None and 2 * sum(in_admin) > len(in_admin):
+        return True
     found = _CHECKER.match(entry.headline.text)
     return bool(found and found["tool"].lower() not in entry.change.repository.lower())
 
