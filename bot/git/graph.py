@@ -8,7 +8,7 @@ from itertools import starmap
 from bot.config.digest_yml import Config
 from bot.domain.change import Change, Person
 from bot.domain.period import Month
-from bot.domain.repository_reader import NoText, text_of
+from bot.domain.repository_reader import Diff, NoText, text_of
 from bot.git.cache import checksum
 from bot.git.clone import Clone, counted_branches
 from bot.git.reader import CloneReader, answer, read_diffs, read_messages
@@ -183,16 +183,31 @@ def read_additions(graph: CloneGraph, changes: Iterable[Change], warn: Report) -
 
 
 def with_own_lines(graph: CloneGraph, changes: Sequence[Change], added: Mapping[Month, Additions]) -> list[Change]:
-    wanted = [(change, paths) for change in changes if (paths := notes_files(change.files))]
-    described = {}
-    for batch in (wanted[start : start + _CHANGES_AT_ONCE] for start in range(0, len(wanted), _CHANGES_AT_ONCE)):
-        parents = {change.sha: graph.commits[change.sha].parents for change, _ in batch}
-        diffs = read_diffs(graph.clone, parents, sorted({path for _, paths in batch for path in paths}))
-        for change, paths in batch:
-            written = {path: _added(hunks) for path, hunks in diffs[change.sha].items() if path in paths}
-            news = added.get(Month.of(change.landed_at, graph.config.zone), Additions()).news_at(change.landed_at)
-            described[change] = replace(change, changelog_lines=lines_added(written, news))
-    return [described.get(change, change) for change in changes]
+    written = _written(graph, {change.sha: paths for change in changes if (paths := notes_files(change.files))})
+
+    def described(change: Change) -> Change:
+        news = added.get(Month.of(change.landed_at, graph.config.zone), Additions()).news_at(change.landed_at)
+        return replace(change, changelog_lines=lines_added(written[change.sha], news))
+
+    return [described(change) if change.sha in written else change for change in changes]
+
+
+def _written(graph: CloneGraph, wanted: Mapping[str, Sequence[str]]) -> dict[str, dict[str, str]]:
+    """The lines that each commit added to its paths."""
+    known = graph.clone.cache.table("written", dict[str, str], graph.clone.objects)
+    keys = {sha: checksum(sha, paths) for sha, paths in wanted.items()}
+
+    def diffs_of(shas: Sequence[str]) -> dict[str, Diff]:
+        paths = sorted({path for sha in shas for path in wanted[sha]})
+        return read_diffs(graph.clone, {sha: graph.commits[sha].parents for sha in shas}, paths)
+
+    new = [sha for sha in wanted if keys[sha] not in known]
+    for start in range(0, len(new), _CHANGES_AT_ONCE):
+        for sha, diff in diffs_of(new[start : start + _CHANGES_AT_ONCE]).items():
+            # Git stops at a file that a partial clone lacks, which may be another commit's.
+            whole = diff if diff.keys() >= {*wanted[sha]} else diffs_of([sha])[sha]
+            known[keys[sha]] = {path: _added(hunks) for path, hunks in whole.items() if path in wanted[sha]}
+    return {sha: known[key] for sha, key in keys.items()}
 
 
 def _added(hunks: str) -> str:
