@@ -58,7 +58,7 @@ def test_ancestry_decides_and_dates_do_not(repo):
     repo.git("cherry-pick", fix, date="2025-09-11")
     repo.tag("v1.1.1", date="2025-09-12")
     repo.switch("main")
-    assert released(repo) == {1: ("v1.1.0",), 2: (), 3: ("v1.1.1",)}
+    assert released(repo) == {1: ("v1.1.0", "v1.1.0-rc1"), 2: (), 3: ("v1.1.1",)}
 
 
 def test_each_package_has_its_own_releases(repo):
