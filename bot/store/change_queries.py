@@ -7,23 +7,30 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, Row, Text, bindparam, cast, func, or_, select, true, update
+from sqlalchemy import ColumnElement, Connection, Row, Text, bindparam, cast, exists, func, or_, select, true, update
 
 from bot.domain.change import Change, Release
 from bot.store.changes import TOOK_PART_IN, LeanRow, Touched, rows_of, to_change
 from bot.store.database import upsert, writable
 from bot.store.people import erased_names
 from bot.store.rows import Repo
-from bot.store.tables import changelogs, changes, commits, first_timers, participants, people, repositories
+from bot.store.tables import changelogs, changes, commits, first_timers, participants, people, releases, repositories
 
 BATCH = 500
 _COMPLETE = select(*changes.c["repository_id", "key", *LeanRow._fields[1:]]).where(changes.c.has_files)
 _SINCE = _COMPLETE.where(changes.c.repository_id.in_(bindparam("repos")), changes.c.landed_at >= bindparam("start"))
 _WITHIN = _SINCE.where(changes.c.landed_at < bindparam("end"))
 _REVERTS = _SINCE.where(changes.c.may_revert == true())
+_HAS_PRERELEASE = exists().where(
+    releases.c.repository_id == changes.c.repository_id,
+    releases.c.prerelease,
+    releases.c.published_at.between(bindparam("start"), bindparam("end")),
+)
+"""What a prerelease brought is dated by its full release, once that is out."""
 _RELEASED = _COMPLETE.where(
     changes.c.repository_id.in_(bindparam("repos")),
-    changes.c.released_at.between(bindparam("start"), bindparam("end")),
+    changes.c.released_at >= bindparam("start"),
+    (changes.c.released_at <= bindparam("end")) | _HAS_PRERELEASE,
     changes.c.landed_at < bindparam("start"),
 )
 _TOOK_PART = (

@@ -271,7 +271,7 @@ def told_in(inputs: DigestInputs, target: Target, candidates: Sequence[Change]) 
     return [
         change
         for change in candidates
-        if period.changes([change], zone) or (change.released_in and (change.repository, change.released_in[0]) in made)
+        if period.changes([change], zone) or any((change.repository, tag) in made for tag in change.released_in or ())
         if not target.team or inputs.selects(target.team, change)
     ]
 

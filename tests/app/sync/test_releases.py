@@ -176,3 +176,16 @@ async def test_advisories_are_asked_for_only_while_a_change_names_an_unpublished
     await bot.wait(hours=2)
     await bot.wait(hours=2)
     assert not bot.github.requests.matching("GET */security-advisories*")
+
+
+async def test_a_post_keeps_what_its_prerelease_brought_when_the_full_release_is_out(bot, api):
+    api.merge("feat!: drop the pool option", at="2025-07-10")
+    api.merge("feat: add sorting", at="2025-09-05")
+    api.release("v2.0.0-rc1", at="2025-09-10", prerelease=True)
+    await bot.install()
+    post = api.post("September")
+    assert "In the prerelease v2.0.0-rc1: Drop the pool option" in (before := text(post))
+    await bot.wait(days=1)
+    api.release("v2.0.0")
+    await bot.wait(days=2)
+    assert text(post) == before
