@@ -46,10 +46,11 @@ _LOW_SEVERITY = re.compile(r"[(\[]low[)\]]|\blow[ -]severity|severity: low", re.
 _ENDS_SUPPORT = re.compile(
     r"(?:drop(?:ped|s)?|remov(?:ed?|es)) (?:support for [\w.]+ [v<]?\d|[\w.]+ v?\d[\d.]* support)"
     r"|(?:the )?minimum (?:supported|required) (?:\w+ version|version of \w+) is now"
-    r"|(?:bump|rais|increas|updat)\w* (?:the )?(?:minimum .{0,40}version|MSRV)\b.*\d|remove previously deprecated",
+    r"|(?:bump|rais|increas|updat)\w* (?:the )?(?:minimum .{0,40}versions?|MSRV)(?::| to| of| from) .*\d"
+    r"|remove previously deprecated",
     re.I,
 )
-_DEPRECATES = re.compile(r"deprecate[sd]? ", re.I)
+_DEPRECATES = re.compile(r"deprecate[sd]? (?!(?:\S+ ){1,3}(?:no longer|now|are|is|was|were)\b)", re.I)
 _LONGEST_WAIT_OF_A_FIX = timedelta(days=60)
 _MADE_TOGETHER = timedelta(days=3)
 """Projects with several lines of releases ship one fix in all of them at about the same time."""

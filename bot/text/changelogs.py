@@ -49,7 +49,13 @@ _ADVISORY_ROLE = re.compile(r":(cve|ghsa):`(?:CVE-|GHSA-)?([\w-]{6,20})`", re.I)
 _SECURITY_RELEASE = re.compile(
     r"\bThis (?:\w+ )?(?:release|version|is a)\b(?!.*\bno\b).{0,60}(?:security (?:release|fix|issue)|vulnerabilit).*"
 )
-_YANKED = re.compile(r"\b(?:was|been|is) \W{0,2}yanked\b|do not use this (?:release|version)", re.I)
+_YANKED = re.compile(
+    r"(?:\bthis (?:release|version)|\d(?: release)?)(?: of \S{1,40})? (?:was|has been) \W{0,2}yanked\b"
+    r"|do not use this (?:release|version)",
+    re.I,
+)
+_MARKED_AS_YANKED = re.compile(r"[\[(]yanked[\])]|yanked on \d", re.I)
+_TELLS_OF_NOTHING = re.compile(r"<.*>$|no breaking changes\.", re.I)
 _NO_FEATURE = wording("no_feature")
 _WARNS = re.compile(
     r"(?:💥 ?)?(?:breaking|security|deprecat|removed|removals|upgrading|(?:urgent )?upgrade notes"
@@ -232,7 +238,7 @@ def _releases(text: str) -> list[tuple[str, str]]:
         if following or (following == "" and is_heading):
             releases.append((version, mark + text[start : line.start()]))
             version = following
-            mark = "\nThis release was yanked.\n" if "yanked" in line["title"].lower() else ""
+            mark = "\nThis release was yanked.\n" if _MARKED_AS_YANKED.search(line["title"]) else ""
             start = line.end()
     return [*releases, (version, mark + text[start:])]
 
@@ -369,7 +375,7 @@ def _prose_entries(version: str, under: str, heading: Block, blocks: Sequence[Bl
     """The paragraph after a heading, where it is a warning or tells of a feature, and does not only open a list."""
     name = _NUMBERING.sub("", plain_text(plain_line(heading.text))).rstrip(".:")
     text = " ".join(blocks[0].text.split())
-    if text.lower().startswith(("<", "no breaking")):
+    if _TELLS_OF_NOTHING.match(text):
         return []
     if _WARNS.match(under):
         titled = f"{name}: {text}" if _is_short(heading) else f"**{name}.** {text}"

@@ -14,6 +14,7 @@ MOST_LINES_OF_ONE_CHANGE = 6
 """A change that adds more is writing the notes of a release, and they are not about it."""
 MOST_FILES_OF_ONE_CHANGE = 6
 _MOST_ADDED_LINES = 60
+_DEEPEST_OF_MANY = 3
 
 _NOTES_PATH = re.compile(
     r"change-?logs?|release[-_]?notes?|releases?\b|whats[-_]?new|relnotes|news|changes|history"
@@ -52,14 +53,16 @@ def is_fragment(path: str) -> bool:
 
 
 def notes_files(files: Iterable[FileChange]) -> list[str]:
-    """The changelogs and new fragments in which a change may have written about itself. Many are others' news."""
+    """The changelogs and new fragments in which a change may have written about itself."""
     written = [
         file.path
         for file in files
         if 0 < file.added <= _MOST_ADDED_LINES and may_hold_notes(file.path)
         if (not file.deleted if is_fragment(file.path) else find_changelog([file.path]))
     ]
-    return [] if written[MOST_FILES_OF_ONE_CHANGE:] else written
+    if written[MOST_FILES_OF_ONE_CHANGE:]:  # so many, deep in the tree, came with a vendored library
+        written = [path for path in written if path.count("/") <= _DEEPEST_OF_MANY]
+    return written[:MOST_FILES_OF_ONE_CHANGE]
 
 
 def lines_added(added: Mapping[str, str], changelog: Sequence[str]) -> tuple[str, ...]:

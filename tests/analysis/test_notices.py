@@ -48,6 +48,8 @@ def test_only_new_entries_of_a_changelog_count():
         ("[deps connect] Deprecate the `spaceless` filter", False),
         ("[Changed] Raised minimum supported Rust version to 1.81", True),
         ("[Changed] Raised minimum width of the sidebar to 120", False),
+        ("[Fixed] Update minimum TLS version check to accept 1.3", False),
+        ("[Fixed] Deprecated options no longer crash the parser", False),
         ("Remove previously deprecated code", True),
         ("Remove deprecated tar syntax", False),
     ],

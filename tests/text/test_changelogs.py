@@ -72,7 +72,8 @@ def test_a_section_that_compares_a_tag_with_itself_is_not_that_releases():
     [
         ("## 1.2.0 [YANKED]", ["This release was yanked."]),
         ("## 1.2.0\n\nThis version has been yanked for a typo. Sorry.", ["This version has been yanked for a typo."]),
-        ("## 1.2.0\n\nThe resolver now skips yanked files.", []),
+        ("## 1.2.0\n\nThe resolver now warns when a dependency was yanked.", []),
+        ("## 1.2.0 (replaces the yanked 1.1.9)", []),
     ],
 )
 def test_a_yanked_release_says_so(opening, warnings):
@@ -95,6 +96,8 @@ def test_an_entry_loses_the_commit_under_it_and_its_emphasis(entry, title):
     ("story", "told"),
     [
         ("### 2. Imports\n\nThey have moved.", ["Imports: They have moved."]),
+        ("### Lists\n\n<Select> takes no items.", ["Lists: <Select> takes no items."]),
+        ("### Config\n\nNo breaking changes but one.", ["Config: No breaking changes but one."]),
         ("### Checklist\n\n<Checklist />", []),
         ("### For other users\n\nNo breaking changes. Just update.", []),
     ],

@@ -42,8 +42,9 @@ def test_a_fragment_declares_its_type(path, text, lines):
     assert list(lines_added({path: text}, ())) == lines
 
 
-def test_the_fragments_of_a_vendored_library_are_not_the_changes_own():
-    assert notes_files([FileChange(f"lib/math/.changeset/news-{name}.md", 5, 0) for name in "abcdefg"]) == []
+@pytest.mark.parametrize(("folder", "read"), [("examples/mint/lib/math/.changeset", 0), (".changeset", 6)])
+def test_the_fragments_of_a_vendored_library_are_not_the_changes_own(folder, read):
+    assert len(notes_files([FileChange(f"{folder}/news-{name}.md", 5, 0) for name in "abcdefg"])) == read
 
 
 def test_editing_an_older_fragment_writes_no_note():

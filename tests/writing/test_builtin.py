@@ -507,6 +507,15 @@ def test_work_is_no_highlight_if_its_author_reverts_something_in_its_files_that_
     assert "wheels" not in above_the_fold(digest_of([added, reverted, *features(10)[:3]]))
 
 
+@pytest.mark.parametrize(("had_it", "is_told"), [(("v2.0.0", "v2.0.0-rc1"), False), (("v1.9.0",), True)])
+def test_a_revert_is_news_only_if_an_earlier_full_release_had_the_work(had_it, is_told):
+    added = replace(features(released_in=had_it)[0], landed_at=datetime(2025, 8, 1, tzinfo=UTC))
+    revert = change(20, f'Revert "{added.title}"', body="Reverts acme/api#1", lines=200, released_in=("v2.0.0",))
+    known = {"releases": [release("v1.9.0", month=8), release("v2.0.0-rc1", month=8), release("v2.0.0")]}
+    digest = digest_of([added, revert, *features(30)[1:4]], known=known)
+    assert ("Revert" in above_the_fold(digest)) == is_told
+
+
 def test_a_fault_in_a_group_under_fixed_is_told_as_fixed():
     text = "## v2.1.0\n### Fixed\n- DNS:\n  - CAA management deletes the entries of others (#1)\n"
     notes = tuple(map(joined_entry, entries_of_version(text, "2.1.0")))

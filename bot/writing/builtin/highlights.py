@@ -111,7 +111,8 @@ def _takes_back_released_work(item: WorkItem) -> bool:
     if item.kind != "revert" or not may_be_told(item) or item.visible[0].facts.footprint.backstage:
         return False
     revert = item.visible[0]
-    return any(each.released_in and each.released_in != revert.change.released_in for each in revert.undoes)
+    first = (revert.change.released_in or ())[:1]
+    return any(each.released_in and each.released_in[:1] != first for each in revert.undoes)
 
 
 def _is_out(digest: Digest, item: WorkItem) -> bool:
