@@ -6,11 +6,12 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import cache, lru_cache
-from itertools import pairwise
+from itertools import pairwise, permutations
 
 from packaging.version import InvalidVersion, Version
 
 from bot.domain.change import Change, Release
+from bot.groups import grouped
 from bot.text.fragments import is_fragment
 from bot.text.titles import read_title, spelling
 
@@ -48,7 +49,7 @@ _TAGGED_WITHIN = timedelta(days=14)
 _GO_MODULES_WITHIN = timedelta(days=1)
 """Those that build on each other are tagged in turn, each on the commit that raises the one before."""
 _WORD = re.compile(r"[^\W_]+")
-_LOCK_FILE = re.compile(r"[.-]lock(?:\.json|\.ya?ml)?$")
+_NOT_OF_A_PACKAGE = re.compile(r"[.-]lock(?:\.json|\.ya?ml)?$|^examples/")
 
 
 @dataclass(frozen=True, slots=True)
@@ -121,7 +122,7 @@ def without_aliases(releases: Iterable[Release]) -> list[Release]:
     """Leaves out the tags that are only another name for a release."""
     listed = list(releases)
     versions = {release: tag for release in listed if (tag := read_tag(release.tag))}
-    aliases = _moving(versions) | _second_numbering(versions) | _stamps(versions)
+    aliases = _moving(versions) | _second_numbering(versions) | _stamps(versions) | _misspelled(versions)
     return [release for release in listed if release not in aliases]
 
 
@@ -163,6 +164,15 @@ def _stamps(versions: Mapping[Release, ReleaseTag]) -> set[Release]:
     return dated if 2 * sum(bool(each.sha) and each.sha in numbered for each in dated) > len(dated) else set()
 
 
+def _misspelled(versions: Mapping[Release, ReleaseTag]) -> set[Release]:
+    """`vv1.2.0` or `1.2.0`, on another commit than `v1.2.0`, where the last is how the project writes its tags."""
+    fronts = {release: release.tag.removesuffix(tag.text) for release, tag in versions.items()}
+    uses = Counter(fronts.values())
+    alike = grouped(((tag.package, tag.text), release) for release, tag in versions.items()).values()
+    pairs = (pair for own in alike for pair in permutations(own, 2))
+    return {one for one, other in pairs if one.sha != other.sha and uses[fronts[one]] < uses[fronts[other]]}
+
+
 def _parsed(text: str) -> Version | None:
     text = text.lower()
     for pattern, replacement in _RESPELLINGS:
@@ -180,10 +190,9 @@ class Packages:
         for release in sorted(releases, key=release_order):
             if read_tag(release.tag):
                 by_name[_name_in(release.tag)].append(release)
-        # Candidates may be tagged `acme-2.0rc1`, and the release itself `v2.0`.
-        named = by_name.get((self._project,), [])
-        if () in by_name and 2 * sum(each.prerelease for each in named) > len(named):
-            by_name[()] = sorted([*by_name[()], *by_name.pop((self._project,))], key=release_order)
+        for name, own in list(by_name.items()):
+            if name and () in by_name and _is_another_spelling(own, by_name[()]):
+                by_name[()] = sorted([*by_name[()], *by_name.pop(name)], key=release_order)
         self.series: dict[Name, list[Release]] = {}
         """Each oldest first."""
         for name, own in by_name.items():
@@ -311,6 +320,15 @@ class Packages:
         return is_alike and last.published_at <= first.published_at and version_of(last).order < version_of(first).order
 
 
+def _is_another_spelling(named: Sequence[Release], plain: Sequence[Release]) -> bool:
+    """Candidates may be tagged `acme-2.0rc1` and the release `v2.0`, or some releases in both ways."""
+    if not _is_the_project(named[-1]):
+        return False
+    by_version = {version_of(each).order: each for each in plain}
+    twins = sum(is_part_of(each, twin) for each in named if (twin := by_version.get(version_of(each).order)))
+    return 2 * sum(each.prerelease for each in named) > len(named) or twins >= _RELEASES_IN_STEP
+
+
 def _own_words(name: str, repository: str) -> str:
     """What a package's or a folder's name adds to the project's: `http`, for `acme-http` in `acme/acme-web`."""
     projects = {word for each in _WORD.findall(repository.lower()) for word in (each, each.removesuffix("js"))}
@@ -363,8 +381,8 @@ def _parts(package: str) -> Name:
 
 
 def _folders(paths: Iterable[str]) -> list[str]:
-    """One for each file. News fragments and lock files change for the work of other packages."""
-    return [path.rpartition("/")[0] for path in paths if not (is_fragment(path) or _LOCK_FILE.search(path))]
+    """One for each file. News fragments, lock files and examples change for the work of other packages."""
+    return [path.rpartition("/")[0] for path in paths if not (is_fragment(path) or _NOT_OF_A_PACKAGE.search(path))]
 
 
 def _month_of(moment: datetime) -> datetime:

@@ -316,6 +316,31 @@ def test_files_that_are_not_utf8_are_named(repo):
     assert sorted(warnings) == [f"{path} in acme/api is not UTF-8, so it is not read" for path in files]
 
 
+def test_a_version_that_is_tagged_again_in_another_spelling_is_no_release(repo):
+    repo.commit("Add paging (#1)", date="2025-09-02")
+    repo.tag("v1.1.0")
+    repo.commit("Add sorting (#2)", date="2025-09-03")
+    repo.tag("vv1.1.0")
+    assert held(of_clone(repo)) == {1: ("v1.1.0",), 2: ()}
+
+
+def test_a_project_that_also_tags_some_releases_by_its_name_has_one_series(repo):
+    for number in range(1, 5):
+        repo.commit(f"Add part {number} (#{number})", {f"packages/api/{number}.js": "1"}, date=f"2025-09-0{number}")
+        repo.tag(f"v1.{number}.0")
+        if number != 3:
+            repo.tag(f"@acme/api@1.{number}.0")
+    assert held(of_clone(repo))[3] == ("v1.3.0",)
+
+
+def test_an_example_does_not_put_a_change_into_its_namesake(repo):
+    repo.commit("Export metrics (#1)", {"exporter/otlp.rb": "1", "examples/sdk/use.rb": "1"}, date="2025-09-02")
+    repo.git("tag", "--delete", "v1.0.0")
+    repo.tag("exporter/v0.1.0")
+    repo.tag("sdk/v0.2.0")
+    assert held(of_clone(repo)) == {1: ("exporter/v0.1.0",)}
+
+
 def test_a_second_numbering_of_the_same_commits_is_no_release(repo):
     for minor in (1, 2):
         repo.commit(f"Add part {minor} (#{minor})", date=f"2025-09-0{minor}")

@@ -208,7 +208,7 @@ _RELEASE = re.compile(
     rf"|(?:(?:prepare|prep|preparing|start|cut|tag|publish|post|releases?|releasing|version|for|to|the|new|next)[ -])*"
     rf"(?:[\w@/-]+[ @])??{_VERSION}(?: release)?(?: \S*\d\S*)?|(?:prepare|publish|post)[ -](?:for )?(?:next )?release.*"
     r"|(?:update|add|prepare|start)s? (?:the )?(?:changelog|changes(?=\.)|release notes)(?:\.\w+)?(?: for .*)?"
-    r"|(?:expand|finali[sz]e|polish) (?:the )?(?:changelog|release notes)\b.*"
+    r"|(?:expand|finali[sz]e|polish) (?:the )?(?:changelog|release notes)\b.*|releasing \d+ package.*"
     r"|merge (?:remote-tracking )?(?:branch|tag) .*|merge \S+ (?:in)?to \S+",
     re.I,
 )
