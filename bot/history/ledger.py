@@ -196,7 +196,8 @@ class Ledger:
 
     def _in_series(self, name: Name, change: Change) -> list[Release] | None:
         claims = self._claims(name)
-        first = claims.get(change.sha)
+        if (first := claims.get(change.sha)) and self.packages.predates(change, first):
+            return None
         others = [claims[sha] for sha in wholly_picked_from(change.body) if sha in claims]
         others = [each for each in others if not first or first.prerelease or _precedence(each) < _precedence(first)]
         others += self._witnessed(change, self._searched_in(name, change))

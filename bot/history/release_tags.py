@@ -122,7 +122,9 @@ def without_aliases(releases: Iterable[Release]) -> list[Release]:
     """Leaves out the tags that are only another name for a release."""
     listed = list(releases)
     versions = {release: tag for release in listed if (tag := read_tag(release.tag))}
-    aliases = _moving(versions) | _second_numbering(versions) | _stamps(versions) | _misspelled(versions)
+    builds = _builds(versions)
+    versions = {release: tag for release, tag in versions.items() if release not in builds}
+    aliases = builds | _moving(versions) | _second_numbering(versions) | _stamps(versions) | _misspelled(versions)
     return [release for release in listed if release not in aliases]
 
 
@@ -171,6 +173,18 @@ def _misspelled(versions: Mapping[Release, ReleaseTag]) -> set[Release]:
     alike = grouped(((tag.package, tag.text), release) for release, tag in versions.items()).values()
     pairs = (pair for own in alike for pair in permutations(own, 2))
     return {one for one, other in pairs if one.sha != other.sha and uses[fronts[one]] < uses[fronts[other]]}
+
+
+def _builds(versions: Mapping[Release, ReleaseTag]) -> set[Release]:
+    """`v1573` counts builds, if a release with a lower number, such as `v2.12.0`, comes with it or later."""
+    dotted = sorted((release for release, tag in versions.items() if tag.version[1:]), key=release_order)
+    last = {versions[release].package: release for release in dotted}
+    return {
+        release
+        for release, tag in versions.items()
+        if not tag.version[1:] and (later := last.get(tag.package))
+        if later.published_at >= release.published_at and versions[later].version < tag.version
+    }
 
 
 def _parsed(text: str) -> Version | None:
@@ -241,6 +255,11 @@ class Packages:
             ):
                 return []
         return [] if main is None else [main]
+
+    def predates(self, change: Change, first: Release) -> bool:
+        """Whether it is from long before the project began to tag its releases."""
+        is_oldest = first == self.series[self.name_of(first.tag)][0]
+        return is_oldest and first.published_at - change.landed_at > _PREPARED_FOR
 
     def touched(self, paths: Iterable[str], title: str) -> set[Name]:
         return self._in_title(title).union(*map(self.holding, set(_folders(paths))))

@@ -341,6 +341,23 @@ def test_an_example_does_not_put_a_change_into_its_namesake(repo):
     assert held(of_clone(repo)) == {1: ("exporter/v0.1.0",)}
 
 
+def test_the_number_of_a_build_is_no_release(repo):
+    for number in (1, 2, 3):
+        repo.commit(f"Add part {number} (#{number})", date=f"2025-09-0{number}")
+        repo.tag(f"v1.{number}.0")
+        repo.tag(f"v157{number}")
+    assert held(of_clone(repo)) == {1: ("v1.1.0",), 2: ("v1.2.0",), 3: ("v1.3.0",)}
+
+
+@pytest.mark.parametrize(("date", "expected"), [("2026-03-01", ("v1.6.7",)), ("2026-12-01", None)])
+def test_a_first_tag_does_not_take_the_work_of_years_before(repo, date, expected):
+    repo.git("tag", "--delete", "v1.0.0")
+    repo.commit("Add paging (#1)", date="2025-09-02")
+    repo.commit("Release", date=date)
+    repo.tag("v1.6.7", date=date)
+    assert held(of_clone(repo)) == {1: expected}
+
+
 def test_a_second_numbering_of_the_same_commits_is_no_release(repo):
     for minor in (1, 2):
         repo.commit(f"Add part {minor} (#{minor})", date=f"2025-09-0{minor}")
