@@ -70,6 +70,7 @@ _BRACKETS_AT_THE_END = re.compile(
 )
 _LINE_OF_CONTENTS = re.compile(r' {0,16}[-*] (?:<a href="#[^<]{0,300}</a>|\[[^\]]{0,200}\]\(#[\w-]{0,200}\))')
 _ONLY_A_LINK = re.compile(r"(?!\W*(?:CVE|GHSA)-)\S+://\S+")
+_ONLY_AN_ASIDE = re.compile(r"[_*]{0,2}\([^()]{1,200}\)[_*.]{0,3}")
 _FEWEST_OF_A_HABIT = 5
 _NAMES_A_KIND = re.compile(r"break|secur|deprec|remov|fix|feature|add|chang|improve|enhanc|\bdoc|contrib|other", re.I)
 _NUMBERING = re.compile(r"^\d{1,2}[.)] ")
@@ -322,7 +323,7 @@ def _sections(blocks: Sequence[Block]) -> list[tuple[str, Block, list[Block]]]:
         is_warning = block.text.startswith("**") and _WARNS.fullmatch(block.text.strip("*:"))
         if not block.list_depth and (block.kind == "heading" or is_label or is_warning):
             sections.append((_under(above, block), block, []))
-        else:
+        elif block.list_depth or not _ONLY_AN_ASIDE.fullmatch(block.text):
             sections[-1][2].append(block)
     return sections
 

@@ -98,6 +98,7 @@ def test_an_entry_loses_the_commit_under_it_and_its_emphasis(entry, title):
         ("### 2. Imports\n\nThey have moved.", ["Imports: They have moved."]),
         ("### Lists\n\n<Select> takes no items.", ["Lists: <Select> takes no items."]),
         ("### Config\n\nNo breaking changes but one.", ["Config: No breaking changes but one."]),
+        ("*(No, really, read this)*\n\nThe fips images are gone.", ["The fips images are gone."]),
         ("### Checklist\n\n<Checklist />", []),
         ("### For other users\n\nNo breaking changes. Just update.", []),
     ],
