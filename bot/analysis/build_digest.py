@@ -131,14 +131,18 @@ def _with_lines(records: Records, period: Period, entries: Sequence[Entry]) -> t
 
 
 def _still_standing(earlier: Sequence[Entry], lines: Sequence[ChangelogLine], start: datetime) -> list[Entry]:
-    """Old work that its release's notes do not list may have been undone, or be another package's."""
+    """Old work that its release's notes do not list may have been undone, be another package's, or be long known."""
     listed = {line.entry for line in lines if line.releases}
+
+    def needs_no_notes(entry: Entry) -> bool:
+        releases = entry.releases or ()
+        was_in_a_prerelease = len(entry.change.released_in or ()) > len(releases)
+        return not (was_in_a_prerelease or any(release.notes or "@" in release.tag for release in releases))
+
     return [
         entry
         for entry in earlier
-        if entry in listed
-        or start - entry.change.landed_at <= _LONGEST_UNLISTED
-        or not any(release.notes or "@" in release.tag for release in entry.releases or ())
+        if entry in listed or start - entry.change.landed_at <= _LONGEST_UNLISTED or needs_no_notes(entry)
     ]
 
 

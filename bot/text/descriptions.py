@@ -85,7 +85,9 @@ def advisories_in(text: str) -> tuple[str, ...]:
 
 
 def without_advisories(text: str) -> str:
-    return " ".join(_NAMED_ADVISORY.sub(" ", text).split()).strip(" :,/-–") if _ADVISORY.search(text) else text
+    if not _ADVISORY.search(text):
+        return text
+    return " ".join(_NAMED_ADVISORY.sub(" ", text).split()).lstrip(" :,/-–").rstrip(" :,/-–.")
 
 
 def sentences(text: str) -> Iterator[str]:

@@ -65,6 +65,12 @@ def test_a_warning_keeps_the_sentence_that_says_whom_it_affects(front):
     assert limit in line
 
 
+def test_a_line_that_ends_in_its_advisorys_link_keeps_no_stray_stop():
+    line = "[Security] Prevent key confusion. https://github.com/acme/api/security/advisories/GHSA-ffqj-6fqr-9h24"
+    digest = digest_of(filler(1), known={"releases": [replace(MAJOR, notes=(line,))]})
+    assert sections_of(digest)["Security"] == ["GHSA-ffqj-6fqr-9h24: Prevent key confusion, in v2.0.0."]
+
+
 def test_the_likeliest_changelog_is_chosen():
     assert find_changelog(["docs/changelog.md", "NEWS", "CHANGELOG.md", "changelog.py"]) == "CHANGELOG.md"
     assert find_changelog(["README.md"]) is None

@@ -417,7 +417,7 @@ def test_a_warning_that_only_the_fold_has_room_for_is_no_highlight():
 
 def test_a_warning_of_no_known_release_does_not_pass_for_the_months_release():
     digest = digest_of([change(1, "feat!: drop the pool")], known={"releases": [release("v2.0.1")]})
-    assert labelled(digest) == {"Merged in September:": ["Drop the pool."]}
+    assert labelled(digest) == {"Landed in September:": ["Drop the pool."]}
 
 
 def test_the_parts_of_one_feature_take_one_line():
@@ -514,6 +514,13 @@ def test_a_revert_is_news_only_if_an_earlier_full_release_had_the_work(had_it, i
     known = {"releases": [release("v1.9.0", month=8), release("v2.0.0-rc1", month=8), release("v2.0.0")]}
     digest = digest_of([added, revert, *features(30)[1:4]], known=known)
     assert ("Revert" in above_the_fold(digest)) == is_told
+
+
+@pytest.mark.parametrize(("previewed", "is_told"), [((), True), (("v1.0.0-rc1",), False)])
+def test_old_work_that_prereleases_had_is_no_news_of_a_release_without_notes(previewed, is_told):
+    old = replace(features(released_in=("v0.16.1", *previewed))[0], landed_at=datetime(2025, 1, 1, tzinfo=UTC))
+    known = {"releases": [release("v1.0.0-rc1", month=1), release("v0.16.1")]}
+    assert ("Add paging" in above_the_fold(digest_of([old, *filler(5)], known=known))) == is_told
 
 
 def test_a_fault_in_a_group_under_fixed_is_told_as_fixed():

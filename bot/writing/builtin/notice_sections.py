@@ -76,7 +76,7 @@ def upgrade_sections(digest: Digest, notices: Sequence[Notice], *, guides: bool 
 def release_label(digest: Digest, releases: Releases, *, is_first: bool) -> Sentence | None:
     """Where the release is not known, lines need a label only to set them apart from the releases above."""
     if releases is None or is_of_one_release(digest):
-        label = f"Merged in {digest.period.name}:" if is_first else "Other changes:"
+        label = f"Landed in {digest.period.name}:" if is_first else "Other changes:"
         return None if is_of_one_release(digest) or (is_first and not digest.releases) else sentence(label)
     if not releases:
         return sentence("Merged, not released yet:")
