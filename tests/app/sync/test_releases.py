@@ -36,7 +36,7 @@ def with_a_release_branch(repo):
     repo.commit("Release", {"CHANGELOG.md": "## 1.1.1\n\n### Security\n\n- Files leaked: CVE-2025-1234 (#5)\n"})
     repo.tag("v1.1.1", date="2025-09-12")
     repo.switch("main")
-    return [("v1.1.0",), ("v1.1.0",), ("v1.1.0",), (), ("v1.1.1",)]
+    return [*[("v1.1.0", "v1.1.0-rc1")] * 3, (), ("v1.1.1",)]
 
 
 def with_two_packages(repo):
