@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import cache, cached_property, partial
 from itertools import starmap
 
+from bot.batches import batches
 from bot.config.digest_yml import Config
 from bot.domain.change import Change, Person
 from bot.domain.period import Month
@@ -202,8 +203,8 @@ def _written(graph: CloneGraph, wanted: Mapping[str, Sequence[str]]) -> dict[str
         return read_diffs(graph.clone, {sha: graph.commits[sha].parents for sha in shas}, paths)
 
     new = [sha for sha in wanted if keys[sha] not in known]
-    for start in range(0, len(new), _CHANGES_AT_ONCE):
-        for sha, diff in diffs_of(new[start : start + _CHANGES_AT_ONCE]).items():
+    for batch in batches(new, lambda _: 1, _CHANGES_AT_ONCE):
+        for sha, diff in diffs_of(batch).items():
             # Git stops at a file that a partial clone lacks, which may be another commit's.
             whole = diff if diff.keys() >= {*wanted[sha]} else diffs_of([sha])[sha]
             known[keys[sha]] = {path: _added(hunks) for path, hunks in whole.items() if path in wanted[sha]}

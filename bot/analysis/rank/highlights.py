@@ -84,13 +84,16 @@ def _work_item(entries: Sequence[Entry], lines_of: Mapping[Entry, Sequence[Chang
         delivered = 1 if main.is_routine else sum(entry.is_delivered for entry in entries)
         weight += max(scores.values()) + _EACH_DOUBLING_OF_A_SERIES * math.log2(delivered)
     is_product_work = kind in ("feature", "fix", "perf")
-    # A generated changelog repeats every title, but nobody writes a line for work that users do not notice.
-    is_written_up = any(spelling(main.headline.text) not in spelling(line.title) for line in lines)
-    is_listed = bool(lines) if is_product_work else is_written_up and kind in ("refactor", "chore")
+    is_listed = bool(lines) if is_product_work else kind in ("refactor", "chore") and _is_written_up(main, lines)
     is_felt = is_listed or (main.facts.for_users and kind not in ("test", "docs", "refactor"))
     for_users = is_product_work if moved else is_felt and not _is_backstage(main)
     line = max(lines, key=lambda line: _fit(line, main), default=None)
     return WorkItem(main.title, kind, tuple(ranked), weight, for_users, line)
+
+
+def _is_written_up(entry: Entry, lines: Sequence[ChangelogLine]) -> bool:
+    """A generated changelog repeats every title, but nobody writes a line for work that users do not notice."""
+    return any(spelling(entry.headline.text) not in spelling(line.title) for line in lines)
 
 
 def _is_backstage(entry: Entry) -> bool:

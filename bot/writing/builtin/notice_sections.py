@@ -75,9 +75,10 @@ def upgrade_sections(digest: Digest, notices: Sequence[Notice], *, guides: bool 
 
 def release_label(digest: Digest, releases: Releases, *, is_first: bool) -> Sentence | None:
     """Where the release is not known, lines need a label only to set them apart from the releases above."""
-    if releases is None or is_of_one_release(digest):
-        label = f"Landed in {digest.period.name}:" if is_first else "Other changes:"
-        return None if is_of_one_release(digest) or (is_first and not digest.releases) else sentence(label)
+    if is_of_one_release(digest) or (releases is None and is_first and not digest.releases):
+        return None
+    if releases is None:
+        return sentence(f"Landed in {digest.period.name}:" if is_first else "Other changes:")
     if not releases:
         return sentence("Merged, not released yet:")
     names = release_names(digest, releases, most=MOST_SERIES)

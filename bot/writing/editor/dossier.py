@@ -37,7 +37,7 @@ class Item:
     line: str
     changes: tuple[str, ...]
     releases: tuple[str, ...] | None = None
-    """The tags that hold it, later ones too. None where that is not known."""
+    """The tags that first hold it, also where they came after the period. None where that is not known."""
     is_unreleased: bool = False
     """Whether it is proven that no release held it when the period ended."""
     may_disclose: bool = False
