@@ -5,179 +5,44 @@ Each imports its module only when it runs, so that help and a mistyped flag answ
 
 import gc
 import sys
+from functools import partial
 from pathlib import Path
-from typing import Annotated, Literal
+from pkgutil import resolve_name
+from typing import Any
 
-import typer
+import click
+from click import Argument, Choice, Option, Parameter
 
 from bot.domain.period import FORMS, Month
 from bot.errors import InputError
 
-HostOption = Annotated[str | None, typer.Option(help="The address to listen on. Default: HOST, or 127.0.0.1.")]
-PeriodOption = Annotated[str | None, typer.Option(metavar="P", help=f"Such as {FORMS}; or a tag, or v1.2.0..v1.3.0.")]
-MonthOption = Annotated[str | None, typer.Option(metavar="YYYY-MM", help="Default: last month.")]
-SourcesArgument = Annotated[
-    list[str] | None,
-    typer.Argument(metavar="[SOURCE...]", help="OWNER/REPO on GitHub, a clone, a git URL or OWNER/NAME=PATH."),
-]
-ConfigOption = Annotated[Path | None, typer.Option(metavar="FILE", help="Default: the source's digest.yml.")]
-OrgOption = Annotated[str | None, typer.Option("--org", metavar="ORG", help="Read all its repositories from GitHub.")]
-FromAppOption = Annotated[str | None, typer.Option(metavar="ORG", help="Read the app's database, not clones.")]
-PrivateOption = Annotated[
-    bool, typer.Option("--include-private", help="Private repositories too, where none is named.")
-]
-SinceOption = Annotated[Month | None, typer.Option(metavar="YYYY-MM", parser=Month.parse, help="The first month.")]
-UntilOption = Annotated[Month | None, typer.Option(metavar="YYYY-MM", parser=Month.parse, help="The last month.")]
-ProfileFormat = Literal["markdown", "json", "html"]
-PreviewFormat = Literal[ProfileFormat, "slack", "text"]
-app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
+
+class _InOrder(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
 
 
-@app.callback()
-def _digestbot() -> None:
-    """Monthly digests of merged work."""
+app = _InOrder(help="Monthly digests of merged work.")
 
 
-@app.command("serve")
-def _serve(
-    host: HostOption = None,
-    port: Annotated[int | None, typer.Option(help="The port to listen on. Default: PORT, or 3000.")] = None,
-) -> None:
-    """Take webhooks, and post digests when they are due."""
-    from bot.cli.serve import serve
-
-    serve(host, port)
+def _command(name: str, function: str, about: str, *parameters: Parameter) -> None:
+    """The function, given as `module:name`, takes the parameters by name. Help lists only those with an `about`."""
+    app.add_command(click.Command(name, None, partial(_run, function), [*parameters], about, hidden=not about))
 
 
-@app.command("worker")
-def _worker(
-    host: HostOption = None,
-    port: Annotated[int | None, typer.Option(help="Serve /healthz and /metrics on this port.")] = None,
-) -> None:
-    """Run jobs without taking webhooks."""
-    from bot.cli.serve import worker
+def _run(function: str, **given: Any) -> None:
+    if (month := given.pop("month_as_period", None)) is not None:
+        if given["typed"] is not None:
+            raise InputError("give either --period or --month")
+        given["typed"] = str(Month.parse(month))
+    if "names" in given:
+        from bot.cli.recorded_work import Sources
 
-    worker(host, port)
-
-
-@app.command("preview")
-def _preview(
-    sources: SourcesArgument = None,
-    period: PeriodOption = None,
-    month: MonthOption = None,
-    contributor: Annotated[
-        list[str] | None, typer.Option(metavar="WHO", help="A login, name or e-mail address. Repeatable.")
-    ] = None,
-    path: Annotated[
-        list[str] | None, typer.Option(metavar="GLOB", help="Only changes to this folder, file or glob. Repeatable.")
-    ] = None,
-    team: Annotated[str | None, typer.Option(metavar="NAME", help="A team from digest.yml.")] = None,
-    config: ConfigOption = None,
-    org: OrgOption = None,
-    from_app: FromAppOption = None,
-    include_private: PrivateOption = False,
-    format: PreviewFormat = "markdown",
-    style: Annotated[
-        Literal["brief", "standard", "detailed"] | None, typer.Option(help="Default: as configured.")
-    ] = None,
-) -> None:
-    """Print a digest, and post nothing."""
-    from bot.cli.preview import preview
-    from bot.cli.recorded_work import Sources
-
-    given = Sources(sources or (), org, from_app, include_private, config)
-    preview(given, _period_text(period, month), contributor or (), path or (), team, format, style)
+        given["sources"] = Sources(*map(given.pop, Sources._fields))
+    resolve_name(f"bot.cli.{function}")(**given)
 
 
-@app.command("profile")
-def _profile(
-    contributor: Annotated[list[str], typer.Option(metavar="WHO", help="A login, name or e-mail address.")],
-    sources: SourcesArgument = None,
-    period: PeriodOption = None,
-    since: SinceOption = None,
-    until: UntilOption = None,
-    config: ConfigOption = None,
-    org: OrgOption = None,
-    from_app: FromAppOption = None,
-    include_private: PrivateOption = False,
-    format: ProfileFormat = "markdown",
-    review: Annotated[
-        bool, typer.Option("--review", help="Send a sample of diffs to the configured model, and add its opinion.")
-    ] = False,
-) -> None:
-    """Print one contributor's work across months, or with --period a review packet."""
-    from bot.cli.profile import profile
-    from bot.cli.recorded_work import Sources
-
-    given = Sources(sources or (), org, from_app, include_private, config)
-    profile(given, contributor, period, since, until, format, review)
-
-
-@app.command("site")
-def _site(
-    out: Annotated[Path, typer.Option(metavar="DIR", help="Where to write. An earlier build there is updated.")],
-    sources: SourcesArgument = None,
-    since: SinceOption = None,
-    until: UntilOption = None,
-    config: ConfigOption = None,
-    org: OrgOption = None,
-    from_app: FromAppOption = None,
-    include_private: PrivateOption = False,
-    base_url: Annotated[str | None, typer.Option(metavar="URL", help="Where it will be served, for the feed.")] = None,
-) -> None:
-    """Write a static site of digests and profiles."""
-    from bot.cli.profile import site
-    from bot.cli.recorded_work import Sources
-
-    site(Sources(sources or (), org, from_app, include_private, config), out, since, until, base_url)
-
-
-@app.command("post")
-def _post(
-    repository: Annotated[str, typer.Argument(metavar="OWNER/REPO", help="The repository to read, and to post in.")],
-    period: PeriodOption = None,
-    month: MonthOption = None,
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="Print the digest, and write nothing.")] = False,
-    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace a post that was edited by hand.")] = False,
-    if_missing: Annotated[bool, typer.Option("--if-missing", help="Leave a digest alone once it is posted.")] = False,
-    resend: Annotated[
-        list[str] | None, typer.Option(metavar="CHANNEL", help="Send to this channel even if it may have the digest.")
-    ] = None,
-    hub: Annotated[bool, typer.Option("--hub", help="Also post the digests that go to the hub.")] = False,
-) -> None:
-    """Post a digest once, with GITHUB_TOKEN and no App."""
-    from bot.cli.post import Posting
-
-    Posting(dry_run, overwrite, if_missing, resend or (), hub).post(repository, _period_text(period, month))
-
-
-@app.command("action", hidden=True)
-def _action() -> None:
-    from bot.cli.post import action
-
-    action()
-
-
-@app.command("classify")
-def _classify() -> None:
-    """Print the kind of each change read from standard input.
-
-    Each line in is a JSON object with "title" and, optionally, "body", "labels" and "files" (a list of
-    [path, added, deleted]). Each line out is {"kind", "reason"}.
-    """
-    from bot.cli.classify import classify
-
-    classify()
-
-
-@app.command("check-config")
-def _check_config(
-    file: Annotated[Path, typer.Argument(help="The digest.yml to check.", readable=False)],
-    repository: Annotated[
-        bool, typer.Option("--repository", help="Check it as one repository's file, not as the organisation's.")
-    ] = False,
-) -> None:
-    """Validate a digest.yml."""
+def _check_config(file: Path, repository: bool) -> None:
     from bot.config.load_digest_yml import read_file
 
     for warning in read_file(file, organization=not repository).warnings:
@@ -185,112 +50,166 @@ def _check_config(
     print(f"{file} is valid")
 
 
-@app.command("doctor")
-def _doctor(
-    send_test: Annotated[
-        list[str] | None, typer.Option(metavar="CHANNEL", help="Send this channel a test message. Repeatable.")
-    ] = None,
-) -> None:
-    """Check a deployment, and say how to fix what fails."""
-    from bot.cli.operate import doctor
+_flag = partial(Option, is_flag=True)
+_month = partial(Option, type=Month.parse, metavar="YYYY-MM")
+_period = partial(Option, metavar="P", help=f"Such as {FORMS}; or a tag, or v1.2.0..v1.3.0.")
+_format = partial(Option, show_default=True)
+_HOST = Option(["--host"], help="The address to listen on. Default: HOST, or 127.0.0.1.")
+_PERIOD_OR_MONTH = (
+    _period(["--period", "typed"]),
+    Option(["--month", "month_as_period"], metavar="YYYY-MM", help="Default: last month."),
+)
+_MONTHS = _month(["--since"], help="The first month."), _month(["--until"], help="The last month.")
+_SOURCES = (
+    Argument(
+        ["names"], nargs=-1, metavar="[SOURCE...]", help="OWNER/REPO on GitHub, a clone, a git URL or OWNER/NAME=PATH."
+    ),
+    Option(["--config"], type=Path, metavar="FILE", help="Default: the source's digest.yml."),
+    Option(["--org"], metavar="ORG", help="Read all its repositories from GitHub."),
+    Option(["--from-app"], metavar="ORG", help="Read the app's database, not clones."),
+    _flag(["--include-private"], help="Private repositories too, where none is named."),
+)
 
-    doctor(send_test)
+_command(
+    "serve",
+    "serve:serve",
+    "Take webhooks, and post digests when they are due.",
+    _HOST,
+    Option(["--port"], type=int, help="The port to listen on. Default: PORT, or 3000."),
+)
+_command(
+    "worker",
+    "serve:worker",
+    "Run jobs without taking webhooks.",
+    _HOST,
+    Option(["--port"], type=int, help="Serve /healthz and /metrics on this port."),
+)
+_command(
+    "preview",
+    "preview:preview",
+    "Print a digest, and post nothing.",
+    *_PERIOD_OR_MONTH,
+    Option(["--contributor", "who"], multiple=True, metavar="WHO", help="A login, name or e-mail address. Repeatable."),
+    Option(
+        ["--path", "paths"],
+        multiple=True,
+        metavar="GLOB",
+        help="Only changes to this folder, file or glob. Repeatable.",
+    ),
+    Option(["--team"], metavar="NAME", help="A team from digest.yml."),
+    *_SOURCES,
+    _format(["--format"], type=Choice(["markdown", "json", "html", "slack", "text"]), default="markdown"),
+    Option(["--style"], type=Choice(["brief", "standard", "detailed"]), help="Default: as configured."),
+)
+_command(
+    "profile",
+    "profile:profile",
+    "Print one contributor's work across months, or with --period a review packet.",
+    Option(
+        ["--contributor", "who"], required=True, multiple=True, metavar="WHO", help="A login, name or e-mail address."
+    ),
+    _period(["--period"]),
+    *_MONTHS,
+    *_SOURCES,
+    _format(["--format"], type=Choice(["markdown", "json", "html"]), default="markdown"),
+    _flag(["--review"], help="Send a sample of diffs to the configured model, and add its opinion."),
+)
+_command(
+    "site",
+    "profile:site",
+    "Write a static site of digests and profiles.",
+    Option(
+        ["--out"], type=Path, required=True, metavar="DIR", help="Where to write. An earlier build there is updated."
+    ),
+    *_MONTHS,
+    *_SOURCES,
+    Option(["--base-url"], metavar="URL", help="Where it will be served, for the feed."),
+)
+_command(
+    "post",
+    "post:post",
+    "Post a digest once, with GITHUB_TOKEN and no App.",
+    Argument(["repository"], metavar="OWNER/REPO", help="The repository to read, and to post in."),
+    *_PERIOD_OR_MONTH,
+    _flag(["--dry-run"], help="Print the digest, and write nothing."),
+    _flag(["--overwrite"], help="Replace a post that was edited by hand."),
+    _flag(["--if-missing"], help="Leave a digest alone once it is posted."),
+    Option(["--resend"], multiple=True, metavar="CHANNEL", help="Send to this channel even if it may have the digest."),
+    _flag(["--hub"], help="Also post the digests that go to the hub."),
+)
+_command("action", "post:action", "")
+_command(
+    "classify",
+    "classify:classify",
+    """Print the kind of each change read from standard input.
 
-
-@app.command("status")
-def _status(
-    month: Annotated[
-        Month | None, typer.Option(metavar="YYYY-MM", parser=Month.parse, help="Only this month's digests.")
-    ] = None,
-    everything: Annotated[bool, typer.Option("--all", help="Shorten no list.")] = False,
-    form: Annotated[Literal["text", "json"], typer.Option("--format", help="JSON is never shortened.")] = "text",
-) -> None:
-    """Show what is posted, due, skipped or failing."""
-    from bot.cli.operate import status
-
-    status(month, everything, form)
-
-
-@app.command("admin-link")
-def _admin_link() -> None:
-    """Print a fresh link to the admin page."""
-    from bot.cli.serve import admin_link
-
-    admin_link()
-
-
-@app.command("plan")
-def _plan(
-    config: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="A digest.yml to try in place of the organisation's.")
-    ] = None,
-    repository: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Try --config as this repository's file instead.")
-    ] = None,
-    owner: Annotated[str | None, typer.Option(metavar="ORG", help="Only this installation.")] = None,
-    form: Annotated[Literal["text", "json"], typer.Option("--format")] = "text",
-) -> None:
-    """Show what would be posted and sent next, and write nothing."""
-    from bot.cli.operate import plan
-
-    plan(config, repository, owner, form)
-
-
-@app.command("retry")
-def _retry() -> None:
-    """Try failed jobs, failed or unclear messages, and last month's skipped digests again."""
-    from bot.cli.operate import retry
-
-    retry()
-
-
-@app.command("backup")
-def _backup(
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="Where to write the copy.", readable=False)],
-    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the file if it exists.")] = False,
-) -> None:
-    """Copy the database to a file, even while in use."""
-    from bot.cli.operate import backup
-
-    backup(file, overwrite)
-
-
-@app.command("copy-database")
-def _copy_database(
-    target: Annotated[str, typer.Argument(metavar="URL", help="An empty database: postgresql://USER@HOST/NAME.")],
-) -> None:
-    """Copy the SQLite database to PostgreSQL."""
-    from bot.cli.operate import copy_database
-
-    copy_database(target)
-
-
-@app.command("erase")
-def _erase(
-    who: Annotated[str, typer.Argument(metavar="WHO", help="A login, a full name or an e-mail address.")],
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="Show what would be erased, and change nothing.")] = False,
-) -> None:
-    """Erase a person's data. This cannot be undone."""
-    from bot.cli.operate import erase
-
-    erase(who, dry_run)
+    Each line in is a JSON object with "title" and, optionally, "body", "labels" and "files" (a list of
+    [path, added, deleted]). Each line out is {"kind", "reason"}.
+    """,
+)
+_command(
+    "check-config",
+    "main:_check_config",
+    "Validate a digest.yml.",
+    Argument(["file"], type=Path, help="The digest.yml to check."),
+    _flag(["--repository"], help="Check it as one repository's file, not as the organisation's."),
+)
+_command(
+    "doctor",
+    "operate:doctor",
+    "Check a deployment, and say how to fix what fails.",
+    Option(["--send-test"], multiple=True, metavar="CHANNEL", help="Send this channel a test message. Repeatable."),
+)
+_command(
+    "status",
+    "operate:status",
+    "Show what is posted, due, skipped or failing.",
+    _month(["--month"], help="Only this month's digests."),
+    _flag(["--all", "everything"], help="Shorten no list."),
+    _format(["--format", "form"], type=Choice(["text", "json"]), default="text", help="JSON is never shortened."),
+)
+_command("admin-link", "serve:admin_link", "Print a fresh link to the admin page.")
+_command(
+    "plan",
+    "operate:plan",
+    "Show what would be posted and sent next, and write nothing.",
+    Option(["--config"], type=Path, metavar="FILE", help="A digest.yml to try in place of the organisation's."),
+    Option(["--repository"], metavar="NAME", help="Try --config as this repository's file instead."),
+    Option(["--owner"], metavar="ORG", help="Only this installation."),
+    _format(["--format", "form"], type=Choice(["text", "json"]), default="text"),
+)
+_command(
+    "retry", "operate:retry", "Try failed jobs, failed or unclear messages, and last month's skipped digests again."
+)
+_command(
+    "backup",
+    "operate:backup",
+    "Copy the database to a file, even while in use.",
+    Argument(["file"], type=Path, help="Where to write the copy."),
+    _flag(["--overwrite"], help="Replace the file if it exists."),
+)
+_command(
+    "copy-database",
+    "operate:copy_database",
+    "Copy the SQLite database to PostgreSQL.",
+    Argument(["target"], metavar="URL", help="An empty database: postgresql://USER@HOST/NAME."),
+)
+_command(
+    "erase",
+    "operate:erase",
+    "Erase a person's data. This cannot be undone.",
+    Argument(["who"], help="A login, a full name or an e-mail address."),
+    _flag(["--dry-run"], help="Show what would be erased, and change nothing."),
+)
 
 
 def main() -> None:
     gc.set_threshold(50_000)  # A month is many small objects without cycles, which need no frequent scans.
     try:
         sys.exit(app(sys.argv[1:] or ["--help"], prog_name="digestbot", standalone_mode=False))
-    except (InputError, typer.TyperException) as error:
-        cause = error.format_message() if isinstance(error, typer.TyperException) else error
+    except (InputError, click.ClickException) as error:
+        cause = error.format_message() if isinstance(error, click.ClickException) else error
         print(f"digestbot: {cause}", file=sys.stderr)
         sys.exit(2)
-    except typer.Abort:
-        sys.exit(1)
-
-
-def _period_text(period: str | None, month: str | None) -> str | None:
-    if month is None:
-        return period
-    if period is not None:
-        raise InputError("give either --period or --month")
-    return str(Month.parse(month))
+    except click.Abort:  # Ctrl+C
+        sys.exit(130)

@@ -10,7 +10,6 @@ from operator import attrgetter
 from pathlib import Path
 from typing import Literal, get_args
 
-import typer
 from filelock import FileLock, Timeout
 from markupsafe import Markup
 
@@ -64,7 +63,7 @@ def plan(config: Path | None, repository: str | None, owner: str | None, form: L
         print(_text("plan", forecasts=found), end="")
 
 
-def doctor(send_test: list[str] | None) -> None:
+def doctor(send_test: Iterable[str]) -> None:
     def show(finding: Finding) -> None:
         verdicts[finding.verdict] += 1
         print(_printable(f"{finding.verdict:<8} {finding.topic}: {finding.text}"), flush=True)
@@ -73,7 +72,7 @@ def doctor(send_test: list[str] | None) -> None:
 
     # What the jobs would log is among the findings.
     logging.getLogger("bot").addHandler(logging.NullHandler())
-    verdicts, tested = Counter[str](), {channel_name(name) for name in send_test or ()}
+    verdicts, tested = Counter[str](), set(map(channel_name, send_test))
     try:
         settings = load_settings()
     except InputError as error:
@@ -86,7 +85,7 @@ def doctor(send_test: list[str] | None) -> None:
         asyncio.run(Doctor(settings, show).check_server(tested))
         asyncio.run(Doctor(settings, show).check_github(real_time()))
     print(f"\n{counted(verdicts['FAILED'], 'failure')}, {counted(verdicts['warning'], 'warning')}")
-    raise typer.Exit(1 if verdicts["FAILED"] else 0)
+    sys.exit(1 if verdicts["FAILED"] else 0)
 
 
 def erase(who: str, dry_run: bool) -> None:

@@ -10,9 +10,7 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
-from typing import cast
-
-import typer
+from typing import Any, cast
 
 from bot import logs
 from bot.app.commands.replay import replay_waiting
@@ -65,11 +63,6 @@ class Posting:
     """Of the first post that was written in the repository itself."""
     status: int = 0
     """1 if a message failed."""
-
-    def post(self, repository: str, typed_period: str | None) -> None:
-        self.resend = list(map(channel_name, self.resend))
-        asyncio.run(self.run(posting_settings(), repository, typed_period))
-        raise typer.Exit(self.status)
 
     async def run(self, settings: Settings, repository: str, typed_period: str | None) -> None:
         async with _opened(settings, repository) as (run, repo, config):
@@ -277,6 +270,12 @@ def _outcome(delivery: Delivery) -> str:
     return f"not sent to {name}. {error} The next run tries again"
 
 
+def post(repository: str, typed: str | None, resend: Sequence[str], **flags: Any) -> None:
+    posting = Posting(resend=list(map(channel_name, resend)), **flags)
+    asyncio.run(posting.run(posting_settings(), repository, typed))
+    sys.exit(posting.status)
+
+
 def action() -> None:
     """What a comment says is read from GitHub, and never passes a shell."""
     if not (repository := os.environ.get("GITHUB_REPOSITORY")):
@@ -297,7 +296,7 @@ def action() -> None:
         _append("GITHUB_OUTPUT", f"url={next(iter(posting.urls), '')}\n")
         lines = [*(f"- {url}" for url in posting.urls), *(f"- {escape(text)}" for text in posting.remarks)]
         _append("GITHUB_STEP_SUMMARY", "\n".join(["## Digestbot", "", *lines, "", posting.first_text, ""]))
-    raise typer.Exit(posting.status)
+    sys.exit(posting.status)
 
 
 def _input(name: str) -> str | None:

@@ -6,7 +6,7 @@ import os
 import re
 from collections.abc import AsyncIterator, Collection, Mapping, Sequence
 from contextlib import asynccontextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import partial
 from itertools import chain
@@ -73,7 +73,7 @@ class RecordedWork:
         for repository, own in self.overrides.items():
             for name, team in own.teams.items():
                 unique = f"{name} in {repository}" if name in teams else name
-                teams[unique] = team.model_copy(update={"repositories": (repository,)})
+                teams[unique] = replace(team, repositories=(repository,))
         return teams
 
     def period(self, typed: str) -> Period:

@@ -11,7 +11,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import ClassVar, Self
 
-from pydantic import BaseModel
+import msgspec
 
 from bot.errors import InputError
 
@@ -20,7 +20,7 @@ _PEM = re.compile(r"-----BEGIN ((?:RSA )?PRIVATE KEY)-----([A-Za-z0-9+/=\s]+)---
 _LONGEST_PATH = 255
 
 
-class _Saved(BaseModel):
+class _Saved(msgspec.Struct, kw_only=True):
     FILE: ClassVar[str]
     version: int = VERSION
 
@@ -31,7 +31,7 @@ class _Saved(BaseModel):
             saved = json.loads(path.read_bytes())
             if saved["version"] > VERSION:
                 raise InputError(f"{path} was written by a newer Digestbot; upgrade this one")
-            return cls.model_validate(saved)
+            return msgspec.convert(saved, cls)
         except FileNotFoundError:
             return None
         except OSError as error:
@@ -42,7 +42,7 @@ class _Saved(BaseModel):
     def write(self, data_dir: Path) -> None:
         data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
         with replacing(data_dir / self.FILE) as partial:
-            partial.write_text(self.model_dump_json(indent=2) + "\n", "utf-8")
+            partial.write_bytes(msgspec.json.format(msgspec.json.encode(self)) + b"\n")
 
 
 class Credentials(_Saved):

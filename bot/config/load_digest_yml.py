@@ -14,7 +14,7 @@ from typing import Any, get_args, get_origin
 
 import yaml
 from pathspec import GitIgnoreSpec
-from pydantic import ValidationError
+from pydantic import TypeAdapter, ValidationError
 
 from bot.config.digest_yml import Config, Hide, Ignore, Team, team_key
 from bot.config.fixed_words import VOCABULARIES, Vocabulary, quoted
@@ -35,7 +35,8 @@ _SELECTORS = ("members", "paths", "repositories", "labels", "codeowner")
 _EXAMPLES = {"teams": "payments: {paths: [pay]}", "people": "login: [name]", "themes": "heading: [...]"}
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\ud800-\udfff]")
 _MODELS: tuple[Any, ...] = Config, Team, Hide, Ignore
-_KEYS = {model: Vocabulary(dict.fromkeys(model.model_fields, ())) for model in _MODELS}
+_KEYS = {model: Vocabulary(dict.fromkeys(model.__annotations__, ())) for model in _MODELS}
+_validated = TypeAdapter(Config).validate_python
 _EXPECTED = {
     "day": "a day from 1 to 31",
     "hour": "a whole hour from 0 to 23",
@@ -67,17 +68,16 @@ def parse(text: str, *, organization: bool = True) -> ConfigFile:
     lines: dict[str, int] = {}
     typed = _value(root, Config, "", lines) if (root := _document(text)) else {}
     try:
-        config = Config.model_validate(typed)
+        config = _validated(typed)
     except ValidationError as error:
         key = min((str(problem["loc"][0]) for problem in error.errors()), key=lines.__getitem__)
-        raise ConfigError(
-            f"{quoted(typed[key])} is not {_EXPECTED.get(key, 'true or false')}", lines[key], key
-        ) from None
+        expected = _EXPECTED.get(key, "true or false")
+        raise ConfigError(f"{quoted(typed[key])} is not {expected}", lines[key], key) from None
     for key, problem in _contradictions(config):
         raise ConfigError(problem, lines[key], key)
     if organization:
         _check_hub(config, lines)
-    values = config.model_dump(exclude_unset=True)
+    values = typed | {key: getattr(config, key) for key in typed if isinstance(typed[key], str)}
     stray = ((key, "counts only in the organisation's file") for key in _ORGANIZATION_ONLY if values.get(key))
     idle = _without_effect(config) if organization else stray
     return ConfigFile(values, lines, tuple(f"line {lines[key]}: {key}: {why}" for key, why in idle), text)
@@ -93,7 +93,7 @@ def resolve(organization: ConfigFile | None, repository: ConfigFile | None) -> C
             values[key] = values.get(key, {}) | value if isinstance(value, dict) else value
     if "themes" in values:
         values["themes"] = {heading: terms for heading, terms in values["themes"].items() if terms}
-    config = Config.model_validate(values)
+    config = _validated(values)
     _check_hub(config, repository.lines if repository else {})
     return config
 
@@ -249,7 +249,7 @@ def _entries(node: yaml.Node, kind: Any, parent: str, lines: dict[str, int]) -> 
         if own.tag == _NULL:
             yield from [(name, {})] if parent == "teams" else ()
         elif kind in _KEYS:
-            yield name, _value(own, kind.model_fields[name].annotation, key, lines, _TIDY.get(name, str))
+            yield name, _value(own, kind.__annotations__[name], key, lines, _TIDY.get(name, str))
         else:
             yield name, _value(own, get_args(kind)[1], key, lines, _TIDY.get(parent, str))
 

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, Self, TypeVar
 
 from dotenv.parser import parse_stream
+from msgspec.structs import asdict
 from platformdirs import user_data_path
 from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, ValidationError, model_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
@@ -92,9 +93,9 @@ class ModelSettings(BaseSettings):
         """With this model, by default the one saved in DATA_DIR. Nothing of it is mixed into one that is given."""
         if self.is_given("llm_model"):
             return self
-        values = (saved or SavedModel.read(self.data_dir)).model_dump(exclude={"version"})
+        values = asdict(saved or SavedModel.read(self.data_dir))
         values["llm_api_key"] = values["llm_api_key"] and SecretStr(values["llm_api_key"])
-        values = {name: value for name, value in values.items() if not self.is_given(name)}
+        values = {name: value for name, value in values.items() if name != "version" and not self.is_given(name)}
         chosen = self.model_copy(update=values)
         chosen._saved_names = frozenset(values)
         return chosen
@@ -233,7 +234,7 @@ def _saved(settings: Settings) -> dict[str, str]:
     names = set(_APP) - settings.model_fields_set
     if settings.model_fields_set.isdisjoint(GITHUB_ADDRESSES):
         names.update(GITHUB_ADDRESSES)
-    return saved.model_dump(include=names)
+    return {name: getattr(saved, name) for name in names}
 
 
 _S = TypeVar("_S", bound=ModelSettings)

@@ -3,7 +3,7 @@ from datetime import UTC, datetime
 import pytest
 
 from bot.analysis.credit import Credit, credit, find_person, is_person
-from bot.config.digest_yml import Config
+from bot.config.digest_yml import Config, Ignore
 from bot.domain.change import Change, History, Person, Repository
 from bot.errors import InputError
 
@@ -73,14 +73,14 @@ def test_credit(given, expected):
 
 @pytest.mark.parametrize("spelling", ["amo", "@AMO", "amo[bot]", "Ada Moreno", "ada@acme.test"])
 def test_an_ignored_author_is_left_out_in_every_role(spelling):
-    config = Config(ignore={"authors": [spelling]})
+    config = Config(ignore=Ignore(authors=(spelling,)))
     assert credit(change(ADA), config) is None
     assert credit(change(COPILOT, requester=ADA), config) is None
     assert credit(change(BO, coauthors=(ADA,), reviewers=(ADA,)), config) == Credit(BO)
 
 
 def test_ignored_bots_and_labels():
-    config = Config(ignore={"authors": ["tidy"], "labels": ["Skip Digest"]})
+    config = Config(ignore=Ignore(authors=("tidy",), labels=("Skip Digest",)))
     assert credit(change(who("tidy[bot]")), config) is None
     assert credit(change(ADA, labels=("skip digest",)), config) is None
 

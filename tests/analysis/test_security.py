@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 import pytest
 
 from bot.analysis.build_digest import build_digest
-from bot.config.digest_yml import Config
+from bot.config.digest_yml import Config, Ignore
 from bot.domain.change import History, Release, Repository
 from bot.domain.scope import Scope
 from bot.render.json_formats import digest_json
@@ -140,9 +140,9 @@ def test_an_unreleased_line_about_no_known_change_is_not_told():
 @pytest.mark.parametrize(
     "options",
     [
-        {"config": Config(ignore={"labels": ["skip"]})},
-        {"config": Config(ignore={"authors": ["dev2"]})},
-        {"config": Config(ignore={"paths": ["yak/"]})},
+        {"config": Config(ignore=Ignore(labels=("skip",)))},
+        {"config": Config(ignore=Ignore(authors=("dev2",)))},
+        {"config": Config(ignore=Ignore(paths=("yak/",)))},
         {"hidden": ids(1)},
     ],
 )

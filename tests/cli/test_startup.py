@@ -47,4 +47,4 @@ def test_a_plain_preview_imports_nothing_that_only_settings_or_the_server_need(t
     done = subprocess.run(command, capture_output=True, text=True, cwd=tmp_path, env=env, check=True)
     assert "Add paging" in done.stdout
     modules = set(done.stdout.splitlines()[-1].split())
-    assert not modules & {"aiohttp", "asyncio", "babel", "pydantic_settings", "sqlalchemy", "yaml"}
+    assert not modules & {"aiohttp", "asyncio", "babel", "pydantic", "sqlalchemy", "yaml"}

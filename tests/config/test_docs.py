@@ -16,8 +16,8 @@ SETTINGS |= {f"CHANNELS__NAME__{name.upper()}" for name in Channel.model_fields}
 
 def test_the_tables_list_every_key_and_setting_and_no_other():
     tables = {"ignore": Ignore, "hide": Hide}
-    keys = Config.model_fields.keys() - tables.keys()
-    keys |= {f"{name}.{key}" for name, table in tables.items() for key in table.model_fields}
+    keys = Config.__annotations__.keys() - tables.keys()
+    keys |= {f"{name}.{key}" for name, table in tables.items() for key in table.__annotations__}
     assert set(re.findall(r"^\| `([\w.]+)`", MANUAL, re.MULTILINE)) == keys | SETTINGS
 
 

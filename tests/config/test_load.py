@@ -8,6 +8,7 @@ import pytest
 import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from pydantic import TypeAdapter
 
 from bot.config.digest_yml import Config, Ignore
 from bot.config.load_digest_yml import MAX_BYTES, ConfigError, load_file, parse, resolve
@@ -61,8 +62,8 @@ def error_of(text):
 
 
 def test_every_key_is_read():
-    assert set(yaml.safe_load(FULL)) == set(Config.model_fields)
-    assert read(FULL).model_dump(mode="json", exclude_unset=True) == yaml.safe_load(FULL)
+    assert set(yaml.safe_load(FULL)) == set(Config.__annotations__)
+    assert read(FULL) == TypeAdapter(Config).validate_python(yaml.safe_load(FULL))
 
 
 @pytest.mark.parametrize(
@@ -175,7 +176,17 @@ def test_files_past_a_limit_are_refused():
     assert read("#" * MAX_BYTES) == Config()
 
 
-PIECES = [*Config.model_fields, "authors", "paths", "fix", ": ", "\n", "  ", "- ", *"[]{},'\"*&!|>?#%\\\t\u2028\x85a1"]
+PIECES = [
+    *Config.__annotations__,
+    "authors",
+    "paths",
+    "fix",
+    ": ",
+    "\n",
+    "  ",
+    "- ",
+    *"[]{},'\"*&!|>?#%\\\t\u2028\x85a1",
+]
 
 
 @settings(derandomize=True, max_examples=400, deadline=None, database=None)
