@@ -77,6 +77,7 @@ _NUMBERING = re.compile(r"^\d{1,2}[.)] ")
 _STORY = "Highlights: "
 _END = Block("heading", "")
 _LEVEL_OF_A_LABEL = 7
+_MOST_INDENTATIONS = 4
 _LABEL = re.compile(r"\*\*[^*]{1,80}\*\*:?|[^.:\n]{1,60}:")
 LONGEST_ENTRY = 1500
 _FEWEST_WORDS_IN_A_TITLE = 3
@@ -286,7 +287,7 @@ def _entries(releases: Iterable[tuple[str, str]]) -> Iterator[ChangelogEntry]:
 
 @lru_cache(1 << 8)
 def _release_entries(version: str, text: str) -> tuple[ChangelogEntry, ...]:
-    blocks = list(_without_examples(read_blocks(text, indented_code=False)))
+    blocks = list(_without_examples(read_blocks(text, indentations=_MOST_INDENTATIONS)))
     entries: list[ChangelogEntry] = []
     for heading, opener, under in _sections(blocks):
         opens_with_prose = opener.text and under and not under[0].list_depth
@@ -400,7 +401,7 @@ def _without_examples(blocks: Iterable[Block]) -> Iterator[Block]:
     """A sentence that introduced an example ends there, or it would run on into the paragraph after the example."""
     for block, following in pairwise([*blocks, _END]):
         if following.kind == "fence" and block.kind == "paragraph" and block.text.endswith(":"):
-            yield replace(block, text=f"{block.text[:-1]}.")
+            yield Block("paragraph", f"{block.text[:-1]}.", block.list_depth, block.opens_entry)
         elif block.kind != "fence":
             yield block
 

@@ -2,26 +2,38 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import cache
-from typing import Literal
+from textwrap import dedent
+from typing import TYPE_CHECKING, Any, Literal
 
-from markdown_it import MarkdownIt
+from msgspec import Struct
+from pyromark import Markdown, Options
 
-_DEEPEST = 10
-"""Each level of lists and quotations reads its lines again. A list takes two levels."""
-_LONGEST_BLOCK = 12_000
+if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
 
 
-@cache
-def block_parser(*disabled: str) -> MarkdownIt:
+def block_parser(*disabled: str) -> "MarkdownIt":
     """The inline rules take quadratic time on hostile text, and would read `__init__` as bold."""
-    parser = MarkdownIt("commonmark", {"maxNesting": _DEEPEST}).enable("table")
+    from markdown_it import MarkdownIt  # Slow to import, and only comments need it.
+
+    # Each level of lists and quotations reads its lines again. A list takes two levels.
+    parser = MarkdownIt("commonmark", {"maxNesting": 10}).enable("table")
     parser.disable(["inline", "text_join", "reference", *disabled])
     parser.parse("first use")  # sets it up, which two threads must not do at once
     return parser
 
 
+_PARSER = Markdown(options=Options.ENABLE_TABLES)
+_LONGEST_BLOCK = 12_000
+_DEEPEST = 30
+_WITHIN_TEXT = {None, "SoftBreak", "HardBreak", "Emphasis", "Strong", "Link"}
+_WITHOUT_LINKS = bytes.maketrans(b"[&\\", b"???")
+_NO_CELL_BORDER = re.compile(r"\|(?:(?<=\\\|)|(?<=\n\|)(?= *\n))")
+"""An escaped bar, and one that wrapping left alone on its line, which would end the table."""
+_OPEN_TABLE_HEAD = re.compile(r"(\n *+)[a-zA-Z](?=.*+\n *+:?-++:? *+\|)")
+"""Unlike GitHub, the parser lets a table follow a line of text only if its head begins with a bar."""
+_FURTHER_COLUMNS = re.compile(r"^((?:[^|\n]*+\|){16}+[^|\n]*+)(\| *+\S.*)", re.M)
+"""The parser fills short rows with cells, so a wide head would make a table's cost quadratic."""
 CODE_SPAN = r"(?<!`)(?P<ticks>`{1,3})(?!`)(?s:.{1,300}?)(?<!`)(?P=ticks)(?!`)"
 _MARKUP = re.compile(
     rf"(?P<code>{CODE_SPAN})|<!--(?P<comment>(?s:.*?))(?:-->|\Z)"
@@ -39,13 +51,10 @@ _LINK = re.compile(
     r"|<(?P<address>https?://[^<>\s]{1,500})>|(?<![\w*])\*\*(?P<bold>[^*\s][^*]{0,300})\*\*(?![\w*])"
     r"|\\(?P<escaped>[-_*#<>~\[\]])"
 )
-_BLOCK_MARKUP = re.compile(r"\n(?:[^\S\n]|[-#>*+_=~]|```|[0-9]{1,10}[.)]|\[[^\[\]]{1,200}\]: )")
-"""How a line may begin anything but a plain paragraph. Most commit messages have none, and need no parser."""
 _BADGE = re.compile(r"\[!\[[^\[\]]{0,200}\]\([^()]{0,1000}\)\]\([^()]{0,1000}\)")
 
 
-@dataclass(frozen=True, slots=True)
-class Block:
+class Block(Struct, frozen=True):
     kind: Literal["heading", "paragraph", "fence"]
     text: str
     """As written, with its line breaks, but without HTML."""
@@ -57,40 +66,59 @@ class Block:
     """A heading's, from 1."""
 
 
-def read_blocks(text: str, *, indented_code: bool = True) -> Iterator[Block]:
-    """Callers bound the text: the parser reads about a megabyte of ordinary text in a second."""
-    if not _BLOCK_MARKUP.search(f"\n{text}") and not any(mark in text for mark in "|<\r\0"):
-        return (Block("paragraph", shown) for paragraph in text.split("\n\n") if (shown := _shown(paragraph)))
-    return _parsed_blocks(text, indented_code)
-
-
-def _shown(paragraph: str) -> str:
-    return paragraph.strip()[:_LONGEST_BLOCK].strip()
-
-
-def _parsed_blocks(text: str, indented_code: bool) -> Iterator[Block]:
-    tokens = block_parser(*(() if indented_code else ("code",))).parse(text)
-    html = _HtmlFilter()
-    list_depth = 0
-    quoted_depth = 0
-    for index, token in enumerate(tokens):
-        if token.tag == "li":
-            list_depth += token.nesting
-        elif token.tag in ("blockquote", "table"):
-            quoted_depth += token.nesting
-        elif token.type == "fence" and not (quoted_depth or html.hiding):
-            yield Block("fence", token.content, list_depth, language=token.info.strip().lower())
-        elif token.type in ("inline", "html_block"):
-            shown = html.visible(token.content[:_LONGEST_BLOCK], is_html=token.type == "html_block").strip()
+def read_blocks(text: str, *, indentations: int = 0, list_depth: int = 0) -> Iterator[Block]:
+    """What is indented is code, except for that many `indentations` within each other. Callers bound the text."""
+    html, quoted_depth, is_new_entry = _HtmlFilter(), 0, False
+    for tag, detail, source, content in _edges(text.replace("\0", "\ufffd")):
+        step = 1 if source else -1
+        list_depth += step * (tag == "Item")
+        quoted_depth += step * (tag in ("BlockQuote", "Table"))
+        if list_depth + quoted_depth > _DEEPEST:
+            return
+        opened = tag if source else ""
+        opens_entry = opened == "Item" or (is_new_entry and opened == "Paragraph")
+        is_new_entry = opened == "Item" and not content
+        if opened == "CodeBlock":
+            if quoted_depth or html.hiding:
+                continue
+            if detail != "Indented":
+                yield Block("fence", content, list_depth, language=detail["Fenced"].lower())
+            elif indentations:
+                yield from read_blocks(dedent(content), indentations=indentations - 1, list_depth=list_depth)
+        elif content:
+            shown = html.visible(content[:_LONGEST_BLOCK], is_html=opened == "HtmlBlock").strip()
             if not shown or quoted_depth or _LINK_DEFINITION.match(shown):
                 continue
-            opener = tokens[index - 1]
             # People draw a line under a paragraph without meaning a heading.
-            underlined_prose = opener.markup == "-" and (shown.endswith(".") or "\n" in shown)
-            if opener.type == "heading_open" and not underlined_prose:
-                yield Block("heading", shown, list_depth, level=int(tokens[index - 1].tag[1:]))
+            is_prose = shown.endswith(".") or "\n" in shown
+            if opened == "Heading" and not (is_prose and source.rstrip().endswith("-")):
+                yield Block("heading", shown, list_depth, level=int(detail["level"][1]))
             else:
-                yield Block("paragraph", shown, list_depth, index > 1 and tokens[index - 2].type == "list_item_open")
+                yield Block("paragraph", shown, list_depth, opens_entry)
+
+
+def _edges(text: str) -> Iterator[tuple[str, Any, str, str]]:
+    """Each start and end of a block: its tag, its details, for a start its source, and the text up to the next."""
+    edge: tuple[Any, Any, str] = "", None, ""
+    pieces, read = list[str](), 0
+    event: Any
+    for event, span in _PARSER.events_with_range(_outline(text)):
+        tag = event.get("Start") or event.get("End") if isinstance(event, dict) else event
+        tag, detail = tag.popitem() if isinstance(tag, dict) else (tag, None)
+        if tag not in _WITHIN_TEXT:
+            yield *edge, "".join(pieces)
+            edge, pieces = (tag, detail, text[span["start"] : span["end"]] if "Start" in event else ""), []
+        elif span["start"] >= read:
+            read = span["end"]
+            pieces.append(text[span["start"] : read])
+
+
+def _outline(text: str) -> str:
+    """The same blocks with one byte for each character, as the parser counts bytes, and no definition to consume."""
+    if "|" in text:
+        text = _OPEN_TABLE_HEAD.sub(r"\1|", _NO_CELL_BORDER.sub("?", text))
+        text = _FURTHER_COLUMNS.sub(lambda row: row[1] + "|".ljust(len(row[2]), "-"), text)
+    return text.encode("ascii", "replace").translate(_WITHOUT_LINKS).decode()
 
 
 def plain_line(text: str) -> str:
