@@ -1,15 +1,17 @@
 """The geometry of the charts. Across is in percent and down in pixels, so text keeps its size on a phone."""
 
 import math
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
 from datetime import date, timedelta
+
+from msgspec import Struct
 
 from bot.analysis.digest import Digest, Entry
 from bot.analysis.profiles import Connection, closest
 from bot.analysis.timeline import DigestSeries
 from bot.domain.period import Month, Period
+from bot.groups import grouped
 from bot.writing.phrases import KIND_HEADINGS
 from bot.writing.spans import counted
 
@@ -20,8 +22,7 @@ _NODES = 16
 _ROW = 44
 
 
-@dataclass(frozen=True, slots=True)
-class Share:
+class Share(Struct, frozen=True):
     name: str
     colour: str
     amount: float
@@ -30,8 +31,7 @@ class Share:
     """With `start`, in percent of the whole."""
 
 
-@dataclass(frozen=True, slots=True)
-class Column:
+class Column(Struct, frozen=True):
     label: str
     tick: str
     shares: list[Share]
@@ -47,8 +47,7 @@ class Column:
         return f"{self.label}: {counted(self.total, 'change')}{kinds}"
 
 
-@dataclass(frozen=True, slots=True)
-class Node:
+class Node(Struct, frozen=True):
     connection: Connection
     x: float
     y: float
@@ -110,9 +109,8 @@ def by_day(digest: Digest) -> list[Column]:
     length = (digest.period.last_day - first).days + 1
     step = 1 if unit(digest.period) == "day" else _WEEK
     days = [first + timedelta(days=offset) for offset in range(0, length, step)]
-    landed: dict[int, list[Entry]] = defaultdict(list)
-    for entry in digest.entries:
-        landed[(entry.change.landed_at.astimezone(digest.zone).date() - first).days // step].append(entry)
+    dated = ((entry.change.landed_at.astimezone(digest.zone).date(), entry) for entry in digest.entries)
+    landed = grouped(((day - first).days // step, entry) for day, entry in dated)
     tick_every = _WEEK if length > _WEEK and step == 1 else math.ceil(len(days) / _WEEK)
     ticks: dict[date, str] = {}
     named = set()

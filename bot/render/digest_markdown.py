@@ -2,25 +2,27 @@
 
 import re
 from bisect import bisect_left
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache, cached_property, lru_cache, partial
 from itertools import chain
+from operator import attrgetter
 from statistics import median_low
 
 from bot.analysis.digest import Digest, Entry
 from bot.analysis.timeline import alphabetical
 from bot.config.digest_yml import Style
 from bot.domain.change import Person
-from bot.render.document import Prose, run_of
+from bot.groups import grouped
+from bot.render.document import Prose
 from bot.render.links import Links
 from bot.render.markdown_escaping import escape, size
 from bot.render.markdown_inline import change_link, line_markdown, link, person_link, render, text_bars
 from bot.writing.builtin.change_titles import title_of, typed
-from bot.writing.narrative import Narrative, Span
-from bot.writing.phrases import ENGLISH, KIND_HEADINGS, Phrases
-from bot.writing.spans import Parts, sentence, shortened
+from bot.writing.narrative import Narrative
+from bot.writing.phrases import KIND_HEADINGS, Phrases
+from bot.writing.spans import merged, shortened
 
 MOST_COMMENTS = 10
 """Each takes one of the writes that GitHub allows in an hour."""
@@ -106,9 +108,8 @@ def _toolkit(digest: Digest, phrases: Phrases) -> str:
     lines = sum(language.weight for language in digest.languages)
     languages = [each for each in digest.languages[:5] if each.weight >= lines / 50]
     named = ((phrases.say("Skills"), digest.skills[:5]), (phrases.say("Languages"), languages))
-    return " · ".join(
-        f"**{label}:** {', '.join(escape(each.name) for each in found)}" for label, found in named if found
-    )
+    lists = (f"**{label}:** {', '.join(escape(each.name) for each in found)}" for label, found in named if found)
+    return " · ".join(lists)
 
 
 def _releases(digest: Digest, links: Links, phrases: Phrases) -> str:
@@ -121,11 +122,15 @@ def _releases(digest: Digest, links: Links, phrases: Phrases) -> str:
         place = f"{each.repository.rpartition('/')[2]} " if digest.repositories[1:] else ""
         shown.append(link(place + each.tag, links.release(each)))
     if earlier := len(found) - len(shown):
-        shown = [*reversed(shown), phrases.say("{count} earlier", count=phrases.number(earlier))]
+        shown = [*reversed(shown), phrases.say("{count} earlier", count=earlier)]
     label = phrases.count("Release", "Releases", len(found))
     if found[0].prerelease:
         label = phrases.count("Prerelease", "Prereleases", len(found))
     return f"**{label}:** {phrases.series(shown)}"
+
+
+def _version_order(tag: str) -> list[tuple[str, int]]:
+    return [(text, int(number or 0)) for text, number in re.findall(r"(\D*)(\d{0,20})", tag)]
 
 
 def _welcome(digest: Digest, links: Links, phrases: Phrases) -> str:
@@ -136,7 +141,7 @@ def _welcome(digest: Digest, links: Links, phrases: Phrases) -> str:
     people = list({person.display: person for person in digest.newcomers}.values())
     names = [person_link(person, links) for person in people[:30]]
     if unnamed := len(people) - len(names):
-        names.append(phrases.say("{count} more", count=phrases.number(unnamed)))
+        names.append(phrases.say("{count} more", count=unnamed))
     return phrases.count(
         "Welcome to first-time contributor {names}.",
         "Welcome to first-time contributors {names}.",
@@ -156,13 +161,8 @@ def _chart(digest: Digest, phrases: Phrases) -> str:
     return text_bars(bars, phrases)
 
 
-def _version_order(tag: str) -> list[tuple[str, int]]:
-    return [(text, int(number or 0)) for text, number in re.findall(r"(\D*)(\d{0,20})", tag)]
-
-
 def totals(digest: Digest, phrases: Phrases) -> Iterator[str]:
     counts = digest.totals
-    number = phrases.number
     work = [entry for entry in digest.entries if not entry.automated]
     if work:
         yield f"**{_amount(work, counts.changes, phrases)}**{_places(digest, work, phrases)}{_trend(digest, phrases)}"
@@ -170,15 +170,15 @@ def totals(digest: Digest, phrases: Phrases) -> Iterator[str]:
         yield phrases.count("{count} contributor", "{count} contributors", counts.contributors)
     if counts.additions or counts.deletions:
         matters = counts.generated_lines >= min(_FEWEST_GENERATED, counts.additions + counts.deletions)
-        apart = phrases.say(", not counting {count} generated", count=number(counts.generated_lines)) if matters else ""
-        lines = f"+{number(counts.additions)} −{number(counts.deletions)}"
+        apart = phrases.say(", not counting {count} generated", count=counts.generated_lines) if matters else ""
+        lines = f"+{phrases.number(counts.additions)} −{phrases.number(counts.deletions)}"
         yield phrases.say("{counts} lines", counts=lines) + apart
     if digest.coauthored:
-        yield phrases.say("{count} co-authored", count=number(len(digest.coauthored)))
+        yield phrases.say("{count} co-authored", count=len(digest.coauthored))
     if digest.reviewed:
-        yield phrases.say("{count} reviewed", count=number(len(digest.reviewed)))
+        yield phrases.say("{count} reviewed", count=len(digest.reviewed))
     if assisted := sum(entry.ai_assisted for entry in work):
-        yield phrases.say("{count} with declared AI assistance", count=number(assisted))
+        yield phrases.say("{count} with declared AI assistance", count=assisted)
     if counts.automated:
         yield phrases.count("plus {count} automated change", "plus {count} automated changes", counts.automated)
 
@@ -198,66 +198,56 @@ def _places(digest: Digest, work: Sequence[Entry], phrases: Phrases) -> str:
     names = sorted({entry.change.repository for entry in work})
     if len(names) <= 2:
         return phrases.say(" in {places}", places=phrases.series([escape(name) for name in names]))
-    return phrases.say(" in {count} repositories", count=phrases.number(len(names)))
+    return phrases.say(" in {count} repositories", count=len(names))
 
 
 def _trend(digest: Digest, phrases: Phrases) -> str:
     if not (before := digest.previous_changes) or not digest.period.previous:
         return ""
-    now = digest.totals.changes
-    # A period has its name only in English; its key, such as 2025-08, serves any language.
-    then = digest.period.previous.name if phrases is ENGLISH else str(digest.period.previous)
-    values = {"count": phrases.number(before), "then": then}
+    then = phrases.name_of(digest.period.previous)
     if digest.scope.person:
-        return phrases.say(" ({count} in {then})", **values)
-    if now == before:
-        return phrases.say(", as in {then}", **values)
-    if now > before:
-        return phrases.say(", up from {count} in {then}", **values)
-    return phrases.say(", down from {count} in {then}", **values)
+        return phrases.say(" ({count} in {then})", count=before, then=then)
+    if digest.totals.changes == before:
+        return phrases.say(", as in {then}", then=then)
+    if digest.totals.changes > before:
+        return phrases.say(", up from {count} in {then}", count=before, then=then)
+    return phrases.say(", down from {count} in {then}", count=before, then=then)
 
 
-@dataclass
+@dataclass(eq=False)
 class _Fold:
     summary: str
     entries: Iterator[tuple[str, str]]
     """Each line with its heading, if it has one. They are made only as far as they fit."""
-    count: int
+    left_out: int
     open: bool = False
     is_continued: bool = False
     lines: list[str] = field(default_factory=list)
-
-    @property
-    def left_out(self) -> int:
-        return self.count - len(self.lines)
+    last_heading: str = ""
+    size: int = 0
 
 
-def _fill(folds: Sequence[_Fold], room: int) -> list[_Fold]:
+def _fill(folds: list[_Fold], room: int) -> list[_Fold]:
     """The shortest list always takes the next entry, so short lists stay whole and long ones share the rest."""
     room -= sum(size(fold.summary) + _FRAME for fold in folds)
     if room < 0:
         return []
-    used = dict.fromkeys(range(len(folds)), 0)
-    headings = [""] * len(folds)
-    while used:
-        at = min(used, key=used.__getitem__)
-        fold = folds[at]
-        if (entry := next(fold.entries, None)) is None:
-            del used[at]
-            continue
-        heading, line = entry
-        if heading != headings[at]:
-            line = f"\n**{heading}**\n\n{line}"
+    growing = list(folds)
+    while growing:
+        fold = min(growing, key=attrgetter("size"))
+        heading, text = next(fold.entries)
+        line = text if heading == fold.last_heading else f"\n**{heading}**\n\n{text}"
         cost = size(line) + 1
-        if cost > room:
-            fold.entries = chain([entry], fold.entries)
-            del used[at]
-            continue
-        fold.lines.append(line)
-        headings[at] = heading
-        used[at] += cost
-        room -= cost
-    return list(folds)
+        if fits := cost <= room:
+            fold.lines.append(line)
+            fold.last_heading, fold.left_out = heading, fold.left_out - 1
+            fold.size += cost
+            room -= cost
+        else:
+            fold.entries = chain([(heading, text)], fold.entries)
+        if not (fits and fold.left_out):
+            growing.remove(fold)
+    return folds
 
 
 @dataclass(frozen=True)
@@ -270,7 +260,7 @@ class _Lists:
 
     def fitted(self, room: int) -> list[_Fold]:
         """With the longest titles that leave nothing out. Where none do, with whole ones."""
-        filled = cache(lambda longest: _fill([fold for fold in self._all(longest) if fold.count], room))
+        filled = cache(lambda longest: _fill([fold for fold in self._all(longest) if fold.left_out], room))
 
         def overflows(longest: int) -> bool:
             return any(fold.left_out for fold in filled(longest))
@@ -283,10 +273,13 @@ class _Lists:
 
     def _all(self, longest: int) -> Iterator[_Fold]:
         digest = self.digest
-        if digest.scope.kind in ("organization", "team") and ((places := self._places()).count > 1 or self.links.posts):
+        is_of_many = digest.scope.kind in ("organization", "team")
+        if is_of_many and ((places := self._places()).left_out > 1 or self.links.posts):
             yield places
         if not digest.scope.person:
-            yield self._contributors(names_only=longest < _CRAMPED_TITLE)
+            summary, people = self._contributors
+            lines = (("", name if longest < _CRAMPED_TITLE else name + work) for name, work in people)
+            yield _Fold(summary, lines, len(people))
         in_lead = {id_ for sentence in self.narrative.lead for id_ in sentence.cited[:3]}
         for fold, entries in ((self._changes, digest.entries), (self._help, (*digest.coauthored, *digest.reviewed))):
             if any(entry.id not in in_lead and not (entry.hidden or entry.automated) for entry in entries):
@@ -315,8 +308,9 @@ class _Lists:
         summary = phrases.count("{count} repository", "{count} repositories", len(names))
         return _Fold(summary, (("", line(name)) for name in names), len(names), open=len(names) <= _MOST_UNFOLDED)
 
-    def _contributors(self, *, names_only: bool) -> _Fold:
-        """In alphabetical order and without counts: a digest ranks nobody."""
+    @cached_property
+    def _contributors(self) -> tuple[str, list[tuple[str, str]]]:
+        """Its summary, and each name with its work. In alphabetical order and without counts: a digest ranks nobody."""
         say, shown = self.phrases.say, self._shown
         main = {entry.author: entry for entry in sorted(shown, key=lambda entry: not entry.is_delivered)[::-1]}
         authored = Counter(entry.author for entry in shown if entry.author)
@@ -326,33 +320,26 @@ class _Lists:
         }
         people = sorted(set(authored).union(*helpers.values()), key=alphabetical)
 
-        def line(person: Person) -> str:
-            name = person_link(person, self.links, self.contributor_posts.get(person.key))
-            if names_only or len(people) > 3 * _MOST_DESCRIBED:
-                return f"- {name}"
+        def work(person: Person) -> str:
             roles = [role for role, holders in helpers.items() if person in holders]
             if person not in main:
-                return f"- {name}: {self.phrases.series(roles)}"
-            work = self._quoted(main[person]) + say(", among others") * (authored[person] > 1)
-            return f"- {name}: {work}" + ("; " + say("also {roles}", roles=self.phrases.series(roles)) if roles else "")
+                return f": {self.phrases.series(roles)}"
+            also = "; " + say("also {roles}", roles=self.phrases.series(roles)) if roles else ""
+            return f": {self._quoted(main[person])}" + say(", among others") * (authored[person] > 1) + also
 
+        names = (f"- {person_link(each, self.links, self.contributor_posts.get(each.key))}" for each in people)
+        works = ("" if len(people) > 3 * _MOST_DESCRIBED else work(each) for each in people)
         summary = say("Contributors, co-authors and reviewers") if len(people) > len(authored) else say("Contributors")
-        return _Fold(summary, (("", line(person)) for person in people), len(people))
+        return summary, list(zip(names, works, strict=True))
 
     def _changes(self, longest: int) -> _Fold:
-        phrases, count, total = self.phrases, len(self._shown), self.digest.totals.changes
-        summary = phrases.count("All {count} change", "All {count} changes", count)
+        digest, say, count, total = self.digest, self.phrases.say, len(self._shown), self.digest.totals.changes
+        summary = self.phrases.count("All {count} change", "All {count} changes", count)
         if total > count:
-            some, every, hidden = map(phrases.number, (count, total, total - count))
-            summary = phrases.say(
-                "{count} of {total} changes ({hidden} hidden)", count=some, total=every, hidden=hidden
-            )
-        by_kind = defaultdict(list)
-        for entry in self._shown:
-            by_kind[self.digest.by_id[self.digest.grouped.get(entry.id, entry.id)].kind].append(entry)
-        return self._listed(
-            summary, {phrases.say(name): by_kind[kind] for kind, name in KIND_HEADINGS.items()}, longest
-        )
+            hidden = total - count
+            summary = say("{count} of {total} changes ({hidden} hidden)", count=count, total=total, hidden=hidden)
+        by_kind = grouped((digest.by_id[digest.grouped.get(entry.id, entry.id)].kind, entry) for entry in self._shown)
+        return self._listed(summary, {say(name): by_kind[kind] for kind, name in KIND_HEADINGS.items()}, longest)
 
     def _help(self, longest: int) -> _Fold:
         say, roles = self.phrases.say, (self.digest.coauthored, self.digest.reviewed)
@@ -387,7 +374,7 @@ class _Lists:
         return f"{indent}- {_typed_markdown(entry.new_title or shortened(title, longest))} ({cited}){self._fate(entry)}"
 
     def _quoted(self, entry: Entry) -> str:
-        return f"“{_markdown(title_of(entry, longest=_LONGEST_ASIDE))}{self._fate(entry)}”"
+        return f"“{line_markdown(merged(title_of(entry, longest=_LONGEST_ASIDE)))}{self._fate(entry)}”"
 
     def _fate(self, entry: Entry) -> str:
         return self.phrases.say(", since reverted") if entry.reverted_by else ""
@@ -396,8 +383,4 @@ class _Lists:
 @lru_cache(1 << 12)
 def _typed_markdown(text: str) -> str:
     """A long list is tried at several lengths of title."""
-    return _markdown(typed(text))
-
-
-def _markdown(parts: Parts) -> str:
-    return line_markdown(tuple(run_of(part) for part in sentence(*parts).parts if isinstance(part, Span)))
+    return line_markdown(typed(text))

@@ -1,39 +1,29 @@
 """A digest in words, with its links resolved. Every format shows this, and only adds its own markup."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 from operator import attrgetter
 
+from msgspec import Struct, structs
+
 from bot.analysis.digest import Digest, Entry
 from bot.domain.change import Repository
-from bot.render.links import Links, split_addresses
+from bot.render.links import Links
 from bot.writing.narrative import MOST_LINKS, Cite, Narrative, Section, Sentence, Span
 from bot.writing.phrases import Phrases, phrases_in
 from bot.writing.spans import sentence, shortened
 
 _LONGEST_NOTE = 4000
+_ADDRESS = re.compile(r"(https?://[A-Za-z0-9][A-Za-z0-9.:-]*(?:/[\w./%#?=&+~:@,!$*;-]*)?(?<![.,:;!?]))", re.ASCII)
 _WARNINGS = ("security", "upgrade")
 
-
-@dataclass(frozen=True, slots=True)
-class Run:
-    """Text in one style. It is as its author typed it, so each format must escape it."""
-
-    text: str
-    code: bool = False
-    strong: bool = False
-    url: str | None = None
-    in_citation: bool = False
-    about: str | None = None
-    """The title of the change that it names."""
+Run = Span
+Line = tuple[Span, ...]
 
 
-Line = tuple[Run, ...]
-
-
-@dataclass(frozen=True)
-class Group:
+class Group(Struct, frozen=True):
     role: str
     heading: str
     label: Line
@@ -69,16 +59,13 @@ class Document:
             return self.phrases.count("{count} further security note", "{count} further security notes", count)
         if roles == {"upgrade"}:
             return self.phrases.count("{count} further upgrade note", "{count} further upgrade notes", count)
-        return self.phrases.say("{count} further security and upgrade notes", count=self.phrases.number(count))
+        return self.phrases.say("{count} further security and upgrade notes", count=count)
 
     @property
     def omission(self) -> str:
-        count = self.warnings_left_out
-        return (
-            self.phrases.say("More security or upgrade notes in the full digest: {count}.", count=count)
-            if count
-            else ""
-        )
+        if not (count := self.warnings_left_out):
+            return ""
+        return self.phrases.say("More security or upgrade notes in the full digest: {count}.", count=count)
 
     @property
     def link_text(self) -> str:
@@ -98,7 +85,7 @@ class Document:
             return replace(self, shares=())
         if groups := self.folded or self.groups:
             *others, last = groups
-            rest = (*others, replace(last, lines=last.lines[:-1])) if last.lines[1:] else tuple(others)
+            rest = (*others, structs.replace(last, lines=last.lines[:-1])) if last.lines[1:] else tuple(others)
             shorter = replace(shorter, warnings_left_out=self.warnings_left_out + (last.role in _WARNINGS))
             return replace(shorter, folded=rest) if self.folded else replace(shorter, groups=rest)
         if self.closing:
@@ -145,7 +132,7 @@ class Prose:
         return tuple(map(self.line, sentences))
 
     def line(self, said: Sentence) -> Line:
-        return tuple(run for part in sentence(*said.parts).parts for run in self._runs(part))
+        return tuple(span for part in said.parts for span in self._spans(part))
 
     def citation(self, ids: Iterable[str], by: str = "", most: int = MOST_LINKS) -> Line:
         """The first few changes in brackets, and an ellipsis if there are more."""
@@ -153,14 +140,14 @@ class Prose:
         if not entries:
             return ()
         shown = entries if len(entries) <= most else entries[: most - 1]
-        runs, opening = [Run(" ")], f"({by}, " if by else "("
+        spans, opening = [Span(" ")], f"({by}, " if by else "("
         for entry in shown:
-            runs += [Run(opening if entry is shown[0] else ", ", in_citation=True), self.reference(entry)]
-        return (*runs, Run(", …)" if len(entries) > len(shown) else ")", in_citation=True))
+            spans += [Span(opening if entry is shown[0] else ", ", in_citation=True), self.reference(entry)]
+        return (*spans, Span(", …)" if len(entries) > len(shown) else ")", in_citation=True))
 
-    def reference(self, entry: Entry) -> Run:
+    def reference(self, entry: Entry) -> Span:
         change = entry.change
-        return Run(self.links.label(change), url=self.links.change(change), in_citation=True, about=entry.title)
+        return Span(self.links.label(change), url=self.links.change(change), in_citation=True, about=entry.title)
 
     def _groups(self, sections: Iterable[Section]) -> tuple[Group, ...]:
         return tuple(
@@ -169,18 +156,19 @@ class Prose:
             if each.sentences
         )
 
-    def _runs(self, part: Span | Cite) -> Line:
+    def _spans(self, part: Span | Cite) -> Line:
         if isinstance(part, Cite):
             return self.citation(part.changes, ", ".join(filter(None, (part.tag, part.by))), part.most)
         if part.repository:
-            return (run_of(part, self.links.within(part.repository, part.path)),)
-        return (run_of(part, self.links.release(part.release, part.path) if part.release else None),)
+            return (structs.replace(part, url=self.links.within(part.repository, part.path)),)
+        return (structs.replace(part, url=self.links.release(part.release, part.path)) if part.release else part,)
 
     def _note_line(self, text: str, may_link: bool) -> Line:
         """A maintainer's own words. A web address in them is a link that shows where it leads."""
         return tuple(
-            Run(piece, code=True, url=self.links.post(piece)) if is_address and may_link else Run(piece)
-            for piece, is_address in split_addresses(text)
+            Span(piece, code=True, url=self.links.post(piece)) if position % 2 and may_link else Span(piece)
+            for position, piece in enumerate(_ADDRESS.split(text))
+            if piece
         )
 
 
@@ -190,21 +178,17 @@ def _named_once(sentences: Iterable[Sentence]) -> Iterator[Sentence]:
     for said in sentences:
         parts = []
         for part in said.parts:
-            parts.append(replace(part, by="") if isinstance(part, Cite) and part.by == named else part)
+            parts.append(structs.replace(part, by="") if isinstance(part, Cite) and part.by == named else part)
             named = part.by if isinstance(part, Cite) else named
-        yield replace(said, parts=tuple(parts))
+        yield Sentence(tuple(parts))
 
 
 def digest_document(digest: Digest, narrative: Narrative, url: str | None = None) -> Document:
     return replace(Prose.outside_github([digest], digest.repositories).document(digest, narrative), url=url)
 
 
-def run_of(span: Span, url: str | None = None) -> Run:
-    return Run(span.text, span.style.endswith("code"), span.style.startswith("strong"), url)
-
-
 def paragraph(lines: Sequence[Line]) -> Line:
-    return tuple(run for line in lines for run in (Run(" "), *line))[1:]
+    return tuple(span for line in lines for span in (Span(" "), *line))[1:]
 
 
 def by_heading(groups: Iterable[Group]) -> Iterator[tuple[str, list[Group]]]:

@@ -1,12 +1,10 @@
 """Digests and profiles as single HTML files that need nothing else. The site uses the same templates."""
 
 import re
-from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cache, lru_cache, partial
 from itertools import groupby
 from operator import attrgetter
-from types import SimpleNamespace
 from typing import Any
 
 from babel import Locale
@@ -17,12 +15,13 @@ from bot.analysis.digest import Digest, Entry
 from bot.analysis.profiles import Profile, ReviewPacket
 from bot.analysis.timeline import DigestSeries, alphabetical
 from bot.domain.change import Person
+from bot.groups import grouped
 from bot.render import charts, profile_wording
-from bot.render.document import Document, Line, Prose, Run, by_heading, digest_document, paragraph
+from bot.render.document import Document, Line, Prose, by_heading, digest_document, paragraph
 from bot.render.page_addresses import Addresses, fingerprint
 from bot.resources import templates
 from bot.writing.builtin.change_titles import title_of
-from bot.writing.narrative import Cite, Narrative, Sentence
+from bot.writing.narrative import Cite, Narrative, Sentence, Span
 from bot.writing.review import Review
 from bot.writing.spans import and_more, counted, sentence
 
@@ -60,10 +59,8 @@ def digest_context(
     closed = (issue for entry in work.entries if entry.is_delivered for issue in entry.change.closes)
     issues = {(issue.repository.lower(), issue.number): issue for issue in closed}
     prose = Prose.outside_github([digest], digest.repositories, posts)
-    authored: dict[Person, list[Entry]] = defaultdict(list)
-    for entry in (entry for item in digest.items for entry in item.entries):
-        if entry.author and entry.author not in opted_out:
-            authored[entry.author].append(entry)
+    listed = () if digest.scope.person else (entry for item in digest.items for entry in item.entries)
+    authored = grouped((entry.author, entry) for entry in listed if entry.author and entry.author not in opted_out)
     return {
         "digest": digest,
         "document": prose.document(digest, narrative),
@@ -110,18 +107,16 @@ def _environment() -> Environment:
     )
     environment.globals.update(charts=charts, wording=profile_wording, site=None, at=None, partial=partial, review=None)
     # A site repeats these too often for template macros.
-    environment.globals["piece"] = SimpleNamespace(
-        hue=hue, initials=initials, avatar=avatar, name=name, changes=changes
-    )
+    environment.globals.update(hue=hue, initials=initials, avatar=avatar, name_of=name_of, change_list=change_list)
     return environment
 
 
 def words(line: Line) -> Markup:
-    titles = [run.about.replace("`", "") for run in line if run.about]
+    titles = [span.about.replace("`", "") for span in line if span.about]
     pieces = []
-    for is_citation, runs in groupby(line, attrgetter("in_citation")):
-        stretch = tuple(runs)
-        html, text = "".join(map(_run, stretch)), "".join(run.text for run in stretch).strip()
+    for is_citation, spans in groupby(line, attrgetter("in_citation")):
+        stretch = tuple(spans)
+        html, text = "".join(map(_span, stretch)), "".join(span.text for span in stretch).strip()
         if is_citation:
             html = f'<span class="cite">{html}</span>'
         elif _RIGHT_TO_LEFT_WORDS.search(text):
@@ -156,14 +151,14 @@ def avatar(person: Person) -> Markup:
     return Markup(f'<span class="avatar" style="--hue:{hue(person.key)}" aria-hidden="true">{letters}</span>')
 
 
-def name(person: Person, at: Addresses | None, anchor: str = "") -> Markup:
+def name_of(person: Person, at: Addresses | None, anchor: str = "") -> Markup:
     """A link to their profile, if they have one."""
     href = at.person(person) if at else None
     shown = escape(person.display)
     return Markup(f'<bdi><a href="{escape(href + anchor)}">{shown}</a></bdi>' if href else f"<bdi>{shown}</bdi>")
 
 
-def changes(
+def change_list(
     entries: Iterable[Entry],
     prose: Prose,
     at: Addresses | None = None,
@@ -173,19 +168,19 @@ def changes(
     rows = []
     for entry in entries:
         author = entry.author if authors and entry.author not in unnamed else None
-        byline = f' <span class="by">{name(author, at)}</span>' if author else ""
+        byline = f' <span class="by">{name_of(author, at)}</span>' if author else ""
         told = f"<bdi>{_title(entry.title)}</bdi>{_REVERTED if entry.reverted_by else ''}{byline}"
-        rows.append(f'<li class="{entry.kind}"><span>{told}</span> {_run(prose.reference(entry))}</li>\n')
+        rows.append(f'<li class="{entry.kind}"><span>{told}</span> {_span(prose.reference(entry))}</li>\n')
     return Markup(f'<ul class="changes">\n{"".join(rows)}</ul>\n')
 
 
 @lru_cache(1 << 14)
-def _run(run: Run) -> str:
-    html = f"<code>{escape(run.text)}</code>" if run.code else str(escape(run.text))
-    html = f"<strong>{html}</strong>" if run.strong else html
-    about = "" if run.about is None else f' class="ref" title="{escape(run.about)}"'
-    if run.url:
-        return f'<a href="{escape(run.url)}"{about}>{html}</a>'
+def _span(span: Span) -> str:
+    html = f"<code>{escape(span.text)}</code>" if span.code else str(escape(span.text))
+    html = f"<strong>{html}</strong>" if span.strong else html
+    about = "" if span.about is None else f' class="ref" title="{escape(span.about)}"'
+    if span.url:
+        return f'<a href="{escape(span.url)}"{about}>{html}</a>'
     return f"<span{about}>{html}</span>" if about else html
 
 
@@ -195,4 +190,4 @@ def _title(text: str) -> str:
     pieces = text.split("`")
     if len(pieces) % 2 == 0 or not all(pieces[1::2]):
         return escape(text)
-    return "".join(_run(Run(piece, code=at % 2 == 1)) for at, piece in enumerate(pieces))
+    return "".join(_span(Span(piece, code=at % 2 == 1)) for at, piece in enumerate(pieces))

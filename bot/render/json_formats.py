@@ -1,9 +1,10 @@
 """Digests, profiles and review packets as JSON, for other programs."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict
 from datetime import UTC, datetime, tzinfo
 from typing import Any
+
+from msgspec import to_builtins
 
 from bot.analysis.digest import Digest, Entry
 from bot.analysis.profiles import Connection, Contribution, Help, Profile, ReviewPacket, Signal
@@ -32,10 +33,10 @@ def digest_json(digest: Digest, narrative: Narrative) -> dict[str, Any]:
         "subject": digest.scope.name,
         "month": str(digest.period) if digest.period.kind == "month" else None,
         "period": _period(digest.period, digest.zone),
-        "totals": asdict(digest.totals),
+        "totals": to_builtins(digest.totals),
         "summary": _sentences([*narrative.lead, *sections]),
         "items": [{"title": item.title, "kind": item.kind, "changes": list(item.ids)} for item in digest.items],
-        "highlights": [asdict(each) | {"changes": list(each.changes)} for each in narrative.highlights],
+        "highlights": [to_builtins(each) | {"changes": list(each.changes)} for each in narrative.highlights],
         "changes": [_change(entry, links, security.get(entry.id), entry.id in breaking) for entry in digest.entries],
         "languages": [language.name for language in digest.languages],
         "skills": [skill.name for skill in digest.skills],
@@ -103,7 +104,7 @@ def _time(moment: datetime) -> str:
 def profile_json(
     profile: Profile, overview: Narrative, narratives: Sequence[Narrative], *, review: Review | None = None
 ) -> dict[str, Any]:
-    totals = asdict(profile.totals) | {"active_months": profile.active_months}
+    totals = to_builtins(profile.totals) | {"active_months": profile.active_months}
     return {
         "schema": SCHEMA,
         "contributor": _person(profile.person),
@@ -182,7 +183,7 @@ def _review(review: Review) -> dict[str, Any]:
         "best_score": review.best_score,
         "changes": list(review.changes),
         "scores": {
-            heading: {"mean": review.mean(heading), "opinions": list(map(asdict, opinions))}
+            heading: {"mean": review.mean(heading), "opinions": to_builtins(opinions)}
             for heading, opinions in review.opinions.items()
         },
     }

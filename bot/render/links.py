@@ -1,7 +1,6 @@
 """Every address that a digest points to."""
 
-import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from urllib.parse import quote
 
 from bot.domain.change import Change, ClosedIssue, Person, Release, Repository
@@ -9,7 +8,6 @@ from bot.domain.change import Change, ClosedIssue, Person, Release, Repository
 _GITHUB = "https://github.com/"
 # A link through this host leaves no "mentioned this" note on its target. Only github.com has one.
 _REDIRECT = "https://redirect.github.com/"
-_ADDRESS = re.compile(r"(https?://[A-Za-z0-9][A-Za-z0-9.:-]*(?:/[\w./%#?=&+~:@,!$*;-]*)?(?<![.,:;!?]))", re.ASCII)
 
 
 class Links:
@@ -91,11 +89,6 @@ class Links:
 
     def _redirected(self, url: str) -> str:
         return _REDIRECT + url.removeprefix(_GITHUB) if self._quiet and url.startswith(_GITHUB) else url
-
-
-def split_addresses(text: str) -> Iterator[tuple[str, bool]]:
-    """Its pieces, each with whether it is a web address."""
-    return ((piece, position % 2 == 1) for position, piece in enumerate(_ADDRESS.split(text)) if piece)
 
 
 def _safe(url: str) -> str:

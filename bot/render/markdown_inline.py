@@ -1,7 +1,7 @@
 """A document's lines, links, names and charts as Markdown, and the templates that they go into."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import groupby
 from operator import attrgetter
 from typing import Any
@@ -9,10 +9,11 @@ from typing import Any
 from rich.cells import cell_len, set_cell_size
 
 from bot.domain.change import Change, Person
-from bot.render.document import Line, Run, by_heading
+from bot.render.document import by_heading
 from bot.render.links import Links
 from bot.render.markdown_escaping import code, escape, join, one_line
 from bot.resources import templates
+from bot.writing.narrative import Span
 from bot.writing.phrases import ENGLISH, Phrases
 from bot.writing.spans import counted, shortened
 
@@ -27,15 +28,13 @@ def render(name: str, phrases: Phrases = ENGLISH, **values: Any) -> str:
     environment = templates("markdown")
     environment.filters.update(text=escape, code=code, counted=counted, number=ENGLISH.number)
     environment.globals.update(words=line_markdown, text=escape, code=code, by_heading=by_heading, bars=text_bars)
-    return (
-        environment.get_template(f"{name}.md.j2").render(values, say=phrases.say, number=phrases.number).strip() + "\n"
-    )
+    return environment.get_template(f"{name}.md.j2").render(values, say=phrases.say).strip() + "\n"
 
 
-def line_markdown(line: Line) -> str:
+def line_markdown(line: Iterable[Span]) -> str:
     pieces = []
-    for is_strong, runs in groupby(line, attrgetter("strong")):
-        text = join(map(_run, runs))
+    for is_strong, spans in groupby(line, attrgetter("strong")):
+        text = join(map(_span, spans))
         pieces.append(_bold(text) if is_strong else text)
     return join(pieces).strip()
 
@@ -71,11 +70,11 @@ def _bar(share: float) -> str:
     return "█" * round(_BAR * share) or "▏" * (share > 0)
 
 
-def _run(run: Run) -> str:
-    if run.in_citation:
-        return _reference(run.text, run.url)
-    text = code(run.text) if run.code else escape(run.text)
-    return f"[{text}]({run.url})" if run.url else text
+def _span(span: Span) -> str:
+    if span.in_citation:
+        return _reference(span.text, span.url)
+    text = code(span.text) if span.code else escape(span.text)
+    return f"[{text}]({span.url})" if span.url else text
 
 
 def _reference(label: str, url: str | None) -> str:

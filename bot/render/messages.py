@@ -4,23 +4,24 @@ import html
 import json
 import re
 import textwrap
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from email.message import EmailMessage
 from email.policy import SMTP
 from itertools import groupby
 from operator import attrgetter
-from typing import Any, TypeVar
+from typing import Any
+
+from msgspec import structs
 
 from bot.batches import batches
-from bot.render.document import Document, Group, Line, Run, by_heading, paragraph
+from bot.render.document import Document, Group, Line, by_heading, paragraph
 from bot.render.markdown_escaping import one_line
 from bot.resources import templates
+from bot.writing.narrative import Span
 from bot.writing.spans import shortened
 
-_Message = TypeVar("_Message")
-
-_LONGEST_RUN = 1000
+_LONGEST_SPAN = 1000
 _WORD_JOINER = "\u2060"
 # Mail and chat programs make links and mentions of plain text. An invisible character at these points stops them.
 _LIVE_POINTS = re.compile(
@@ -34,11 +35,10 @@ _IN_SLACK = ("security", "upgrade", "highlights")
 _MOST_BLOCKS = 50
 _LONGEST_HEADER = 150
 _LONGEST_SECTION = 3000
-_LONGEST_SLACK_MESSAGE = 12_000
+_LONGEST_IN_SLACK = 12_000
 """As JSON. Slack documents no such limit, but is reported to refuse messages near 13,000 characters."""
 # Slack's markup has no backslash, so a word that could be read as markup or as an emoji is set as code.
 _SLACK_MARKUP = re.compile(r"[*~]|(?<![^\W_])_|_(?![^\W_])|:[\w+-]+:")
-_WORD = re.compile(r"(\S+)")
 
 
 def plain_text(document: Document) -> str:
@@ -47,22 +47,17 @@ def plain_text(document: Document) -> str:
 
 def email_message(document: Document) -> EmailMessage:
     """It has no sender and no recipients yet."""
-    return _fitted(document, _email, lambda message: len(message.as_bytes()) <= _LARGEST_EMAIL)
+    document = _as_sent(document)
+    while len((message := _email(document)).as_bytes()) > _LARGEST_EMAIL:
+        document = document.shorter()
+    return message
 
 
 def slack_message(document: Document) -> dict[str, Any]:
     """Where a writer chose no highlights, its other lists stand in for them."""
     essential = tuple(group for group in document.groups if group.role in _IN_SLACK)
-    return _fitted(
-        replace(document, groups=essential or document.groups),
-        _slack,
-        lambda message: len(message["blocks"]) <= _MOST_BLOCKS and len(json.dumps(message)) <= _LONGEST_SLACK_MESSAGE,
-    )
-
-
-def _fitted(document: Document, render: Callable[[Document], _Message], fits: Callable[[_Message], bool]) -> _Message:
-    document = _as_sent(document)
-    while not fits(message := render(document)):
+    document = _as_sent(replace(document, groups=essential or document.groups))
+    while len((message := _slack(document))["blocks"]) > _MOST_BLOCKS or len(json.dumps(message)) > _LONGEST_IN_SLACK:
         document = document.shorter()
     return message
 
@@ -70,21 +65,19 @@ def _fitted(document: Document, render: Callable[[Document], _Message], fits: Ca
 def _as_sent(document: Document) -> Document:
     """Without what speaks of the post's folds, and with nothing that a reader's program would make a link of."""
 
-    def lines(typed: Iterable[Line]) -> tuple[Line, ...]:
-        return tuple(
-            tuple(run if run.url == run.text else replace(run, text=_inert(run.text)) for run in line) for line in typed
-        )
+    def line(typed: Line) -> Line:
+        return tuple(each if each.url == each.text else structs.replace(each, text=_inert(each.text)) for each in typed)
 
     def group(typed: Group) -> Group:
-        return Group(typed.role, _inert(typed.heading), lines([typed.label])[0], lines(typed.lines))
+        return Group(typed.role, _inert(typed.heading), line(typed.label), tuple(map(line, typed.lines)))
 
     return replace(
         document,
         title=_inert(document.title),
-        note=lines(document.note),
-        lead=lines(document.lead),
+        note=tuple(map(line, document.note)),
+        lead=tuple(map(line, document.lead)),
         groups=tuple(map(group, document.groups)),
-        closing=lines(document.closing[:1]),
+        closing=tuple(map(line, document.closing[:1])),
         folded=(),
         warnings_left_out=sum(len(each.lines) for each in document.folded),
         model=document.model and _inert(document.model),
@@ -92,7 +85,7 @@ def _as_sent(document: Document) -> Document:
 
 
 def _inert(text: str) -> str:
-    return _LIVE_POINTS.sub(_WORD_JOINER, shortened(one_line(text), _LONGEST_RUN))
+    return _LIVE_POINTS.sub(_WORD_JOINER, shortened(one_line(text), _LONGEST_SPAN))
 
 
 def _text(document: Document) -> str:
@@ -121,8 +114,8 @@ def _underlined(heading: str, mark: str) -> str:
 def _wrapped(line: Line, first: str = "", further: str = "") -> str:
     """Addresses are listed under their line, which keeps the sentences readable."""
     wrapper = textwrap.TextWrapper(_TEXT_WIDTH, first, further, break_long_words=False, break_on_hyphens=False)
-    addresses = dict.fromkeys(run.url for run in line if run.url and run.url != run.text)
-    return "\n".join([*wrapper.wrap("".join(run.text for run in line)), *(further + each for each in addresses)])
+    addresses = dict.fromkeys(span.url for span in line if span.url and span.url != span.text)
+    return "\n".join([*wrapper.wrap("".join(span.text for span in line)), *(further + each for each in addresses)])
 
 
 def _email(document: Document) -> EmailMessage:
@@ -144,7 +137,7 @@ def _slack(document: Document) -> dict[str, Any]:
         packed = batches(filter(None, lines), lambda line: len(line) + 1, _LONGEST_SECTION + 1)
         blocks += [{"type": "section", "text": _mrkdwn("\n".join(batch))} for batch in packed if batch]
     if document.model:
-        blocks.append({"type": "context", "elements": [_mrkdwn(_slack_line((Run(document.credit(document.model)),)))]})
+        blocks.append({"type": "context", "elements": [_mrkdwn(_slack_line((Span(document.credit(document.model)),)))]})
     # `text` is what a notification shows.
     return {"text": _escaped(title), "mrkdwn": False, "unfurl_links": False, "unfurl_media": False, "blocks": blocks}
 
@@ -153,11 +146,11 @@ def _slack_sections(document: Document) -> Iterator[list[str]]:
     yield [f"> {_slack_line(line)}" for line in document.note]
     yield [_slack_line(paragraph(document.lead))]
     for heading, groups in by_heading(document.groups):
-        lines = [_slack_line((Run(heading, strong=True),))]
+        lines = [_slack_line((Span(heading, strong=True),))]
         for group in groups:
             lines += [_slack_line(group.label), *(f"• {_slack_line(line)}" for line in group.lines)]
         yield lines
-    link = _slack_run(Run(document.link_text, url=document.url)) if document.url else ""
+    link = _slack_span(Span(document.link_text, url=document.url)) if document.url else ""
     yield [_slack_line(paragraph(document.closing)), document.omission, link]
 
 
@@ -167,26 +160,26 @@ def _mrkdwn(text: str) -> dict[str, Any]:
 
 
 def _slack_line(line: Line) -> str:
-    """One that is too long for a section loses whole runs, so that no link is cut open."""
+    """One that is too long for a section loses whole spans, so that no link is cut open."""
     while len(text := "".join(_slack_styled(line))) > _LONGEST_SECTION - len("• "):
-        line = (*line[:-2], Run("…"))
+        line = (*line[:-2], Span("…"))
     return text
 
 
 def _slack_styled(line: Line) -> Iterator[str]:
-    for is_strong, runs in groupby(line, attrgetter("strong")):
-        text = "".join(map(_slack_run, runs))
+    for is_strong, spans in groupby(line, attrgetter("strong")):
+        text = "".join(map(_slack_span, spans))
         words = text.strip()
         yield text.replace(words, f"*{words}*", 1) if is_strong and words else text
 
 
-def _slack_run(run: Run) -> str:
-    text = _escaped(run.text).replace("`", "'")
-    if run.url:
-        return f"<{_escaped(run.url)}|{text}>"
-    if run.code:
+def _slack_span(span: Span) -> str:
+    text = _escaped(span.text).replace("`", "'")
+    if span.url:
+        return f"<{_escaped(span.url)}|{text}>"
+    if span.code:
         return f"`{text}`"
-    return "".join(f"`{word}`" if _SLACK_MARKUP.search(word) else word for word in _WORD.split(text))
+    return re.sub(r"\S+", lambda word: f"`{word[0]}`" if _SLACK_MARKUP.search(word[0]) else word[0], text)
 
 
 def _escaped(text: str) -> str:

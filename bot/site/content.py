@@ -46,7 +46,7 @@ class Site:
         people = sorted(timeline.people().difference(opted_out), key=alphabetical)
         self.profiles = [one for each in people if (one := Profile(timeline, each, opted_out, accounts)).months]
         is_alone = scope.kind == "repository" and self.repositories
-        self.overall = DigestSeries(self.repositories[scope.name].months if is_alone else months_of(scope))
+        self.overall = self.repositories[scope.name] if is_alone else DigestSeries(months_of(scope))
         self.months = frozenset(digest.period for digest in self.overall.months)
 
     @property

@@ -81,13 +81,8 @@ class Pages:
     ) -> Iterator[tuple[str, Page]]:
         """With a page for each of its languages and skills."""
         prose = Prose.outside_github(work.months, [repository]) if repository else self.prose
-        context = {
-            "period": work,
-            "summary": prose.lines(write_summary(work)),
-            "repository": repository,
-            "prose": prose,
-        }
-        yield path, partial(self._draw, path, "period.html", team, **context)
+        context = {"period": work, "summary": prose.lines(write_summary(work)), "repository": repository}
+        yield path, partial(self._draw, path, "period.html", team, prose=prose, **context)
         for kind, members in (("language", work.all_languages), ("skill", work.skills)):
             for evidence in members:
                 own = self.at.evidence(path, kind, evidence.name)
@@ -115,17 +110,12 @@ class Pages:
                 yield path, partial(self._digest, path, digest, neighbours=neighbours, team=team)
 
     def _digest(self, path: str, digest: Digest, **context: Any) -> str:
-        rolled_up = digest.scope.kind == "organization" and self.at.several_repositories
-        works = self.site.repositories.values() if rolled_up else ()
+        works, at = self.site.repositories.values() if digest.is_roll_up else (), self.at.seen_from(path)
         parts = [part for work in works for part in work.months if part.period == digest.period]
-        at = self.at.seen_from(path)
-        posts = {
-            name: at.month(digest.period, name)
-            for name, work in self.site.repositories.items()
-            if digest.is_roll_up and any(part.period == digest.period for part in work.months)
-        }
+        posts = {part.scope.name: at.month(digest.period, part.scope.name) for part in parts}
         context |= digest_context(digest, self.site.narrative(digest), self.site.opted_out, posts)
-        return self._draw(path, "digest.html", parts=parts, **context)
+        is_of_several = digest.scope.kind == "organization" and self.at.several_repositories
+        return self._draw(path, "digest.html", parts=parts if is_of_several else (), **context)
 
     def _profile(self, path: str, profile: Profile) -> str:
         narratives = [self.site.narrative(digest) for digest in profile.months]

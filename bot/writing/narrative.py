@@ -1,27 +1,34 @@
 """A digest's words. They hold no markup: renderers escape every span and make every link."""
 
-from dataclasses import dataclass
 from typing import Literal
+
+from msgspec import Struct
 
 from bot.domain.change import Release
 
 MOST_LINKS = 4
 
 
-@dataclass(frozen=True, slots=True)
-class Span:
+class Span(Struct, frozen=True):
+    """Text in one style. It is as its author typed it, so each format must escape it."""
+
     text: str
-    style: Literal["text", "code", "strong", "strong code"] = "text"
+    code: bool = False
+    strong: bool = False
     release: Release | None = None
     """The release whose page it links to."""
     path: str | None = None
     """With `release`, it links instead to this file or folder as it stood in that release."""
     repository: str | None = None
     """The one whose own digest it links to, or whose `path` as it stands today."""
+    url: str | None = None
+    """This and the following are set only in a document."""
+    in_citation: bool = False
+    about: str | None = None
+    """The title of the change that it names."""
 
 
-@dataclass(frozen=True, slots=True)
-class Cite:
+class Cite(Struct, frozen=True):
     """Links to changes, shown in brackets at this point of the sentence."""
 
     changes: tuple[str, ...]
@@ -32,8 +39,7 @@ class Cite:
     """Of the release that holds them. It stands before the names."""
 
 
-@dataclass(frozen=True, slots=True)
-class Sentence:
+class Sentence(Struct, frozen=True):
     parts: tuple[Span | Cite, ...]
     basis: tuple[str, ...] = ()
     """The changes behind a summary that rests on too many to link."""
@@ -51,8 +57,7 @@ class Sentence:
         return tuple(dict.fromkeys((*self.cited, *self.basis)))
 
 
-@dataclass(frozen=True, slots=True)
-class Section:
+class Section(Struct, frozen=True):
     """Neighbours with one heading are shown under it together, each after its `label`."""
 
     role: Literal["security", "upgrade", "highlights", "theme", "delivered", "fixed", "skills"]
@@ -61,15 +66,13 @@ class Section:
     label: Sentence | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class ToldHighlight:
+class ToldHighlight(Struct, frozen=True):
     title: str
     reason: str | None
     changes: tuple[str, ...]
 
 
-@dataclass(frozen=True, slots=True)
-class Narrative:
+class Narrative(Struct, frozen=True):
     lead: tuple[Sentence, ...]
     sections: tuple[Section, ...] = ()
     closing: tuple[Sentence, ...] = ()

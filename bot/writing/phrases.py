@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cache
 from gettext import GNUTranslations, NullTranslations
 from io import BytesIO
 
+from msgspec import Struct
+
 from bot.config.digest_yml import Kind
+from bot.domain.period import Period
 from bot.resources import TEMPLATES
 from bot.writing.narrative import Span
 from bot.writing.spans import Parts
@@ -27,13 +29,13 @@ KIND_HEADINGS: dict[Kind, str] = {
 CATALOGUES = TEMPLATES / "locales"
 
 
-@dataclass(frozen=True)
-class Phrases:
+class Phrases(Struct, frozen=True):
     language: str = "en"
-    translations: NullTranslations = NullTranslations()  # noqa: RUF009
+    translations: NullTranslations = NullTranslations()
 
-    def say(self, phrase: str, **values: object) -> str:
-        return self.translations.gettext(phrase).format(**values)
+    def say(self, phrase: str, **values: str | int) -> str:
+        words = {name: self.number(value) if isinstance(value, int) else value for name, value in values.items()}
+        return self.translations.gettext(phrase).format(**words)
 
     def count(self, one: str, several: str, count: int, **values: object) -> str:
         return self.translations.ngettext(one, several, count).format(count=self.number(count), **values)
@@ -49,6 +51,10 @@ class Phrases:
         from babel.numbers import format_decimal
 
         return format_decimal(number, locale=self.language)
+
+    def name_of(self, period: Period) -> str:
+        """A period has its name only in English; its key, such as 2025-08, serves any language."""
+        return period.name if self.language == "en" else str(period)
 
     def series(self, members: Sequence[str]) -> str:
         *rest, last = members

@@ -1,23 +1,22 @@
 """A model's opinion of a sample of someone's diffs. It is not fact-checked, and never posted."""
 
-from dataclasses import dataclass
 from statistics import fmean
+
+from msgspec import Struct
 
 BEST_SCORE = 5
 SAMPLE_SIZE = 8
 """How many diffs are worth passing: each costs one request."""
 
 
-@dataclass(frozen=True)
-class Opinion:
+class Opinion(Struct, frozen=True):
     change: str
     score: int
     reason: str
     """One line of the model's own words, to be escaped like any user's text."""
 
 
-@dataclass(frozen=True)
-class Review:
+class Review(Struct, frozen=True):
     model: str
     changes: tuple[str, ...]
     """The changes whose diffs the model scored."""

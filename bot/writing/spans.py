@@ -2,16 +2,17 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from functools import lru_cache
-from itertools import groupby
-from string import ascii_lowercase
+from typing import TypeGuard, TypeVar
+
+from msgspec.structs import replace
 
 from bot.text import lexicon
 from bot.writing.narrative import MOST_LINKS, Cite, Sentence, Span
 
 Part = Span | Cite
 Parts = list[Part]
+_Part = TypeVar("_Part", bound=Part)
 
 MOST_LINKS_OF_A_PROJECT = 16
 _CLAUSE_END = re.compile(
@@ -35,7 +36,11 @@ _IDENTIFIER = re.compile(
     """,
     re.VERBOSE | re.ASCII,
 )
-_TOKEN = re.compile(r"""([("']*)([!-~]*?(?:\(\))?)((?:'s)?[)"',;:.?!]*)""")
+_TOKEN = re.compile(
+    r"""(?<![!-~]) (?![A-Za-z][a-z]*+(?![!-~])) (?=[!-~]{1,100}+(?![!-~]))   # a short word, unless it is a plain one
+    ([("']*) ([!-~]*?(?:\(\))?) ((?:'s)?[)"',;:.?!]*) (?![!-~])""",
+    re.VERBOSE,
+)
 
 
 @lru_cache(1 << 12)
@@ -43,29 +48,24 @@ def marked(text: str) -> tuple[Span, ...]:
     """The text with identifiers, and whatever stood between backticks, set as code."""
     spans, position = list[Span](), 0
     for match in _TICKED.finditer(text):
-        spans += [*_unticked(text[position : match.start()]), Span(match[1] or match[2], "code")]
+        spans += [*_unticked(text[position : match.start()]), Span(match[1] or match[2], code=True)]
         position = match.end()
-    return tuple(part for part in _merged([*spans, *_unticked(text[position:])]) if isinstance(part, Span))
+    return tuple(span for span in (*spans, *_unticked(text[position:])) if span.text)
 
 
-def capitalised(parts: Sequence[Part]) -> Parts:
+def capitalised(text: str) -> list[Span]:
     """Short or unusual words keep their case: `npm` and `zx90` are names."""
-    first = parts[0]
-    if not isinstance(first, Span) or first.style == "code":
-        return list(parts)
-    word = re.match(r"([^\W\d_]+)(-\w+)*(?=[ :,']|$)", first.text)
+    first, *rest = marked(text)
+    word = None if first.code else re.match(r"([^\W\d_]+)(-\w+)*(?=[ :,']|$)", first.text)
     if word and word[0].islower():
-        prose = first.style == "text" and len(word[1]) > 4 and not word[2]
-        if prose or lexicon.verb(word[0]) or (lexicon.is_common(word[1]) and not word[2]):
-            return [Span(first.text[0].upper() + first.text[1:], first.style), *parts[1:]]
-    return list(parts)
+        is_prose = not word[2] and (len(word[1]) > 4 or lexicon.is_common(word[1]))
+        if is_prose or lexicon.verb(word[0]):
+            first = Span(first.text[0].upper() + first.text[1:])
+    return [first, *rest]
 
 
-def strong(parts: Sequence[Part]) -> Parts:
-    return [
-        replace(part, style="strong code" if part.style == "code" else "strong") if isinstance(part, Span) else part
-        for part in _merged(parts)
-    ]
+def strong(parts: Iterable[Part]) -> Parts:
+    return [replace(part, strong=True) if isinstance(part, Span) else part for part in merged(parts)]
 
 
 def quotation(text: str) -> Parts:
@@ -103,7 +103,7 @@ def word_count(sentences: Iterable[Sentence]) -> int:
 
 
 def sentence(*parts: Part | str, basis: Iterable[str] = ()) -> Sentence:
-    return Sentence(tuple(_merged(Span(part) if isinstance(part, str) else part for part in parts)), tuple(basis))
+    return Sentence(tuple(merged(Span(part) if isinstance(part, str) else part for part in parts)), tuple(basis))
 
 
 def counted(number: int, noun: str, plural: str | None = None) -> str:
@@ -122,27 +122,26 @@ def some_of(names: Sequence[str], limit: int | None = 5, conjunction: str = "and
     return ", ".join(shown) + and_more(len(names) - len(shown), conjunction)
 
 
-def _unticked(text: str) -> Iterator[Span]:
-    plain = ""
-    for piece in re.split(r"([!-~]+)", text):
-        token = _TOKEN.fullmatch(piece) if len(piece) <= 100 and piece.strip(f" {ascii_lowercase}") else None
-        if token and _IDENTIFIER.fullmatch(token[2]):
-            before, after = token[1], token[3]
-            if before[-1:] == after[:1] == "'":
-                before, after = before[:-1], after[1:]
-            yield from (Span(plain + before), Span(token[2], "code"))
-            plain = after
+def merged(parts: Iterable[_Part]) -> list[_Part | Span]:
+    """Without empty parts, and with neighbouring plain text in one span, since it must be escaped as a whole."""
+    found: list[_Part | Span] = []
+    for part in (part for part in parts if (part.changes if isinstance(part, Cite) else part.text)):
+        if found and _is_plain(last := found[-1]) and _is_plain(part):
+            found[-1] = Span(last.text + part.text)
         else:
-            plain += piece
-    yield Span(plain)
+            found.append(part)
+    return found
 
 
-def _is_plain(part: Part) -> bool:
-    return isinstance(part, Span) and part.style == "text" and not (part.release or part.repository)
+def _is_plain(part: Part) -> TypeGuard[Span]:
+    return isinstance(part, Span) and not (part.code or part.strong or part.release or part.repository)
 
 
-def _merged(parts: Iterable[Part]) -> Iterator[Part]:
-    kept = (part for part in parts if (part.text if isinstance(part, Span) else part.changes))
-    for plain, run in groupby(kept, key=_is_plain):
-        found = list(run)
-        yield from [Span("".join(part.text for part in found if isinstance(part, Span)))] if plain else found
+def _unticked(text: str) -> Iterator[Span]:
+    position = 0
+    for token in _TOKEN.finditer(text):
+        if _IDENTIFIER.fullmatch(token[2]):
+            quote = token[1][-1:] == token[3][:1] == "'"
+            yield from (Span(text[position : token.start(2) - quote]), Span(token[2], code=True))
+            position = token.end(2) + quote
+    yield Span(text[position:])

@@ -9,10 +9,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bot.render.document import Document, Group, Run, digest_document
+from bot.render.document import Document, Group, digest_document
 from bot.render.messages import email_message, plain_text, slack_message
 from bot.writing.builtin.outline import write
-from bot.writing.narrative import Narrative, Section
+from bot.writing.narrative import Narrative, Section, Span
 from bot.writing.spans import marked, sentence
 from tests.browser import PHONE, browser, page, scrolls_sideways  # noqa: F401
 from tests.fake_slack import Message, complaint
@@ -73,7 +73,7 @@ def test_text_never_pings_links_or_adds_a_header(text):
 
 
 def test_a_huge_digest_keeps_its_first_notes_and_counts_the_rest():
-    lines = [(Run(f"Note {number} {'界' * 150}"), Run("#1", url=POST)) for number in range(90)]
+    lines = [(Span(f"Note {number} {'界' * 150}"), Span("#1", url=POST)) for number in range(90)]
     groups = tuple(Group("security", f"Heading {at}", (), tuple(lines[at : at + 2])) for at in range(0, 90, 2))
     document = Document("Title", POST, groups=groups)
     payload, letter = slack_message(document), email_message(document)

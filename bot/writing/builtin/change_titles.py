@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from functools import lru_cache
 
 from bot.analysis.change_facts import quote_of
 from bot.analysis.digest import ChangelogLine, Digest, Entry, Theme, WorkItem
@@ -15,7 +15,7 @@ from bot.text.titles import read_title, spelling
 from bot.writing.narrative import Cite, Sentence, Span, ToldHighlight
 from bot.writing.spans import Parts, capitalised, counted, marked, quotation, sentence, series, shortened, strong
 
-LONGEST_TITLE = 200
+_LONGEST_TITLE = 200
 LONGEST_ANNOUNCEMENT = 260
 _FEWEST_CHANGELOG_WORDS = 4
 _FEWEST_NEW_WORDS = 4
@@ -30,30 +30,32 @@ _SAYS_FIX = re.compile(
 )
 
 
-def typed(text: str) -> Parts:
+def typed(text: str) -> list[Span]:
     return list(marked(text)) if "`" in text else [Span(text)]
 
 
-def title_of(entry: Entry, words: Headline | None = None, *, under: str = "", longest: int = LONGEST_TITLE) -> Parts:
+def title_of(
+    entry: Entry, words: Headline | None = None, *, under: str = "", longest: int = _LONGEST_TITLE
+) -> list[Span]:
     """With the part of the project in front, unless its words or the heading that it stands `under` name that."""
     if entry.retitled:
         return typed(entry.title)
     words = words or entry.headline
-    said = {*map(key_of, (*words.text.split(), under, *under.split(), entry.change.repository.rpartition("/")[2]))}
-    label = next((tag for tag in words.tags[-1:] if key_of(tag) not in said), "")
+    text, said = words.text, (*words.text.split(), under, *under.split(), entry.change.repository.rpartition("/")[2])
+    label = next((tag for tag in words.tags[-1:] if key_of(tag) not in map(key_of, said)), "")
     is_tagged = entry.facts.declares_fix or entry.title.lower().startswith("fix")
     if under.startswith("Fixed"):
-        words = replace(words, text=words.text.removeprefix("Fixed: "))
+        text = text.removeprefix("Fixed: ")
     # `fix: page is blank` names the fault, and without its tag would read as news.
-    elif entry.kind == "fix" and is_tagged and not words.vague and names_only_the_fault(words.text):
+    elif entry.kind == "fix" and is_tagged and not words.vague and names_only_the_fault(text):
         label = f"{label} fix" if label else "Fix"
-    text = marked(shortened(words.text, longest))
-    return [Span(f"{label}: "), *capitalised(text)] if label else as_a_line(shortened(words.text, longest))
+    text = shortened(text, longest)
+    return [Span(f"{label}: "), *capitalised(text)] if label else as_a_line(text)
 
 
-def as_a_line(text: str) -> Parts:
+def as_a_line(text: str) -> list[Span]:
     """A tag in front keeps its case."""
-    return list(marked(text)) if read_title(text).tags else capitalised(marked(text))
+    return list(marked(text)) if not text[:1].islower() or read_title(text).tags else capitalised(text)
 
 
 def quoted(entry: Entry, words: Headline | None = None, *, under: str = "") -> Parts:
@@ -69,7 +71,7 @@ def line_words(line: ChangelogLine) -> Headline:
     words = Headline(title.text, title.tags) if is_tagged and title.text else Headline(line.title)
     # Under `Fixed` or after `Fix:`, a line may only name the fault.
     is_fix = any(map(_FIXES_HEADING.fullmatch, (line.heading, *(title.declared if is_tagged else ()))))
-    return replace(words, text=f"Fixed: {words.text}") if is_fix and names_only_the_fault(words.text) else words
+    return Headline(f"Fixed: {words.text}", words.tags) if is_fix and names_only_the_fault(words.text) else words
 
 
 def announcement(line: ChangelogLine) -> Sentence:
@@ -81,24 +83,20 @@ def announcement(line: ChangelogLine) -> Sentence:
     return sentence(*title, cited, ".")
 
 
+@lru_cache(1 << 7)
 def wording(item: WorkItem) -> Headline:
     """A changelog is written for users, so its line is the better title where it is as short as one."""
     own = item.visible[0].headline
     # A line that one of several parts wrote need not be true of the others.
     words = line_words(item.line) if item.line and not _same_work(item)[1:] else own
-    repeats = spelling(own.text) in spelling(words.text) and not _adds_to(own.text, words.text)
-    if (
-        repeats
-        or words.text.startswith(("Backport ", ". ", ":", "<", "|"))
-        or IS_BROKEN.search(words.text)
-        or len(words.text) > LONGEST_TITLE
-        or len(words.text.split()) < _FEWEST_CHANGELOG_WORDS
-    ):
+    repeats = words is own or (spelling(own.text) in spelling(words.text) and not _adds_to(own.text, words.text))
+    is_unfit = words.text.startswith(("Backport ", ". ", ":", "<", "|")) or IS_BROKEN.search(words.text)
+    if repeats or is_unfit or len(words.text) > _LONGEST_TITLE or len(words.text.split()) < _FEWEST_CHANGELOG_WORDS:
         words = own
     elif not (words.tags or read_title(words.text).markers or words.text.startswith("`[")):
         # Of several lines, each is about a part of its own, which need not be the one that the title names.
-        words = replace(words, tags=() if item.visible[0].change.changelog_lines[1:] else own.tags)
-    return replace(words, text=without_part(words.text) or words.text) if _same_work(item)[1:] else words
+        words = Headline(words.text, () if item.visible[0].change.changelog_lines[1:] else own.tags)
+    return Headline(without_part(words.text) or words.text, words.tags, words.vague) if _same_work(item)[1:] else words
 
 
 def is_declared_fix(item: WorkItem) -> bool:
@@ -114,31 +112,21 @@ def is_declared_fix(item: WorkItem) -> bool:
     return item.kind == "fix" and bool(is_tagged or main.moved_to or _FAULT.search(main.headline.text))
 
 
-def cite(items: Iterable[WorkItem]) -> Cite:
-    return Cite(tuple(entry.id for item in items for entry in _same_work(item)))
-
-
 def work_line(
-    items: Sequence[WorkItem],
-    digest: Digest | None = None,
-    *,
-    under: str = "",
-    in_bold: bool = False,
-    with_quote: bool = True,
+    items: Sequence[WorkItem], digest: Digest, *, under: str = "", in_bold: bool = False, with_quote: bool = True
 ) -> Sentence:
-    """Several `items` are one change made in several parts of the project. With a digest, it names the author."""
-    main = items[0].visible[0]
-    cited = replace(cite(items), by=_credit(digest, items) if digest and not main.reverted_by else "")
+    """Several `items` are one change made in several parts of the project."""
+    main, entries = items[0].visible[0], [entry for item in items for entry in _same_work(item)]
+    cited = Cite(tuple(entry.id for entry in entries), "" if main.reverted_by else _credit(digest, entries))
     reason = reason_of(items[0]) if with_quote else main.why
     said = [Span(" "), *(typed(reason) if main.why else quotation(reason))] if reason else []
-    title = _title(items, under)
-    return sentence(
-        *(strong(title) if in_bold else title), cited, ", since reverted." if main.reverted_by else ".", *said
-    )
+    title, ending = _title(items, under), ", since reverted." if main.reverted_by else "."
+    return sentence(*(strong(title) if in_bold else title), cited, ending, *said)
 
 
 def as_data(items: Sequence[WorkItem]) -> ToldHighlight:
-    return ToldHighlight(sentence(*_title(items, "")).text, reason_of(items[0]), cite(items).changes)
+    ids = tuple(entry.id for item in items for entry in _same_work(item))
+    return ToldHighlight("".join(span.text for span in _title(items, "")), reason_of(items[0]), ids)
 
 
 def reason_of(item: WorkItem) -> str | None:
@@ -146,16 +134,16 @@ def reason_of(item: WorkItem) -> str | None:
     main = item.visible[0]
     if main.why is not None:
         return main.why or None
-    quote = quote_of(main.change, main.facts)
     words = wording(item).text
-    return quote if quote and spelling(words) in spelling(main.headline.text) and _adds_to(words, quote) else None
+    quote = spelling(words) in spelling(main.headline.text) and quote_of(main.change, main.facts)
+    return quote if quote and _adds_to(words, quote) else None
 
 
 def line_of_work(theme: Theme) -> Sentence:
     """Its size, then its most important changes."""
     entries = [entry for item in theme.items for entry in item.visible if entry.is_delivered]
     extent = f": {counted(len(entries), 'change')} over {round(duration(theme).days / 7)} weeks, including "
-    return sentence(Span(theme.name, "strong"), extent, *examples(theme), ".", basis=(each.id for each in entries))
+    return sentence(Span(theme.name, strong=True), extent, *examples(theme), ".", basis=(each.id for each in entries))
 
 
 def examples(theme: Theme) -> Parts:
@@ -163,24 +151,24 @@ def examples(theme: Theme) -> Parts:
     return series([quoted(item.visible[0], wording(item), under=theme.name) for item in chosen])
 
 
-def _title(items: Sequence[WorkItem], under: str) -> Parts:
+def _title(items: Sequence[WorkItem], under: str) -> list[Span]:
     words = wording(items[0])
     if items[1:]:
-        words = replace(words, tags=(", ".join(dict.fromkeys(wording(item).tags[-1] for item in items)),))
+        words = Headline(words.text, (", ".join(dict.fromkeys(wording(item).tags[-1] for item in items)),), words.vague)
     return title_of(items[0].visible[0], words, under=under)
 
 
 def _same_work(item: WorkItem) -> list[Entry]:
     """The changes that the main one's title and release are true of. A writer may say so by grouping them."""
     main, *others = item.visible
-    title = spelling(without_part(main.headline.text))
+    title = spelling(without_part(main.headline.text)) if others else ""
     alike = (each for each in others if each.grouped or spelling(without_part(each.headline.text)) == title)
     return [main, *(each for each in alike if each.is_delivered and each.releases == main.releases)]
 
 
-def _credit(digest: Digest, items: Sequence[WorkItem]) -> str:
+def _credit(digest: Digest, entries: Iterable[Entry]) -> str:
     """Nobody is named where one person did all the work."""
-    author, *others = dict.fromkeys(entry.author for item in items for entry in _same_work(item))
+    author, *others = dict.fromkeys(entry.author for entry in entries)
     if not author or author in digest.unnamed or digest.totals.contributors < 2 or len(author.display) > _LONGEST_NAME:
         return ""
     return f"{author.display}{' and others' if others else ''}"

@@ -20,7 +20,7 @@ from bot.writing.builtin.change_titles import (
 )
 from bot.writing.builtin.highlights import still_standing
 from bot.writing.builtin.lead import help_given, write_lead
-from bot.writing.builtin.notice_sections import advisory_names, release_names
+from bot.writing.builtin.notice_sections import advisory_names, in_front, release_names
 from bot.writing.narrative import Cite, Narrative, Section, Sentence, Span
 from bot.writing.phrases import ENGLISH, Phrases
 from bot.writing.spans import MOST_LINKS_OF_A_PROJECT, Parts, counted, quotation, sentence, series
@@ -41,9 +41,8 @@ def write_contributor(digest: Digest, most: int, findings: Sequence[Sentence] = 
     asked = [item for item in digest.items if item.highlighted]
     carried = [item for item in shown if _is_carried(item.visible[0]) and not item.highlighted]
     noted = {entry for notice in digest.security for entry in notice.entries}
-    own = [
-        item for item in shown if item not in carried and (item.visible[0] in noted or not item.visible[0].undisclosed)
-    ]
+    own = [item for item in shown if item not in carried]
+    own = [item for item in own if item.visible[0] in noted or not item.visible[0].undisclosed]
     if digest.totals.changes == 1 and own:
         return Narrative((*_only_change(digest, own[0]), *help_given(digest)), highlights=(as_data(own),))
 
@@ -59,12 +58,8 @@ def write_contributor(digest: Digest, most: int, findings: Sequence[Sentence] = 
     rest = [item for item in singles if item not in fixes][: max(most - len(themes), 1)]
     rest = [item for at, item in enumerate(rest) if item.importance >= _SLIGHTEST or at + len(themes) < _FEWEST_LINES]
     fixes = fixes[: max(most // 2, most - len(themes) - len(rest))]
-
-    fixes = [
-        item
-        for at, item in enumerate(fixes)
-        if item.for_users or item.visible[0] in noted or at + len(rest) < _FEWEST_LINES
-    ]
+    lacking = _FEWEST_LINES - len(rest)
+    fixes = [item for at, item in enumerate(fixes) if item.for_users or item.visible[0] in noted or at < lacking]
     if digest.spans_months and len(themes) >= _SINGLES_BESIDE_PROJECTS:
         rest, fixes = rest[:_SINGLES_BESIDE_PROJECTS], fixes[:_SINGLES_BESIDE_PROJECTS]
 
@@ -77,7 +72,7 @@ def write_contributor(digest: Digest, most: int, findings: Sequence[Sentence] = 
     evidence = [
         each for each in skills(standing) if each.changes[1:] or (is_specific(each.name) and each.changes[0] in weighty)
     ]
-    shown_skills = (sentence(Span(each.name, "strong"), Cite(each.changes)) for each in evidence[:_MOST_SKILLS])
+    shown_skills = (sentence(Span(each.name, strong=True), Cite(each.changes)) for each in evidence[:_MOST_SKILLS])
     upkeep = (*_carried_line(digest, carried), *_releases_line(digest))
     sections = (
         Section("delivered", "Delivered", (*projects, *lines(rest), *upkeep)),
@@ -112,18 +107,17 @@ def _only_change(digest: Digest, item: WorkItem) -> Iterator[Sentence]:
 
 def _line(digest: Digest, item: WorkItem) -> Sentence:
     names = [name for notice in digest.security if item.visible[0] in notice.entries for name in advisory_names(notice)]
-    front = [Span(f"{', '.join(names)}:", "strong"), Span(" ")] if names else []
     when = f" {months_of(digest, item.visible)}." if digest.spans_months else ""
-    return sentence(*front, *work_line([item], digest).parts, when)
+    return sentence(*in_front(names), *work_line([item], digest).parts, when)
 
 
 def _project(digest: Digest, theme: Theme, findings: Sequence[Sentence]) -> Sentence:
     entries = [entry for item in theme.items for entry in item.visible if entry.is_delivered]
-    name: Parts = [Span(f"{theme.name}:", "strong"), Span(" ")]
+    name: Parts = [Span(f"{theme.name}:", strong=True), Span(" ")]
     cited = Cite(())
     if account := theme.account:
         entries = list(filter(account.cites, entries))
-        page = Span(theme.name, "strong", repository=account.repository, path=account.path)
+        page = Span(theme.name, strong=True, repository=account.repository, path=account.path)
         name = [Span("The work cited in "), page, Span(": ")]
         cited = Cite(tuple(entry.id for entry in entries), most=MOST_LINKS_OF_A_PROJECT)
     # More work may lie in an area than its titles and labels show.

@@ -1,30 +1,40 @@
-"""Which work, and which lines of the release notes, stand under Highlights."""
+"""Which work, and which lines of the release notes, stand under Highlights, and which release's label each gets."""
 
 import re
-from collections import Counter
-from collections.abc import Collection, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Hashable, Iterator, Sequence
 from datetime import timedelta
+from typing import Literal, NamedTuple, get_args
 
 from bot.analysis.digest import ChangelogLine, Digest, Entry, WorkItem
 from bot.analysis.notices import DEPENDENCY_LINE, first_wave, releases_of
 from bot.analysis.rank.highlights import FEATURE_HEADING, LEADING_HEADING, NEWS_HEADING, UPKEEP_HEADING, is_news
+from bot.groups import grouped
+from bot.history.release_tags import package_of, version_number
 from bot.text.changelogs import without_scope
 from bot.text.lexicon import stems, verb
 from bot.writing.builtin.change_titles import (
     IS_BROKEN,
     LONGEST_ANNOUNCEMENT,
+    announcement,
     is_declared_fix,
     wording,
     work_line,
 )
-from bot.writing.builtin.lead import opens_a_series
+from bot.writing.builtin.lead import line_of, opens_a_series
 from bot.writing.builtin.notice_sections import (
     MOST_NAMED,
+    MOST_SERIES,
     Releases,
     as_named,
     is_later,
+    is_of_one_release,
+    release_label,
+    release_names,
+    release_order,
 )
-from bot.writing.spans import word_count
+from bot.writing.narrative import Section, Sentence, Span
+from bot.writing.spans import sentence, word_count
 
 FEWEST_HIGHLIGHTS = 3
 _ALWAYS_ROOM_FOR = 4
@@ -33,7 +43,7 @@ _SLIGHTEST = 0.2
 _CLEAR_NEWS = 0.35
 _SLIGHTEST_EARLIER = 0.5
 _PREFERRED = 0.1
-MOST_TOLD_APART = 4
+_MOST_TOLD_APART = 4
 _KEPT_FOR_FIXES = 2
 _MOST_CONSIDERED = 300
 _CITES_A_PULL_REQUEST = re.compile(r"/pull/\d|[:{](?:pr|pull)[:}]`")
@@ -42,10 +52,19 @@ _UNDOES = re.compile(r"(?:partial\w* )?(?:drop|remove|revert|undo|roll back)\b",
 _INNER_CAPITAL = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _FEWEST_SHARED_WORDS = 3
 _MOST_WORDS = 0.6
+_MOST_PACKAGES_NAMED = 2
+_FEWEST_SET_APART = 2
 _RAISED = re.compile(r"\bfrom v?\d[\w.]* to v?\d[\w.]*$")
 
 Line = list[WorkItem]
 """One change, or the same change in several parts of the project."""
+_Stage = Literal["released", "prereleased", "merged", "unknown"]
+_LABEL_OF_SEVERAL = {"prereleased": "In prereleases:", "merged": "Merged for a later release:"}
+
+
+class _Highlight(NamedTuple):
+    releases: Releases
+    work: Line | ChangelogLine
 
 
 def news_of(digest: Digest) -> list[WorkItem]:
@@ -54,7 +73,7 @@ def news_of(digest: Digest) -> list[WorkItem]:
         item
         for item in digest.earlier_items
         if item.for_users and is_news(item)
-        if item.importance >= _SLIGHTEST_EARLIER or not any(map(opens_a_series, label_of(digest, item) or ()))
+        if item.importance >= _SLIGHTEST_EARLIER or not any(map(opens_a_series, _label_of(digest, item) or ()))
     ]
     own = (item for item in digest.items if is_news(item) or _takes_back_released_work(item))
     # Notes that say which changes they mean also show which ones their maintainers thought no news.
@@ -69,30 +88,27 @@ def news_of(digest: Digest) -> list[WorkItem]:
         for item in (*own, *earlier)
         if item.visible[0] in listed or item.visible[0].is_corrected or curated.isdisjoint(_releases_of(item) or ())
     ]
-    return sorted(
-        still_standing(digest, items),
-        key=lambda item: (
-            -item.importance - _PREFERRED * (_is_out(digest, item) + item.for_users + (item.kind == "feature"))
-        ),
-    )
+
+    def worth(item: WorkItem) -> float:
+        return item.importance + _PREFERRED * (_is_out(digest, item) + item.for_users + (item.kind == "feature"))
+
+    return sorted(still_standing(digest, items), key=worth, reverse=True)
 
 
 def still_standing(digest: Digest, items: Sequence[WorkItem]) -> list[WorkItem]:
     """Work is often taken back without a revert that names it."""
     undoing = [each for each in digest.entries if each.kind == "revert" or _UNDOES.match(each.headline.text)]
-    undoing = [each for each in undoing[-_MOST_CONSIDERED:] if not each.undoes]
-    doubted = {
-        item
-        for item in items[:_MOST_CONSIDERED]
-        if item.kind != "revert" and not item.visible[0].is_corrected
-        if any(_may_undo(each, item.visible[0]) for each in undoing)
-    }
-    return [item for item in items if item not in doubted]
+    by_place = grouped((each.change.repository, each) for each in undoing[-_MOST_CONSIDERED:] if not each.undoes)
+
+    def is_doubted(main: Entry) -> bool:
+        later = (each for each in by_place[main.change.repository] if each.change.landed_at > main.change.landed_at)
+        return not main.is_corrected and any(_may_undo(each, main) for each in later)
+
+    kept = (item for item in items[:_MOST_CONSIDERED] if item.kind == "revert" or not is_doubted(item.visible[0]))
+    return [*kept, *items[_MOST_CONSIDERED:]]
 
 
 def _may_undo(later: Entry, entry: Entry) -> bool:
-    if later.change.landed_at <= entry.change.landed_at or later.change.repository != entry.change.repository:
-        return False
     if later.kind == "revert" and later.author == entry.author:
         paths = [{path for path, _ in each.facts.footprint.main_files} for each in (later, entry)]
         if paths[0] & paths[1] and later.change.landed_at - entry.change.landed_at < timedelta(days=1):
@@ -167,22 +183,18 @@ def _is_part_of_the_same(item: WorkItem, told: WorkItem) -> bool:
 def _due(digest: Digest, felt: Sequence[WorkItem]) -> list[WorkItem]:
     """Before the best fill the list: the very best, one for each release, a few fixes, and what is only merged."""
     out = [item for item in felt if _is_out(digest, item)]
-    best_of = {label_of(digest, item): item for item in reversed(out)}
+    best_of = {_label_of(digest, item): item for item in reversed(out)}
     fixes = list(filter(is_declared_fix, out))[:_KEPT_FOR_FIXES]
     waiting = [item for item in felt if item.importance >= _CLEAR_NEWS and not _is_out(digest, item)][:_KEPT_FOR_FIXES]
-    return [
-        *felt[:FEWEST_HIGHLIGHTS],
-        *(best_of.values() if len(best_of) <= MOST_TOLD_APART else ()),
-        *fixes,
-        *waiting,
-    ]
+    one_each = best_of.values() if len(best_of) <= _MOST_TOLD_APART else ()
+    return [*felt[:FEWEST_HIGHLIGHTS], *one_each, *fixes, *waiting]
 
 
 def _releases_of(item: WorkItem) -> Releases:
     return releases_of(item.line) if item.line else item.visible[0].releases
 
 
-def label_of(digest: Digest, item: WorkItem) -> Releases:
+def _label_of(digest: Digest, item: WorkItem) -> Releases:
     """Users of a series that a label left out would take it for unmended."""
     releases = _releases_of(item)
     wave = as_named(digest, first_wave(releases or ()))
@@ -207,7 +219,7 @@ def announced_lines(digest: Digest, news: Sequence[WorkItem], told: Collection[s
     spoken_for |= {each for line in (*lines, *filter(None, noted)) for each in line.releases}
     plain = (line for line in reversed(free) if not line.entry and _tells_of_work(line))
     first_ones = {line.releases[0]: line for line in plain if spoken_for.isdisjoint(line.releases)}
-    return [*lines, *(first_ones.values() if len(digest.releases) <= MOST_TOLD_APART < most else ())]
+    return [*lines, *(first_ones.values() if len(digest.releases) <= _MOST_TOLD_APART < most else ())]
 
 
 def _of_great_releases(listed: Sequence[ChangelogLine], free: Sequence[ChangelogLine]) -> list[ChangelogLine]:
@@ -238,3 +250,76 @@ def is_told_by(item: WorkItem, lines: Sequence[ChangelogLine]) -> bool:
     """Whether one of these probably tells of it already."""
     own = stems(item.visible[0].headline.text)
     return any(2 * len(own & stems(" ".join((line.title, *line.further[:1])))) > len(own) for line in lines)
+
+
+def highlight_sections(digest: Digest, announced: Sequence[ChangelogLine], chosen: Sequence[Line]) -> Iterator[Section]:
+    """Released work comes first, then what is only merged."""
+    highlights = [_Highlight(first_wave(line.releases), line) for line in announced]
+    for line in sorted(chosen, key=lambda line: line[0].kind != "feature"):
+        # A tag may follow a change to the project's tooling, but no release brings it to users.
+        is_shipped = line[0].for_users or line[0].kind == "revert"
+        highlights.append(_Highlight(_label_of(digest, line[0]) if is_shipped else None, line))
+    by_stage = grouped((_stage(digest, each.releases), each) for each in highlights)
+    yield from _released(digest, by_stage.pop("released", []))
+    for stage in filter(by_stage.get, get_args(_Stage)):
+        group = by_stage[stage]
+        label = release_label(digest, group[0].releases, is_first=len(group) == len(highlights))
+        if stage in _LABEL_OF_SEVERAL and len({each.releases for each in group}) > 1:
+            label = sentence(_LABEL_OF_SEVERAL[stage])
+        yield _section(digest, group, label)
+
+
+def _stage(digest: Digest, releases: Releases) -> _Stage:
+    if releases is None or is_of_one_release(digest):
+        return "unknown"
+    if not releases or is_later(digest, releases):
+        return "merged"
+    return "prereleased" if releases[0].prerelease else "released"
+
+
+def _released(digest: Digest, highlights: list[_Highlight]) -> Iterator[Section]:
+    """Where the labels would be too many or too long, only a great release keeps its own."""
+    by_series: defaultdict[Hashable, list[_Highlight]] = defaultdict(list)
+    are_few = len({each.releases for each in highlights}) <= _MOST_TOLD_APART
+    for each in highlights:
+        first, *others = each.releases or ()
+        is_a_patch = not (are_few or others or opens_a_series(first))
+        by_series[(line_of(first), version_number(first)[:2]) if is_a_patch else each.releases].append(each)
+    groups = sorted(by_series.values(), key=lambda group: min(release_order(each.releases) for each in group))
+    is_crowded = any(len(set(map(line_of, each.releases or ()))) > _MOST_PACKAGES_NAMED for each in highlights)
+    if len(groups) <= _MOST_TOLD_APART and not is_crowded:
+        for group in groups:
+            yield from _with_fixes_apart(digest, group)
+        return
+    groups.sort(key=lambda group: not any(map(opens_a_series, group[0].releases or ())))
+    fullest = max(groups, key=len)
+    opening = "Released"
+    if any(map(opens_a_series, fullest[0].releases or ())) and len(fullest) >= FEWEST_HIGHLIGHTS and not is_crowded:
+        yield from _with_fixes_apart(digest, fullest)
+        groups.remove(fullest)
+        opening = "Also released"
+    rest = [each for group in groups for each in group]
+    yield _section(digest, rest, sentence(f"{opening} in {digest.period.name}:"))
+
+
+def _with_fixes_apart(digest: Digest, group: list[_Highlight]) -> Iterator[Section]:
+    fixes = [each for each in group if isinstance(each.work, list) and is_declared_fix(each.work[0])]
+    news = [each for each in group if each not in fixes]
+    if news and min(len(news), len(fixes)) < _FEWEST_SET_APART:
+        news, fixes = group, []
+    for opening, own in (("Released", news), ("Fixed", fixes)):
+        if spanned := sorted({each.releases or () for each in own}, key=release_order):
+            names = release_names(digest, spanned[0], most=MOST_SERIES)
+            names += [Span(" to "), *release_names(digest, spanned[-1])] if spanned[1:] else []
+            package, *others = {package_of(each.tag) or "" for each in spanned[0]}
+            # A title may call `@acme/web-server` by its whole name, `web-server` or `server`.
+            called = () if others else (package, package.rpartition("/")[2], package.rpartition("-")[2])
+            yield _section(digest, own, sentence(f"{opening} in ", *names, ":"), " ".join([opening, *called]))
+
+
+def _section(digest: Digest, group: list[_Highlight], label: Sentence | None, under: str = "") -> Section:
+    lines = (
+        work_line(each.work, digest, under=under) if isinstance(each.work, list) else announcement(each.work)
+        for each in group
+    )
+    return Section("highlights", "Highlights", tuple(lines), label)

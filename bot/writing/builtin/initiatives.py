@@ -3,12 +3,14 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
 from typing import Literal
 
-from bot.analysis.digest import Digest, Entry, NoticeLevel, Theme
+from msgspec import Struct
+
+from bot.analysis.digest import Digest, Entry, Notice, NoticeLevel, Theme
 from bot.analysis.group.themes import is_in, plan_of
 from bot.analysis.timeline import alphabetical
+from bot.groups import grouped
 from bot.writing.builtin.change_titles import examples
 from bot.writing.narrative import Cite, Section, Sentence, Span
 from bot.writing.phrases import ENGLISH, Phrases
@@ -24,8 +26,7 @@ _FEWEST_CHANGES_OF_AN_AREA = 5
 _SMALLEST_SHARE_OF_AN_AREA = 0.05
 
 
-@dataclass(frozen=True)
-class Initiative:
+class Initiative(Struct, frozen=True):
     name: str
     entries: tuple[Entry, ...]
     before: int | None
@@ -83,7 +84,7 @@ def told_plainly(digest: Digest) -> tuple[list[Section], list[Initiative]]:
 
 def plain_line(digest: Digest, initiative: Initiative, phrases: Phrases = ENGLISH) -> Sentence:
     named = examples(initiative.theme) if initiative.theme else []
-    opening = Span(f"{initiative.name}:", "strong")
+    opening = Span(f"{initiative.name}:", strong=True)
     said = [Span(" "), *phrases.around("It includes {work}.", named)] if named else []
     said = [Span(" "), *named, Span(".")] if named and not initiative.entries[1:] else said
     basis = (entry.id for entry in initiative.entries)
@@ -93,18 +94,16 @@ def plain_line(digest: Digest, initiative: Initiative, phrases: Phrases = ENGLIS
 def extent(digest: Digest, initiative: Initiative, phrases: Phrases) -> str:
     """Its size beside the period before, its repositories and its people."""
     entries, previous = initiative.entries, digest.period.previous
-    changes = phrases.count("{count} change", "{count} changes", len(entries))
-    text = {
-        "exact": changes,
-        "estimate": phrases.say("About {changes}", changes=changes),
-        "minimum": phrases.say("At least {changes}", changes=changes),
-    }[initiative.size_is]
+    text = phrases.count("{count} change", "{count} changes", len(entries))
+    if initiative.size_is == "estimate":
+        text = phrases.say("About {changes}", changes=text)
+    elif initiative.size_is == "minimum":
+        text = phrases.say("At least {changes}", changes=text)
     if previous and initiative.before is not None:
-        then = previous.name if phrases.language == "en" else str(previous)
-        text += phrases.say(" ({count} in {then})", count=phrases.number(initiative.before), then=then)
+        text += phrases.say(" ({count} in {then})", count=initiative.before, then=phrases.name_of(previous))
     places = sorted({_short(entry.change.repository) for entry in entries}, key=str.casefold)
     if len(places) > _MOST_PLACES:
-        text += phrases.say(" in {count} repositories", count=phrases.number(len(places)))
+        text += phrases.say(" in {count} repositories", count=len(places))
     elif places and digest.repositories[1:]:
         text += phrases.say(" in {places}", places=phrases.series(places))
     people = sorted({entry.author for entry in entries if entry.author}, key=alphabetical)
@@ -115,26 +114,25 @@ def extent(digest: Digest, initiative: Initiative, phrases: Phrases) -> str:
     return phrases.say("{work}, by {people}.", work=text, people=who) if who else f"{text}."
 
 
-def action_line(digest: Digest, phrases: Phrases = ENGLISH, named: Sequence[tuple[str, Cite]] = ()) -> Sentence:
-    """Each clause links to its repository's digest. `named` are the editor's words for what must be done."""
-    clauses: list[Parts] = []
-    told = set()
-    for words, cited in named[:_MOST_ACTIONS]:
-        place = digest.by_id[cited.changes[0]].change.repository
-        clauses.append([Span(words, repository=place), cited])
-        told.add(place)
+def action_line(
+    digest: Digest, phrases: Phrases = ENGLISH, named: Sequence[tuple[str, Cite]] = (), found: Iterable[Notice] = ()
+) -> Sentence:
+    """Each clause links to its repository's digest. `named` are the editor's words for what it `found` must be done."""
+    steps = [(words, cited, digest.by_id[cited.changes[0]].change.repository) for words, cited in named[:_MOST_ACTIONS]]
+    clauses: list[Parts] = [[Span(words, repository=place), cited] for words, cited, place in steps]
     # A repository's own digest has its further notes.
-    digest = replace(digest, upgrade_notes=tuple(each for each in digest.upgrade_notes if each.repository not in told))
-    if places := _places(digest, phrases, "vulnerability"):
+    told = {place for _, _, place in steps}
+    notices = [*digest.security, *(each for each in (*digest.upgrade_notes, *found) if each.repository not in told)]
+    if places := _places(notices, phrases, "vulnerability"):
         clauses.append(phrases.around("security fixes in {places}", places))
-    if places := _places(digest, phrases, "breaking", "removal"):
+    if places := _places(notices, phrases, "breaking", "removal"):
         clauses.append(phrases.around("breaking changes in {places}", places))
-    if places := _places(digest, phrases, "change"):
+    if places := _places(notices, phrases, "change"):
         clauses.append(phrases.around("upgrade notes in {places}", places))
     if not clauses:
         return sentence(phrases.say("Nothing was found that needs action, though a breaking change may be unmarked."))
     parts = [part for clause in clauses for part in (Span("; "), *clause)][1:]
-    return sentence(Span(phrases.say("May need action:"), "strong"), " ", *parts, ".")
+    return sentence(Span(phrases.say("May need action:"), strong=True), " ", *parts, ".")
 
 
 def shares(
@@ -166,11 +164,11 @@ def _of_theme(digest: Digest, theme: Theme) -> Initiative:
     return Initiative(theme.name, entries, count, theme=theme)
 
 
-def _places(digest: Digest, phrases: Phrases, *levels: NoticeLevel) -> Parts:
-    notices = [each for each in (*digest.security, *digest.upgrade_notes) if each.level in levels]
+def _places(notices: Sequence[Notice], phrases: Phrases, *levels: NoticeLevel) -> Parts:
+    by_repository = grouped((each.repository, each) for each in notices if each.level in levels)
     members: list[Parts] = []
-    for name in sorted({each.repository for each in notices}, key=str.casefold):
-        ids = dict.fromkeys(entry.id for each in notices if each.repository == name for entry in each.entries)
+    for name in sorted(by_repository, key=str.casefold):
+        ids = dict.fromkeys(entry.id for each in by_repository[name] for entry in each.entries)
         members.append([Span(_short(name), repository=name), Cite(tuple(ids), most=2)])
     return series(members, phrases.say("{others} and {last}", others="", last="").strip())
 

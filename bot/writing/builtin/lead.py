@@ -123,7 +123,7 @@ def _to_do(digest: Digest) -> Iterator[Sentence]:
     if breaking := without_companions([each for each in digest.releases if each in made & noted]):
         is_only_one = len(without_companions([each for each in digest.releases if each in made])) == 1
         which = release_names(digest, breaking) if len(breaking) <= MOST_NAMED and not is_only_one else []
-        yield sentence(Span("Read the upgrade notes", "strong"), " for " if which else " below", *which, ".")
+        yield sentence(Span("Read the upgrade notes", strong=True), " for " if which else " below", *which, ".")
 
 
 def _is_followed(others: Sequence[Release], release: Release) -> bool:

@@ -3,7 +3,6 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 from bot.analysis.digest import Digest, Notice
 from bot.domain.change import Release
@@ -15,7 +14,7 @@ from bot.text.lexicon import stems
 from bot.text.titles import read_title
 from bot.writing.builtin.change_titles import as_a_line, line_words, names_only_the_fault, title_of, typed
 from bot.writing.narrative import Cite, Section, Sentence, Span
-from bot.writing.spans import Parts, marked, quotation, sentence, series, shortened
+from bot.writing.spans import Part, Parts, marked, quotation, sentence, series, shortened
 
 MOST_NAMED = 3
 MOST_SERIES = 8
@@ -58,8 +57,7 @@ def upgrade_sections(digest: Digest, notices: Sequence[Notice], *, guides: bool 
         heading = "Breaking changes" if is_all_breaking else "Changes that affect users"
     groups: defaultdict[tuple[str, Releases], list[Sentence]] = defaultdict(list)
     for notice in notices:
-        line = sentence(*_title(notice), _cite(notice), ".", *_quotation(notice))
-        groups[notice.repository, notice.releases and as_named(digest, notice.releases)].append(line)
+        groups[notice.repository, notice.releases and as_named(digest, notice.releases)].append(_line(notice))
     for release in digest.releases if guides else ():
         for guide in (guide for guide in release.guides if guide.about == "upgrading"):
             name = f"{guide.pages} migration guides" if guide.pages > 1 else "upgrade guide"
@@ -92,9 +90,8 @@ def release_order(releases: Releases) -> tuple[bool, bool, float]:
 
 
 def is_later(digest: Digest, releases: Sequence[Release]) -> bool:
-    return not digest.period.releases(releases, digest.zone) and releases[0].published_at >= digest.period.end(
-        digest.zone
-    )
+    period, zone = digest.period, digest.zone
+    return not period.releases(releases, zone) and releases[0].published_at >= period.end(zone)
 
 
 def is_of_one_release(digest: Digest) -> bool:
@@ -157,31 +154,32 @@ def advisory_names(notice: Notice) -> list[str]:
     """A fault often has an id from each of two registries. More than a few are left to its link."""
     names = [id_ for id_ in notice.advisories if id_[:3] == notice.advisories[0][:3]]
     # Of two that stand in different sentences, one may be another project's.
-    stand_apart = (
-        names[1:]
-        and notice.line
-        and not any(all(name in each for name in names) for each in notice.line.text.split(". "))
-    )
+    texts = notice.line.text.split(". ") if notice.line and names[1:] else []
+    stand_apart = texts and not any(all(name in text for name in names) for text in texts)
     return names if len(names) <= _MOST_ADVISORIES_NAMED and not stand_apart else []
 
 
+def in_front(advisories: Sequence[str]) -> Parts:
+    return [Span(f"{', '.join(advisories)}:", strong=True), Span(" ")] if advisories else []
+
+
 def _security_line(digest: Digest, notice: Notice) -> Sentence:
-    names = advisory_names(notice)
-    front = [Span(f"{', '.join(names)}:", "strong"), Span(" ")] if names else []
-    where: Parts = []
-    if notice.releases == ():
-        where = [Span(", not released yet")]
-    elif notice.releases and not is_of_one_release(digest):
+    where: Parts = [Span(", not released yet")] if notice.releases == () else []
+    if notice.releases and not is_of_one_release(digest):
         when = ", released later in " if is_later(digest, notice.releases) else ", in "
         where = [Span(when), *release_names(digest, notice.releases, most=MOST_SERIES)]
-    return sentence(*front, *_title(notice), _cite(notice), *where, ".", *_quotation(notice))
+    return sentence(*in_front(advisory_names(notice)), *_line(notice, *where).parts)
 
 
-def _cite(notice: Notice) -> Cite:
-    return Cite(tuple(entry.id for entry in notice.entries))
+def _line(notice: Notice, *where: Part) -> Sentence:
+    title, given = sentence(*_title(notice)), notice.entries[0].why if notice.entries else None
+    said: Parts = [Span(" "), *typed(given)] if given else []
+    if given is None and notice.quote and stems(notice.quote) - stems(title.text):
+        said = [Span(" "), *quotation(notice.quote)]
+    return sentence(*title.parts, Cite(tuple(entry.id for entry in notice.entries)), *where, ".", *said)
 
 
-def _title(notice: Notice) -> Parts:
+def _title(notice: Notice) -> list[Span]:
     entry = notice.entries[0] if notice.entries else None
     words = line_words(notice.line) if notice.line else notice.entries[0].headline
     text = _SECURITY_TAG.sub("", without_advisories(words.text) if advisory_names(notice) else words.text)
@@ -196,7 +194,7 @@ def _title(notice: Notice) -> Parts:
         tags = tuple(tag for tag in own.tags if tag.lower() != "security" and without_advisories(tag))
         is_unnamed_fix = notice.level == "vulnerability" and not (notice.advisories or own.vague)
         text = f"Fixed: {text}" if is_unnamed_fix and names_only_the_fault(text) else text
-        return title_of(entry, replace(own, text=text or own.text, tags=tags))
+        return title_of(entry, Headline(text or own.text, tags, own.vague))
     if says_nothing and notice.advisories:
         return [Span("Fixed")]
     shown = ": ".join([*filter(without_advisories, words.tags[-1:]), text])
@@ -208,11 +206,3 @@ def _title(notice: Notice) -> Parts:
     is_mixed = notice.line and _OF_SEVERAL_KINDS.search(notice.line.heading)
     is_bare = fate and not is_mixed and not any(word in text.lower() for word in _WORDS_FOR_A_FATE)
     return [Span(f"{fate}: "), *marked(shown)] if is_bare else as_a_line(shown)
-
-
-def _quotation(notice: Notice) -> Parts:
-    given = notice.entries[0].why if notice.entries else None
-    if given is not None:
-        return [Span(" "), *typed(given)] if given else []
-    is_new = notice.quote and stems(notice.quote) - stems(sentence(*_title(notice)).text)
-    return [Span(" "), *quotation(notice.quote)] if notice.quote and is_new else []

@@ -1,24 +1,22 @@
 """The writer that needs no model. It makes an index of what the record proves, in its authors' own words."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
 from datetime import timedelta
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from bot.analysis.digest import Digest, WorkItem
 from bot.analysis.rank.highlights import is_news, lines_of_work
 from bot.config.digest_yml import Style
 from bot.domain.period import Period
-from bot.writing.builtin.change_titles import (
-    announcement,
-    as_data,
-    line_of_work,
-    work_line,
-)
+from bot.writing.builtin.change_titles import announcement, as_data, line_of_work, work_line
 from bot.writing.builtin.contributor import write_contributor
 from bot.writing.builtin.highlights import (
     FEWEST_HIGHLIGHTS,
     announced_lines,
     choose,
+    highlight_sections,
     is_told_by,
     may_be_told,
     news_of,
@@ -26,12 +24,7 @@ from bot.writing.builtin.highlights import (
 )
 from bot.writing.builtin.initiatives import shares, told_plainly
 from bot.writing.builtin.lead import write_lead
-from bot.writing.builtin.notice_sections import (
-    MOST_NAMED,
-    security_section,
-    upgrade_sections,
-)
-from bot.writing.builtin.release_groups import highlight_sections
+from bot.writing.builtin.notice_sections import MOST_NAMED, security_section, upgrade_sections
 from bot.writing.narrative import Narrative, Section
 from bot.writing.spans import sentence, word_count
 
@@ -39,8 +32,7 @@ _LONGEST_WEEK = timedelta(days=10)
 _SHORTEST_QUARTER = timedelta(days=80)
 
 
-@dataclass(frozen=True, slots=True)
-class Limits:
+class Limits(Struct, frozen=True):
     security_notes: int
     upgrade_notes: int
     highlights: int

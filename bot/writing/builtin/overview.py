@@ -2,7 +2,8 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from bot.analysis.digest import Digest
 from bot.analysis.profiles import Connection, Help, Profile, ReviewPacket
@@ -48,11 +49,10 @@ def write_summary(period: DigestSeries) -> Iterator[Sentence]:
     """The page gives the figures and the span, so this tells only what the work was."""
     themes = [theme for digest in period.months for theme in digest.themes]
     months = Counter(theme.name for theme in themes)
-    lasting = [theme for theme in themes if theme.source != "area"] or [
-        each for each in themes if months[each.name] > 1
-    ]
+    declared = [theme for theme in themes if theme.source != "area"]
+    lasting = declared or [theme for theme in themes if months[theme.name] > 1]
     if sizes := Counter(theme.name for theme in lasting for _ in theme.items).most_common(_NAMED):
-        names = series([[Span(name, "strong")] for name, _ in sizes])
+        names = series([[Span(name, strong=True)] for name, _ in sizes])
         yield sentence("Work went into ", *names, ", among other things.")
     if chosen := sorted(filter(is_news, period.items), key=lambda item: -item.importance)[:_NAMED]:
         yield sentence("Notable: ", *series([quoted(item.visible[0], wording(item)) for item in chosen]), ".")
@@ -82,19 +82,11 @@ def _extent(digest: Digest, *, is_named: bool = False) -> Sentence:
     done = series([[Span(f"{verb} {counted(len(entries), 'change')}")] for verb, entries in roles if entries])
     every = [entry for _, entries in roles for entry in entries]
     places = sorted({entry.change.repository for entry in every}, key=str.casefold)
-    where = series(
-        [[Span(each)] for each in places] if len(places) <= _NAMED else [[Span(f"{len(places)} repositories")]]
-    )
+    where = [Span(f"{len(places)} repositories")] if places[_NAMED:] else series([[Span(each)] for each in places])
     when = months_of(digest, every)
     when = f"between {when.replace(' – ', ' and ')}" if " – " in when else f"in {when}"
-    return sentence(
-        "In all, " if is_named else f"{name} ",
-        *done,
-        " in ",
-        *where,
-        f" {when}.",
-        basis=(each.id for each in every if not each.hidden),
-    )
+    basis = (entry.id for entry in every if not entry.hidden)
+    return sentence("In all, " if is_named else f"{name} ", *done, " in ", *where, f" {when}.", basis=basis)
 
 
 def _help_line(given: Help) -> Sentence:
@@ -102,7 +94,7 @@ def _help_line(given: Help) -> Sentence:
     done = [[Span(f"{verb} {counted(len(entries), 'change')}")] for verb, entries in roles if entries]
     example, *others = (*given.reviewed, *given.coauthored)
     named: Parts = [Span(", such as " if others else ", "), *quoted(example)]
-    name = Span(given.author.display, "strong")
+    name = Span(given.author.display, strong=True)
     return sentence("For ", name, ": ", *series(done), *named, ".", basis=(entry.id for entry in others))
 
 
@@ -110,4 +102,4 @@ def _colleague_line(colleague: Connection) -> Sentence:
     ties = (colleague.coauthored, "wrote {} together"), (colleague.reviews_received, "reviewed {}")
     told = [[Span(words.format(counted(len(found), "change")))] for found, words in ties if found]
     basis = (*colleague.coauthored, *colleague.reviews_received)
-    return sentence(Span(colleague.person.display, "strong"), ": ", *series(told), ".", basis=basis)
+    return sentence(Span(colleague.person.display, strong=True), ": ", *series(told), ".", basis=basis)

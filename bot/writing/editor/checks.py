@@ -110,7 +110,7 @@ class Checked:
         for number in _NUMBER.findall(self._words):
             if _plain_number(number) not in self.read.numbers:
                 yield f"nothing that you read holds the number {number}; compute nothing"
-        in_code = (span.text for span in marked(self._words) if span.style == "code")
+        in_code = (span.text for span in marked(self._words) if span.code)
         for name in (name for text in in_code for name in _NAME_IN_CODE.findall(text)):
             if not re.search(rf"(?<![a-z0-9]){re.escape(name.casefold())}(?![a-z0-9])", evidence):
                 yield f"nothing that you read holds the name {name}"

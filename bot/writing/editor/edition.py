@@ -3,9 +3,11 @@
 import hashlib
 import re
 from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from operator import eq
 from typing import NamedTuple
+
+from msgspec import Struct
 
 from bot.analysis.digest import Digest, Entry, Notice
 from bot.config.digest_yml import Style
@@ -30,15 +32,14 @@ MARKUP = re.compile(
 """Code, bold, `[a link](PATH@TAG)`, and citations such as `[#12, #13]`."""
 
 
-@dataclass(frozen=True)
-class Statement:
+class Statement(Struct, frozen=True):
     """A sentence of the lead, or one entry of a list. It has passed the checks."""
 
     section: str
     text: str
     release: str | None = None
     """A tag, or UNRELEASED."""
-    cites: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    cites: Mapping[str, tuple[str, ...]] = {}
     """The ids of the changes behind each key that its text cites."""
     rests_on: tuple[str, ...] = ()
     """The ids of the changes and notes that it cites or quotes."""

@@ -3,17 +3,20 @@
 An edition is applied to today's digest, so a correction or a retraction takes effect without a model.
 """
 
+import dataclasses
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import replace
 from itertools import chain, groupby, takewhile
 from operator import attrgetter
 from typing import TypeGuard
 
+from msgspec.structs import replace
+
 from bot.analysis.digest import Digest, Entry, Notice
 from bot.analysis.group.themes import key_of
 from bot.config.digest_yml import Style
+from bot.groups import grouped
 from bot.writing.brief import Brief
 from bot.writing.builtin import initiatives, outline
 from bot.writing.builtin.change_titles import title_of, typed
@@ -151,7 +154,7 @@ class _Layout:
         found = (Notice("change", entry.change.repository, (entry,)) for entry in warned)
         steps = {tuple(each.cited): each.name for each in statements if each.section == "upgrade" and each.cited}
         named = [(digest.by_id[ids[0]].new_title or name, Cite(ids, most=2)) for ids, name in steps.items() if name]
-        action = initiatives.action_line(replace(digest, upgrade_notes=(*digest.upgrade_notes, *found)), phrases, named)
+        action = initiatives.action_line(digest, phrases, named, found)
         # Lines without a label come first, or they would seem to stand under another's.
         notes = [Section("upgrade", "Before you upgrade", warnings), *outline.all_notes(digest)]
         return Narrative(
@@ -175,9 +178,8 @@ class _Layout:
         above, folded = self._untold_notes(statements)
         if self.digest.scope.person:
             statements = sorted(statements, key=lambda each: [LEAD, *HEADINGS].index(each.section))
-        groups = defaultdict(list)
-        for each in (each for each in statements if each.section != LEAD):
-            groups[each.heading or self.phrases.say(HEADINGS[each.section])].append(each)
+        entries = (each for each in statements if each.section != LEAD)
+        groups = grouped((each.heading or self.phrases.say(HEADINGS[each.section]), each) for each in entries)
         own = [section for heading, members in groups.items() for section in self._sections(heading, members)]
         # Lines without a label come first, or they would seem to stand under another's.
         places = list(dict.fromkeys(each.heading for each in (*above, *own)))
@@ -208,7 +210,7 @@ class _Layout:
             return (), ()
         security = tuple(each for each in self.digest.security if each in chosen)
         upgrade_notes = tuple(each for each in self.digest.upgrade_notes if each in chosen)
-        narrowed = replace(self.digest, security=security, upgrade_notes=upgrade_notes)
+        narrowed = dataclasses.replace(self.digest, security=security, upgrade_notes=upgrade_notes)
         return outline.notice_sections(narrowed, outline.limits_for(self.style, narrowed.period))
 
     def _translated(self, sections: Iterable[Section]) -> _Sections:
@@ -225,7 +227,7 @@ class _Layout:
             if self.digest.scope.person:
                 return self._with_span(each)
             said = self.sentence(each)
-            return _with_tag(said, self._unsaid(each.release, said.text) if others else "")
+            return _with_tag(said, own) if others and (own := self._unsaid(each.release, said.text)) else said
 
         for role, together in groupby(statements, attrgetter("section")):
             yield Section(role, heading, tuple(map(line, together)))
@@ -240,7 +242,7 @@ class _Layout:
     def _with_span(self, statement: Statement) -> Sentence:
         """A project of several months gets its span, links to all its changes, and the post that cites it."""
         said, digest = self.sentence(statement), self.digest
-        if not (digest.scope.person and digest.spans_months and statement.cited) or statement.section == "skills":
+        if not (digest.spans_months and statement.cited) or statement.section == "skills":
             return said
         entries = [digest.by_id[id_] for id_ in statement.cited]
         accounts = filter(None, (theme.account for theme in digest.themes))
@@ -305,7 +307,7 @@ class _Layout:
         """A tag links to its release."""
         pattern = rf"(?<![\w.-])({'|'.join(map(re.escape, self._releases))})(?![\w-]|\.\w)"
         for span in spans:
-            if self._releases and span.style != "code":
+            if self._releases and not span.code:
                 pieces = re.split(pattern, span.text, flags=re.ASCII)
                 yield from (replace(span, text=piece, release=self._releases.get(piece)) for piece in pieces)
             else:
@@ -333,8 +335,6 @@ class _Layout:
 
 def _with_tag(line: Sentence, tag: str) -> Sentence:
     """It stands first in the last citation."""
-    if not tag:
-        return line
     cites = [part for part in line.parts if isinstance(part, Cite)]
     if not cites:
         return sentence(*line.parts, f" ({tag})", basis=line.basis)
@@ -357,21 +357,21 @@ def _reworded(written: Sequence[Part], entry: Entry, cite: Cite) -> Parts:
     opening = [part for part in takewhile(_is_bold, written) if isinstance(part, Span)]
     rest = written[len(opening) :]
     title = strong(title_of(entry)) if entry.retitled or not opening else list[Part](opening)
-    if isinstance(last := title[-1], Span) and last.style == "strong":
+    if isinstance(last := title[-1], Span) and not last.code:
         title[-1] = replace(last, text=last.text.rstrip(_STOPS))
     if entry.why is not None or not written:
         return [*title, cite, Span("."), *([Span(" "), *typed(entry.why)] if entry.why else [])]
     if opening and opening[-1].text[-1] in _STOPS:
-        return [*title, Span(opening[-1].text[-1], "strong"), *rest]
+        return [*title, Span(opening[-1].text[-1], strong=True), *rest]
     if opening and (not rest or isinstance(rest[0], Cite) or rest[0].text[0] in _STOPS):
         return [*title, *rest]
     # The opening is the subject of the explanation, which would make no sense without it.
-    subject = (replace(each, style="code" if "code" in each.style else "text") for each in opening)
-    return [*title, Span(":", "strong"), Span(" "), *subject, *rest]
+    subject = (replace(each, strong=False) for each in opening)
+    return [*title, Span(":", strong=True), Span(" "), *subject, *rest]
 
 
 def _is_bold(part: Part) -> TypeGuard[Span]:
-    return isinstance(part, Span) and "strong" in part.style
+    return isinstance(part, Span) and part.strong
 
 
 def _as_data(line: Sentence) -> ToldHighlight:

@@ -5,6 +5,7 @@ from types import SimpleNamespace
 from xml.etree import ElementTree
 
 import pytest
+from msgspec import structs
 
 from bot.analysis.digest import Evidence
 from bot.domain.change import History, Person, Repository
@@ -202,7 +203,8 @@ def test_an_opt_out_leaves_no_old_address_behind(tmp_path):
 def test_prose_in_another_language_says_so_and_runs_its_own_way(tmp_path):
     site = build_site(tmp_path)
     digest = site.overall.months[1]
-    assert 'class="lead" lang="he" dir="rtl"' in digest_html(digest, replace(site.narrative(digest), language="he"))
+    in_hebrew = structs.replace(site.narrative(digest), language="he")
+    assert 'class="lead" lang="he" dir="rtl"' in digest_html(digest, in_hebrew)
 
 
 def test_notes_that_find_no_room_are_in_a_fold(tmp_path):
