@@ -12,13 +12,14 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 from statistics import mean
+from typing import TypedDict
 
 import numpy as np
 from scipy.optimize import minimize
 from scipy.sparse import csr_matrix, hstack
 from scipy.special import expit
 
-from bot.analysis.rank.importance import MODEL_FILE, Weights, estimate
+from bot.analysis.rank.importance import MODEL_FILE, estimate
 from training.importance_examples import OF_GRADE, Example, examples_of
 from training.network import Array
 from training.noted_history import read_noted
@@ -33,6 +34,11 @@ MOST_FROM_ONE_REPOSITORY = 600
 SMALLEST_WEIGHT = 0.005
 FIRST = 5
 FEWEST_GRADED = 15
+
+
+class Weights(TypedDict):
+    bias: float
+    groups: dict[str, dict[str, float]]
 
 
 def train(examples: Sequence[Example]) -> dict[str, Weights]:

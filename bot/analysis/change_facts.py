@@ -21,16 +21,16 @@ from bot.analysis.classify.skills import lines_by_language, skill_cues
 from bot.analysis.group.reverts import copy_claims, quoted_title, revert_claim, says_restore
 from bot.analysis.group.themes import areas_of, configured_theme
 from bot.analysis.group.work_items import continued_work
-from bot.analysis.rank.importance import importance, importance_features, is_for_users
+from bot.analysis.rank.importance import importance_features, rating
 from bot.analysis.rank.quotations import best_reason, is_quotable, measurement, required_step
-from bot.analysis.security import safe_to_quote, security_of
+from bot.analysis.security import security_of
 from bot.config.digest_yml import Config
 from bot.domain.change import Change, FileChange
 from bot.domain.facts import Facts, Footprint, Headline, Security
 from bot.history.commit_messages import declares_ai
 from bot.text.descriptions import advisories_in, read_description, sentences
-from bot.text.lexicon import may_mention
-from bot.text.titles import Title, headline, read_title
+from bot.text.lexicon import may_mention, wording
+from bot.text.titles import headline, read_title
 
 _AT_ONCE = 50
 _NOT_NEWS = 0.01
@@ -39,6 +39,7 @@ _MAIN_FILES = 2
 _SENTENCES_READ = 12
 _SHORT_DECLARATION = 60
 _BREAKING_LABEL = re.compile(r"(?<!non.)(?<!not.)(?<!no.)\bbreaking|semver.major|backwards?.incompatible", re.I)
+_HINTS_AT_A_FAULT = wording("hints_at_a_fault")
 BULK_LINES = 10_000
 
 
@@ -89,10 +90,9 @@ def analyse(changes: Sequence[Change], rules: Rules, quoted_from: float = inf) -
     try:
         # Each step is taken for all of them before the next, while its code and tables are in the processor's caches.
         titles = [(says_restore(each.title) and quoted_title(each.title)) or each.title for each in changes]
-        authored = list(map(rules.authored, changes))
         verdicts = list(map(verdict_of, changes, titles, repeat(rules)))
         footprints = list(map(footprint, changes, repeat(rules)))
-        found = list(map(_facts, changes, titles, authored, verdicts, footprints, repeat(rules)))
+        found = list(map(_facts, changes, titles, verdicts, footprints, repeat(rules)))
         return [
             replace(facts, quote=quote_of(change, facts)) if facts.importance >= quoted_from else facts
             for change, facts in zip(changes, found, strict=True)
@@ -103,15 +103,14 @@ def analyse(changes: Sequence[Change], rules: Rules, quoted_from: float = inf) -
         return [facts for change in changes for facts in analyse([change], rules, quoted_from)]
 
 
-def _facts(
-    change: Change, written: str, authored: Sequence[FileChange], verdict: Verdict, counted: Footprint, rules: Rules
-) -> Facts:
-    security = security_of(change, verdict.kind)
+def _facts(change: Change, written: str, verdict: Verdict, counted: Footprint, rules: Rules) -> Facts:
+    security, authored = security_of(change, verdict.kind), rules.authored(change)
     title, words = headline(change, written, authored or change.files, is_sensitive=security is not None)
     routine, dependency = routine_of(title, change.files)
-    features = importance_features(change, title, verdict, authored)
-    weight = _NOT_NEWS if words.vague or routine else importance(features)
-    is_breaking = _declares_breaking(change, title)
+    weight, for_users = (_NOT_NEWS, False) if routine else rating(importance_features(change, title, verdict, authored))
+    is_breaking = title.breaking or any(map(_BREAKING_LABEL.search, change.labels))
+    if not is_breaking and may_mention(change.body, "breaking", "incompatible", "!:"):
+        is_breaking = read_description(change.body).is_breaking
     texts = change.title, change.body, change.changelog_lines
     return Facts(
         verdict.kind,
@@ -119,8 +118,8 @@ def _facts(
         words,
         counted,
         is_ignored=rules.ignores_every_file(change),
-        importance=weight,
-        for_users=not routine and is_for_users(features),
+        importance=_NOT_NEWS if words.vague else weight,
+        for_users=for_users,
         routine=routine,
         dependency=dependency,
         is_measured=bool(measurement(change)),
@@ -142,7 +141,9 @@ def _facts(
 @lru_cache(1 << 10)
 def _quote(change: Change, headline: str) -> str:
     described = replace(change, body=change.read_body(change)) if change.read_body else change
-    return safe_to_quote(best_reason(described, headline)) or ""
+    text = best_reason(described, headline) or ""
+    # An author may describe a security fault without calling it one.
+    return "" if _HINTS_AT_A_FAULT.search(text) else text
 
 
 def quote_of(change: Change, facts: Facts) -> str:
@@ -180,13 +181,6 @@ def verdict_of(change: Change, title: str, rules: Rules) -> Verdict:
     if "revert" in read_title(title).declared:
         return Verdict("revert", "title says it is a revert")
     return classify(title, change.body, change.labels, rules.counted(change.files), extra_labels=rules.config.labels)
-
-
-def _declares_breaking(change: Change, title: Title) -> bool:
-    is_described = (
-        may_mention(change.body, "breaking", "incompatible", "!:") and read_description(change.body).is_breaking
-    )
-    return title.breaking or any(map(_BREAKING_LABEL.search, change.labels)) or is_described
 
 
 def _breaking_quote(body: str) -> str | None:

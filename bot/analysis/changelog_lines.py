@@ -1,12 +1,12 @@
 """Ties the lines of a changelog and of release notes to the changes that they describe."""
 
 import re
-from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from functools import lru_cache
 
 from bot.analysis.digest import ChangelogLine, Entry
 from bot.domain.change import Change, History, Release
+from bot.groups import grouped
 from bot.text.changelogs import plain_entry, split_entry
 from bot.text.descriptions import advisories_in
 from bot.text.lexicon import stems
@@ -48,14 +48,8 @@ def changelog_lines(
     written = [*(line for entry in entries for line in entry.change.changelog_lines), *added]
     if not (listed or written):
         return []
-    wordings: defaultdict[str, list[str]] = defaultdict(list)
-    releases: defaultdict[str, dict[Release, None]] = defaultdict(dict)
-    for line, release in listed:
-        wordings[_key(line)].append(line)
-        releases[_key(line)][release] = None
-    for line in written:
-        wordings[_key(line)].append(line)
-
+    wordings = grouped((_key(line), line) for line in (*(line for line, _ in listed), *written))
+    releases = grouped(dict.fromkeys((_key(line), release) for line, release in listed))
     matcher = _Matcher(entries, left_out)
     fresh = set(map(_key, added))
     lines = []
@@ -77,12 +71,7 @@ class _Matcher:
         # A change that touches only notes and documentation writes about other work.
         authors = [entry for entry in work if not entry.facts.footprint.backstage]
         self._writers = {_key(line): entry for entry in authors for line in entry.change.changelog_lines}
-        self._numbers = {
-            issue.number: entry
-            for entry in work
-            for issue in entry.change.closes
-            if issue.repository == entry.change.repository
-        }
+        self._numbers = {number: entry for entry in work for number in _own_issues(entry.change)}
         self._numbers |= {entry.change.number: entry for entry in entries if entry.change.number}
         self._commits = {entry.change.sha[:7]: entry for entry in work}
         # An advisory's fix is the change from its private fork, or else the first that names it.
@@ -91,10 +80,7 @@ class _Matcher:
             id_: each for each in fixes if each.facts.security for id_ in each.facts.security.advisories
         }
         self._titles = [(entry, stems(" ".join((*entry.headline.tags, entry.headline.text)))) for entry in work]
-        self._using = defaultdict(list)
-        for position, (_, words) in enumerate(self._titles):
-            for word in words:
-                self._using[word].append(position)
+        self._using = grouped((word, at) for at, (_, words) in enumerate(self._titles) for word in words)
         self._left_out = {name for change in left_out for name in _names_of(change)}
         self._left_out_titles = [stems(read_title(change.title).text) for change in left_out]
 
@@ -158,9 +144,12 @@ def _cited(line: str) -> tuple[list[int], Sequence[str], Sequence[str]]:
 def _names_of(change: Change) -> Iterator[str]:
     """Whatever a line may know it by."""
     yield from (f"#{change.number}", change.sha[:7], *map(_key, change.changelog_lines))
-    yield from (f"#{issue.number}" for issue in change.closes if issue.repository == change.repository)
-    security = change.facts.security if change.facts else None
-    yield from security.advisories if security else ()
+    yield from (f"#{number}" for number in _own_issues(change))
+    yield from change.facts.security.advisories if change.facts and change.facts.security else ()
+
+
+def _own_issues(change: Change) -> list[int]:
+    return [issue.number for issue in change.closes if issue.repository == change.repository]
 
 
 @lru_cache(1 << 12)

@@ -33,7 +33,8 @@ def is_person(person: Person | None) -> bool:
 def credit(change: Change, config: Config) -> Credit | None:
     """None when the configuration ignores the change's author or one of its labels."""
     author, automated = _author(change)
-    if _has_ignored_label(change, config) or is_ignored(change.author, config) or is_ignored(author, config):
+    is_labelled = not {*map(str.casefold, config.ignore.labels)}.isdisjoint(map(str.casefold, change.labels))
+    if is_labelled or is_ignored(change.author, config) or is_ignored(author, config):
         return None
     if automated:
         return Credit(author, automated=True)
@@ -94,11 +95,6 @@ def _is_copy(change: Change) -> bool:
     if (is_update or _DEPENDENCY.search(change.title)) and not _COPIED.search(change.title):
         return "(cherry picked from commit" in change.body
     return change.branch is not None or bool(_COPIED.search(f"{change.title} {change.body[:300]}"))
-
-
-def _has_ignored_label(change: Change, config: Config) -> bool:
-    ignored = config.ignore.labels
-    return bool(ignored) and not {label.casefold() for label in ignored}.isdisjoint(map(str.casefold, change.labels))
 
 
 def _others(people: tuple[Person, ...], author: Person | None, config: Config) -> tuple[Person, ...]:

@@ -6,6 +6,8 @@ from datetime import UTC, timedelta, tzinfo
 from functools import cached_property
 from typing import Literal
 
+from msgspec import Struct
+
 from bot.config.digest_yml import Kind
 from bot.domain.change import Change, Person, Release, Repository
 from bot.domain.corrections import Place, Remark
@@ -148,7 +150,7 @@ class ChangelogLine:
         return title_and_sentences(self.text.removesuffix(f" ({author.name})") if author else self.text)
 
 
-@dataclass(frozen=True, eq=False, slots=True)
+@dataclass(frozen=True, eq=False)
 class WorkItem:
     title: str
     kind: Kind
@@ -161,7 +163,7 @@ class WorkItem:
     line: ChangelogLine | None = None
     """What the changelog says of its main change."""
 
-    @property
+    @cached_property
     def visible(self) -> tuple[Entry, ...]:
         return tuple(entry for entry in self.entries if not entry.hidden)
 
@@ -174,8 +176,7 @@ class WorkItem:
         return tuple(entry.id for entry in self.entries)
 
 
-@dataclass(frozen=True)
-class WrittenAccount:
+class WrittenAccount(Struct, frozen=True):
     """A post or a page of the docs that cites pull requests."""
 
     repository: str
@@ -197,8 +198,7 @@ class Theme:
     account: WrittenAccount | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class Notice:
+class Notice(Struct, frozen=True):
     """A security or upgrade note: a line of the changelog, or else what a change says of itself."""
 
     level: NoticeLevel
@@ -216,8 +216,7 @@ class Notice:
         return bool(self.advisories) or self.level == "breaking" or any(entry.moved_to for entry in self.entries)
 
 
-@dataclass(frozen=True, slots=True)
-class Evidence:
+class Evidence(Struct, frozen=True):
     """A language or a skill, with the changes behind it. A language's weight is its authored lines."""
 
     name: str

@@ -31,6 +31,8 @@ class HistoryIndex:
         self.by_id = {change.id: change for change in without_parts(history.changes)}
         self.changes = sorted(self.by_id.values(), key=landing_order)
         self.last_number = next((each.number for each in reversed(self.changes) if each.number is not None), 0)
+        is_placed = any(change.released_in is not None for change in self.changes)
+        self.makes_releases = history.makes_releases or bool(history.releases) or is_placed
         self._zone = zone
         self._backports = Backports(self.changes)
         self._releases = {release.tag: release for release in history.releases}
@@ -79,7 +81,7 @@ class HistoryIndex:
         copy_of, who = self._backports.original(change), self.credit(change) or Credit(None)
         title, facts = self._told_as(change, undoes, restores, copy_of)
         people = who.author, who.coauthors, who.reviewers, who.automated, who.with_agent
-        relations = self._revert_of(change), undoes, restores, copy_of
+        relations = self._reverts.standing(change) or self._out_at_month_end(change), undoes, restores, copy_of
         return Entry(self.with_facts(change), facts, title, *people, self.releases_of(change, period), *relations)
 
     def releases_of(self, change: Change, period: Period) -> tuple[Release, ...] | None:
@@ -99,17 +101,9 @@ class HistoryIndex:
         return [self.with_facts(change) for change in self.changes if not self.credit(change)]
 
     @cached_property
-    def makes_releases(self) -> bool:
-        is_placed = any(change.released_in is not None for change in self.changes)
-        return self.history.makes_releases or bool(self.history.releases) or is_placed
-
-    @cached_property
     def first_landed(self) -> dict[Person, datetime]:
-        first: dict[Person, datetime] = {}
-        for change in self.changes:
-            for person in filter(None, (change.author, change.requester, *change.coauthors)):
-                first.setdefault(person, change.landed_at)
-        return first
+        people = ((each, (each.author, each.requester, *each.coauthors)) for each in reversed(self.changes))
+        return {person: change.landed_at for change, own in people for person in own if person}
 
     @cached_property
     def _reverts(self) -> Reverts:
@@ -161,9 +155,6 @@ class HistoryIndex:
             facts = replace(facts, kind="revert" if was_told else facts.kind, kind_reason="relands reverted work")
             return title if original else quoted_title(title) or title, facts
         return title, facts
-
-    def _revert_of(self, change: Change) -> Change | None:
-        return self._reverts.standing(change) or self._out_at_month_end(change)
 
     def _out_at_month_end(self, original: Change) -> Change | None:
         events = [each for each in self._reverts.events.get(original, ()) if self._month(each) == self._month(original)]

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import replace
 from datetime import datetime, timedelta
+
+from msgspec.structs import replace
 
 from bot.analysis.classify.file_roles import role
 from bot.analysis.digest import ChangelogLine, Entry, Notice, NoticeLevel
@@ -79,13 +80,8 @@ def _stands(entry: Entry) -> bool:
 
 def _is_overtaken(line: ChangelogLine, made: Sequence[Release]) -> bool:
     """A prerelease's note need not hold for the release that followed it."""
-    return bool(line.releases) and all(
-        each.prerelease and any(_follows(later, each) for later in made) for each in line.releases
-    )
-
-
-def _follows(later: Release, prerelease: Release) -> bool:
-    return not later.prerelease and later.repository == prerelease.repository and prerelease.tag.startswith(later.tag)
+    final = tuple(each.tag for each in made if not each.prerelease and each.repository == line.repository)
+    return bool(line.releases) and all(each.prerelease and each.tag.startswith(final) for each in line.releases)
 
 
 def _merged(stated: Sequence[Notice], own: Sequence[Notice], made: Collection[Release]) -> tuple[Notice, ...]:
@@ -117,12 +113,8 @@ def _merged(stated: Sequence[Notice], own: Sequence[Notice], made: Collection[Re
 
 def _is_reworded(one: Notice, other: Notice) -> bool:
     """The notes of each series may tell of one change in words of their own."""
-    return bool(
-        one.line
-        and other.line
-        and {*one.line.releases}.isdisjoint(other.line.releases)
-        and one.releases == other.releases
-    )
+    is_elsewhere = one.line and other.line and {*one.line.releases}.isdisjoint(other.line.releases)
+    return bool(is_elsewhere) and one.releases == other.releases
 
 
 def _is_same_fault(unnamed: Notice, named: Notice) -> bool:
@@ -235,11 +227,9 @@ def _upgrade_line(line: ChangelogLine) -> Iterator[Notice]:
         level = "deprecation"
     if entry and entry.moved_to:
         level = "breaking" if entry.moved_to == "breaking" else None
-    if (
-        not level
-        or any(map(_UPKEEP_LINE.match, (line.text, line.title)))
-        or (not entry and _BOILERPLATE.match(line.text))
-    ):
+    if not level or any(map(_UPKEEP_LINE.match, (line.text, line.title))):
+        return
+    if not entry and _BOILERPLATE.match(line.text):
         return
     warned = (found["text"] for found in warnings if stems(found["text"]) - stems(line.title))
     # An entry's second sentence often says whom it affects. A longer account only begins to tell the background.

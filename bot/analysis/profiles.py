@@ -106,13 +106,8 @@ class Profile(DigestSeries):
         opted_out: Collection[Person] = (),
         accounts: Sequence[WrittenAccount] = (),
     ) -> None:
-        self._timeline, self._scope, self._opted_out, self._accounts = (
-            timeline,
-            Scope.of_person(person),
-            opted_out,
-            accounts,
-        )
-        self.person = person
+        self.person, self._scope = person, Scope.of_person(person)
+        self._timeline, self._opted_out, self._accounts = timeline, opted_out, accounts
         super().__init__(timeline.digests(self._scope))
 
     @cached_property

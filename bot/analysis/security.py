@@ -49,7 +49,6 @@ _MENTION = re.compile(
 )
 _MAY_MENTION = re2.compile(f"(?is){_MENTION.pattern}".replace(" ", ".+").replace(r"\b", "").encode())
 """For Markdown that is not yet parsed, in which anything may stand between two words."""
-_HINTS_AT_A_FAULT = wording("hints_at_a_fault")
 _EMBARGO = re.compile(r"\bembargo|\b(?:do not|don.t) (?:announce|disclose|publici[sz]e)", re.I)
 
 
@@ -83,11 +82,6 @@ def _only_names_a_part(change: Change, said: Sequence[str]) -> bool:
         return False
     opens_with_a_guard = said and _GUARDS.match(said[0])
     return not opens_with_a_guard or any("security" in file.path.lower() for file in change.files)
-
-
-def safe_to_quote(text: str | None) -> str | None:
-    """An author may describe a security fault without calling it one."""
-    return None if text and _HINTS_AT_A_FAULT.search(text) else text
 
 
 def _reaches_users(change: Change, kind: Kind) -> bool:

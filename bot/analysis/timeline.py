@@ -11,7 +11,7 @@ from bot.analysis.build_digest import digest_of
 from bot.analysis.classify.file_roles import role
 from bot.analysis.classify.skills import skills, worth_naming
 from bot.analysis.credit import Credit
-from bot.analysis.digest import Digest, Entry, Evidence, Totals, WorkItem
+from bot.analysis.digest import Digest, Entry, Evidence, Totals
 from bot.analysis.history_index import indexed
 from bot.analysis.profile_evidence import LARGEST_FOCUS
 from bot.analysis.scope_entries import Records
@@ -119,6 +119,12 @@ class DigestSeries:
     def __init__(self, months: tuple[Digest, ...]) -> None:
         self.months = months
         """Newest first, quiet months left out."""
+        self.active_months = len(months)
+        self.entries = _shown(digest.entries for digest in months)
+        """The authored changes that may be shown, newest first."""
+        self.coauthored = _shown(digest.coauthored for digest in months)
+        self.reviewed = _shown(digest.reviewed for digest in months)
+        self.items = tuple(item for digest in months for item in digest.items)
 
     @property
     def first(self) -> Month:
@@ -127,10 +133,6 @@ class DigestSeries:
     @property
     def last(self) -> Month:
         return self.months[0].period.months[-1]
-
-    @property
-    def active_months(self) -> int:
-        return len(self.months)
 
     @cached_property
     def totals(self) -> Totals:
@@ -143,24 +145,6 @@ class DigestSeries:
         """Features over features plus fixes, in work items."""
         both = self.totals.features + self.totals.fixes
         return self.totals.features / both if both else None
-
-    @cached_property
-    def entries(self) -> tuple[Entry, ...]:
-        """The authored changes that may be shown, newest first."""
-        return _shown(digest.entries for digest in self.months)
-
-    @cached_property
-    def items(self) -> tuple[WorkItem, ...]:
-        """Newest month first."""
-        return tuple(item for digest in self.months for item in digest.items)
-
-    @cached_property
-    def coauthored(self) -> tuple[Entry, ...]:
-        return _shown(digest.coauthored for digest in self.months)
-
-    @cached_property
-    def reviewed(self) -> tuple[Entry, ...]:
-        return _shown(digest.reviewed for digest in self.months)
 
     @cached_property
     def languages(self) -> tuple[Evidence, ...]:

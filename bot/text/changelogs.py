@@ -3,9 +3,11 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
 from functools import lru_cache, partial
-from itertools import pairwise, takewhile
+from itertools import filterfalse, pairwise, takewhile
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from bot.text import lexicon
 from bot.text.descriptions import advisories_in, sentences, without_advisories
@@ -141,8 +143,7 @@ _LOOSE_END = re.compile(
 _DOUBLED_STOP = re.compile(r"(?<!\.)\.\.(?= |$)")
 
 
-@dataclass(frozen=True, slots=True)
-class ChangelogEntry:
+class ChangelogEntry(Struct, frozen=True):
     version: str
     """As its release's heading writes it, without a `v`. Empty when it is unreleased or unknown."""
     heading: str
@@ -186,14 +187,11 @@ def added_entries(before: str, after: str) -> tuple[str, ...]:
 
     Entries are compared by their words, so one that was rewrapped or moved under a new version is not new.
     """
-    old = _releases(before)
-    new = _releases(after)
+    old, new = _releases(before), _releases(after)
     unchanged = set(old) & set(new)
     known = Counter(_words(entry.text) for entry in _entries(each for each in old if each not in unchanged))
     # Below the newest releases, a changed line is a correction.
-    corrected = {version for version, _ in old[_RELEASES_IN_PROGRESS:]} - {
-        version for version, _ in old[:_RELEASES_IN_PROGRESS]
-    }
+    corrected = dict(old[_RELEASES_IN_PROGRESS:]).keys() - dict(old[:_RELEASES_IN_PROGRESS])
     added = []
     for entry in _entries(each for each in new if each not in unchanged and each[0] not in corrected):
         known[_words(entry.text)] -= 1
@@ -226,8 +224,9 @@ def _words(text: str) -> str:
 def _releases(text: str) -> list[tuple[str, str]]:
     """Each release's version and its Markdown. Cutting first lets the parser skip what it has read before."""
     lines = text[:MAX_READ].removeprefix("\ufeff").replace("\xa0", " ").splitlines()
-    lines = [line for line in lines if not _LINE_OF_CONTENTS.fullmatch(line)]
-    text = _OTHER_NOTATION.sub(partial(_as_markdown, []), CHANGE_DIRECTIVE.sub("- ", "\n".join(lines) + "\n"))
+    text = "\n".join(filterfalse(_LINE_OF_CONTENTS.fullmatch, lines)) + "\n"
+    text = CHANGE_DIRECTIVE.sub("- ", text) if ".. change::" in text else text
+    text = _OTHER_NOTATION.sub(partial(_as_markdown, []), text)
     text = _ADVISORY_ROLE.sub(lambda found: f"({found[1].upper()}-{found[2]})", text)
     releases = []
     version = mark = ""
@@ -401,7 +400,7 @@ def _without_examples(blocks: Iterable[Block]) -> Iterator[Block]:
     """A sentence that introduced an example ends there, or it would run on into the paragraph after the example."""
     for block, following in pairwise([*blocks, _END]):
         if following.kind == "fence" and block.kind == "paragraph" and block.text.endswith(":"):
-            yield Block("paragraph", f"{block.text[:-1]}.", block.list_depth, block.opens_entry)
+            yield replace(block, text=f"{block.text[:-1]}.")
         elif block.kind != "fence":
             yield block
 

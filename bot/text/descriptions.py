@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from msgspec import Struct
 
@@ -20,7 +20,7 @@ _RELEASE_NOTE = (
 )
 _BREAKING_HEADING = re.compile(rf"\W*(?:{_BREAKING}|breaking)\W*", re.I)
 _RELEASE_NOTE_HEADING = re.compile(rf"\W*{_RELEASE_NOTE}\W*", re.I)
-_BOILERPLATE_HEADING = wording("boilerplate_heading")
+_is_boilerplate = lru_cache(1 << 8)(wording("boilerplate_heading").search)
 _LABEL = re.compile(
     rf"(?:\*\*)?(?:(?:[⚠💥🚨❗]\ufe0f?|:warning:) ?(?:\*\*)?)?"
     rf"(?P<name>{_BREAKING}|{_RELEASE_NOTE}|breaking|summary|description|motivation|rationale|background|context"
@@ -64,18 +64,46 @@ class Passage(Struct, frozen=True):
     in_list: bool
 
 
-class Description(Struct, frozen=True):
-    passages: tuple[Passage, ...] = ()
-    sentences: tuple[str, ...] = ()
-    release_notes: tuple[str, ...] = ()
-    breaking: tuple[str, ...] = ()
-    """What the author declared breaking, in their words."""
-    is_breaking: bool = False
-    """Whether they declared anything breaking, if only by ticking a box."""
+class Description:
+    def __init__(self, body: str) -> None:
+        self._blocks = list(read_blocks("\n".join(body[:MAX_READ].removeprefix("\ufeff").splitlines()[:MAX_LINES])))
+        self._written = [each for each in _passages(self._blocks) if not _is_boilerplate(each.heading)]
+        self.passages = tuple(passage for passage in self._written if not _TEMPLATE_LEFTOVER.match(passage.text))
+
+    @cached_property
+    def sentences(self) -> tuple[str, ...]:
+        return tuple(sentence for passage in self.passages for sentence in sentences(passage.text))
+
+    @property
+    def release_notes(self) -> tuple[str, ...]:
+        fenced = [block for block in self._blocks if block.language.startswith(("release-note", "changelog"))]
+        notes = [passage.text for block in fenced for passage in _passages(read_blocks(block.text))]
+        notes += [passage.text for passage in self.passages if _RELEASE_NOTE_HEADING.fullmatch(passage.heading)]
+        return tuple(filter(_says_something, (note.removeprefix("Notes: ") for note in notes)))
+
+    @property
+    def breaking(self) -> tuple[str, ...]:
+        """What the author declared breaking, in their words. A section that opens with "None" may go on to say why."""
+        declared = []
+        denied: dict[str, bool] = {}
+        for passage in self._written:
+            if commit := _BREAKING_COMMIT.match(passage.text):
+                declared.append(commit["text"])
+            elif _BREAKING_HEADING.fullmatch(passage.heading):
+                is_denial = bool(_DENIAL.match(passage.text)) and not passage.text.lower().startswith("yes")
+                if not denied.setdefault(passage.heading, is_denial) and _says_something(passage.text):
+                    declared.append(passage.text)
+        return tuple(dict.fromkeys(declared))
+
+    @property
+    def is_breaking(self) -> bool:
+        """Whether they declared anything breaking, if only by ticking a box."""
+        boxes = filter(None, (_CHECKBOX.match(block.text) for block in self._blocks if block.kind == "paragraph"))
+        ticked = (box for box in boxes if box["tick"].strip())
+        return bool(self.breaking) or any(_BREAKING_BOX.match(box.string, box.end()) for box in ticked)
 
 
-def read_description(body: str) -> Description:
-    return _read(body[:MAX_READ])
+read_description = lru_cache(64)(Description)
 
 
 def advisories_in(text: str) -> tuple[str, ...]:
@@ -100,24 +128,6 @@ def sentences(text: str) -> Iterator[str]:
                 start = found.end()
         if line[start:]:
             yield line[start:]
-
-
-@lru_cache(64)
-def _read(body: str) -> Description:
-    blocks = list(read_blocks("\n".join(body.removeprefix("\ufeff").splitlines()[:MAX_LINES])))
-    written = [passage for passage in _passages(blocks) if not _BOILERPLATE_HEADING.search(passage.heading)]
-    passages = tuple(passage for passage in written if not _TEMPLATE_LEFTOVER.match(passage.text))
-    fenced = [block for block in blocks if block.language.startswith(("release-note", "changelog"))]
-    notes = [passage.text for block in fenced for passage in _passages(read_blocks(block.text))]
-    notes += [passage.text for passage in passages if _RELEASE_NOTE_HEADING.fullmatch(passage.heading)]
-    breaking = _declared_breaking(written)
-    return Description(
-        passages=passages,
-        sentences=tuple(sentence for passage in passages for sentence in sentences(passage.text)),
-        release_notes=tuple(note for note in (note.removeprefix("Notes: ") for note in notes) if _says_something(note)),
-        breaking=breaking,
-        is_breaking=bool(breaking) or any(map(_ticks_breaking, blocks)),
-    )
 
 
 def _passages(blocks: Iterable[Block]) -> Iterator[Passage]:
@@ -161,30 +171,5 @@ def _continues(previous: str, line: str) -> bool:
     return len(previous) + len(line.partition(" ")[0]) > _SHORT_LINE and len(previous) < _UNWRAPPED_LINE
 
 
-def _declared_breaking(passages: Iterable[Passage]) -> tuple[str, ...]:
-    """A section that opens with "None" may go on to explain why."""
-    declared = []
-    denied: dict[str, bool] = {}
-    for passage in passages:
-        if commit := _BREAKING_COMMIT.match(passage.text):
-            declared.append(commit["text"])
-        elif _BREAKING_HEADING.fullmatch(passage.heading):
-            opens_with_denial = denied.setdefault(
-                passage.heading, bool(_DENIAL.match(passage.text)) and not _is_yes(passage)
-            )
-            if not opens_with_denial and _says_something(passage.text):
-                declared.append(passage.text)
-    return tuple(dict.fromkeys(declared))
-
-
-def _is_yes(passage: Passage) -> bool:
-    return passage.text.lower().startswith("yes")
-
-
 def _says_something(text: str) -> bool:
     return not (_DENIAL.match(text) or _TEMPLATE_LEFTOVER.match(text) or _REFERENCE_LINE.fullmatch(text.rstrip(".")))
-
-
-def _ticks_breaking(block: Block) -> bool:
-    box = _CHECKBOX.match(block.text) if block.kind == "paragraph" else None
-    return bool(box and box["tick"].strip() and _BREAKING_BOX.match(block.text, box.end()))

@@ -2,13 +2,13 @@
 
 import hashlib
 import re
-from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
 from bot.domain.change import Person
+from bot.groups import grouped
 from bot.text.lexicon import is_common
 
 STAND_IN = "someone"
@@ -75,7 +75,8 @@ class ErasedPerson:
     def _names(self) -> re.Pattern[str]:
         logins = self._logins
         names = [each.name for each in self.aliases]
-        unmistakable = _any_of([each.login for each in self.aliases if each.login and not _could_be_a_word(each.login)])
+        long = [each.login for each in self.aliases if each.login and len(each.login) >= _SHORTEST_BARE_LOGIN]
+        unmistakable = _any_of([login for login in long if not is_common(login.lower())])
         forms = (
             rf"(?:{_any_of(names)}|{logins}) ?<[^<>\s]+@[^<>\s]+>",
             rf"(?:\d+\+)?{logins}@users\.noreply\.[\w.-]*\w",
@@ -104,11 +105,9 @@ class ErasedNames:
     """Everyone who was erased. Only hashes are kept, so a text is searched by hashing its words."""
 
     def __init__(self, hashes: Iterable[NameHash]) -> None:
-        self._kinds: defaultdict[str, set[str]] = defaultdict(set)
-        self._lengths = set()
-        for each in hashes:
-            self._kinds[each.value].add(each.kind)
-            self._lengths.add(each.words)
+        known = list(hashes)
+        self._kinds = grouped((each.value, each.kind) for each in known)
+        self._lengths = {each.words for each in known}
 
     def named_in(self, text: str) -> ErasedPerson:
         """With those of the erased logins, names and addresses that occur in the text."""
@@ -136,10 +135,6 @@ class ErasedNames:
 
 def _hash(text: str) -> str:
     return hashlib.sha256(text.casefold().encode(errors="surrogatepass")).hexdigest()[:20]
-
-
-def _could_be_a_word(login: str) -> bool:
-    return len(login) < _SHORTEST_BARE_LOGIN or is_common(login.lower())
 
 
 def _any_of(texts: Collection[str | None]) -> str:

@@ -36,6 +36,7 @@ _TYPED_BLOCK = re.compile(r"^```release-note: ?([\w-]{1,30}) *\n(.*?)(?:^```|\Z)
 _TYPE_OF_A_PAGE = {"migrationguides": "upgrade", "releasenotes": "highlight"}
 _TYPE_KEYS = ("change_type", "kind", "type")
 _TEXT_KEYS = ("note", "body", "summary", "title", "message", "description")
+_SHORT_FRAGMENT = 1000
 _LONGEST_FRAGMENT = 10_000
 _ENOUGH_TO_RECOGNISE = 30
 
@@ -84,9 +85,10 @@ def fragment_lines(path: str, text: str) -> tuple[str, ...]:
     cited = f" (#{name})" if name.isdigit() and len(name) < len("20250901") else ""
     typed = _data_entries(text) if path.endswith(_DATA_SUFFIXES) else _page_entries(path, text)
     return tuple(
-        f"[{_heading(kind)}] {words}{cited}"
+        f"[{_heading(kind)}] {first.text}{cited}"
         for kind, said in typed
-        if " " in (words := _first_passage(said)) or not words.isascii()
+        for first in read_description(said).passages[:1]
+        if " " in first.text or not first.text.isascii()
     )
 
 
@@ -136,9 +138,11 @@ def _data_entries(text: str) -> list[tuple[str, str]]:
 def _mapping(text: str) -> dict[str, object]:
     import yaml  # Slow to import, and few projects have such fragments.
 
+    # The compiled loader is ten times as quick, but deep nesting would overflow its stack.
+    loader = yaml.CBaseLoader if yaml.__with_libyaml__ and len(text) <= _SHORT_FRAGMENT else yaml.BaseLoader
     try:
-        found = yaml.load(text, yaml.BaseLoader)
-    except (yaml.YAMLError, RecursionError):
+        found = yaml.load(text, loader)
+    except (yaml.YAMLError, RecursionError, UnicodeError):
         return {}
     return found if isinstance(found, dict) else {}
 
@@ -147,7 +151,3 @@ def _heading(kind: str) -> str:
     words = set(re.findall(r"[a-z]+", kind.lower()))
     headings: dict[str, str] = read_table("words")["headings_of_fragments"]
     return next((name for name, types in headings.items() if words.intersection(types.split())), "Changes")
-
-
-def _first_passage(text: str) -> str:
-    return next((passage.text for passage in read_description(text).passages), "")

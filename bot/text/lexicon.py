@@ -12,6 +12,7 @@ DATA = Path(__file__).parents[1] / "data"
 Form = Literal["base", "past", "present", "gerund"]
 Certainty = Literal["plain", "usual", "rare"]
 _SHORT_CLOSED_SYLLABLE = re.compile(r"(?:[^aeiou]|qu)*[aeiou][^aeiouwxy]")
+_WORD = re.compile(r"[^\W_]{2,}")
 _STEM_LETTERS = 5
 _TAKEN_FOR_I_OR_S = "İıſ"
 
@@ -92,8 +93,8 @@ def _forms() -> dict[str, tuple[str, Form, Certainty]]:
 @lru_cache(1 << 11)
 def stems(text: str) -> frozenset[str]:
     """The words that carry meaning, cut so that their forms are alike."""
-    found = set(re.findall(r"[^\W_]{2,}", text.lower())) - words("fillers")
-    return frozenset(word.rstrip("s")[:_STEM_LETTERS] for word in found)
+    fillers = words("fillers")
+    return frozenset([word.rstrip("s")[:_STEM_LETTERS] for word in _WORD.findall(text.lower()) if word not in fillers])
 
 
 def may_mention(text: str, *keywords: str) -> bool:

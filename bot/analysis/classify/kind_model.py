@@ -38,39 +38,33 @@ _WORD = re.compile(r"[a-z]{2,}")
 _NOT_PROSE = re.compile(r"<!--(?s:.*?)(?:-->|\Z)|\[ \].*|https?://\S+|@\S+")
 
 
-class _Group:
-    """One group's weights. A feature's are packed into one integer on first use, so that one addition sums them all."""
-
-    def __init__(self, starts: dict[str, int], weights: bytes, lanes: struct.Struct, scale: float) -> None:
-        width = lanes.size // 8
-        self._starts, self._scale = starts, scale
-        self._packed = cache(lambda at: int.from_bytes(lanes.pack(*weights[at : at + width]), "little"))
-
-    def contribution(self, names: set[str]) -> tuple[int, int]:
-        """What these features add to each hidden unit, packed, and the part of each sum that is only `ZERO`s."""
-        known = [start for start in map(self._starts.get, names) if start is not None]
-        factor = round(_UNIT * self._scale / sqrt(len(names))) if known else 0
-        return factor * sum(map(self._packed, known)), factor * ZERO * len(known)
-
-
 class Model:
     def __init__(self, path: Path) -> None:
-        line, _, weights = path.read_bytes().partition(b"\n")
+        line, _, self._weights = path.read_bytes().partition(b"\n")
         header = msgspec.json.decode(line)
+        self._scales: dict[str, float] = header["scales"]
         self._hidden_bias: list[float] = header["hidden_bias"]
         self._output: dict[Kind, tuple[float, list[float]]] = header["output"]
         self._lanes = struct.Struct(f"<{len(self._hidden_bias)}Q")
         """One number for each hidden unit, with room for any sum."""
-        starts = count(0, len(self._hidden_bias))
-        self._groups = {
-            group: _Group(dict(zip(names, starts, strict=False)), weights, self._lanes, header["scales"][group])
-            for group, names in header["features"].items()
-        }
+        at = count(0, len(self._hidden_bias))
+        self._starts = {group: dict(zip(names, at, strict=False)) for group, names in header["features"].items()}
+        self._packed = cache(self._pack)
+
+    def _pack(self, start: int) -> int:
+        """A feature's weights in one integer, so that one addition sums them all."""
+        lanes = bytearray(self._lanes.size)
+        lanes[::8] = self._weights[start : start + len(self._hidden_bias)]
+        return int.from_bytes(lanes, "little")
 
     def probabilities(self, features: Features) -> dict[Kind, float]:
-        packed, zeros = zip(*[self._groups[name].contribution(own) for name, own in features.items()], strict=True)
-        sums = self._lanes.unpack(sum(packed).to_bytes(self._lanes.size, "little"))
-        zero = sum(zeros)
+        packed = zero = 0
+        for group, names in features.items():
+            if known := [start for start in map(self._starts[group].get, names) if start is not None]:
+                factor = round(_UNIT * self._scales[group] / sqrt(len(names)))
+                packed += factor * sum(map(self._packed, known))
+                zero += factor * ZERO * len(known)
+        sums = self._lanes.unpack(packed.to_bytes(self._lanes.size, "little"))
         hidden = [bias + (total - zero) / _UNIT for bias, total in zip(self._hidden_bias, sums, strict=True)]
         hidden = [value if value > 0 else 0.0 for value in hidden]
         scores = {kind: bias + sum(map(mul, row, hidden)) for kind, (bias, row) in self._output.items()}

@@ -95,7 +95,8 @@ def _from_paths(files: Sequence[FileChange]) -> Verdict | None:
 
 def _from_model(model: Model, text: str, body: str, files: Sequence[FileChange]) -> Verdict:
     odds = model.probabilities(features(text, body, files))
-    excluded = ruled_out(text)
+    rules = read_table("kind_wording").items()
+    excluded = {kind for name, rule in rules if "never" in rule and is_worded_as(name, text) for kind in rule["never"]}
     if files and all(role(file.path) in _ONLY for file in files):
         excluded |= {"feature", "fix"}
     odds = {kind: 0.0 if kind in excluded else value for kind, value in odds.items()}
@@ -105,16 +106,12 @@ def _from_model(model: Model, text: str, body: str, files: Sequence[FileChange])
     upkeep = odds.pop("build") + odds.pop("chore")
     odds["build" if is_build else "chore"] = upkeep
     kind = _likeliest(odds)
-    is_doubtful = kind in ("build", "chore") or _only_outnumbers(kind, sample)
+    # Documentation or tests that came with a change to the product may have won by their lines alone.
+    roles = {role(file.path) for file in sample}
+    is_doubtful = kind in ("build", "chore") or (kind in roles & {"docs", "test"} and roles & {"code", "build"})
     if is_doubtful and (stated := from_wording(text, over_upkeep=True)) and stated.kind not in excluded:
         return stated
     return Verdict(kind, f"estimated from title and files, {odds[kind] / (sum(odds.values()) or 1):.0%} likely", True)
-
-
-def _only_outnumbers(kind: Kind, files: Sequence[FileChange]) -> bool:
-    """Documentation or tests came with a change to the product, and may have won by their lines alone."""
-    roles = {role(file.path) for file in files}
-    return kind in ("docs", "test") and kind in roles and not roles.isdisjoint(("code", "build"))
 
 
 def _likeliest(odds: Mapping[Kind, float]) -> Kind:
@@ -180,11 +177,6 @@ def from_wording(text: str, *, over_upkeep: bool = False) -> Verdict | None:
         if "kind" in rule and rule.get("over_upkeep", False) == over_upkeep and is_worded_as(name, text):
             return None if over_upkeep and is_worded_as("tooling", text) else Verdict(rule["kind"], rule["reason"])
     return None
-
-
-def ruled_out(text: str) -> set[Kind]:
-    rules = read_table("kind_wording").items()
-    return {kind for name, rule in rules if "never" in rule and is_worded_as(name, text) for kind in rule["never"]}
 
 
 def is_worded_as(rule: str, text: str) -> bool:

@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import lru_cache
 
 from bot.analysis.classify.file_roles import is_notes_file, looks_generated, role
 from bot.analysis.digest import Digest, Entry, Theme, WorkItem, WrittenAccount
@@ -94,6 +95,7 @@ def find_themes(
     return tuple(themes)
 
 
+@lru_cache(1 << 12)
 def key_of(name: str) -> str:
     """What the spellings of one area have in common."""
     return lexicon.singular(spelling(name))

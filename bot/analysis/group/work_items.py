@@ -2,7 +2,8 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from functools import lru_cache
 
 from bot.analysis.digest import Entry
 from bot.domain.change import Change
@@ -35,9 +36,15 @@ def group(entries: Sequence[Entry], corrections: Corrections) -> list[list[Entry
     groups, by_id = Groups[Entry](), {entry.id: entry for entry in entries}
     free = [entry for entry in entries if entry.id not in corrections.ungrouped and not entry.undisclosed]
     standing = [entry for entry in free if entry.is_delivered]
-    same_work = (each for each in _sharing(_work_keys, standing) if len(each) <= LARGEST_ISSUE_GROUP)
-    for together in (*_chains(free), *_stacks(free), *same_work, *_sharing(_title_keys, standing)):
-        groups.join(together)
+    by_work = grouped((key, entry) for entry in standing for key in _work_keys(entry))
+    by_title = grouped((key, entry) for entry in standing for key in _title_keys(entry))
+    same_work = (each for each in by_work.values() if len(each) <= LARGEST_ISSUE_GROUP)
+    # A pull request goes with one that was merged into its branch.
+    hosts = {(entry.change.repository, entry.change.number): entry for entry in free if entry.change.number}
+    stacks = ([hosts[key], each] for each in free if (key := (each.change.repository, each.change.part_of)) in hosts)
+    for together in (*_chains(free), *stacks, *same_work, *by_title.values()):
+        if len(together) > 1:
+            groups.join(together)
     for ids in corrections.groups:
         groups.join(by_id[id_] for id_ in ids - corrections.ungrouped if id_ in by_id)
     return list(grouped((groups[entry][0], entry) for entry in entries).values())
@@ -52,20 +59,7 @@ def _chains(entries: Sequence[Entry]) -> Iterable[list[Entry]]:
             title = f"{entry.change.repository} {spelling(entry.headline.text)}"
             first = undone.setdefault(title, first) if entry.reverted_by else undone.pop(title, first)
         chains[first].append(entry)
-    return (chain for chain in chains.values() if len(chain) > 1)
-
-
-def _stacks(entries: Sequence[Entry]) -> Iterator[list[Entry]]:
-    """A pull request with one that was merged into its branch."""
-    numbered = {(entry.change.repository, entry.change.number): entry for entry in entries if entry.change.number}
-    for entry in entries:
-        if entry.change.part_of and (host := numbered.get((entry.change.repository, entry.change.part_of))):
-            yield [host, entry]
-
-
-def _sharing(keys: Callable[[Entry], Iterable[Hashable]], entries: Sequence[Entry]) -> list[list[Entry]]:
-    by_key = grouped((key, entry) for entry in entries for key in keys(entry))
-    return [shared for shared in by_key.values() if len(shared) > 1]
+    return chains.values()
 
 
 def _work_keys(entry: Entry) -> Iterator[Hashable]:
@@ -96,6 +90,7 @@ def _title_keys(entry: Entry) -> Iterator[Hashable]:
         yield from ((entry.author, title.tags, words, entry.change.repository, path) for path, _ in files)
 
 
+@lru_cache(1 << 12)
 def without_part(text: str) -> str:
     """`Rework the planner`, for `Rework the planner, part 2`."""
     return " ".join(_PART.sub("", text).split()).strip(" ,:-–")

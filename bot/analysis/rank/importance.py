@@ -1,11 +1,11 @@
 """How much a change matters, and to whom: a linear model, learned from release notes by training/importance.py."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
 from itertools import chain
 from math import exp, fsum
-from typing import TypedDict
+from typing import Any
 
 from bot.analysis.classify.file_roles import is_notes_file, role
 from bot.analysis.classify.kind_model import Features, features_without_body, sample_of
@@ -35,21 +35,13 @@ _SIGNS = {
 }
 
 
-class Weights(TypedDict):
-    bias: float
-    groups: dict[str, dict[str, float]]
+def rating(features: Features) -> tuple[float, bool]:
+    """Its importance, and whether users get something from it, and not only contributors."""
+    model = read_model(MODEL_FILE)
+    return estimate(model["importance"], features), estimate(model["for_users"], features) > 0.5
 
 
-def importance(features: Features) -> float:
-    return estimate(read_model(MODEL_FILE)["importance"], features)
-
-
-def is_for_users(features: Features) -> bool:
-    """Whether users get something from it, and not only contributors."""
-    return estimate(read_model(MODEL_FILE)["for_users"], features) > 0.5
-
-
-def estimate(weights: Weights, features: Features) -> float:
+def estimate(weights: Mapping[str, Any], features: Features) -> float:
     # A set's order differs between runs, and an exact sum does not depend on it.
     found = (map(weights["groups"][group].get, names) for group, names in features.items())
     score = fsum(filter(None, chain.from_iterable(found)))

@@ -33,6 +33,7 @@ _NO_SENTENCE = re.compile(
     r"|\bGH-)\d"
 )
 _UNFINISHED = re.compile(r"(?:[:?,;…]|\.\.\.|\b(?:an?|the|and|or|with|by|to|of|that|like|as|is))$")
+_LONGEST_ENDING = 10
 _CONTINUES = re.compile(
     r"(?:This|That|These|It|They|However|But|So|As a (?:result|consequence)|Therefore|Thus|Consequently|Unfortunately"
     r"|When th(?:is|at)|In (?:this|that|some|such)|If (?:it|this|that|they)|Without|Otherwise|Now)\b"
@@ -53,6 +54,7 @@ _MOVED = r"reduc\w+|improv\w+|cuts?|sav(?:es?|ed|ing)|drop(?:s|ped)|lower(?:s|ed
 _BEFORE_AFTER = re.compile(
     rf"(?:from {_NUMBER}(?:{_UNIT})? (?:down )?to|{_NUMBER}(?:{_UNIT})? ?(?:->|→)) ?{_NUMBER}{_UNIT}"
 )
+_BASELINE = re.compile(rf"{_BEFORE_AFTER.pattern}|\b(?:than|over|vs|versus|compared)\b")
 _GAIN = re.compile(
     rf"{_RATIO} (?:[\w-]+ ){{0,2}}(?:{_BETTER})|(?:speed-?ups?|speeds? up|sped up|faster by)\b[^.;]{{0,50}}? {_RATIO}"
     rf"|(?:{_MOVED}) [^.;]{{0,40}}?\b(?:{_METRIC})\b[^.;]{{0,40}}? by (?:about |up to |roughly |around )?{_RATIO}"
@@ -102,7 +104,8 @@ def is_quotable(text: str) -> bool:
         return False
     prose = without_code(text)
     is_balanced = "`" not in prose and prose.count("(") == prose.count(")") and prose.count('"') % 2 == 0
-    return is_balanced and not any(fault.search(prose) for fault in (_UNFINISHED, _NO_SENTENCE, _POINTS_ELSEWHERE))
+    is_whole = is_balanced and not _UNFINISHED.search(prose, len(prose) - _LONGEST_ENDING)
+    return is_whole and not (_NO_SENTENCE.search(prose) or _POINTS_ELSEWHERE.search(prose))
 
 
 def required_step(said: Iterable[str]) -> str | None:
@@ -157,11 +160,7 @@ def measurement(change: Change) -> str | None:
     texts = filter(_WORTH_READING.search, (change.title, *described))
     clauses = (clause for text in texts if not _NO_RESULT.search(text) for clause in text.split("; "))
     found = [_MARKS.sub("", clause) for clause in clauses if len(clause) <= MAX_QUOTE and _reports_gain(clause)]
-    return max(found, key=_has_baseline, default=None)
-
-
-def _has_baseline(quote: str) -> bool:
-    return bool(_BEFORE_AFTER.search(quote) or re.search(r"\b(?:than|over|vs|versus|compared)\b", quote))
+    return max(found, key=lambda quote: bool(_BASELINE.search(quote)), default=None)
 
 
 def _reports_gain(text: str) -> bool:
@@ -207,14 +206,14 @@ def features(candidate: Candidate, title: str) -> set[str]:
         *own,
         *around,
         *_shape(candidate, title),
-        *(f"pair:{first}+{second}" for first, second in combinations(sorted(own), 2)),
-        *(f"pair:{fact}+{cue}" for fact in around for cue in (*own, f"opens {' '.join(words[:1])}")),
-        *(f"word:^{' '.join(words[:count])}" for count in range(1, _OPENING_WORDS + 1)),
-        *(f"word:{word}" for word in words),
-        *(f"word:{word[:5]}-" for word in words if len(word) > 5),
-        *(f"word:{first} {second}" for first, second in pairwise(words)),
-        *(f"near:after {cue}" for each in candidate.earlier[-1:] for cue in cues(each)),
-        *(f"near:before {cue}" for cue in cues(candidate.following)),
+        *[f"pair:{first}+{second}" for first, second in combinations(sorted(own), 2)],
+        *[f"pair:{fact}+{cue}" for fact in around for cue in (*own, f"opens {' '.join(words[:1])}")],
+        *[f"word:^{' '.join(words[:count])}" for count in range(1, _OPENING_WORDS + 1)],
+        *[f"word:{word}" for word in words],
+        *[f"word:{word[:5]}-" for word in words if len(word) > 5],
+        *[f"word:{first} {second}" for first, second in pairwise(words)],
+        *[f"near:after {cue}" for each in candidate.earlier[-1:] for cue in cues(each)],
+        *[f"near:before {cue}" for cue in cues(candidate.following)],
     }
 
 
@@ -222,8 +221,10 @@ def features(candidate: Candidate, title: str) -> set[str]:
 def cues(sentence: str) -> frozenset[str]:
     prose = without_code(sentence).lower()
     patterns, sieve = _cue_patterns()
-    possible = map(patterns.__getitem__, sieve.Match(prose) or ()) if prose.isascii() else patterns
-    return frozenset(name for name, pattern in possible if pattern.search(prose))
+    if not prose.isascii():
+        return frozenset(name for name, pattern, _ in patterns if re.search(pattern, prose))
+    possible = map(patterns.__getitem__, sieve.Match(prose) or ())
+    return frozenset([name for name, pattern, is_sure in possible if is_sure or re.search(pattern, prose)])
 
 
 def _tells_the_change(sentence: str) -> bool:
@@ -247,12 +248,12 @@ def _around(candidate: Candidate, title: str) -> list[str]:
 
 def _shape(candidate: Candidate, title: str) -> Iterator[str]:
     text = candidate.text
-    own, named = stems(text), stems(title)
+    own, named, before = stems(text), stems(title), set[str]().union(*map(stems, candidate.earlier[-2:]))
     yield f"sentence {min(len(candidate.earlier), 6)}"
     yield f"length {len(text.split()) // 5}"
     yield f"title covered {4 * len(own & named) // max(len(named), 1)}"
     yield f"opens like the title {min(len(stems(' '.join(text.split()[:7])) & named), 3)}"
-    yield f"shared with earlier {min(len((own - named) & stems(' '.join(candidate.earlier[-2:]))), 3)}"
+    yield f"shared with earlier {min(len((own - named) & before), 3)}"
     yield f"new words {min(len(own - named) // 2, 7)}"
     yield f"code names {min(len(_NAME_IN_CODE.findall(text)), 4)}"
     yield from (f"under {heading}" for heading in _HEADINGS if heading in candidate.passage.heading.lower())
@@ -269,11 +270,12 @@ def _shape(candidate: Candidate, title: str) -> Iterator[str]:
 
 
 @cache
-def _cue_patterns() -> tuple[list[tuple[str, re.Pattern[str]]], re2.Set]:
-    """RE2 tries all cues in one pass. It has no look-arounds, so it tells only which ones may match."""
-    patterns = [(name, re.compile(rf"\b(?:{'|'.join(own)})(?!\w)")) for name, own in read_table("reason_cues").items()]
-    sieve = re2.Set.SearchSet()
-    for _, pattern in patterns:
-        sieve.Add(_LOOK_AROUND.sub("", pattern.pattern))
+def _cue_patterns() -> tuple[list[tuple[str, str, bool]], re2.Set]:
+    """RE2 tries all cues in one pass. It has no look-arounds, so it is sure only of the cues without one."""
+    patterns, sieve = [], re2.Set.SearchSet()
+    for name, own in read_table("reason_cues").items():
+        pattern = rf"\b(?:{'|'.join(own)})(?:\W|$)"
+        patterns.append((name, pattern, not _LOOK_AROUND.search(pattern)))
+        sieve.Add(_LOOK_AROUND.sub("", pattern))
     sieve.Compile()
     return patterns, sieve
