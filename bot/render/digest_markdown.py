@@ -90,7 +90,7 @@ def digest_pages(
         _welcome(digest, links, phrases),
     )
     shown = list(filter(None, figures))
-    body = partial(render, "digest", phrases, extras=extras, figures=shown)
+    body = partial(render, "digest", phrases, extras=extras, figures=shown, words=cache(line_markdown))
     while size(head := body(document=document, folds=[])) > limit:
         if shown[1:]:
             shown.pop()

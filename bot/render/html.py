@@ -22,6 +22,7 @@ from bot.render.page_addresses import Addresses, fingerprint
 from bot.resources import templates
 from bot.writing.builtin.change_titles import title_of
 from bot.writing.narrative import Cite, Narrative, Sentence, Span
+from bot.writing.phrases import KIND_HEADINGS
 from bot.writing.review import Review
 from bot.writing.spans import and_more, counted, sentence
 
@@ -61,11 +62,13 @@ def digest_context(
     prose = Prose.outside_github([digest], digest.repositories, posts)
     listed = () if digest.scope.person else (entry for item in digest.items for entry in item.entries)
     authored = grouped((entry.author, entry) for entry in listed if entry.author and entry.author not in opted_out)
+    by_kind = grouped((entry.kind, entry) for entry in reversed(work.entries))
     return {
         "digest": digest,
         "document": prose.document(digest, narrative),
         "period": work,
         "prose": prose,
+        "kinds": [(heading, kind, by_kind[kind]) for kind, heading in KIND_HEADINGS.items() if kind in by_kind],
         "contributors": [(each, prose.line(_line(authored[each]))) for each in sorted(authored, key=alphabetical)],
         "issues": [issues[key] for key in sorted(issues)],
     }
@@ -154,8 +157,7 @@ def avatar(person: Person) -> Markup:
 def name_of(person: Person, at: Addresses | None, anchor: str = "") -> Markup:
     """A link to their profile, if they have one."""
     href = at.person(person) if at else None
-    shown = escape(person.display)
-    return Markup(f'<bdi><a href="{escape(href + anchor)}">{shown}</a></bdi>' if href else f"<bdi>{shown}</bdi>")
+    return Markup(f"<bdi>{_span(Span(person.display, url=href and href + anchor))}</bdi>")
 
 
 def change_list(

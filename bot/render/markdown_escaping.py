@@ -20,7 +20,8 @@ _LIVE = re.compile(
 _WORD = re.compile(r"([!-~]+)")
 _MARKUP = re.compile(
     r"""
-      [\\`*~\[\]|<] | (?<![^\W_])_ | _(?![^\W_]) | &(?=[#\w]+;|[#\w]*$)
+      \\ | ` | \* | ~ | \[ | \] | \| | <                # `re` is fastest where each choice begins with one character
+    | _(?<![^\W_]_) | _(?![^\W_]) | &(?=[#\w]+;|[#\w]*$)
     | !$ | \#(?=\ ?$)                                   # would make an image of a link, or close a heading
     """,
     re.VERBOSE,

@@ -113,10 +113,11 @@ def _may_undo(later: Entry, entry: Entry) -> bool:
         paths = [{path for path, _ in each.facts.footprint.main_files} for each in (later, entry)]
         if paths[0] & paths[1] and later.change.landed_at - entry.change.landed_at < timedelta(days=1):
             return True
-    subject, own = stems(later.headline.text.partition(" ")[2]), stems(entry.headline.text)
-    is_alike = len(subject & own) > max(1, len(subject) / 3) and not _UNDOES.match(entry.headline.text)
-    is_named = bool(entry.change.number) and f"#{entry.change.number}" in later.title
-    return is_named or (is_alike and 2 * later.deletions >= entry.additions)
+    if 2 * later.deletions >= entry.additions:
+        subject, text = stems(later.headline.text.partition(" ")[2]), entry.headline.text
+        if len(subject & stems(text)) > max(1, len(subject) / 3) and not _UNDOES.match(text):
+            return True
+    return bool(entry.change.number) and f"#{entry.change.number}" in later.title
 
 
 def may_be_told(item: WorkItem) -> bool:
