@@ -53,7 +53,7 @@ def code(text: str) -> str:
         return text
     if "|" in text or "]:" in text:
         return _code_element(text)
-    fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
+    fence = "`" * (1 + max(map(len, re.findall("`+", text)))) if "`" in text else "`"
     padding = " " if "`" in (text[0], text[-1]) or text[0] == text[-1] == " " else ""
     return f"{fence}{padding}{text}{padding}{fence}"
 

@@ -40,11 +40,11 @@ def line_markdown(line: Iterable[Span]) -> str:
 
 
 def link(label: str, url: str | None) -> str:
-    return f"[{escape(label)}]({url})" if url else escape(label)
+    return _span(Span(label, url=url))
 
 
 def change_link(change: Change, links: Links) -> str:
-    return _reference(links.label(change), links.change(change))
+    return _span(Span(links.label(change), url=links.change(change), in_citation=True))
 
 
 def person_link(person: Person, links: Links, post: str | None = None) -> str:
@@ -59,27 +59,18 @@ def text_bars(named: Sequence[tuple[str, int]], phrases: Phrases = ENGLISH) -> s
     most = max(count for _, count in bars)
     width = max(_NARROWEST_NAMES, *(cell_len(name) + 1 for name, _ in bars))
     digits = len(phrases.number(most))
-    rows = [
-        f"{set_cell_size(name, width)}{phrases.number(count):>{digits}} {_bar(count / most)}".rstrip()
-        for name, count in bars
-    ]
+    rows = []
+    for name, count in bars:
+        bar = "█" * round(_BAR * (count / most)) or "▏" * (count > 0)
+        rows.append(f"{set_cell_size(name, width)}{phrases.number(count):>{digits}} {bar}".rstrip())
     return "\n".join(["```text", *rows, "```"])
 
 
-def _bar(share: float) -> str:
-    return "█" * round(_BAR * share) or "▏" * (share > 0)
-
-
 def _span(span: Span) -> str:
-    if span.in_citation:
-        return _reference(span.text, span.url)
-    text = code(span.text) if span.code else escape(span.text)
+    # GitHub leaves the text of a link alone, so `#12` needs no defusing there.
+    is_safe = span.in_citation and span.url and not _NOT_PLAIN.search(span.text)
+    text = span.text if is_safe else code(span.text) if span.code else escape(span.text)
     return f"[{text}]({span.url})" if span.url else text
-
-
-def _reference(label: str, url: str | None) -> str:
-    """GitHub leaves the text of a link alone, so `#12` needs no defusing there."""
-    return f"[{label}]({url})" if url and not _NOT_PLAIN.search(label) else link(label, url)
 
 
 def _bold(markdown: str) -> str:

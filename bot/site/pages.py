@@ -49,7 +49,7 @@ class Pages:
         yield from self._overview("index.html", self.site.name, self.site.overall)
         for listing in ("months", "repositories", "people", *(["teams"] if self.site.teams else [])):
             path = f"{listing}/index.html"
-            yield path, partial(self._draw, path, f"{listing}.html", prose=self.prose)
+            yield path, partial(self._draw, path, f"{listing}.html")
         yield from self._months(self.site.overall, self.at.month)
         for name, work in self.site.repositories.items():
             yield from self._overview(self.at.repository(name), name, work, repository=work.repository)
@@ -124,25 +124,16 @@ class Pages:
 
     def _draw(self, path: str, template: str, team: str | None = None, **context: Any) -> str:
         at = self.at.seen_from(path).within(team)
-        return render(template, site=self.site, at=at, here=path, **context)
+        return render(template, site=self.site, at=at, here=path, **({"prose": self.prose} | context))
 
     def _feed(self, earlier_feed: str) -> str:
         """The earlier ids are kept, since a site's name changes with its sources."""
         kept, digests = _identifiers_in(earlier_feed), self.site.overall.months[:_MONTHS_IN_THE_FEED]
-        entries = [
-            {
-                "id": kept.get(f"{digest.period}.html") or _identifier(digest.title),
-                "digest": digest,
-                "document": self.prose.document(digest, self.site.narrative(digest)),
-                "updated": _updated(digest),
-            }
-            for digest in digests
-        ]
+        ids = {digest: kept.get(f"{digest.period}.html") or _identifier(digest.title) for digest in digests}
+        times = {digest: _updated(digest) for digest in digests}
         id_ = kept.get("index.html") or _identifier(self.site.name)
-        updated = max(map(_updated, digests), default=datetime.fromtimestamp(0, UTC).isoformat())
-        return self._draw(
-            FEED, FEED, prose=self.prose, base_url=self._base_url, id=id_, updated=updated, entries=entries
-        )
+        updated = max(times.values(), default=datetime.fromtimestamp(0, UTC).isoformat())
+        return self._draw(FEED, FEED, base_url=self._base_url, id=id_, updated=updated, ids=ids, times=times)
 
     def _redirects(self, earlier_files: Collection[str]) -> Iterator[tuple[str, Page]]:
         """Someone who has no profile any more leaves none behind, and a key that fits several people leads to none."""

@@ -6,14 +6,15 @@
 <updated>{{ updated }}</updated>
 <link rel="self" href="{{ base_url }}feed.xml"/>
 <link rel="alternate" type="text/html" href="{{ base_url }}index.html"/>
-{% for entry in entries %}
+{% for digest in ids %}
+{% set document = prose.document(digest, site.narrative(digest)) %}
 <entry>
-<id>{{ entry.id }}</id>
-<title>{{ entry.digest.title }}</title>
-<updated>{{ entry.updated }}</updated>
-<link rel="alternate" type="text/html" href="{{ base_url }}{{ at.month(entry.digest.period) }}"/>
-<summary>{{ site.narrative(entry.digest).lead|join(" ", attribute="text") }}</summary>
-<content type="html">{% filter forceescape %}{% import "parts.html" as part %}<p>{{ entry.document.lead|paragraph }}</p>{{ part.sections(entry.document, 2) }}{% endfilter %}</content>
+<id>{{ ids[digest] }}</id>
+<title>{{ digest.title }}</title>
+<updated>{{ times[digest] }}</updated>
+<link rel="alternate" type="text/html" href="{{ base_url }}{{ at.month(digest.period) }}"/>
+<summary>{{ site.narrative(digest).lead|join(" ", attribute="text") }}</summary>
+<content type="html">{% filter forceescape %}{% import "parts.html" as part %}<p>{{ document.lead|paragraph }}</p>{{ part.sections(document, 2) }}{% endfilter %}</content>
 </entry>
 {% endfor %}
 </feed>

@@ -9,6 +9,8 @@ from datetime import datetime
 from functools import cached_property
 from operator import attrgetter
 
+from msgspec import Struct
+
 from bot.analysis.digest import Digest, Entry, Notice
 from bot.domain.change import Change, Release
 from bot.domain.period import Month
@@ -28,8 +30,7 @@ _MOST_FINDINGS = 80
 _MOST_KEYS_OF_A_GROUP = 20
 
 
-@dataclass(frozen=True)
-class Item:
+class Item(Struct, frozen=True):
     """A change or a declared note, under the key by which the editor cites it."""
 
     key: str
@@ -201,11 +202,8 @@ def _groups(digest: Digest, keys: Mapping[str, str]) -> Iterator[str]:
 def _unplanned(digest: Digest, entries: Sequence[Entry]) -> Iterator[str]:
     planned = {entry for each in declared(digest) for entry in each.entries}
     own = set(digest.entries) - planned
-    before = (
-        each
-        for each in digest.previous or ()
-        if not (each.hidden or each.automated or each.facts.security or each.facts.theme)
-    )
+    shown = (each for each in digest.previous or () if not (each.hidden or each.automated))
+    before = (each for each in shown if not (each.facts.security or each.facts.theme))
     return (entry.title for entry in (*(each for each in entries if each in own), *before))
 
 

@@ -1,18 +1,21 @@
 """What the editor may read, within a budget. All that it is shown is kept, as the evidence for its text."""
 
 import re
-from collections import defaultdict
 from collections.abc import Awaitable, Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
+from msgspec import Struct
+
 from bot.analysis.classify.file_roles import is_notes_file, looks_generated, role
 from bot.batches import batches
 from bot.domain.change import Change
 from bot.domain.repository_reader import NoText, ReadFailed, RepositoryReader
+from bot.groups import grouped
 from bot.writing.editor.dossier import Dossier, Item, quoted
 
+MOST_REQUESTS_TO_GITHUB = 16
 _MOST_DESCRIPTIONS = 25
 _MOST_DIFFS = 10
 _DESCRIPTION_PAGE = 2000
@@ -37,17 +40,13 @@ _BREAKS = re.compile(r"\b(?:is|as) an? (?:\w+ )?(?<!non-)breaking change|\bbackw
 _SPENT = "The budget for look-ups is spent. Submit from what you have."
 
 
-@dataclass(frozen=True)
-class Passage:
+class Passage(Struct, frozen=True):
     heading: str
     text: str
     about: str | None = None
     """The id of the change or note that it is of."""
     file: str | None = None
     """As `PATH@TAG`."""
-
-
-MOST_REQUESTS_TO_GITHUB = 16
 
 
 @dataclass(frozen=True)
@@ -119,10 +118,7 @@ class LookUps:
         self._progress("Reading the release notes")
         dossier = self._dossier
         releases = sorted(dossier.releases, key=lambda each: (not each.prerelease, each.published_at), reverse=True)
-        tags = defaultdict(list)
-        for release in releases:
-            for note in release.notes:
-                tags[note].append(release.tag)
+        tags = grouped((note, release.tag) for release in releases for note in release.notes)
         lines = [f"{' '.join(own)} {note}" for note, own in tags.items()]
         lines += [line for line in dossier.changelog if line not in tags and line.rpartition(" [")[0] not in tags]
         lines = [*await self._documents(), *sorted(lines, key=lambda line: bool(_UPKEEP.search(line[:120])))]
