@@ -16,7 +16,7 @@ from datetime import timedelta
 
 from sqlalchemy import select
 
-from bot.app.operate.report import report
+from bot.app.operate.report import Status
 from bot.config.settings import load_settings
 from bot.jobs.build_pool import BuildPool, respond
 from bot.jobs.service import Service
@@ -110,8 +110,9 @@ class Bot:
 
     async def report(self):
         """Of the only installation, with its problems as text."""
-        [only] = (await self.read(report, self.service.settings, self.now())).installations
-        return only.model_copy(update={"problems": list(map(str, only.problems))})
+        [only] = (await self.read(Status, self.service.settings, self.now())).installations
+        only.problems = list(map(str, only.problems))
+        return only
 
     def _is_idle(self, connection):
         soon = self.now() + timedelta(seconds=3)

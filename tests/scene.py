@@ -59,7 +59,7 @@ class Scene:
         return self.github.requests.writes
 
     async def reasons(self):
-        return {post.subject: post.reason for post in (await self.bot.report()).posts if post.reason}
+        return {post.subject: post.reason for post in (await self.bot.report()).digests if post.reason}
 
     def turn(self, repo, on):
         """No webhook tells of it."""

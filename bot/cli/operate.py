@@ -1,10 +1,9 @@
 """The commands of a server's operator: they report on it, and look after its database."""
 
 import asyncio
-import json
 import logging
 import sys
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable
 from operator import attrgetter
 from pathlib import Path
@@ -17,7 +16,7 @@ from bot import logs
 from bot.app.operate.doctor import Doctor, Finding
 from bot.app.operate.erasure import erase_person
 from bot.app.operate.forecast import Trial, forecast
-from bot.app.operate.report import State, Status, report
+from bot.app.operate.report import State, Status, as_json
 from bot.app.operate.retry import retry_waiting
 from bot.app.problems import in_utc
 from bot.app.runtime import real_time
@@ -27,6 +26,7 @@ from bot.config.load_digest_yml import read_file
 from bot.config.settings import load_settings
 from bot.domain.period import Month
 from bot.errors import InputError
+from bot.groups import grouped
 from bot.resources import templates
 from bot.store.backup import copy_to, write_backup
 from bot.store.database import sqlite_file
@@ -39,9 +39,9 @@ _LISTED = 5
 def status(month: Month | None, everything: bool, form: Literal["text", "json"]) -> None:
     settings = load_settings()
     with existing_database(settings.database_url) as database, database.transaction(write=False) as connection:
-        found = report(connection, settings, real_time(), month)
+        found = Status(connection, settings, real_time(), month)
     if form == "json":
-        print(found.model_dump_json(indent=2, by_alias=True))
+        print(as_json(found))
     else:
         print(status_text(found, None if everything else _LISTED), end="")
 
@@ -58,7 +58,7 @@ def plan(config: Path | None, repository: str | None, owner: str | None, form: L
     with existing_database(settings.database_url) as database, database.transaction(write=False) as connection:
         found = forecast(connection, settings, real_time(), owner, trial)
     if form == "json":
-        print(json.dumps({"schema": 1, "installations": [each.model_dump(mode="json") for each in found]}, indent=2))
+        print(as_json({"schema": 1, "installations": found}))
     else:
         print(_text("plan", forecasts=found), end="")
 
@@ -159,7 +159,4 @@ def _printable(value: object) -> str:
 
 def _grouped(things: Iterable[object], *attributes: str) -> list[tuple[object, list[object]]]:
     """Unlike Jinja's `groupby`, it keeps their order."""
-    groups = defaultdict(list)
-    for thing in things:
-        groups[attrgetter(*attributes)(thing)].append(thing)
-    return list(groups.items())
+    return list(grouped((attrgetter(*attributes)(thing), thing) for thing in things).items())

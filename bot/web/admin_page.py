@@ -13,7 +13,7 @@ from bot.app.digests.edit_job import load_editor
 from bot.app.operate.doctor import Doctor, Finding
 from bot.app.operate.forecast import forecast
 from bot.app.operate.preview import ask_for_sample, preview, private_repositories, sample
-from bot.app.operate.report import DigestStatus, Status, report
+from bot.app.operate.report import DigestStatus, Status
 from bot.app.operate.retry import Retried, check_everything, look_for_installations, look_for_news
 from bot.app.problems import channel_topic
 from bot.config.addresses import web_address
@@ -91,7 +91,7 @@ class AdminPage(Page):
 
     async def show(self, request: web.Request, *, secret_shared: bool) -> web.Response:
         await self._keep_up()
-        found, check = await self.service.db.read(report, self.service.settings, self.service.now()), self._check
+        found, check = await self.service.db.read(Status, self.service.settings, self.service.now()), self._check
         digests = {"listing": Listing.of(found, request.query), "kinds": KINDS, "states": STATES}
         checked = {"check": check, "failures": check.failures_beyond(found) if check else []}
         return self.render(request, "admin", None, overview=found, secret_shared=secret_shared, **digests, **checked)
@@ -126,7 +126,7 @@ class AdminPage(Page):
         if not service.settings.configured:
             return render("locked", status=403)
         now = service.now()
-        before = await service.db.read(report, service.settings, now)
+        before = await service.db.read(Status, service.settings, now)
         retried = await service.db.write(check_everything, now)
         service.wake()
         await self.close()

@@ -23,7 +23,7 @@ from bot.app.digests.make import why_no_model
 from bot.app.digests.post import require_enough, require_read
 from bot.app.due_messages import channels_for, offer_newest
 from bot.app.installation_config import InstallationConfig, Running, installations_of, is_named, running_schedules
-from bot.app.operate.report import ProblemText, subject_of
+from bot.app.operate.report import subject_of
 from bot.app.plan import add_posts, decide
 from bot.app.privacy import Audience
 from bot.app.problems import Problems, why_hub_shows_nothing
@@ -90,10 +90,12 @@ class Round(BaseModel):
         return sum(post.tokens for post in self.posts)
 
 
-class Forecast(BaseModel):
-    login: str
-    problems: list[ProblemText]
-    rounds: list[Round]
+class Forecast:
+    def __init__(self, connection: Connection, settings: Settings, installed: InstallationConfig, now: datetime):
+        is_working = installed.installation.surveyed_at and not installed.installation.suspended
+        self.login = installed.login
+        self.problems = Problems(connection, settings, installed, now).every()
+        self.rounds = _Forecaster(connection, settings, installed, now).rounds() if is_working else []
 
 
 _FREE = Cost(0, 0)
@@ -130,7 +132,7 @@ def forecast(
     with scratch_copy(record) as connection:
         if trial:
             _put_in_place(connection, installations_of(connection, owner), trial)
-        return [_Forecaster(connection, settings, each, now).run() for each in installations_of(connection, owner)]
+        return [Forecast(connection, settings, each, now) for each in installations_of(connection, owner)]
 
 
 def _put_in_place(connection: Connection, chosen: list[InstallationConfig], trial: Trial) -> None:
@@ -154,11 +156,8 @@ class _Forecaster:
         self._told = set[str]()
         self._counted = defaultdict[Hashable, dict[int, dict[str | None, _Work]]](dict)
 
-    def run(self) -> Forecast:
+    def rounds(self) -> list[Round]:
         connection, installed, repos = self._connection, self._installed, self._repos.values()
-        problems = Problems(connection, self._settings, installed, self._now).every()
-        if installed.installation.suspended or not installed.installation.surveyed_at:
-            return Forecast(login=installed.login, problems=problems, rounds=[])
         schedules = [(repo, each) for repo in (None, *repos) for each in running_schedules(installed, repo, self._now)]
         later = sorted({schedule.calendar.next_due(self._now) for _, schedule in schedules})
         rounds = [self._round(self._now, schedules)]
@@ -169,7 +168,7 @@ class _Forecaster:
             for each in together:
                 each.tokens_left = max(left, 0)
                 left -= each.tokens
-        return Forecast(login=installed.login, problems=problems, rounds=rounds)
+        return rounds
 
     def _round(self, at: datetime, schedules: list[tuple[Repo | None, Running]]) -> Round:
         found = Round(at=at, is_now=at == self._now)

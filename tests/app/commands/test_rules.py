@@ -15,7 +15,7 @@ async def test_rules_govern_later_digests_spare_warnings_and_outlast_a_reinstall
     reply = await scene.say(post, "/digest always hide the admin work\n/digest always detailed\n/digest always brief")
     assert "I kept #5: a rule never hides" in reply and "walrus" in text(post)
     assert await scene.say(post, "/digest rules") == "Rule 1: always hide admin Rule 3: always brief"
-    assert {each.rule for each in (await scene.bot.report()).rules} == {"always hide admin", "always brief"}
+    assert {each["rule"] for each in (await scene.bot.report()).rules} == {"always hide admin", "always brief"}
     await scene.say(post, "/digest month 2025-08")
     assert "yaks" in text(api.post("August"))
 

@@ -6,7 +6,7 @@ from datetime import timedelta
 import pytest
 from yarl import URL
 
-from bot.app.operate.report import report
+from bot.app.operate.report import Status
 from bot.cli.operate import status_text
 from bot.store import installations, jobs, repositories
 
@@ -41,7 +41,7 @@ class Admin:
 
     async def status(self):
         service = self.server.service
-        return status_text(await service.db.read(report, service.settings, service.now()), None)
+        return status_text(await service.db.read(Status, service.settings, service.now()), None)
 
 
 @pytest.fixture
