@@ -91,6 +91,13 @@ class Run(Runtime):
                 return
             await asyncio.sleep(max(wait, 0))
 
+    async def do_all(self, kind: str, installation: int) -> bool:
+        """Those that other jobs have asked for. Returns whether there were any."""
+        asked = await self.db.read(jobs.of_installation, installation, kind)
+        for job in asked:
+            await self.do(kind, installation, job.target)
+        return bool(asked)
+
     async def find(self, name: str) -> Repo:
         """Records the repository with its settings, and none of its history: how much depends on digest.yml."""
         if not re.fullmatch(r"[\w-]+/[\w.-]*[\w-][\w.-]*", name, re.ASCII):
@@ -215,24 +222,16 @@ class Run(Runtime):
         for kind in ("consult", "answer"):
             await self.do(kind, installation, key)
         for kind in ("backfill", "publish", "edit", "publish"):
-            for job in await db.read(jobs.of_installation, installation, kind):
-                await self.do(kind, installation, job.target)
+            await self.do_all(kind, installation)
         for request in await db.read(comment_requests.on_thread, target.thread.node_id, "answered"):
             await db.write(comment_requests.add_reply, request.key, key, "Noted.", [])
         await self.do("answer", installation, key)
 
     async def publish(self, installation: int, key: str, *, overwrite: bool) -> Target:
         await self.do("publish", installation, key, partial(_write, overwrite))
-        if await self.edit(installation):
+        if await self.do_all("edit", installation):
             await self.do("publish", installation, key, partial(_write, False))
         return await self.target(key)
-
-    async def edit(self, installation: int) -> bool:
-        """Lets the editor write what it has been asked to. Returns whether there was anything."""
-        asked = await self.db.read(jobs.of_installation, installation, "edit")
-        for job in asked:
-            await self.do("edit", installation, job.target)
-        return bool(asked)
 
     async def send(self, target: Target, again: Collection[str]) -> list[Delivery]:
         """Sends a post to those of its channels that lack it, and to those in `again`. Returns how each ended.
@@ -255,7 +254,7 @@ class Run(Runtime):
         try:
             for job in (f"{installation}:{name}" for name in lacking):
                 await self.do("send", installation, job, _send_a_few_times)
-                if await self.edit(installation):
+                if await self.do_all("edit", installation):
                     await self.do("send", installation, job, _send_a_few_times)
         finally:
             rows = await self.db.read(deliveries.of_installation, installation)

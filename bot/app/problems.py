@@ -1,6 +1,6 @@
 """The one list of what is wrong, behind notices, `status`, `doctor`, `plan` and the admin page."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
@@ -19,6 +19,7 @@ from bot.config.load_digest_yml import parse
 from bot.config.settings import Settings
 from bot.domain.github_records import ConfigText
 from bot.domain.scope import ScopeKind
+from bot.groups import grouped
 from bot.render.markdown_escaping import code
 from bot.store import change_queries, changes, deliveries, editions, gaps, jobs, posts, repositories
 from bot.store.rows import Job, Repo
@@ -83,7 +84,10 @@ class Problems:
         return repositories.of_installation(self.connection, self.installed.id)
 
     def every(self) -> list[Problem]:
-        found = [*self.of_set_up(), *self._of_places(), *self.of_work()]
+        # Repositories that have turned out to take no posts. Each has opened a notice.
+        notices = posts.notices(self.connection, self.installed.id)
+        of_places = [Problem(each.detail) for each in notices if each.reason == "unpostable" and each.detail]
+        found = [*self.of_set_up(), *of_places, *self.of_work()]
         return sorted(found, key=lambda problem: problem.is_warning)
 
     def for_notices(self) -> Iterator[Problem]:
@@ -181,12 +185,6 @@ class Problems:
                 continue
             yield Problem(text, topic=channel_topic(name), notice_in=repo or self._home)
 
-    def _of_places(self) -> Iterator[Problem]:
-        """Repositories that have turned out to take no posts. Each has opened a notice."""
-        for notice in posts.notices(self.connection, self.installed.id):
-            if notice.reason == "unpostable" and notice.detail:
-                yield Problem(notice.detail)
-
     def _of_posts(self) -> Iterator[Problem]:
         alike = defaultdict(list)
         for state in ("skipped", "posted"):
@@ -201,9 +199,9 @@ class Problems:
 
     def _of_the_editor(self) -> Iterator[Problem]:
         failing = editions.failing(self.connection, self.installed.id) if self.settings.llm_model else []
-        for failure, count in Counter(each.failure for each in failing if each.failure != "nothing_to_tell").items():
-            since = max(each.failing_since or self.now for each in failing if each.failure == failure)
-            if since > self.now - _EDITOR_FAILURES_SHOWN:
+        for failure, times in grouped((each.failure, each.failing_since or self.now) for each in failing).items():
+            count, since = len(times), max(times)
+            if failure != "nothing_to_tell" and since > self.now - _EDITOR_FAILURES_SHOWN:
                 cause = SENTENCES[cast(Failure, failure)]
                 text = f"The editor could not write {counted(count, 'digest')}, lately on {since:%Y-%m-%d}: {cause}."
                 yield Problem(f"{text} The built-in writer stood in.", is_warning=True)
@@ -266,9 +264,7 @@ class Problems:
 
 def of_failing(failing: Iterable[Job], repos: Mapping[int, Repo]) -> Iterator[Problem]:
     """Jobs that share a cause are told once."""
-    alike = defaultdict(list)
-    for job in (job for job in failing if job.failures):
-        alike[job.kind, job.error or ""].append(job)
+    alike = grouped(((job.kind, job.error or ""), job) for job in failing if job.failures)
     for (kind, error), group in alike.items():
         what = f"{_WORK.get(kind, f'A {kind} job')} failed"
         if kind in ("sync", "backfill", "search"):

@@ -40,10 +40,7 @@ def status(month: Month | None, everything: bool, form: Literal["text", "json"])
     settings = load_settings()
     with existing_database(settings.database_url) as database, database.transaction(write=False) as connection:
         found = Status(connection, settings, real_time(), month)
-    if form == "json":
-        print(as_json(found))
-    else:
-        print(status_text(found, None if everything else _LISTED), end="")
+    print(as_json(found) if form == "json" else status_text(found, None if everything else _LISTED), end="")
 
 
 def status_text(found: Status, limit: int | None) -> str:
@@ -57,10 +54,7 @@ def plan(config: Path | None, repository: str | None, owner: str | None, form: L
     settings = load_settings()
     with existing_database(settings.database_url) as database, database.transaction(write=False) as connection:
         found = forecast(connection, settings, real_time(), owner, trial)
-    if form == "json":
-        print(as_json({"schema": 1, "installations": found}))
-    else:
-        print(_text("plan", forecasts=found), end="")
+    print(as_json({"schema": 1, "installations": found}) if form == "json" else _text("plan", forecasts=found), end="")
 
 
 def doctor(send_test: Iterable[str]) -> None:

@@ -101,9 +101,8 @@ class RecordedWork:
         if not isinstance(period, TagRange):
             return period, self.histories(since or period, period)
         if len(self.github.repos if self.github else self.clones) != 1:
-            raise InputError(
-                f"{str(period)!r} is read as tags, which need one clone or repository; a period is like {FORMS}"
-            )
+            problem = f"{str(period)!r} is read as tags, which need one clone or repository"
+            raise InputError(f"{problem}; a period is like {FORMS}")
         if self.github:
             found, history = self.github.tag_range(period, self.config)
             return found, [history]
@@ -130,9 +129,9 @@ def open_work(sources: Sources, person: str | None = None) -> RecordedWork:
         raise InputError("give either sources or --from-app ORG or --org ORG")
     config = None
     if sources.config:
-        from bot.config.load_digest_yml import load_file  # YAML is slow to import, and most runs have no file
+        from bot.config.load_digest_yml import read_file, resolve  # slow to import, and most runs have no file
 
-        config = load_file(sources.config)
+        config = resolve(read_file(sources.config), None)
     if sources.from_app:
         return _from_app(sources.from_app, sources.include_private, config)
     if not sources.names or any(map(_is_on_github, sources.names)):
@@ -155,9 +154,8 @@ def _from_github(sources: Sources, person: str | None, config: Config | None) ->
     if (token := find_token(settings)) and all(map(_is_on_github, names)):
         github = GitHubSource(settings, token, sources.include_private, person, org)
         own, overrides = (Config(), {}) if person else github.open(names, is_configured=bool(config))
-        return RecordedWork(
-            config or own, github=github, organization=github.owner, overrides={} if config else overrides
-        )
+        work = partial(RecordedWork, github=github, organization=github.owner)
+        return work(config) if config else work(own, overrides=overrides)
     if not names:
         raise InputError(f"{'--org' if org else 'a profile without a source'} needs a token: {HOW_TO_GIVE_A_TOKEN}")
     how = "name only OWNER/REPO sources" if token else HOW_TO_GIVE_A_TOKEN

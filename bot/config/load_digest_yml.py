@@ -108,10 +108,6 @@ def read_file(path: Path | str, *, organization: bool = True) -> ConfigFile:
         raise ConfigError(f"{path}: {error}") from None
 
 
-def load_file(path: Path | str | None) -> Config:
-    return resolve(read_file(path) if path else None, None)
-
-
 def _check_hub(config: Config, lines: Mapping[str, int]) -> None:
     if "organization" in config.digests and not config.hub:
         problem = '"organization" needs a hub; add "hub: REPOSITORY" to the organisation\'s digest.yml'

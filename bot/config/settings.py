@@ -181,8 +181,8 @@ _PROBLEMS = {
 GITHUB_ADDRESSES = ("github_api_url", "github_graphql_url", "github_server_url")
 
 
-def load_model_settings(**overrides: Any) -> ModelSettings:
-    return _validated(ModelSettings, overrides).with_model()
+def load_model_settings() -> ModelSettings:
+    return _validated(ModelSettings, {}).with_model()
 
 
 def load_source_settings() -> Settings:

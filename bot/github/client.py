@@ -4,7 +4,6 @@ import asyncio
 import json
 import re
 from collections.abc import AsyncIterator, Awaitable, Callable, Hashable, Mapping, Sequence
-from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
@@ -43,23 +42,17 @@ _TOO_SLOW = re.compile(r"time.?out|timed.?out|in time|while executing your query
 _LINKS_OUT = {"closingIssuesReferences", "associatedPullRequests"}
 
 
-@dataclass(frozen=True)
 class FieldError:
-    kind: str
-    message: str
-    path: tuple[str | int, ...]
+    def __init__(self, error: Json) -> None:
+        self.kind: str = error.get("type") or ""
+        self.message: str = error.get("message", "")
+        self.path: tuple[str | int, ...] = tuple(error.get("path") or ())
+        self.is_too_slow = self.kind not in _STATUSES and bool(_TOO_SLOW.search(f"{self.kind} {self.message}"))
+        self.hides_another_repository = self.kind in _STATUSES and not _LINKS_OUT.isdisjoint(self.path)
 
     def __str__(self) -> str:
         place = f" at {'.'.join(map(str, self.path))}" if self.path else ""
         return f"{self.message} ({self.kind or 'error'}{place})"
-
-    @property
-    def is_too_slow(self) -> bool:
-        return self.kind not in _STATUSES and bool(_TOO_SLOW.search(f"{self.kind} {self.message}"))
-
-    @property
-    def hides_another_repository(self) -> bool:
-        return self.kind in _STATUSES and not _LINKS_OUT.isdisjoint(self.path)
 
     @property
     def means_absent(self) -> bool:
@@ -125,13 +118,17 @@ class Client(GitHubAPI):
         return None
 
     async def ask(self, name: str, *, can_shrink: bool = False, copies: int = 0, **variables: Any) -> Answer:
-        """Run one of our operations. If it times out and `can_shrink`, it is not sent again."""
+        """Run one of our operations. If it times out and `can_shrink`, it is not sent again. Raises without data."""
         text = repeated(name, copies) if copies else document(name)
         url, sent = self._settings.github_graphql_url, json.dumps({"query": text, "variables": variables}).encode()
         headers = create_headers(self.requester, accept="application/json") | {"content-type": "application/json"}
         writes = text.startswith("mutation")
         _, _, body = await self._exchange("POST", url, headers, sent, writes=writes, can_shrink=can_shrink)
-        return read_answer(name, body)
+        parsed = json.loads(body)
+        errors = list(map(FieldError, parsed.get("errors") or ()))
+        if not parsed.get("data"):
+            raise errors[0].exception(name) if errors else Unavailable(f"{name}: GitHub's answer was not GraphQL")
+        return Answer(parsed["data"], [error for error in errors if not error.hides_another_repository])
 
     async def query(self, name: str, **variables: Any) -> Json:
         """What is looked up and is gone or hidden reads as null. Any other error is raised."""
@@ -146,6 +143,11 @@ class Client(GitHubAPI):
         if not node:
             raise Refused(404, f"{name}: it is gone, or hidden from this app")
         return node
+
+    async def nodes(self, name: str, ids: Sequence[str]) -> AsyncIterator[Json]:
+        for start in range(0, len(ids), FULL_PAGE):
+            for node in nodes_of(await self.query(name, ids=ids[start : start + FULL_PAGE])):
+                yield node
 
     async def shrinking(self, subject: Hashable, largest: int, read: Callable[[int], Awaitable[_T]]) -> _T:
         """Reads as much at once as GitHub manages. Each time-out costs extra points, so the size is remembered."""
@@ -290,15 +292,3 @@ def repeated(name: str, count: int) -> str:
         return " ".join(re.sub(r"(?<=[$_])each\b", f"each{index}", part[0]) for index in range(count))
 
     return re.sub(r"\$each: \w+!|\w+_each: .*", numbered, document(name))
-
-
-def read_answer(operation: str, body: bytes) -> Answer:
-    """Raises unless there is data."""
-    parsed = json.loads(body)
-    errors = [
-        FieldError(each.get("type") or "", each.get("message", ""), tuple(each.get("path") or ()))
-        for each in parsed.get("errors") or ()
-    ]
-    if not parsed.get("data"):
-        raise errors[0].exception(operation) if errors else Unavailable(f"{operation}: GitHub's answer was not GraphQL")
-    return Answer(parsed["data"], [error for error in errors if not error.hides_another_repository])

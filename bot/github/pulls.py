@@ -180,7 +180,7 @@ async def _details(client: Client, repository: str, node_ids: Sequence[str]) -> 
         # GraphQL cannot list the files of some huge pull requests at all.
         return await client.ask("PullDetails", ids=node_ids[:1], files=False)
     except Unavailable as error:
-        return Answer({"nodes": [None]}, [FieldError("", str(error), ("nodes", 0))])
+        return Answer({"nodes": [None]}, [FieldError({"message": str(error), "path": ["nodes", 0]})])
 
 
 async def _change(client: Client, repository: str, node: Json, authors: ProperAuthors, problems: list[str]) -> Change:

@@ -81,7 +81,8 @@ class GitHubReader:
 
     async def release_texts(self, tags: Sequence[str]) -> list[str]:
         found = await self.client.for_each("Descriptions", self.repository.node_id, tags, _DESCRIPTIONS_AT_ONCE)
-        return list(map(_description, found))
+        texts = ((each["release"] or {}, each["tag"]["target"] if each["tag"] else {}) for each in found)
+        return [clean_text(release.get("description") or tag.get("message") or "") for release, tag in texts]
 
     async def commits_between(self, base: str, last: str, most: int = 500) -> dict[str, str] | None:
         if not (is_revision(base) and is_revision(last)):
@@ -220,9 +221,3 @@ async def read_ancestors(client: Client, node_id: str, starts: Sequence[str]) ->
 def to_ancestor(node: Json) -> Ancestor:
     parents = [parent["oid"] for parent in node["parents"]["nodes"]]
     return Ancestor(parents, seconds_of(node["committedDate"]), names_of_original(clean_text(node["message"]).strip()))
-
-
-def _description(node: Json) -> str:
-    release = node["release"] or {}
-    tag = node["tag"]["target"] if node["tag"] else {}
-    return clean_text(release.get("description") or tag.get("message") or "")

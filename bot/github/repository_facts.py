@@ -19,22 +19,28 @@ _DEFAULTS = _OWN_CONFIG | {"rootYml": "digest.yml", "rootYaml": "digest.yaml"}
 moment = datetime.fromisoformat
 
 
-@dataclass(frozen=True)
 class Snapshot:
-    facts: Facts
-    default_branch: str | None
-    head: str | None
-    config: ConfigText | None
-    gitattributes: str
-    codeowners: str | None
-    """None if it is not UTF-8."""
-    mailmap: str | None
-    """The id of its content."""
-    changelog_path: str | None
-    first_pages: Json
-    """Of its `releases` and `tags`, for `list_releases`."""
-    problem: str | None
-    """The error, if GitHub gave only the essentials: then the changelog's path and the pages are missing."""
+    def __init__(self, node: Json, problem: str | None = None) -> None:
+        branch = node["defaultBranchRef"]
+        folders = {"": node.get("root"), "docs/": node.get("docs"), "doc/": node.get("doc")}
+        entries = ((folder, each) for folder, tree in folders.items() for each in (tree or {}).get("entries") or ())
+        owners = node["githubOwners"] or node["rootOwners"] or node["docsOwners"]
+        self.facts = _from_graphql(node)
+        self.default_branch: str | None = branch and branch["name"]
+        self.head: str | None = branch and branch["target"]["oid"]
+        self.config = _config(node, _OWN_CONFIG)
+        self.gitattributes = _text(node["gitattributes"])
+        self.codeowners: str | None = owners["text"] if owners else ""
+        """None if it is not UTF-8."""
+        self.mailmap: str | None = node["mailmap"] and node["mailmap"]["oid"]
+        """The id of its content."""
+        self.changelog_path = find_changelog(
+            folder + each["name"] for folder, each in entries if each["type"] == "blob"
+        )
+        self.first_pages = {name: node.get(name) for name in ("releases", "tags")}
+        """For `list_releases`."""
+        self.problem = problem
+        """The error, if GitHub gave only the essentials: then the changelog's path and the pages are missing."""
 
 
 @dataclass(frozen=True)
@@ -87,10 +93,7 @@ async def require_reachable(client: Client, name: str) -> None:
 
 async def current_facts(client: Client, node_ids: Sequence[str]) -> list[Facts]:
     """Those that we can no longer see are left out."""
-    facts: list[Facts] = []
-    for start in range(0, len(node_ids), 100):
-        facts += map(_from_graphql, nodes_of(await client.query("Repositories", ids=node_ids[start : start + 100])))
-    return facts
+    return [_from_graphql(node) async for node in client.nodes("Repositories", node_ids)]
 
 
 async def id_of_repository(client: Client, name: str) -> int | None:
@@ -101,24 +104,9 @@ async def id_of_repository(client: Client, name: str) -> int | None:
 
 async def read_snapshot(client: Client, node_id: str) -> Snapshot:
     try:
-        node, problem = await client.node("Snapshot", node_id), None
+        return Snapshot(await client.node("Snapshot", node_id))
     except (Unavailable, Refused) as error:
-        node, problem = await client.node("Essentials", node_id), str(error)
-    branch = node["defaultBranchRef"]
-    folders = {"": node.get("root"), "docs/": node.get("docs"), "doc/": node.get("doc")}
-    entries = ((folder, each) for folder, tree in folders.items() for each in (tree or {}).get("entries") or ())
-    return Snapshot(
-        facts=_from_graphql(node),
-        default_branch=branch and branch["name"],
-        head=branch and branch["target"]["oid"],
-        config=_config(node, _OWN_CONFIG),
-        gitattributes=_text(node["gitattributes"]),
-        codeowners=(node["githubOwners"] or node["rootOwners"] or node["docsOwners"] or {"text": ""})["text"],
-        changelog_path=find_changelog(folder + each["name"] for folder, each in entries if each["type"] == "blob"),
-        mailmap=node["mailmap"] and node["mailmap"]["oid"],
-        first_pages={name: node.get(name) for name in ("releases", "tags")},
-        problem=problem,
-    )
+        return Snapshot(await client.node("Essentials", node_id), str(error))
 
 
 async def read_branches(client: Client, node_id: str, globs: Sequence[str], since: datetime) -> list[Branch]:

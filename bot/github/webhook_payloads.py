@@ -11,7 +11,7 @@ from bot.history.release_tags import read_tag
 
 _Id = Annotated[int, Meta(gt=0, le=2**63 - 1)]
 _NodeId = Annotated[str, Meta(pattern=r"\A[!-~]{1,200}\Z")]
-_JOBS = {
+JOBS = {
     "installation": "account",
     "installation_target": "account",
     "installation_repositories": "account",
@@ -73,17 +73,13 @@ class Payload(Struct):
     comment: _Comment | None = None
 
 
-def is_used(event: str) -> bool:
-    return event in _JOBS
-
-
 def may_matter(event: str, action: str | None) -> bool:
-    return is_used(event) and (event not in _ACTIONS or action in _ACTIONS[event])
+    return event in JOBS and (event not in _ACTIONS or action in _ACTIONS[event])
 
 
 def hint_without_payload(event: str, installation: int | None, repository: int | None) -> Hint | None:
     """From what GitHub's list of deliveries says of one. None for a comment, whose text is needed."""
-    job = _JOBS[event]
+    job = JOBS[event]
     return Hint(job, installation, repository) if installation and job != "acknowledge" else None
 
 
@@ -91,7 +87,7 @@ def hint_of(event: str, payload: Payload) -> Hint | None:
     """None for what needs no work. Raises ValueError when the payload lacks what its event must have."""
     if not may_matter(event, payload.action) or not payload.installation:
         return None
-    job, installation = _JOBS[event], payload.installation.id
+    job, installation = JOBS[event], payload.installation.id
     if job in ("account", "survey"):
         return Hint(job, installation)
     if not payload.repository:

@@ -1,7 +1,6 @@
 """The admin's pages once the App exists. They read only the database, so GitHub cannot make them wait."""
 
 import asyncio
-from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
@@ -19,6 +18,7 @@ from bot.app.problems import channel_topic
 from bot.config.addresses import web_address
 from bot.config.credentials import SavedModel
 from bot.errors import InputError
+from bot.groups import grouped
 from bot.history.identities import folded
 from bot.store import jobs
 from bot.web.pages import Page, render, see, whole_page
@@ -32,19 +32,13 @@ STATES = ("failed", "due", "posted", "skipped", "gone")
 _ROWS_OF_EACH_KIND = 12
 _ROWS_OF_ONE_KIND = 100
 _LONGEST_SEARCH = 100
-
-
-class Provider(NamedTuple):
-    label: str
-    usual_model: str
-
-
 _PROVIDERS = {
-    "anthropic": Provider("Anthropic", "claude-opus-5-6"),
-    "openai": Provider("OpenAI", "gpt-6.2-sol"),
-    "google": Provider("Google", "gemini-3.1-pro-preview"),
-    "server": Provider("Another server", ""),
+    "anthropic": ("Anthropic", "claude-opus-5-6"),
+    "openai": ("OpenAI", "gpt-6.2-sol"),
+    "google": ("Google", "gemini-3.1-pro-preview"),
+    "server": ("Another server", ""),
 }
+"""Each with its label and its usual model."""
 _ABOUT_THE_FORM: dict[Failure, str] = {
     "bad_key": "the provider refused the key",
     "provider_incomplete": "the provider needs a key",
@@ -84,26 +78,24 @@ class Check:
 
 @dataclass
 class AdminPage(Page):
-    def __post_init__(self) -> None:
-        self._check: Check | None = None
-        self._checking: asyncio.Task[None] | None = None
-        self._planning = asyncio.Lock()
+    _check: Check | None = None
+    _checking: asyncio.Task[None] | None = None
+    _planning: asyncio.Lock = field(default_factory=asyncio.Lock)
 
     async def show(self, request: web.Request, *, secret_shared: bool) -> web.Response:
         await self._keep_up()
         found, check = await self.service.db.read(Status, self.service.settings, self.service.now()), self._check
-        digests = {"listing": Listing.of(found, request.query), "kinds": KINDS, "states": STATES}
+        digests = {"listing": Listing(found, request.query), "kinds": KINDS, "states": STATES}
         checked = {"check": check, "failures": check.failures_beyond(found) if check else []}
-        return self.render(request, "admin", None, overview=found, secret_shared=secret_shared, **digests, **checked)
+        return self.render(request, "admin", overview=found, secret_shared=secret_shared, **digests, **checked)
 
     async def preview(self, request: web.Request) -> web.Response:
         service, query = self.service, request.query
         asked = query.get("of", "")[:_LONGEST_NAME], query.get("period", "")[:_LONGEST_NAME].strip()
         try:
-            html = await service.runtime.build(preview, *asked, service.settings, service.now())
+            return whole_page(await service.runtime.build(preview, *asked, service.settings, service.now()))
         except InputError as error:
             return self.render(request, "no_preview", status=404, problem=str(error))
-        return whole_page(html)
 
     async def plan(self, request: web.Request) -> web.Response:
         """It counts all the work that is due, so it is made on request, and one at a time."""
@@ -166,39 +158,28 @@ class AdminPage(Page):
             await service.db.write(jobs.retry_failed, service.now())
 
 
-@dataclass(frozen=True)
 class Listing:
-    search: str
-    kind: str
-    state: str
-    first: int
-    last: int
-    by_heading: Mapping[str, list[DigestStatus]]
-
-    @classmethod
-    def of(cls, overview: Status, query: Mapping[str, str]) -> "Listing":
-        search = query.get("q", "")[:_LONGEST_SEARCH].strip()
-        kind = query.get("kind", "") if query.get("kind") in KINDS else ""
-        state = query.get("show", "") if query.get("show") in STATES else ""
+    def __init__(self, overview: Status, query: Mapping[str, str]) -> None:
+        self.search = query.get("q", "")[:_LONGEST_SEARCH].strip()
+        self.kind = query["kind"] if query.get("kind") in KINDS else ""
+        self.state = query["show"] if query.get("show") in STATES else ""
         typed = query.get("from", "")
-        first = int(typed) if kind and typed.isdecimal() and len(typed) < 10 else 0
-        last = first + (_ROWS_OF_ONE_KIND if kind else _ROWS_OF_EACH_KIND)
-
-        found: dict[str, list[DigestStatus]] = defaultdict(list)
-        for post in sorted(overview.posts, key=lambda post: STATES.index(post.state)):
-            if kind in ("", post.kind) and state in ("", post.state) and _matches(post, search):
-                found[post.kind].append(post)
-        return cls(search, kind, state, first, last, {KINDS[name]: rows for name in KINDS if (rows := found[name])})
+        self.first = int(typed) if self.kind and typed.isdecimal() and len(typed) < 10 else 0
+        self.last = self.first + (_ROWS_OF_ONE_KIND if self.kind else _ROWS_OF_EACH_KIND)
+        rows = sorted(overview.posts, key=lambda post: STATES.index(post.state))
+        found = grouped((str(post.kind), post) for post in rows if self._has(post))
+        self.by_heading = {heading: found[kind] for kind, heading in KINDS.items() if kind in found}
 
     def query(self, **changes: str | int) -> dict[str, str | int]:
         return {name: value for name, value in ({"q": self.search, "show": self.state} | changes).items() if value}
 
-
-def _matches(post: DigestStatus, search: str) -> bool:
-    """A word may be any part of a name, but only the start of another word: `12` is not in `2026-12`."""
-    subject = folded(post.subject)
-    others = folded(f"{post.label} {post.period} {post.reason or ''}").replace("`", "").split()
-    return all(word in subject or any(each.startswith(word) for each in others) for word in folded(search).split())
+    def _has(self, post: DigestStatus) -> bool:
+        """A word may be any part of a name, but only the start of another word: `12` is not in `2026-12`."""
+        if self.kind not in ("", post.kind) or self.state not in ("", post.state):
+            return False
+        subject, words = folded(post.subject), folded(self.search).split()
+        others = folded(f"{post.label} {post.period} {post.reason or ''}").replace("`", "").split()
+        return all(word in subject or any(each.startswith(word) for each in others) for word in words)
 
 
 class Form(NamedTuple):
@@ -219,7 +200,7 @@ class Form(NamedTuple):
 
     def chosen(self, key: str, before: SavedModel) -> SavedModel:
         """Without a new key the saved one serves, but only where it was meant for. Raises InputError."""
-        if not (name := self.provider in _PROVIDERS and (self.name or _PROVIDERS[self.provider].usual_model)):
+        if not (name := self.provider in _PROVIDERS and (self.name or _PROVIDERS[self.provider][1])):
             raise InputError("give the model's name")
         if not (key.isascii() and key.isprintable()):
             raise InputError("the key holds a character that no key has; copy it again")

@@ -17,7 +17,7 @@ from sqlalchemy.exc import SQLAlchemyError
 from bot import logs, metrics
 from bot.domain.github_records import Hint
 from bot.errors import InputError
-from bot.github.webhook_payloads import Payload, hint_of, is_used
+from bot.github.webhook_payloads import JOBS, Payload, hint_of
 from bot.jobs.service import Service
 from bot.logs import first_line
 from bot.store import jobs, meta, webhook_events
@@ -111,16 +111,9 @@ class Webhook:
         self._next_commit: asyncio.Task[None] | None = None
         self._committing = asyncio.Lock()
 
-    async def _store(self, delivery: str, hint: Hint) -> None:
-        """Returns once it is on disk."""
-        self._waiting.setdefault(delivery, hint)
-        self._next_commit = self._next_commit or asyncio.create_task(self._commit())
-        await asyncio.shield(self._next_commit)
-
     async def _commit(self) -> None:
         async with self._committing:
-            batch = self._waiting
-            self._waiting = {}
+            batch, self._waiting = self._waiting, {}
             self._next_commit = None
             await self._service.db.write(webhook_events.add, batch, self._service.now())
         self._service.wake()
@@ -146,8 +139,10 @@ class Webhook:
             return _answer(400, "malformed", f"The payload is malformed: {error}")
         if not hint:
             return _answer(202, "ignored", "Nothing to do.")
+        self._waiting.setdefault(delivery, hint)
+        self._next_commit = self._next_commit or asyncio.create_task(self._commit())
         try:
-            await self._store(delivery, hint)
+            await asyncio.shield(self._next_commit)  # only then is it on disk
         except SQLAlchemyError as error:
             with logs.context(delivery=delivery, installation=hint.installation):
                 _log.error("could not store a delivery: %s", first_line(error))
@@ -159,7 +154,7 @@ def _read(event: str, content_type: str, body: bytes) -> Hint | None:
     # curl labels anything as a form unless told otherwise.
     if content_type == "application/x-www-form-urlencoded" and not body.startswith(b"{"):
         body = parse_qs(body.decode()).get("payload", [""])[0].encode()
-    if is_used(event):
+    if event in JOBS:
         return hint_of(event, _PAYLOAD.decode(body))
     _ANY_OBJECT.decode(body)
     return None

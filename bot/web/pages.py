@@ -14,8 +14,7 @@ from markdown_it.token import Token
 from markupsafe import Markup, escape
 from yarl import URL
 
-from bot.app.operate.admin_links import Purpose
-from bot.config.settings import Settings
+from bot.app.operate.admin_links import link_for
 from bot.jobs.service import Service
 from bot.resources import templates
 from bot.writing.spans import counted
@@ -50,29 +49,21 @@ def _own_command() -> str:
 def render(name: str, *, status: int = 200, **values: Any) -> web.Response:
     nonce = secrets.token_urlsafe(12)
     html = _TEMPLATES.get_template(f"setup/{name}.html").render(nonce=nonce, command=_own_command(), **values)
-    return _response(html, status, f"style-src 'nonce-{nonce}'; script-src 'nonce-{nonce}'; connect-src 'self'")
+    return whole_page(html, status, f"style-src 'nonce-{nonce}'; script-src 'nonce-{nonce}'; connect-src 'self'")
 
 
-def whole_page(html: str) -> web.Response:
-    """One that brings its own style, and runs no script."""
-    return _response(html, 200, "style-src 'unsafe-inline'")
-
-
-def _response(html: str, status: int, allowed: str) -> web.Response:
+def whole_page(html: str, status: int = 200, allowed: str = "style-src 'unsafe-inline'") -> web.Response:
+    """By default it brings its own style, and runs no script."""
     # No form-action: browsers apply it to redirects too, and GitHub may redirect to any single sign-on host.
     policy = f"default-src 'none'; {allowed}; img-src data:; base-uri 'none'; frame-ancestors 'none'"
-    return web.Response(
-        text=html,
-        status=status,
-        content_type="text/html",
-        headers={
-            "Content-Security-Policy": policy,
-            "Cache-Control": "no-store",
-            # Never the path or the token. With no-referrer, the form would reach GitHub with "Origin: null".
-            "Referrer-Policy": "strict-origin",
-            "X-Content-Type-Options": "nosniff",
-        },
-    )
+    headers = {
+        "Content-Security-Policy": policy,
+        "Cache-Control": "no-store",
+        # Never the path or the token. With no-referrer, the form would reach GitHub with "Origin: null".
+        "Referrer-Policy": "strict-origin",
+        "X-Content-Type-Options": "nosniff",
+    }
+    return web.Response(text=html, status=status, content_type="text/html", headers=headers)
 
 
 @dataclass
@@ -85,8 +76,9 @@ class Page:
         """A form must also come from our own page, in this same browser."""
 
         async def handle(request: web.Request) -> web.StreamResponse:
-            session = self.service.tokens.content("session", request.cookies.get(_COOKIE), self.service.now())
-            by_link = request.method == "GET" and self._is_link(request.query.get("token"))
+            tokens, now, link = self.service.tokens, self.service.now(), link_for(self.service.settings)
+            session = tokens.content("session", request.cookies.get(_COOKIE), now)
+            by_link = request.method == "GET" and tokens.content(link, request.query.get("token"), now) is not None
             if not (session or by_link):
                 return render("locked", status=403)
             request[_SESSION] = session or secrets.token_urlsafe(12)
@@ -108,8 +100,8 @@ class Page:
         scheme = "https" if request.headers.get("X-Forwarded-Proto", "").startswith("https") else request.scheme
         return URL(f"{scheme}://{host}/setup")
 
-    def render(self, request: web.Request, name: str, settings: Settings | None = None, **values: Any) -> web.Response:
-        settings = settings or self.service.settings
+    def render(self, request: web.Request, name: str, **values: Any) -> web.Response:
+        settings = values.pop("settings", self.service.settings)
         # The state ties a form, and GitHub's answer to it, to our own page. Unlike a link, GitHub gets to see it.
         state = self.service.tokens.issue("form", self.service.now(), request[_SESSION])
         values |= {"server_name": URL(settings.github_server_url).host, "settings": settings}
@@ -117,11 +109,6 @@ class Page:
 
     def is_state(self, request: web.Request, given: object) -> bool:
         return self.service.tokens.content("form", given, self.service.now()) == request[_SESSION]
-
-    def _is_link(self, token: object) -> bool:
-        # The first link stands in the server's log, so it is good for registering only.
-        purpose: Purpose = "link" if self.service.settings.configured else "first link"
-        return self.service.tokens.content(purpose, token, self.service.now()) is not None
 
     def _remember(self, request: web.Request, response: web.StreamResponse) -> None:
         page = self.address(request)

@@ -4,7 +4,7 @@ import asyncio
 import logging
 import secrets
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Annotated, Any, Literal
 
 import aiohttp
@@ -93,17 +93,16 @@ async def share_secret(settings: Settings, registration: Registration) -> bool:
 
 @dataclass
 class Registering(Page):
-    def __post_init__(self) -> None:
-        self.secret_shared = True
-        self._one_at_a_time = asyncio.Lock()
-        self._unsaved: Registration | None = None
-        self._redeemed = ""
+    secret_shared: bool = True
+    _one_at_a_time: asyncio.Lock = field(default_factory=asyncio.Lock)
+    _unsaved: Registration | None = field(default=None, repr=False)
+    _redeemed: str = ""
 
     async def form(self, request: web.Request, mistyped: str | None = None) -> web.Response:
         settings = await self._settings()
         values = {"manifest": manifest(settings, self.address(request)), "host_is_open": self._host_is_open()}
         status = 200 if mistyped is None else 400
-        return self.render(request, "register", settings, status=status, mistyped=mistyped, **values)
+        return self.render(request, "register", settings=settings, status=status, mistyped=mistyped, **values)
 
     async def choose_github(self, request: web.Request) -> web.Response:
         if not self._host_is_open():

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from pydantic import TypeAdapter
 
 from bot.config.digest_yml import Config, Ignore
-from bot.config.load_digest_yml import MAX_BYTES, ConfigError, load_file, parse, resolve
+from bot.config.load_digest_yml import MAX_BYTES, ConfigError, parse, read_file, resolve
 from tests.config.schema import schema_text
 
 SCHEMA = Path(__file__).parents[2] / "docs" / "digest.schema.json"
@@ -73,12 +73,12 @@ def test_every_key_is_read():
 )
 def test_how_the_file_was_saved_does_not_matter(saved, tmp_path):
     (tmp_path / "digest.yaml").write_bytes(saved.encode())
-    assert load_file(tmp_path / "digest.yaml") == read(saved) == read(FULL)
+    assert resolve(read_file(tmp_path / "digest.yaml"), None) == read(saved) == read(FULL)
 
 
 @pytest.mark.parametrize("text", ["", "\ufeff", "# nothing yet\n", "---\n", "{}", "hub:\nlabels:\nignore:\n  paths:\n"])
 def test_an_empty_file_gives_the_defaults(text):
-    assert read(text) == load_file(None) == Config()
+    assert read(text) == resolve(None, None) == Config()
 
 
 @pytest.mark.parametrize(

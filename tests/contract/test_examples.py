@@ -2,7 +2,7 @@
 
 import pytest
 
-from bot.github.webhook_payloads import is_used
+from bot.github.webhook_payloads import JOBS
 from tests.contract import published
 from tests.harness import running
 
@@ -46,9 +46,7 @@ async def test_every_example_is_accepted_and_only_news_is_kept(bot):
 
 
 async def test_the_examples_as_published_are_accepted(bot):
-    used = [
-        (event, each) for event, listed in published.webhook_examples().items() if is_used(event) for each in listed
-    ]
+    used = [(event, each) for event, listed in published.webhook_examples().items() if event in JOBS for each in listed]
     assert await stored(bot, used)
 
 

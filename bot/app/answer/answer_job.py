@@ -23,7 +23,6 @@ from bot.app.target import Obstacle, Target, clear, explanation, locate
 from bot.channels import markers
 from bot.channels.boards import Gone, replies_by_key
 from bot.domain.github_records import Comment
-from bot.github.client import FULL_PAGE
 from bot.github.errors import GitHubError, Refused, Wait
 from bot.github.repository_facts import can_write
 from bot.render.markdown_escaping import code
@@ -55,14 +54,11 @@ async def listen(runtime: Runtime, target: str) -> datetime | None:
     first = await runtime.db.write(meta.put_first, _HEARD_SINCE, started.isoformat())
     since = max(datetime.fromisoformat(first), installation.added_at, started - KEPT_FOR / 2) - _CLOCK_SKEW
     keys = await runtime.db.read(posts.recent_threads, installation.id, started - _RECENT)
-    threads = list(keys)
-    for start in range(0, len(threads), FULL_PAGE):
-        page = await session.client.query("Activity", ids=threads[start : start + FULL_PAGE])
-        for node in filter(None, page["nodes"]):
-            if node["comments"]["totalCount"] and runtime.activity.get(node["id"]) != node:
-                with suppress(Refused):  # it was deleted just now
-                    await read_comments(session, keys[node["id"]], since)
-                    runtime.activity[node["id"]] = node
+    async for node in session.client.nodes("Activity", list(keys)):
+        if node["comments"]["totalCount"] and runtime.activity.get(node["id"]) != node:
+            with suppress(Refused):  # it was deleted just now
+                await read_comments(session, keys[node["id"]], since)
+                runtime.activity[node["id"]] = node
     return started + _EVERY
 
 
@@ -118,7 +114,7 @@ def _accept(
 ) -> list[Comment]:
     """Returns those that will get a reply."""
     heard = []
-    contents = posts.contents(connection, post.key)
+    before = posts.contents(connection, post.key)
     for request, commands in asked:
         comment = request.comment
         if not commands:
@@ -128,11 +124,9 @@ def _accept(
         answered = comment_requests.answered_aloud(connection, post.installation_id, role, comment.written_at - MEMORY)
         silent = is_flooding(role, comment, commands, answered)
         must_consult = any(each.verb in ("plain", "ask") for each in commands)
-        state = "consulting" if must_consult else "accepted"
-        comment_requests.change(
-            connection, request.key, state=state, role=role, silent=silent, contents_before=contents
-        )
-        jobs.enqueue(connection, "consult" if must_consult else "answer", [post.key], post.installation_id, now)
+        state, job = ("consulting", "consult") if must_consult else ("accepted", "answer")
+        comment_requests.change(connection, request.key, state=state, role=role, silent=silent, contents_before=before)
+        jobs.enqueue(connection, job, [post.key], post.installation_id, now)
         heard += [] if silent else [comment]
     return heard
 

@@ -24,7 +24,7 @@ from bot.config.digest_yml import Hide
 from bot.config.settings import Settings
 from bot.domain.period import Month
 from bot.store import comment_requests, jobs, people, preferences
-from bot.store.rows import Request
+from bot.store.rows import Request, Role
 from bot.writing.editor.dossier import dossier_of
 from bot.writing.editor.edition import Edition
 from bot.writing.editor.failures import ModelError
@@ -74,9 +74,7 @@ async def _understand(
     wishes = [_with_year(each, runtime.now()) for each in wishes_in(text)]
     if any(each.about for each in wishes):
         with suppress(Obstacle):
-            wishes = await runtime.build(
-                _with_changes_named, runtime.settings, target, wishes, request.role != "reader"
-            )
+            wishes = await runtime.build(_with_changes_named, runtime.settings, target, wishes, request.role)
     lines = (
         f"{'/digest' if each.is_sure and not each.about else UNSURE} {each.command.replace('{}', '#NUMBER')}"
         for each in wishes
@@ -107,7 +105,7 @@ def _letters(text: str) -> str:
 
 
 def _with_changes_named(
-    connection: Connection, settings: Settings, target: Target, wishes: list[Wish], may_see_hidden: bool
+    connection: Connection, settings: Settings, target: Target, wishes: list[Wish], role: Role | None
 ) -> list[Wish]:
     """A description is sure if it fits one title, or is the tag or label of those that are to be hidden or shown."""
     _, digest = questions.searchable(connection, settings, target)
@@ -119,7 +117,7 @@ def _with_changes_named(
         if verb == "always":
             return Wish(wish.command.replace("{}", wish.about), is_sure=wish.is_sure and bool(tagged))
         found = tagged or named_by(digest, words)
-        found = [each for each in found if each.hidden == (verb == "show") and (may_see_hidden or not each.hidden)]
+        found = [each for each in found if each.hidden == (verb == "show") and (role != "reader" or not each.hidden)]
         is_one_thing = tagged or len({each.title for each in found}) == 1
         is_sure = wish.is_sure and bool(is_one_thing) and len(found) <= _MOST_DESCRIBED
         if not found and verb not in ("show", "hide"):

@@ -157,10 +157,8 @@ class _Question:
         digest, count = self.digest, self.digest.previous_changes
         if _FIGURES.search(self.text):
             before = "" if count is None else f" The period before had {count:,}."
-            return (
-                f"For {self._period}: {' · '.join(totals(digest, ENGLISH))}.{before} My record does not tell why.",
-                [],
-            )
+            figures = " · ".join(totals(digest, ENGLISH))
+            return f"For {self._period}: {figures}.{before} My record does not tell why.", []
         groups: list[tuple[str, Callable[[Entry], bool], str]] = [
             (r"newcomer|first.tim|new contrib", lambda entry: entry.author in digest.newcomers, "came from newcomers"),
             (r"\bai.assist|declared ai", lambda entry: entry.ai_assisted, "bore an AI tool's name or trailer"),

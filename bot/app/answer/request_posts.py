@@ -53,7 +53,7 @@ async def report(burst: Sequence[Conversation], written: Written, all_read: bool
     """The last of a burst of regenerations gets the answer to all of them."""
     talk = burst[-1]
     composition, before = written.composition, burst[0].request.contents_before or Contents()
-    talk.say(" ".join(_differences(talk, before, written)), first=True)
+    talk.say(_differences(talk, before, written), first=True)
     if not all_read:
         talk.say("Some of the work is still being read. If there is news, the digest will update by itself.")
     guided = [each for talk in burst if not talk.outsider for each in talk.asks("regenerate") if each.text]
@@ -69,19 +69,17 @@ async def report(burst: Sequence[Conversation], written: Written, all_read: bool
         talk.say(*await talk.session.build(suggestions, talk.session.settings, talk.target, complaint))
 
 
-def _differences(talk: Conversation, before: Contents, written: Written) -> list[str]:
+def _differences(talk: Conversation, before: Contents, written: Written) -> str:
     composition = written.composition
     contents, links = composition.contents, composition.links
     after = contents.changes
     if composition.awaited:
-        return [
-            "I read GitHub again. The editor is writing the digest anew, and the post will follow in a few minutes."
-        ]
+        return "I read GitHub again. The editor is writing the digest anew, and the post will follow in a few minutes."
     if before.text == contents.text and not written.replaced:
-        return ["I read GitHub again, and nothing has changed."]
+        return "I read GitHub again, and nothing has changed."
     sentences = ["I read GitHub again and rewrote the digest."]
     if not before.text:
-        return sentences
+        return sentences[0]
     added = [id_ for id_ in links if id_ not in before.changes]
     altered = [id_ for id_ in links if before.changes.get(id_, after[id_]) != after[id_]]
     gone = Counter(map(Contents.repository_of, before.changes.keys() - after.keys()))
@@ -92,7 +90,7 @@ def _differences(talk: Conversation, before: Contents, written: Written) -> list
     if removed:
         sentences.append(f"Removed {counted(sum(removed.values()), 'change')}.")
     talk.sources.update(removed, map(Contents.repository_of, (*added, *altered)))
-    return [*sentences, "It covers the same changes as before."] if after == before.changes else sentences
+    return " ".join([*sentences, "It covers the same changes as before."] if after == before.changes else sentences)
 
 
 def _most_active(connection: Connection, target: Target, start: datetime, end: datetime, now: datetime) -> list[Repo]:
@@ -184,10 +182,8 @@ def _outcome(asked_on: Target, wanted: Target, done: str) -> Said:
     if post.url and may_name:
         return done.format(f"{label} {'draft' if post.is_draft else 'digest'}", Links([]).post(post.url)), named
     if post.url:
-        return (
-            f"The {label} digest is {'waiting for review' if post.is_draft else 'posted in a private repository'}.",
-            [],
-        )
+        where = "waiting for review" if post.is_draft else "posted in a private repository"
+        return f"The {label} digest is {where}.", []
     if post.reason == "reading":
         return f"I am reading the history of {phrase}. If it holds any work, its digest will follow.", []
     if post.reason == "editing":

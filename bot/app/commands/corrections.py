@@ -257,9 +257,8 @@ def _look_up(
 
 def ref_of(change: Change, target: Target) -> str:
     """As a command under that digest names it."""
-    return str(
-        Ref(None if target.repo else change.repository, change.number, None if change.number else change.sha[:10])
-    )
+    repository = None if target.repo else change.repository
+    return str(Ref(repository, change.number, None if change.number else change.sha[:10]))
 
 
 def told_in(inputs: DigestInputs, target: Target, candidates: Sequence[Change]) -> list[Change]:
@@ -296,9 +295,8 @@ def _save(
             changes.add_participants(connection, [(row, value)])
             outdated_posts.replan(connection, each.repo.installation_id, now)
         persons = change_queries.participants_of(connection, each.repo.id, each.key)
-        outdated_posts.recheck_work(
-            connection, each.repo, outdated_posts.periods_at(each.change.landed_at), persons, now
-        )
+        periods = outdated_posts.periods_at(each.change.landed_at)
+        outdated_posts.recheck_work(connection, each.repo, periods, persons, now)
     return True
 
 

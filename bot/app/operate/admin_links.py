@@ -41,4 +41,9 @@ class Tokens:
         """`port` is the bound one, if PORT is 0."""
         host = "localhost" if settings.host in ("0.0.0.0", "::") else settings.host
         base = settings.public_url or URL.build(scheme="http", host=host, port=port or settings.port)
-        return f"{base}/setup?token={self.issue('link' if settings.configured else 'first link', now)}"
+        return f"{base}/setup?token={self.issue(link_for(settings), now)}"
+
+
+def link_for(settings: Settings) -> Purpose:
+    """The first link stands in the server's log, so it is good for registering only."""
+    return "link" if settings.configured else "first link"

@@ -251,12 +251,11 @@ def _of_deliveries(newest_first: list[Json]) -> Finding:
         fix = f"{_IN_SETTINGS}, check that Webhook is Active. A push then causes one."
         return Finding("warning", "Deliveries", "GitHub lists none of late.", fix)
     failed = [each for each in newest_first if not 200 <= each["status_code"] < 300]
+    latest = f"the latest {len(newest_first)}"
     if not failed:
-        return Finding("ok", "Deliveries", f"None of the latest {len(newest_first)} failed.")
+        return Finding("ok", "Deliveries", f"None of {latest} failed.")
     last = failed[0]
-    text = (
-        f"{len(failed)} of the latest {len(newest_first)} failed, the last at {last['delivered_at']}: {last['status']}."
-    )
+    text = f"{len(failed)} of {latest} failed, the last at {last['delivered_at']}: {last['status']}."
     if last is newest_first[0]:
         fix = f"{_FIXES.get(last['status_code'], _UNREACHED)} This passes once a delivery has arrived."
         return Finding("FAILED", "Deliveries", text, fix)

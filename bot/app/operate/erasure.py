@@ -1,7 +1,7 @@
 """Erasing a person from the record, and having the posts that tell of them rewritten or withdrawn."""
 
 from collections import Counter, defaultdict
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from datetime import datetime
 
 from sqlalchemy import Connection
@@ -21,24 +21,15 @@ from bot.store.rows import Post, StoredEdition
 from bot.text.erased_names import ErasedPerson
 
 
-@dataclass
-class Erasure:
-    person: ErasedPerson
-    counts: Counter[str] = field(default_factory=Counter)
-    """By what was counted, in the singular."""
-    withdrawn: list[Post] = field(default_factory=list)
-    rewritten: list[Post] = field(default_factory=list)
-    replies: int = 0
-
-
-def erase_person(database: Database, who: str, now: datetime, *, dry_run: bool) -> Erasure:
+def erase_person(database: Database, who: str, now: datetime, *, dry_run: bool) -> "Erasure":
     # The search reads every change, which must not keep the server from writing.
     with database.transaction(write=False) as connection:
-        erasure = Erasure(identify(connection, who))
-        named = erase.changes_naming(connection, erasure.person)
+        person = identify(connection, who)
+        named = erase.changes_naming(connection, person)
     with database.transaction() as connection:
+        erasure = Erasure(connection, person, now)
         for installation in installations.every(connection):
-            _Eraser(connection, installation.id, erasure, now).run(named)
+            erasure.from_installation(installation.id, named)
         found_texts.forget_replayed_commands(connection)
         if dry_run:
             connection.rollback()
@@ -46,54 +37,58 @@ def erase_person(database: Database, who: str, now: datetime, *, dry_run: bool) 
     return erasure
 
 
-class _Eraser:
-    def __init__(self, connection: Connection, installation: int, erasure: Erasure, now: datetime) -> None:
-        self._connection, self._installation, self._erasure, self._now = connection, installation, erasure, now
-        self._person, self._counts = erasure.person, erasure.counts
-        self._outdated: set[str] = set()
+class Erasure:
+    def __init__(self, connection: Connection, person: ErasedPerson, now: datetime) -> None:
+        self._connection, self.person, self._now = connection, person, now
+        self.counts = Counter[str]()
+        """By what was counted, in the singular."""
+        self.withdrawn: list[Post] = []
+        self.rewritten: list[Post] = []
+        self.replies = 0
 
-    def run(self, named: dict[int, list[str]]) -> None:
-        people.erase(self._connection, self._installation, self._person)
-        for repo_id in repositories.of_installation(self._connection, self._installation):
+    def from_installation(self, installation: int, named: dict[int, list[str]]) -> None:
+        self._installation, self._outdated = installation, set[str]()
+        people.erase(self._connection, installation, self.person)
+        for repo_id in repositories.of_installation(self._connection, installation):
             self._from_work(repo_id, named.get(repo_id, []))
             self._from_corrections(repo_id)
             # The search finds their name in the posts and replies that are not written from the record.
-            outdated_posts.search_anew(self._connection, repo_id, self._installation, self._now)
-        subjects = erase.from_choices(self._connection, self._installation, self._person)
-        self._counts["choice"] += len(subjects)
+            outdated_posts.search_anew(self._connection, repo_id, installation, self._now)
+        subjects = erase.from_choices(self._connection, installation, self.person)
+        self.counts["choice"] += len(subjects)
         self._outdated.update(subjects)
-        self._counts["comment"] += erase.from_webhooks(self._connection, self._installation, self._is_theirs)
+        self.counts["comment"] += erase.from_webhooks(self._connection, installation, self._is_theirs)
         self._from_comments()
-        if texts := editions.forget(self._connection, self._installation, self._is_named_in):
-            self._counts["text by the editor"] += len(texts)
+        if texts := editions.forget(self._connection, installation, self._is_named_in):
+            self.counts["text by the editor"] += len(texts)
             self._outdated.update(key.removesuffix(PUBLIC_PART) for key in texts)
         self._revisit_posts()
 
     def _is_theirs(self, user_id: int) -> bool:
-        return account_key(user_id) in self._person.keys
+        return account_key(user_id) in self.person.keys
 
     def _is_named_in(self, edition: StoredEdition) -> bool:
         statements = (edition.text or {}).get("statements", ())
         texts = [each.get(key, "") for each in statements for key in ("text", "heading", "search")]
-        is_theirs = any(f":{key}/" in edition.key for key in self._person.keys)
-        return is_theirs or any(self._person.unnamed(text) != text for text in texts)
+        is_theirs = any(f":{key}/" in edition.key for key in self.person.keys)
+        return is_theirs or any(self.person.unnamed(text) != text for text in texts)
 
     def _from_work(self, repo_id: int, keys: list[str]) -> None:
         by_month = defaultdict[Month, set[str]](set)
         for key in keys:
-            if row := erase.from_change(self._connection, repo_id, key, self._person):
-                self._counts["change"] += 1
+            if row := erase.from_change(self._connection, repo_id, key, self.person):
+                self.counts["change"] += 1
                 for month in {month for time in Touched().add(row).times for month in outdated_posts.months_of(time)}:
                     by_month[month].update(changes.people_in(row["details"]))
         for month, persons in by_month.items():
             self._outdate(repo_id, {month}, persons)
-        months, times = erase.from_notes(self._connection, repo_id, self._person)
+        months, times = erase.from_notes(self._connection, repo_id, self.person)
         self._outdate(repo_id, months.union(*map(outdated_posts.months_of, times)), None)
-        erase.from_indexes(self._connection, repo_id, self._person.keys)
+        erase.from_indexes(self._connection, repo_id, self.person.keys)
 
     def _from_corrections(self, repo_id: int) -> None:
-        keys = erase.from_corrections(self._connection, repo_id, self._person)
-        self._counts["correction"] += len(keys)
+        keys = erase.from_corrections(self._connection, repo_id, self.person)
+        self.counts["correction"] += len(keys)
         for change in changes.rows_of(self._connection, repo_id, keys).values():
             self._outdate(repo_id, outdated_posts.months_of(change["landed_at"]), None)
 
@@ -104,21 +99,21 @@ class _Eraser:
             if self._is_theirs(row.user_id):
                 comment = replace(row.comment, user_id=0, login="", body="")
             else:
-                comment = replace(row.comment, body=self._person.unnamed_command(row.comment.body))
+                comment = replace(row.comment, body=self.person.unnamed_command(row.comment.body))
             if comment == row.comment:
                 continue
-            self._counts["comment"] += 1
+            self.counts["comment"] += 1
             state = "answered" if row.state == "answered" else "ignored"
             comment_requests.change(connection, row.key, comment=comment, user_id=comment.user_id, state=state)
             comment_requests.change_reply(connection, row.key, text=None, sources=[UNSHOWABLE])
             if row.attempted:
-                self._erasure.replies += 1
+                self.replies += 1
                 jobs.enqueue(connection, "retract", [row.post], self._installation, self._now)
 
     def _revisit_posts(self) -> None:
         connection, installation = self._connection, self._installation
         for post in posts.of_installation(connection, installation):
-            is_theirs = post.person in self._person.keys
+            is_theirs = post.person in self.person.keys
             if is_theirs and not post.place_id:
                 posts.remove(connection, post.key)
             elif post.state == "gone" or not post.place_id:
@@ -126,11 +121,11 @@ class _Eraser:
             elif is_theirs:
                 posts.change(connection, post.key, sources=[*post.sources, UNSHOWABLE])
                 jobs.enqueue(connection, "retract", [post.key], installation, self._now)
-                self._erasure.withdrawn.append(post)
+                self.withdrawn.append(post)
             elif post.period and {post.key, post.key.removesuffix("/draft")} & self._outdated:
                 posts.change(connection, post.key, fingerprint=None)
                 jobs.enqueue(connection, "publish", [post.key], installation, self._now)
-                self._erasure.rewritten.append(post)
+                self.rewritten.append(post)
 
     def _outdate(self, repo_id: int, months: set[Month], persons: set[str] | None) -> None:
         if months:

@@ -9,6 +9,7 @@ from collections.abc import Hashable, Iterator
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from datetime import UTC, datetime
+from functools import cache, partial
 from itertools import groupby
 from typing import Any, NamedTuple
 
@@ -17,6 +18,7 @@ from sqlalchemy import Connection
 
 from bot.analysis.scope_entries import takes_in
 from bot.app import due_messages
+from bot.app.change_loader import Detail
 from bot.app.deliver.send_job import channel_for, withheld_for
 from bot.app.digests.inputs import for_all_time, members_of
 from bot.app.digests.make import why_no_model
@@ -35,8 +37,9 @@ from bot.domain.github_records import ConfigText
 from bot.domain.period import Period
 from bot.domain.scope import Scope
 from bot.errors import InputError
+from bot.groups import grouped
 from bot.render.digest_markdown import MOST_COMMENTS
-from bot.store import deliveries, editions, installations, posts, repositories
+from bot.store import change_queries, deliveries, editions, installations, posts, repositories
 from bot.store.backup import scratch_copy
 from bot.store.rows import DigestId, Post, Repo, series_of
 from bot.writing.editor.cost import Cost, estimate
@@ -153,16 +156,15 @@ class _Forecaster:
     def __init__(self, connection: Connection, settings: Settings, installed: InstallationConfig, now: datetime):
         self._connection, self._settings, self._installed, self._now = connection, settings, installed, now
         self._repos = repositories.of_installation(connection, installed.id)
+        self._active = cache(partial(change_queries.counts, connection, installed.id))
         self._told = set[str]()
         self._counted = defaultdict[Hashable, dict[int, dict[str | None, _Work]]](dict)
 
     def rounds(self) -> list[Round]:
         connection, installed, repos = self._connection, self._installed, self._repos.values()
         schedules = [(repo, each) for repo in (None, *repos) for each in running_schedules(installed, repo, self._now)]
-        later = sorted({schedule.calendar.next_due(self._now) for _, schedule in schedules})
-        rounds = [self._round(self._now, schedules)]
-        for at in later:
-            rounds.append(self._round(at, [each for each in schedules if each[1].calendar.next_due(self._now) == at]))
+        later = grouped((each.calendar.next_due(self._now), (repo, each)) for repo, each in schedules)
+        rounds = [self._round(self._now, schedules), *(self._round(at, later[at]) for at in sorted(later))]
         for month, together in groupby(rounds, lambda each: f"{each.at.astimezone(UTC):%Y-%m}"):
             left = self._settings.llm_monthly_tokens - editions.spent(connection, installed.id, month)
             for each in together:
@@ -244,7 +246,8 @@ class _Forecaster:
         start, counted = id_.period.start(config.zone), self._counted[id_.period, config.zone, repr(team)]
         repos = [repo for repo in repos if takes_in(team.team, repo.name)] if team else repos
         for repo in (repo for repo in repos if repo.id not in counted):
-            counted[repo.id] = self._count(repo, id_.period, config, team)
+            is_active = repo.id in self._active(start, id_.period.end(config.zone))
+            counted[repo.id] = self._count(repo, id_.period, config, team) if is_active else {}
         if id_.person:
             repos = [repo for repo in repos if id_.person in counted[repo.id] or not repo.is_read_since(start)]
         read, unread = members_of(audience, id_, repos, start)
@@ -258,9 +261,8 @@ class _Forecaster:
     def _count(self, repo: Repo, period: Period, config: Config, team: Scope | None) -> dict[str | None, _Work]:
         """By the key of each person who had a part, and under None for all people."""
         operator, start = Audience(self._installed, ()), period.start(config.zone)
-        inputs = for_all_time(
-            self._connection, operator, [repo], config, "", start, detail="files" if team else "facts"
-        )
+        detail: Detail = "files" if team else "facts"
+        inputs = for_all_time(self._connection, operator, [repo], config, "", start, detail=detail)
         found = defaultdict[str | None, _Work](_Work)
         for entry in inputs.records(team or Scope("repository", repo.name)).entries(period):
             authors = set() if entry.automated else {None, entry.author.key if entry.author else None}

@@ -1,14 +1,14 @@
 """The admin page's digests, built from what is recorded: any one on request, and a sample written both ways."""
 
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import UTC, date, datetime
 from typing import cast
 
 from sqlalchemy import Connection
 
 from bot.app.digests.edit_job import ask_editor
-from bot.app.digests.make import make_digest, why_no_model
+from bot.app.digests.make import MadeDigest, make_digest, why_no_model
 from bot.app.digests.post import made_for
 from bot.app.installation_config import InstallationConfig, every_installation, is_named
 from bot.app.privacy import Audience
@@ -82,31 +82,22 @@ def _scope(connection: Connection, installed: InstallationConfig, repo: Repo | N
     return next((Scope("contributor", person.login or who, person) for person in found), None)
 
 
-@dataclass(frozen=True)
 class Sample:
-    title: str
-    built_in: str
-    edited: str | None
-    """Like `built_in`, HTML."""
-    is_being_written: bool
-    failure: str | None
+    """One digest's opening as HTML, by each writer."""
+
+    def __init__(self, made: MadeDigest, is_asked_for: bool) -> None:
+        self.title = made.digest.title
+        self.built_in = opening_html(made.digest, write(made.digest, made.brief, None))
+        self.edited = opening_html(made.digest, made.narrative) if made.narrative.model else None
+        self.failure = made.stored.failure and SENTENCES[cast(Failure, made.stored.failure)]
+        self.is_being_written = is_asked_for and not self.failure
 
 
 def sample(connection: Connection, settings: Settings) -> Sample | None:
-    if not (target := _sample_post(connection, settings)):
-        return None
-    try:
-        made = made_for(connection, settings, target)
-    except Obstacle:
-        return None
-    failure = made.stored.failure
-    return Sample(
-        made.digest.title,
-        opening_html(made.digest, write(made.digest, made.brief, None)),
-        opening_html(made.digest, made.narrative) if made.narrative.model else None,
-        not failure and jobs.get(connection, "edit", target.post.key) is not None,
-        failure and SENTENCES[cast(Failure, failure)],
-    )
+    if target := _sample_post(connection, settings):
+        with suppress(Obstacle):
+            return Sample(made_for(connection, settings, target), bool(jobs.get(connection, "edit", target.post.key)))
+    return None
 
 
 def ask_for_sample(connection: Connection, settings: Settings, now: datetime) -> None:

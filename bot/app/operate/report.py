@@ -170,7 +170,7 @@ def as_json(value: object) -> str:
         shown = {name: own for name, own in vars(each).items() if name not in _NOT_IN_JSON}
         return shown | {"problems": list(map(str, shown["problems"]))} if "problems" in shown else shown
 
-    return to_json(value, indent=2, fallback=attributes).decode()
+    return to_json(value, indent=2, fallback=attributes).decode() + "\n"
 
 
 def subject_of(connection: Connection, installed: InstallationConfig, repos: Mapping[int, Repo], post: Post) -> str:
