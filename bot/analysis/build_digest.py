@@ -1,21 +1,21 @@
 """Builds a digest from histories."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from copy import copy
 from dataclasses import replace
 from datetime import datetime, timedelta
 
 from bot.analysis.changelog_lines import changelog_lines
 from bot.analysis.classify.skills import languages, skills, worth_naming
-from bot.analysis.digest import ChangelogLine, Digest, Entry, Totals, WorkItem
+from bot.analysis.digest import ChangelogLine, Digest, Entry, Totals
 from bot.analysis.group.themes import find_themes
 from bot.analysis.group.work_items import group
-from bot.analysis.history_index import HistoryIndex, indexed
+from bot.analysis.history_index import indexed
 from bot.analysis.notices import notices
 from bot.analysis.rank.highlights import work_items
 from bot.analysis.scope_entries import Records
 from bot.analysis.search import hides, warned_of
-from bot.analysis.security import is_security_line, may_disclose, may_disclose_line, undisclosed
+from bot.analysis.security import may_disclose_line, withheld_fixes
 from bot.config.digest_yml import Config
 from bot.domain.change import Change, History
 from bot.domain.corrections import NO_CORRECTIONS, Corrections
@@ -63,9 +63,9 @@ def _digest(records: Records, period: Period) -> Digest:
     involved = told[: len(landed)]
     earlier = _still_standing(told[len(landed) :], lines, period.start(records.zone))
     dropped = set(told[len(landed) :]).difference(earlier)
+    dropped.update(entry for entry in involved if person and entry.author != person)
+    entries = [entry for entry in involved if entry not in dropped]
     lines = [line for line in lines if line.entry not in dropped]
-    entries = [entry for entry in involved if person is None or entry.author == person]
-    lines = [line for line in lines if person is None or (line.entry and line.entry.author == person)]
     work = [entry for entry in entries if not entry.automated]
     shown = [entry for entry in work if not entry.hidden]
     releases = () if person else records.releases(period)
@@ -82,7 +82,7 @@ def _digest(records: Records, period: Period) -> Digest:
         tuple(index.history.repository for index in records.indexes.values()),
         tuple(entries),
         items,
-        _totals(entries, work, items),
+        Totals.of(entries, items),
         languages=worth_naming(all_languages),
         skills=skills(shown),
         all_languages=all_languages,
@@ -122,7 +122,7 @@ def _with_lines(records: Records, period: Period, entries: Sequence[Entry]) -> t
         found = changelog_lines(index.history, added, made, own, records.left_out(name))
         found = [line for line in found if line.entry or not records.scope.is_partial]
         if not (records.scope.kind == "repository" and index.history.repository.private):
-            withheld |= _withheld(own, found, index)
+            withheld |= withheld_fixes(own, found, index.history)
             found = [each for each in found if each.entry or may_disclose_line(each, index.history)]
         for line in found:
             if not (line.entry and (line.entry.hidden or line.entry in withheld)):
@@ -146,33 +146,7 @@ def _still_standing(earlier: Sequence[Entry], lines: Sequence[ChangelogLine], st
     ]
 
 
-def _withheld(entries: Iterable[Entry], lines: Iterable[ChangelogLine], index: HistoryIndex) -> dict[Entry, Entry]:
-    """The security fixes that may not be disclosed, each with what is left of it."""
-    lines_of, found = grouped((line.entry, line) for line in lines), {}
-    for entry in entries:
-        own = lines_of.get(entry, [])
-        if not may_disclose(entry, own, index.history):
-            says_so = bool(entry.facts.security and entry.facts.security.declared)
-            found[entry] = undisclosed(entry, is_declared=says_so or any(map(is_security_line, own)))
-    return found
-
-
 def _left_out(records: Records, ids: Collection[str]) -> tuple[Change, ...]:
-    indexes = records.indexes.values()
-    changes = [change for index in indexes for change in index.changes if change.id in ids] if ids else []
+    changes = [each for index in records.indexes.values() for each in index.changes if each.id in ids] if ids else []
     changes += [change for name in records.indexes for change in records.left_out(name) if change.id not in ids]
     return tuple(replace(change, title="", body="", facts=None, read_body=None) for change in changes)
-
-
-def _totals(entries: Sequence[Entry], work: Sequence[Entry], items: Sequence[WorkItem]) -> Totals:
-    return Totals(
-        changes=len(work),
-        commits=sum(entry.change.commits for entry in work),
-        automated=len(entries) - len(work),
-        contributors=len({entry.author for entry in work if entry.author}),
-        additions=sum(entry.additions for entry in work),
-        deletions=sum(entry.deletions for entry in work),
-        generated_lines=sum(entry.generated_lines for entry in work),
-        features=sum(item.kind == "feature" for item in items),
-        fixes=sum(item.kind == "fix" for item in items),
-    )

@@ -67,16 +67,13 @@ class Rules:
             file
             for file in self.counted(change.files)
             if change.imported is None or not file.path.startswith(change.imported)
-            if not (is_generated(file.path) or _is_bulk(file))
+            if not is_generated(file.path)
+            # Nobody typed a patch file or a table of data this long.
+            if file.added + file.deleted <= BULK_LINES or not (file.path.endswith(PATCHES) or role(file.path) == "data")
         )
 
     def ignores_every_file(self, change: Change) -> bool:
         return bool(self.config.ignore.paths and change.files) and not self.counted(change.files)
-
-
-def _is_bulk(file: FileChange) -> bool:
-    """Nobody typed a patch file or a table of data this long."""
-    return file.added + file.deleted > BULK_LINES and (file.path.endswith(PATCHES) or role(file.path) == "data")
 
 
 def analyse(changes: Sequence[Change], rules: Rules, quoted_from: float = inf) -> list[Facts | str]:
@@ -186,7 +183,7 @@ def verdict_of(change: Change, title: str, rules: Rules) -> Verdict:
 def _breaking_quote(body: str) -> str | None:
     """What the author says breaks, or else what users must do."""
     description = read_description(body)
-    for text in (text for passage in description.breaking[:1] for text in sentences(passage)):
+    for text in sentences("".join(description.breaking[:1])):
         is_short = len(text.split()) > 2 and len(text) < _SHORT_DECLARATION and not text.endswith(":")
         if is_quotable(text) or is_short:
             return text

@@ -1,6 +1,6 @@
 """A digest: the work of one scope in one period, understood but not yet put into words."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, timedelta, tzinfo
 from functools import cached_property
@@ -226,15 +226,30 @@ class Evidence(Struct, frozen=True):
 
 @dataclass(frozen=True, slots=True)
 class Totals:
-    changes: int = 0
-    commits: int = 0
-    automated: int = 0
-    contributors: int = 0
-    additions: int = 0
-    deletions: int = 0
-    generated_lines: int = 0
-    features: int = 0
-    fixes: int = 0
+    changes: int
+    commits: int
+    automated: int
+    contributors: int
+    additions: int
+    deletions: int
+    generated_lines: int
+    features: int
+    fixes: int
+
+    @classmethod
+    def of(cls, entries: Sequence[Entry], items: Sequence[WorkItem]) -> "Totals":
+        work = [entry for entry in entries if not entry.automated]
+        return cls(
+            changes=len(work),
+            commits=sum(entry.change.commits for entry in work),
+            automated=len(entries) - len(work),
+            contributors=len({entry.author for entry in work if entry.author}),
+            additions=sum(entry.additions for entry in work),
+            deletions=sum(entry.deletions for entry in work),
+            generated_lines=sum(entry.generated_lines for entry in work),
+            features=sum(item.kind == "feature" for item in items),
+            fixes=sum(item.kind == "fix" for item in items),
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -284,9 +299,7 @@ class Digest:
         noted = (entry for notice in (*self.security, *self.upgrade_notes) for entry in notice.entries)
         listed = (line.entry for line in self.changelog if line.entry)
         earlier = (entry for item in self.earlier_items for entry in item.visible)
-        return {
-            entry.id: entry for entry in (*earlier, *listed, *noted, *self.reviewed, *self.coauthored, *self.entries)
-        }
+        return {each.id: each for each in (*earlier, *listed, *noted, *self.reviewed, *self.coauthored, *self.entries)}
 
     @cached_property
     def grouped(self) -> dict[str, str]:

@@ -66,9 +66,8 @@ class HistoryIndex:
         found = iter(self.history.analysed([each for each in new if not each.problem], work, self.rules.checksum))
         for change in new:
             facts = change.problem or next(found)
-            self._analysed[change] = (
-                self._plain(change, facts) if isinstance(facts, str) else replace(change, facts=facts)
-            )
+            done = self._plain(change, facts) if isinstance(facts, str) else replace(change, facts=facts)
+            self._analysed[change] = done
 
     def with_facts(self, change: Change) -> Change:
         if change.facts is None and change not in self._analysed:

@@ -98,9 +98,7 @@ def _merged(stated: Sequence[Notice], own: Sequence[Notice], made: Collection[Re
             releases = (*(kept[same].releases or ()), *(notice.releases or () if _is_listed(notice) else ()))
             kept[same] = replace(kept[same], releases=first_wave(releases) or kept[same].releases)
             continue
-        if entry in told and (not notice.line or _is_listed(told[entry]) != _is_listed(notice)):
-            continue
-        if entry in told and _is_reworded(notice, told[entry]):
+        if entry in told and _is_retold(notice, told[entry]):
             continue
         if not notice.advisories and any(_is_same_fault(notice, each) for each in kept if each.advisories):
             continue
@@ -111,10 +109,10 @@ def _merged(stated: Sequence[Notice], own: Sequence[Notice], made: Collection[Re
     return tuple(sorted(kept, key=lambda notice: _gravity(notice, made)))
 
 
-def _is_reworded(one: Notice, other: Notice) -> bool:
-    """The notes of each series may tell of one change in words of their own."""
+def _is_retold(one: Notice, other: Notice) -> bool:
+    """For two on one change. The notes of each series may tell of it in words of their own."""
     is_elsewhere = one.line and other.line and {*one.line.releases}.isdisjoint(other.line.releases)
-    return bool(is_elsewhere) and one.releases == other.releases
+    return not one.line or _is_listed(one) != _is_listed(other) or bool(is_elsewhere and one.releases == other.releases)
 
 
 def _is_same_fault(unnamed: Notice, named: Notice) -> bool:
@@ -184,20 +182,15 @@ def _security_line(line: ChangelogLine) -> Notice:
     # An entry that is headed by an advisory may go on to speak of others.
     named = advisories_in(line.title[:_LONGEST_ID]) or advisories_in(line.text)
     is_update = (entry and _is_update(entry)) or DEPENDENCY_LINE.search(line.title)
-    return Notice(
-        "dependency" if is_update else "vulnerability",
-        line.repository,
-        (entry,) if entry else (),
-        line,
-        required_step(line.further),
-        named or (entry.facts.security.advisories if entry and entry.facts.security else ()),
-        releases_of(line),
-    )
+    level: NoticeLevel = "dependency" if is_update else "vulnerability"
+    named = named or (entry.facts.security.advisories if entry and entry.facts.security else ())
+    quote = required_step(line.further)
+    return Notice(level, line.repository, (entry,) if entry else (), line, quote, named, releases_of(line))
 
 
 def _own_fix(entry: Entry, start: datetime | None) -> Iterator[Notice]:
     security = entry.facts.security
-    is_declared = security and security.declared and not (entry.automated or (entry.undisclosed and security.embargoed))
+    is_declared = security and security.declared and not (entry.automated or entry.is_embargoed)
     if not (entry.moved_to == "security" if entry.moved_to else is_declared):
         return
     advisories = security.advisories if security else ()

@@ -126,9 +126,8 @@ class Profile(DigestSeries):
             for name in names:
                 part = digest if len(names) == 1 else self._timeline.digest(self._scope, digest.period, name)
                 parts[name] += [] if part.is_quiet else [part]
-        return tuple(
-            Contribution(tuple(parts[one.name]), one) for one in self._timeline.repositories if parts[one.name]
-        )
+        worked_in = (one for one in self._timeline.repositories if parts[one.name])
+        return tuple(Contribution(tuple(parts[one.name]), one) for one in worked_in)
 
     @property
     def repositories(self) -> tuple[Repository, ...]:
@@ -163,9 +162,7 @@ class Profile(DigestSeries):
                 if entry.author and entry.author not in self._opted_out:
                     helped[entry.author][part].append(entry)
         most = sorted(helped, key=lambda author: (-sum(map(len, helped[author])), alphabetical(author)))[:_MOST_HELPED]
-        colleagues = (
-            each for each in self._network(work) if each.coauthored or each.reviews_received or each.shared_files
-        )
+        colleagues = (one for one in self._network(work) if one.coauthored or one.reviews_received or one.shared_files)
         helps = (Help(author, *helped[author]) for author in sorted(most, key=alphabetical))
         return ReviewPacket(self.person, digest, tuple(helps), tuple(closest(colleagues, _MOST_COLLEAGUES)))
 

@@ -170,9 +170,8 @@ class _Selection:
         self._has_path = cache(lambda path: not index.rules.is_ignored(path) and all(test(path) for test in tests))
 
     def has(self, change: Change, author: Person | None) -> bool:
-        if self._logins and not (
-            author and (author in self._members or (author.login or "").casefold() in self._logins)
-        ):
+        is_member = author and (author in self._members or (author.login or "").casefold() in self._logins)
+        if self._logins and not is_member:
             return False
         if self._labels and self._labels.isdisjoint(map(str.casefold, change.labels)):
             return False

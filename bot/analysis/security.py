@@ -11,6 +11,7 @@ from bot.analysis.digest import ChangelogLine, Entry
 from bot.config.digest_yml import Kind
 from bot.domain.change import Change, History
 from bot.domain.facts import Facts, Security
+from bot.groups import grouped
 from bot.text.descriptions import MAX_READ, advisories_in, read_description, without_advisories
 from bot.text.lexicon import may_mention, wording
 from bot.text.titles import read_title
@@ -110,15 +111,21 @@ def is_sensitive(line: ChangelogLine) -> bool:
     return _declares_a_fix(line) or bool(advisories_in(line.text) or _MENTION.search(line.text))
 
 
-def may_disclose(entry: Entry, lines: Sequence[ChangelogLine], history: History) -> bool:
-    """`lines` are those about it. A prerelease does not count, since most users cannot take the fix from one."""
-    security = entry.facts.security
-    if entry.moved_to == "security" or not (security or any(map(is_sensitive, lines))):
-        return True
-    prereleases = {release.tag for release in history.releases if release.prerelease}
-    tags = {*(entry.change.released_in or ()), *(release.tag for line in lines for release in line.releases)}
-    named = (*(security.advisories if security else ()), *advisories_in(" ".join(line.text for line in lines)))
-    return bool(tags - prereleases) or _are_published(named, history)
+def withheld_fixes(entries: Sequence[Entry], lines: Sequence[ChangelogLine], history: History) -> dict[Entry, Entry]:
+    """Those that may not be disclosed, each with what is left of it. Most users cannot take a fix from a prerelease."""
+    lines_of, withheld = grouped((line.entry, line) for line in lines), {}
+    for entry in entries:
+        own = lines_of.get(entry, ())
+        if entry.moved_to == "security" or not (entry.facts.security or any(map(is_sensitive, own))):
+            continue
+        security = entry.facts.security or Security(declared=False)
+        prereleases = {release.tag for release in history.releases if release.prerelease}
+        tags = {*(entry.change.released_in or ()), *(release.tag for line in own for release in line.releases)}
+        named = (*security.advisories, *advisories_in(" ".join(line.text for line in own)))
+        if tags <= prereleases and not _are_published(named, history):
+            is_declared = security.declared or any(map(is_security_line, own))
+            withheld[entry] = _undisclosed(entry, Security(is_declared, embargoed=security.embargoed))
+    return withheld
 
 
 def may_disclose_line(line: ChangelogLine, history: History) -> bool:
@@ -131,15 +138,12 @@ def _are_published(advisories: Sequence[str], history: History) -> bool:
     return bool(advisories) and history.published_advisories.issuperset(advisories)
 
 
-def undisclosed(entry: Entry, *, is_declared: bool) -> Entry:
+def _undisclosed(entry: Entry, security: Security) -> Entry:
     """With nothing left but its plain title, its people and its figures."""
     facts = entry.facts
     words = replace(facts.headline, text=without_advisories(facts.headline.text) or "Fix")
     title = words.text if words.vague else without_advisories(entry.title)
-    change = replace(
-        entry.change, title=title, body="", labels=(), closes=(), branch_commits=(), changelog_lines=(), facts=None
-    )
-    change = replace(change, milestone=None)
-    security = Security(is_declared, embargoed=bool(facts.security and facts.security.embargoed))
+    change = replace(entry.change, title=title, body="", branch_commits=(), changelog_lines=(), facts=None)
+    change = replace(change, labels=(), closes=(), milestone=None)
     plain = Facts(facts.kind, facts.kind_reason, words, replace(facts.footprint, skills=()), security=security)
     return replace(entry, change=change, facts=plain, own_title=title, undisclosed=True)

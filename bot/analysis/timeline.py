@@ -22,8 +22,6 @@ from bot.domain.period import Days, Month, Period
 from bot.domain.scope import Scope
 from bot.groups import grouped
 
-_SUMMED = ("changes", "commits", "automated", "additions", "deletions", "generated_lines", "features", "fixes")
-
 
 class Timeline:
     def __init__(
@@ -125,6 +123,9 @@ class DigestSeries:
         self.coauthored = _shown(digest.coauthored for digest in months)
         self.reviewed = _shown(digest.reviewed for digest in months)
         self.items = tuple(item for digest in months for item in digest.items)
+        self.totals = Totals.of([entry for digest in months for entry in digest.entries], self.items)
+        self.lines = self.totals.additions + self.totals.deletions
+        """All authored lines, also those in no known language."""
 
     @property
     def first(self) -> Month:
@@ -133,12 +134,6 @@ class DigestSeries:
     @property
     def last(self) -> Month:
         return self.months[0].period.months[-1]
-
-    @cached_property
-    def totals(self) -> Totals:
-        sums = {name: sum(getattr(digest.totals, name) for digest in self.months) for name in _SUMMED}
-        authors = {entry.author for digest in self.months for entry in digest.entries if not entry.automated}
-        return Totals(contributors=len(authors - {None}), **sums)
 
     @property
     def feature_share(self) -> float | None:
@@ -153,11 +148,6 @@ class DigestSeries:
     @cached_property
     def all_languages(self) -> tuple[Evidence, ...]:
         return self._merged(language for digest in self.months for language in digest.all_languages)
-
-    @property
-    def lines(self) -> int:
-        """All authored lines, also those in no known language."""
-        return self.totals.additions + self.totals.deletions
 
     @cached_property
     def skills(self) -> tuple[Evidence, ...]:

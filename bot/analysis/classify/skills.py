@@ -159,7 +159,7 @@ def worth_naming(found: Sequence[Evidence]) -> tuple[Evidence, ...]:
 
 def lines_by_language(files: Sequence[FileChange]) -> dict[str, int]:
     """A header takes the language of the source with its name, or else of the change's other sources."""
-    names = {file.path: _language(file.path) for file in files}
+    names = {file.path: _language(file.path.rpartition("/")[2]) for file in files}
     if headers := [path for path, name in names.items() if name == _HEADER]:
         by_stem = {posixpath.splitext(path)[0]: name for path, name in names.items() if path[-2:] != ".h"}
         usual = _usual_for_headers(by_stem.values()) or _HEADER
@@ -176,8 +176,8 @@ def _usual_for_headers(sources: Iterable[str]) -> str | None:
 
 
 @lru_cache(PATH_CACHE)
-def _language(path: str) -> str:
-    table, name = read_table("languages"), posixpath.basename(path)
+def _language(name: str) -> str:
+    table = read_table("languages")
     if name.endswith(_TEMPLATE_SUFFIXES):
         name = name.rpartition(".")[0]
     extension = posixpath.splitext(name)[1][1:].lower()

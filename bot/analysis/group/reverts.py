@@ -21,9 +21,10 @@ _UNDO = re.compile(
     r"(?:revert(?:s|ed|ing)?|roll(?:ed|ing)?[ -]?back(?= of\b| [\"#])|back(?:ed)?[ -]?out)(?![\w-])(?: of)?[:\s]*", re.I
 )
 _REDO = re.compile(r"(?:re-?land(?:s|ed)?|re-?appl(?:y|ied)|roll[ -]?forward)(?![\w-])(?: of)?[:\s]*", re.I)
-_QUOTED = re.compile(r"[\"“](.+)[\"”]|[\"“](.+…)")
+_QUOTED = re.compile(r"[\"“](.+(?=[\"”])|.+…)")
 _SHA = re.compile(r"(?<![\w/])[0-9a-f]{7,40}\b")
 _NUMBER = re.compile(r"([\w.-]{1,40}/[\w.-]{1,100})?#(\d{1,9})\b")
+_BARE_ID = re.compile(rf"(?:{_SHA.pattern}|{_NUMBER.pattern})[.\s]*")
 _PARTIAL = re.compile(r"\bpartial(?:ly)? revert|\brevert\w* (?:a )?(?:parts?|some|most|half) of|\(partial", re.I)
 _SHORTEST_CUT_TITLE = 20
 _FEWEST_QUOTED_WORDS = 3
@@ -47,7 +48,7 @@ def quoted_title(title: str) -> str | None:
     """The title that a revert or a reland quotes, through any nesting."""
     found = None
     while (rest := _after(_UNDO, title) or _after(_REDO, title)) and (match := _QUOTED.match(rest)):
-        found = title = match[1] or match[2]
+        found = title = match[1]
     return found
 
 
@@ -60,8 +61,7 @@ def says_restore(title: str) -> bool:
     if _after(_REDO, title) is not None or {"reland", "reapply"} & {*read_title(title).declared}:
         return True
     quoted = _QUOTED.match(_after(_UNDO, title) or "")
-    inner = quoted and (quoted[1] or quoted[2])
-    return bool(inner and says_revert(inner) and quoted_title(inner) and not says_restore(inner))
+    return bool(quoted and says_revert(quoted[1]) and quoted_title(quoted[1]) and not says_restore(quoted[1]))
 
 
 class Reverts:
@@ -124,8 +124,7 @@ class Reverts:
 
     def _mirrored(self, change: Change, claim: RevertClaim, rest: str) -> Iterator[Change]:
         """For a revert in its author's own words: it deletes a change's lines, and mirrors or names that change."""
-        at = self._position[change]
-        deleted = dict(claim.deleted)
+        at, deleted = self._position[change], dict(claim.deleted)
         named = set(re.findall(r"\w{4,}", rest.partition(",")[0].lower()))
         for target in reversed(self._changes[max(0, at - LOOK_BACK) : at] if deleted else ()):
             if not (target.facts or any(deleted.get(file.path) for file in target.files)):
@@ -142,7 +141,7 @@ class Reverts:
     def _abridged(self, change: Change, rest: str) -> Iterator[Change]:
         """A quotation from memory may drop a word. It counts if no other recent title has all the rest."""
         quoted, at = _QUOTED.match(rest), self._position[change]
-        if quoted and len(words := set((quoted[1] or quoted[2]).lower().split())) >= _FEWEST_QUOTED_WORDS:
+        if quoted and len(words := set(quoted[1].lower().split())) >= _FEWEST_QUOTED_WORDS:
             titles = ((each, set(each.title.lower().split())) for each in self._changes[max(0, at - LOOK_BACK) : at])
             found = [each for each, own in titles if words < own and len(own - words) == 1 and each not in self.claims]
             yield from () if found[1:] else found
@@ -155,7 +154,7 @@ class Reverts:
 
     def _titled(self, change: Change, rest: str, *, is_named: bool) -> Iterator[Change]:
         quoted = _QUOTED.match(rest)
-        text = (quoted[1] or quoted[2]) if quoted else rest
+        text = quoted[1] if quoted else rest
         wanted = _comparable(text)
         is_cut = text.endswith(("…", "..."))
         number = re.search(r"\(#(\d{1,9})\)$", text)
@@ -185,7 +184,12 @@ def _own_numbers(change: Change, texts: Sequence[str]) -> Iterator[int]:
 def revert_claim(change: Change) -> RevertClaim | None:
     if not may_revert(change.title, change.body):
         return None
-    stated = _STATEMENT.findall(change.body) if _after_the_verb(change.title) else _plain_statements(change.body)
+    if _after_the_verb(change.title):
+        stated = _STATEMENT.findall(change.body)
+    else:
+        # Under another title only a bare `Reverts <id>` counts. A squashed branch may list one among other work.
+        before_commit_list = re.split(r"^\* ", change.body, maxsplit=1, flags=re.M)[0]
+        stated = list(filter(_BARE_ID.fullmatch, _STATEMENT.findall(before_commit_list)))
     files = change.files[:_FILES_READ] if says_revert(change.title) else ()
     is_partial = bool(_PARTIAL.search(change.title[:MAX_READ]) or _PARTIAL.search(change.body[:300]))
     return RevertClaim(tuple(stated), is_partial, tuple((file.path, file.deleted) for file in files))
@@ -194,13 +198,6 @@ def revert_claim(change: Change) -> RevertClaim | None:
 def _after_the_verb(title: str) -> str:
     rest = _after(_UNDO, title) or _after(_REDO, title)
     return rest or (read_title(title).text if says_revert(title) or says_restore(title) else "")
-
-
-def _plain_statements(body: str) -> list[str]:
-    """Under another title only a bare `Reverts <id>` counts. A squashed branch may list one among other work."""
-    before_commit_list = re.split(r"^\* ", body, maxsplit=1, flags=re.M)[0]
-    stated = _STATEMENT.findall(before_commit_list)
-    return [text for text in stated if re.fullmatch(rf"(?:{_SHA.pattern}|{_NUMBER.pattern})[.\s]*", text)]
 
 
 @lru_cache(1 << 12)

@@ -54,9 +54,8 @@ def plan_of(change: Change, *, with_versions: bool = True) -> str | None:
     """The parent issue or the milestone that it belongs to. A bare version means something in one repository only."""
     names = (*(issue.plan for issue in change.closes), change.milestone)
     place = change.repository.rpartition("/")[2]
-    name = next(
-        (each for each in names if each and not _NO_PLAN.fullmatch(each) and key_of(each) != key_of(place)), None
-    )
+    plans = (each for each in names if each and not _NO_PLAN.fullmatch(each) and key_of(each) != key_of(place))
+    name = next(plans, None)
     if name and _ONLY_A_VERSION.fullmatch(name):
         return f"{place} {name}" if with_versions else None
     return name

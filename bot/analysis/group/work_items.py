@@ -97,7 +97,6 @@ def without_part(text: str) -> str:
 
 
 def continued_work(change: Change) -> tuple[Reference, ...]:
-    """The issue that it is progress on, and the pull request that it follows up."""
     body = change.body[:MAX_READ]
     before_numbers = "".join(body[max(each.start() - _LONGEST_LINK, 0) : each.end()] for each in _NUMBER.finditer(body))
     is_likely = may_mention(

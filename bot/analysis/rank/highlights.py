@@ -39,8 +39,7 @@ _ANSWERS_A_REVIEW = re.compile(
 def work_items(groups: Sequence[Sequence[Entry]], lines: Sequence[ChangelogLine]) -> tuple[WorkItem, ...]:
     """Most important first."""
     lines_of = grouped((each.entry, each) for each in lines if each.entry and not UPKEEP_HEADING.search(each.heading))
-    items = [_work_item(entries, lines_of) for entries in groups]
-    return tuple(sorted(items, key=lambda item: -item.importance))
+    return tuple(sorted((_work_item(entries, lines_of) for entries in groups), key=lambda item: -item.importance))
 
 
 def is_news(item: WorkItem) -> bool:
@@ -59,9 +58,7 @@ def is_news(item: WorkItem) -> bool:
 
 def lines_of_work(themes: Sequence[Theme]) -> list[Theme]:
     """The large themes that ran for weeks, largest first."""
-    large = [
-        theme for theme in themes if len(theme.items) >= _FEWEST_ITEMS_OF_A_LINE and any(map(is_news, theme.items))
-    ]
+    large = [each for each in themes if len(each.items) >= _FEWEST_ITEMS_OF_A_LINE and any(map(is_news, each.items))]
     return sorted((theme for theme in large if duration(theme) >= _SHORTEST_LINE), key=lambda theme: -len(theme.items))
 
 
@@ -84,16 +81,15 @@ def _work_item(entries: Sequence[Entry], lines_of: Mapping[Entry, Sequence[Chang
         delivered = 1 if main.is_routine else sum(entry.is_delivered for entry in entries)
         weight += max(scores.values()) + _EACH_DOUBLING_OF_A_SERIES * math.log2(delivered)
     is_product_work = kind in ("feature", "fix", "perf")
-    is_listed = bool(lines) if is_product_work else kind in ("refactor", "chore") and _is_written_up(main, lines)
+    # A generated changelog repeats every title, but nobody writes a line for work that users do not notice.
+    is_written_up = any(spelling(main.headline.text) not in spelling(line.title) for line in lines)
+    is_listed = bool(lines) if is_product_work else kind in ("refactor", "chore") and is_written_up
     is_felt = is_listed or (main.facts.for_users and kind not in ("test", "docs", "refactor"))
     for_users = is_product_work if moved else is_felt and not _is_backstage(main)
-    line = max(lines, key=lambda line: _fit(line, main), default=None)
+    # Of a change's several lines, the first that is news and shares words with its title is about its main part.
+    alike = [line for line in lines if len(stems(line.title) & stems(main.title)) > 1]
+    line = max(alike or lines, key=lambda line: bool(NEWS_HEADING.search(line.heading)), default=None)
     return WorkItem(main.title, kind, tuple(ranked), weight, for_users, line)
-
-
-def _is_written_up(entry: Entry, lines: Sequence[ChangelogLine]) -> bool:
-    """A generated changelog repeats every title, but nobody writes a line for work that users do not notice."""
-    return any(spelling(entry.headline.text) not in spelling(line.title) for line in lines)
 
 
 def _is_backstage(entry: Entry) -> bool:
@@ -106,11 +102,6 @@ def _is_backstage(entry: Entry) -> bool:
         return True
     found = _CHECKER.match(entry.headline.text)
     return bool(found and found["tool"].lower() not in entry.change.repository.lower())
-
-
-def _fit(line: ChangelogLine, entry: Entry) -> tuple[bool, bool]:
-    """Of a change's several lines, the first that is news and shares words with its title is about its main part."""
-    return len(stems(line.title) & stems(entry.title)) > 1, bool(NEWS_HEADING.search(line.heading))
 
 
 def _score(entry: Entry, lines: Sequence[ChangelogLine]) -> float:

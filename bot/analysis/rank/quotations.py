@@ -127,19 +127,17 @@ def candidates(change: Change, title: str) -> Iterator[Candidate]:
     read = list(islice(every, SENTENCES_READ + 1))
     said = tuple(text for _, text in read)
     for start, (passage, text) in enumerate(read[:SENTENCES_READ]):
-        if not is_quotable(text):
+        if not is_quotable(text) or cues(text) & _CANNOT_STAND_ALONE:
             continue
         # After a sentence on the fault, `This prevents…` means the fault, and alone it would seem to mean the change.
         if _PRONOUN.match(text) and not passage.text.startswith(text) and not _tells_the_change(said[start - 1]):
             continue
-        is_continued = any(
-            later is passage and _CONTINUES.match(second) and is_quotable(second)
-            for later, second in read[start + 1 : start + 2]
-        )
+        second = next((each for within, each in read[start + 1 : start + 2] if within is passage), "")
+        is_continued = _CONTINUES.match(second) and is_quotable(second)
         for end in (start + 1, start + 2) if is_continued else (start + 1,):
             found = Candidate(said[start:end], passage, said[:start], "".join(said[end : end + 1]))
             adds_enough = len(stems(found.text) - stems(title)) >= _FEWEST_NEW_WORDS
-            if adds_enough and len(found.text.split()) <= MOST_WORDS_OF_TWO and not cues(text) & _CANNOT_STAND_ALONE:
+            if adds_enough and len(found.text.split()) <= MOST_WORDS_OF_TWO:
                 yield found
 
 
