@@ -97,10 +97,10 @@ def digest_pages(
         else:
             document = document.shorter()
     filled = _Lists(digest, narrative, links, extras.contributor_posts, phrases).fitted(limit - size(head))
-    pages = [body(document=document, folds=filled, continues=most_comments > 0)]
+    pages = [body(document=document, folds=filled, is_comment=False, continues=most_comments > 0)]
     while len(pages) <= most_comments and (rest := [fold for fold in filled if fold.left_out]):
-        filled = _fill([_Fold(fold.summary, fold.entries, fold.left_out, is_continued=True) for fold in rest], limit)
-        pages.append(render("folds", phrases, folds=filled, continues=len(pages) < most_comments))
+        filled = _fill([_Fold(fold.summary, fold.entries, fold.left_out) for fold in rest], limit)
+        pages.append(render("folds", phrases, folds=filled, is_comment=True, continues=len(pages) < most_comments))
     return pages
 
 
@@ -221,7 +221,6 @@ class _Fold:
     """Each line with its heading, if it has one. They are made only as far as they fit."""
     left_out: int
     open: bool = False
-    is_continued: bool = False
     lines: list[str] = field(default_factory=list)
     last_heading: str = ""
     size: int = 0

@@ -75,10 +75,8 @@ def told_plainly(digest: Digest) -> tuple[list[Section], list[Initiative]]:
     fewest = max(_FEWEST_CHANGES_OF_AN_AREA, _SMALLEST_SHARE_OF_AN_AREA * digest.totals.changes)
     areas = [each for each in areas if len(each.entries) >= fewest]
     areas = areas[: max(_FEWEST_LINES - len(initiatives), 0)]
-    sections = [
-        Section("theme", heading, tuple(plain_line(digest, each) for each in members))
-        for heading, members in (("Initiatives", initiatives), ("Areas", areas))
-    ]
+    lists = {"Initiatives": initiatives, "Areas": areas}
+    sections = [Section("theme", name, tuple(plain_line(digest, each) for each in own)) for name, own in lists.items()]
     return sections, initiatives
 
 
@@ -155,10 +153,9 @@ def shares(
 def _of_theme(digest: Digest, theme: Theme) -> Initiative:
     before = list(_shown(digest.previous or ()))
     # Earlier changes may have been read without their files, or recorded without their milestones.
-    has_evidence = (
-        plan_of(each.change) if theme.source == "planned" else each.facts.footprint.main_files for each in before
-    )
-    is_known = digest.previous is not None and (not before or any(has_evidence))
+    is_planned = theme.source == "planned"
+    has_evidence = any(plan_of(each.change) if is_planned else each.facts.footprint.main_files for each in before)
+    is_known = digest.previous is not None and (not before or has_evidence)
     count = sum(is_in(theme, entry) for entry in before) if is_known else None
     entries = tuple(entry for entry in _shown(digest.entries) if is_in(theme, entry))
     return Initiative(theme.name, entries, count, theme=theme)

@@ -137,17 +137,11 @@ def _with_every_fix(digest: Digest, fixes: Sequence[Notice]) -> list[Release]:
         is_timely = release.published_at >= first.published_at - _ONE_ROUND
         return is_timely and version_number(release) >= version_number(first) and line_of(release) == line_of(first)
 
-    whole = [
-        release
-        for release in sorted(digest.releases, key=version_number)
-        if not release.prerelease and all(any(has(release, first) for first in fix.releases or ()) for fix in fixes)
-    ]
+    stable = sorted((each for each in digest.releases if not each.prerelease), key=version_number)
+    whole = [each for each in stable if all(any(has(each, first) for first in fix.releases or ()) for fix in fixes)]
     last_ones = list({(line_of(release), version_number(release)[:2]): release for release in whole}.values())
-    carrying = [
-        each
-        for each in last_ones
-        if any(version_number(each)[:2] == version_number(first)[:2] for fix in fixes for first in fix.releases or ())
-    ]
+    mended = {version_number(first)[:2] for fix in fixes for first in fix.releases or ()}
+    carrying = [each for each in last_ones if version_number(each)[:2] in mended]
     return carrying if carrying[1:] else last_ones[:1]
 
 

@@ -75,7 +75,8 @@ def write(digest: Digest, style: Style = "standard") -> Narrative:
     elif not (news or asked):
         news = [item for item in digest.items if item.kind != "revert" and may_be_told(item)][:1]
 
-    lasting = tuple(map(line_of_work, lines_of_work(digest.themes)[:MOST_NAMED])) if _is_long(digest.period) else ()
+    is_long = digest.period.kind != "release" and digest.period.last_day - digest.period.first_day >= _SHORTEST_QUARTER
+    lasting = tuple(map(line_of_work, lines_of_work(digest.themes)[:MOST_NAMED])) if is_long else ()
     told = {id_ for line in lasting for id_ in line.cited}
     themes = list(_configured_themes(digest, news, limits))
     told |= {id_ for section in themes for line in section.sentences for id_ in line.cited}
@@ -89,15 +90,10 @@ def write(digest: Digest, style: Style = "standard") -> Narrative:
     chosen = choose(digest, rest, limits.highlights, room, len(announced), is_full=limits == _LIMITS["detailed"])
     if digest.period.kind != "release" and any(items[0] in digest.earlier_items for items in chosen):
         lead.append(sentence("Some of the released work below was merged earlier."))
-    sections = [
-        *notes,
-        Section("highlights", "Highlights", lasting),
-        *highlight_sections(digest, announced, chosen),
-        *themes,
-    ]
+    highlights = [Section("highlights", "Highlights", lasting), *highlight_sections(digest, announced, chosen)]
     return Narrative(
         tuple(lead),
-        tuple(section for section in sections if section.sentences),
+        tuple(section for section in (*notes, *highlights, *themes) if section.sentences),
         folded=folded,
         highlights=tuple(map(as_data, (*asked, *chosen))),
     )
@@ -143,10 +139,6 @@ def notice_sections(digest: Digest, limits: Limits) -> tuple[tuple[Section, ...]
         *upgrade_sections(digest, digest.upgrade_notes[limits.upgrade_notes :]),
     )
     return shown, folded
-
-
-def _is_long(period: Period) -> bool:
-    return period.kind != "release" and period.last_day - period.first_day >= _SHORTEST_QUARTER
 
 
 def _configured_themes(digest: Digest, news: Sequence[WorkItem], limits: Limits) -> Iterator[Section]:

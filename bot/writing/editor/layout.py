@@ -195,11 +195,8 @@ class _Layout:
         """What maintainers declared and the editor left out, in the built-in words: above the fold, and in it."""
         told = {id_ for each in statements if each.section != LEAD for id_ in (*each.rests_on, *each.cited)}
         warned = {id_ for each in statements if each.section in WARNINGS for id_ in each.cited}
-        untold = {
-            notice
-            for id_, notice in notices(self.digest).items()
-            if id_ not in told and warned.isdisjoint(entry.id for entry in notice.entries)
-        }
+        unquoted = (notice for id_, notice in notices(self.digest).items() if id_ not in told)
+        untold = {notice for notice in unquoted if warned.isdisjoint(entry.id for entry in notice.entries)}
         has_warned = any(each.section == "upgrade" for each in statements)
         urgent = {each for each in untold if each.must_be_told and not (has_warned and each.level == "breaking")}
         above, overflow = self._built_in(urgent)

@@ -5,6 +5,7 @@ import logging
 import ssl
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from types import UnionType
 from typing import Any
 
 import httpx2
@@ -34,20 +35,16 @@ _OLLAMA_PORT = 11434
 _LONGEST_ANSWER = 12_000
 """Tokens, with room for reasoning. Some providers count this against their quota, however short the answer."""
 _RETRIES = 3
-_FAILURES: tuple[tuple[type[Exception], Failure], ...] = (
-    (TimeoutError, "timed_out"),
-    (exceptions.ModelTimeoutError, "timed_out"),
-    (exceptions.ModelAuthenticationError, "bad_key"),
-    (exceptions.ModelNotFoundError, "no_such_model"),
-    (exceptions.ModelContextWindowExceededError, "too_long"),
-    (exceptions.ModelRateLimitError, "rate_limited"),
-    (exceptions.ModelQuotaExceededError, "rate_limited"),
-    (exceptions.ModelRequestRejectedError, "rejected"),
-    (exceptions.ModelConnectionError, "unreachable"),
-    (exceptions.UnexpectedModelBehavior, "bad_answer"),
-    (exceptions.UsageLimitExceeded, "bad_answer"),
-    (exceptions.ModelAPIError, "unavailable"),
-)
+_FAILURES: dict[Failure, type[Exception] | UnionType] = {
+    "timed_out": TimeoutError | exceptions.ModelTimeoutError,
+    "bad_key": exceptions.ModelAuthenticationError,
+    "no_such_model": exceptions.ModelNotFoundError,
+    "too_long": exceptions.ModelContextWindowExceededError,
+    "rate_limited": exceptions.ModelRateLimitError | exceptions.ModelQuotaExceededError,
+    "rejected": exceptions.ModelRequestRejectedError,
+    "unreachable": exceptions.ModelConnectionError,
+    "bad_answer": exceptions.UnexpectedModelBehavior | exceptions.UsageLimitExceeded,
+}
 _BY_STATUS: dict[int, Failure] = {400: "rejected", 401: "bad_key", 403: "bad_key", 404: "no_such_model"}
 
 
@@ -102,10 +99,9 @@ async def connected(settings: ModelSettings, allowance: Allowance | None) -> Asy
 def failure_of(error: Exception) -> Failure:
     if "CERTIFICATE_VERIFY_FAILED" in repr(error.__cause__ and error.__cause__.__cause__):
         return "untrusted"
-    found: Failure = next((code for kind, code in _FAILURES if isinstance(error, kind)), "unavailable")
-    if isinstance(error, exceptions.ModelHTTPError) and found == "unavailable":
-        return _BY_STATUS.get(error.status_code, found)
-    return found
+    status = error.status_code if isinstance(error, exceptions.ModelHTTPError) else 0
+    known = (code for code, kind in _FAILURES.items() if isinstance(error, kind))
+    return next(known, _BY_STATUS.get(status, "unavailable"))
 
 
 async def _drop_openai_account(request: httpx2.Request) -> None:
