@@ -3,11 +3,9 @@
 import hashlib
 import re
 from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from operator import eq
 from typing import NamedTuple
-
-from msgspec import Struct
 
 from bot.analysis.digest import Digest, Entry, Notice
 from bot.config.digest_yml import Style
@@ -32,14 +30,15 @@ MARKUP = re.compile(
 """Code, bold, `[a link](PATH@TAG)`, and citations such as `[#12, #13]`."""
 
 
-class Statement(Struct, frozen=True):
+@dataclass(frozen=True)
+class Statement:
     """A sentence of the lead, or one entry of a list. It has passed the checks."""
 
     section: str
     text: str
     release: str | None = None
     """A tag, or UNRELEASED."""
-    cites: Mapping[str, tuple[str, ...]] = {}
+    cites: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """The ids of the changes behind each key that its text cites."""
     rests_on: tuple[str, ...] = ()
     """The ids of the changes and notes that it cites or quotes."""

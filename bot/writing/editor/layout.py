@@ -346,7 +346,8 @@ def _of_change(id_: str, section: str, release: str | None = None, heading: str 
 
 def _joined(first: Statement, second: Statement) -> Statement:
     text = first.text if first.text == second.text else f"{first.text} {without_bold(second.text)}"
-    return replace(first, text=text, cites={**first.cites, **second.cites}, rests_on=first.rests_on + second.rests_on)
+    cites, rests_on = {**first.cites, **second.cites}, first.rests_on + second.rests_on
+    return dataclasses.replace(first, text=text, cites=cites, rests_on=rests_on)
 
 
 def _reworded(written: Sequence[Part], entry: Entry, cite: Cite) -> Parts:
