@@ -25,8 +25,9 @@ class _InOrder(click.Group):
 app = _InOrder(help="Monthly digests of merged work.")
 
 
-def _command(name: str, function: str, about: str, *parameters: Parameter) -> None:
-    """The function, given as `module:name`, takes the parameters by name. Help lists only those with an `about`."""
+def _command(function: str, about: str, *parameters: Parameter) -> None:
+    """The function, as `module:name`, names the command and takes its parameters. Without `about` it is hidden."""
+    name = function.partition(":")[2].replace("_", "-")
     app.add_command(click.Command(name, None, partial(_run, function), [*parameters], about, hidden=not about))
 
 
@@ -42,7 +43,7 @@ def _run(function: str, **given: Any) -> None:
     resolve_name(f"bot.cli.{function}")(**given)
 
 
-def _check_config(file: Path, repository: bool) -> None:
+def check_config(file: Path, repository: bool) -> None:
     from bot.config.load_digest_yml import read_file
 
     for warning in read_file(file, organization=not repository).warnings:
@@ -71,21 +72,18 @@ _SOURCES = (
 )
 
 _command(
-    "serve",
     "serve:serve",
     "Take webhooks, and post digests when they are due.",
     _HOST,
     Option(["--port"], type=int, help="The port to listen on. Default: PORT, or 3000."),
 )
 _command(
-    "worker",
     "serve:worker",
     "Run jobs without taking webhooks.",
     _HOST,
     Option(["--port"], type=int, help="Serve /healthz and /metrics on this port."),
 )
 _command(
-    "preview",
     "preview:preview",
     "Print a digest, and post nothing.",
     *_PERIOD_OR_MONTH,
@@ -102,7 +100,6 @@ _command(
     Option(["--style"], type=Choice(["brief", "standard", "detailed"]), help="Default: as configured."),
 )
 _command(
-    "profile",
     "profile:profile",
     "Print one contributor's work across months, or with --period a review packet.",
     Option(
@@ -115,7 +112,6 @@ _command(
     _flag(["--review"], help="Send a sample of diffs to the configured model, and add its opinion."),
 )
 _command(
-    "site",
     "profile:site",
     "Write a static site of digests and profiles.",
     Option(
@@ -126,7 +122,6 @@ _command(
     Option(["--base-url"], metavar="URL", help="Where it will be served, for the feed."),
 )
 _command(
-    "post",
     "post:post",
     "Post a digest once, with GITHUB_TOKEN and no App.",
     Argument(["repository"], metavar="OWNER/REPO", help="The repository to read, and to post in."),
@@ -137,9 +132,8 @@ _command(
     Option(["--resend"], multiple=True, metavar="CHANNEL", help="Send to this channel even if it may have the digest."),
     _flag(["--hub"], help="Also post the digests that go to the hub."),
 )
-_command("action", "post:action", "")
+_command("post:action", "")
 _command(
-    "classify",
     "classify:classify",
     """Print the kind of each change read from standard input.
 
@@ -148,29 +142,25 @@ _command(
     """,
 )
 _command(
-    "check-config",
-    "main:_check_config",
+    "main:check_config",
     "Validate a digest.yml.",
     Argument(["file"], type=Path, help="The digest.yml to check."),
     _flag(["--repository"], help="Check it as one repository's file, not as the organisation's."),
 )
 _command(
-    "doctor",
     "operate:doctor",
     "Check a deployment, and say how to fix what fails.",
     Option(["--send-test"], multiple=True, metavar="CHANNEL", help="Send this channel a test message. Repeatable."),
 )
 _command(
-    "status",
     "operate:status",
     "Show what is posted, due, skipped or failing.",
     _month(["--month"], help="Only this month's digests."),
     _flag(["--all", "everything"], help="Shorten no list."),
     _format(["--format", "form"], type=Choice(["text", "json"]), default="text", help="JSON is never shortened."),
 )
-_command("admin-link", "serve:admin_link", "Print a fresh link to the admin page.")
+_command("serve:admin_link", "Print a fresh link to the admin page.")
 _command(
-    "plan",
     "operate:plan",
     "Show what would be posted and sent next, and write nothing.",
     Option(["--config"], type=Path, metavar="FILE", help="A digest.yml to try in place of the organisation's."),
@@ -178,24 +168,19 @@ _command(
     Option(["--owner"], metavar="ORG", help="Only this installation."),
     _format(["--format", "form"], type=Choice(["text", "json"]), default="text"),
 )
+_command("operate:retry", "Try failed jobs, failed or unclear messages, and last month's skipped digests again.")
 _command(
-    "retry", "operate:retry", "Try failed jobs, failed or unclear messages, and last month's skipped digests again."
-)
-_command(
-    "backup",
     "operate:backup",
     "Copy the database to a file, even while in use.",
     Argument(["file"], type=Path, help="Where to write the copy."),
     _flag(["--overwrite"], help="Replace the file if it exists."),
 )
 _command(
-    "copy-database",
     "operate:copy_database",
     "Copy the SQLite database to PostgreSQL.",
     Argument(["target"], metavar="URL", help="An empty database: postgresql://USER@HOST/NAME."),
 )
 _command(
-    "erase",
     "operate:erase",
     "Erase a person's data. This cannot be undone.",
     Argument(["who"], help="A login, a full name or an e-mail address."),

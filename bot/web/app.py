@@ -7,6 +7,7 @@ import logging
 import re
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
+from functools import partial
 from urllib.parse import parse_qs
 
 import msgspec
@@ -30,16 +31,14 @@ MAX_BYTES = 25 * 1024 * 1024
 _DELIVERY = re.compile(r"[!-~]{1,200}")
 _PAYLOAD = msgspec.json.Decoder(Payload)
 _ANY_OBJECT = msgspec.json.Decoder(dict[str, msgspec.Raw])
-_SERVICE = web.AppKey("service", Service)
 _SECONDS_TO_FINISH = 1.5
 
 
 def monitoring(service: Service) -> web.Application:
     """All that a worker serves."""
     app = web.Application(client_max_size=MAX_BYTES + 1)
-    app[_SERVICE] = service
-    app.router.add_get("/healthz", _health)
-    app.router.add_get("/metrics", _metrics)
+    app.router.add_get("/healthz", partial(_health, service))
+    app.router.add_get("/metrics", partial(_metrics, service))
     return app
 
 
@@ -58,17 +57,16 @@ async def listening(app: web.Application, host: str, port: int) -> AsyncIterator
         await runner.cleanup()
 
 
-async def _health(request: web.Request) -> web.Response:
+async def _health(service: Service, _: web.Request) -> web.Response:
     """It writes, as a webhook must: on a full disk, reading still works."""
     try:
-        await request.app[_SERVICE].db.write(meta.require_room)
+        await service.db.write(meta.require_room)
     except SQLAlchemyError:
         return web.Response(status=503, text="The database does not answer, or cannot be written.")
     return web.Response(text="ok")
 
 
-async def _metrics(request: web.Request) -> web.Response:
-    service = request.app[_SERVICE]
+async def _metrics(service: Service, _: web.Request) -> web.Response:
     with suppress(SQLAlchemyError):
         for state, count in (await service.db.read(jobs.count_waiting, service.now())).items():
             metrics.JOBS_WAITING.labels(state).set(count)
