@@ -17,6 +17,7 @@ Files = tuple[FileChange, ...]
 DIFF_TREE = ("diff-tree", "--stdin", "-r", "--root", "--ignore-submodules=none", "--no-ext-diff", "--no-textconv")
 _NUMSTAT = (*DIFF_TREE, "--always", "-z", "--numstat", "-M", "-l1000")
 _RAW = (*DIFF_TREE, "--always", "-z", "--raw", "--no-abbrev", "--no-renames")
+_NO_CONTENT = ""
 _SMALLEST_BATCH = 25
 _LARGEST_BATCH = 300
 
@@ -100,10 +101,10 @@ class Counting:
 
 
 def changed_paths(clone: Clone, commits: ParentsOf) -> Mapping[str, dict[str, bool]]:
-    """Git lists paths many times faster than it counts lines. Each is true if its file was there before and after."""
+    """Git lists paths many times faster than it counts lines. Each is true if its file is there afterwards."""
     known = clone.cache.table("paths", dict[str, bool], clone.shallow_commits)
     blobs = _changed_blobs(clone, {sha: parents for sha, parents in commits.items() if sha not in known})
-    known |= {sha: {path: len(sides) == 2 for path, sides in paths.items()} for sha, paths in blobs.items()}
+    known |= {sha: {path: new != _NO_CONTENT for path, (_, new) in own.items()} for sha, own in blobs.items()}
     return known
 
 
@@ -136,7 +137,7 @@ def _counted(clone: Clone, commits: ParentsOf, without: Sequence[str] = ()) -> d
 
 
 def _changed_blobs(clone: Clone, commits: ParentsOf) -> dict[str, dict[str, list[str]]]:
-    """For each commit, each changed path with the contents that counting its lines needs. It reads none of them."""
+    """For each commit, each changed path with the ids of its old and new content. It reads neither."""
     if not commits or (finished := clone.attempt(*_RAW, lines=pairs(commits))).returncode:
         return {}  # the clone may lack even the folders
     blobs: dict[str, dict[str, list[str]]] = {}
@@ -147,11 +148,12 @@ def _changed_blobs(clone: Clone, commits: ParentsOf) -> dict[str, dict[str, list
             continue
         old_mode, new_mode, old, new, _ = entry[1:].split()
         sides = ((old_mode, old), (new_mode, new))
-        current[next(fields)] = [blob for mode, blob in sides if mode not in ("000000", "160000")]
+        current[next(fields)] = [_NO_CONTENT if mode in ("000000", "160000") else blob for mode, blob in sides]
     return blobs
 
 
 def _present(clone: Clone, blobs: Iterable[str]) -> set[str]:
     """Unlike `cat-file`, `rev-list` can be asked about an object without trying to fetch it."""
-    listing = clone.attempt("rev-list", "--objects", "--missing=allow-any", "--ignore-missing", "--stdin", lines=blobs)
-    return set(re.findall(r"[0-9a-f]{40,}", listing.stdout.decode()))
+    options = "--objects", "--missing=allow-any", "--ignore-missing", "--stdin"
+    listing = clone.attempt("rev-list", *options, lines=filter(None, blobs))
+    return {_NO_CONTENT, *re.findall(r"[0-9a-f]{40,}", listing.stdout.decode())}

@@ -1,6 +1,6 @@
 """Reads the history of clones: that of some months, or of a range of tags."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, field, fields, replace
 from functools import partial
@@ -8,9 +8,10 @@ from math import inf
 from operator import attrgetter
 from typing import NamedTuple
 
+from bot.analysis.classify.file_roles import generated_matcher
 from bot.analysis.credit import find_person
 from bot.analysis.group.reverts import may_revert
-from bot.analysis.profile_evidence import bearing_on
+from bot.analysis.group.themes import may_be_an_account, read_accounts
 from bot.config.digest_yml import Config
 from bot.domain.change import Analyse, Change, FileChange, History, Person, Release, Repository
 from bot.domain.facts import Facts
@@ -20,6 +21,7 @@ from bot.errors import InputError
 from bot.git.cache import checksum
 from bot.git.graph import CloneGraph, originals, people_in_all, read_additions, with_own_lines
 from bot.git.numstat import Counting, ParentsOf, changed_paths, counting_pool
+from bot.git.profile_evidence import Paths, bearing_on
 from bot.git.reader import answer, read_messages
 from bot.git.source import Report, Source, open_sources, silent
 from bot.groups import grouped
@@ -131,7 +133,7 @@ class _Reading:
 
     def __init__(self, graph: CloneGraph, pool: Executor, *, counts_all: bool = True) -> None:
         self.graph, self._name, self._counts_all = graph, graph.name, counts_all
-        self._pool, self.counting = pool, Counting(graph.clone, pool)
+        self.counting = Counting(graph.clone, pool)
 
     def of_period(self, since: Period | None, until: Period | None, warn: Report) -> _Selection:
         graph, zone = self.graph, self.graph.config.zone
@@ -162,10 +164,7 @@ class _Reading:
         # A theme may go by paths, and its size is set beside that in the period before.
         self._to_place = [*selection.asked, *selection.candidates]
         self._to_count = [*self._to_place, *(selection.context if graph.config.themes else ())]
-        if self._counts_all:
-            self._count(self._to_count)
-        else:
-            self._listing = self._pool.submit(self._paths_of, self._to_count)
+        self._count(self._to_count if self._counts_all else ())
 
     def describe(self, people: Mapping[Identity, Person]) -> None:
         """Makes the changes, as their messages tell of them."""
@@ -189,19 +188,34 @@ class _Reading:
                 self.aliases.append((owner, wrote.pop()))
 
     def count_for(self, person: Person) -> None:
-        whole = {each: self._changes[each] for each in self._to_count if each in self._changes}
-        self._count([each for each, change in whole.items() if change.author == person])
-        listed, zone = self._listing.result(), self.graph.config.zone
-        told, counted, near = bearing_on(person, {one: listed.get(at, {}) for at, one in self._changes.items()}, zone)
-        self._count([each for each, change in whole.items() if change.id in counted])
-        for landing in (each for each, change in whole.items() if change.id in near):
-            self._changes[landing] = replace(
-                whole[landing], files=tuple(FileChange(at, 0, 0) for at in listed[landing])
-            )
-        untold = {each for each in self._selection.asked if whole[each].id not in told}
-        self._to_place = [each for each in self._to_place if each not in untold]
+        graph, whole = self.graph, set(self._to_count)
+        landings = {change: landing for landing, change in self._changes.items()}
+
+        def with_files(changes: Iterable[Change]) -> list[Landing]:
+            return sorted(whole.intersection(map(landings.get, changes)), key=attrgetter("time"))
+
+        def paths_of(changes: Collection[Change]) -> dict[Change, Paths]:
+            listed = self._paths_of(with_files(changes))
+            return {each: listed.get(landings[each], {}) for each in changes}
+
+        self._count(with_files(each for each in landings if each.author == person))
+        is_generated = generated_matcher(text_of(graph.files[".gitattributes"]))
+        found = bearing_on(person, list(landings), paths_of, is_generated, graph.config.zone)
+        self._count([*with_files(found.told | found.counted), *self._writing_about(found.told)])
+        for change, paths in found.listed.items():
+            self._changes[landings[change]] = replace(change, files=tuple(FileChange(path, 0, 0) for path in paths))
+        self._to_place = [each for each in self._to_place if self._changes.get(each) in found.told]
         if not self._selection.candidates:  # a profile tells of no release, unless that holds their work
             self._selection = self._selection._replace(made=())
+
+    def _writing_about(self, work: Collection[Change]) -> list[Landing]:
+        """Those that wrote a page which cites several of these changes."""
+        graph, numbers = self.graph, {each.number for each in work}
+        pages = list(filter(may_be_an_account, answer(graph.reader.paths("HEAD"))))
+        accounts = answer(read_accounts({self._name: graph.reader}, {self._name: pages}))
+        citing = [f":(literal){each.path}" for each in accounts if len(each.numbers & numbers) > 1]
+        shas = graph.clone.ask("rev-list", "--first-parent", graph.tip or "", "--", *citing) if citing else None
+        return [each for each in self._to_count if each.via.sha in shas] if shas else []
 
     def history(self, progress: Report, warn: Report) -> History:
         graph, selection, people = self.graph, self._selection, self._people
@@ -242,13 +256,13 @@ class _Reading:
     def _count(self, landings: Sequence[Landing]) -> None:
         self.counting.add(self._diffed(landings))
 
-    def _paths_of(self, landings: Sequence[Landing]) -> dict[Landing, dict[str, bool]]:
+    def _paths_of(self, landings: Sequence[Landing]) -> dict[Landing, Paths]:
         paths = changed_paths(self.graph.clone, self._diffed(landings))
         return {
             each: {
-                path: stays and not each.octopus
+                path: is_there and not each.octopus
                 for one in each.diffed
-                for path, stays in paths.get(one.sha, {}).items()
+                for path, is_there in paths.get(one.sha, {}).items()
             }
             for each in landings
         }

@@ -150,16 +150,19 @@ def read_messages(clone: Clone, shas: Sequence[str]) -> dict[str, str]:
 
 
 def read_diffs(clone: Clone, parents: ParentsOf, paths: Collection[str] = ()) -> dict[str, Diff]:
-    """Each of these commits against its first parent. Git stops at the first file whose content the clone lacks."""
+    """Each of these commits against its first parent, up to the first of its files that a partial clone lacks."""
     diffs: dict[str, Diff] = {sha: {} for sha in parents}
     literals = [f":(literal){path}" for path in paths if is_place(("HEAD", path))]
     if not parents or (paths and not literals):
         return diffs
     options = ("--patch", "--no-color", "--unified=3", "-M", "-l1000")
-    text = clone.attempt(*DIFF_TREE, *options, "--", *literals, lines=pairs(parents)).stdout.decode(errors="replace")
-    _, *commits = re.split(r"(?:^|(?<=\n))([0-9a-f]{40,64})\n", text)
+    finished = clone.attempt(*DIFF_TREE, *options, "--", *literals, lines=pairs(parents))
+    if finished.returncode and (half := len(parents) // 2):  # git did not get to the later commits
+        listed = list(parents.items())
+        return read_diffs(clone, dict(listed[:half]), paths) | read_diffs(clone, dict(listed[half:]), paths)
+    _, *commits = re.split(r"\n([0-9a-f]{40,64})(?=\n)", "\n" + finished.stdout.decode(errors="replace"))
     for sha, patches in zip(commits[::2], commits[1::2], strict=True):
-        for patch in f"\n{patches}".split("\ndiff --git ")[1:]:
+        for patch in patches.split("\ndiff --git ")[1:]:
             header, mark, hunks = patch.partition("\n@@")
             if mark:
                 diffs[sha][_PATCHED_PATH.findall(header)[-1]] = clean_text(f"@@{hunks}").removesuffix("\n")

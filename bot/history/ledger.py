@@ -7,7 +7,7 @@ import re
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from itertools import takewhile
 from math import inf
 from typing import NamedTuple
@@ -47,6 +47,15 @@ class _SideCommit(NamedTuple):
     release: Release
 
 
+class _Claims(NamedTuple):
+    """What ancestry tells of each commit in one series."""
+
+    holding: dict[str, Release]
+    """The oldest full release that has it, or else the oldest prerelease."""
+    previewing: dict[str, Release]
+    """The prerelease that had it before any full release."""
+
+
 class Ledger:
     """`graph` holds the commits of the default branch, whose tip is `head`, and those of the releases.
 
@@ -71,8 +80,7 @@ class Ledger:
         self._repository, self._graph, self._originals = repository, graph, originals
         self._knows_branch_commits = knows_branch_commits
         self._mainline = set(first_parents(graph, head))
-        self._earliest = cache(lambda name: _claim_commits(graph, self.packages.series[name]))
-        self._claims = cache(self._claim_for_full_releases)
+        self._claimed = cache(self._claim)
         self._claims_in_line = lru_cache(_LINES_KEPT)(self._claim_in_line)
         self._branched = cache(lambda name: list(filter(self.is_on_a_branch, self.packages.series[name])))
         self._packages_of = cache(self.packages.of)
@@ -110,7 +118,7 @@ class Ledger:
         """Those that ancestry gives to these releases."""
         tags = {each.tag for each in releases if read_tag(each.tag)}
         names = {self.packages.name_of(tag) for tag in tags}
-        claims = (claim(name) for name in names for claim in (self._claims, self._earliest))
+        claims = (own for name in names for own in self._claimed(name))
         return {sha for own in claims for sha, release in own.items() if release.tag in tags}
 
     def backported(self, releases: Collection[Release]) -> tuple[set[str], list[str]]:
@@ -122,15 +130,11 @@ class Ledger:
                 names.update(self._on_mainline.get(name, ()), [name])
         return names, [each.sha for each in self._unexplained if each.release in releases]
 
-    def on_branches(self, changes: Iterable[Change]) -> list[Release]:
-        """Those whose notes may cite one of these changes, which ancestry does not show them to hold."""
-        cited = {
-            release
-            for change in changes
-            for release in self._searched(change)
-            if _published(release) - change.landed_at.timestamp() <= _CITED_WITHIN
-        }
-        return sorted(cited, key=release_order)
+    def on_branches(self, changes: Sequence[Change]) -> list[Release]:
+        """Those whose notes may show that an unexplained commit is a copy of one of these changes."""
+        self._trace({release for change in changes for release in self._searched(change)})
+        cited = {each.release.tag: each.release for change in changes for each in self._citable(change)}
+        return sorted(cited.values(), key=release_order)
 
     def is_on_a_branch(self, release: Release) -> bool:
         return release.sha not in self._mainline
@@ -168,19 +172,26 @@ class Ledger:
                 self._copies[change.sha].append(commit)
                 self.equal_patches.append((commit.sha, change.sha))
 
-    def _claim_for_full_releases(self, name: Name) -> dict[str, Release]:
-        """A prerelease keeps only what no full release has."""
-        full = [each for each in self.packages.series[name] if not each.prerelease]
-        is_all = len(full) == len(self.packages.series[name])
-        return self._earliest(name) if is_all else self._earliest(name) | _claim_commits(self._graph, full)
+    def _claims(self, name: Name) -> dict[str, Release]:
+        return self._claimed(name).holding
+
+    def _claim(self, name: Name) -> _Claims:
+        graph, own = self._graph, self.packages.series[name]
+        holding = _claim_commits(graph, [each for each in own if not each.prerelease])
+
+        def was_out(sha: str, preview: Release) -> bool:
+            return sha in holding and _age(graph, holding[sha]) < _age(graph, preview)
+
+        previewing = _claim_commits(graph, [each for each in own if each.prerelease], was_out)
+        holding |= {sha: release for sha, release in previewing.items() if sha not in holding}
+        return _Claims(holding, previewing)
 
     def _previewing(self, change: Change, full: Release) -> list[Release]:
         """The prerelease that had it first, if one did."""
         copies = (each for name in names_of(change) for each in self._copies.get(name, ()) if each.release == full)
-        earliest = self._earliest(self.packages.name_of(full.tag))
-        holding = filter(None, map(earliest.get, (change.sha, *(each.sha for each in copies))))
-        previews = (each for each in holding if each.prerelease and each.published_at < full.published_at)
-        return sorted(previews, key=release_order)[:1]
+        previewing = self._claimed(self.packages.name_of(full.tag)).previewing
+        previews = filter(None, map(previewing.get, (change.sha, *(each.sha for each in copies))))
+        return sorted((each for each in previews if each.published_at < full.published_at), key=release_order)[:1]
 
     def _came_before_its_package(self, own: Release, main: Release) -> bool:
         before = takewhile(lambda each: each != own, self.packages.series[self.packages.name_of(own.tag)])
@@ -219,12 +230,15 @@ class Ledger:
         start, end = (bisect_left(own, _published(first) + wait, key=_published) for wait in (0, COPIED_WITHIN))
         tags = map(version_of, own[start:end])
         for line in {tag.line for tag in tags if tag.is_patch and tag.line != version_of(first).line}:
-            if (release := self._claims_in_line(name, line).get(change.sha)) and version_of(release).is_patch:
+            if (release := self._claims_in_line(first, line).get(change.sha)) and version_of(release).is_patch:
                 yield release
 
-    def _claim_in_line(self, name: Name, line: tuple[int, ...]) -> dict[str, Release]:
-        own = [each for each in self.packages.series[name] if version_of(each).line == line]
-        return _claim_commits(self._graph, [each for each in own if not each.prerelease])
+    def _claim_in_line(self, first: Release, line: tuple[int, ...]) -> dict[str, Release]:
+        """Only back to what was new in `first`."""
+        graph, name = self._graph, self.packages.name_of(first.tag)
+        own = [each for each in self.packages.series[name] if version_of(each).line == line and not each.prerelease]
+        claims, oldest = self._claims(name), _age(graph, first)
+        return _claim_commits(graph, own, lambda sha, _: _age(graph, claims[sha]) < oldest)
 
     def _witnessed(self, change: Change, searched: Collection[Release]) -> Iterator[Release]:
         if not searched:
@@ -243,12 +257,17 @@ class Ledger:
         if suspects and (fragments := _new_fragments(change.files)):
             yield from (each.release for each in suspects if fragments <= _new_fragments(self.files.get(each.sha, ())))
         citing = {*self._citing.get(f"#{change.number}", ()), *self._citing.get(change.sha[:SHORT_SHA], ())}
-        for commit in (each for each in suspects if each.release in citing and each.time >= landed):
+        for commit in (each for each in self._citable(change) if each.release in citing and each.release.tag in tags):
             # A change that writes its own entry may put it in the section of a release that has branched off.
             is_doubtful = any(is_changelog(file.path) for file in change.files)
             shares_work = _paths(_work(change.files)) & _paths(self.files.get(commit.sha, ()))
-            if _published(commit.release) - landed <= _CITED_WITHIN and (shares_work or not is_doubtful):
+            if shares_work or not is_doubtful:
                 yield commit.release
+
+    def _citable(self, change: Change) -> Iterator[_SideCommit]:
+        landed = change.landed_at.timestamp()
+        later = (each for each in self._suspects(change) if each.time >= landed)
+        return (each for each in later if _published(each.release) - landed <= _CITED_WITHIN)
 
     def _may_be_backported(self, change: Change, first: Release) -> bool:
         """Whether an earlier release has an unexplained commit in all of its files, as a batch of backports is."""
@@ -380,22 +399,24 @@ def cited_in(notes: Iterable[str], repository: str) -> set[str]:
     return names
 
 
-def _claim_commits(graph: Parents, releases: Sequence[Release]) -> dict[str, Release]:
+def _claim_commits(
+    graph: Parents, releases: Sequence[Release], stops_at: Callable[[str, Release], bool] | None = None
+) -> dict[str, Release]:
     """Each commit with the oldest release that reaches it."""
-
-    def age(release: Release) -> tuple[object, ...]:
-        """By its commit: one that was tagged or published long afterwards still came before those built on it."""
-        return graph[release.sha].time, version_of(release).order
-
     claims: dict[str, Release] = {}
-    for release in sorted((each for each in releases if each.sha in graph), key=age):
+    for release in sorted((each for each in releases if each.sha in graph), key=partial(_age, graph)):
         unread = [release.sha]
         while unread:
             sha = unread.pop()
-            if sha not in claims and sha in graph:
+            if sha not in claims and sha in graph and not (stops_at and stops_at(sha, release)):
                 claims[sha] = release
                 unread += graph[sha].parents
     return claims
+
+
+def _age(graph: Parents, release: Release) -> tuple[object, ...]:
+    """By its commit: one that was tagged or published long afterwards still came before those built on it."""
+    return graph[release.sha].time, version_of(release).order
 
 
 def _precedence(release: Release) -> tuple[object, ...]:

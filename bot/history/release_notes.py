@@ -38,6 +38,7 @@ _FEWEST_PAGES = 3
 _MOST_CANDIDATES = 5
 _MOST_UNCLAIMED = 20
 _NEWEST_SECTIONS = 8
+_TOP = 50_000
 _ENOUGH_TO_RECOGNISE = 30
 
 
@@ -118,14 +119,15 @@ class NotesFinder:
             pages[release] = release.sha, self._pages(its, release)
         return await self._in_pages(pages)
 
-    async def _in_pages(self, pages: Mapping[Release, tuple[str, Sequence[str]]]) -> dict[Release, tuple[str, ...]]:
+    async def _in_pages(self, pages: Mapping[Release, tuple[str, list[str]]]) -> dict[Release, tuple[str, ...]]:
         texts = await self._reader.files((commit, path) for commit, paths in pages.values() for path in paths)
 
         def first_with_entries(release: Release, commit: str, paths: Sequence[str]) -> tuple[str, ...]:
             found = (_entries(release, path, text_of(texts[commit, path])) for path in paths)
             return next(filter(None, found), ())
 
-        return await self._compute(lambda: {each: first_with_entries(each, *own) for each, own in pages.items()})
+        by_page = sorted(pages, key=pages.__getitem__)  # the parser keeps only the last few
+        return await self._compute(lambda: {each: first_with_entries(each, *pages[each]) for each in by_page})
 
     async def _in_fragments(self, releases: Sequence[Release]) -> dict[Release, tuple[str, ...]]:
         """Those in a folder named for it, else those that it has or deleted and that the release before lacks."""
@@ -297,6 +299,8 @@ def _entries_of(release: Release, path: str, text: str) -> tuple[ChangelogEntry,
     version = tag.text if tag else release.tag
     is_only_about_it = not path or _is_named_for(path, version) or _is_named_for(path, version.removesuffix(".0"))
     headings = [version, *([version.removesuffix(".0")] if tag and len(tag.version) > 2 else [])]
+    # At its tag a release heads the changelog, which may be megabytes long and differs at each tag.
+    text = text[:_TOP] if version in versions_in(text[:_TOP])[:-1] else text
     sections = (entries_of_version(text, each) for each in [*headings, *([""] if is_only_about_it else [])])
     return next(filter(None, sections), ())[:MAX_ENTRIES]
 
