@@ -2,6 +2,7 @@ import json
 import sys
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from importlib import import_module
 
 from bot.analysis.digest import Digest
@@ -26,7 +27,7 @@ def preview(
     style: Style | None,
 ) -> None:
     work = open_work(sources)
-    settings = work.config.model_copy(update={"style": style or work.config.style})
+    settings = replace(work.config, style=style or work.config.style)
     asked = work.period("last-month" if typed is None else typed)
     name, selected = selectors(work, team, paths)
     # A trend by paths needs the files of the period before.

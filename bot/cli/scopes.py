@@ -48,7 +48,7 @@ def selectors(work: RecordedWork, team: str | None, paths: Sequence[str]) -> tup
     found = work.teams[name]
     if paths and found.paths:
         raise InputError(f"team {name} has paths of its own; give either --team or --path")
-    return name, found.model_copy(update={"paths": tuple(paths) or found.paths})
+    return name, replace(found, paths=tuple(paths) or found.paths)
 
 
 def asked_scope(
@@ -94,7 +94,7 @@ def _of_people(people: Sequence[Person], team: Team | None) -> Scope:
         return replace(Scope.of_person(people[0]), team=team)
     names = tuple(person.login or person.display for person in people)
     name = f"{', '.join(names[:-1])} and {names[-1]}"
-    return Scope("team", name, team=(team or Team()).model_copy(update={"members": names}), members=frozenset(people))
+    return Scope("team", name, team=replace(team or Team(), members=names), members=frozenset(people))
 
 
 def _team_name(work: RecordedWork, typed: str) -> str:

@@ -1,8 +1,8 @@
 """The keys of digest.yml. Their descriptions reach editors through the JSON Schema."""
 # ruff: noqa: RUF009  (`_key` returns a field)
 
-from dataclasses import dataclass, field, replace
-from typing import Any, Literal, Self
+from dataclasses import dataclass, field
+from typing import Any, Literal
 from zoneinfo import ZoneInfo
 
 Kind = Literal["feature", "fix", "perf", "refactor", "docs", "test", "ci", "build", "chore", "revert"]
@@ -19,11 +19,6 @@ def _key(default: Any, description: str, **limits: object) -> Any:
     """Pydantic reads the metadata when it checks a file. It is slow to import, and most previews have none."""
     about = {"description": description, **limits}
     return field(default_factory=dict, metadata=about) if default == {} else field(default=default, metadata=about)
-
-
-class _Keys:
-    def model_copy(self, update: dict[str, Any]) -> Self:
-        return replace(self, **update)  # type: ignore[type-var]
 
 
 @dataclass(frozen=True)
@@ -44,7 +39,7 @@ class Hide:
 
 
 @dataclass(frozen=True)
-class Team(_Keys):
+class Team:
     """A change belongs to the team if it matches every selector that is given."""
 
     members: tuple[str, ...] = _key((), "Logins of the authors.")
@@ -65,7 +60,7 @@ class Team(_Keys):
 
 
 @dataclass(frozen=True)
-class Config(_Keys):
+class Config:
     enabled: bool = _key(True, "Whether digests are posted.")
     digests: tuple[DigestKind, ...] = _key(("repository",), "Which digests are posted.")
     repositories: tuple[str, ...] = _key(

@@ -28,7 +28,7 @@ from bot.groups import grouped
 from bot.history.changes import described_by, misnumbered, one_per_pull_request, read_change, summed
 from bot.history.commits import Branch, Landing, clean_time, moment
 from bot.history.identities import Identity
-from bot.history.ledger import COPIED_WITHIN, NUMBERED_WITHIN, SHORT_SHA, place
+from bot.history.ledger import COPIED_WITHIN, NUMBERED_WITHIN, SHORT_SHA, marks_of_a_copy, place
 from bot.history.release_notes import at_once
 from bot.history.release_range import difference, find_ends, narrowed
 from bot.parallel import in_processes
@@ -283,9 +283,8 @@ class _Reading:
         on_branches = list(filter(ledger.is_on_a_branch, made))
         ledger.hear_notes(on_branches)
         names, unexplained = ledger.backported(set(on_branches))
-        # A copy that does not name its original is known by its files.
         listed = changed_paths(graph.clone, {sha: graph.commits[sha].parents for sha in unexplained})
-        copied = {path for sha in unexplained for path in listed.get(sha, ())}
+        copied = {mark for sha in unexplained for mark in marks_of_a_copy(listed.get(sha, ()))}
         oldest = min((graph.commits[sha].time for sha in unexplained), default=inf) - COPIED_WITHIN
         by_name = grouped((packages.name_of(each.tag), each) for each in made)
         contained = grouped((sha, name) for name, own in by_name.items() for sha in ledger.new_commits(own))
@@ -304,7 +303,7 @@ class _Reading:
         for landing, paths in self._paths_of(others[-_MOST_RELEASED_EARLIER:]).items():
             own = contained.get(landing.commit.sha)
             is_in_package = own and not packages.touched(paths, landing.commit.subject).isdisjoint(own)
-            if is_in_package or (landing.time >= oldest and not copied.isdisjoint(paths)):
+            if is_in_package or (landing.time >= oldest and not copied.isdisjoint(marks_of_a_copy(paths))):
                 wanted.add(landing)
         return [each for each in earlier if each in wanted][-_MOST_RELEASED_EARLIER:]
 

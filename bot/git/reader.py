@@ -93,7 +93,8 @@ class CloneReader:
         return [tag for tag in self.all_tags if read_tag(tag.tag)]
 
     async def release_texts(self, tags: Sequence[str]) -> list[str]:
-        return [self.tags_with_messages[tag][1] if tag in self.tags_with_messages else "" for tag in tags]
+        messages = (self.tags_with_messages[tag][1] if tag in self.tags_with_messages else "" for tag in tags)
+        return [_SIGNATURE.sub("", message) for message in messages]
 
     async def commits_between(self, base: str, last: str, most: int = 500) -> dict[str, str] | None:
         start, end = self._commit(base), self._commit(last)
@@ -117,7 +118,7 @@ class CloneReader:
             if sha and seconds.isdigit():
                 version = read_tag(name)
                 release = Release(self._name, name, moment(int(seconds)), bool(version and version.prerelease), sha)
-                found[name] = release, clean_text(_SIGNATURE.sub("", message)) if target else ""
+                found[name] = release, message if target else ""
         return found
 
     @cached_property

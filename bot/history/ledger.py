@@ -8,7 +8,7 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cache, lru_cache, partial
-from itertools import takewhile
+from itertools import filterfalse, takewhile
 from math import inf
 from typing import NamedTuple
 
@@ -85,6 +85,7 @@ class Ledger:
         self._branched = cache(lambda name: list(filter(self.is_on_a_branch, self.packages.series[name])))
         self._packages_of = cache(self.packages.of)
         self._searched_in = cache(self._releases_to_search)
+        self._work_in = cache(lambda sha: _work_paths(self.files[sha]))
         self._named: set[str] = set()
         self._on_mainline: defaultdict[str, set[str]] = defaultdict(set)
         self._copies: defaultdict[str, list[_SideCommit]] = defaultdict(list)
@@ -260,7 +261,7 @@ class Ledger:
         for commit in (each for each in self._citable(change) if each.release in citing and each.release.tag in tags):
             # A change that writes its own entry may put it in the section of a release that has branched off.
             is_doubtful = any(is_changelog(file.path) for file in change.files)
-            shares_work = _paths(_work(change.files)) & _paths(self.files.get(commit.sha, ()))
+            shares_work = _work_paths(change.files) & _work_paths(self.files.get(commit.sha, ()))
             if shares_work or not is_doubtful:
                 yield commit.release
 
@@ -271,22 +272,20 @@ class Ledger:
 
     def _may_be_backported(self, change: Change, first: Release) -> bool:
         """Whether an earlier release has an unexplained commit in all of its files, as a batch of backports is."""
-        for commit in self._suspects(change):
-            if commit.release.published_at < first.published_at and not commit.release.prerelease:
-                ours = _paths(_work(change.files))
-                if ours and ours <= _paths(self.files.get(commit.sha, ())):
-                    return True
-        return False
+        suspects = (each for each in self._suspects(change) if not each.release.prerelease)
+        earlier = [each.sha for each in suspects if each.release.published_at < first.published_at]
+        paths = _work_paths(change.files) if earlier else set()
+        return bool(paths) and any(paths <= self._work_in(sha) for sha in earlier if sha in self.files)
 
     def _may_be_released(self, change: Change, name: Name) -> bool:
-        landed, paths = change.landed_at.timestamp(), _paths(_work(change.files))
+        landed, paths = change.landed_at.timestamp(), _work_paths(change.files)
         unreadable = (self._unreadable_until.get(each.tag, 0) for each in self._searched_in(name, change))
         if change.sha not in self._graph or any(landed < until for until in unreadable):
             return True
         for commit in self._suspects(change):
             if commit.sha not in self.files or not change.files:
                 return True
-            theirs = _paths(_work(self.files[commit.sha]))
+            theirs = self._work_in(commit.sha)
             if (shared := theirs & paths) and (2 * len(shared) >= len(paths) or shared == theirs):
                 return True
         return False
@@ -388,6 +387,11 @@ async def place(
     return await compute(lambda: list(map(ledger.of, changes)))
 
 
+def marks_of_a_copy(paths: Collection[str]) -> set[Collection[str]]:
+    """A copy that does not name its original shares one of these with it: all its work's paths, or a news fragment."""
+    return {frozenset(filterfalse(_is_notes, paths)), *filter(is_fragment, paths)} - {frozenset()}
+
+
 def cited_in(notes: Iterable[str], repository: str) -> set[str]:
     """The repository's own pull requests as `#12`, and its commits by the start of their ids."""
     names = set()
@@ -445,8 +449,8 @@ def _new_fragments(files: Iterable[FileChange]) -> set[FileChange]:
     return {file for file in files if file.added and not file.deleted and is_fragment(file.path)}
 
 
-def _paths(files: Iterable[FileChange]) -> set[str]:
-    return {file.path for file in files}
+def _work_paths(files: Iterable[FileChange]) -> set[str]:
+    return {file.path for file in files if not _is_notes(file.path)}
 
 
 def _changed_lines(diff: Diff) -> dict[str, list[str]]:

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any, Literal, Protocol, TypeVar
 
 from bot.domain.change import Guide, Release
@@ -73,6 +73,7 @@ class NotesFinder:
     ) -> None:
         self._reader, self._packages, self._head, self._compute = reader, packages, head, compute
         self._paths: dict[str, list[str]] = {}
+        self._may_hold_notes = cache(lambda path: may_hold_notes(path) and not _NOT_THE_PROJECTS.search(path))
         self._with_folder: set[tuple[str, ...]] = set()
         self._described = {} if known is None else known
 
@@ -215,7 +216,7 @@ class NotesFinder:
         if commit == self._head and len(self._packages.series) > 1:
             folders = set(map(_folder, paths))
             self._with_folder.update(name for folder in folders for name in self._packages.holding(folder))
-        return [path for path in paths if may_hold_notes(path) and not _NOT_THE_PROJECTS.search(path)]
+        return list(filter(self._may_hold_notes, paths))
 
     def _pages(self, paths: Sequence[str], release: Release) -> list[str]:
         """Those that may hold its notes, likeliest first."""
