@@ -35,7 +35,7 @@ def record(
     for id_, landed in by_repository.items():
         repo = repositories.require(connection, id_)
         recorded = {f"#{n}": (_change(repo.name, n, each, accounts), each.at) for n, each in enumerate(landed, 1)}
-        changes.save(connection, repo, recorded, changes.Touched())
+        changes.ChangeWriter(connection, repo).save(recorded)
 
 
 def is_idle(connection: Connection) -> bool:

@@ -8,8 +8,6 @@ from typing import get_args
 
 from sqlalchemy import Connection
 
-from bot.analysis.change_facts import Rules
-from bot.app.change_loader import Origin
 from bot.config.digest_yml import Config, Schedule, Team, Weekday, team_key
 from bot.config.load_digest_yml import NOT_UTF8, ConfigError, ConfigFile, parse, resolve
 from bot.domain.change import Release
@@ -19,7 +17,7 @@ from bot.domain.scope import Scope, ScopeKind
 from bot.errors import InputError
 from bot.history.release_tags import read_tag
 from bot.store import installations, repositories
-from bot.store.rows import Installation, Reading, Repo
+from bot.store.rows import Installation, Repo
 from bot.text.globs import selects_repository
 
 SERIES: dict[Schedule, type[Recurring]] = {"weekly": Week, "monthly": Month, "quarterly": Quarter, "yearly": Year}
@@ -57,9 +55,6 @@ class InstallationConfig:
         """While the file is invalid, its last valid form: a typo must not withdraw all that a private hub holds."""
         last_valid = self.config() or _resolved(self.installation.valid_config, None)
         return last_valid if isinstance(last_valid, Config) else Config()
-
-    def origin(self, repo: Repo, reading: Reading) -> Origin:
-        return Origin(repo.name, Rules(self.config(repo) or self.defaults, reading.gitattributes or ""))
 
     def takes_part(self, repo: Repo, scope: ScopeKind) -> bool:
         """Whether its work goes into digests of that kind."""

@@ -1,17 +1,15 @@
 """Who may see what. Recorded work reaches a post, a reply or a prompt only through `visible_work`."""
 
-from collections import defaultdict
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
-from functools import partial
 
 from sqlalchemy import Connection
 
-from bot.app.change_loader import Detail, Record, body_of, load_records, with_whole_stacks
+from bot.app.change_loader import Detail, Loader
 from bot.app.installation_config import InstallationConfig
-from bot.domain.change import Change, ClosedIssue, Person, Release
-from bot.store import change_queries, changes, commits, people, releases, repositories
+from bot.domain.change import Change, Release
+from bot.store import change_queries, commits, releases, repositories
 from bot.store.changes import LeanRow
 from bot.store.rows import Reading, Repo
 from bot.text.globs import matches_name
@@ -67,31 +65,21 @@ def visible_work(
     """With `only`, the changes with these commits, on whichever branch they are."""
     installed = audience.installed
     repos = {repo.id: repo for repo in candidates if audience.may_see(repo)}
-    readings = repositories.readings_of(connection, repos)
-    origins = {id_: installed.origin(repo, readings[id_]) for id_, repo in repos.items()}
-    found: defaultdict[int, list[Change]] = defaultdict(list)
-    keys: dict[str, tuple[int, str]] = {}
-    persons: dict[str, Person] = {}
-    linked: dict[int, Repo] = {}
-    read_body = None if detail == "all" else partial(body_of, connection, keys)
+    loader = Loader(connection, installed, repos)
+    found: dict[int, list[Change]] = {id_: [] for id_ in repos}
     for rows in change_queries.batches(connection, repos, *span, person):
         wanted = [row for row in rows if (_is_counted(row, installed, repos) if only is None else row.sha in only)]
-        records = load_records(connection, origins, wanted, detail)
-        if unknown := {key for each in records for key in changes.people_in(each.details)} - persons.keys():
-            persons |= people.by_keys(connection, installed.id, unknown)
-        linked |= _linked_repositories(connection, audience, records)
-        for record in records:
-            repo = repos[record.row.id[0]]
-            change = changes.to_change(record.row, record.details, repo.name, persons, record.facts, read_body)
-            if change.closes and (visible := _visible_issues(change, repo, linked)) != change.closes:
-                change = replace(change, closes=visible)
-            found[repo.id].append(change)
-            keys[change.id] = record.row.id
-    for own in found.values():
-        own[:] = with_whole_stacks(connection, own, keys)
-        own.sort(key=lambda change: (change.landed_at, change.number or 0, keys[change.id]))
+        for id_, change in loader.load(wanted, detail):
+            found[id_].append(change)
+    # One outside the installation is left out: we would not learn of its turning private.
+    named = repositories.of_installation(connection, installed.id, ids) if (ids := _linked_ids(found)) else {}
+    linked = {id_: repo for id_, repo in named.items() if audience.may_see(repo)}
+    for id_, own in found.items():
+        own[:] = (_with_visible_issues(each, repos[id_], linked) for each in loader.with_whole_stacks(own))
+        own.sort(key=lambda change: (change.landed_at, change.number or 0, loader.keys[change.id]))
     tags = {id_: {tag for change in found[id_] for tag in change.released_in or ()} for id_ in repos}
-    return VisibleWork(repos, found, keys, linked, releases.with_notes(connection, repos, span, tags), readings)
+    noted = releases.with_notes(connection, repos, span, tags)
+    return VisibleWork(repos, found, loader.keys, linked, noted, loader.readings)
 
 
 def _is_counted(row: LeanRow, installed: InstallationConfig, repos: Mapping[int, Repo]) -> bool:
@@ -103,22 +91,17 @@ def _is_counted(row: LeanRow, installed: InstallationConfig, repos: Mapping[int,
     return config is not None and matches_name(row.branch, config.branches)
 
 
-def _linked_repositories(connection: Connection, audience: Audience, records: list[Record]) -> dict[int, Repo]:
-    """One outside the installation is left out: we would not learn of its turning private."""
-    issues = ((each.row.id[0], ClosedIssue(*issue)) for each in records for issue in each.details["closes"])
-    ids = {
-        id_ for own, issue in issues for id_ in (issue.repository_id, issue.plan_repository_id) if id_ and id_ != own
-    }
-    linked = repositories.of_installation(connection, audience.installed.id, ids) if ids else {}
-    return {id_: repo for id_, repo in linked.items() if audience.may_see(repo)}
+def _linked_ids(work: Mapping[int, list[Change]]) -> set[int]:
+    issues = ((own, issue) for own, changes in work.items() for change in changes for issue in change.closes)
+    return {id_ for own, each in issues for id_ in (each.repository_id, each.plan_repository_id) if id_ and id_ != own}
 
 
-def _visible_issues(change: Change, repo: Repo, linked: Mapping[int, Repo]) -> tuple[ClosedIssue, ...]:
-    own_names = (repo.name.lower(), *repo.former_names)
+def _with_visible_issues(change: Change, repo: Repo, linked: Mapping[int, Repo]) -> Change:
     visible = []
     for issue in change.closes:
-        own = issue.repository_id == repo.id if issue.repository_id else issue.repository.lower() in own_names
+        is_named = issue.repository.lower() in (repo.name.lower(), *repo.former_names)
+        own = issue.repository_id == repo.id if issue.repository_id else is_named
         if home := repo if own else linked.get(issue.repository_id or 0):
             may_see_plan = issue.plan_repository_id == repo.id or issue.plan_repository_id in linked
             visible.append(replace(issue, repository=home.name, plan=issue.plan if may_see_plan else None))
-    return tuple(visible)
+    return change if tuple(visible) == change.closes else replace(change, closes=tuple(visible))

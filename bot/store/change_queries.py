@@ -1,24 +1,24 @@
-"""Questions about recorded changes, and what is found out about them later: releases, changelog lines and facts."""
+"""Questions about recorded changes, and the analyses that are kept with them."""
 
-import json
 import sys
-from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
-from typing import Any, NamedTuple
+from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Row, Text, bindparam, cast, exists, func, or_, select, true, update
+from sqlalchemy import ColumnElement, Connection, Row, Text, bindparam, cast, exists, func, or_, select, true
 
-from bot.domain.change import Change, Release
-from bot.store.changes import TOOK_PART_IN, LeanRow, Touched, rows_of, to_change
-from bot.store.database import upsert, writable
+from bot.domain.change import Change
+from bot.groups import grouped
+from bot.store.changes import TOOK_PART_IN, UPDATE_ONE, ChangeId, LeanRow, to_change
+from bot.store.database import Among, find, upsert, values_of, writable
 from bot.store.people import erased_names
 from bot.store.rows import Repo
 from bot.store.tables import changelogs, changes, commits, first_timers, participants, people, releases, repositories
 
 BATCH = 500
 _COMPLETE = select(*changes.c["repository_id", "key", *LeanRow._fields[1:]]).where(changes.c.has_files)
-_SINCE = _COMPLETE.where(changes.c.repository_id.in_(bindparam("repos")), changes.c.landed_at >= bindparam("start"))
+_IN_REPOS = _COMPLETE.where(Among(changes.c.repository_id, "repos"))
+_SINCE = _IN_REPOS.where(changes.c.landed_at >= bindparam("start"))
 _WITHIN = _SINCE.where(changes.c.landed_at < bindparam("end"))
 _REVERTS = _SINCE.where(changes.c.may_revert == true())
 _HAS_PRERELEASE = exists().where(
@@ -27,30 +27,22 @@ _HAS_PRERELEASE = exists().where(
     releases.c.published_at.between(bindparam("start"), bindparam("end")),
 )
 """What a prerelease brought is dated by its full release, once that is out."""
-_RELEASED = _COMPLETE.where(
-    changes.c.repository_id.in_(bindparam("repos")),
+_RELEASED = _IN_REPOS.where(
     changes.c.released_at >= bindparam("start"),
     (changes.c.released_at <= bindparam("end")) | _HAS_PRERELEASE,
     changes.c.landed_at < bindparam("start"),
 )
-_TOOK_PART = (
-    participants.c.person == bindparam("person"),
-    participants.c.landed_at >= bindparam("start"),
-    participants.c.landed_at < bindparam("end"),
-)
+_THEN = (participants.c.landed_at >= bindparam("start")) & (participants.c.landed_at < bindparam("end"))
+_TOOK_PART = _THEN, participants.c.person == bindparam("person")
 _THEIR_CHANGES = _COMPLETE.join(participants, TOOK_PART_IN).where(*_TOOK_PART)
-_THEIR_REPOSITORIES = select(participants.c.repository_id).where(*_TOOK_PART)
+_THEIR_REPOSITORIES = select(participants.c.repository_id).where(*_TOOK_PART).distinct()
 _CHANGELOGS = select(changelogs).where(
-    changelogs.c.repository_id.in_(bindparam("repos")),
-    changelogs.c.month.between(bindparam("first"), bindparam("last")),
+    Among(changelogs.c.repository_id, "repos"), changelogs.c.month.between(bindparam("first"), bindparam("last"))
 )
-_ONE = update(changes).where(changes.c.repository_id == bindparam("repo"), changes.c.key == bindparam("which"))
-_DETAILS = cast(changes.c.details, Text)
-_LINES = func.coalesce(cast(changes.c.changelog_lines, Text), "")
-_SOME = select(changes.c.key, _DETAILS, _LINES).where(
-    changes.c.repository_id == bindparam("repo"), changes.c.key.in_(bindparam("keys"))
-)
-_SAVE = _ONE.where(bindparam("read_details") == _DETAILS, bindparam("read_lines") == _LINES)
+_FIRST_LANDINGS = select(changes.c.author, func.min(changes.c.landed_at)).group_by(changes.c.author)
+_DETAILS = select(changes.c.key, changes.c.details)
+_TEXTS = cast(changes.c.details, Text) + func.coalesce(cast(changes.c.changelog_lines, Text), "")
+_WHOLE = select(changes, _TEXTS.label("texts"))
 
 
 def batches(
@@ -62,7 +54,7 @@ def batches(
     """
     asked = {"repos": list(repo_ids), "start": start, "end": end, "person": person}
     queries = {_THEIR_CHANGES: start, _REVERTS: start} if person else {_RELEASED: start, _WITHIN: start, _REVERTS: end}
-    theirs: set[tuple[int, str]] = set()
+    theirs: set[ChangeId] = set()
     for query, since in queries.items():
         result = connection.execute(query, asked | {"start": since}, execution_options={"yield_per": BATCH})
         for batch in result.partitions():
@@ -88,8 +80,8 @@ def accounts_in(
     """The people with a GitHub account who took part in a change of that time."""
     within = participants.c.landed_at >= start, participants.c.landed_at < end
     took_part = select(participants.c.person).where(participants.c.repository_id.in_(repo_ids), *within)
-    query = select(people.c.key).filter_by(installation_id=installation, bot=False).where(people.c.login.is_not(None))
-    return set(connection.scalars(query.where(people.c.key.in_(took_part))))
+    tests = people.c.login.is_not(None), people.c.key.in_(took_part)
+    return values_of(connection, people.c.key, *tests, installation_id=installation, bot=False)
 
 
 def repositories_of(connection: Connection, person: str, start: datetime, end: datetime) -> set[int]:
@@ -97,18 +89,15 @@ def repositories_of(connection: Connection, person: str, start: datetime, end: d
 
 
 def participants_of(connection: Connection, repo_id: int, change_key: str) -> set[str]:
-    query = select(participants.c.person).filter_by(repository_id=repo_id, change_key=change_key)
-    return set(connection.scalars(query))
+    return values_of(connection, participants.c.person, repository_id=repo_id, change_key=change_key)
 
 
 def first_landings(connection: Connection, repo_id: int) -> dict[str, datetime]:
-    query = select(changes.c.author, func.min(changes.c.landed_at)).where(changes.c.repository_id == repo_id)
-    return {row[0]: row[1] for row in connection.execute(query.group_by(changes.c.author)) if row[0]}
+    return {author: at for author, at in find(connection, _FIRST_LANDINGS, repository_id=repo_id) if author}
 
 
 def first_timer_proofs(connection: Connection, repo_id: int) -> dict[str, bool]:
-    query = select(first_timers.c.person, first_timers.c.proven).where(first_timers.c.repository_id == repo_id)
-    return {row.person: row.proven for row in connection.execute(query)}
+    return {row.person: row.proven for row in find(connection, first_timers, repository_id=repo_id)}
 
 
 def save_proof(connection: Connection, repo_id: int, person: str, proven: bool) -> None:
@@ -129,35 +118,9 @@ def without_release(connection: Connection, repo: Repo) -> dict[str, Change]:
     return _batch(connection, repo, changes.c.release_known.is_(None))
 
 
-def set_releases(
-    connection: Connection, repo_id: int, found: Mapping[str, Sequence[Release] | None], touched: Touched
-) -> None:
-    values = {}
-    for key, own in found.items():
-        tags = None if own is None else [release.tag for release in own]
-        values[key] = {"released_in": tags, "released_at": own[0].published_at if own else None}
-    _set(connection, repo_id, values, touched, release_known=True)
-
-
-def doubt_unreleased(connection: Connection, repo: Repo, touched: Touched) -> None:
-    """What was unreleased when it was last placed may be in a release that has come out since."""
-    stale = changes.c.release_known.is_(None) & changes.c.released_at.is_(None) & changes.c.released_in.is_not(None)
-    keys = connection.scalars(select(changes.c.key).where(changes.c.repository_id == repo.id, stale))
-    _set(connection, repo.id, {key: {"released_in": None} for key in keys}, touched)
-
-
 def without_lines(connection: Connection, repo: Repo) -> dict[str, Change]:
     """By key, a batch of those whose lines in the changelog have not been looked for."""
     return _batch(connection, repo, changes.c.changelog_lines.is_(None))
-
-
-def set_lines(connection: Connection, repo_id: int, found: Mapping[str, Sequence[str]], touched: Touched) -> None:
-    erased = erased_names(connection)
-    values = {key: {"changelog_lines": erased.unnamed(list(lines))} for key, lines in found.items() if lines}
-    _set(connection, repo_id, values, touched)
-    without = [key for key, lines in found.items() if not lines]
-    ours = changes.c.repository_id == repo_id
-    connection.execute(update(changes).where(ours, changes.c.key.in_(without)).values(changelog_lines=[]))
 
 
 def naming_advisories(connection: Connection, repo: Repo, since: datetime) -> dict[str, Change]:
@@ -170,11 +133,8 @@ def naming_advisories(connection: Connection, repo: Repo, since: datetime) -> di
 
 def commits_of(connection: Connection, repo_id: int, keys: Collection[str]) -> dict[str, list[str]]:
     """A pull request that was rebased has several."""
-    found = defaultdict(list)
-    query = select(commits).where(commits.c.repository_id == repo_id, commits.c.change_key.in_(keys))
-    for row in connection.execute(query):
-        found[row.change_key].append(row.sha)
-    return found
+    rows = find(connection, commits, repository_id=repo_id, change_key=list(keys))
+    return grouped((row.change_key, row.sha) for row in rows)
 
 
 def _batch(connection: Connection, repo: Repo, which: ColumnElement[bool]) -> dict[str, Change]:
@@ -184,43 +144,21 @@ def _batch(connection: Connection, repo: Repo, which: ColumnElement[bool]) -> di
     return {row.key: to_change(row, row.details, repo.name, {}) for row in rows}
 
 
-def _set(
-    connection: Connection, repo_id: int, values: Mapping[str, dict[str, Any]], touched: Touched, **flags: bool
-) -> None:
-    for key, row in rows_of(connection, repo_id, values).items():
-        if row | values[key] != row:
-            touched.add(row).add(row | values[key])
-    if values:
-        connection.execute(_ONE, [{"repo": repo_id, "which": key, **own, **flags} for key, own in values.items()])
-
-
-class Texts(NamedTuple):
-    """The columns of a change that hold people's words, as the JSON that is stored."""
-
-    details: str
-    changelog_lines: str
-
-    def parsed(self) -> Any:
-        return json.loads(self.details)
-
-
-def texts_of(connection: Connection, ids: Iterable[tuple[int, str]]) -> dict[tuple[int, str], Texts]:
-    keys = defaultdict(list)
-    for repo_id, key in ids:
-        keys[repo_id].append(key)
+def details_of(connection: Connection, ids: Iterable[ChangeId]) -> dict[ChangeId, dict[str, Any]]:
     return {
-        (repo_id, key): Texts(*texts)
-        for repo_id, own in keys.items()
-        for key, *texts in connection.execute(_SOME, {"repo": repo_id, "keys": own})
+        (repo_id, key): details
+        for repo_id, keys in grouped(ids).items()
+        for key, details in find(connection, _DETAILS, repository_id=repo_id, key=keys)
     }
 
 
-def save_analyses(connection: Connection, analysed: Iterable[tuple[LeanRow, Texts]]) -> None:
-    """Passes over a change whose texts were edited, or had a name erased, while they were analysed."""
-    values = [
-        {"repo": row.id[0], "which": row.id[1], "read_details": texts.details, "read_lines": texts.changelog_lines}
-        | {"analysis": row.analysis, "analysis_version": row.analysis_version, "problem": row.problem}
-        for row, texts in analysed
-    ]
+def to_analyse(connection: Connection, repo_id: int, keys: list[str]) -> Sequence[Row[Any]]:
+    """Whole rows. Their `texts` are the columns that hold people's words, as they are stored."""
+    return find(connection, _WHOLE, repository_id=repo_id, key=keys).all()
+
+
+def save_analyses(connection: Connection, analysed: Mapping[str, Any], rows: Iterable[Row[Any]]) -> None:
+    """Takes the new values by key. Passes over a change whose texts were edited, or had a name erased, meanwhile."""
+    values = [{"repo": row.repository_id, "which": row.key, "texts": row.texts} | analysed[row.key] for row in rows]
     with writable(connection) as writing:
-        writing.execute(_SAVE, values)
+        writing.execute(UPDATE_ONE.where(bindparam("texts") == _TEXTS), values)

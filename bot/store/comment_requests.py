@@ -7,7 +7,7 @@ from typing import Any, Literal
 from sqlalchemy import Connection, delete, select, update
 
 from bot.domain.github_records import Comment
-from bot.store.database import Rows, insert_new
+from bot.store.database import Rows, insert_new, values_of
 from bot.store.rows import Reply, Request, Role
 from bot.store.tables import posts, replies, requests
 
@@ -34,7 +34,7 @@ def on_thread(connection: Connection, thread: str, *states: State) -> list[Reque
 
 
 def keys_on_thread(connection: Connection, thread: str) -> set[str]:
-    return set(connection.scalars(select(requests.c.key).where(requests.c.thread == thread)))
+    return values_of(connection, requests.c.key, thread=thread)
 
 
 def answered_aloud(connection: Connection, installation: int, role: Role, since: datetime) -> list[Comment]:
@@ -70,8 +70,7 @@ def posts_with_replies_from(connection: Connection, installation: int, repo_id: 
 
 def prune(connection: Connection, now: datetime, after: timedelta) -> None:
     """A request with a reply stays: the reply may have to be withdrawn."""
-    unanswerable = (requests.c.state == "new") & requests.c.thread.not_in(
-        select(posts.c.node_id).where(posts.c.node_id.is_not(None))
-    )
+    our_threads = select(posts.c.node_id).where(posts.c.node_id.is_not(None))
+    unanswerable = (requests.c.state == "new") & requests.c.thread.not_in(our_threads)
     done = requests.c.state.in_(["answered", "ignored"]) & requests.c.key.not_in(select(replies.c.key))
     connection.execute(delete(requests).where(requests.c.written_at < now - after, unanswerable | done))

@@ -6,28 +6,33 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import copy_context
 from dataclasses import fields
-from functools import cache
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, Concatenate, Generic, ParamSpec, TypeVar, cast
 
-from sqlalchemy import ColumnElement, Connection, Engine, Select, Table, and_, bindparam, create_engine, event, make_url
+import sqlalchemy as sa
+from sqlalchemy import Column, ColumnElement, Connection, Engine, Select, Table, bindparam, create_engine
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.exc import NoResultFound
-from sqlalchemy.sql.operators import eq, in_op
+from sqlalchemy.ext.compiler import compiles
 
 _P = ParamSpec("_P")
 _T = TypeVar("_T")
+_Source = Table | Column[Any] | Select[Any]
+_Result = sa.Result[*tuple[Any, ...]]
+_SEVERAL = list, set, frozenset, dict
+_POSTGRES = {"pool_pre_ping": True, "pool_size": 10, "connect_args": {"connect_timeout": 5}, "hide_parameters": True}
 
 
 def sqlite_file(url: str) -> Path | None:
-    parsed = make_url(url)
+    parsed = sa.make_url(url)
     return Path(parsed.database or "") if parsed.get_backend_name() == "sqlite" else None
 
 
 class Database:
     def __init__(self, url: str) -> None:
         self.file = sqlite_file(url)
-        self.engine = _sqlite(url, self.file) if self.file else _postgres(url)
+        self.engine = _sqlite(url, self.file) if self.file else create_engine(url, **_POSTGRES)
         self._readers = ThreadPoolExecutor(4, "read")
         # SQLite takes one writer at a time, and a queue is fairer and faster than its lock.
         self._writers = ThreadPoolExecutor(1 if self.file else 6, "write")
@@ -61,29 +66,52 @@ class Database:
         return await asyncio.get_running_loop().run_in_executor(threads, copy_context().run, transact)
 
 
+class Among(sa.FunctionElement[bool]):
+    """IN with its list as one parameter, so that one statement serves every length, and none is too great."""
+
+    inherit_cache = True
+
+    def __init__(self, column: ColumnElement[Any], values: str | list[Any]) -> None:
+        """A text names the parameter."""
+        kind = sa.ARRAY(column.type).with_variant(sa.JSON, "sqlite")
+        super().__init__(column, bindparam(values, type_=kind) if isinstance(values, str) else sa.literal(values, kind))
+
+
+@compiles(Among)
+def _among(element: Among, compiler: sa.Compiled, **options: Any) -> str:
+    form = "{} IN (SELECT value FROM json_each({}))" if compiler.dialect.name == "sqlite" else "{} = ANY({})"
+    return form.format(*(compiler.process(each, **options) for each in element.clauses))
+
+
+def find(connection: Connection, source: _Source, /, *tests: ColumnElement[bool], **wanted: Any) -> _Result:
+    """`wanted` has by column the value that it must have, or a list, set or dict of those that it may."""
+    lists = {name: list(value) for name, value in wanted.items() if isinstance(value, _SEVERAL)}
+    query = _filtered(source, tuple(wanted), tuple(lists))
+    return connection.execute(query.where(*tests) if tests else query, wanted | lists)
+
+
+def values_of(connection: Connection, column: Column[Any], /, *tests: ColumnElement[bool], **wanted: Any) -> set[Any]:
+    return set(find(connection, column, *tests, **wanted).scalars())
+
+
+@lru_cache(256)  # building a statement takes longer than running most
+def _filtered(source: _Source, names: tuple[str, ...], lists: tuple[str, ...]) -> Select[Any]:
+    query = source if isinstance(source, Select) else sa.select(source)
+    columns = (query.columns_clause_froms[0].c[name] for name in names)
+    return query.where(*(Among(c, c.name) if c.name in lists else c == bindparam(c.name) for c in columns))
+
+
 class Rows(Generic[_T]):
     """A table's rows as values of a class whose fields are among its columns."""
 
     def __init__(self, kind: type[_T], table: Table, *order: str) -> None:
         self._kind: Callable[..., _T] = kind
-        self._table = table
-        self._key = next(iter(table.primary_key))
-        every = (
-            table.select()
-            .with_only_columns(*table.c[*(each.name for each in fields(cast(Any, kind)))])
-            .order_by(*order)
-        )
-
-        @cache  # building a statement takes longer than running most
-        def query(*wanted: tuple[str, bool]) -> Select[Any]:
-            return every.where(*((eq if is_one else in_op)(table.c[name], bindparam(name)) for name, is_one in wanted))
-
-        self._query = query
+        self._table, self._key = table, next(iter(table.primary_key))
+        self._every = sa.select(*table.c[*(each.name for each in fields(cast(Any, kind)))]).order_by(*order)
+        self._update = table.update().where(self._key == bindparam("which"))
 
     def where(self, connection: Connection, /, *tests: ColumnElement[bool], **wanted: Any) -> list[_T]:
-        """`wanted` has by column the value that it must have, or a list of those that it may."""
-        query = self._query(*((name, not isinstance(value, list)) for name, value in wanted.items()))
-        return [self._kind(*row) for row in connection.execute(query.where(*tests) if tests else query, wanted)]
+        return [self._kind(*row) for row in find(connection, self._every, *tests, **wanted).all()]
 
     def first(self, connection: Connection, /, *tests: ColumnElement[bool], **wanted: Any) -> _T | None:
         return next(iter(self.where(connection, *tests, **wanted)), None)
@@ -97,7 +125,7 @@ class Rows(Generic[_T]):
         return found
 
     def change(self, connection: Connection, key: int | str, /, **values: Any) -> None:
-        connection.execute(self._table.update().where(self._key == key).values(values))
+        connection.execute(self._update, values | {"which": key})
 
 
 def writable(connection: Connection) -> AbstractContextManager[Connection]:
@@ -124,10 +152,10 @@ def _sqlite(url: str, file: Path) -> Engine:
     file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     file.touch(mode=0o600)
     # Each length of an IN list is a statement of its own, and the long ones are large.
-    options = {"timeout": 8, "isolation_level": None, "cached_statements": 32}
+    options = {"timeout": 8, "isolation_level": None, "cached_statements": 64}
     engine = create_engine(url, connect_args=options, hide_parameters=True)
 
-    @event.listens_for(engine, "connect")
+    @sa.event.listens_for(engine, "connect")
     def configure(connection: Any, _: Any) -> None:
         for pragma in ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON", "secure_delete=ON"):
             connection.execute(f"PRAGMA {pragma}")
@@ -135,13 +163,8 @@ def _sqlite(url: str, file: Path) -> Engine:
     return engine
 
 
-def _postgres(url: str) -> Engine:
-    options = {"connect_timeout": 5}
-    return create_engine(url, pool_pre_ping=True, pool_size=10, connect_args=options, hide_parameters=True)
-
-
 def same_row(table: Table, row: object) -> ColumnElement[bool]:
-    return and_(*(column == getattr(row, column.name) for column in table.primary_key))
+    return sa.and_(*(column == getattr(row, column.name) for column in table.primary_key))
 
 
 def insert(connection: Connection, table: Table) -> sqlite.Insert | postgresql.Insert:

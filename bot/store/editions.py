@@ -5,11 +5,10 @@ from dataclasses import asdict
 
 from sqlalchemy import Connection, delete, select
 
-from bot.store.database import Rows, insert, upsert
+from bot.store.database import Rows, insert, upsert, values_of
 from bot.store.rows import StoredEdition
 from bot.store.tables import editions, model_usage
 
-_KEYS_IN_A_QUERY = 500
 _ROWS = Rows(StoredEdition, editions)
 
 
@@ -18,14 +17,11 @@ def get(connection: Connection, installation: int, key: str) -> StoredEdition:
 
 
 def by_keys(connection: Connection, installation: int, wanted: Collection[str]) -> dict[str, StoredEdition]:
-    wanted = sorted(wanted)
-    batches = (wanted[at : at + _KEYS_IN_A_QUERY] for at in range(0, len(wanted), _KEYS_IN_A_QUERY))
-    found = (each for some in batches for each in _ROWS.where(connection, installation_id=installation, key=some))
-    return {each.key: each for each in found}
+    return {each.key: each for each in _ROWS.where(connection, installation_id=installation, key=list(wanted))}
 
 
 def keys(connection: Connection, installation: int) -> set[str]:
-    return set(connection.scalars(select(editions.c.key).where(editions.c.installation_id == installation)))
+    return values_of(connection, editions.c.key, installation_id=installation)
 
 
 def failing(connection: Connection, installation: int) -> list[StoredEdition]:

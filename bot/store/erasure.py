@@ -37,7 +37,7 @@ def from_change(connection: Connection, repo_id: int, key: str, person: ErasedPe
         details = _without(row["details"], person)
         author = details["requester"] or details["author"]
         values = {"details": details, "author": author, "changelog_lines": _unnamed(row["changelog_lines"], person)}
-        changes.alter(connection, repo_id, key, Touched(), **values)
+        changes.alter(connection, row, Touched(), **values)
     return row
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import asdict, dataclass, replace
 from datetime import datetime
 
-from pydantic import TypeAdapter
+import msgspec
 from sqlalchemy import Connection, Text, cast, delete, select, update
 
 from bot.domain.change import Change
@@ -43,9 +43,6 @@ class Replay:
     listed: Listed | None
 
 
-_REPLAY = TypeAdapter(Replay)
-
-
 def save(connection: Connection, texts: Iterable[FoundText]) -> None:
     upsert(connection, found_texts, [asdict(text) for text in texts])
 
@@ -71,7 +68,7 @@ def add_replay(connection: Connection, installation: int, found: Replay) -> None
 def save_replay(connection: Connection, replay: Replay) -> None:
     """One with nothing left to do is deleted."""
     if replay.requests or replay.listed:
-        upsert(connection, replays, [_REPLAY.dump_python(replay, mode="json")])
+        upsert(connection, replays, [msgspec.to_builtins(replay)])
     else:
         connection.execute(delete(replays).filter_by(repository_id=replay.repository_id, thread=replay.thread))
 
@@ -80,7 +77,7 @@ def replays_for(connection: Connection, installation: int, key: str) -> list[Rep
     """That of the post with this key, and all that hold commands."""
     wanted = (replays.c.key == key) | (cast(replays.c.requests, Text) != "[]")
     query = select(replays).join(repositories).where(repositories.c.installation_id == installation, wanted)
-    return [_REPLAY.validate_python(row._asdict()) for row in connection.execute(query.order_by(replays.c.key))]
+    return [msgspec.convert(row._asdict(), Replay) for row in connection.execute(query.order_by(replays.c.key))]
 
 
 def forget_replayed_commands(connection: Connection) -> None:

@@ -40,9 +40,11 @@ LANES = {
 LANE_OF = {kind: name for name, lane in LANES.items() for kind in lane.kinds}
 _ROWS = Rows(Job, jobs, "not_before", "target")
 first = _ROWS.first
+_IN_LANE = select(jobs).filter_by(installation_id=bindparam("id"), lane=bindparam("lane"))
+_NEXT = _IN_LANE.where(jobs.c.not_before <= bindparam("now")).order_by("not_before", "target").limit(bindparam("n"))
 _HELD = select(holds.c.installation_id, holds.c.lane).where(holds.c.until > bindparam("now"))
 _BUSY = select(jobs.c.installation_id, jobs.c.lane).where(jobs.c.not_before <= bindparam("now")).except_(_HELD)
-_SEARCHING = select(jobs.c.installation_id).where(jobs.c.kind == "search", jobs.c.failures < SET_ASIDE_AFTER)
+_SEARCHING = select(jobs.c.installation_id).where(jobs.c.kind == "search", jobs.c.failures < SET_ASIDE_AFTER).distinct()
 
 
 def enqueue(
@@ -81,13 +83,12 @@ def busy_lanes(connection: Connection, now: datetime) -> set[tuple[int, str]]:
     """The installations and lanes that have a job due, less those that wait for a limit or a search."""
     lanes = {(id_, lane) for id_, lane in connection.execute(_BUSY, {"now": now})}
     # An opt-out or a correction that the database has lost may stand under any post.
-    waiting = connection.scalars(_SEARCHING.distinct()) if lanes else ()
+    waiting = connection.scalars(_SEARCHING) if lanes else ()
     return lanes - {(id_, lane) for id_ in waiting for lane in ("write", "send", "edit")}
 
 
 def due_in(connection: Connection, installation: int, lane: str, now: datetime, limit: int) -> list[Job]:
-    query = select(jobs).where(jobs.c.installation_id == installation, jobs.c.lane == lane, jobs.c.not_before <= now)
-    return [Job(*row) for row in connection.execute(query.order_by(jobs.c.not_before, jobs.c.target).limit(limit))]
+    return [Job(*row) for row in connection.execute(_NEXT, {"id": installation, "lane": lane, "now": now, "n": limit})]
 
 
 def of_installation(connection: Connection, installation: int, *kinds: str) -> list[Job]:

@@ -1,13 +1,13 @@
 import secrets
 
-from sqlalchemy import Connection, delete, select
+from sqlalchemy import Connection, delete
 
-from bot.store.database import insert_new, upsert
+from bot.store.database import find, insert_new, upsert
 from bot.store.tables import meta
 
 
 def get(connection: Connection, key: str) -> str | None:
-    return connection.scalars(select(meta.c.value).where(meta.c.key == key)).first()
+    return find(connection, meta.c.value, key=key).scalar()
 
 
 def put(connection: Connection, key: str, value: str) -> None:

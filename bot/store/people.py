@@ -7,11 +7,10 @@ from sqlalchemy import Connection, func, select
 
 from bot.domain.change import Person
 from bot.history.identities import is_full_name
-from bot.store.database import Rows, insert, insert_new, upsert
+from bot.store.database import Rows, insert, insert_new, upsert, values_of
 from bot.store.tables import erased, people
 from bot.text.erased_names import ErasedNames, ErasedPerson, NameHash
 
-_CHUNK = 10_000
 _KEY = "key"
 _ROWS = Rows(Person, people)
 
@@ -41,7 +40,7 @@ def erase(connection: Connection, installation: int, person: ErasedPerson) -> No
 
 
 def erased_keys(connection: Connection) -> set[str]:
-    return set(connection.scalars(select(erased.c.value).where(erased.c.kind == _KEY)))
+    return values_of(connection, erased.c.value, kind=_KEY)
 
 
 def erased_names(connection: Connection) -> ErasedNames:
@@ -68,9 +67,8 @@ def every(connection: Connection) -> list[Person]:
 
 def by_keys(connection: Connection, installation: int, keys: Collection[str]) -> dict[str, Person]:
     """Erased people are left out."""
-    among = {"key": list(keys)} if len(keys) < _CHUNK else {}
-    found = _ROWS.where(connection, installation_id=installation, erased=False, **among)
-    return {person.key: person for person in found if person.key in keys}
+    found = _ROWS.where(connection, installation_id=installation, erased=False, key=list(keys))
+    return {person.key: person for person in found}
 
 
 def by_logins(connection: Connection, installation: int, logins: Iterable[str]) -> dict[str, Person]:

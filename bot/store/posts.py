@@ -8,7 +8,7 @@ from typing import Any
 from sqlalchemy import Connection, delete, select, update
 
 from bot.domain.period import Month, Period, PeriodKind, TagRange, parse_period
-from bot.store.database import Rows, insert_new
+from bot.store.database import Rows, find, insert_new
 from bot.store.rows import DRAFT, Contents, DigestId, Post, PostState, series_of
 from bot.store.tables import posts, releases
 
@@ -83,8 +83,7 @@ def keys_drawing_on(
 def _touches(connection: Connection, repo_id: int, period: Period, months: Collection[Period]) -> bool:
     if not isinstance(period, TagRange):
         return any(month in months for month in period.months)
-    its = (releases.c.repository_id == repo_id) & (releases.c.tag == period.tag)
-    published_at = connection.scalar(select(releases.c.published_at).where(its))
+    published_at = find(connection, releases.c.published_at, repository_id=repo_id, tag=period.tag).scalar()
     return not published_at or bool(period.base) or Month.of(published_at, UTC) in months
 
 
@@ -101,9 +100,8 @@ def unsaved(key: str, installation: int, account_id: int, place_id: int) -> Post
     """What a marker tells of a post that may have no row. None unless it is a digest of that account, or its draft."""
     if not (digest := DigestId.parse(key.removesuffix(DRAFT), account_id)):
         return None
-    return replace(
-        Post.of(digest, key.endswith(DRAFT), installation, datetime.min.replace(tzinfo=UTC)), place_id=place_id
-    )
+    post = Post.of(digest, key.endswith(DRAFT), installation, datetime.min.replace(tzinfo=UTC))
+    return replace(post, place_id=place_id)
 
 
 def add_notice(connection: Connection, installation: int, key: str, repo_id: int, now: datetime) -> None:
@@ -148,4 +146,4 @@ def release_unposted(connection: Connection, installation: int, repo_id: int | N
 
 
 def contents(connection: Connection, key: str) -> Contents:
-    return connection.scalar(select(posts.c.contents).filter_by(key=key)) or Contents()
+    return find(connection, posts.c.contents, key=key).scalar() or Contents()

@@ -11,14 +11,14 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any, Literal
 
-from sqlalchemy import Connection, Row, bindparam, select
+from sqlalchemy import Connection, Row, bindparam, func, select
 
 from bot.config.digest_yml import Hide
 from bot.domain.change import Person
 from bot.domain.corrections import Corrections, Remark
 from bot.domain.period import TagRange, parse_period
 from bot.store import people
-from bot.store.database import upsert
+from bot.store.database import find, upsert, values_of
 from bot.store.rows import series_of
 from bot.store.tables import choices, corrections
 
@@ -27,13 +27,10 @@ OUTSIDER = "outsider_"
 """Starts the field of a choice by someone without write access. Its value holds the `person` and their `value`."""
 WORDS = ("title", "reason", "note", "guidance")
 """The fields that hold what somebody typed."""
-_CORRECTIONS = (
-    select(corrections)
-    .where(corrections.c.repository_id.in_(bindparam("repos")), corrections.c.digest.in_(bindparam("digests")))
-    .order_by(corrections.c.at, corrections.c.digest, corrections.c.change_key)
-)
-_CHOICES = select(choices).where(
-    choices.c.installation_id == bindparam("installation"), choices.c.subject == bindparam("subject")
+_OLDEST_FIRST = select(corrections).order_by("at", "digest", "change_key")
+_BEGINNING = select(choices).where(
+    choices.c.installation_id == bindparam("installation"),
+    *(func.substr(c, 1, func.length(bindparam(c.name))) == bindparam(c.name) for c in choices.c["subject", "field"]),
 )
 
 
@@ -71,7 +68,7 @@ def choose(
 
 def corrections_for(connection: Connection, repo_ids: Collection[int], digest: str) -> list[Row[Any]]:
     """Oldest first."""
-    return list(connection.execute(_CORRECTIONS, {"repos": list(repo_ids), "digests": [EVERY_DIGEST, digest]}))
+    return list(find(connection, _OLDEST_FIRST, repository_id=list(repo_ids), digest=[EVERY_DIGEST, digest]))
 
 
 def value_of(row: Row[Any]) -> Any:
@@ -81,21 +78,20 @@ def value_of(row: Row[Any]) -> Any:
 def chosen(
     connection: Connection, installation: int, subject: str, *, before: datetime | None = None
 ) -> dict[str, Any]:
-    rows = connection.execute(_CHOICES, {"installation": installation, "subject": subject})
+    rows = find(connection, choices, installation_id=installation, subject=subject)
     found = {row.field: row.value for row in rows if before is None or row.at <= before}
     return {"style": found[f"{OUTSIDER}style"]["value"]} | found if f"{OUTSIDER}style" in found else found
 
 
 def digests_with_choices(connection: Connection, installation: int, repo_ids: Collection[int]) -> set[str]:
     """Also the keys of people who have chosen something."""
-    chosen_for = select(choices.c.subject).where(choices.c.installation_id == installation)
-    corrected = select(corrections.c.digest).where(corrections.c.repository_id.in_(repo_ids))
-    return set(connection.scalars(chosen_for.union(corrected)))
+    corrected = values_of(connection, corrections.c.digest, repository_id=list(repo_ids))
+    return corrected | values_of(connection, choices.c.subject, installation_id=installation)
 
 
 def opted_out(connection: Connection, installation: int) -> set[str]:
-    query = select(choices).where(choices.c.installation_id == installation, choices.c.field == "opted_out")
-    return {row.subject for row in connection.execute(query) if row.value}
+    rows = find(connection, choices, installation_id=installation, field="opted_out")
+    return {row.subject for row in rows if row.value}
 
 
 def people_opted_out(connection: Connection, installation: int) -> list[Person]:
@@ -219,9 +215,5 @@ def hidden_by(rules: Sequence[Rule]) -> Hide:
 
 
 def _rows(connection: Connection, installation: int, subject: str, field: str) -> Sequence[Row[Any]]:
-    query = select(choices).where(
-        choices.c.installation_id == installation,
-        choices.c.subject.startswith(subject, autoescape=True),
-        choices.c.field.startswith(field),
-    )
-    return connection.execute(query.order_by(choices.c.at)).all()
+    """The choices whose subject and field begin so."""
+    return connection.execute(_BEGINNING, {"installation": installation, "subject": subject, "field": field}).all()

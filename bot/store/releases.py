@@ -5,15 +5,15 @@ from dataclasses import astuple
 from datetime import UTC, datetime
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Row, bindparam, delete, select, update
+from sqlalchemy import ColumnElement, Connection, Row, bindparam, select, update
 
 from bot.domain.change import FileChange, Guide, Release
 from bot.domain.github_records import ReleaseList
 from bot.history.commits import Ancestor
 from bot.history.release_notes import Described
 from bot.history.release_tags import without_aliases
-from bot.store.changes import Touched
-from bot.store.database import insert_new, upsert
+from bot.store.changes import ChangeWriter
+from bot.store.database import Among, find, insert_new, upsert, values_of
 from bot.store.people import erased_names
 from bot.store.rows import Repo
 from bot.store.tables import ancestors, changes, releases
@@ -21,13 +21,16 @@ from bot.store.tables import ancestors, changes, releases
 _NEVER_READ_AGAIN = datetime(9999, 1, 1, tzinfo=UTC)
 """Earlier releases, which kept no hashes of erased names, gave this time of reading to a text that had held one."""
 _LISTED = "tag", "published_at", "prerelease", "sha"
-_WITHOUT_NOTES = select(*(column for column in releases.c if column.name != "notes"))
+_OLDEST_FIRST = select(releases).order_by(releases.c.published_at, releases.c.tag)
+_WITHOUT_NOTES = _OLDEST_FIRST.with_only_columns(*(column for column in releases.c if column.name != "notes"))
+_THEN = releases.c.published_at.between(bindparam("start"), bindparam("end"))
+_WITH_NOTES = _OLDEST_FIRST.where(Among(releases.c.repository_id, "repos"), _THEN | Among(releases.c.tag, "tags"))
+_RELEASING = select(releases.c.repository_id).distinct()
 
 
 def of_repository(connection: Connection, repo: Repo, *tests: ColumnElement[bool]) -> list[Release]:
     """Oldest first, and without their notes."""
-    query = _WITHOUT_NOTES.where(releases.c.repository_id == repo.id, *tests)
-    return [_release(repo, row) for row in connection.execute(query.order_by(releases.c.published_at, releases.c.tag))]
+    return [_release(repo, row) for row in find(connection, _WITHOUT_NOTES, *tests, repository_id=repo.id)]
 
 
 def announced(connection: Connection, repo: Repo) -> list[Release]:
@@ -36,8 +39,7 @@ def announced(connection: Connection, repo: Repo) -> list[Release]:
 
 
 def repositories_with_any(connection: Connection, repo_ids: Collection[int]) -> set[int]:
-    query = select(releases.c.repository_id).where(releases.c.repository_id.in_(repo_ids))
-    return set(connection.scalars(query.distinct()))
+    return set(find(connection, _RELEASING, repository_id=list(repo_ids)).scalars())
 
 
 def with_notes(
@@ -45,17 +47,16 @@ def with_notes(
 ) -> dict[int, list[Release]]:
     """For each repository, those of that time and those with its `tags`."""
     start, end = span
-    wanted = releases.c.published_at.between(start, end) | releases.c.tag.in_(set().union(*tags.values()))
-    query = select(releases).where(releases.c.repository_id.in_(repos), wanted)
+    asked = {"repos": list(repos), "start": start, "end": end, "tags": list(set().union(*tags.values()))}
     found: dict[int, list[Release]] = {id_: [] for id_ in repos}
-    for row in connection.execute(query.order_by(releases.c.published_at, releases.c.tag)):
+    for row in connection.execute(_WITH_NOTES, asked):
         if (start <= row.published_at < end and not row.side_tag) or row.tag in tags[row.repository_id]:
             found[row.repository_id].append(_release(repos[row.repository_id], row, row.notes or ()))
     return found
 
 
-def save(connection: Connection, repo: Repo, listing: ReleaseList, deleted: Collection[str], touched: Touched) -> None:
-    ours = releases.c.repository_id == repo.id
+def save(writer: ChangeWriter, listing: ReleaseList, deleted: Collection[str]) -> None:
+    connection, repo = writer.connection, writer.repo
     before = {each.tag: each for each in of_repository(connection, repo)}
     after = {tag: release for tag, release in before.items() if tag not in deleted}
     for listed in listing.releases:
@@ -65,22 +66,17 @@ def save(connection: Connection, repo: Repo, listing: ReleaseList, deleted: Coll
             after[listed.release.tag] = listed.release
     after = {each.tag: each for each in without_aliases(after.values())}
     if updated := [{"which": each.release.tag, "at": each.updated_at} for each in listing.releases]:
-        edited = releases.c.tag == bindparam("which"), releases.c.notes_read_at <= bindparam("at")
-        connection.execute(update(releases).where(ours, *edited).values(notes_read_at=None), updated)
+        edited = update(releases).filter_by(repository_id=repo.id, tag=bindparam("which")).values(notes_read_at=None)
+        connection.execute(edited.where(releases.c.notes_read_at <= bindparam("at")), updated)
     if after != before:
-        connection.execute(delete(releases).where(ours, releases.c.tag.in_(before.keys() - after.keys())))
+        writer.delete(releases, releases.c.tag.in_(before.keys() - after.keys()))
         new = [each for tag, each in after.items() if each != before.get(tag)]
         rows = [{"repository_id": repo.id} | {name: getattr(each, name) for name in _LISTED} for each in new]
         upsert(connection, releases, rows)
-        place_anew(connection, repo.id)
+        writer.place_anew()
         # One that an older version recorded gains its commit here, and that is no news.
         was, now = ({(tag, each.published_at) for tag, each in state.items()} for state in (before, after))
-        touched.times.update(time for _, time in was ^ now)
-
-
-def place_anew(connection: Connection, repo_id: int) -> None:
-    """Has the ledger asked again about each of the repository's changes."""
-    connection.execute(update(changes).where(changes.c.repository_id == repo_id).values(release_known=None))
+        writer.touched.times.update(time for _, time in was ^ now)
 
 
 def needing_notes(connection: Connection, repo: Repo, since: datetime, stale_since: datetime | None) -> list[Release]:
@@ -91,31 +87,27 @@ def needing_notes(connection: Connection, repo: Repo, since: datetime, stale_sin
     return of_repository(connection, repo, releases.c.published_at >= since, releases.c.sha != "", unread)
 
 
-def save_notes(
-    connection: Connection, repo_id: int, described: Sequence[Described], read_at: datetime, touched: Touched
-) -> None:
-    erased = erased_names(connection)
+def save_notes(writer: ChangeWriter, described: Sequence[Described], read_at: datetime) -> None:
+    erased = erased_names(writer.connection)
     by_tag = {each.release.tag: each for each in described}
-    ours = releases.c.repository_id == repo_id
     are_new = False
-    for row in connection.execute(select(releases).where(ours, releases.c.tag.in_(by_tag))).all():
+    for row in writer.find(releases, tag=by_tag):
         if row.notes_read_at != _NEVER_READ_AGAIN:
             found = by_tag[row.tag]
             notes = erased.unnamed(list(found.release.notes))
             guides = [list(astuple(each)) for each in found.release.guides]
             values = {"notes": notes, "guides": guides, "side_tag": found.is_side_tag, "notes_read_at": read_at}
-            connection.execute(update(releases).where(ours, releases.c.tag == row.tag).values(values))
+            writer.update(releases, releases.c.tag == row.tag, **values)
             are_new |= notes != (row.notes or [])
             if (notes, guides, found.is_side_tag) != (row.notes or [], row.guides or [], bool(row.side_tag)):
-                touched.times.update(times_told(connection, repo_id, row.published_at))
+                writer.touched.times.update(times_told(writer.connection, writer.repo.id, row.published_at))
     if are_new:
-        place_anew(connection, repo_id)
+        writer.place_anew()
 
 
 def times_told(connection: Connection, repo_id: int, published_at: datetime) -> set[datetime]:
     """Of the digests that may quote a release's notes: its own, and those of its changes."""
-    its = (changes.c.repository_id == repo_id) & (changes.c.released_at == published_at)
-    return {published_at, *connection.scalars(select(changes.c.landed_at).where(its))}
+    return {published_at} | values_of(connection, changes.c.landed_at, repository_id=repo_id, released_at=published_at)
 
 
 def graph(connection: Connection, repo_id: int) -> dict[str, Ancestor]:
@@ -129,20 +121,19 @@ def extend_graph(connection: Connection, repo_id: int, commits: Mapping[str, Anc
 
 
 def files_of_commits(connection: Connection, repo_id: int) -> dict[str, Sequence[FileChange]]:
-    query = select(ancestors).where(ancestors.c.repository_id == repo_id, ancestors.c.files.is_not(None))
-    return {row.sha: [FileChange(*each) for each in row.files] for row in connection.execute(query)}
+    rows = find(connection, ancestors, ancestors.c.files.is_not(None), repository_id=repo_id)
+    return {row.sha: [FileChange(*each) for each in row.files] for row in rows}
 
 
 def save_comparisons(
-    connection: Connection, repo_id: int, files: Mapping[str, Sequence[FileChange]], copies: Iterable[tuple[str, str]]
+    writer: ChangeWriter, files: Mapping[str, Sequence[FileChange]], copies: Iterable[tuple[str, str]]
 ) -> None:
     """`copies` are pairs of a commit and its original, whose patches are equal."""
-    ours = ancestors.c.repository_id == repo_id
     for sha, own in files.items():
-        connection.execute(update(ancestors).where(ours, ancestors.c.sha == sha).values(files=list(map(astuple, own))))
+        writer.update(ancestors, ancestors.c.sha == sha, files=list(map(astuple, own)))
     for sha, original in copies:
-        known = connection.scalar(select(ancestors.c.originals).where(ours, ancestors.c.sha == sha)) or []
-        connection.execute(update(ancestors).where(ours, ancestors.c.sha == sha).values(originals=[*known, original]))
+        for row in writer.find(ancestors, sha=sha):
+            writer.update(ancestors, ancestors.c.sha == sha, originals=[*row.originals, original])
 
 
 def _release(repo: Repo, row: Row[Any], notes: Sequence[str] = ()) -> Release:

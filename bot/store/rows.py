@@ -4,7 +4,9 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from typing import Any, Literal, cast
+from typing import Annotated, Any, Literal, cast
+
+from sqlalchemy import JSON, Integer
 
 from bot.config.digest_yml import Medium
 from bot.domain.github_records import Comment, ConfigText, Facts, Thread
@@ -13,6 +15,12 @@ from bot.domain.scope import ScopeKind
 from bot.errors import InputError
 
 SET_ASIDE_AFTER = 8
+Small = Annotated[int, Integer]
+Words = Annotated[str, JSON(none_as_null=True)]
+"""People's text. It is stored as JSON, since PostgreSQL's text type refuses some characters."""
+# A row is deleted with the one that it refers to.
+InstallationId = Annotated[int, "installations.id"]
+PostKey = Annotated[str, "posts.key"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,9 +30,9 @@ class Job:
     installation_id: int
     lane: str
     not_before: datetime
-    version: int
-    failures: int
-    error: str | None
+    version: Small
+    failures: Small
+    error: Words | None
     delivery: str | None
 
     @property
@@ -66,7 +74,7 @@ class Installation(Account):
 
 @dataclass(frozen=True, slots=True)
 class Repo(Facts):
-    installation_id: int
+    installation_id: InstallationId
     former_names: list[str]
     added_at: datetime
     config: ConfigText | None
@@ -95,7 +103,7 @@ class Reading:
 
     repository_id: int
     default_branch: str | None
-    gitattributes: str | None
+    gitattributes: Words | None
     changelog_path: str | None
     newest_update: datetime | None
     index_wanted_since: datetime | None
@@ -109,7 +117,7 @@ class Reading:
     mailmap: str | None
     rules: str | None
     """A checksum of all that decides how commits become changes. When it differs, they are read again."""
-    codeowners: str | None
+    codeowners: Words | None
     releases_listed_at: datetime | None
     advisories: list[str] | None
     """The GHSA and CVE ids of those that the repository has published."""
@@ -204,7 +212,7 @@ def series_of(key: str) -> str:
 @dataclass(frozen=True, slots=True)
 class Post:
     key: str
-    installation_id: int
+    installation_id: InstallationId
     planned_at: datetime
     scope: ScopeKind | Literal["notice"]
     repository_id: int | None
@@ -216,16 +224,16 @@ class Post:
     state: PostState = "due"
     reason: Reason | None = None
     """Why it is skipped or not updated. For a notice, None once the problem is solved."""
-    detail: str | None = None
+    detail: Words | None = None
     """The words for a reason that has no fixed ones. For a notice, its text."""
     missing_since: datetime | None = None
     asked_for: bool = False
     place_id: int | None = None
     medium: Medium | None = None
-    attempts: int = 0
+    attempts: Small = 0
     """How often creating it was begun."""
     node_id: str | None = None
-    number: int | None = None
+    number: Small | None = None
     url: str | None = None
     finished: bool = False
     """Whether it has its label, and has closed the one before."""
@@ -301,14 +309,14 @@ MessageReason = Literal[
 
 @dataclass(frozen=True, slots=True)
 class Delivery:
-    post: str
+    post: PostKey
     channel: str
-    installation_id: int
+    installation_id: InstallationId
     state: MessageState
     reason: MessageReason | None
-    error: str | None
+    error: Words | None
     """What the channel answered to the latest attempt. A sent one has it if some recipients were refused."""
-    failures: int
+    failures: Small
     not_before: datetime
     answered_at: datetime | None
     """When the channel took or refused it."""
@@ -338,7 +346,7 @@ class FoundText:
     thread: str
     reply_id: str
     """Empty for the post itself."""
-    number: int
+    number: Small
     medium: Medium
     key: str
     sources: list[int]

@@ -3,7 +3,7 @@
 from dataclasses import fields, is_dataclass
 from datetime import UTC, datetime
 from types import NoneType, UnionType
-from typing import Any, Literal, NewType, Union, get_args, get_origin
+from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
 import msgspec
 import sqlalchemy as sa
@@ -12,22 +12,9 @@ from sqlalchemy import Index
 from bot.domain.change import Person
 from bot.domain.github_records import Hint
 from bot.store import rows
+from bot.store.rows import InstallationId, PostKey, Small, Words
 
-Small = NewType("Small", int)
-Words = NewType("Words", str)
-"""People's text. It is stored as JSON, since PostgreSQL's text type refuses some characters."""
-Installation = NewType("Installation", int)
-Repository = NewType("Repository", int)
-PostKey = NewType("PostKey", str)
-RequestKey = NewType("RequestKey", str)
-_PARENTS: dict[Any, str] = {
-    Installation: "installations.id",
-    Repository: "repositories.id",
-    PostKey: "posts.key",
-    RequestKey: "requests.key",
-}
-"""A row is deleted with the one that it refers to."""
-_OWNERS = {"installation_id": Installation, "repository_id": Repository}
+_OWNERS = {"installation_id": InstallationId, "repository_id": Annotated[int, "repositories.id"]}
 _JSON = sa.JSON(none_as_null=True)
 metadata = sa.MetaData()
 
@@ -66,7 +53,6 @@ _TYPES: dict[Any, Any] = {
     str: sa.Text,
     Literal: sa.Text,
     int: sa.BigInteger,
-    Small: sa.Integer,
     bool: sa.Boolean,
     bytes: sa.LargeBinary,
     datetime: Moment,
@@ -87,11 +73,12 @@ def definition(primary_key: str, row: Any = None, /, **columns: Any) -> list[sa.
 
 def column(name: str, declared: Any) -> sa.Column[Any]:
     kind, *others = get_args(declared) if get_origin(declared) in (Union, UnionType) else [declared]
-    if kind in _PARENTS:
-        parent = sa.ForeignKey(_PARENTS[kind], ondelete="CASCADE")
-        return sa.Column(name, _TYPES[kind.__supertype__], parent, nullable=False, autoincrement=False)
+    kind, stored_as = get_args(kind) if get_origin(kind) is Annotated else (kind, None)
+    if isinstance(stored_as, str):
+        parent = sa.ForeignKey(stored_as, ondelete="CASCADE")
+        return sa.Column(name, _TYPES[kind], parent, nullable=False, autoincrement=False)
     base = get_origin(kind) or kind
-    stored_as = Holding(kind) if is_dataclass(kind) or base is tuple else _TYPES.get(base, _JSON)
+    stored_as = stored_as or (Holding(kind) if is_dataclass(kind) or base is tuple else _TYPES.get(base, _JSON))
     return sa.Column(name, stored_as, nullable=NoneType in others, autoincrement=False)
 
 
@@ -104,7 +91,7 @@ meta = _table("meta", "key", key=str, value=str)
 events = _table("events", "delivery", delivery=str, received_at=datetime, hint=Hint | None)
 Index("events_pending", events.c.received_at, **_where_set(events.c.hint))
 
-jobs = _table("jobs", "kind target", rows.Job, version=Small, failures=Small, error=Words | None)
+jobs = _table("jobs", "kind target", rows.Job)
 Index("jobs_due", *jobs.c["not_before", "installation_id", "lane"])
 Index("jobs_in_lane", *jobs.c["installation_id", "lane", "not_before", "target"])
 
@@ -114,10 +101,10 @@ installations = _table("installations", "id", rows.Installation)
 
 writes = _table("writes", "installation_id at", at=datetime)
 
-repositories = _table("repositories", "id", rows.Repo, installation_id=Installation)
+repositories = _table("repositories", "id", rows.Repo)
 Index(None, repositories.c.installation_id)
 
-readings = _table("readings", "repository_id", rows.Reading, gitattributes=Words | None, codeowners=Words | None)
+readings = _table("readings", "repository_id", rows.Reading)
 
 pending_pulls = _table("pending_pulls", "repository_id node_id", node_id=str, merged_at=datetime)
 
@@ -192,33 +179,15 @@ first_timers = _table("first_timers", "repository_id person", person=str, proven
 
 changelogs = _table("changelogs", "repository_id month", month=str, span=str, entries=list)
 
-posts = _table(
-    "posts",
-    "key",
-    rows.Post,
-    installation_id=Installation,
-    reason=Words | None,
-    detail=Words | None,
-    attempts=Small,
-    number=Small | None,
-    contents=rows.Contents | None,
-)
+posts = _table("posts", "key", rows.Post, reason=Words | None, contents=rows.Contents | None)
 Index(None, posts.c.node_id)
 Index("posts_by_period", *posts.c["installation_id", "period", "scope"])
 Index("posts_by_subject", *posts.c["installation_id", "scope", "person", "repository_id"])
 
-channel_deliveries = _table(
-    "channel_deliveries",
-    "post channel",
-    rows.Delivery,
-    post=PostKey,
-    installation_id=Installation,
-    error=Words | None,
-    failures=Small,
-)
+channel_deliveries = _table("channel_deliveries", "post channel", rows.Delivery)
 Index("deliveries_by_channel", *channel_deliveries.c["installation_id", "channel", "state"])
 
-found_texts = _table("found_texts", "repository_id thread reply_id", rows.FoundText, number=Small)
+found_texts = _table("found_texts", "repository_id thread reply_id", rows.FoundText)
 
 replays = _table("replays", "repository_id thread", thread=str, key=str, requests=list, listed=dict | None)
 
@@ -238,7 +207,7 @@ requests = _table(
     "requests",
     "key",
     rows.Request,
-    installation_id=Installation,
+    installation_id=InstallationId,
     thread=str,
     user_id=int,
     written_at=datetime,
@@ -249,7 +218,7 @@ Index(None, requests.c.thread)
 replies = _table(
     "replies",
     "key",
-    key=RequestKey,
+    key=Annotated[str, "requests.key"],
     post=PostKey,
     text=Words | None,
     sources=list,

@@ -8,7 +8,7 @@ from sqlalchemy import Connection
 
 from bot.analysis.credit import is_person
 from bot.app import outdated_posts
-from bot.app.change_loader import analyse_outdated
+from bot.app.change_loader import Loader
 from bot.app.installation_config import holds_defaults, load_installation_config
 from bot.app.privacy import ALL_TIME
 from bot.app.runtime import Runtime, Session
@@ -232,10 +232,9 @@ def _analyse_some(connection: Connection, repo_id: int, since: datetime) -> bool
     installed = repo and load_installation_config(connection, repo.installation_id)
     if not (repo and installed):
         return False
-    origins = {repo.id: installed.origin(repo, repositories.reading(connection, repo.id))}
-    made = 0
+    loader, made = Loader(connection, installed, {repo.id: repo}), 0
     for rows in change_queries.batches(connection, [repo.id], since, ALL_TIME[1], None):
         if made >= _IN_ONE_RUN:
             return True
-        made += len(analyse_outdated(connection, origins, rows))
+        made += len(loader.analyse_outdated(rows))
     return False

@@ -5,8 +5,6 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 from functools import cached_property, partial
 
-from sqlalchemy import Connection
-
 from bot.app.sync.record_notes import record_changelog_lines, record_release_notes
 from bot.app.sync.record_releases import place_changes
 from bot.app.sync.recording import Recording
@@ -21,7 +19,8 @@ from bot.history.aliases import Aliases
 from bot.history.changes import summed
 from bot.history.commits import Branch
 from bot.store import changes, commits, releases, repositories
-from bot.store.changes import Touched, pull_key
+from bot.store.changes import pull_key
+from bot.store.commits import Writer
 from bot.store.rows import Reading
 
 # GitHub's replicas can list a pull request a little after its update time.
@@ -52,7 +51,7 @@ class Recorder(Recording):
 
     async def read_only(self, pulls: Sequence[ListedPull]) -> None:
         """Without any history. That leaves no way to tell which branch one reached, so each counts."""
-        await self.db.write(changes.note_pulls, self.repo, pulls)
+        await self.record(Writer.note_pulls, pulls)
         await self._read_pending_pulls(_EVER, counts_every_branch=True)
 
     async def _index_newest(self, recheck_since: datetime | None) -> None:
@@ -68,7 +67,7 @@ class Recorder(Recording):
             if not pulls:
                 break
             newest = newest or pulls[0].updated_at
-            await self.db.write(changes.note_pulls, self.repo, pulls, last_seen)
+            await self.record(Writer.note_pulls, pulls, last_seen)
             if not cursor or pulls[-1].updated_at < stop:
                 break
         if newest and newest != reading.newest_update:
@@ -85,27 +84,28 @@ class Recorder(Recording):
             pulls, cursor = await read_index(self.client, self.repo.node_id, cursor)
             indexed, pages = pulls[-1].updated_at if cursor and pulls else _EVER, pages + 1
             newest = {"newest_update": pulls[0].updated_at} if is_first and pulls else {}
-            await self.db.write(self._save_index, pulls, index_cursor=cursor, indexed_since=indexed, **newest)
+            await self.record(self._save_index, pulls, index_cursor=cursor, indexed_since=indexed, **newest)
         if pages > 1:
             # One that was updated during the walk has jumped ahead of the cursor.
             await self._index_newest(None)
 
-    def _save_index(self, connection: Connection, /, listed: list[ListedPull], **progress: object) -> None:
-        changes.note_pulls(connection, self.repo, listed)
-        repositories.change_reading(connection, self.repo.id, index_wanted_since=self.repo.wanted_since, **progress)
+    def _save_index(self, writer: Writer, /, listed: list[ListedPull], **progress: object) -> None:
+        writer.note_pulls(listed)
+        progress["index_wanted_since"] = self.repo.wanted_since
+        repositories.change_reading(writer.connection, self.repo.id, **progress)
 
     async def _read_pending_pulls(self, since: datetime, *, counts_every_branch: bool = False) -> None:
-        def save(connection: Connection, asked: list[str], read: PullsRead, aliases: Aliases, touched: Touched) -> None:
-            recorded = changes.rows_of(connection, self.repo.id, [pull_key(number) for number in read.without_text])
+        def save(writer: Writer, asked: list[str], read: PullsRead, aliases: Aliases) -> None:
+            recorded = writer.rows_of([pull_key(number) for number in read.without_text])
             joined = []
             for listed, change in read.pulls:
                 if row := recorded.get(pull_key(listed.number)):
                     change = replace(change, title=row["details"]["title"], body=row["details"]["body"])
                 change = replace(change, branch=None) if counts_every_branch else change
                 joined.append((listed, aliases.applied(change)))
-            commits.save_pulls(connection, self.repo, joined, self.config.branches, touched)
-            changes.clear_pending(connection, self.repo.id, set(asked) - read.errors.keys())
-            self.save_gaps(connection, asked, read.errors)
+            writer.save_pulls(joined, self.config.branches)
+            writer.clear_pending(set(asked) - read.errors.keys())
+            self.save_gaps(writer.connection, asked, read.errors)
 
         started, most = self.now(), self.session.pulls_at_once
         while node_ids := await self.db.read(changes.pending, self.repo.id, since, started, most):
@@ -114,11 +114,9 @@ class Recorder(Recording):
             await self.record(save, node_ids, read, await self.aliases())
 
     async def _read_missing_files(self, since: datetime) -> None:
-        def save(
-            connection: Connection, key: str, sha: str, files: Sequence[FileChange], error: str, touched: Touched
-        ) -> None:
-            changes.set_files(connection, self.repo.id, key, files, touched)
-            self.save_gaps(connection, [sha], {sha: error} if error else {})
+        def save(writer: Writer, key: str, sha: str, files: Sequence[FileChange], error: str) -> None:
+            writer.set_files(key, files)
+            self.save_gaps(writer.connection, [sha], {sha: error} if error else {})
 
         for key, shas in await self.db.read(changes.without_files, self.repo.id, since, self.now()):
             self.client.leave_reserve(self.reserve)
@@ -185,18 +183,17 @@ class Recorder(Recording):
         line = await to_landed(self._ancestry, repo.name, walk.landings, authors, aliases)
         fetched = self._ancestry.nodes
 
-        def save(connection: Connection, touched: Touched) -> None:
+        def save(writer: Writer) -> None:
             # A command reads without the repository's lock, so that it need not wait for older history.
-            current = repositories.reading(connection, repo.id, lock=True)
+            current = repositories.reading(writer.connection, repo.id, lock=True)
             if any(getattr(current, name) != getattr(began, name) for name in ("rules", *progress)):
                 raise Wait(0, share=True)
-            heirs = commits.drop_rewritten(connection, repo.id, branch, line, touched) if rewritten else {}
-            commits.save(connection, repo, line, heirs, touched)
-            releases.extend_graph(connection, repo.id, {sha: to_ancestor(node) for sha, node in fetched.items()})
+            writer.save_line(line, writer.drop_rewritten(branch, line) if rewritten else {})
+            releases.extend_graph(writer.connection, repo.id, {sha: to_ancestor(node) for sha, node in fetched.items()})
             if walk.whole_since:
-                commits.drop_unconfirmed(connection, repo.id, walk.whole_since, touched)
+                writer.drop_unconfirmed(walk.whole_since)
             if progress:
-                repositories.change_reading(connection, repo.id, **progress)
+                repositories.change_reading(writer.connection, repo.id, **progress)
 
         await self.record(save)
 

@@ -15,7 +15,7 @@ from bot.github.reader import read_blame
 from bot.github.repository_facts import read_published_advisories
 from bot.history.release_notes import Additions, NotesFinder, changelog_additions
 from bot.store import change_queries, commits, releases, repositories
-from bot.store.changes import Touched, rows_of
+from bot.store.commits import Writer
 from bot.store.rows import Repo
 from bot.text.descriptions import advisories_in
 from bot.text.fragments import is_fragment, lines_added, notes_files
@@ -33,7 +33,7 @@ async def record_release_notes(recording: Recording, stale_since: datetime | Non
     async with recording.optional("release notes", "release notes are not read"):
         head = (await recording.reading()).head or wanted[-1].sha
         finder = NotesFinder(recording.reader, await recording.packages(), head, asyncio.to_thread)
-        await recording.record(releases.save_notes, repo.id, await finder.described(wanted), started)
+        await recording.record(releases.save_notes, await finder.described(wanted), started)
 
 
 async def record_changelog(recording: Recording, since: datetime) -> None:
@@ -62,7 +62,7 @@ async def record_changelog_lines(recording: Recording) -> None:
             added = await _read_fragments(recording, changes)
             additions = await _add_changelog(recording, changes, added)
             lines = await asyncio.to_thread(_lines, changes, added, additions)
-            await recording.record(change_queries.set_lines, repo.id, lines)
+            await recording.record(Writer.set_lines, lines)
             changes = await recording.db.read(change_queries.without_lines, repo)
 
 
@@ -78,12 +78,12 @@ async def record_advisories(recording: Recording) -> None:
             await db.write(repositories.change_reading, repo.id, advisories_due_at=None)
         return
 
-    def save(connection: Connection, found: set[str], touched: Touched) -> None:
+    def save(writer: Writer, found: set[str]) -> None:
         due = now + _ADVISORIES_EVERY
-        repositories.change_reading(connection, repo.id, advisories=sorted(found), advisories_due_at=due)
+        repositories.change_reading(writer.connection, repo.id, advisories=sorted(found), advisories_due_at=due)
         if found != published:
-            for row in rows_of(connection, repo.id, awaited).values():
-                touched.add(row)
+            for row in writer.rows_of(awaited).values():
+                writer.touched.add(row)
 
     async with recording.optional("advisories", "its published advisories are not known"):
         await recording.record(save, await read_published_advisories(recording.client, repo.name))

@@ -18,7 +18,7 @@ from bot.history.commits import Ancestor, moment, open_ends, reachable, stored_o
 from bot.history.ledger import Ledger, place
 from bot.history.release_range import Difference, difference, find_ends
 from bot.store import change_queries, releases, repositories
-from bot.store.changes import Touched
+from bot.store.commits import Writer
 from bot.store.rows import Repo
 
 EARLIER_WORK_WITHIN = timedelta(days=183)
@@ -51,11 +51,11 @@ async def record_release_list(
             missed = sorted(tag for tag in deleted if known[tag].published_at > edge)
             deleted = await deleted_tags(client, repo.node_id, missed)
 
-        def save(connection: Connection, touched: Touched) -> None:
-            releases.save(connection, repo, listing, deleted, touched)
-            repositories.change_reading(connection, repo.id, releases_listed_at=started)
+        def save(writer: Writer) -> None:
+            releases.save(writer, listing, deleted)
+            repositories.change_reading(writer.connection, repo.id, releases_listed_at=started)
             if had_failed:
-                releases.place_anew(connection, repo.id)
+                writer.place_anew()
 
         await recording.record(save)
 
@@ -72,13 +72,13 @@ async def place_changes(recording: Recording, since: datetime) -> None:
             found = await place(ledger, list(unplaced.values()), recording.reader, asyncio.to_thread, _MOST_COMPARED)
             files = {sha: own for sha, own in ledger.files.items() if sha not in known}
             if files or ledger.equal_patches[copies:]:
-                await db.write(releases.save_comparisons, repo.id, files, ledger.equal_patches[copies:])
+                await recording.record(releases.save_comparisons, files, ledger.equal_patches[copies:])
             if _RELEASE_LIST in recording.gaps:  # a release that we have not heard of may hold the others
                 found = [each or None for each in found]
-            await recording.record(change_queries.set_releases, repo.id, dict(zip(unplaced, found, strict=True)))
+            await recording.record(Writer.set_releases, dict(zip(unplaced, found, strict=True)))
             unplaced = await db.read(change_queries.without_release, repo)
     if unplaced:
-        await recording.record(change_queries.doubt_unreleased, repo)
+        await recording.record(Writer.doubt_unreleased)
 
 
 async def start_of_releases(recording: Recording, start: datetime, end: datetime) -> datetime:

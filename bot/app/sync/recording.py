@@ -7,7 +7,7 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
-from typing import Self
+from typing import Concatenate, ParamSpec, Self
 
 from sqlalchemy import Connection
 
@@ -24,8 +24,10 @@ from bot.history.aliases import Aliases, Mailmap, from_git_identity
 from bot.history.release_tags import Packages
 from bot.store import gaps, people, releases, repositories
 from bot.store.changes import Touched
+from bot.store.commits import Writer
 from bot.store.rows import Reading, Repo
 
+_P = ParamSpec("_P")
 _log = logging.getLogger(__name__)
 _REVERTS_REACH = 3
 
@@ -100,12 +102,12 @@ class Recording:
         self.gaps = self.gaps.difference(asked).union(errors)
         gaps.record(connection, self.repo.id, asked, errors, self.now())
 
-    async def record(self, save: Callable[..., None], *args: object) -> None:
+    async def record(self, save: Callable[Concatenate[Writer, _P], None], *args: _P.args, **kwargs: _P.kwargs) -> None:
         """Runs `save` in a transaction, and has the posts that it outdates looked at again."""
 
         def record(connection: Connection) -> None:
-            save(connection, *args, touched := Touched())
-            _recheck_posts(connection, self.repo, touched, self.now())
+            save(writer := Writer(connection, self.repo), *args, **kwargs)
+            _recheck_posts(connection, self.repo, writer.touched, self.now())
 
         await self.db.write(record)
 

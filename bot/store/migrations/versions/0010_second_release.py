@@ -6,7 +6,7 @@ import sqlalchemy as sa
 from alembic import op
 
 from bot.store.migrations.steps import add, create
-from bot.store.tables import Installation, PostKey, Small, Words
+from bot.store.rows import InstallationId, PostKey, Small, Words
 
 revision = "0010"
 down_revision = "0001"
@@ -115,7 +115,7 @@ def _add_periods_and_teams() -> None:
 
 def _add_deliveries() -> None:
     """Record each message to a channel, and which installations' digest.yml is older than this version."""
-    required = {"installation_id": Installation, "state": str, "failures": Small, "not_before": datetime}
+    required = {"installation_id": InstallationId, "state": str, "failures": Small, "not_before": datetime}
     create("channel_deliveries", "post channel", post=PostKey, channel=str, **required)
     add("channel_deliveries", reason=str, error=Words, answered_at=datetime)
     op.create_index("deliveries_by_channel", "channel_deliveries", ["installation_id", "channel", "state"])

@@ -6,7 +6,7 @@ import sqlalchemy as sa
 from alembic import op
 
 from bot.store.migrations.steps import add, create
-from bot.store.tables import Small
+from bot.store.rows import Small
 
 revision = "0011"
 down_revision = "0010"
