@@ -30,7 +30,7 @@ _HAS_PRERELEASE = exists().where(
 _RELEASED = _IN_REPOS.where(
     changes.c.released_at >= bindparam("start"),
     (changes.c.released_at <= bindparam("end")) | _HAS_PRERELEASE,
-    changes.c.landed_at < bindparam("start"),
+    (changes.c.landed_at < bindparam("start")).is_(True),  # or SQLite would go by this, through all the history
 )
 _THEN = (participants.c.landed_at >= bindparam("start")) & (participants.c.landed_at < bindparam("end"))
 _TOOK_PART = _THEN, participants.c.person == bindparam("person")
