@@ -77,7 +77,7 @@ def replays_for(connection: Connection, installation: int, key: str) -> list[Rep
     """That of the post with this key, and all that hold commands."""
     wanted = (replays.c.key == key) | (cast(replays.c.requests, Text) != "[]")
     query = select(replays).join(repositories).where(repositories.c.installation_id == installation, wanted)
-    return [msgspec.convert(row._asdict(), Replay) for row in connection.execute(query.order_by(replays.c.key))]
+    return msgspec.convert(connection.execute(query.order_by(replays.c.key)).all(), list[Replay], from_attributes=True)
 
 
 def forget_replayed_commands(connection: Connection) -> None:
