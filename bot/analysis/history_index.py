@@ -1,11 +1,13 @@
 """One repository's history, indexed so that many digests can be drawn from it cheaply."""
 
 import logging
+from bisect import bisect_left
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime, tzinfo
 from functools import cached_property, partial
 from math import inf
+from operator import attrgetter
 
 from bot.analysis.change_facts import Rules, analyse, plain_facts, quote_of
 from bot.analysis.credit import Credit, credit, is_person
@@ -43,9 +45,9 @@ class HistoryIndex:
     def landed(self, period: Period, person: Person | None = None) -> list[Change]:
         """The period's changes that are not ignored; with a person, those in which they had any part."""
         if person:
-            return period.changes(self._by_person.get(person, ()), self._zone)
+            return self._within(period, self._by_person.get(person, []))
         if period not in self._periods:
-            self._periods[period] = list(filter(self.credit, period.changes(self.changes, self._zone)))
+            self._periods[period] = list(filter(self.credit, self._within(period, self.changes)))
         return self._periods[period]
 
     def credit(self, change: Change) -> Credit | None:
@@ -110,6 +112,11 @@ class HistoryIndex:
             return (self._analysed.get(change, change).facts or plain_facts(change, self.rules)).footprint
 
         return Reverts([change for change in self.changes if not change.problem], footprint)
+
+    def _within(self, period: Period, changes: Sequence[Change]) -> list[Change]:
+        ends = period.start(self._zone), period.end(self._zone)
+        start, end = (bisect_left(changes, moment, key=attrgetter("landed_at")) for moment in ends)
+        return period.changes(changes[start:end], self._zone)
 
     def _plain(self, change: Change, error: str) -> Change:
         if not change.problem:

@@ -13,7 +13,6 @@ from bot.analysis.classify.skills import skills, worth_naming
 from bot.analysis.credit import Credit
 from bot.analysis.digest import Digest, Entry, Evidence, Totals
 from bot.analysis.history_index import indexed
-from bot.analysis.profile_evidence import LARGEST_FOCUS
 from bot.analysis.scope_entries import Records
 from bot.config.digest_yml import Config
 from bot.domain.change import Change, FileChange, History, Person
@@ -21,6 +20,9 @@ from bot.domain.corrections import NO_CORRECTIONS, Corrections
 from bot.domain.period import Days, Month, Period
 from bot.domain.scope import Scope
 from bot.groups import grouped
+
+LARGEST_FOCUS = 20
+"""A sweep through more files is work on none of them."""
 
 
 class Timeline:

@@ -80,7 +80,8 @@ class Narrator:
             async with self._work.readers() as readers:
                 return await read_accounts(readers, wanted)
 
-        wanted = worth_reading(self._histories, set().union(*timeline.active(person).values()))
+        names = set().union(*timeline.active(person).values())
+        wanted = worth_reading(self._histories, names, cloned=bool(self._work.clones))
         return _run(read()) if wanted else []
 
     def review(self, profile: Profile, diffs: dict[str, tuple[str, str]]) -> Review:

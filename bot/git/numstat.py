@@ -13,6 +13,8 @@ from bot.parallel import WORKERS
 ParentsOf = Mapping[str, Sequence[str]]
 """Commits by id, each with its parents."""
 Files = tuple[FileChange, ...]
+Paths = dict[str, bool]
+"""Those that a change touched, each with whether its file is there afterwards."""
 
 DIFF_TREE = ("diff-tree", "--stdin", "-r", "--root", "--ignore-submodules=none", "--no-ext-diff", "--no-textconv")
 _NUMSTAT = (*DIFF_TREE, "--always", "-z", "--numstat", "-M", "-l1000")
@@ -100,9 +102,9 @@ class Counting:
         self._whole |= _counted(clone, rest)
 
 
-def changed_paths(clone: Clone, commits: ParentsOf) -> Mapping[str, dict[str, bool]]:
-    """Git lists paths many times faster than it counts lines. Each is true if its file is there afterwards."""
-    known = clone.cache.table("paths", dict[str, bool], clone.shallow_commits)
+def changed_paths(clone: Clone, commits: ParentsOf) -> Mapping[str, Paths]:
+    """Git lists paths many times faster than it counts lines."""
+    known = clone.cache.table("paths", Paths, clone.shallow_commits)
     blobs = _changed_blobs(clone, {sha: parents for sha, parents in commits.items() if sha not in known})
     known |= {sha: {path: new != _NO_CONTENT for path, (_, new) in own.items()} for sha, own in blobs.items()}
     return known

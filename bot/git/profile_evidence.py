@@ -2,25 +2,29 @@
 
 from collections import Counter
 from collections.abc import Callable, Collection, Mapping, Sequence
-from datetime import timedelta, tzinfo
+from datetime import timedelta
 from itertools import islice
 from typing import NamedTuple
 
-from bot.analysis.classify.file_roles import PATCHES, role
+from bot.analysis.classify.file_roles import PATCHES, generated_matcher, role
 from bot.analysis.credit import credit
 from bot.analysis.group.reverts import LOOK_BACK, Backports, Reverts, says_revert
-from bot.analysis.profile_evidence import LARGEST_FOCUS
+from bot.analysis.group.themes import may_be_an_account, read_accounts
+from bot.analysis.timeline import LARGEST_FOCUS
 from bot.config.digest_yml import Config
 from bot.domain.change import Change, Person
 from bot.domain.facts import Footprint
 from bot.domain.period import Month
+from bot.domain.repository_reader import text_of
+from bot.git.graph import CloneGraph
+from bot.git.numstat import Paths
+from bot.git.reader import answer
 from bot.history.release_notes import is_changelog
 
 _LONGEST_PUSH = timedelta(hours=1)
 """The commits of a rebased pull request count in the month of the last."""
 
-Paths = Mapping[str, bool]
-"""Those that a change touched, each with whether its file is there afterwards."""
+_PathsOf = Callable[[Collection[Change]], Mapping[Change, Paths]]
 
 
 class Evidence(NamedTuple):
@@ -32,15 +36,9 @@ class Evidence(NamedTuple):
     """Others' changes, of which these paths are enough."""
 
 
-def bearing_on(
-    person: Person,
-    changes: Sequence[Change],
-    paths_of: Callable[[Collection[Change]], Mapping[Change, Paths]],
-    is_generated: Callable[[str], bool],
-    zone: tzinfo,
-) -> Evidence:
+def bearing_on(person: Person, graph: CloneGraph, changes: Sequence[Change], paths_of: _PathsOf) -> Evidence:
     """The changes are given oldest first."""
-    config, copies = Config(), Backports(changes)
+    config, zone, copies = Config(), graph.config.zone, Backports(changes)
     credits = {change: who for change in changes if (who := credit(change, config))}
     own = {each for each, who in credits.items() if person in (who.author, *who.coauthors, *who.reviewers)}
     own |= {each for each in changes if copies.original(each) in own}
@@ -59,6 +57,7 @@ def bearing_on(
     authored = (place for each in own if credits[each].author == person for place in places(each))
     worked_on = {place for place in authored if role(place[0]) == "code"}
     pieces = Counter(number for each in changes for number in (each.number, each.part_of) if number)
+    is_generated = generated_matcher(text_of(graph.files[".gitattributes"]))
     found = Evidence(told, set(), {})
     for change in paths.keys() - told:
         is_near = not (credits[change].automated or worked_on.isdisjoint(places(change)))
@@ -72,9 +71,17 @@ def bearing_on(
     return found
 
 
-def _with_reverts(
-    work: set[Change], changes: Sequence[Change], paths_of: Callable[[Collection[Change]], Mapping[Change, Paths]]
-) -> set[Change]:
+def writing_about(graph: CloneGraph, work: Collection[Change]) -> set[str]:
+    """The commits that brought the default branch a page which cites several of these changes."""
+    pages = list(filter(may_be_an_account, answer(graph.reader.paths("HEAD"))))
+    accounts = answer(read_accounts({graph.name: graph.reader}, {graph.name: pages}))
+    numbers = {each.number for each in work}
+    citing = [f":(literal){each.path}" for each in accounts if len(each.numbers & numbers) > 1]
+    listing = graph.clone.ask("rev-list", "--first-parent", graph.tip or "", "--", *citing) if citing else None
+    return set((listing or "").split())
+
+
+def _with_reverts(work: set[Change], changes: Sequence[Change], paths_of: _PathsOf) -> set[Change]:
     """A revert in its author's own words is known by its lines, beside those of the changes that it may undo."""
     reverts = Reverts(changes, lambda _: Footprint())
     chains = [{original, *events} for original, events in reverts.events.items()]

@@ -8,10 +8,8 @@ from math import inf
 from operator import attrgetter
 from typing import NamedTuple
 
-from bot.analysis.classify.file_roles import generated_matcher
 from bot.analysis.credit import find_person
 from bot.analysis.group.reverts import may_revert
-from bot.analysis.group.themes import may_be_an_account, read_accounts
 from bot.config.digest_yml import Config
 from bot.domain.change import Analyse, Change, FileChange, History, Person, Release, Repository
 from bot.domain.facts import Facts
@@ -20,8 +18,7 @@ from bot.domain.repository_reader import NoText, text_of
 from bot.errors import InputError
 from bot.git.cache import checksum
 from bot.git.graph import CloneGraph, originals, people_in_all, read_additions, with_own_lines
-from bot.git.numstat import Counting, ParentsOf, changed_paths, counting_pool
-from bot.git.profile_evidence import Paths, bearing_on
+from bot.git.numstat import Counting, ParentsOf, Paths, changed_paths, counting_pool
 from bot.git.reader import answer, read_messages
 from bot.git.source import Report, Source, open_sources, silent
 from bot.groups import grouped
@@ -188,7 +185,9 @@ class _Reading:
                 self.aliases.append((owner, wrote.pop()))
 
     def count_for(self, person: Person) -> None:
-        graph, whole = self.graph, set(self._to_count)
+        from bot.git.profile_evidence import bearing_on, writing_about  # slow to import, and a preview needs neither
+
+        whole = set(self._to_count)
         landings = {change: landing for landing, change in self._changes.items()}
 
         def with_files(changes: Iterable[Change]) -> list[Landing]:
@@ -199,23 +198,15 @@ class _Reading:
             return {each: listed.get(landings[each], {}) for each in changes}
 
         self._count(with_files(each for each in landings if each.author == person))
-        is_generated = generated_matcher(text_of(graph.files[".gitattributes"]))
-        found = bearing_on(person, list(landings), paths_of, is_generated, graph.config.zone)
-        self._count([*with_files(found.told | found.counted), *self._writing_about(found.told)])
+        found = bearing_on(person, self.graph, list(landings), paths_of)
+        self._count(with_files(found.told | found.counted))
+        writing = writing_about(self.graph, found.told)
+        self._count([each for each in self._to_count if each.via.sha in writing])
         for change, paths in found.listed.items():
             self._changes[landings[change]] = replace(change, files=tuple(FileChange(path, 0, 0) for path in paths))
         self._to_place = [each for each in self._to_place if self._changes.get(each) in found.told]
         if not self._selection.candidates:  # a profile tells of no release, unless that holds their work
             self._selection = self._selection._replace(made=())
-
-    def _writing_about(self, work: Collection[Change]) -> list[Landing]:
-        """Those that wrote a page which cites several of these changes."""
-        graph, numbers = self.graph, {each.number for each in work}
-        pages = list(filter(may_be_an_account, answer(graph.reader.paths("HEAD"))))
-        accounts = answer(read_accounts({self._name: graph.reader}, {self._name: pages}))
-        citing = [f":(literal){each.path}" for each in accounts if len(each.numbers & numbers) > 1]
-        shas = graph.clone.ask("rev-list", "--first-parent", graph.tip or "", "--", *citing) if citing else None
-        return [each for each in self._to_count if each.via.sha in shas] if shas else []
 
     def history(self, progress: Report, warn: Report) -> History:
         graph, selection, people = self.graph, self._selection, self._people

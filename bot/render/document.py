@@ -19,7 +19,6 @@ _LONGEST_NOTE = 4000
 _ADDRESS = re.compile(r"(https?://[A-Za-z0-9][A-Za-z0-9.:-]*(?:/[\w./%#?=&+~:@,!$*;-]*)?(?<![.,:;!?]))", re.ASCII)
 _WARNINGS = ("security", "upgrade")
 
-Run = Span
 Line = tuple[Span, ...]
 
 

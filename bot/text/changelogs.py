@@ -24,7 +24,7 @@ _ENOUGH_TO_RECOGNISE = 70
 _NAMES = lexicon.read_table("words")["changelogs"].split()
 _SUFFIXES = ("md", "rst", "markdown", "txt", "adoc", "")
 _OTHER_NOTATION = re.compile(
-    r"^(?:(?:(?P<over>[-=~^*+#])(?P=over){2,200}\n ?)?(?P<title>(?![-*+#]+ |```|~~~)\S.{0,200})\n"
+    r"^(?:(?:(?P<over>[-=~^*+#])(?P=over){2,200}\n ?)?(?P<title>(?![-*+#]+ |```|~~~)\S.{0,200}+)\n"
     r"(?P<line>(?P<mark>[-=~^*+#\"'])(?P=mark){2,200}) {0,9}$"
     r"|(?:={2,6}|\.\. changelog::(?:\n {1,8}:version:)?) (?P<directive>.{1,200})$| {0,8}(?:\.\. change::"
     r"|•) (?P<entry>.*\n)(?: {1,16}:\w{1,20}:.*\n)*)",
@@ -256,6 +256,7 @@ def _as_markdown(styles: list[tuple[str, str]], found: re.Match[str]) -> str:
     return f"{'#' * min(styles.index(style) + 2, _LEVEL_OF_A_LABEL - 1)} {found['title']}"
 
 
+@lru_cache(1 << 12)
 def _version_in(heading: str) -> str | None:
     """None unless it is a release's heading, as `Python 3.12 support` is not."""
     if _UNRELEASED.search(heading):

@@ -3,25 +3,10 @@
 import re
 from collections.abc import Iterator
 from textwrap import dedent
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 from msgspec import Struct
 from pyromark import Markdown, Options
-
-if TYPE_CHECKING:
-    from markdown_it import MarkdownIt
-
-
-def block_parser(*disabled: str) -> "MarkdownIt":
-    """The inline rules take quadratic time on hostile text, and would read `__init__` as bold."""
-    from markdown_it import MarkdownIt  # Slow to import, and only comments need it.
-
-    # Each level of lists and quotations reads its lines again. A list takes two levels.
-    parser = MarkdownIt("commonmark", {"maxNesting": 10}).enable("table")
-    parser.disable(["inline", "text_join", "reference", *disabled])
-    parser.parse("first use")  # sets it up, which two threads must not do at once
-    return parser
-
 
 _PARSER = Markdown(options=Options.ENABLE_TABLES)
 _LONGEST_BLOCK = 12_000

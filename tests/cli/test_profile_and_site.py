@@ -6,7 +6,7 @@ import pytest
 
 from bot.cli.main import main
 from tests.fake_model import FakeModel
-from tests.repos import ADA, BO, Repo
+from tests.repos import ADA, BO, CY, Repo
 from tests.site_links import broken_links
 
 
@@ -154,3 +154,33 @@ def test_a_month_has_the_same_names_and_first_timers_in_a_preview_and_on_the_sit
     for html in (previewed, (tmp_path / "site/months/2025-06.html").read_text("utf-8")):
         named = re.findall(r"<div><strong>(.*?)<p>", html.partition('id="contributors"')[2])
         assert [re.sub("<.*?>", "", line) for line in named] == ["Cy Okafor", "Dee Varga first-time"]
+
+
+def test_a_profile_that_reads_only_what_bears_on_it_equals_one_that_reads_everything(run, tmp_path):
+    def lines(count, word="x"):
+        return "".join(f"{word}{number} = {number}\n" for number in range(count))
+
+    def shared(word):
+        return {f"core/{name}.py": lines(12, word) for name in "abc"}
+
+    api = Repo(tmp_path / "api")
+    api.commit("Start (#1)", {"CHANGELOG.md": "# Changes\n", "old.py": lines(30), **shared("s")}, author=CY)
+    api.commit("feat: add paging (#2)", shared("a"), date="2025-10-02")
+    api.commit("feat: add cursors (#3)", {"cursor.py": lines(40)})
+    api.commit("feat: add limits (#4)", shared("l"))
+    api.commit("fix: close files (#5)", shared("b"), author=BO)
+    api.commit("Move the old code (#6)", {"old.py": None, "new.py": lines(30), **shared("m")}, author=BO)
+    for number in (7, 8):
+        sweep = {f"wide/{at}.py": lines(2, f"w{number}") for at in range(30)}
+        api.commit(f"Reformat everything (#{number})", sweep | shared(f"w{number}"), author=CY)
+    api.commit("Note it (#9)", {"CHANGELOG.md": "# Changes\n\n- Long lists now come in pages (#2)\n"}, author=CY)
+    api.commit("Revert what broke the build (#10)", {"cursor.py": None}, author=BO, date="2025-11-02")
+    post = "# How we page\n\nSee PR #2 and PR #4.\n" + lines(20)
+    api.commit("Tell of it (#11)", {"blog/paging.md": post}, author=CY, date="2026-03-02")
+    (tmp_path / "everything.yml").write_text("ignore:\n  paths: [nowhere/]\n")
+
+    asked = "profile", f"acme/api={api.source}", "--contributor", "Ada Moreno", "--format", "json"
+    quick, whole = run(*asked)[1], run(*asked, "--config", "everything.yml")[1]
+    assert json.loads(quick) == json.loads(whole)
+    assert all(words in quick for words in ("How we page", "now come in pages", "#10", "Bo Lindqvist"))
+    assert "Cy Okafor" not in quick

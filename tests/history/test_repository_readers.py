@@ -89,6 +89,13 @@ async def test_diffs(reader, project, number):
     assert list(files) == [FileChange("docs/a b.md", 1, 1), FileChange("paging.py", 1, 0)]
 
 
+async def test_a_file_that_a_partial_clone_lacks_costs_no_other_commit_its_diff(tmp_path):
+    repo = Repo(tmp_path / "api")
+    shas = [repo.commit("Large", {"large.txt": "x\n" * 2000}), repo.commit("Small", {"small.py": "a\n"})]
+    reader = CloneReader(open_source(repo.clone(tmp_path / "partial", "--bare", "--filter=blob:limit=1k")))
+    assert await reader.commit_diffs(shas) == {shas[0]: {}, shas[1]: {"small.py": "@@ -0,0 +1 @@\n+a"}}
+
+
 async def test_a_branch_never_stood_at_a_commit_that_it_merged_later(reader, project):
     days = [await reader.commit_at(datetime(2025, 9, day, tzinfo=UTC)) for day in (1, 3, 8)]
     assert days == [None, project.first, project.second]

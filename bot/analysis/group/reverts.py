@@ -229,7 +229,9 @@ class Backports:
     @cached_property
     def _originals(self) -> dict[str, Change]:
         readable = (change for change in self._changes if change.branch is None and not change.problem)
-        return {key: change for change in readable for key in names_of(change)}
+        # Titles are slow to compare, and only a change on another branch is known by one.
+        is_branched = any(change.branch for change in self._changes)
+        return {key: each for each in readable for key in (names_of(each) if is_branched else [f"#{each.number}"])}
 
 
 def copy_claims(change: Change) -> tuple[str, ...]:

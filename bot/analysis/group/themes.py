@@ -27,7 +27,7 @@ _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.S)
 _NO_PLAN = re.compile(r"\W*(?:backlog|future|next|later|someday|icebox|triage|unplanned|unscheduled|tbd)\W*", re.I)
 _ONLY_A_VERSION = re.compile(r"(?:release |version |v)?\d+\.[\dx][\w.-]*", re.I)
 _PACKAGE = re.compile(r"(?:[^/]+/)?(?:packages|crates|modules|plugins|apps|services|pkg|internal|libs)/([^/]+)/")
-_MOST_READ = 40
+_MOST_FROM_GITHUB = 40
 _FEWEST_LINES = 15
 _MOST_CITED = 40
 """A page that cites more is a list of changes, and no account of one piece of work."""
@@ -120,15 +120,15 @@ def may_be_an_account(path: str) -> bool:
     return path.endswith((".md", ".mdx", ".rst")) and not (is_notes_file(path) or looks_generated(path))
 
 
-def worth_reading(histories: Iterable[History], repositories: Collection[str]) -> dict[str, list[str]]:
+def worth_reading(histories: Iterable[History], names: Collection[str], cloned: bool = False) -> dict[str, list[str]]:
     """By repository, the pages of which anyone wrote a fair part."""
     found = {}
-    for history in (each for each in histories if each.repository.name in repositories):
+    for history in (each for each in histories if each.repository.name in names):
         files = (file for change in history.changes for file in change.files if file.added >= _FEWEST_LINES)
         pages = [file for file in files if may_be_an_account(file.path)]
         pages.sort(key=lambda file: (not _ACCOUNT.search(file.path), -file.added))
         if paths := dict.fromkeys(each.path for each in pages):
-            found[history.repository.name] = list(paths)[:_MOST_READ]
+            found[history.repository.name] = list(paths)[: None if cloned else _MOST_FROM_GITHUB]
     return found
 
 

@@ -8,13 +8,14 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from markdown_it import MarkdownIt
+
 from bot.app.commands.grammar import READERS, Command, Misread
 from bot.app.commands.plain_words import ADDRESSED, SPOKEN_OF
 from bot.config.fixed_words import STYLES, Vocabulary
 from bot.domain.github_records import Comment
 from bot.github.auth import Authenticator
 from bot.render.markdown_escaping import code, escape
-from bot.text.markdown_blocks import block_parser
 
 MAX_COMMANDS = 20
 MAX_LINE = 8000
@@ -37,7 +38,9 @@ _SPOKEN_OF = re.compile(r"\b(?:the|a|ping) \0|\w,? \0 (?:posts|posted|says|said|
 """With NUL in place of the mention."""
 UNSURE = "/digest unsure"
 """Begins the line that stands for plain words which were not understood for certain."""
-_MARKDOWN = block_parser("table")
+# The inline rules take quadratic time on hostile text, and each level of lists and quotations reads its lines again.
+_MARKDOWN = MarkdownIt("commonmark", {"maxNesting": 10}).disable(["inline", "text_join", "reference"])
+_MARKDOWN.parse("first use")  # sets it up, which two threads must not do at once
 _BLOCKS = ("blockquote", "pre")
 _NOT_SAID = (*_BLOCKS, "code", "kbd")
 _INLINE = re.compile(

@@ -30,16 +30,17 @@ from bot.github.client import Client, Json, open_session
 from bot.github.errors import GitHubError, Refused, Unavailable, Wait
 from bot.github.repository_facts import read_snapshot
 from bot.logs import first_line
-from bot.render.document import Document, Run
+from bot.render.document import Document
 from bot.resources import APP_MANIFEST
 from bot.store import jobs, repositories
 from bot.store.database import sqlite_file
 from bot.store.migrate import existing_database, scratch_database
 from bot.store.rows import Repo
 from bot.writing.editor.failures import ModelError
+from bot.writing.narrative import Span
 from bot.writing.spans import counted, some_of
 
-_TEST = Document("Test from Digestbot", lead=((Run("Digests can reach this channel. Its operator sent this test."),),))
+_TEST = Document("Test from Digestbot", lead=((Span("Digests can reach this channel. Its operator sent this test."),),))
 _LEVELS = (None, "read", "write", "admin")
 _IN_SETTINGS = "In the App's settings on GitHub"
 _FIXES = {
