@@ -43,8 +43,9 @@ def changelog_lines(
 
     None is about a change that is `left_out`.
     """
-    holding = {release for entry in entries for release in entry.releases or ()}
-    listed = [(line, each) for each in history.releases if each in made or each in holding for line in each.notes]
+    made_tags = {each.tag for each in made if each.repository == history.repository.name}
+    tags = made_tags.union(release.tag for entry in entries for release in entry.releases or ())
+    listed = [(line, each) for each in history.releases if each.tag in tags for line in each.notes]
     written = [*(line for entry in entries for line in entry.change.changelog_lines), *added]
     if not (listed or written):
         return []
@@ -55,13 +56,13 @@ def changelog_lines(
     lines = []
     for key, alike in wordings.items():
         entry = matcher.find(alike[0], releases[key])
-        if not (entry or key in fresh or any(release in made for release in releases[key])):
+        if not (entry or key in fresh or any(each.tag in made_tags for each in releases[key])):
             continue
         heading, text = split_entry(alike[0])
         if not (_SAYS_NOTHING.match(plain_entry(text)) or any(matcher.is_left_out(line, entry) for line in alike)):
             is_previewed = entry and entry.releases and entry.releases[0].prerelease
-            listing = tuple(each for each in releases[key] if not is_previewed or each.prerelease or each in made)
-            lines.append(ChangelogLine(history.repository.name, heading, text, entry, listing))
+            listing = (each for each in releases[key] if not is_previewed or each.prerelease or each.tag in made_tags)
+            lines.append(ChangelogLine(history.repository.name, heading, text, entry, tuple(listing)))
     return lines
 
 
@@ -135,7 +136,7 @@ class _Matcher:
         return best if best and overlaps[best] >= _SMALLEST_OVERLAP else None
 
 
-@lru_cache(1 << 12)
+@lru_cache(1 << 15)
 def _cited(line: str) -> tuple[list[int], Sequence[str], Sequence[str]]:
     """Numbers, advisories and commits. Each person's digest asks again."""
     return list(dict.fromkeys(map(int, _CITED_NUMBER.findall(line)))), advisories_in(line), _CITED_COMMIT.findall(line)
@@ -152,7 +153,7 @@ def _own_issues(change: Change) -> list[int]:
     return [issue.number for issue in change.closes if issue.repository == change.repository]
 
 
-@lru_cache(1 << 12)
+@lru_cache(1 << 15)
 def _key(line: str) -> str:
     """The same for an entry that is listed twice, or in two releases."""
     text = split_entry(line)[1]

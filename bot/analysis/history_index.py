@@ -50,6 +50,12 @@ class HistoryIndex:
             self._periods[period] = list(filter(self.credit, self._within(period, self.changes)))
         return self._periods[period]
 
+    def first_in(self, tags: Sequence[str], period: Period) -> list[Change]:
+        """The changes that are not ignored, and that one of these releases was the first to contain."""
+        held = sorted({change for tag in tags for change in self._by_release.get(tag, ())}, key=landing_order)
+        firsts = ((change, self.releases_of(change, period)) for change in held)
+        return [change for change, own in firsts if own and own[0].tag in tags and self.credit(change)]
+
     def credit(self, change: Change) -> Credit | None:
         """None for an ignored change, which includes one that touches only ignored paths."""
         if change not in self._credits:
@@ -132,6 +138,10 @@ class HistoryIndex:
     def _own_credit(self, change: Change) -> Credit | None:
         is_ignored = change.facts.is_ignored if change.facts else self.rules.ignores_every_file(change)
         return None if is_ignored else credit(change, self.rules.config)
+
+    @cached_property
+    def _by_release(self) -> dict[str, list[Change]]:
+        return grouped((tag, change) for change in self.changes for tag in change.released_in or ())
 
     @cached_property
     def _by_person(self) -> dict[Person | None, list[Change]]:

@@ -15,6 +15,7 @@ from bot.domain.change import Change, Person, Release
 from bot.domain.corrections import Corrections
 from bot.domain.period import Period
 from bot.domain.scope import Scope
+from bot.groups import grouped
 from bot.history.aliases import others
 from bot.history.release_tags import package_of
 from bot.text.globs import owned_by, path_selector, selects_repository
@@ -41,14 +42,9 @@ class Records:
         if period.kind == "release":
             return []
         start = period.start(self.zone)
-        made = set(self.releases(period))
-        earlier = (
-            change
-            for name in sorted({release.repository for release in made} & self._active.keys())
-            for change in self._active[name].changes
-            if change.landed_at < start and made & {*(self._active[name].releases_of(change, period) or ())[:1]}
-            if self._active[name].credit(change)
-        )
+        made = grouped((release.repository, release.tag) for release in self.releases(period))
+        held = (self._active[name].first_in(made[name], period) for name in sorted(made.keys() & self._active.keys()))
+        earlier = (change for own in held for change in own if change.landed_at < start)
         return self._entries(earlier, period)
 
     def count_before(self, period: Period) -> int | None:

@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 from bot.domain.change import Change, FileChange, Release
 from bot.domain.repository_reader import Diff, RepositoryReader
+from bot.groups import grouped
 from bot.history.cherry_picks import BATCH, UNDOES, is_commit, is_title, names_of, wholly_picked_from, with_doubtful
 from bot.history.commits import Parents, first_parents
 from bot.history.release_notes import Compute, is_changelog
@@ -28,7 +29,7 @@ COPIED_WITHIN = 90 * _DAY
 _CITED_WITHIN = 183 * _DAY
 NUMBERED_WITHIN = 365 * _DAY
 SHORT_SHA = 7
-_LINES_KEPT = 32
+_LINES_KEPT = 256
 _CITATION = re.compile(
     r"github\.com/(?P<repository>[\w.-]+/[\w.-]+)/(?:pull|issues|commit)/(?P<linked>\w{1,40})"
     r"|(?<![\w/-])(?:#|GH-|[:{](?:pr|pull)[:}]`)(?P<number>\d{1,9})\b(?!\]\()"
@@ -89,7 +90,8 @@ class Ledger:
         self._named: set[str] = set()
         self._on_mainline: defaultdict[str, set[str]] = defaultdict(set)
         self._copies: defaultdict[str, list[_SideCommit]] = defaultdict(list)
-        self._unexplained: list[_SideCommit] = []
+        self._unexplained: dict[str, list[_SideCommit]] = {}
+        """By their release's tag."""
         self._citing: defaultdict[str, set[Release]] = defaultdict(set)
         self._unreadable_until: dict[str, float] = {}
         """For each release that has been traced, by tag."""
@@ -129,7 +131,7 @@ class Ledger:
         for name, copies in self._copies.items():
             if any(copy.release in releases for copy in copies):
                 names.update(self._on_mainline.get(name, ()), [name])
-        return names, [each.sha for each in self._unexplained if each.release in releases]
+        return names, [commit.sha for each in releases for commit in self._unexplained.get(each.tag, ())]
 
     def on_branches(self, changes: Sequence[Change]) -> list[Release]:
         """Those whose notes may show that an unexplained commit is a copy of one of these changes."""
@@ -148,22 +150,17 @@ class Ledger:
     def lacking_files(self, changes: Sequence[Change]) -> list[str]:
         """The unexplained commits that could be copies of these changes, and whose files are not read."""
         self._trace({release for change in changes for release in self._searched(change)})
-        suspects = {commit for change in changes for commit in self._suspects(change)}
-        return [each.sha for each in sorted(suspects, key=_time) if each.sha not in self.files]
+        suspects = {(each.time, each.sha) for change in changes for each in self._suspects(change)}
+        return [sha for _, sha in sorted(suspects) if sha not in self.files]
 
     def lookalikes(self, changes: Iterable[Change]) -> Iterator[tuple[_SideCommit, Change]]:
         """Unexplained commits that change as many lines of the same files as one of these."""
-        by_files = defaultdict(list)
-        for commit in self._unexplained:
-            if work := _work(self.files.get(commit.sha, ())):
-                by_files[work].append(commit)
-        for change in changes if by_files else ():
-            for commit in by_files.get(_work(change.files), ()):
-                is_known = commit.sha == change.sha or any(
-                    commit in self._copies.get(each, ()) for each in names_of(change)
-                )
-                is_timely = commit.time - change.landed_at.timestamp() <= COPIED_WITHIN
-                if is_timely and not is_known and commit in self._suspects(change):
+        by_work = grouped((work, sha) for sha, files in self.files.items() if (work := _work(files)))
+        for change in changes if by_work else ():
+            alike = {*by_work.get(_work(change.files), ())} - {change.sha}
+            for commit in (each for each in (self._suspects(change) if alike else ()) if each.sha in alike):
+                is_known = any(commit in self._copies.get(name, ()) for name in names_of(change))
+                if not is_known and commit.time - change.landed_at.timestamp() <= COPIED_WITHIN:
                     yield commit, change
 
     def compare_patches(self, pairs: Iterable[tuple[_SideCommit, Change]], diffs: Mapping[str, Diff]) -> None:
@@ -305,13 +302,11 @@ class Ledger:
 
     def _suspects(self, change: Change) -> list[_SideCommit]:
         """The unexplained commits that could be copies of it. If no release holds it, any later one could."""
-        if not (self._unexplained and (searched := {each.tag for each in self._searched(change)})):
-            return []
+        commits = [each for release in self._searched(change) for each in self._unexplained.get(release.tag, ())]
         landed = change.landed_at.timestamp()
         is_held = all(change.sha in self._claims(name) for name in self._packages_of(change))
-        bounds = landed - _MADE_EARLIER, landed + COPIED_WITHIN + 1 if is_held else inf
-        start, end = (bisect_left(self._unexplained, at, key=_time) for at in bounds)
-        return [each for each in self._unexplained[start:end] if each.release.tag in searched]
+        latest = COPIED_WITHIN if is_held else inf
+        return [each for each in commits if -_MADE_EARLIER <= each.time - landed <= latest]
 
     def _trace(self, releases: Iterable[Release]) -> None:
         """Finds the originals of these releases' side commits, where it has not yet."""
@@ -321,7 +316,7 @@ class Ledger:
             side += self._side_commits(release)
         if not side:
             return
-        start, end = min(map(_time, side)) - COPIED_WITHIN, max(map(_time, side)) + _MADE_EARLIER
+        start, end = min(each.time for each in side) - COPIED_WITHIN, max(each.time for each in side) + _MADE_EARLIER
         nearby = [sha for sha in self._mainline - self._named if start <= self._graph[sha].time <= end]
         self._named.update(nearby)
         originals = self._originals([*nearby, *(each.sha for each in side)])
@@ -332,7 +327,6 @@ class Ledger:
         for commit in side:
             if (UNDOES + commit.sha, commit.release) not in undone:
                 self._explain(commit, with_doubtful(originals[commit.sha]), is_batch=BATCH in originals[commit.sha])
-        self._unexplained.sort(key=_time)
 
     def _explain(self, commit: _SideCommit, names: set[str], *, is_batch: bool) -> None:
         def bearers(name: str) -> int:
@@ -353,7 +347,7 @@ class Ledger:
         is_batch = is_batch or sum(name.startswith("#") and bool(bearers(name)) for name in exact) > 1
         is_merge = len(self._graph[commit.sha].parents) > 1
         if not is_merge and (is_batch or not (is_explained or any(map(bearers, titles)))):
-            self._unexplained.append(commit)
+            self._unexplained.setdefault(commit.release.tag, []).append(commit)
 
     def _side_commits(self, release: Release) -> list[_SideCommit]:
         claims = self._claims(self.packages.name_of(release.tag))
@@ -431,11 +425,6 @@ def _published(release: Release) -> float:
     return release.published_at.timestamp()
 
 
-def _time(commit: _SideCommit) -> int:
-    return commit.time
-
-
-@lru_cache(1 << 14)
 def _is_notes(path: str) -> bool:
     """A copy often leaves these out, or writes them elsewhere."""
     return is_fragment(path) or is_changelog(path)

@@ -5,9 +5,10 @@ from collections import Counter
 from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from typing import Any, Literal, Protocol, TypeVar
 
+from bot.batches import batches
 from bot.domain.change import Guide, Release
 from bot.domain.repository_reader import NoText, Place, RepositoryReader, text_of
 from bot.history.release_range import release_before
@@ -39,6 +40,7 @@ _MOST_CANDIDATES = 5
 _MOST_UNCLAIMED = 20
 _NEWEST_SECTIONS = 8
 _TOP = 50_000
+_TAGS_IN_MEMORY = 50
 _ENOUGH_TO_RECOGNISE = 30
 
 
@@ -118,13 +120,17 @@ class NotesFinder:
                 await self._paths_at(release.sha) if has_a_page_for_each and self._packages.is_main(release) else paths
             )
             pages[release] = release.sha, self._pages(its, release)
-        return await self._in_pages(pages)
+        found: dict[Release, tuple[str, ...]] = {}
+        for batch in batches(list(pages), lambda _: 1, _TAGS_IN_MEMORY):
+            found |= await self._in_pages({each: pages[each] for each in batch})
+        return found
 
     async def _in_pages(self, pages: Mapping[Release, tuple[str, list[str]]]) -> dict[Release, tuple[str, ...]]:
         texts = await self._reader.files((commit, path) for commit, paths in pages.values() for path in paths)
 
         def first_with_entries(release: Release, commit: str, paths: Sequence[str]) -> tuple[str, ...]:
-            found = (_entries(release, path, text_of(texts[commit, path])) for path in paths)
+            read = text_of if commit == self._head else partial(_top_for, release)
+            found = (_entries(release, path, read(texts[commit, path])) for path in paths)
             return next(filter(None, found), ())
 
         by_page = sorted(pages, key=pages.__getitem__)  # the parser keeps only the last few
@@ -290,6 +296,13 @@ def _joined(fragments: Sequence[str], described: Sequence[str]) -> tuple[str, ..
     return *fragments, *(line for line in described if not any(start in spelling(line) for start in starts))
 
 
+def _top_for(release: Release, changelog: str | NoText) -> str:
+    """At its tag a release heads the changelog, which may be megabytes long and differs at each tag."""
+    text, version = text_of(changelog), version_of(release).text
+    *whole, cut = versions_in(text[:_TOP])
+    return text[:_TOP] if version in whole and version != cut else text
+
+
 def _entries(release: Release, path: str, text: str) -> tuple[str, ...]:
     return tuple(map(joined_entry, _entries_of(release, path, text)))
 
@@ -300,8 +313,6 @@ def _entries_of(release: Release, path: str, text: str) -> tuple[ChangelogEntry,
     version = tag.text if tag else release.tag
     is_only_about_it = not path or _is_named_for(path, version) or _is_named_for(path, version.removesuffix(".0"))
     headings = [version, *([version.removesuffix(".0")] if tag and len(tag.version) > 2 else [])]
-    # At its tag a release heads the changelog, which may be megabytes long and differs at each tag.
-    text = text[:_TOP] if version in versions_in(text[:_TOP])[:-1] else text
     sections = (entries_of_version(text, each) for each in [*headings, *([""] if is_only_about_it else [])])
     return next(filter(None, sections), ())[:MAX_ENTRIES]
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
 from pathlib import PurePosixPath
 
 from bot.domain.change import FileChange
@@ -45,6 +46,7 @@ def may_hold_notes(path: str) -> bool:
     return bool(_NOTES_PATH.search(path.lower()))
 
 
+@lru_cache(1 << 14)
 def is_fragment(path: str) -> bool:
     """Whether it is a file that holds the news of one change, as towncrier, Changesets or reno keep them."""
     *folders, name = path.split("/")
