@@ -1,6 +1,5 @@
 """Which changes bear on one person's profile, so that the files of the others need not be read."""
 
-from collections import Counter
 from collections.abc import Callable, Collection, Mapping, Sequence
 from datetime import timedelta
 from itertools import islice
@@ -19,6 +18,7 @@ from bot.domain.repository_reader import text_of
 from bot.git.graph import CloneGraph
 from bot.git.numstat import Paths
 from bot.git.reader import answer
+from bot.groups import grouped
 from bot.history.release_notes import is_changelog
 
 _LONGEST_PUSH = timedelta(hours=1)
@@ -39,12 +39,16 @@ class Evidence(NamedTuple):
 def bearing_on(person: Person, graph: CloneGraph, changes: Sequence[Change], paths_of: _PathsOf) -> Evidence:
     """The changes are given oldest first."""
     config, zone, copies = Config(), graph.config.zone, Backports(changes)
+    pieces = grouped((number, each) for each in changes for number in (each.number, each.part_of) if number)
+
+    def with_pieces(found: set[Change]) -> set[Change]:
+        """A pull request's lines add up from its rebased commits, without those of the ones merged into it."""
+        return found.union(*(pieces[each.number] for each in found if each.number))
+
     credits = {change: who for change in changes if (who := credit(change, config))}
     own = {each for each, who in credits.items() if person in (who.author, *who.coauthors, *who.reviewers)}
-    own |= {each for each in changes if copies.original(each) in own}
-    hosts = {each.number for each in own} - {None}
-    related = {*own, *filter(None, map(copies.original, own)), *(each for each in changes if each.part_of in hosts)}
-    told = _with_reverts(related, changes, paths_of)
+    own = with_pieces(own | {each for each in changes if copies.original(each) in own})
+    told = _with_reverts({*own, *filter(None, map(copies.original, own))}, changes, paths_of)
 
     def months(change: Change) -> set[Month]:
         return {Month.of(change.landed_at + wait, zone) for wait in (timedelta(), _LONGEST_PUSH)}
@@ -54,21 +58,20 @@ def bearing_on(person: Person, graph: CloneGraph, changes: Sequence[Change], pat
 
     active = {month for each in own for month in months(each)}
     paths = paths_of([each for each in changes if not active.isdisjoint(months(each))])
-    authored = (place for each in own if credits[each].author == person for place in places(each))
-    worked_on = {place for place in authored if role(place[0]) == "code"}
-    pieces = Counter(number for each in changes for number in (each.number, each.part_of) if number)
+    authored = with_pieces({each for each in own if credits[each].author == person})
+    worked_on = {place for each in authored & own for place in places(each) if role(place[0]) == "code"}
     is_generated = generated_matcher(text_of(graph.files[".gitattributes"]))
-    found = Evidence(told, set(), {})
+    counted, listed = set(), {}
     for change in paths.keys() - told:
         is_near = not (credits[change].automated or worked_on.isdisjoint(places(change)))
-        is_piece = change.part_of or pieces[change.number or 0] > 1 or change.imported is not None
+        is_piece = change.part_of or pieces.get(change.number or 0, [])[1:] or change.imported is not None
         if is_near and (is_piece or _needs_lines(paths[change], is_generated)):
-            found.counted.add(change)
+            counted.add(change)
         elif is_near and len(paths[change]) <= LARGEST_FOCUS:
-            found.listed[change] = list(paths[change])
+            listed[change] = list(paths[change])
         elif changelogs := list(filter(is_changelog, paths[change])):
-            found.listed[change] = changelogs
-    return found
+            listed[change] = changelogs
+    return Evidence(with_pieces(told), with_pieces(counted), listed)
 
 
 def writing_about(graph: CloneGraph, work: Collection[Change]) -> set[str]:
