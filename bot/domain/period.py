@@ -22,8 +22,8 @@ _MONTH_NAMES = list(calendar.month_name)
 _UNKNOWN = datetime.fromtimestamp(0, UTC)
 _YEAR = r"((?:19|2[0-9])[0-9]{2})"
 _DATE = re.compile(rf"{_YEAR}-([0-9]{{1,2}})-([0-9]{{1,2}})")
-_TAG = r"[\w@](?:[\w@+/-]|\.(?!\.)){0,199}"
-_TAGS = re.compile(rf"(?P<first>{_TAG})?(?P<dots>\.{{2,3}})?(?P<last>(?(dots){_TAG}))?", re.ASCII)
+TAG = r"[\w@](?:[\w@+=/-]|\.(?!\.)){0,199}"
+_TAGS = re.compile(rf"(?P<first>{TAG})?(?P<dots>\.{{2,3}})?(?P<last>(?(dots){TAG}))?", re.ASCII)
 
 
 @dataclass(frozen=True, order=True)

@@ -10,13 +10,14 @@ from enum import Enum, auto
 from typing import Protocol
 
 from bot.domain.change import Change, FileChange, Release
+from bot.domain.period import TAG
 
 Place = tuple[str, str]
 """A revision, and a path in it."""
 Diff = dict[str, str]
 """Each changed file's hunks, by path. A file that is binary, or too large for GitHub to show, has none."""
 
-_REVISION = re.compile(r"[\w@](?:[\w@+/-]|\.(?!\.)){0,199}\^?")
+_REVISION = re.compile(rf"{TAG}\^?")
 
 
 class ReadFailed(Exception):

@@ -28,6 +28,7 @@ from bot.history.identities import Identity
 from bot.history.ledger import COPIED_WITHIN, NUMBERED_WITHIN, SHORT_SHA, marks_of_a_copy, place
 from bot.history.release_notes import at_once
 from bot.history.release_range import difference, find_ends, narrowed
+from bot.history.release_tags import Name, Packages
 from bot.parallel import in_processes
 from bot.text.globs import CODEOWNERS_PLACES
 
@@ -111,9 +112,12 @@ def read_tag_range(
     tip = ends.last.sha if ends.last else graph.head or ""
     if ends.base and source.clone.shallow_commits and not source.clone.ask("merge-base", ends.base.sha, tip):
         raise InputError(f"{source.name} is a shallow clone that lacks part of {asked}; run `git fetch --unshallow`")
+    named, packages = ends.last or ends.base, Packages(source.name, graph.releases)
+    package = packages.name_of(named.tag) if named and not packages.is_main(named) else ()
     with counting_pool() as pool:
-        reading = _Reading(graph, pool)
-        reading.counting.guess(tip, *([f"^{ends.base.sha}"] if ends.base else []))
+        reading = _Reading(graph, pool, counts_all=not package)
+        if not package:
+            reading.counting.guess(tip, *([f"^{ends.base.sha}"] if ends.base else []))
         found = difference(ends, tags, graph.commits, tip, partial(originals, source.clone))
         graph.branches = [Branch(graph.branches[0].name, tip)]
         within = [each for each in graph.landings if each.commit.sha in found.commits]
@@ -121,6 +125,8 @@ def read_tag_range(
         times = [each.time for each in within] or [graph.commits[tip].time]
         reading.begin(_Selection(within, found.releases, before, min(times), max(times) + 1))
         reading.describe(*people_in_all([graph], config))
+        if package:
+            reading.count_for_package(package)
         history = reading.history(progress, warn)
     return narrowed(asked, replace(history, releases=reading.with_notes(found.releases)), found, config.zone)
 
@@ -207,6 +213,14 @@ class _Reading:
         self._to_place = [each for each in self._to_place if self._changes.get(each) in found.told]
         if not self._selection.candidates:  # a profile tells of no release, unless that holds their work
             self._selection = self._selection._replace(made=())
+
+    def count_for_package(self, name: Name) -> None:
+        """Its release holds only the changes that touch it, if any do."""
+        touched, paths = self.graph.ledger.packages.touched, self._paths_of(self._to_count)
+        own = {change.id for at, change in self._changes.items() if name in touched(paths[at], change.title)}
+        own |= {change.id for change in self._changes.values() if f"{self._name}#{change.part_of}" in own}
+        self._to_place = [each for each in self._to_place if not own or self._changes[each].id in own]
+        self._count(self._to_place)
 
     def history(self, progress: Report, warn: Report) -> History:
         graph, selection, people = self.graph, self._selection, self._people

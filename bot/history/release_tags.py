@@ -334,9 +334,10 @@ class Packages:
 
     def _was_renamed(self, last: Release, first: Release) -> bool:
         """A project that gains a second package often begins to name the first in its tags, or gives it a scope."""
-        is_alike = self._short_name(last) == self._short_name(first) and "/" not in (package_of(last.tag) or "")
-        is_alike = is_alike or (_is_the_project(last) and _is_the_project(first))
-        return is_alike and last.published_at <= first.published_at and version_of(last).order < version_of(first).order
+        if last.published_at > first.published_at or version_of(last).order >= version_of(first).order:
+            return False
+        is_alike = "/" not in (package_of(last.tag) or "") and self._short_name(last) == self._short_name(first)
+        return is_alike or (_is_the_project(last) and _is_the_project(first))
 
 
 def _is_another_spelling(named: Sequence[Release], plain: Sequence[Release]) -> bool:
@@ -348,6 +349,7 @@ def _is_another_spelling(named: Sequence[Release], plain: Sequence[Release]) -> 
     return 2 * sum(each.prerelease for each in named) > len(named) or twins >= _RELEASES_IN_STEP
 
 
+@lru_cache(1 << 12)
 def _own_words(name: str, repository: str) -> str:
     """What a package's or a folder's name adds to the project's: `http`, for `acme-http` in `acme/acme-web`."""
     projects = {word for each in _WORD.findall(repository.lower()) for word in (each, each.removesuffix("js"))}
@@ -395,6 +397,7 @@ def _name_in(tag: str) -> Name:
     return _parts(package_of(tag) or "")
 
 
+@lru_cache(1 << 12)
 def _parts(package: str) -> Name:
     return tuple(filter(None, map(spelling, package.split("/"))))
 

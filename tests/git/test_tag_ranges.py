@@ -114,3 +114,13 @@ def test_preview_and_profile_take_a_release(repo, capsys, monkeypatch):
     assert [(each["number"], each["released_in"]) for each in digest["changes"]] == [(5, "v1.1.1"), (6, "v1.1.1")]
     packet = run("profile", "--contributor", read(repo, "v1.1.1")[1].changes[0].author.name)
     assert [title in packet for title in ("Close files", "Pin the old driver", "Add sorting")] == [True, True, False]
+
+
+def test_a_tag_that_is_written_as_a_requirement_is_a_period(tmp_path):
+    repo = Repo(tmp_path / "api")
+    for number in (1, 2):
+        repo.commit(f"Work on the client (#{number})", {"libs/client/a.py": f"{number}"})
+        repo.commit(f"Work on the server (#{number}0)", {"libs/server/a.py": f"{number}"})
+        repo.tag(f"client=={number}.0.0")
+        repo.tag(f"server==0.{number}.0")
+    assert [change.number for change in read(repo, "client==2.0.0")[1].changes] == [2]
