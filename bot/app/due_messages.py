@@ -10,7 +10,7 @@ from bot.app.installation_config import InstallationConfig, load_installation_co
 from bot.config.addresses import channel_name
 from bot.config.digest_yml import team_key
 from bot.store import backup, deliveries, installations, jobs, meta, posts, repositories
-from bot.store.rows import Delivery, Installation, MessageReason, MessageState, Post, Repo
+from bot.store.rows import Delivery, Doubt, Installation, MessageReason, MessageState, Post, Repo, Withholding
 
 _RESTORED = "restored:{}"
 _SEND_AGAIN = "Look in the channel; if it is missing, `digestbot retry` sends it."
@@ -47,13 +47,13 @@ def follow_post(
         return
     restored_at = _restored_at(connection, installed.id)
     # If the post was there already, whoever made it may have sent it too.
-    doubt: MessageReason | None = None if post.attempts else "adopted"
+    doubt: Doubt | None = None if post.attempts else "adopted"
     doubt = "restored" if restored_at and post.planned_at < restored_at else doubt
     _add(connection, installed.id, [(key, channel) for channel in channels], doubt, now)
 
 
 def _add(
-    connection: Connection, installation: int, wanted: list[tuple[str, str]], doubt: MessageReason | None, now: datetime
+    connection: Connection, installation: int, wanted: list[tuple[str, str]], doubt: Doubt | None, now: datetime
 ) -> None:
     deliveries.add(connection, installation, wanted, now, state="unclear" if doubt else "due", reason=doubt)
     _wake(connection, installation, [channel for _, channel in wanted if not doubt], now)
@@ -151,7 +151,7 @@ def _wake(connection: Connection, installation: int, channels: Iterable[str], no
 
 
 class Withheld(Exception):
-    def __init__(self, reason: MessageReason) -> None:
+    def __init__(self, reason: Withholding) -> None:
         self.reason = reason
 
 

@@ -41,8 +41,6 @@ async def tidy(runtime: Runtime, _: str) -> datetime:
 _READING = discover, account, recover, survey, sync, backfill, analyse, tidy
 _DELIVERING = plan, search, edit, publish, send, verify, retract, retract_found
 _ANSWERING = listen, acknowledge, consult, answer
-
-
 HANDLERS: dict[str, Handler] = {each.__name__: each for each in (*_READING, *_DELIVERING, *_ANSWERING)}
 """Their names are stored, as the kinds of jobs."""
 _DAY = timedelta(days=1)
@@ -81,7 +79,9 @@ async def _attempt(runtime: Runtime, job: Job, handler: Handler) -> tuple[str, E
         again_at = await _with_restarts(handler, runtime, job.target)
     except Wait as wait:
         _log.info("%s", wait)
-        await db.write(jobs.postpone, job, runtime.now() + timedelta(seconds=wait.seconds), _lanes_held(job, wait))
+        # GitHub's limits stop all of an installation's work, and ours only one sort. A person's command always tries.
+        held = ({job.lane} if wait.share else set(jobs.LANES)) - {"reaction", "command", "consult"}
+        await db.write(jobs.postpone, job, runtime.now() + timedelta(seconds=wait.seconds), held)
         return "postponed", wait
     except Exception as error:
         expected = isinstance(error, GitHubError | Outdated | BuildFailed | SQLAlchemyError)
@@ -97,11 +97,6 @@ async def _with_restarts(handler: Handler, runtime: Runtime, target: str) -> dat
         with suppress(Outdated):
             return await handler(runtime, target)
     return await handler(runtime, target)
-
-
-def _lanes_held(job: Job, wait: Wait) -> set[str]:
-    """GitHub's limits stop all of an installation's work, and ours only one sort. A person's command always tries."""
-    return ({job.lane} if wait.share else set(jobs.LANES)) - {"reaction", "command", "consult"}
 
 
 def _fail(connection: Connection, job: Job, error: Exception, delay: float, now: datetime) -> None:

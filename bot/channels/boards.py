@@ -173,7 +173,9 @@ class Discussions:
         await self.client.query("AddReaction", id=comment.node_id)
 
     async def reply(self, thread: Thread, to: Comment | None, body: str) -> str:
-        top = await self._top_level(to) if to else None
+        # Only a top-level comment takes replies. One that has been deleted has no node.
+        node = to and (await self.client.query("ThreadOf", id=to.node_id))["node"]
+        top = (node["replyTo"] or node)["id"] if node else None
         data = await self.client.query("AddDiscussionComment", id=thread.node_id, thread=top, body=body)
         return str(data["addDiscussionComment"]["comment"]["id"])
 
@@ -203,11 +205,6 @@ class Discussions:
             if top["replies"]["totalCount"]:
                 async for reply in self.client.walk("DiscussionReplies", top["id"], "replies"):
                     yield reply
-
-    async def _top_level(self, comment: Comment) -> str | None:
-        """Only a top-level comment takes replies. None when the comment has been deleted."""
-        node = (await self.client.query("ThreadOf", id=comment.node_id))["node"]
-        return str((node["replyTo"] or node)["id"]) if node else None
 
 
 Board = Issues | Discussions

@@ -7,7 +7,7 @@ import asyncio
 import re
 import ssl
 from collections.abc import AsyncIterator, Collection, Mapping, Sequence
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager, closing, suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from email.utils import format_datetime, make_msgid, parseaddr
@@ -147,13 +147,10 @@ class Mail:
 
     @asynccontextmanager
     async def _envelope(self) -> AsyncIterator[tuple[SMTP, str | None]]:
-        client = self._client()
-        try:
+        with closing(self._client()) as client:
             yield client, await self._address(client)
             with suppress(SMTPException, OSError):
                 await client.quit()
-        finally:
-            client.close()
 
     def _client(self) -> SMTP:
         server = URL(self.server.get_secret_value())

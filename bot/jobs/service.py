@@ -46,8 +46,7 @@ class LocalRunner:
             self._sole_runner.acquire(blocking=False)
 
     async def active(self) -> Collection[Ticket] | None:
-        if not self._sole_runner.is_locked:
-            await self.open()
+        await self.open()
         return set(self._active) if self._sole_runner.is_locked else None
 
     async def start(self, ticket: Ticket) -> None:
@@ -56,11 +55,8 @@ class LocalRunner:
 
     async def close(self) -> None:
         self._closing = True
-        if self._tasks:
-            _, unfinished = await asyncio.wait(self._tasks, timeout=GRACE)
-            for task in unfinished:
-                task.cancel()
-            await asyncio.gather(*unfinished, return_exceptions=True)
+        with suppress(TimeoutError):
+            await asyncio.wait_for(asyncio.gather(*self._tasks, return_exceptions=True), GRACE)
         self._sole_runner.release(force=True)
 
     async def _run(self, ticket: Ticket) -> None:
@@ -80,9 +76,6 @@ class LocalRunner:
 
 
 class Service:
-    runner: Runner
-    """It exists once the settings name an App."""
-
     def __init__(self, settings: Settings, now: Clock = real_time, *, pool: BuildPool | None = None) -> None:
         self.settings = settings
         self.now = now
@@ -91,8 +84,7 @@ class Service:
         self._exits = AsyncExitStack()
 
     async def __aenter__(self) -> Self:
-        async with AsyncExitStack() as on_failure:
-            await on_failure.enter_async_context(self._exits)
+        async with self._exits:
             self.db = await asyncio.to_thread(open_database, self.settings.database_url)
             self._exits.callback(self.db.close)
             self.tokens = await self.db.write(Tokens)
@@ -100,7 +92,7 @@ class Service:
             self._take(self.settings)
             if self.settings.configured:
                 await self.configure(self.settings)
-            on_failure.pop_all()
+            self._exits = self._exits.pop_all()
         return self
 
     async def __aexit__(self, *_: object) -> None:
@@ -113,14 +105,14 @@ class Service:
         logs.hide_secrets(settings)
         self._take(settings)
         scheduler = AsyncIOScheduler(timezone=UTC)
-        self.runner = self._runner(scheduler)
+        runner = self._runner(scheduler)
         await self.db.write(catch_up, self.now())
-        await self.runner.open()
-        self.sweep = Sweep(self.runtime, self.runner, scheduler)
+        await runner.open()
+        self.sweep = Sweep(self.runtime, runner, scheduler)
         scheduler.add_job(self.follow_saved_model, "interval", seconds=_LOOK_FOR_A_MODEL, misfire_grace_time=None)
         scheduler.start()
         self._exits.callback(scheduler.shutdown, wait=False)
-        self._exits.push_async_callback(self.runner.close)
+        self._exits.push_async_callback(runner.close)
         self._exits.callback(self.sweep.close)
         self.wake()
 

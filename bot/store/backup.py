@@ -96,7 +96,10 @@ def copy_to(source: Database, url: str) -> int:
         _require_empty(url)
         with closing(open_database(url)) as target, source.transaction(write=False) as old, target.transaction() as new:
             _transfer(old, new)
-            return sum(_verified(table, old, new) for table in metadata.sorted_tables)
+            summaries = {table: _summary(table, old) for table in metadata.sorted_tables}
+            if name := next((table.name for table in summaries if summaries[table] != _summary(table, new)), None):
+                raise InputError(f"nothing was copied: the table {name} read back differently from the target")
+            return sum(count for count, _ in summaries.values())
     except DBAPIError as error:
         raise InputError(f"nothing was copied: {str(error.orig).splitlines()[0]}") from None
 
@@ -128,13 +131,6 @@ def _require_empty(url: str) -> None:
                 continue
             if name not in metadata.tables or connection.scalar(select(1).select_from(metadata.tables[name]).limit(1)):
                 raise InputError(f"the target is not empty (see its table {name}); copy into a new database")
-
-
-def _verified(table: Table, source: Connection, target: Connection) -> int:
-    count, checksum = _summary(table, source)
-    if (count, checksum) != _summary(table, target):
-        raise InputError(f"nothing was copied: the table {table.name} read back differently from the target")
-    return count
 
 
 def _summary(table: Table, connection: Connection) -> tuple[int, int]:

@@ -30,7 +30,7 @@ LANES = {
     "watch": Lane(1, "ordinary", ("account", "survey", "discover")),
     "read": Lane(2, "ordinary", ("recover", "tidy", "sync", "plan")),
     "edit": Lane(4, "editor", ("edit",)),
-    "write": Lane(2, "ordinary", ("publish",)),
+    "write": Lane(3, "ordinary", ("publish",)),  # two build, while the third is stored
     "send": Lane(4, "ordinary", ("send",)),
     "search": Lane(1, "ordinary", ("search", "verify")),
     "history": Lane(1, "ordinary", ("backfill",)),
@@ -42,6 +42,7 @@ _ROWS = Rows(Job, jobs, "not_before", "target")
 first = _ROWS.first
 _IN_LANE = select(jobs).filter_by(installation_id=bindparam("id"), lane=bindparam("lane"))
 _NEXT = _IN_LANE.where(jobs.c.not_before <= bindparam("now")).order_by("not_before", "target").limit(bindparam("n"))
+_AFRESH = update(jobs).values(failures=0, error=None)
 _HELD = select(holds.c.installation_id, holds.c.lane).where(holds.c.until > bindparam("now"))
 _BUSY = select(jobs.c.installation_id, jobs.c.lane).where(jobs.c.not_before <= bindparam("now")).except_(_HELD)
 _SEARCHING = select(jobs.c.installation_id).where(jobs.c.kind == "search", jobs.c.failures < SET_ASIDE_AFTER).distinct()
@@ -124,9 +125,8 @@ def finish(connection: Connection, job: Job, again_at: datetime | None, soonest:
     unchanged = same_row(jobs, job) & (jobs.c.version == job.version)
     if again_at is None and connection.execute(delete(jobs).where(unchanged)).rowcount:
         return
-    next_run = {"not_before": again_at or soonest, "failures": 0, "error": None}
-    if not connection.execute(update(jobs).where(unchanged).values(next_run | {"delivery": None})).rowcount:
-        connection.execute(update(jobs).where(same_row(jobs, job)).values(next_run | {"not_before": soonest}))
+    if not connection.execute(_AFRESH.where(unchanged).values(not_before=again_at or soonest, delivery=None)).rowcount:
+        connection.execute(_AFRESH.where(same_row(jobs, job)).values(not_before=soonest))
 
 
 def fail(connection: Connection, job: Job, error: str, again_at: datetime) -> None:
@@ -141,13 +141,11 @@ def postpone(connection: Connection, job: Job, until: datetime, lanes: Iterable[
 
 
 def retry_failed(connection: Connection, now: datetime) -> int:
-    failing = update(jobs).where(jobs.c.failures > 0)
-    return connection.execute(failing.values(failures=0, error=None, not_before=now)).rowcount
+    return connection.execute(_AFRESH.where(jobs.c.failures > 0).values(not_before=now)).rowcount
 
 
 def resume(connection: Connection, installation: int, now: datetime) -> None:
-    ours = jobs.c.installation_id == installation
-    connection.execute(update(jobs).where(ours).values(failures=0, error=None, not_before=now))
+    connection.execute(_AFRESH.filter_by(installation_id=installation).values(not_before=now))
 
 
 def set_aside_targets(connection: Connection, installation: int, *kinds: str) -> set[str]:

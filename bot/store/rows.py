@@ -126,37 +126,13 @@ class Reading:
 
 
 PostState = Literal["due", "posted", "skipped", "gone"]
-Reason = Literal[
-    "not_busiest",
-    "quiet",
-    "too_few",
-    "reading",
-    "editing",
-    "edited",
-    "frozen",
-    "not_installed",
-    "invalid_config",
-    "invalid_member_config",
-    "turned_off",
-    "not_chosen",
-    "opted_out",
-    "team_opted_out",
-    "erased",
-    "withdrawn",
-    "predates_upgrade",
-    "no_account",
-    "private",
-    "nothing_visible",
-    "archived",
-    "no_hub",
-    "goes_to_hub",
-    "no_drafts",
-    "awaits_publish",
-    "unpostable",
-    "refused",
-    "misconfigured",
-    "no_such_range",
-]
+Waiting = Literal["reading", "editing"]
+_LittleWork = Literal["not_busiest", "quiet", "too_few", "no_such_range"]
+_Configured = Literal["turned_off", "not_chosen", "no_hub", "goes_to_hub", "no_drafts", "awaits_publish"]
+_Misconfigured = Literal["invalid_config", "invalid_member_config", "misconfigured"]
+_Privacy = Literal["private", "nothing_visible", "opted_out", "team_opted_out", "erased", "withdrawn"]
+_OnGitHub = Literal["edited", "frozen", "not_installed", "no_account", "archived", "unpostable", "refused"]
+Reason = Literal[Waiting, _LittleWork, _Configured, _Misconfigured, _Privacy, _OnGitHub, "predates_upgrade"]
 DRAFT = "/draft"
 _PUBLISHED_KEY = re.compile(r"(repository|contributor|organization|team):([ro]\d+)(?::([^/]+))?/(\S+)")
 _REPOSITORY_IN_KEY = re.compile(r"\w+:r(\d+)")
@@ -294,17 +270,9 @@ class Contents:
 
 
 MessageState = Literal["due", "sending", "sent", "unclear", "refused", "skipped"]
-MessageReason = Literal[
-    "no_channel",
-    "not_wanted",
-    "private",
-    "nothing_public",
-    "edited",
-    "post_unavailable",
-    "adopted",
-    "interrupted",
-    "restored",
-]
+Withholding = Literal["no_channel", "not_wanted", "private", "nothing_public", "edited", "post_unavailable"]
+Doubt = Literal["adopted", "interrupted", "restored"]
+MessageReason = Literal[Withholding, Doubt]
 
 
 @dataclass(frozen=True, slots=True)

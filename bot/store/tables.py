@@ -64,10 +64,12 @@ def _table(name: str, primary_key: str, row: Any = None, /, **columns: Any) -> s
 
 
 def definition(primary_key: str, row: Any = None, /, **columns: Any) -> list[sa.schema.SchemaItem]:
-    """A column for each field of `row`, and for the owner in the key. `columns` adds others, or overrides."""
+    """A column for each field of `row`, and for each part of the key: text, or an owner. `columns` overrides."""
     key = primary_key.split()
     owner = {each: _OWNERS[each] for each in key if each in _OWNERS}
-    columns = {each.name: each.type for each in (fields(row) if row else ())} | owner | columns
+    columns = (
+        dict.fromkeys(key, str) | {each.name: each.type for each in (fields(row) if row else ())} | owner | columns
+    )
     return [*map(column, columns, columns.values()), sa.PrimaryKeyConstraint(*key)]
 
 
@@ -86,16 +88,16 @@ def _where_set(column: sa.Column[Any]) -> dict[str, Any]:
     return {"sqlite_where": column.is_not(None), "postgresql_where": column.is_not(None)}
 
 
-meta = _table("meta", "key", key=str, value=str)
+meta = _table("meta", "key", value=str)
 
-events = _table("events", "delivery", delivery=str, received_at=datetime, hint=Hint | None)
+events = _table("events", "delivery", received_at=datetime, hint=Hint | None)
 Index("events_pending", events.c.received_at, **_where_set(events.c.hint))
 
 jobs = _table("jobs", "kind target", rows.Job)
 Index("jobs_due", *jobs.c["not_before", "installation_id", "lane"])
 Index("jobs_in_lane", *jobs.c["installation_id", "lane", "not_before", "target"])
 
-holds = _table("holds", "installation_id lane", installation_id=int, lane=str, until=datetime)
+holds = _table("holds", "installation_id lane", installation_id=int, until=datetime)
 
 installations = _table("installations", "id", rows.Installation)
 
@@ -106,14 +108,13 @@ Index(None, repositories.c.installation_id)
 
 readings = _table("readings", "repository_id", rows.Reading)
 
-pending_pulls = _table("pending_pulls", "repository_id node_id", node_id=str, merged_at=datetime)
+pending_pulls = _table("pending_pulls", "repository_id node_id", merged_at=datetime)
 
-gaps = _table("gaps", "repository_id item", item=str, error=Words, failures=Small, retry_at=datetime)
+gaps = _table("gaps", "repository_id item", error=Words, failures=Small, retry_at=datetime)
 
 commits = _table(
     "commits",
     "repository_id sha",
-    sha=str,
     change_key=str,
     fingerprint=str,
     claimed_number=Small | None,
@@ -127,7 +128,6 @@ Index("commits_of_change", *commits.c["repository_id", "change_key"])
 changes = _table(
     "changes",
     "repository_id key",
-    key=str,
     number=Small | None,
     sha=str,
     branch=str | None,
@@ -153,7 +153,6 @@ Index("changes_that_revert", *changes.c["repository_id", "may_revert", "landed_a
 releases = _table(
     "releases",
     "repository_id tag",
-    tag=str,
     published_at=datetime,
     prerelease=bool,
     sha=str,
@@ -163,9 +162,9 @@ releases = _table(
     side_tag=bool | None,
 )
 
-ancestors = _table("ancestors", "repository_id sha", sha=str, parents=list, time=int, originals=list, files=list | None)
+ancestors = _table("ancestors", "repository_id sha", parents=list, time=int, originals=list, files=list | None)
 
-participants = _table("participants", "repository_id change_key person", change_key=str, person=str, landed_at=datetime)
+participants = _table("participants", "repository_id change_key person", landed_at=datetime)
 Index("participants_by_person", *participants.c["person", "landed_at"])
 Index("participants_by_time", *participants.c["repository_id", "landed_at", "person"])
 
@@ -173,11 +172,11 @@ people = _table("people", "installation_id key", Person, erased=bool)
 Index("people_by_name", *people.c["installation_id", "name"])
 
 # It belongs to no installation, so that an erasure outlasts them all.
-erased = _table("erased", "kind value", kind=str, value=str, words=Small)
+erased = _table("erased", "kind value", words=Small)
 
-first_timers = _table("first_timers", "repository_id person", person=str, proven=bool)
+first_timers = _table("first_timers", "repository_id person", proven=bool)
 
-changelogs = _table("changelogs", "repository_id month", month=str, span=str, entries=list)
+changelogs = _table("changelogs", "repository_id month", span=str, entries=list)
 
 posts = _table("posts", "key", rows.Post, reason=Words | None, contents=rows.Contents | None)
 Index(None, posts.c.node_id)
@@ -189,19 +188,11 @@ Index("deliveries_by_channel", *channel_deliveries.c["installation_id", "channel
 
 found_texts = _table("found_texts", "repository_id thread reply_id", rows.FoundText)
 
-replays = _table("replays", "repository_id thread", thread=str, key=str, requests=list, listed=dict | None)
+replays = _table("replays", "repository_id thread", key=str, requests=list, listed=dict | None)
 
-corrections = _table(
-    "corrections",
-    "repository_id change_key digest field",
-    change_key=str,
-    digest=str,
-    field=str,
-    value=object | None,
-    at=datetime,
-)
+corrections = _table("corrections", "repository_id change_key digest field", value=object | None, at=datetime)
 
-choices = _table("choices", "installation_id subject field", subject=str, field=str, value=object | None, at=datetime)
+choices = _table("choices", "installation_id subject field", value=object | None, at=datetime)
 
 requests = _table(
     "requests",
@@ -229,4 +220,4 @@ Index(None, replies.c.post)
 
 editions = _table("editions", "installation_id key", rows.StoredEdition)
 
-model_usage = _table("model_usage", "installation_id month", month=str, tokens=int)
+model_usage = _table("model_usage", "installation_id month", tokens=int)

@@ -28,10 +28,10 @@ async def digests(runtime):
 def _held(connection, settings, post):
     target = locate(connection, post.key)
     made = made_for(connection, settings, target)
-    digest = made.digest
+    digest, mention = made.digest, composed(connection, settings, target, None, False, False).mention
     return {
         "post": [digest.title, post.state, post.url],
-        "choices": [made.brief.style, digest.note, composed(connection, settings, target).mention],
+        "choices": [made.brief.style, digest.note, mention],
         "changes": {entry.id: _facts(entry) for entry in digest.entries},
         "groups": sorted(sorted(item.ids) for item in digest.items if len(item.ids) > 1),
         "releases": [release.tag for release in digest.releases],

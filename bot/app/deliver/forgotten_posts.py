@@ -68,7 +68,8 @@ async def recall_choices(session: Session, target: Target) -> None:
     A command or a retraction does not wait for the search, and then the post's own thread is examined here.
     """
     db, post = session.db, target.post
-    if (place := target.place) and not target.is_frozen and await db.read(_awaits_search, place):
+    place = None if target.is_frozen else target.place
+    if place and (not place.searched_at or await db.read(jobs.get, "search", str(place.id)) is not None):
         finder = await db.read(_Finder, session, target.installed, place)
         medium = post.medium or target.writable_place()[1]
         remote = RemotePost(session, post, place, medium)
@@ -256,10 +257,6 @@ class _Finder:
         if name not in self.ids:  # it may have been renamed since
             self.ids[name] = await id_of_repository(self.session.client, name) or UNSHOWABLE
         return self.ids[name]
-
-
-def _awaits_search(connection: Connection, place: Repo) -> bool:
-    return not place.searched_at or jobs.get(connection, "search", str(place.id)) is not None
 
 
 def _finish_search(

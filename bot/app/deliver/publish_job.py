@@ -8,6 +8,7 @@ import re
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
+from typing import get_args
 
 from sqlalchemy import Connection
 
@@ -34,7 +35,7 @@ from bot.github.accounts import current_account
 from bot.github.errors import Refused, Unavailable
 from bot.render.markdown_escaping import code
 from bot.store import jobs, people, posts, repositories
-from bot.store.rows import DigestId, Post
+from bot.store.rows import DigestId, Post, Waiting
 
 _log = logging.getLogger(__name__)
 _DRAFT_BANNER = re.compile(r"^\*\*This (?:is a draft|draft has been).*", re.MULTILINE)
@@ -53,7 +54,7 @@ async def publish(runtime: Runtime, key: str) -> datetime | None:
     elif again_at := await notices.publish(runtime, key):
         return again_at
     post = await runtime.db.read(posts.get, key)
-    is_waiting = post and post.reason in ("reading", "editing")
+    is_waiting = post and post.reason in get_args(Waiting)
     return runtime.now() + LOOK_AGAIN if is_waiting else _next_look(post, runtime.now())
 
 
@@ -123,7 +124,7 @@ def _record_obstacle(connection: Connection, target: Target, obstacle: Obstacle,
         if transferred := repositories.get(connection, post.repository_id or 0):
             replan(connection, transferred.installation_id, now)
         return
-    state = "posted" if post.node_id else "due" if obstacle.reason in ("reading", "editing") else "skipped"
+    state = "posted" if post.node_id else "due" if obstacle.reason in get_args(Waiting) else "skipped"
     if post.missing_since:
         posts.change(connection, post.key, missing_since=None)  # it is not looked for while it cannot be written
     if (state, obstacle.reason, obstacle.detail) != (post.state, post.reason, post.detail):

@@ -75,12 +75,7 @@ def title_of_post(target: Target, digest: Digest) -> str:
 
 
 def composed(
-    connection: Connection,
-    settings: Settings,
-    target: Target,
-    slug: str | None = None,
-    leaking: bool = False,
-    afresh: bool = False,
+    connection: Connection, settings: Settings, target: Target, slug: str | None, leaking: bool, afresh: bool
 ) -> Composition:
     """Raises Obstacle."""
     made, before = made_for(connection, settings, target), posts.contents(connection, target.post.key)

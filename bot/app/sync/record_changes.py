@@ -84,15 +84,12 @@ class Recorder(Recording):
             pulls, cursor = await read_index(self.client, self.repo.node_id, cursor)
             indexed, pages = pulls[-1].updated_at if cursor and pulls else _EVER, pages + 1
             newest = {"newest_update": pulls[0].updated_at} if is_first and pulls else {}
-            await self.record(self._save_index, pulls, index_cursor=cursor, indexed_since=indexed, **newest)
+            progress = {"index_wanted_since": self.repo.wanted_since, "index_cursor": cursor, "indexed_since": indexed}
+            await self.record(Writer.note_pulls, pulls)
+            await self.db.write(repositories.change_reading, self.repo.id, **progress, **newest)
         if pages > 1:
             # One that was updated during the walk has jumped ahead of the cursor.
             await self._index_newest(None)
-
-    def _save_index(self, writer: Writer, /, listed: list[ListedPull], **progress: object) -> None:
-        writer.note_pulls(listed)
-        progress["index_wanted_since"] = self.repo.wanted_since
-        repositories.change_reading(writer.connection, self.repo.id, **progress)
 
     async def _read_pending_pulls(self, since: datetime, *, counts_every_branch: bool = False) -> None:
         def save(writer: Writer, asked: list[str], read: PullsRead, aliases: Aliases) -> None:
