@@ -23,7 +23,7 @@ from bot.parallel import depend_on
 from bot.store.database import Database
 
 _T = TypeVar("_T")
-_LARGE_BUILD = 10
+_LARGE_BUILD = 5
 """Seconds of CPU. Python keeps most of the memory of such a build, so its process is then replaced."""
 _database = cache(Database)
 
@@ -96,17 +96,18 @@ def respond(database: Database, query: Callable[..., Any], arguments: tuple[Any,
 
 
 def _serve(parent: int, database_url: str, query: Callable[..., Any], arguments: tuple[Any, ...]) -> Response:
-    log = _set_up(parent)
-    started = time.process_time()
+    log, started = _set_up(parent), time.process_time()
+    gc.disable()  # Nearly all that a build makes lives until its end, so one scan then is enough.
     response = respond(_database(database_url), query, arguments)
-    records = [log.get() for _ in range(log.qsize())]
-    return replace(response, log=records, was_large=time.process_time() - started > _LARGE_BUILD)
+    if not (was_large := time.process_time() - started > _LARGE_BUILD):
+        gc.collect(0)
+        gc.enable()
+    return replace(response, log=[log.get() for _ in range(log.qsize())], was_large=was_large)
 
 
 @cache
 def _set_up(parent: int) -> SimpleQueue[logging.LogRecord]:
     """Returns where warnings gather. The server logs them, since it knows the job and the secrets."""
-    gc.set_threshold(50_000)  # A month is many small objects without cycles, which need no frequent scans.
     depend_on(parent)
     log = SimpleQueue[logging.LogRecord]()
     logging.getLogger().addHandler(QueueHandler(log))
