@@ -8,7 +8,6 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from datetime import UTC, datetime
-from types import TracebackType
 from urllib.parse import unquote
 
 from pydantic import SecretStr
@@ -58,14 +57,13 @@ def configure(settings: Settings) -> None:
     handler.setFormatter(_Formatter(as_json=settings.log_format == "json"))
     root.addHandler(handler)
     root.setLevel(settings.log_level)
+    chatty_level = logging.INFO if root.level == logging.DEBUG else max(root.level, logging.WARNING)
     for name in _CHATTY:
-        logging.getLogger(name).setLevel(
-            logging.INFO if root.level == logging.DEBUG else max(root.level, logging.WARNING)
-        )
+        logging.getLogger(name).setLevel(chatty_level)
     for name in _NEVER_DEBUG:
         logging.getLogger(name).setLevel(max(root.level, logging.INFO))
     logging.captureWarnings(True)
-    sys.excepthook = _log_crash
+    sys.excepthook = lambda *error: logging.getLogger("bot").critical("stopped by an unexpected error", exc_info=error)
 
 
 def hide_secrets(settings: Settings) -> None:
@@ -87,10 +85,6 @@ def redact(text: str) -> str:
     return text
 
 
-def _log_crash(kind: type[BaseException], error: BaseException, traceback: TracebackType | None) -> None:
-    logging.getLogger("bot").critical("stopped by an unexpected error", exc_info=(kind, error, traceback))
-
-
 class _Formatter(logging.Formatter):
     def __init__(self, *, as_json: bool) -> None:
         super().__init__()
@@ -104,9 +98,7 @@ class _Formatter(logging.Formatter):
         if self._as_json:
             entry = {"time": time, "level": record.levelname.lower(), "logger": record.name, "message": message}
             return json.dumps(entry | ids | ({"exception": trace} if trace else {}))
-        line = " ".join(
-            [time, f"{record.levelname:<7}", f"{record.name}:", message, *(f"{k}={v}" for k, v in ids.items())]
-        )
+        line = f"{time} {record.levelname:<7} {record.name}: {message}" + "".join(f" {k}={v}" for k, v in ids.items())
         # Messages quote titles and comments, which must not be able to pass for a log line or steer a terminal.
         lines = f"{line}\n{trace}".rstrip().split("\n")
         return "\n    ".join(re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "?", part) for part in lines)

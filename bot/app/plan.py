@@ -1,6 +1,5 @@
 """Deciding which digests are due, once all that they draw on has been read, and making their rows and jobs."""
 
-from collections import defaultdict
 from collections.abc import Collection, Iterator
 from datetime import datetime, timedelta
 from functools import cache, partial
@@ -28,6 +27,7 @@ from bot.config.digest_yml import Config
 from bot.config.settings import Settings
 from bot.domain.period import Period, Recurring, TagRange
 from bot.domain.scope import ScopeKind
+from bot.groups import grouped
 from bot.store import change_queries, installations, jobs, posts, preferences, releases, repositories
 from bot.store.rows import DigestId, Progress, Repo
 
@@ -48,6 +48,7 @@ class Plan:
     def __init__(self, connection: Connection, installed: InstallationConfig, now: datetime) -> None:
         self.installed, self._connection, self._now = installed, connection, now
         self.repos = repositories.of_installation(connection, installed.id)
+        self._id = partial(DigestId, account_id=installed.installation.account_id)
         self.next_due: datetime | None = None
         self.digests: list[DigestId] = []
         self.passed_over: list[DigestId] = []
@@ -63,31 +64,28 @@ class Plan:
     def plan_repositories(self) -> None:
         passed_over, undecided = self._first_month_limit()
         for repo in self.repos.values():
-            if not self.installed.config(repo) or repo.id in undecided:
+            if not (config := self.installed.config(repo)) or repo.id in undecided:
                 continue
             self.progress[repo.id] = {}
             for schedule in running_schedules(self.installed, repo, self._now):
                 kinds = _own_kinds(self.installed, repo, schedule)
                 for period in self._ready_periods(repo.id, schedule, [repo] if kinds else [], ()):
                     limited = repo.id in passed_over and period == schedule.calendar.first
-                    if repo.id in self._active(schedule.calendar.config, period):
+                    if repo.id in self._active(config, period):
                         found = self.own(repo, schedule, period)
                         (self.passed_over if limited else self.digests).extend(found)
-            self._plan_releases(repo)
+            self._plan_releases(repo, config)
 
-    def _plan_releases(self, repo: Repo) -> None:
+    def _plan_releases(self, repo: Repo, config: Config) -> None:
         """A release is due once its repository has been read again since it came out."""
-        config = self.installed.config(repo)
-        assert config
         if "release" not in config.schedule or not repo.read_since or not self.installed.has_own(repo, "repository"):
             return
         listed = releases.announced(self._connection, repo)
         due, progress = due_releases(listed, (repo.schedules or {}).get("release"), self._now)
         self.progress[repo.id]["release"] = progress
-        account = self.installed.installation.account_id
         for release in due:
             if repo.checked_at and repo.checked_at >= release.published_at:
-                self.digests.append(DigestId("repository", TagRange(None, release.tag), account, repo.id))
+                self.digests.append(self._id("repository", TagRange(None, release.tag), repository_id=repo.id))
             else:
                 self.rechecks[repo.id] = min(release.published_at, self.rechecks.get(repo.id, self._now))
 
@@ -104,12 +102,11 @@ class Plan:
 
     def roll_ups(self, schedule: Running, period: Period) -> Iterator[DigestId]:
         config = schedule.calendar.config
-        account = self.installed.installation.account_id
         for_people, for_all = self._members(schedule)
         for person in self._people(for_people, config, period):
-            yield DigestId("contributor", period, account, None, person)
+            yield self._id("contributor", period, person=person)
         if not self._active(config, period).keys().isdisjoint(repo.id for repo in for_all):
-            yield DigestId("team" if schedule.team else "organization", period, account, team=schedule.team_key)
+            yield self._id("team" if schedule.team else "organization", period, team=schedule.team_key)
 
     def _members(self, schedule: Running) -> tuple[list[Repo], list[Repo]]:
         """The repositories whose work goes into the contributors' roll-ups, and into the one of all."""
@@ -159,12 +156,9 @@ class Plan:
 
     def _first_month_limit(self) -> tuple[set[int], set[int]]:
         """Of those added together with no digest.yml: the ones past the busiest, and the ones not yet rankable."""
-        together = defaultdict(list)
-        for repo in self.repos.values():
-            if not (self.installed.installation.config or repo.config or repo.archived) and repo.has_issues:
-                together[repo.added_at].append(repo)
-        passed_over = set[int]()
-        undecided = set[int]()
+        unconfigured = (repo for repo in self.repos.values() if not (self.installed.installation.config or repo.config))
+        together = grouped((repo.added_at, repo) for repo in unconfigured if repo.has_issues and not repo.archived)
+        passed_over, undecided = set[int](), set[int]()
         for added_at, repos in together.items():
             if len(repos) <= BUSIEST:
                 continue
@@ -176,14 +170,9 @@ class Plan:
         return passed_over, undecided
 
     def own(self, repo: Repo, schedule: Running, period: Period) -> Iterator[DigestId]:
-        account = self.installed.installation.account_id
-        config = schedule.calendar.config
         for kind in _own_kinds(self.installed, repo, schedule):
-            if kind == "contributor":
-                for person in self._people([repo], config, period):
-                    yield DigestId(kind, period, account, repo.id, person)
-            else:
-                yield DigestId(kind, period, account, repo.id, team=schedule.team_key)
+            for person in self._people([repo], schedule.calendar.config, period) if kind == "contributor" else [None]:
+                yield self._id(kind, period, repository_id=repo.id, person=person, team=schedule.team_key)
 
     def _active(self, config: Config, period: Period) -> dict[int, int]:
         return self._counts(period.start(config.zone), period.end(config.zone))

@@ -17,6 +17,7 @@ from bot.config.digest_yml import Hide
 from bot.domain.change import Person
 from bot.domain.corrections import Corrections, Remark
 from bot.domain.period import TagRange, parse_period
+from bot.groups import grouped
 from bot.store import people
 from bot.store.database import find, upsert, values_of
 from bot.store.rows import series_of
@@ -119,9 +120,7 @@ def load_corrections(
                 words.append((theirs["person"], theirs["value"], id_ or None))
             else:
                 said[field][id_] = theirs["value"]
-    groups = defaultdict(set)
-    for id_, label in said["group"].items():
-        groups[label].add(id_)
+    groups = grouped((label, id_) for id_, label in said["group"].items())
     named = {*said["credit"].values(), *(person for person, _, _ in words)}
     persons = people.by_keys(connection, installation, named) if named else {}
     return Corrections(
