@@ -15,6 +15,7 @@ from bot.app.target import Obstacle
 from bot.config.settings import load_settings
 from bot.domain.period import Month
 from bot.jobs.build_pool import BuildPool
+from bot.store.migrate import open_database
 from tests.fake_github import FakeGitHub
 from tests.harness import running
 from tests.processes import ROOT, Server, until
@@ -22,6 +23,7 @@ from tests.processes import ROOT, Server, until
 
 def requester(**overrides):
     settings = load_settings(**overrides)
+    open_database(settings.database_url).close()  # as the server does, or two processes race to create it
     pool = BuildPool(settings)
     return lambda function, *arguments, urgent=False: asyncio.ensure_future(
         pool.run(function, arguments, urgent=urgent)
