@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterator, Sequence
 from functools import lru_cache
+from typing import NamedTuple
 
 from bot.analysis.digest import ChangelogLine, Entry
 from bot.domain.change import Change, History, Release
@@ -30,6 +31,10 @@ _MOST_USERS_OF_A_RARE_WORD = 12
 _FEW_CITED = 3
 _SMALLEST_OVERLAP = 0.7
 _FEWEST_SHARED_WORDS = 2
+_LINES_KEPT = 1 << 14
+"""Each person's digest asks again about all the lines of their releases."""
+_Cited = tuple[list[int], Sequence[str], Sequence[str]]
+"""Numbers, advisories and commits."""
 
 
 def changelog_lines(
@@ -86,7 +91,7 @@ class _Matcher:
         self._left_out_titles = [stems(read_title(change.title).text) for change in left_out]
 
     def find(self, line: str, releases: Collection[Release]) -> Entry | None:
-        numbers, advisories, commits = _cited(_IN_PASSING.sub("", line))
+        numbers, advisories, commits = _read(line).cited
         writer = self._writer(line, is_listed=bool(releases))
         if len(numbers) > 1 and (credit := _FIRST_CREDIT.search(line)):
             others, numbers = numbers, _cited(credit[0])[0]
@@ -123,22 +128,31 @@ class _Matcher:
 
     def _most_alike(self, line: str, releases: Collection[Release]) -> Entry | None:
         """A line of a release can only be about a change that may be in it."""
-        words = stems(plain_entry(split_entry(line)[1]))
-        tags = {release.tag for release in releases}
+        words = _read(line).words
         users = (self._using.get(word, ()) for word in words)
         overlaps = {}
         for position in sorted({at for each in users if len(each) <= _MOST_USERS_OF_A_RARE_WORD for at in each}):
             entry, own = self._titles[position]
             held_by = entry.change.released_in
-            if len(words & own) >= _FEWEST_SHARED_WORDS and (not tags or held_by is None or tags & {*held_by}):
+            may_be_in = not releases or held_by is None or any(each.tag in held_by for each in releases)
+            if may_be_in and len(words & own) >= _FEWEST_SHARED_WORDS:
                 overlaps[entry] = 2 * len(words & own) / (len(words) + len(own))
         best = max(overlaps, key=overlaps.__getitem__, default=None)
         return best if best and overlaps[best] >= _SMALLEST_OVERLAP else None
 
 
-@lru_cache(1 << 15)
-def _cited(line: str) -> tuple[list[int], Sequence[str], Sequence[str]]:
-    """Numbers, advisories and commits. Each person's digest asks again."""
+class _Line(NamedTuple):
+    cited: _Cited
+    """Without what it names in passing."""
+    words: frozenset[str]
+
+
+@lru_cache(_LINES_KEPT)
+def _read(line: str) -> _Line:
+    return _Line(_cited(_IN_PASSING.sub("", line)), stems(plain_entry(split_entry(line)[1])))
+
+
+def _cited(line: str) -> _Cited:
     return list(dict.fromkeys(map(int, _CITED_NUMBER.findall(line)))), advisories_in(line), _CITED_COMMIT.findall(line)
 
 
@@ -153,7 +167,7 @@ def _own_issues(change: Change) -> list[int]:
     return [issue.number for issue in change.closes if issue.repository == change.repository]
 
 
-@lru_cache(1 << 15)
+@lru_cache(_LINES_KEPT)
 def _key(line: str) -> str:
     """The same for an entry that is listed twice, or in two releases."""
     text = split_entry(line)[1]
