@@ -164,6 +164,11 @@ async def list_releases(
     """GitHub's releases, and the version tags that have none: those since `listed_at`, or else all."""
     found: dict[str, ListedRelease] = {}
     ends = []
+
+    def has_new(page: Sequence[ListedRelease]) -> bool:
+        new = {each.tag for each in without_aliases(one.release for one in found.values())}.difference(known)
+        return any(each.release.tag in new for each in page)
+
     for name, operation, read in (("tags", "Tags", _of_tag), ("releases", "Releases", _of_release)):
         page, after = first_pages.get(name), None
         for _ in range(_MOST_PAGES):
@@ -177,8 +182,7 @@ async def list_releases(
                 break
             oldest = min((each.release.published_at for each in listed), default=None)
             # Both lists go by the date of the commit, so a new tag may stand behind old ones.
-            new = {each.tag for each in without_aliases(one.release for one in found.values())}.difference(known)
-            if listed_at and oldest and oldest < listed_at and new.isdisjoint(each.release.tag for each in wanted):
+            if listed_at and oldest and oldest < listed_at and not has_new(wanted):
                 ends.append(oldest)
                 break
             page = None

@@ -36,15 +36,13 @@ def group(entries: Sequence[Entry], corrections: Corrections) -> list[list[Entry
     groups, by_id = Groups[Entry](), {entry.id: entry for entry in entries}
     free = [entry for entry in entries if entry.id not in corrections.ungrouped and not entry.undisclosed]
     standing = [entry for entry in free if entry.is_delivered]
-    by_work = grouped((key, entry) for entry in standing for key in _work_keys(entry))
-    by_title = grouped((key, entry) for entry in standing for key in _title_keys(entry))
-    same_work = (each for each in by_work.values() if len(each) <= LARGEST_ISSUE_GROUP)
+    keyed = ((key, entry) for entry in standing for key in _work_keys(entry))
+    same_work = [each for each in grouped(keyed).values() if 1 < len(each) <= LARGEST_ISSUE_GROUP]
     # A pull request goes with one that was merged into its branch.
     hosts = {(entry.change.repository, entry.change.number): entry for entry in free if entry.change.number}
     stacks = ([hosts[key], each] for each in free if (key := (each.change.repository, each.change.part_of)) in hosts)
-    for together in (*_chains(free), *stacks, *same_work, *by_title.values()):
-        if len(together) > 1:
-            groups.join(together)
+    for together in (*_chains(free), *stacks, *same_work, *_same_titles(standing)):
+        groups.join(together)
     for ids in corrections.groups:
         groups.join(by_id[id_] for id_ in ids - corrections.ungrouped if id_ in by_id)
     return list(grouped((groups[entry][0], entry) for entry in entries).values())
@@ -59,7 +57,13 @@ def _chains(entries: Sequence[Entry]) -> Iterable[list[Entry]]:
             title = f"{entry.change.repository} {spelling(entry.headline.text)}"
             first = undone.setdefault(title, first) if entry.reverted_by else undone.pop(title, first)
         chains[first].append(entry)
-    return chains.values()
+    return [each for each in chains.values() if len(each) > 1]
+
+
+def _same_titles(entries: Iterable[Entry]) -> Iterable[list[Entry]]:
+    first: dict[Hashable, Entry] = {}
+    pairs = ([first.setdefault(key, entry), entry] for entry in entries for key in _title_keys(entry))
+    return (pair for pair in pairs if pair[0] is not pair[1])
 
 
 def _work_keys(entry: Entry) -> Iterator[Hashable]:
