@@ -171,7 +171,8 @@ class Plan:
 
     def own(self, repo: Repo, schedule: Running, period: Period) -> Iterator[DigestId]:
         for kind in _own_kinds(self.installed, repo, schedule):
-            for person in self._people([repo], schedule.calendar.config, period) if kind == "contributor" else [None]:
+            subjects = self._people([repo], schedule.calendar.config, period) if kind == "contributor" else [None]
+            for person in subjects:
                 yield self._id(kind, period, repository_id=repo.id, person=person, team=schedule.team_key)
 
     def _active(self, config: Config, period: Period) -> dict[int, int]:

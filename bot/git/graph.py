@@ -9,7 +9,7 @@ from bot.batches import batches
 from bot.config.digest_yml import Config
 from bot.domain.change import Change, Person
 from bot.domain.period import Month
-from bot.domain.repository_reader import NoText, text_of
+from bot.domain.repository_reader import Diff, NoText, text_of
 from bot.git.cache import checksum
 from bot.git.clone import Clone, counted_branches
 from bot.git.reader import CloneReader, answer, read_diffs, read_messages
@@ -197,10 +197,16 @@ def _written(graph: CloneGraph, wanted: Mapping[str, Sequence[str]]) -> dict[str
     """The lines that each commit added to its paths."""
     known = graph.clone.cache.table("written", dict[str, str], graph.clone.objects)
     keys = {sha: checksum(sha, paths) for sha, paths in wanted.items()}
+
+    def diffs_of(shas: Sequence[str]) -> dict[str, Diff]:
+        paths = sorted({path for sha in shas for path in wanted[sha]})
+        return read_diffs(graph.clone, {sha: graph.commits[sha].parents for sha in shas}, paths)
+
     for batch in batches([sha for sha in wanted if keys[sha] not in known], lambda _: 1, _CHANGES_AT_ONCE):
-        paths = sorted({path for sha in batch for path in wanted[sha]})
-        for sha, diff in read_diffs(graph.clone, {sha: graph.commits[sha].parents for sha in batch}, paths).items():
-            known[keys[sha]] = {path: _added(hunks) for path, hunks in diff.items() if path in wanted[sha]}
+        for sha, diff in diffs_of(batch).items():
+            # Git stops at a file that a partial clone lacks, which only another commit may have wanted.
+            whole = diff if diff.keys() >= {*wanted[sha]} else diffs_of([sha])[sha]
+            known[keys[sha]] = {path: _added(hunks) for path, hunks in whole.items() if path in wanted[sha]}
     return {sha: known[key] for sha, key in keys.items()}
 
 

@@ -127,8 +127,12 @@ def read_tag_range(
         reading.describe(*people_in_all([graph], config))
         if package:
             reading.count_for_package(package)
-        history = reading.history(progress, warn)
-    return narrowed(asked, replace(history, releases=reading.with_notes(found.releases)), found, config.zone)
+        releases = reading.with_notes(found.releases)
+        held, history = narrowed(asked, replace(reading.history(progress, warn), releases=releases), found, config.zone)
+        if not package or all(change.files for change in history.changes):
+            return held, history
+        reading.count_all()  # none of the package's own changes is left, so it holds what no other package has
+        return narrowed(asked, replace(reading.history(progress, silent), releases=releases), found, config.zone)
 
 
 class _Reading:
@@ -215,12 +219,16 @@ class _Reading:
             self._selection = self._selection._replace(made=())
 
     def count_for_package(self, name: Name) -> None:
-        """Its release holds only the changes that touch it, if any do."""
+        """As a rule, its release holds only the changes that touch it."""
         touched, paths = self.graph.ledger.packages.touched, self._paths_of(self._to_count)
         own = {change.id for at, change in self._changes.items() if name in touched(paths[at], change.title)}
         own |= {change.id for change in self._changes.values() if f"{self._name}#{change.part_of}" in own}
-        self._to_place = [each for each in self._to_place if not own or self._changes[each].id in own]
+        self._to_place = [each for each in self._to_place if self._changes[each].id in own]
         self._count(self._to_place)
+
+    def count_all(self) -> None:
+        self._to_place = self._to_count
+        self._count(self._to_count)
 
     def history(self, progress: Report, warn: Report) -> History:
         graph, selection, people = self.graph, self._selection, self._people
@@ -297,6 +305,8 @@ class _Reading:
         def is_surely_wanted(landing: Landing) -> bool:
             sha = landing.commit.sha
             if sha in contained and (landing.merged or packages.main_at(moment(landing.time)) in contained[sha]):
+                return True
+            if any(each in contained for each in landing.commit.picked_from):
                 return True
             own = sha, sha[:SHORT_SHA], f"#{landing.number}", *(commit.sha for commit in landing.merged)
             return landing.time >= start - NUMBERED_WITHIN and not names.isdisjoint(own)

@@ -126,12 +126,17 @@ class Ledger:
 
     def backported(self, releases: Collection[Release]) -> tuple[set[str], list[str]]:
         """The ids and numbers of what these hold by a copy or by their notes, and their unexplained commits."""
-        self._trace(releases)
+        new = self.new_commits(releases) - self._mainline
+        # What a prerelease has belongs to the full release, once that is out.
+        series = {self.packages.name_of(each.tag) for each in releases}
+        holding = {*releases, *(claims[sha] for claims in map(self._claims, series) for sha in new if sha in claims)}
+        self._trace(holding)
         names = {name for name, citing in self._citing.items() if not citing.isdisjoint(releases)}
         for name, copies in self._copies.items():
-            if any(copy.release in releases for copy in copies):
+            if any(copy.sha in new for copy in copies):
                 names.update(self._on_mainline.get(name, ()), [name])
-        return names, [commit.sha for each in releases for commit in self._unexplained.get(each.tag, ())]
+        unexplained = (commit.sha for each in holding for commit in self._unexplained.get(each.tag, ()))
+        return names, sorted(new.intersection(unexplained))
 
     def on_branches(self, changes: Sequence[Change]) -> list[Release]:
         """Those whose notes may show that an unexplained commit is a copy of one of these changes."""

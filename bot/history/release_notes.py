@@ -300,7 +300,7 @@ def _top_for(release: Release, changelog: str | NoText) -> str:
     """At its tag a release heads the changelog, which may be megabytes long and differs at each tag."""
     text, version = text_of(changelog), version_of(release).text
     *whole, cut = versions_in(text[:_TOP])
-    return text[:_TOP] if version in whole and version != cut else text
+    return text[:_TOP] if version in whole and version != cut and version not in text[_TOP:] else text
 
 
 def _entries(release: Release, path: str, text: str) -> tuple[str, ...]:

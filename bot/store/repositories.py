@@ -16,7 +16,8 @@ get, require, change, change_reading = _ROWS.get, _ROWS.require, _ROWS.change, _
 
 def of_installation(connection: Connection, installation: int, only: Collection[int] | None = None) -> dict[int, Repo]:
     # Given both, SQLite would go through all of the installation's.
-    found = _ROWS.where(connection, **{"installation_id": installation} if only is None else {"id": list(only)})
+    wanted = {"installation_id": installation} if only is None else {"id": list(only)}
+    found = _ROWS.where(connection, **wanted)
     return {repo.id: repo for repo in found if repo.installation_id == installation}
 
 

@@ -10,15 +10,18 @@ from pyromark import Markdown, Options
 
 _PARSER = Markdown(options=Options.ENABLE_TABLES)
 _LONGEST_BLOCK = 12_000
-_DEEPEST = 30
 _WITHIN_TEXT = {None, "SoftBreak", "HardBreak", "Emphasis", "Strong", "Link"}
 _WITHOUT_LINKS = bytes.maketrans(b"[&\\", b"???")
 _NO_CELL_BORDER = re.compile(r"\|(?:(?<=\\\|)|(?<=\n\|)(?= *\n))")
 """An escaped bar, and one that wrapping left alone on its line, which would end the table."""
-_OPEN_TABLE_HEAD = re.compile(r"(\n *+)[a-zA-Z](?=.*+\n *+:?-++:? *+\|)")
+_OPEN_TABLE_HEAD = re.compile(r"(\n *+)(?:[^\W\d]|`(?!``)|\*(?=\*\w)|\[)(?=.*+\n *+:?-++:? *+\|)")
 """Unlike GitHub, the parser lets a table follow a line of text only if its head begins with a bar."""
 _FURTHER_COLUMNS = re.compile(r"^((?:[^|\n]*+\|){16}+[^|\n]*+)(\| *+\S.*)", re.M)
 """The parser fills short rows with cells, so a wide head would make a table's cost quadratic."""
+_TOO_DEEP = re.compile(r"^(?![-* \t]*+$)((?:[ \t]*+(?:>|(?:[-*+]|\d{1,9}[.)])[ \t])){10}+[ \t]*+)\S", re.M)
+"""Each list or quotation that is open adds to the cost of every later line."""
+_TAB_AFTER_FENCE = re.compile(r"\t(?<=[`~ \t]\t)(?=[ \t]{0,9}$)", re.M)
+"""Unlike GitHub, the parser would not close the fence."""
 CODE_SPAN = r"(?<!`)(?P<ticks>`{1,3})(?!`)(?s:.{1,300}?)(?<!`)(?P=ticks)(?!`)"
 _MARKUP = re.compile(
     rf"(?P<code>{CODE_SPAN})|<!--(?P<comment>(?s:.*?))(?:-->|\Z)"
@@ -58,8 +61,6 @@ def read_blocks(text: str, *, indentations: int = 0, list_depth: int = 0) -> Ite
         step = 1 if source else -1
         list_depth += step * (tag == "Item")
         quoted_depth += step * (tag in ("BlockQuote", "Table"))
-        if list_depth + quoted_depth > _DEEPEST:
-            return
         opened = tag if source else ""
         opens_entry = opened == "Item" or (is_new_entry and opened == "Paragraph")
         is_new_entry = opened == "Item" and not content
@@ -100,6 +101,7 @@ def _edges(text: str) -> Iterator[tuple[str, Any, str, str]]:
 
 def _outline(text: str) -> str:
     """The same blocks with one byte for each character, as the parser counts bytes, and no definition to consume."""
+    text = _TAB_AFTER_FENCE.sub(" ", _TOO_DEEP.sub(r"\1?", text))
     if "|" in text:
         text = _OPEN_TABLE_HEAD.sub(r"\1|", _NO_CELL_BORDER.sub("?", text))
         text = _FURTHER_COLUMNS.sub(lambda row: row[1] + "|".ljust(len(row[2]), "-"), text)

@@ -127,3 +127,37 @@ def test_a_slash_after_the_v_names_no_package(repo):
     repo.commit("Add paging (#1)", {"src/paging.py": "x"}, date="2025-09-02")
     repo.tag("v/1.1.0", date="2025-09-10")
     assert released(repo) == {1: ("v/1.1.0",)}
+
+
+def test_a_fix_that_was_picked_forward_with_more_files_is_in_its_branchs_release(repo):
+    repo.tag("v1.0.0")
+    repo.switch("1.0.x", create=True)
+    original = repo.commit("Check the size", {"a.py": "check\n"}, date="2025-07-05")
+    repo.commit("Prepare", date="2025-09-05")
+    repo.tag("v1.0.1")
+    repo.switch("main")
+    message = f"fix!: limit the size of uploads (#5)\n\n(cherry picked from commit {original})"
+    repo.commit(message, {"a.py": "check\n", "tests/test_a.py": "test\n"}, date="2025-07-10")
+    assert released(repo) == {5: ("v1.0.1",)}
+
+
+def test_an_old_change_whose_backport_a_prerelease_brings_is_in_that_month(repo):
+    repo.tag("v1.0.0")
+    repo.git("branch", "1.1.x")
+    original = repo.commit("Drop the old driver (#5)", {"a.py": "new\n"}, date="2025-07-10")
+    repo.switch("1.1.x")
+    repo.git("cherry-pick", "-x", original, date="2025-07-11")
+    repo.tag("v1.1.0b0", date="2025-09-05")
+    repo.commit("Prepare", date="2025-10-05")
+    repo.tag("v1.1.0")
+    repo.switch("main")
+    assert released(repo) == {5: ("v1.1.0", "v1.1.0b0")}
+
+
+def test_a_changelog_that_a_partial_clone_lacks_costs_no_change_its_fragment(repo, tmp_path):
+    repo.commit("Add paging (#1)", {"CHANGELOG.md": "# Changelog\n\n- Lists can be paged.\n"}, date="2025-09-02")
+    files = {"CHANGELOG.md": "- An old entry.\n" * 900, "changelog.d/2.removal.md": "The v1 API is removed.\n"}
+    repo.commit("Drop the v1 API (#2)", files)
+    partial = repo.clone(tmp_path / "partial", "--bare", "--filter=blob:limit=2k")
+    [history] = read_histories([partial], since=MONTH, until=MONTH, config=Config())
+    assert history.changes[-1].changelog_lines == ("[Removed] The v1 API is removed. (#2)",)

@@ -124,3 +124,16 @@ def test_a_tag_that_is_written_as_a_requirement_is_a_period(tmp_path):
         repo.tag(f"client=={number}.0.0")
         repo.tag(f"server==0.{number}.0")
     assert [change.number for change in read(repo, "client==2.0.0")[1].changes] == [2]
+
+
+def test_a_package_with_no_change_of_its_own_holds_what_no_other_package_has(tmp_path):
+    repo = Repo(tmp_path / "api")
+    helper = "a\nb\nc\nd\n"
+    repo.commit("Start (#1)", {"packages/client/helper.py": helper, "packages/server/a.py": "1\n"})
+    repo.tag("client@1.0.0")
+    repo.tag("server@0.1.0")
+    repo.commit("Share the helper (#2)", {"packages/client/helper.py": None, "shared/helper.py": helper})
+    repo.commit("Add a cache (#3)", {"packages/server/b.py": "x\n"})
+    repo.commit("Mend the build (#4)", {"Makefile": "x\n"})
+    repo.tag("client@2.0.0")
+    assert [(each.number, len(each.files)) for each in read(repo, "client@2.0.0")[1].changes] == [(2, 1), (4, 1)]

@@ -115,3 +115,14 @@ def test_release_notes(body, expected):
 def test_a_sentence_does_not_end_in_code_or_at_an_abbreviation():
     text = 'Run `a. B` first, e.g. Monday. It said "no." Then it stopped.'
     assert list(sentences(text)) == ["Run `a. B` first, e.g. Monday.", 'It said "no."', "Then it stopped."]
+
+
+@pytest.mark.parametrize("before", [">" * 40, "- " * 40 + "deep", "```\nx\n```\t", "~~~\nx\n~~~ \t "])
+def test_odd_markup_does_not_hide_what_follows(before):
+    assert read_description(f"Intro.\n\n{before}\n\nBREAKING CHANGE: The all flag is gone.").is_breaking
+
+
+@pytest.mark.parametrize("head", ["name", "`name`", "**name**", "Étape"])
+def test_a_table_straight_after_a_line_is_no_prose(head):
+    [passage] = read_description(f"Timings for the parser:\n{head} | ms\n--- | ---\nparse | 12\n").passages
+    assert passage.text == "Timings for the parser:"
