@@ -24,6 +24,13 @@ async def test_posted_skipped_and_failed_with_reasons_and_then_retried(bot, gith
     found = json.loads((await operator("status", "--format", "json")).out)
     [acme] = found["installations"]
     assert [each["state"] for each in acme["digests"]] == ["posted", "skipped", "failed"]
+    assert [" ".join(sorted(each)) for each in (found, acme, acme["digests"][0], found["failing"][0])] == [
+        "failing installations jobs_due limits problems schema",
+        "digests failing has_hub history_read id last_month_read login messages next_due percent_read problems"
+        " repositories rules suspended",
+        "draft kind label month period reason state subject url",
+        "delivery error failures kind next_try set_aside target",
+    ]
     assert [(job["kind"], job["set_aside"]) for job in found["failing"]] == [("recover", True)]
 
     github.faults.clear()
