@@ -149,4 +149,4 @@ def _still_standing(earlier: Sequence[Entry], lines: Sequence[ChangelogLine], st
 def _left_out(records: Records, ids: Collection[str]) -> tuple[Change, ...]:
     changes = [each for index in records.indexes.values() for each in index.changes if each.id in ids] if ids else []
     changes += [change for name in records.indexes for change in records.left_out(name) if change.id not in ids]
-    return tuple(replace(change, title="", body="", facts=None, read_body=None) for change in changes)
+    return tuple(replace(change, title="", body="", facts=None) for change in changes)

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from itertools import repeat
-from math import inf
+
+from msgspec import structs
 
 from bot.analysis.classify.file_roles import (
     PATCHES,
@@ -76,14 +77,14 @@ class Rules:
         return bool(self.config.ignore.paths and change.files) and not self.counted(change.files)
 
 
-def analyse(changes: Sequence[Change], rules: Rules, quoted_from: float = inf) -> list[Facts | str]:
+def analyse(changes: Sequence[Change], rules: Rules, quoted: bool = False) -> list[Facts | str]:
     """For each, its facts or else the name of its error, which must not cost the others their digest.
 
-    Quotations are found now for the changes of at least that importance, and for others when a digest uses them.
+    Unless they are `quoted` now, a digest looks for the quotations that it uses, and needs the descriptions for that.
     """
     if len(changes) > _AT_ONCE:
         batches = (changes[at : at + _AT_ONCE] for at in range(0, len(changes), _AT_ONCE))
-        return [facts for batch in batches for facts in analyse(batch, rules, quoted_from)]
+        return [facts for batch in batches for facts in analyse(batch, rules, quoted)]
     try:
         # Each step is taken for all of them before the next, while its code and tables are in the processor's caches.
         titles = [(says_restore(each.title) and quoted_title(each.title)) or each.title for each in changes]
@@ -91,13 +92,13 @@ def analyse(changes: Sequence[Change], rules: Rules, quoted_from: float = inf) -
         footprints = list(map(footprint, changes, repeat(rules)))
         found = list(map(_facts, changes, titles, verdicts, footprints, repeat(rules)))
         return [
-            replace(facts, quote=quote_of(change, facts)) if facts.importance >= quoted_from else facts
+            structs.replace(facts, quote=quote_of(change, facts)) if quoted else facts
             for change, facts in zip(changes, found, strict=True)
         ]
     except Exception as error:
         if len(changes) == 1:
             return [type(error).__name__]
-        return [facts for change in changes for facts in analyse([change], rules, quoted_from)]
+        return [facts for change in changes for facts in analyse([change], rules, quoted)]
 
 
 def _facts(change: Change, written: str, verdict: Verdict, counted: Footprint, rules: Rules) -> Facts:
@@ -137,8 +138,7 @@ def _facts(change: Change, written: str, verdict: Verdict, counted: Footprint, r
 
 @lru_cache(1 << 10)
 def _quote(change: Change, headline: str) -> str:
-    described = replace(change, body=change.read_body(change)) if change.read_body else change
-    text = best_reason(described, headline) or ""
+    text = best_reason(change, headline) or ""
     # An author may describe a security fault without calling it one.
     return "" if _HINTS_AT_A_FAULT.search(text) else text
 

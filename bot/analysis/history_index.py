@@ -6,8 +6,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime, tzinfo
 from functools import cached_property, partial
-from math import inf
 from operator import attrgetter
+
+from msgspec import structs
 
 from bot.analysis.change_facts import Rules, analyse, plain_facts, quote_of
 from bot.analysis.credit import Credit, credit, is_person
@@ -67,10 +68,10 @@ class HistoryIndex:
             self._credits[change] = own
         return self._credits[change]
 
-    def analyse(self, changes: Iterable[Change], quoted_from: float = inf) -> None:
+    def analyse(self, changes: Iterable[Change], quoted: bool = False) -> None:
         """Many at once are quicker than each on first need."""
         new = [each for each in changes if each.facts is None and each not in self._analysed]
-        work = partial(analyse, rules=self.rules, quoted_from=quoted_from)
+        work = partial(analyse, rules=self.rules, quoted=quoted)
         found = iter(self.history.analysed([each for each in new if not each.problem], work, self.rules.checksum))
         for change in new:
             facts = change.problem or next(found)
@@ -157,18 +158,19 @@ class HistoryIndex:
         title, facts = change.title, self._facts(change)
         if original := restores or copy_of:
             first = self._facts(original)
-            facts = replace(facts, security=facts.security or first.security)
+            facts = structs.replace(facts, security=facts.security or first.security)
             if copy_of:
-                facts = replace(facts, kind=first.kind, kind_reason=first.kind_reason)
+                facts = structs.replace(facts, kind=first.kind, kind_reason=first.kind_reason)
             elif says_revert(title) or quoted_title(title):
                 title = original.title
-                facts = replace(first, footprint=facts.footprint, quote=quote_of(original, first))
+                facts = structs.replace(first, footprint=facts.footprint, quote=quote_of(original, first))
         if undoes:
-            return title, replace(facts, kind="revert", kind_reason=f"reverts {undoes[0].id}")
+            return title, structs.replace(facts, kind="revert", kind_reason=f"reverts {undoes[0].id}")
         if restores or (facts.revert and says_restore(title)):
             # It delivers the work, unless the original's own month already did.
             was_told = original and self._month(original) < self._month(change) and not self._out_at_month_end(original)
-            facts = replace(facts, kind="revert" if was_told else facts.kind, kind_reason="relands reverted work")
+            kind = "revert" if was_told else facts.kind
+            facts = structs.replace(facts, kind=kind, kind_reason="relands reverted work")
             return title if original else quoted_title(title) or title, facts
         return title, facts
 

@@ -7,6 +7,8 @@ from functools import cache, cached_property
 from itertools import groupby
 from operator import attrgetter
 
+from msgspec import structs
+
 from bot.analysis.change_facts import footprint
 from bot.analysis.digest import Entry
 from bot.analysis.history_index import HistoryIndex, landing_order
@@ -178,7 +180,7 @@ class _Selection:
         if not self._team.has_paths:
             return entry
         own = replace(entry.change, files=tuple(file for file in entry.change.files if self._has_path(file.path)))
-        return replace(entry, facts=replace(entry.facts, footprint=footprint(own, self._rules)))
+        return replace(entry, facts=structs.replace(entry.facts, footprint=footprint(own, self._rules)))
 
     def tags_of(self, change: Change) -> list[str]:
         """The releases that carry the team's part of it, and not those of another package that it also touched."""

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import re2
+from msgspec import structs
 
 from bot.analysis.classify.file_roles import is_backstage, is_notes_file, role
 from bot.analysis.digest import ChangelogLine, Entry
@@ -141,9 +142,9 @@ def _are_published(advisories: Sequence[str], history: History) -> bool:
 def _undisclosed(entry: Entry, security: Security) -> Entry:
     """With nothing left but its plain title, its people and its figures."""
     facts = entry.facts
-    words = replace(facts.headline, text=without_advisories(facts.headline.text) or "Fix")
+    words = structs.replace(facts.headline, text=without_advisories(facts.headline.text) or "Fix")
     title = words.text if words.vague else without_advisories(entry.title)
     change = replace(entry.change, title=title, body="", branch_commits=(), changelog_lines=(), facts=None)
     change = replace(change, labels=(), closes=(), milestone=None)
-    plain = Facts(facts.kind, facts.kind_reason, words, replace(facts.footprint, skills=()), security=security)
+    plain = Facts(facts.kind, facts.kind_reason, words, structs.replace(facts.footprint, skills=()), security=security)
     return replace(entry, change=change, facts=plain, own_title=title, undisclosed=True)

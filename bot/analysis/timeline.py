@@ -57,7 +57,7 @@ class Timeline:
         """With quotations, since most changes are quoted in their author's month."""
         for index in self._indexes.values():
             own = (each for month in self.active(person) for each in index.landed(month, person))
-            index.analyse(own, quoted_from=0)
+            index.analyse(own, quoted=True)
 
     def people(self) -> set[Person]:
         """Everyone credited in any role."""

@@ -2,10 +2,8 @@
 
 import hashlib
 import logging
-import sys
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import lru_cache, partial
 from typing import Any, Literal
 
 import msgspec
@@ -28,10 +26,7 @@ Detail = Literal["facts", "files", "all"]
 _log = logging.getLogger(__name__)
 _SAVED_AT_ONCE = 50
 """On SQLite, webhooks wait while these are written."""
-_LIKELY_QUOTED = 0.5
-"""The importance from which a quotation is found ahead of the month end. Any other is found when a digest uses it."""
 _LEFT_OUT: dict[str, Any] = {"body": "", "files": []}
-_WORTH_COMPACTING = change_queries.BATCH // 2
 _DECODER = msgspec.msgpack.Decoder(tuple[dict[str, Any], Facts])
 
 
@@ -56,10 +51,8 @@ class Loader:
         records = [(row, *_unpacked(analyses[row.id], whole.get(row.id), detail)) for row in rows]
         if unknown := {key for _, details, _ in records for key in people_in(details)} - self._persons.keys():
             self._persons |= people.by_keys(self._connection, self._installed.id, unknown)
-        read_body = None if detail == "all" else partial(_body_of, self._connection, self.keys)
         for row, details, facts in records:
-            facts = _compact(facts) if facts and len(rows) >= _WORTH_COMPACTING else facts
-            change = to_change(row, details, self._repos[row.id[0]].name, self._persons, facts, read_body)
+            change = to_change(row, details, self._repos[row.id[0]].name, self._persons, facts)
             self.keys[change.id] = row.id
             yield row.id[0], change
 
@@ -90,7 +83,7 @@ class Loader:
     def _analysed(self, repo_id: int, rows: Sequence[Row[Any]]) -> Iterator[tuple[str, dict[str, Any]]]:
         """The rest of the details are stored beside the facts, so that a digest reads one column."""
         changes = [to_change(row, row.details, self._repos[repo_id].name, {}) for row in rows]
-        found = iter(analyse([each for each in changes if not each.problem], self._rules[repo_id], _LIKELY_QUOTED))
+        found = iter(analyse([each for each in changes if not each.problem], self._rules[repo_id], quoted=True))
         for row, change in zip(rows, changes, strict=True):
             facts = change.problem or next(found)
             try:
@@ -118,18 +111,3 @@ def _unpacked(analysis: bytes | None, whole: Any, detail: Detail) -> tuple[dict[
     if facts.headline.text == details["title"]:
         details["title"] = facts.headline.text  # One copy serves both.
     return details, facts
-
-
-def _compact(facts: Facts) -> Facts:
-    """Many changes have the same skills and the same reason for their kind, and can hold one copy of them."""
-    skills, reason = _first_equal(facts.footprint.skills), sys.intern(facts.kind_reason)
-    return replace(facts, kind_reason=reason, footprint=replace(facts.footprint, skills=skills))
-
-
-@lru_cache(1 << 12)
-def _first_equal(skills: tuple[tuple[str, str], ...]) -> tuple[tuple[str, str], ...]:
-    return skills
-
-
-def _body_of(connection: Connection, ids: Mapping[str, ChangeId], change: Change) -> str:
-    return next((details["body"] for details in details_of(connection, [ids[change.id]]).values()), "")

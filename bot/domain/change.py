@@ -99,8 +99,6 @@ class Change:
     """
     facts: Facts | None = None
     """None until it is analysed. With them it may have been loaded without its description and files."""
-    read_body: Callable[["Change"], str] | None = None
-    """Fetches its description, if it was loaded without. That works only in the transaction that loaded it."""
     id: str = field(init=False)
 
     def __post_init__(self) -> None:

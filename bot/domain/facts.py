@@ -1,8 +1,9 @@
 """What analysis found in one change alone. With these, a digest needs neither its description nor its files."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 from typing import Literal
+
+from msgspec import Struct
 
 from bot.config.digest_yml import Kind
 
@@ -11,8 +12,11 @@ Reference = tuple[str, int]
 """A repository's name in lower case, and a number in it."""
 
 
-@dataclass(frozen=True, slots=True)
-class Headline:
+class _Stored(Struct, frozen=True, array_like=True, gc=False):
+    """A month end decodes these by the hundred thousand. None refers back to its change."""
+
+
+class Headline(_Stored, frozen=True):
     """The words that stand for a change: its title without tags, or something better where the title says nothing."""
 
     text: str
@@ -24,8 +28,7 @@ class Headline:
     """The text comes from the description."""
 
 
-@dataclass(frozen=True, slots=True)
-class Footprint:
+class Footprint(_Stored, frozen=True):
     """What its files show."""
 
     additions: int = 0
@@ -33,7 +36,7 @@ class Footprint:
     generated_lines: int = 0
     main_files: tuple[tuple[str, int], ...] = ()
     """The largest few that a person wrote, with their added lines."""
-    languages: Mapping[str, int] = field(default_factory=dict)
+    languages: Mapping[str, int] = {}
     """Lines by language."""
     skills: tuple[tuple[str, str], ...] = ()
     """Each skill, once for each cue that shows it."""
@@ -41,8 +44,7 @@ class Footprint:
     """Whether all of them are tests, CI, documentation, benchmarks or the project's own scripts."""
 
 
-@dataclass(frozen=True, slots=True)
-class Security:
+class Security(_Stored, frozen=True):
     """For a change that may concern a security fault."""
 
     declared: bool
@@ -52,8 +54,7 @@ class Security:
     embargoed: bool = False
 
 
-@dataclass(frozen=True, slots=True)
-class RevertClaim:
+class RevertClaim(_Stored, frozen=True):
     """For a change that may undo or restore another."""
 
     stated: tuple[str, ...]
@@ -63,8 +64,7 @@ class RevertClaim:
     """The lines that it deleted from each file."""
 
 
-@dataclass(frozen=True, slots=True)
-class Facts:
+class Facts(_Stored, frozen=True):
     kind: Kind
     kind_reason: str
     headline: Headline
@@ -78,7 +78,7 @@ class Facts:
     dependency: str | None = None
     """What a dependency update updated."""
     quote: str | None = None
-    """What `quote_of` found, where that had to be asked before the description was put away."""
+    """What `quote_of` found, if that was asked in advance."""
     is_measured: bool = False
     """Whether it reports a measured gain."""
     declares_fix: bool = False

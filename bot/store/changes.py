@@ -1,6 +1,6 @@
 """Recording changes. A change's key is its number, or the first id that its commit had."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import astuple, dataclass, field
 from datetime import datetime
 from typing import Any, NamedTuple
@@ -249,7 +249,6 @@ def to_change(
     repository: str,
     persons: Mapping[str, Person],
     facts: Facts | None = None,
-    read_body: Callable[[Change], str] | None = None,
 ) -> Change:
     return Change(
         repository=repository,
@@ -271,7 +270,6 @@ def to_change(
         changelog_lines=tuple(row.changelog_lines or ()),
         released_in=None if row.released_in is None else tuple(row.released_in),
         facts=facts,
-        read_body=read_body,
         **{name: details[name] for name in _RARE if name in details},
     )
 

@@ -30,7 +30,7 @@ LANES = {
     "watch": Lane(1, "ordinary", ("account", "survey", "discover")),
     "read": Lane(2, "ordinary", ("recover", "tidy", "sync", "plan")),
     "edit": Lane(4, "editor", ("edit",)),
-    "write": Lane(2, "ordinary", ("publish",)),
+    "write": Lane(3, "ordinary", ("publish",)),  # while two are built, a third is fetched or saved
     "send": Lane(4, "ordinary", ("send",)),
     "search": Lane(1, "ordinary", ("search", "verify")),
     "history": Lane(1, "ordinary", ("backfill",)),

@@ -118,9 +118,9 @@ async def test_an_analysis_reads_nothing_that_can_change_while_it_stays_valid(sc
     people = "author", "coauthors", "reviewers"
     strict, real = without(Change, *people, "requester", "released_in", "landed_at"), change_loader.analyse
 
-    def analyse(changes, *rest):
+    def analyse(changes, *rest, **options):
         names = [field.name for field in fields(Change) if field.init]
-        return real([strict(**{name: getattr(change, name) for name in names}) for change in changes], *rest)
+        return real([strict(**{name: getattr(change, name) for name in names}) for change in changes], *rest, **options)
 
     monkeypatch.setattr(change_loader, "analyse", analyse)
     varied_work(scene)

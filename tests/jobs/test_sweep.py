@@ -50,7 +50,7 @@ async def test_a_large_installation_does_not_starve_a_small_one(bot, github):
     assert stuck.hits == 2
 
 
-async def test_two_digests_of_a_scope_are_written_at_once_and_the_next_scope_waits(bot):
+async def test_three_digests_of_a_scope_are_written_at_once_and_the_next_scope_waits(bot):
     def started(connection, targets):
         for place, target in enumerate(targets):
             jobs.enqueue(connection, "publish", [target], 7, bot.now() + timedelta(days=1, seconds=place))
@@ -58,9 +58,9 @@ async def test_two_digests_of_a_scope_are_written_at_once_and_the_next_scope_wai
         connection.rollback()
         return [ticket.target for ticket in tickets if ticket.installation == 7]
 
-    api, web, docs = (f"repository:r{id_}/2025-09" for id_ in (1, 2, 3))
+    api, web, docs, site = (f"repository:r{id_}/2025-09" for id_ in (1, 2, 3, 4))
     for due, together in (
-        ([api, web, docs], [api, web]),
+        ([api, web, docs, site], [api, web, docs]),
         ([api, "repository:r1/2025-08", web], [api, web]),
         ([api, "organization:o1/2025-09", web], [api]),
         (["notice:r1:config", "notice:r2:config"], ["notice:r1:config"]),

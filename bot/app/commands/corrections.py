@@ -3,7 +3,7 @@
 import logging
 from collections import defaultdict
 from collections.abc import Awaitable, Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from sqlalchemy import Connection
@@ -246,7 +246,7 @@ def _look_up(
     link, work = inputs.linker(target.repo), inputs.work
     return {
         ref: [
-            FoundChange(replace(change, read_body=None), repo, work.keys[change.id][1], link(change))
+            FoundChange(change, repo, work.keys[change.id][1], link(change))
             for repo in work.repos.values()
             if ref.repository is None or is_named(repo, ref.repository)
             for change in told_in(inputs, target, list(filter(ref.means, work.changes[repo.id])))
