@@ -79,9 +79,9 @@ def analysed(monkeypatch):
     """How often each change has been."""
     counts, real = Counter(), change_loader.analyse
 
-    def counting(changes, *rest):
+    def counting(changes, *rest, **options):
         counts.update(change.id for change in changes)
-        return real(changes, *rest)
+        return real(changes, *rest, **options)
 
     monkeypatch.setattr(change_loader, "analyse", counting)
     return counts
@@ -185,7 +185,7 @@ async def test_settings_and_code_are_part_of_the_version(scene, analysed, monkey
 
 
 @once
-async def test_a_roll_up_reads_stored_analysis_and_a_description_only_to_quote_it(scene):
+async def test_a_roll_up_reads_stored_analysis_and_no_description(scene):
     hub, api = scene.repository("hub"), scene.repository("api")
     for number in range(20):
         api.merge(f"Add endpoint{number}", f"person{number}", at=SEPTEMBER, body=WHY)
@@ -196,8 +196,7 @@ async def test_a_roll_up_reads_stored_analysis_and_a_description_only_to_quote_i
         sent = []
         event.listen(connection, "before_cursor_execute", lambda _, __, statement, *rest: sent.append(statement))
         digest = made_for(connection, scene.bot.service.settings, locate(connection, post.key)).digest
-        assert [entry.facts.quote for entry in digest.entries] == [None] * 20
-        return list(sent), outline.write(digest).highlights
+        return sent, outline.write(digest).highlights
 
     sent, highlights = await scene.bot.read(statements)
     assert "Add endpoint0" in text(hub.post())
@@ -211,10 +210,10 @@ async def test_a_name_that_is_erased_during_the_analysis_is_not_stored(scene, mo
     await scene.install()
     erasures = []
 
-    def interrupted(changes, *rest):
+    def interrupted(changes, *rest, **options):
         if any("zquill" in change.title for change in changes) and not erasures:
             erasures.append(erase_person(scene.bot.service.db, "zquill", scene.bot.now(), dry_run=False))
-        return real(changes, *rest)
+        return real(changes, *rest, **options)
 
     monkeypatch.setattr(change_loader, "analyse", interrupted)
     api.merge("Add the export that zquill asked for", "zquill")
