@@ -140,9 +140,8 @@ class Ledger:
 
     def on_branches(self, changes: Sequence[Change]) -> list[Release]:
         """Those whose notes may show that an unexplained commit is a copy of one of these changes."""
-        self._trace({release for change in changes for release in self._searched(change)})
-        cited = {each.release.tag: each.release for change in changes for each in self._citable(change)}
-        return sorted(cited.values(), key=release_order)
+        citing = (commit.release for commit, change in self._with_suspects(changes) if _may_be_cited(change, commit))
+        return sorted({each.tag: each for each in citing}.values(), key=release_order)
 
     def is_on_a_branch(self, release: Release) -> bool:
         return release.sha not in self._mainline
@@ -154,8 +153,7 @@ class Ledger:
 
     def lacking_files(self, changes: Sequence[Change]) -> list[str]:
         """The unexplained commits that could be copies of these changes, and whose files are not read."""
-        self._trace({release for change in changes for release in self._searched(change)})
-        suspects = {(each.time, each.sha) for change in changes for each in self._suspects(change)}
+        suspects = {(commit.time, commit.sha) for commit, _ in self._with_suspects(changes)}
         return [sha for _, sha in sorted(suspects) if sha not in self.files]
 
     def lookalikes(self, changes: Iterable[Change]) -> Iterator[tuple[_SideCommit, Change]]:
@@ -260,17 +258,12 @@ class Ledger:
         if suspects and (fragments := _new_fragments(change.files)):
             yield from (each.release for each in suspects if fragments <= _new_fragments(self.files.get(each.sha, ())))
         citing = {*self._citing.get(f"#{change.number}", ()), *self._citing.get(change.sha[:SHORT_SHA], ())}
-        for commit in (each for each in self._citable(change) if each.release in citing and each.release.tag in tags):
+        for commit in (each for each in suspects if each.release in citing and _may_be_cited(change, each)):
             # A change that writes its own entry may put it in the section of a release that has branched off.
             is_doubtful = any(is_changelog(file.path) for file in change.files)
             shares_work = _work_paths(change.files) & _work_paths(self.files.get(commit.sha, ()))
             if shares_work or not is_doubtful:
                 yield commit.release
-
-    def _citable(self, change: Change) -> Iterator[_SideCommit]:
-        landed = change.landed_at.timestamp()
-        later = (each for each in self._suspects(change) if each.time >= landed)
-        return (each for each in later if _published(each.release) - landed <= _CITED_WITHIN)
 
     def _may_be_backported(self, change: Change, first: Release) -> bool:
         """Whether an earlier release has an unexplained commit in all of its files, as a batch of backports is."""
@@ -312,6 +305,10 @@ class Ledger:
         is_held = all(change.sha in self._claims(name) for name in self._packages_of(change))
         latest = COPIED_WITHIN if is_held else inf
         return [each for each in commits if -_MADE_EARLIER <= each.time - landed <= latest]
+
+    def _with_suspects(self, changes: Sequence[Change]) -> Iterator[tuple[_SideCommit, Change]]:
+        self._trace({release for change in changes for release in self._searched(change)})
+        return ((commit, change) for change in changes for commit in self._suspects(change))
 
     def _trace(self, releases: Iterable[Release]) -> None:
         """Finds the originals of these releases' side commits, where it has not yet."""
@@ -420,6 +417,12 @@ def _claim_commits(
 def _age(graph: Parents, release: Release) -> tuple[object, ...]:
     """By its commit: one that was tagged or published long afterwards still came before those built on it."""
     return graph[release.sha].time, version_of(release).order
+
+
+def _may_be_cited(change: Change, copy: _SideCommit) -> bool:
+    """Whether the notes of the copy's release are timely evidence for it."""
+    landed = change.landed_at.timestamp()
+    return copy.time >= landed and _published(copy.release) - landed <= _CITED_WITHIN
 
 
 def _precedence(release: Release) -> tuple[object, ...]:

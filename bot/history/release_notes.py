@@ -121,7 +121,7 @@ class NotesFinder:
             )
             pages[release] = release.sha, self._pages(its, release)
         found: dict[Release, tuple[str, ...]] = {}
-        for batch in batches(list(pages), lambda _: 1, _TAGS_IN_MEMORY):
+        for batch in batches(pages, lambda _: 1, _TAGS_IN_MEMORY):
             found |= await self._in_pages({each: pages[each] for each in batch})
         return found
 
